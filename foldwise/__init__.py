@@ -1,0 +1,1 @@
+"""Foldwise: model selection with exact validation and an honest error estimate."""
