@@ -25,6 +25,8 @@ class Column(Value):
     """How many different values it has, missing not counted."""
     is_id: bool = False
     """Whether it differs in every row, and either counts up by one or is named like an ID."""
+    date_ambiguous: bool = False
+    """Whether day and month could not be told apart. The upload option `date_format` settles it."""
 
 
 class Profile(Value):

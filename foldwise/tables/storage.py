@@ -1,0 +1,28 @@
+"""A typed table on disk: Parquet for callers, and Arrow IPC for workers to map into memory."""
+
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from foldwise.tables.table import Profile, Table
+
+
+def write_parquet(table: Table, path: Path) -> None:
+    """Write the rows so that pandas reads them as plain number, string and datetime columns."""
+    # Trying a dictionary on measurements costs more than the rest of the write, and saves nothing.
+    repetitive = [column.name for column in table.profile.columns if column.distinct * 10 < table.profile.rows]
+    pq.write_table(table.data, path, use_dictionary=repetitive, write_statistics=False)
+
+
+def write_mapped(data: pa.Table, path: Path) -> None:
+    """Write uncompressed Arrow IPC, which `open_mapped` opens without reading."""
+    with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, data.schema) as writer:
+        writer.write_table(data)
+
+
+def open_mapped(path: Path, profile: Profile) -> Table:
+    """The table in a file from `write_mapped`. Processes that open the same file share its pages."""
+    with pa.memory_map(str(path)) as file:
+        reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+        return Table(reader.read_all(), profile)
