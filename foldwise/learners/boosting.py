@@ -1,0 +1,83 @@
+"""Gradient boosting, on exact splits and on histograms."""
+
+from dataclasses import replace
+
+from sklearn import ensemble
+
+from foldwise.learners.learner import Size, StockLearner
+from foldwise.learners.parameters import NOT_NEGATIVE, SHARE, Interval, Parameter
+from foldwise.learners.trees import GROWTH, MAX_DEPTH, MAX_FEATURES, MAX_LEAF_NODES, tree_seconds
+from foldwise.values import Params
+
+_LEARNING_RATE = Parameter("learning_rate", "What each stage is shrunk by.", 0.1, real=Interval(0, 10, open_low=True))
+
+
+class GradientBoosting(StockLearner):
+    """scikit-learn's gradient boosting."""
+
+    name = "gradient_boosting"
+    estimators = {
+        "regression": ensemble.GradientBoostingRegressor,
+        "classification": ensemble.GradientBoostingClassifier,
+    }
+    parameters = (
+        Parameter("n_estimators", "How many stages.", 100, whole=(1, 100_000)),
+        replace(MAX_DEPTH, default=3),
+        _LEARNING_RATE,
+        *GROWTH,
+        Parameter("subsample", "The share of the rows that each stage sees.", 1.0, real=SHARE),
+        MAX_FEATURES,
+        Parameter(
+            "loss",
+            "What the stages reduce.",
+            "squared_error",
+            choices=("squared_error", "absolute_error", "huber"),
+            task="regression",
+        ),
+        Parameter(
+            "loss", "What the stages reduce.", "log_loss", choices=("log_loss", "exponential"), task="classification"
+        ),
+    )
+
+    def seconds(self, size: Size, params: Params) -> float:
+        stage = 5e-4 + tree_seconds(size, params.get("max_depth", 3), params.get("max_features"))
+        return float(params.get("n_estimators", 100) * size.outputs * stage)
+
+
+class HistGradientBoosting(StockLearner):
+    """scikit-learn's histogram gradient boosting, the fast one for large tables."""
+
+    name = "hist_gradient_boosting"
+    estimators = {
+        "regression": ensemble.HistGradientBoostingRegressor,
+        "classification": ensemble.HistGradientBoostingClassifier,
+    }
+    parameters = (
+        Parameter("max_iter", "How many stages.", 100, whole=(1, 100_000)),
+        replace(MAX_LEAF_NODES, default=31),
+        MAX_DEPTH,
+        _LEARNING_RATE,
+        Parameter("min_samples_leaf", "The fewest rows in a leaf.", 20, whole=(1, 10**9), simpler="higher"),
+        Parameter("l2_regularization", "The penalty on leaf values.", 0.0, real=NOT_NEGATIVE, simpler="higher"),
+        Parameter("max_features", "The share of the terms that a split considers.", 1.0, real=SHARE),
+        Parameter("max_bins", "How many bins a term is cut into.", 255, whole=(2, 255)),
+        Parameter(
+            "early_stopping",
+            "Whether the fit sets a tenth of its rows aside to stop by; `auto` does past 10,000 rows.",
+            "auto",
+            choices=(True, "auto", False),
+        ),
+        Parameter(
+            "loss",
+            "What the stages reduce.",
+            "squared_error",
+            choices=("squared_error", "absolute_error", "gamma", "poisson"),
+            task="regression",
+        ),
+    )
+
+    def seconds(self, size: Size, params: Params) -> float:
+        leaves = min(params.get("max_leaf_nodes", 31) or size.rows, 2 ** min(params.get("max_depth") or 30, 30))
+        leaves = min(leaves, 1 + size.rows // params.get("min_samples_leaf", 20))
+        stage = 6e-4 + leaves * (8e-5 + 2e-6 * size.terms) + size.rows * (1e-7 + 4e-9 * size.terms)
+        return float(1e-7 * size.rows * size.terms + params.get("max_iter", 100) * size.outputs * stage)

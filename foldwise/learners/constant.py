@@ -1,0 +1,20 @@
+"""The baseline."""
+
+from sklearn.dummy import DummyClassifier, DummyRegressor
+
+from foldwise.learners.learner import Size, StockLearner
+from foldwise.values import Params
+
+
+class Constant(StockLearner):
+    """The mean, or the class frequencies, whatever the features."""
+
+    name = "constant"
+    estimators = {"regression": DummyRegressor, "classification": DummyClassifier}
+    reads_features = False
+
+    def memory(self, size: Size, params: Params) -> int:
+        return 16 * size.rows
+
+    def seconds(self, size: Size, params: Params) -> float:
+        return 5e-4 + 3e-8 * size.rows

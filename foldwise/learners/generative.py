@@ -1,0 +1,63 @@
+"""Classifiers that model each class as a Gaussian."""
+
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.naive_bayes import GaussianNB
+
+from foldwise.learners.learner import Size, StockLearner
+from foldwise.learners.parameters import NOT_NEGATIVE, UNIT, Parameter, Task
+from foldwise.values import Params
+
+
+class NaiveBayes(StockLearner):
+    """scikit-learn's `GaussianNB`."""
+
+    name = "naive_bayes"
+    tasks = ("classification",)
+    estimators = {"classification": GaussianNB}
+    parameters = (
+        Parameter(
+            "var_smoothing",
+            "The share of the largest variance that is added to all.",
+            1e-9,
+            real=NOT_NEGATIVE,
+            simpler="higher",
+        ),
+    )
+
+    def seconds(self, size: Size, params: Params) -> float:
+        return 2e-3 + 3e-8 * size.terms * (size.rows + size.held * size.classes)
+
+
+class Lda(StockLearner):
+    """scikit-learn's linear discriminant analysis."""
+
+    name = "lda"
+    tasks = ("classification",)
+    estimators = {"classification": LinearDiscriminantAnalysis}
+    takes_weights = False
+    parameters = (
+        Parameter(
+            "shrinkage",
+            "How far the covariance is shrunk to a diagonal; `auto` is Ledoit and Wolf's choice.",
+            None,
+            real=UNIT,
+            choices=("auto", None),
+            simpler="higher",
+        ),
+        Parameter(
+            "solver", "The method; unless given, `lsqr` with a `shrinkage`.", "svd", choices=("svd", "lsqr", "eigen")
+        ),
+    )
+
+    def idle(self, params: Params) -> set[str]:
+        return {"shrinkage"} if params.get("solver") == "svd" else set()
+
+    def complexity(self, params: Params, task: Task) -> list[tuple[float, float]]:
+        return super().complexity({**params, "shrinkage": params.get("shrinkage") or 0.0}, task)
+
+    def arguments(self, params: Params, task: Task) -> Params:
+        shrinkage = params.get("shrinkage")
+        return {"shrinkage": shrinkage, "solver": params.get("solver", "svd" if shrinkage is None else "lsqr")}
+
+    def seconds(self, size: Size, params: Params) -> float:
+        return 2e-3 + size.rows * size.terms * (5e-8 + 1e-9 * min(size.rows, size.terms))

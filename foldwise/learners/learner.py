@@ -1,0 +1,127 @@
+"""What every learner is: declared keys, an order of simplicity, a rough cost, and a fit to a stock estimator."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldwise.learners.parameters import CLASS_WEIGHT, Parameter, Task
+from foldwise.values import Floats, Ints, Params
+
+Estimator = Any
+"""A fitted scikit-learn estimator. A classifier's labels are the classes' codes."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """The rows that a learner is fitted to."""
+
+    z: Floats  # [rows, terms]
+    y: NDArray[Any]  # [rows]: numbers, or the classes' codes
+    weights: Floats | None
+    task: Task
+    seed: int
+    degrees: Ints  # [terms]: the degree of each
+
+    @property
+    def total_weight(self) -> float:
+        return float(len(self.y) if self.weights is None else self.weights.sum())
+
+    def balanced(self) -> "Training":
+        """With each class given the same total weight, and the sum of the weights kept."""
+        totals = np.bincount(self.y, self.weights)
+        factors = np.divide(totals.sum() / np.count_nonzero(totals), totals, np.zeros(len(totals)), where=totals > 0)
+        return replace(self, weights=factors[self.y] * (1 if self.weights is None else self.weights))
+
+
+@dataclass(frozen=True)
+class Size:
+    """How large one fit is."""
+
+    rows: int
+    held: int
+    terms: int
+    classes: int
+    """0 for regression."""
+
+    @property
+    def outputs(self) -> int:
+        """How many scores a row gets."""
+        return self.classes if self.classes > 2 else 1
+
+
+class Learner(ABC):
+    """A subclass's docstring is its description in the API."""
+
+    name: ClassVar[str]
+    parameters: ClassVar[tuple[Parameter, ...]] = ()
+    """In the order in which they decide which of two candidates is simpler."""
+    tasks: ClassVar[tuple[Task, ...]] = ("regression", "classification")
+    takes_weights: ClassVar[bool] = True
+    has_probabilities: ClassVar[bool] = True
+    reads_features: ClassVar[bool] = True
+
+    def declared(self, task: Task | None = None) -> list[Parameter]:
+        """Its keys for one task, or for any."""
+        keys = [*self.parameters, *([CLASS_WEIGHT] if self.takes_weights else [])]
+        return [key for key in keys if task is None or key.task in (None, task)]
+
+    def filled(self, params: Params, task: Task) -> Params:
+        """Each of its keys, with the candidate's value or the default."""
+        return {key.name: params.get(key.name, key.default) for key in self.declared(task)}
+
+    def idle(self, params: Params) -> set[str]:
+        """Keys that make no difference, given the candidate's other keys."""
+        return set()
+
+    def conflict(self, params: Params) -> str | None:
+        """Why these values cannot go together, and the remedy."""
+        return None
+
+    def complexity(self, params: Params, task: Task) -> list[tuple[float, float]]:
+        """A sort key among this learner's candidates, lowest for the simplest."""
+        return [key.complexity(params.get(key.name, key.default)) for key in self.declared(task)]
+
+    def weighted(self, training: Training, params: Params) -> Training:
+        """The training rows with `class_weight` applied."""
+        return training.balanced() if params.get("class_weight") else training
+
+    def memory(self, size: Size, params: Params) -> int:
+        """Roughly the bytes of one fit: z and a working copy."""
+        return 16 * (size.rows + size.held) * size.terms
+
+    @abstractmethod
+    def seconds(self, size: Size, params: Params) -> float:
+        """Roughly the time of one fit and its predictions. It cuts units, so it must not depend on the machine."""
+
+    @abstractmethod
+    def fit(self, training: Training, params: Params) -> Estimator:
+        """Stopping short of convergence is reported as scikit-learn does, with a `ConvergenceWarning`."""
+
+
+class StockLearner(Learner):
+    """A learner that is a scikit-learn estimator, under scikit-learn's own parameter names."""
+
+    estimators: ClassVar[dict[Task, type]]
+
+    def arguments(self, params: Params, task: Task) -> Params:
+        """The estimator's arguments."""
+        return self.filled(params, task)
+
+    def estimator(self, params: Params, task: Task, seed: int) -> Estimator:
+        """The estimator, not yet fitted."""
+        estimator = self.estimators[task]()
+        arguments = {**self.arguments(params, task), "random_state": seed}
+        for optional in ("random_state", "class_weight"):
+            if not hasattr(estimator, optional):
+                arguments.pop(optional, None)
+        return estimator.set_params(**arguments)
+
+    def fit(self, training: Training, params: Params) -> Estimator:
+        estimator = self.estimator(params, training.task, training.seed)
+        if not hasattr(estimator, "class_weight"):
+            training = self.weighted(training, params)
+        weights = {} if training.weights is None else {"sample_weight": training.weights}
+        return estimator.fit(training.z, training.y, **weights)

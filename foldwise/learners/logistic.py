@@ -1,0 +1,71 @@
+"""Logistic regression, to convergence or by T gradient steps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn import linear_model
+
+from foldwise.learners.learner import Estimator, Learner, Size, Training
+from foldwise.learners.optimisers.logistic import MAX_NEWTON_WEIGHTS, Objective, logistic
+from foldwise.learners.parameters import NOT_NEGATIVE, POSITIVE, Interval, Parameter, Task
+from foldwise.learners.penalty import INTERCEPT, REGULARIZER, Penalty
+from foldwise.learners.weights import carrying
+from foldwise.values import Floats, Params
+
+ETA = Parameter("eta", "η, the size of a gradient step, with `T`.", 0.1, real=POSITIVE)
+
+
+class LogisticRegression(Learner):
+    """Minimises Σ ln(1 + exp(−y w·z)) + λΩ(w), with softmax past two classes."""
+
+    name = "logistic_regression"
+    tasks = ("classification",)
+    parameters = (
+        Parameter("lambda", "λ, the strength of the penalty; unless given, the equal of `C`.", None, real=NOT_NEGATIVE),
+        Parameter("C", "scikit-learn's inverse strength, in place of `lambda`.", 1.0, real=Interval(1e-100, 1e100)),
+        Parameter("T", "Take T gradient steps from zero; null converges.", None, whole=(1, 10**7), choices=(None,)),
+        ETA,
+        REGULARIZER,
+        INTERCEPT,
+    )
+
+    def idle(self, params: Params) -> set[str]:
+        return ({"regularizer"} if params.get("lambda") == 0 else set()) | (set() if params.get("T") else {"eta"})
+
+    def conflict(self, params: Params) -> str | None:
+        both = "lambda" in params and "C" in params
+        return "`lambda` and `C` say the same thing. Give one of them in this block." if both else None
+
+    def penalty(self, params: Params) -> Penalty:
+        # scikit-learn minimises C·Σloss + Σ|w|, or C·Σloss + ½Σw².
+        of_c = (1.0 if params.get("regularizer") == "l1" else 0.5) / params.get("C", 1.0)
+        return Penalty.of(params.get("lambda", of_c), params)
+
+    def complexity(self, params: Params, task: Task) -> list[tuple[float, float]]:
+        penalty = self.penalty(params)
+        return [(1, -penalty.l1 - penalty.l2), *super().complexity(params, task)[2:]]
+
+    def seconds(self, size: Size, params: Params) -> float:
+        weights = size.outputs * (size.terms + 1)
+        one_pass = 1e-6 + size.rows * (2e-8 * size.outputs + 8e-10 * weights)
+        if steps := params.get("T"):
+            return 5e-4 + steps * one_pass
+        if weights > MAX_NEWTON_WEIGHTS:
+            return 1_000 * one_pass
+        return 2e-3 + 10 * (8 * size.outputs * one_pass + 6e-11 * weights**2 * (size.rows + weights))
+
+    def fit(self, training: Training, params: Params) -> Estimator:
+        if steps := params.get("T"):
+            weights = self.weights_after(training, params, [steps])[0]
+        else:
+            weights = logistic(self.weighted(training, params), self.penalty(params))
+        return carrying(linear_model.LogisticRegression(), weights, training)
+
+    def weights_after(self, training: Training, params: Params, stops: Sequence[int]) -> Floats:
+        """The weights after each rising count of steps, from one run. [stops, outputs, 1 + terms]"""
+        from foldwise.learners.optimisers.loops import descend  # Importing the compiler takes half a second.
+
+        goal = Objective.of(self.weighted(training, params), self.penalty(params))
+        members, eta = np.ascontiguousarray(goal.members.T), params.get("eta", ETA.default)
+        found = descend(goal.x, members, np.array(goal.weights), goal.l1, goal.l2, eta, np.array(stops))
+        return found.reshape(len(stops), len(members), -1)

@@ -1,0 +1,36 @@
+"""Nearest neighbours."""
+
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+
+from foldwise.learners.learner import Size, StockLearner
+from foldwise.learners.parameters import Interval, Parameter, Task
+from foldwise.values import Params
+
+
+class Knn(StockLearner):
+    """scikit-learn's k nearest neighbours, by brute force, so that tied distances always fall the same way."""
+
+    name = "knn"
+    estimators = {"regression": KNeighborsRegressor, "classification": KNeighborsClassifier}
+    takes_weights = False
+    parameters = (
+        Parameter("n_neighbors", "k, how many neighbours vote.", 5, whole=(1, 10**6), simpler="higher"),
+        Parameter("weights", "Whether nearer neighbours count more.", "uniform", choices=("uniform", "distance")),
+        Parameter(
+            "metric",
+            "The distance.",
+            "minkowski",
+            choices=("minkowski", "euclidean", "manhattan", "chebyshev", "cosine"),
+        ),
+        Parameter("p", "The power of the Minkowski distance.", 2.0, real=Interval(1, 100)),
+    )
+
+    def idle(self, params: Params) -> set[str]:
+        return set() if params.get("metric", "minkowski") == "minkowski" else {"p"}
+
+    def arguments(self, params: Params, task: Task) -> Params:
+        return {**self.filled(params, task), "algorithm": "brute"}
+
+    def seconds(self, size: Size, params: Params) -> float:
+        euclidean = params.get("p", 2) == 2 and params.get("metric") not in ("manhattan", "chebyshev")
+        return 3e-3 + size.rows * size.held * (4e-9 + size.terms * (1e-10 if euclidean else 1.5e-9))

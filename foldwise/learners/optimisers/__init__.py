@@ -1,0 +1,1 @@
+"""The array functions that find the linear learners' weights."""

@@ -1,0 +1,113 @@
+"""Minimise Σ weight·(y − w·z)² + l1·Σ|w| + l2·Σw². Among equal minimisers without l1, the shortest w."""
+
+import warnings
+
+import numpy as np
+from scipy import linalg
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import ElasticNet
+
+from foldwise.learners.learner import Training
+from foldwise.learners.optimisers.quadratic import minimise_with_l1
+from foldwise.learners.penalty import Penalty
+from foldwise.learners.weights import with_constant
+from foldwise.values import Floats
+
+_MAX_GRAM_TERMS = 4_000
+_LEAST_RECIPROCAL_CONDITION = 1e-10
+
+
+def least_squares(training: Training, targets: Floats, penalty: Penalty) -> Floats:
+    """The weights for `targets` [rows, outputs], the constant's first. [outputs, 1 + terms]"""
+    counted = penalty.counted(training.degrees)
+    if penalty.free_intercept:
+        centre, level = (np.average(part, axis=0, weights=training.weights) for part in (training.z, targets))
+        a, b, counted = training.z - centre, targets - level, counted[1:]
+    else:
+        a, b, centre = with_constant(training.z), targets.copy(), np.zeros(len(counted))
+    if training.weights is not None:
+        roots = np.sqrt(training.weights)[:, None]
+        a *= roots
+        b *= roots
+    if penalty.l1:
+        w = np.column_stack([_sparse(a, column, penalty) for column in b.T])
+    else:
+        w = _dense(a, b, penalty.l2 * counted, training.total_weight * centre**2)
+    return np.vstack([level - centre @ w, w]).T if penalty.free_intercept else w.T
+
+
+def _dense(a: Floats, b: Floats, l2: Floats, removed: Floats) -> Floats:
+    """`removed` is what centring took from each column's sum of squares."""
+    rows, terms = a.shape
+    if terms > rows and l2[0] > 0 and (l2 == l2[0]).all():
+        basis, reduced = linalg.qr(a.T, mode="economic")  # The solution lies in the span of the rows.
+        return np.asarray(basis @ _dense(reduced.T, b, l2[:rows], np.zeros(rows)))
+    squares = np.einsum("ij,ij->j", a, a) + l2
+    if not np.isfinite(squares).all():
+        raise FloatingPointError("the terms are too large to compute with")
+    # What is left of a column that centring cancelled is rounding, and must not be scaled up into a signal.
+    clear = (squares > 1e-12 * removed).all()
+    if clear and terms <= rows and (w := _by_cholesky(a, b, l2, np.sqrt(squares))) is not None:
+        return w
+    return _shortest(a, b, l2, np.sqrt(np.where(squares + removed > 0, squares + removed, 1.0)))
+
+
+def _by_cholesky(a: Floats, b: Floats, l2: Floats, norms: Floats) -> Floats | None:
+    """By the normal equations, refined against the rows; None where they are too ill-conditioned."""
+    gram = (a.T @ a + np.diag(l2)) / norms / norms[:, None]
+    factor, failed = linalg.lapack.dpotrf(gram)
+    reciprocal = 0.0 if failed else linalg.lapack.dpocon(factor, np.abs(gram).sum(axis=0).max())[0]
+    if reciprocal < _LEAST_RECIPROCAL_CONDITION:
+        return None
+    w: Floats = linalg.lapack.dpotrs(factor, a.T @ b / norms[:, None])[0] / norms[:, None]
+    for _ in range(0 if reciprocal > 1e-3 else 2):
+        gradient = a.T @ (b - a @ w) - l2[:, None] * w
+        w += linalg.lapack.dpotrs(factor, gradient / norms[:, None])[0] / norms[:, None]
+    return w
+
+
+def _shortest(a: Floats, b: Floats, l2: Floats, norms: Floats) -> Floats:
+    """By an SVD of columns of equal length, so that a column's unit does not decide the rank."""
+    terms, penalised = a.shape[1], np.flatnonzero(l2)
+    system = np.zeros((len(a) + len(penalised), terms + b.shape[1]), order="F")
+    system[: len(a), :terms], system[: len(a), terms:] = a, b
+    system[len(a) + np.arange(len(penalised)), penalised] = np.sqrt(l2[penalised])
+    system[:, :terms] /= norms
+    tolerance = np.finfo(float).eps * max(system.shape)
+    if len(system) > system.shape[1]:
+        system = linalg.qr(system, mode="raw", overwrite_a=True)[1]
+    left, values, right = linalg.svd(system[:, :terms], full_matrices=False)
+    rank = np.count_nonzero(values > tolerance * max(values[0], 1.0))
+    along = left[:, :rank].T @ system[:, terms:] / values[:rank, None]  # [rank, outputs]
+    if rank in (0, terms):
+        return np.asarray(right[:rank].T @ along / norms[:, None])
+    # Every minimiser has Mᵀw = along. QR with the largest rows first stays accurate whatever their units.
+    order = np.argsort(-norms, kind="stable")
+    basis, triangle, pivots = linalg.qr((right[:rank] * norms).T[order], mode="economic", pivoting=True)
+    w = np.empty((terms, b.shape[1]))
+    w[order] = basis @ linalg.solve_triangular(triangle, along[pivots], trans="T")
+    return w
+
+
+def _sparse(a: Floats, b: Floats, penalty: Penalty) -> Floats:
+    """scikit-learn's coordinate descent, finished exactly where it stalls."""
+    rows, terms = a.shape
+    strength = penalty.l1 / 2 + penalty.l2
+    finishable = terms <= _MAX_GRAM_TERMS
+    descent = ElasticNet(
+        strength / rows,
+        l1_ratio=penalty.l1 / 2 / strength,
+        fit_intercept=False,
+        precompute=finishable and rows > terms,
+        tol=1e-12,
+        max_iter=2_000,
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        w: Floats = descent.fit(a, b).coef_
+    converged = descent.n_iter_ < descent.max_iter
+    if finishable and not converged:
+        gram = a.T @ a + penalty.l2 * np.eye(terms)
+        w, converged = minimise_with_l1(gram, a.T @ b, np.full(terms, penalty.l1 / 2), w)
+    if not converged:
+        warnings.warn("the L1 fit stopped short of its minimum", ConvergenceWarning, stacklevel=1)
+    return w

@@ -1,0 +1,124 @@
+"""Minimise Σ weight·ln(1 + exp(−y w·z)) + l1·Σ|w| + l2·Σw², with softmax past two classes, by Newton's method."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, special
+from sklearn.exceptions import ConvergenceWarning
+
+from foldwise.learners.learner import Training
+from foldwise.learners.optimisers.quadratic import minimise_with_l1, solve_damped
+from foldwise.learners.penalty import Penalty
+from foldwise.learners.weights import signs, with_constant
+from foldwise.values import Floats
+
+MAX_NEWTON_WEIGHTS = 2_000
+_MAX_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Objective:
+    """Its weights w are flat: [outputs × (1 + terms)]."""
+
+    x: Floats  # [rows, 1 + terms]
+    members: Floats  # [rows, outputs]: 1 where the row is of that class, else 0
+    weights: Floats  # [rows]
+    l1: Floats
+    l2: Floats
+
+    @classmethod
+    def of(cls, training: Training, penalty: Penalty) -> "Objective":
+        if (training.y == training.y[0]).all():
+            raise ValueError("the training rows have only one class")
+        members = (signs(training.y) + 1) / 2
+        counted = np.tile(penalty.counted(training.degrees), members.shape[1])
+        weights = np.ones(len(members)) if training.weights is None else training.weights
+        return cls(with_constant(training.z), members, weights, penalty.l1 * counted, penalty.l2 * counted)
+
+    def smooth(self, w: Floats) -> tuple[float, Floats]:
+        """All but the L1 part, and the fitted probabilities [rows, outputs]."""
+        scores = self.x @ w.reshape(self.members.shape[1], -1).T
+        if scores.shape[1] == 1:
+            losses, fitted = -special.log_expit(scores * (2 * self.members - 1))[:, 0], special.expit(scores)
+        else:
+            logs = special.log_softmax(scores, axis=1)
+            losses, fitted = -(logs * self.members).sum(axis=1), np.exp(logs)
+        return float(self.weights @ losses + self.l2 @ w**2), fitted
+
+    def gradient(self, w: Floats, fitted: Floats) -> Floats:
+        return np.asarray((((fitted - self.members) * self.weights[:, None]).T @ self.x).ravel() + 2 * self.l2 * w)
+
+    def hessian(self, fitted: Floats) -> Floats:
+        width, outputs = self.x.shape[1], fitted.shape[1]
+        blocks = np.empty((outputs, width, outputs, width))
+        for first in range(outputs):
+            for second in range(first + 1):
+                other = 1 - fitted[:, first] if first == second else fitted[:, second]
+                rooted = self.x * np.sqrt(self.weights * fitted[:, first] * other)[:, None]
+                blocks[first, :, second] = blocks[second, :, first] = rooted.T @ rooted * (1 if first == second else -1)
+        return np.asarray(blocks.reshape(len(self.l2), -1) + np.diag(2 * self.l2))
+
+
+def logistic(training: Training, penalty: Penalty) -> Floats:
+    """The converged weights, the constant's first. [outputs, 1 + terms]"""
+    objective = Objective.of(training, penalty)
+    centre = training.z.mean(axis=0) * penalty.free_intercept  # A free intercept absorbs offsets, which spoil Newton.
+    objective.x[:, 1:] -= centre
+    flat, converged = (_newton if len(objective.l2) <= MAX_NEWTON_WEIGHTS else _quasi_newton)(objective)
+    if not converged:
+        warnings.warn("logistic regression stopped short of a minimum", ConvergenceWarning, stacklevel=1)
+    w = flat.reshape(objective.members.shape[1], -1)
+    w[:, 0] -= w[:, 1:] @ centre
+    return w
+
+
+def _newton(objective: Objective) -> tuple[Floats, bool]:
+    w, l1 = np.zeros(len(objective.l2)), objective.l1
+    value, fitted = objective.smooth(w)
+    for _ in range(_MAX_STEPS):
+        gradient, hessian = objective.gradient(w, fitted), objective.hessian(fitted)
+        if l1.any():
+            step = minimise_with_l1(hessian, hessian @ w - gradient, l1, w)[0] - w
+        else:
+            step = -solve_damped(hessian, gradient)
+        gain = -float(gradient @ step + l1 @ (np.abs(w + step) - np.abs(w)))
+        if abs(gain) <= 1e-12 * value:
+            return w + step, True
+        for length in 0.5 ** np.arange(40):
+            trial = w + length * step
+            smooth, fitted = objective.smooth(trial)
+            if (lower := smooth + float(l1 @ np.abs(trial))) <= value - 1e-4 * length * abs(gain):
+                break
+        else:
+            return w, abs(gain) <= 1e-8 * value
+        w, value = trial, lower
+        if value < 1e-12 * objective.weights.sum():  # The classes are separable, and there is no minimum.
+            break
+    return w, False
+
+
+def _quasi_newton(objective: Objective) -> tuple[Floats, bool]:
+    """L-BFGS-B, for too many weights to form a Hessian. Under L1, w is split into two parts that are not negative."""
+    size, split = len(objective.l2), bool(objective.l1.any())
+
+    def joined(parts: Floats) -> Floats:
+        return parts[:size] - parts[size:] if split else parts
+
+    def evaluate(parts: Floats) -> tuple[float, Floats]:
+        value, fitted = objective.smooth(joined(parts))
+        gradient = objective.gradient(joined(parts), fitted)
+        if not split:
+            return value, gradient
+        l1 = np.tile(objective.l1, 2)
+        return value + float(l1 @ parts), np.concatenate([gradient, -gradient]) + l1
+
+    found = optimize.minimize(
+        evaluate,
+        np.zeros(size * (1 + split)),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=optimize.Bounds(0, np.inf) if split else None,
+        options={"maxiter": 5_000, "maxcor": 30, "ftol": 1e-15, "gtol": 1e-10 * objective.weights.sum()},
+    )
+    return joined(found.x), found.status != 1

@@ -1,0 +1,52 @@
+"""The perceptron learning algorithm, and its pocket form."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from sklearn import linear_model
+
+from foldwise.learners.learner import Estimator, Learner, Size, Training
+from foldwise.learners.logistic import ETA
+from foldwise.learners.parameters import Parameter
+from foldwise.learners.weights import carrying, signs, with_constant
+from foldwise.values import Floats, Params
+
+UPDATES = Parameter("T", "The most updates to make.", 1_000, whole=(1, 10**7))
+
+
+class Pla(Learner):
+    """At most T updates from zero, each on a seeded random mistake; one class against the rest past two."""
+
+    name = "pla"
+    tasks = ("classification",)
+    parameters = (UPDATES, replace(ETA, description="Dropped: from zero, a step's size changes no prediction."))
+    takes_weights = False
+    has_probabilities = False
+    keeps_best = False
+
+    def idle(self, params: Params) -> set[str]:
+        return {"eta"}
+
+    def seconds(self, size: Size, params: Params) -> float:
+        update = 5e-7 + size.rows * (2e-9 + 4e-10 * size.terms)
+        return float(5e-4 + params.get("T", UPDATES.default) * size.outputs * update)
+
+    def fit(self, training: Training, params: Params) -> Estimator:
+        weights = self.weights_after(training, params, [params.get("T", UPDATES.default)])[0]
+        return carrying(linear_model.Perceptron(), weights, training)
+
+    def weights_after(self, training: Training, params: Params, stops: Sequence[int]) -> Floats:
+        """The weights after each rising count of updates, from one run. [stops, outputs, 1 + terms]"""
+        from foldwise.learners.optimisers.loops import perceptron  # Importing the compiler takes half a second.
+
+        x, draws = with_constant(training.z), np.random.default_rng(training.seed).random(stops[-1])
+        targets = np.ascontiguousarray(signs(training.y).T)
+        return np.stack([perceptron(x, y, draws, np.array(stops), self.keeps_best) for y in targets], axis=1)
+
+
+class Pocket(Pla):
+    """`pla`, keeping the weights of lowest E_in."""
+
+    name = "pocket"
+    keeps_best = True

@@ -1,0 +1,61 @@
+"""Every learner, simplest first."""
+
+import json
+from typing import Any
+
+from foldwise.learners.boosting import GradientBoosting, HistGradientBoosting
+from foldwise.learners.constant import Constant
+from foldwise.learners.generative import Lda, NaiveBayes
+from foldwise.learners.kernel import Svm
+from foldwise.learners.learner import Learner
+from foldwise.learners.logistic import LogisticRegression
+from foldwise.learners.neighbours import Knn
+from foldwise.learners.network import Mlp
+from foldwise.learners.parameters import Task
+from foldwise.learners.perceptron import Pla, Pocket
+from foldwise.learners.squared import ElasticNet, Lasso, LinearRegression, Ridge
+from foldwise.learners.transform import TERMS, stated_degree
+from foldwise.learners.trees import DecisionTree, ExtraTrees, RandomForest
+from foldwise.values import Params
+
+LEARNERS: dict[str, Learner] = {
+    learner.name: learner
+    for learner in [
+        Constant(),
+        LinearRegression(),
+        LogisticRegression(),
+        Pla(),
+        Pocket(),
+        Ridge(),
+        Lasso(),
+        ElasticNet(),
+        Knn(),
+        Svm(),
+        DecisionTree(),
+        RandomForest(),
+        ExtraTrees(),
+        GradientBoosting(),
+        HistGradientBoosting(),
+        Mlp(),
+        NaiveBayes(),
+        Lda(),
+    ]
+}
+
+
+def learner_of(params: Params) -> Learner:
+    """The candidate's learner."""
+    return LEARNERS[params["learner"]]
+
+
+def identity(params: Params) -> str:
+    """Equal for candidates whose keys are equal."""
+    return json.dumps(params, sort_keys=True)
+
+
+def complexity(params: Params, task: Task) -> tuple[Any, ...]:
+    """A sort key over all candidates, lowest for the simplest. It never depends on the order of the spec."""
+    learner = learner_of(params)
+    own = learner.complexity(params, task)
+    transform = (stated_degree(params), TERMS.complexity(params.get("terms")))
+    return (list(LEARNERS).index(learner.name), own[:1], transform, own[1:], len(params), identity(params))

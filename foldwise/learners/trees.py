@@ -1,0 +1,120 @@
+"""A decision tree, and forests of them."""
+
+from dataclasses import replace
+from math import log2, sqrt
+
+from sklearn import ensemble, tree
+
+from foldwise.learners.learner import Size, StockLearner
+from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, SHARE, Interval, Parameter
+from foldwise.values import Params
+
+_ROWS = 10**9
+
+MAX_DEPTH = Parameter("max_depth", "A tree's greatest depth.", None, whole=(1, 10_000), choices=(None,))
+MAX_LEAF_NODES = Parameter("max_leaf_nodes", "A tree's most leaves.", None, whole=(2, 10**6), choices=(None,))
+MAX_FEATURES = Parameter(
+    "max_features",
+    "How many terms, or what share of them, a split considers.",
+    None,
+    whole=(1, 10**6),
+    real=SHARE,
+    choices=("log2", "sqrt", None),
+)
+GROWTH = (
+    MAX_LEAF_NODES,
+    Parameter(
+        "min_samples_leaf",
+        "The fewest rows in a leaf, or their share.",
+        1,
+        whole=(1, _ROWS),
+        real=Interval(0, 1, open_low=True, open_high=True),
+        simpler="higher",
+    ),
+    Parameter("min_samples_split", "The fewest rows to split, or their share.", 2, (2, _ROWS), SHARE, simpler="higher"),
+    Parameter(
+        "min_weight_fraction_leaf",
+        "The least share of the weight in a leaf.",
+        0.0,
+        real=Interval(0, 0.5),
+        simpler="higher",
+    ),
+    Parameter("min_impurity_decrease", "The least gain from a split.", 0.0, real=NOT_NEGATIVE, simpler="higher"),
+    Parameter("ccp_alpha", "The strength of cost-complexity pruning.", 0.0, real=NOT_NEGATIVE, simpler="higher"),
+)
+_CRITERIA = (
+    Parameter(
+        "criterion",
+        "What a split reduces.",
+        "squared_error",
+        choices=("squared_error", "absolute_error", "poisson"),
+        task="regression",
+    ),
+    Parameter(
+        "criterion", "What a split reduces.", "gini", choices=("gini", "entropy", "log_loss"), task="classification"
+    ),
+)
+_FOREST = (
+    MAX_DEPTH,
+    *GROWTH,
+    Parameter("n_estimators", "How many trees.", 100, whole=(1, 100_000)),
+    replace(MAX_FEATURES, default=1.0, task="regression"),
+    replace(MAX_FEATURES, default="sqrt", task="classification"),
+    Parameter(
+        "max_samples", "How many rows, or what share, a bootstrap draws.", None, (1, _ROWS), SHARE, choices=(None,)
+    ),
+    *_CRITERIA,
+)
+_BOOTSTRAP = Parameter("bootstrap", "Whether each tree gets a bootstrap sample of the rows.", True, choices=FLAG)
+
+
+def tree_seconds(size: Size, depth: int | None, considered: object) -> float:
+    """Roughly the time to grow one tree whose splits consider `max_features` terms."""
+    terms = float(size.terms)
+    if isinstance(considered, str):
+        terms = sqrt(terms) + 1
+    elif isinstance(considered, int | float):
+        terms = min(terms, considered if isinstance(considered, int) else considered * terms + 1)
+    return 4e-4 + 6e-8 * size.rows * (terms + 1) * min(depth or _ROWS, 1.3 * log2(size.rows + 1))
+
+
+class DecisionTree(StockLearner):
+    """scikit-learn's decision tree."""
+
+    name = "decision_tree"
+    estimators = {"regression": tree.DecisionTreeRegressor, "classification": tree.DecisionTreeClassifier}
+    parameters = (
+        MAX_DEPTH,
+        *GROWTH,
+        MAX_FEATURES,
+        *_CRITERIA,
+        Parameter("splitter", "Whether thresholds are the best or random.", "best", choices=("best", "random")),
+    )
+
+    def seconds(self, size: Size, params: Params) -> float:
+        return 1e-3 + tree_seconds(size, params.get("max_depth"), params.get("max_features"))
+
+
+class RandomForest(StockLearner):
+    """scikit-learn's random forest."""
+
+    name = "random_forest"
+    estimators = {"regression": ensemble.RandomForestRegressor, "classification": ensemble.RandomForestClassifier}
+    parameters = (*_FOREST, _BOOTSTRAP)
+
+    def idle(self, params: Params) -> set[str]:
+        return set() if self.filled(params, "regression")["bootstrap"] else {"max_samples"}
+
+    def seconds(self, size: Size, params: Params) -> float:
+        keys = self.filled(params, "classification" if size.classes else "regression")
+        return float(
+            keys["n_estimators"] * (1.5e-3 + 0.6 * tree_seconds(size, keys["max_depth"], keys["max_features"]))
+        )
+
+
+class ExtraTrees(RandomForest):
+    """scikit-learn's extremely randomised trees."""
+
+    name = "extra_trees"
+    estimators = {"regression": ensemble.ExtraTreesRegressor, "classification": ensemble.ExtraTreesClassifier}
+    parameters = (*_FOREST, replace(_BOOTSTRAP, default=False))

@@ -1,0 +1,68 @@
+"""The reference: every candidate is fitted from nothing on every split. Only the preprocessing is shared."""
+
+import warnings
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from foldwise.learners import Estimator, learner_of
+from foldwise.solvers.seam import Cost, Failure, HeldOut, OnFit, Scope, Shape, Solver
+from foldwise.validation import Fold
+from foldwise.values import Floats, Params
+
+
+class Refit(Solver):
+    name = "refit"
+
+    def group(self, params: Params, shape: Shape) -> Hashable:
+        return shape.transform(params)
+
+    def cost(self, group: list[Params], shape: Shape) -> Cost:
+        return Cost(0, shape.fold_seconds(group[0]) + sum(map(shape.fit_seconds, group)), len(group))
+
+    def solve(self, scope: Scope, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut | Failure]:
+        yield from refit_cells(scope, group, block, np.ones((len(group), len(block)), bool), on_fit)
+
+
+def refit_cells(
+    scope: Scope, group: list[Params], block: range, wanted: np.typing.NDArray[np.bool_], on_fit: OnFit
+) -> Iterator[HeldOut | Failure]:
+    """Fit where `wanted` [candidates, splits] says, leaving off a candidate once it has failed."""
+    alive = np.ones(len(group), bool)
+    for place in np.flatnonzero(wanted.any(axis=0)):
+        if not (members := np.flatnonzero(wanted[:, place] & alive).tolist()):
+            continue
+        fold = scope.fold(block[place])
+        for member in members:
+            on_fit(1)
+            try:
+                estimator, z, converged = fit_candidate(fold, group[member])
+                values = finite(scope.layout.of_estimator(estimator, z))
+            except Exception as error:  # Whatever a learner raises fails that candidate alone.
+                alive[member] = False
+                yield Failure(member, block[place], reason_of(error))
+            else:
+                yield HeldOut([member], block[place], values[None], converged)
+
+
+def fit_candidate(fold: Fold, params: Params) -> tuple[Estimator, Floats, bool]:
+    """The fitted learner, z of the validation rows, and whether the fit converged."""
+    learner = learner_of(params)
+    with warnings.catch_warnings(record=True, action="always") as raised:
+        training, z = fold.transformed(params) if learner.reads_features else fold.featureless()
+        estimator = learner.fit(training, params)
+    return estimator, z, not any(issubclass(warning.category, ConvergenceWarning) for warning in raised)
+
+
+def finite(values: Floats) -> Floats:
+    if not np.isfinite(values).all():
+        raise FloatingPointError("it predicted a value that is not finite")
+    return values
+
+
+def reason_of(error: Exception) -> str:
+    """One line, for a caller to read."""
+    if isinstance(error, MemoryError):
+        return "it passed the memory limit of a fit"
+    return " ".join(str(error).split())[:300] or type(error).__name__

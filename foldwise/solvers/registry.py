@@ -1,0 +1,33 @@
+"""Every solver. A candidate goes to the first that takes it."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
+
+from foldwise.solvers.constant import SharedConstant
+from foldwise.solvers.refit import Refit
+from foldwise.solvers.seam import Shape, Solver
+from foldwise.values import Params
+
+SOLVERS: dict[str, Solver] = {
+    solver.name: solver
+    for solver in [
+        SharedConstant(),
+        Refit(),
+    ]
+}
+
+
+def groups_of(candidates: Mapping[int, Params], shape: Shape, share: bool = True) -> list[tuple[Solver, list[int]]]:
+    """The candidates' indexes, in groups that share work."""
+    waiting, groups = dict(candidates), []
+    for solver in SOLVERS.values() if share else [SOLVERS[Refit.name]]:
+        by_key: dict[Hashable, list[int]] = defaultdict(list)
+        for index, params in waiting.items():
+            if (key := solver.group(params, shape)) is not None:
+                by_key[key].append(index)
+        for indexes in by_key.values():
+            if solver.worthwhile([waiting[index] for index in indexes], shape):
+                groups.append((solver, indexes))
+                for index in indexes:
+                    del waiting[index]
+    return groups

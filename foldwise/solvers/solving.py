@@ -1,0 +1,54 @@
+"""Run a solver on a block of splits, and hand what it declines to `refit`."""
+
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldwise.solvers.refit import refit_cells
+from foldwise.solvers.seam import Failure, HeldOut, OnFit, Scope, Solver
+from foldwise.values import Floats, Params
+
+
+@dataclass
+class Solved:
+    """A group's predictions for a block of splits."""
+
+    held: Floats  # [candidates, width, rows]; meaningless for a candidate that failed
+    answered: NDArray[np.bool_]  # [candidates, splits]: where the group's own solver answered
+    converged: NDArray[np.bool_]  # [candidates]
+    failures: dict[int, Failure] = field(default_factory=dict)
+
+
+def solve(
+    solver: Solver, scope: Scope, group: list[Params], block: range, on_fit: OnFit, into: Floats | None = None
+) -> Solved:
+    """`into` is an array to fill, which saves a copy."""
+    starts = scope.splits.starts[block.start : block.stop + 1] - scope.splits.starts[block.start]
+    held = np.zeros((len(group), scope.layout.width, starts[-1])) if into is None else into
+    solved = Solved(held, np.zeros((len(group), len(block)), bool), np.ones(len(group), bool))
+
+    def keep(answer: HeldOut | Failure, done: NDArray[np.bool_]) -> None:
+        if isinstance(answer, Failure):
+            solved.failures[answer.member] = answer
+            return
+        splits = answer.splits if isinstance(answer.splits, range) else range(answer.splits, answer.splits + 1)
+        first, stop, members = splits.start - block.start, splits.stop - block.start, np.asarray(answer.members)
+        held[members, :, starts[first] : starts[stop]] = answer.values
+        finite = np.isfinite(answer.values).all(axis=1)
+        done[members, first:stop] = np.logical_and.reduceat(finite, starts[first:stop] - starts[first], axis=1)
+        solved.converged[members] &= answer.converged
+
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        with suppress(ArithmeticError, ValueError, MemoryError):
+            for answer in solver.solve(scope, group, block, on_fit):
+                keep(answer, solved.answered)
+        declined = ~solved.answered
+        declined[list(solved.failures)] = False
+        refitted = np.zeros_like(declined)
+        for answer in refit_cells(scope, group, block, declined, on_fit):
+            keep(answer, refitted)
+    held[list(solved.failures)] = 0
+    return solved

@@ -1,0 +1,64 @@
+"""How held-out predictions become fold errors, and fold errors E_cv."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from foldwise.validation.metrics import Metric, RankingMetric, RowMetric
+from foldwise.validation.problem import Target
+from foldwise.validation.splits import Splits
+from foldwise.values import Floats
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """A metric on one set of splits."""
+
+    metric: Metric
+    target: Target
+    splits: Splits
+
+    @cached_property
+    def held_target(self) -> Target:
+        """The target of every held-out prediction, in their order."""
+        return self.target.take(self.splits.held)
+
+    @cached_property
+    def pooled(self) -> bool:
+        """Whether a fold is too small to have the metric, which is then computed once on all held-out rows."""
+        return not self.metric.is_mean and not isinstance(self.metric, RankingMetric) and self.splits.sizes.min() < 2
+
+    @cached_property
+    def fold_weights(self) -> Floats:
+        """How much each split counts in E_cv: equally, unless each is one weighted row."""
+        weights = self.held_target.weights
+        return weights if weights is not None and self.splits.single_rows else np.ones(len(self.splits))
+
+    def fold_errors(self, held: Floats, block: range) -> Floats:
+        """From the predictions for a block of splits; NaN where a fold has no error. [candidates, splits]"""
+        span = self.splits.span(block.start, block.stop)
+        target, starts = self.held_target.take(span), self.splits.starts[block.start : block.stop + 1] - span.start
+        if self.pooled:
+            return np.full((len(held), len(block)), np.nan)
+        if isinstance(self.metric, RowMetric) and self.metric.is_mean:
+            with np.errstate(all="ignore"):
+                losses = self.metric.losses(target, held)
+                if self.splits.single_rows:
+                    return losses
+                if target.weights is None:
+                    return np.asarray(np.add.reduceat(losses, starts[:-1], axis=1) / np.diff(starts))
+                totals = np.add.reduceat(target.weights, starts[:-1])
+                return np.asarray(np.add.reduceat(losses * target.weights, starts[:-1], axis=1) / totals)
+        folds = map(slice, starts[:-1], starts[1:])
+        return np.column_stack([self.metric.error(target.take(fold), held[..., fold]) for fold in folds])
+
+    def mean(self, errors: Floats) -> tuple[Floats, Floats]:
+        """E_cv and its standard error from the first splits' errors [candidates, splits]; NaN where there is none."""
+        counted = ~np.isnan(errors)
+        weights, count = counted * self.fold_weights[: errors.shape[1]], counted.sum(axis=1)
+        with np.errstate(all="ignore"):
+            shares = weights / weights.sum(axis=1, keepdims=True)
+            means = np.where(counted, errors * weights, 0).sum(axis=1) / weights.sum(axis=1)
+            squares = np.where(counted, (shares * (errors - means[:, None])) ** 2, 0).sum(axis=1)
+            return means, np.where(count > 1, np.sqrt(squares * count / (count - 1)), np.nan)
