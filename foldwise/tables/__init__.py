@@ -1,15 +1,11 @@
 """From bytes to typed columns, and what is known of each."""
 
+from foldwise.tables.conforming import conform_records, conform_table
+from foldwise.tables.frames import table_from_arrow, table_from_frame
 from foldwise.tables.hashing import row_hashes
 from foldwise.tables.options import ReadOptions
-from foldwise.tables.reading import (
-    conform_records,
-    conform_table,
-    read_table,
-    subset,
-    table_from_arrow,
-    table_from_frame,
-)
+from foldwise.tables.profiling import subset
+from foldwise.tables.reading import read_table
 from foldwise.tables.storage import open_mapped, write_mapped, write_parquet
 from foldwise.tables.table import Column, ColumnType, Profile, Table
 

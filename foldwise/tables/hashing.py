@@ -3,8 +3,8 @@
 import hashlib
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Words = NDArray[np.uint64]
@@ -36,21 +36,28 @@ def _cell_words(column: pa.ChunkedArray) -> Words:
     if column.null_count == len(column):
         return np.full(len(column), _MISSING)
     if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-        levels = pc.unique(column).drop_null()
-        digests = b"".join(hashlib.sha256(level).digest()[:8] for level in levels.cast(pa.large_binary()).to_pylist())
-        by_level = np.append(np.frombuffer(digests, "<u8"), _MISSING)
-        words: Words = by_level[pc.index_in(column, levels).fill_null(len(levels)).to_numpy()]
-        return words
+        return np.concatenate([_text_words(chunk) for chunk in column.chunks])
+    words: Words
     if pa.types.is_timestamp(column.type):
         words = column.cast(pa.int64()).fill_null(0).to_numpy().view(np.uint64)
     else:
-        numbers = column.fill_null(pa.scalar(0).cast(column.type)).to_numpy()
+        numbers = (column.fill_null(0) if column.null_count else column).to_numpy()
         words = (numbers.astype(np.float64) + 0.0).view(np.uint64)  # Adding zero turns -0.0 into 0.0.
         if numbers.dtype.kind == "i":
             # Long IDs that round to one float must still differ.
             large = np.abs(numbers) > _EXACT_IN_FLOAT
-            words[large] = _mix(numbers[large].astype(np.uint64))
+            if large.any():
+                words[large] = _mix(numbers[large].astype(np.uint64))
     return np.where(column.is_null().to_numpy(), _MISSING, words) if column.null_count else words
+
+
+def _text_words(cells: pa.Array) -> Words:
+    """SipHash of each cell's bytes. A test pins its values, since hashes are stored."""
+    encoded = cells.dictionary_encode()
+    levels = encoded.dictionary.cast(pa.large_binary()).to_numpy(zero_copy_only=False)
+    by_level = np.append(pd.util.hash_array(levels, hash_key="foldwise table 1", categorize=False), _MISSING)
+    words: Words = by_level[encoded.indices.fill_null(len(levels)).to_numpy()]
+    return words
 
 
 def _mix(words: Words) -> Words:

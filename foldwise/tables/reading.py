@@ -1,69 +1,92 @@
-"""From a file or a frame to a typed, profiled table."""
+"""From a file to a typed, profiled table. Its format is known by its content, never by its name."""
 
 import re
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
-from foldwise.errors import InvalidInput
+from foldwise.errors import InvalidInput, TooLarge, shown
 from foldwise.limits import Limits
-from foldwise.notices import Notice
-from foldwise.tables.hashing import content_hash
+from foldwise.tables.archives import compression_of, first_bytes, unpack
+from foldwise.tables.assembling import assemble
+from foldwise.tables.decoding import as_utf8
+from foldwise.tables.delimited import read_delimited
+from foldwise.tables.grid import Grid, check_cell_lengths, check_shape
 from foldwise.tables.options import ReadOptions
-from foldwise.tables.table import Column, Profile, Table
+from foldwise.tables.parquet import read_parquet
+from foldwise.tables.records import is_json, read_json
+from foldwise.tables.rows import keep_data
+from foldwise.tables.table import Table
+from foldwise.tables.text import listed
+from foldwise.tables.workbooks import read_workbook
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
+_OTHER_FORMATS = {
+    "a web page or XML": re.compile(rb"(?i)\s*<(?:!doctype|html|\?xml|table|head|body)"),
+    "a PDF document": re.compile(rb"%PDF-"),
+    "a tar archive": re.compile(rb"(?s).{257}ustar"),
+    "a Git LFS pointer, not the file that it points to": re.compile(rb"version https://git-lfs"),
+}
+_USED_BY = {
+    "encoding": ("delimited", "json"),
+    "separator": ("delimited",),
+    "sheet": ("workbook",),
+    "header_row": ("delimited", "workbook", "json"),
+}
 
 
 def read_table(path: Path, options: ReadOptions | None = None, limits: Limits | None = None) -> Table:
-    convert = pa.csv.ConvertOptions(
-        strings_can_be_null=True, null_values=["", " ", "NA"], true_values=[], false_values=[]
-    )
-    try:
-        return table_from_arrow(pa.csv.read_csv(path, pa.csv.ReadOptions(use_threads=False), convert_options=convert))
-    except pa.ArrowException as error:
-        raise InvalidInput("file", "is no UTF-8 CSV table.") from error
-
-
-def table_from_frame(frame: pd.DataFrame) -> Table:
-    return table_from_arrow(pa.table({str(name): pa.array(frame[name], from_pandas=True) for name in frame}))
-
-
-def table_from_arrow(data: pa.Table) -> Table:
-    typed, columns = {}, []
-    for name, cells in zip(data.column_names, data.columns, strict=True):
-        name = name.strip() or "column_1"
-        kind: Any = "number"
-        if pa.types.is_integer(cells.type):
-            cells = cells.cast(pa.int64())
-        elif pa.types.is_floating(cells.type):
-            cells = cells.cast(pa.float64())
-        elif pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
-            cells, kind = cells.cast(pa.timestamp("us")), "date"
-        else:
-            cells, kind = cells.cast(pa.string()), "category"
-        distinct = pc.count_distinct(cells).as_py()
-        if kind == "category" and distinct > 100 and distinct * 2 > len(cells):
-            kind = "text"
-        is_id = distinct == len(cells) and (
-            bool(re.search(r"(?i)id$", name)) or (cells.type == pa.int64() and bool((np.diff(cells) == 1).all()))
+    """Read a file. Whatever its bytes, the only errors are `InvalidInput` and `TooLarge`."""
+    options, limits, path = options or ReadOptions(), limits or Limits(), Path(path)
+    if (size := path.stat().st_size) > limits.max_upload_bytes:
+        raise TooLarge(
+            "file",
+            f"has {size:,} bytes; the limit is {limits.max_upload_bytes:,} (max_upload_bytes). Compress it with gzip.",
         )
-        typed[name] = cells
-        columns.append(Column(name=name, type=kind, missing=cells.null_count, distinct=distinct, is_id=is_id))
-    data = pa.table(typed)
-    return Table(data, Profile(rows=len(data), columns=columns, content_hash=content_hash(data), notices=[]))
+    try:
+        with TemporaryDirectory(prefix="foldwise-") as scratch:
+            grid = _unpacked_grid(path, options, limits, Path(scratch))
+        check_cell_lengths(grid, limits)
+        keep_data(grid)
+        if not grid.rows:
+            names = listed([shown(name, 30) for name in grid.names if name])
+            only = f", only the names {names}. If those are data, set `header_row` to 0" if names else ""
+            raise InvalidInput("file", f"has no rows of data{only}. Upload a table with some rows.")
+        check_shape(grid.rows, len(grid.columns), limits)
+        for option, formats in _USED_BY.items():
+            if getattr(options, option) is not None and grid.reading.format not in formats:
+                grid.notice("option_not_used", f"`{option}` was not used: the file's format is {grid.reading.format}.")
+        return assemble(grid, options)
+    except (MemoryError, pa.ArrowCapacityError) as error:
+        raise TooLarge("file", "does not fit in the memory there is for reading it. Upload a sample.") from error
 
 
-def subset(table: Table, rows: Any) -> Table:
-    return table_from_arrow(table.data.take(rows))
+def _unpacked_grid(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> Grid:
+    compression = compression_of(path, limits)
+    if compression:
+        path = unpack(path, compression, limits, scratch / "unpacked")
+        if compression_of(path, limits):
+            raise InvalidInput("file", "is an archive within an archive. Upload the inner one.")
+    grid = _grid(path, options, limits, scratch)
+    grid.reading = grid.reading.model_copy(update={"compression": compression})
+    return grid
 
 
-def conform_records(rows: list[dict[str, Any]], profile: Profile, names: list[str]) -> tuple[pa.Table, list[Notice]]:
-    return table_from_arrow(pa.Table.from_pylist(rows)).data.select(names), []
-
-
-def conform_table(other: Table, profile: Profile, names: list[str]) -> tuple[pa.Table, list[Notice]]:
-    return other.data.select(names), []
+def _grid(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> Grid:
+    start = first_bytes(path)
+    if start.startswith(_WORKBOOK_STARTS):
+        return read_workbook(path, options, limits, scratch)
+    if start.startswith(b"PAR1") and not start[4:5].decode("latin-1").isprintable():
+        return read_parquet(path, limits)
+    for kind, pattern in _OTHER_FORMATS.items():
+        if pattern.match(start):
+            raise InvalidInput("file", f"is {kind}. Upload delimited text, a workbook, Parquet or JSON.")
+    path, encoding, notices = as_utf8(path, options.encoding, scratch)
+    if is_json(path) and not options.separator:
+        grid = read_json(path, options, limits)
+    else:
+        grid = read_delimited(path, options, limits, scratch)
+    grid.reading = grid.reading.model_copy(update={"encoding": encoding})
+    grid.notices[:0] = notices
+    return grid

@@ -1,5 +1,6 @@
 """A typed table on disk: Parquet for callers, and Arrow IPC for workers to map into memory."""
 
+import json
 from pathlib import Path
 
 import pyarrow as pa
@@ -7,12 +8,17 @@ import pyarrow.parquet as pq
 
 from foldwise.tables.table import Profile, Table
 
+TYPES_KEY = b"foldwise.types.1"
+
 
 def write_parquet(table: Table, path: Path) -> None:
     """Write the rows so that pandas reads them as plain number, string and datetime columns."""
     # Trying a dictionary on measurements costs more than the rest of the write, and saves nothing.
     repetitive = [column.name for column in table.profile.columns if column.distinct * 10 < table.profile.rows]
-    pq.write_table(table.data, path, use_dictionary=repetitive, write_statistics=False)
+    # With these, a category of digits is still one when the file is uploaded again.
+    words = {column.name: column.type for column in table.profile.columns if column.type in ("category", "text")}
+    data = table.data.replace_schema_metadata({TYPES_KEY: json.dumps(words)})
+    pq.write_table(data, path, use_dictionary=repetitive, write_statistics=False)
 
 
 def write_mapped(data: pa.Table, path: Path) -> None:

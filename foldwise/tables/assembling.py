@@ -1,0 +1,77 @@
+"""From a grid of cells to a typed, profiled table."""
+
+from collections import Counter
+
+import pyarrow as pa
+
+from foldwise.errors import InvalidInput, shown, suggestion
+from foldwise.notices import Notice
+from foldwise.tables.columns import Context, Typed, file_decimal, type_column
+from foldwise.tables.dates import ORDERS
+from foldwise.tables.grid import Grid
+from foldwise.tables.missing import Markers
+from foldwise.tables.names import match_names, named_like_saved_index, unique_names
+from foldwise.tables.options import ReadOptions
+from foldwise.tables.profiling import profile_column, profiled_table, room_for_levels
+from foldwise.tables.table import ColumnType, Table
+from foldwise.tables.text import as_text, clean, counted, listed
+
+
+def assemble(grid: Grid, options: ReadOptions) -> Table:
+    names, notices = unique_names(grid.names)
+    wanted = grid.declared | _wanted_types(names, options)
+    markers = Markers(
+        tuple(as_text(marker) or "" for marker in options.missing or ()), tuple(map(clean, options.not_missing or ()))
+    )
+    decimal = options.decimal or file_decimal(grid.columns)
+    room = room_for_levels(len(names))
+    context = Context(options, markers, decimal, grid.reading.separator, grid.place, room)
+    has_header = grid.reading.header_row != 0
+    values, columns = [], []
+    said_missing: Counter[str] = Counter()
+    for position, name in enumerate(names):
+        typed = _take_column(grid, position, name, wanted.get(position), context)
+        given = grid.names[position]
+        saved_index = has_header and named_like_saved_index(given) and (position == 0 or bool(given.strip()))
+        column, doubts = profile_column(name, typed, saved_index, room)
+        values.append(typed.values)
+        columns.append(column)
+        notices += typed.notices + doubts
+        said_missing.update(typed.markers)
+    pattern = options.date_format
+    if pattern and pattern not in ORDERS and not any(column.type == "date" for column in columns):
+        raise InvalidInput("date_format", f"no column has dates like {shown(pattern)}. Correct it, or leave it out.")
+    reading = grid.reading.model_copy(
+        update={
+            "decimal": decimal,
+            "missing": [clean(marker) for marker in markers.missing],
+            "not_missing": list(markers.not_missing),
+        }
+    )
+    notices = grid.notices + notices + _marker_notices(said_missing)
+    return profiled_table(pa.Table.from_arrays(values, names), columns, reading, notices)
+
+
+def _take_column(grid: Grid, position: int, name: str, wanted: ColumnType | None, context: Context) -> Typed:
+    """Type a column and let go of its text."""
+    cells, grid.columns[position] = grid.columns[position], None
+    return type_column(name, cells, wanted, context)
+
+
+def _wanted_types(names: list[str], options: ReadOptions) -> dict[int, ColumnType]:
+    given = options.column_types or {}
+    wanted = {}
+    for (name, kind), position in zip(given.items(), match_names(list(given), names, "column_types"), strict=True):
+        if position is None:
+            raise InvalidInput("column_types", f"the file has no column {shown(name)}. {suggestion(name, names)}")
+        wanted[position] = kind
+    return wanted
+
+
+def _marker_notices(markers: Counter[str]) -> list[Notice]:
+    del markers[""]
+    if not markers:
+        return []
+    found = [f"{shown(marker, 30)} ({counted(count, 'cell')})" for marker, count in markers.most_common(8)]
+    message = f"Read as missing: {listed(found, len(markers), 8)}. If one is a level, upload with it in `not_missing`."
+    return [Notice(code="missing_markers", message=message)]

@@ -1,0 +1,92 @@
+"""The levels of a category: which cells are the same level, and which are no level at all."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldwise.tables.missing import MARKERS, Markers
+from foldwise.tables.text import blank, clean, fold, map_distinct
+
+MOST_CATEGORY_LEVELS = 100
+
+_NEEDS_CLEANING = r"[^\x20-\x7e]|^ | $"
+_ANSWERS = {"y", "n", "no", "ok", "m", "f", "t", "si", "ja"}
+
+
+class Words(NamedTuple):
+    """A column as its distinct cleaned cells and each row's position among them."""
+
+    levels: pa.Array
+    positions: pa.ChunkedArray
+    counts: np.ndarray
+
+    def values(self, renamed: dict[str, str] | None = None) -> pa.ChunkedArray:
+        levels = self.levels
+        if renamed:
+            levels = pa.array([renamed.get(level, level) for level in levels.to_pylist()], pa.string())
+        return pc.take(levels, self.positions)
+
+    def tally(self) -> Counter[str]:
+        tally: Counter[str] = Counter()
+        for level, count in zip(self.levels.to_pylist(), self.counts.tolist(), strict=True):
+            if level is not None:
+                tally[level] += count
+        return tally
+
+
+def level_key(level: str) -> str:
+    """Equal for levels that differ only by case, character width, runs of spaces or a final period."""
+    folded = fold(level)
+    return folded.removesuffix(".") or folded
+
+
+def clean_cells(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    unclean = pc.match_substring_regex(cells, _NEEDS_CLEANING)
+    if not pc.any(unclean).as_py():
+        return cells
+    return pc.coalesce(map_distinct(blank(cells, pc.invert(unclean)), clean, pa.string()), cells)
+
+
+def read_words(cells: pa.ChunkedArray, markers: Markers) -> tuple[Words, Counter[str], bool]:
+    """The cleaned cells, the markers among them, and whether they are free text."""
+    encoded = cells.dictionary_encode()
+    written = encoded.chunks[-1].dictionary if encoded.num_chunks else pa.array([], pa.string())
+    positions = pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32())
+    counts = np.bincount(positions.drop_null().to_numpy(), minlength=len(written))
+    levels = clean_cells(pa.chunked_array([written])).combine_chunks()
+    unchanged = levels.equals(written)
+
+    missing = pc.is_in(levels, pa.array(sorted(MARKERS)))
+    if pc.any(missing).as_py():
+        usual = markers.among_levels(levels.slice(0, 1000).to_pylist())
+        missing = pc.is_in(levels, pa.array(sorted(usual)))
+    if markers.declared:
+        missing = pc.or_(missing, pa.array([markers.is_declared(level) for level in levels.to_pylist()], pa.bool_()))
+    is_missing = missing.to_numpy(zero_copy_only=False)
+    lost = Words(levels.filter(missing), positions, counts[is_missing]).tally()
+    levels = blank(levels, missing) if lost else levels
+
+    distinct = len(levels) - levels.null_count if unchanged else pc.count_distinct(levels).as_py()
+    is_text = distinct > MOST_CATEGORY_LEVELS and 2 * distinct > counts[~is_missing].sum()
+    return Words(levels, positions, counts), lost, bool(is_text)
+
+
+def near_duplicates(tally: Counter[str]) -> list[list[str]]:
+    """Each set of levels with one key, the commonest first."""
+    by_key: dict[str, list[str]] = {}
+    for level in tally:
+        by_key.setdefault(level_key(level), []).append(level)
+    groups = [sorted(group, key=lambda level: (-tally[level], level)) for group in by_key.values() if len(group) > 1]
+    return sorted(groups)
+
+
+def case_may_matter(group: list[str], tally: Counter[str]) -> bool:
+    """Whether these are short codes in common use, like the genotypes AA, Aa and aa, and no slips of typing."""
+    key = level_key(group[0])
+    differ_by_case = len({level.removesuffix(".") for level in group if level.isascii()}) > 1
+    is_code = bool(re.fullmatch("[a-z]{1,2}", key)) and key not in _ANSWERS
+    return is_code and differ_by_case and 4 * tally[group[1]] >= tally[group[0]]

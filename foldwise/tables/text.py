@@ -1,0 +1,93 @@
+"""A cell as text: what stands for a stored value, and which differences between two texts carry no meaning."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Callable
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# Stands before a fraction that a workbook or JSON held as a number, so that no decimal comma can turn 1.234 into 1234.
+STORED = "\x01"
+
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
+_SURROGATES = re.compile("[\ud800-\udfff]")
+_TO_ASCII = {
+    **{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)},
+    **{zero + digit: ord("0") + digit for zero in (0x660, 0x6F0, 0x966) for digit in range(10)},
+    **{ord(dash): ord("-") for dash in "−–‐‑‒"},
+    ord("’"): ord("'"),
+}
+_SAMPLE_RUNS, _RUN = 4, 25
+
+
+def clean(text: str) -> str:
+    """Without outer spaces and invisible characters, with plain spaces, and with accents in one Unicode form."""
+    if text.isascii() and text.isprintable():
+        return text.strip()
+    text = _SPACES.sub(" ", _INVISIBLE.sub("", _SURROGATES.sub("\ufffd", text)))
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n")).strip()
+
+
+def narrow(text: str) -> str:
+    """Cleaned, with ASCII digits and signs for full-width and typographic ones. Unlike NFKC, 10² is not 102."""
+    text = clean(text)
+    return text if text.isascii() else text.translate(_TO_ASCII)
+
+
+def fold(text: str) -> str:
+    """What is left when case, character width and runs of spaces do not count."""
+    return " ".join(unicodedata.normalize("NFKC", clean(text)).casefold().split())
+
+
+def as_text(value: object) -> str | None:
+    """A value from JSON, a workbook or a frame as the text of a cell; None if it is missing."""
+    if isinstance(value, str):
+        return (value if value.isascii() else _SURROGATES.sub("\ufffd", value)) or None
+    if value is None:
+        return None
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        if value != value:
+            return None
+        return str(int(value)) if value.is_integer() and abs(value) < 2**53 else STORED + repr(float(value))
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, list | dict):
+        return as_text(json.dumps(value, ensure_ascii=False, default=str, skipkeys=True))
+    return as_text(str(value))
+
+
+def sample(cells: pa.ChunkedArray) -> list[str]:
+    """Up to 100 cells that are not empty, from the start, the middle and the end."""
+    cells = cells.drop_null() if cells.null_count else cells
+    if len(cells) <= _SAMPLE_RUNS * _RUN:
+        return list(cells.to_pylist())
+    starts = [(len(cells) - _RUN) * run // (_SAMPLE_RUNS - 1) for run in range(_SAMPLE_RUNS)]
+    return [cell for start in starts for cell in cells.slice(start, _RUN).to_pylist()]
+
+
+def map_distinct(cells: pa.ChunkedArray, read: Callable[[str], object], to: pa.DataType) -> pa.ChunkedArray:
+    """`read` of every cell, called once for each different one."""
+    distinct = pc.unique(cells).drop_null()
+    return pc.take(pa.array([read(cell) for cell in distinct.to_pylist()], to), pc.index_in(cells, distinct))
+
+
+def blank(cells: pa.ChunkedArray, where: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The cells, missing wherever `where` holds."""
+    return pc.if_else(where, pa.scalar(None, cells.type), cells)
+
+
+def listed(items: list[str], total: int | None = None, most: int = 5) -> str:
+    """The first few items of a list, for a message."""
+    more = (len(items) if total is None else total) - len(items[:most])
+    return ", ".join(items[:most]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
