@@ -1,0 +1,1 @@
+"""Speed and memory beside a peer, and the simulations behind the statistics. Run `python -m benchmarks --help`."""
