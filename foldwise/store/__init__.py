@@ -1,0 +1,27 @@
+"""All lasting state. The database is the truth, storage holds immutable files, and the broker only wakes workers."""
+
+from dataclasses import dataclass
+
+from foldwise.settings import Settings
+from foldwise.store.blobs import Blobs
+from foldwise.store.broker import Broker
+from foldwise.store.database import Database
+
+
+@dataclass(frozen=True, eq=False)
+class Store:
+    """One process's connections. None of them survives a fork, so a child opens its own."""
+
+    settings: Settings
+    database: Database
+    blobs: Blobs
+    broker: Broker
+
+    def close(self) -> None:
+        self.database.close()
+        self.broker.close()
+
+
+def open_store(settings: Settings) -> Store:
+    """Nothing connects until it is used."""
+    return Store(settings, Database(settings), Blobs(settings), Broker(settings))

@@ -1,0 +1,86 @@
+"""Files as answers: with a checksum, an ETag, and a name that is safe to save under."""
+
+import base64
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import Depends, Header, Response
+from fastapi.responses import FileResponse
+
+from foldwise.store import Store
+from foldwise.store.blobs import file_hash, key_hash, storage_errors
+
+from .parameters import TheStore
+
+CSV = "text/csv"
+PARQUET = "application/vnd.apache.parquet"
+BINARY = "application/octet-stream"
+TABLE_TYPES = {"csv": CSV, "parquet": PARQUET}
+
+_HEADERS = {
+    "ETag": "The file's SHA-256, in hexadecimal and quoted.",
+    "Repr-Digest": "The same as RFC 9530 writes it.",
+    "Content-Disposition": "A name to save it under.",
+}
+
+
+def file_responses(*media_types: str, cached: bool = True) -> dict[int | str, dict[str, Any]]:
+    """For the `responses` of a route that answers with a file."""
+    headers = {name: {"description": meaning, "schema": {"type": "string"}} for name, meaning in _HEADERS.items()}
+    whole = {"content": {media_type: {} for media_type in media_types}, "headers": headers}
+    return {200: whole, 304: {"description": "The file has the ETag in `If-None-Match`."}} if cached else {200: whole}
+
+
+@dataclass(frozen=True)
+class Sender:
+    """Sends files in answer to one request."""
+
+    store: Store
+    known_tags: str = ""
+
+    def stored(self, key: str, name: str, media_type: str) -> Response:
+        """A file that is in storage."""
+        return self._send(lambda: self.store.blobs.path(key), key_hash(key), name, media_type)
+
+    def derived(self, key: str, write: Callable[[Path], object], name: str, media_type: str) -> Response:
+        """A file that follows from what is stored. It is written once, and kept in this host's cache."""
+        blobs = self.store.blobs
+        if not blobs.is_cached(key):
+            with blobs.caching(key) as draft:
+                write(draft)
+        with storage_errors():
+            return self._send(lambda: blobs.cache / key, file_hash(blobs.cache / key), name, media_type)
+
+    def _send(self, path: Callable[[], Path], digest: str, name: str, media_type: str) -> Response:
+        headers = file_headers(digest, name)
+        if self.known_tags.strip() == "*" or headers["ETag"] in self.known_tags:
+            return Response(status_code=304, headers={key: headers[key] for key in ("ETag", "Cache-Control")})
+        return FileResponse(path(), media_type=media_type, headers=headers)
+
+
+def file_headers(digest: str, name: str) -> dict[str, str]:
+    """A name may be a caller's text: it can neither leave the header nor point outside a folder."""
+    safe = "".join(each if each.isprintable() and each not in '/\\:"' else "_" for each in name).lstrip(". ") or "file"
+    plain = re.sub(r"[^A-Za-z0-9._ ()-]", "_", safe)
+    return {
+        "ETag": f'"{digest}"',
+        "Repr-Digest": f"sha-256=:{base64.b64encode(bytes.fromhex(digest)).decode()}:",
+        "Content-Disposition": f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(safe, safe='')}",
+        "Cache-Control": "private, no-cache",
+    }
+
+
+async def _sender(
+    store: TheStore,
+    if_none_match: Annotated[
+        str | None, Header(description="An earlier `ETag`: if it still holds, the answer is 304.")
+    ] = None,
+) -> Sender:
+    return Sender(store, if_none_match or "")
+
+
+Send = Annotated[Sender, Depends(_sender)]

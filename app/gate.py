@@ -1,0 +1,99 @@
+"""What every request passes before its body is read, and what is noted when it has been answered."""
+
+import logging
+import re
+import secrets
+import time
+
+from fastapi import HTTPException, Request
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from foldwise.errors import TooLarge
+from foldwise.logs import logged_with
+from foldwise.store import Store
+from foldwise.store.rows import is_id
+
+from .access import Access, RateLimit, identify, refuse_other_sites
+from .metrics import Metrics
+from .problems import problem_response
+
+# Every other path needs a key, so a new route cannot be left open by mistake.
+PUBLIC_PATHS = ("/healthz", "/readyz", "/docs", "/openapi.json")
+DOCS_FILES = "/docs/static"
+FORM_FIELD_BYTES = 2**20
+
+log = logging.getLogger(__name__)
+
+
+class Gate:
+    """ASGI middleware. A dependency would run only after a stranger's gigabyte had been received."""
+
+    def __init__(self, app: ASGIApp, store: Store, access: Access, metrics: Metrics) -> None:
+        self._app, self._store, self._access, self._metrics = app, store, access, metrics
+        self._rate_limit = RateLimit(store.settings.max_requests_per_minute)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        request, started, status = Request(scope), time.perf_counter(), 0
+        given = request.headers.get("x-request-id", "")
+        request_id = given if re.fullmatch(r"[A-Za-z0-9_.-]{1,100}", given) else secrets.token_hex(8)
+
+        async def send_marked(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                MutableHeaders(scope=message).update({"X-Request-ID": request_id, "X-Content-Type-Options": "nosniff"})
+            await send(message)
+
+        with logged_with(request_id=request_id):
+            try:
+                await self._admit(request)
+                await self._app(scope, self._bounded(request, receive), send_marked)
+            except Exception as error:
+                response = problem_response(error, request)
+                if not status:
+                    await response(scope, receive, send_marked)
+            finally:
+                self._note(request, status, time.perf_counter() - started)
+
+    async def _admit(self, request: Request) -> None:
+        refuse_other_sites(request, self._access)
+        path = request.scope["path"]
+        if path not in PUBLIC_PATHS and not path.startswith(f"{DOCS_FILES}/"):
+            request.state.owner = await identify(request, self._store, self._access)
+            self._rate_limit.spend(request.state.owner)
+
+    def _bounded(self, request: Request, receive: Receive) -> Receive:
+        """Starlette's own limit answers in plain text, and names neither the limit nor the remedy."""
+        settings, declared, received = self._store.settings, int(request.headers.get("content-length", 0)), 0
+
+        async def receive_bounded() -> Message:
+            nonlocal received
+            # By now the route is known. An upload's form may hold a spec beside the file.
+            takes_file = "file" in {field.name for field in request.scope["route"].dependant.body_params}
+            limit = settings.max_upload_bytes if takes_file else settings.max_json_bytes
+            if declared <= (room := limit + (FORM_FIELD_BYTES if takes_file else 0)):
+                message = await receive()
+                if (received := received + len(message.get("body", b""))) <= room:
+                    return message
+            remedy = "Compress it, or send fewer rows." if takes_file else "Send less at a time, or upload a file."
+            error = TooLarge("file" if takes_file else "body", f"it is past the limit of {limit:,} bytes. {remedy}")
+            # The one kind of error that FastAPI lets out of its parsing of a body.
+            raise HTTPException(413) from error
+
+        return receive_bounded if request.method == "POST" else receive
+
+    def _note(self, request: Request, status: int, seconds: float) -> None:
+        # The route's pattern, since the address itself may hold a caller's text.
+        path = request.scope["path"]
+        route = getattr(request.scope.get("route"), "path", path if path in PUBLIC_PATHS else "other")
+        self._metrics.observe(request.method, route, status, seconds)
+        fields = {"status": status, "ms": round(seconds * 1000, 1), "owner": getattr(request.state, "owner", None)}
+        ids = {name: value for name, value in request.path_params.items() if name.endswith("_id") and is_id(value)}
+        if job_id := getattr(request.state, "job_id", None):
+            ids["job_id"] = job_id
+        with logged_with(**fields, **ids):
+            log.log(logging.DEBUG if route in PUBLIC_PATHS else logging.INFO, "%s %s", request.method, route)

@@ -1,0 +1,48 @@
+"""The application: its routes in the order of use, behind the gate."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from foldwise.settings import Settings
+from foldwise.store import open_store
+
+from .access import Access
+from .gate import DOCS_FILES, Gate
+from .metrics import Metrics
+from .openapi import complete_openapi
+from .problems import handle_errors, problems
+from .routes import datasets, health, jobs, models, results
+from .watching import Watcher
+
+
+def create_app(settings: Settings, access: Access = "keys") -> FastAPI:
+    """The API on a database that is already migrated."""
+    store = open_store(settings)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        store.close()
+
+    app = FastAPIOffline(
+        title="Foldwise",
+        summary="Model selection with exact validation and an honest error estimate.",
+        version=version("foldwise"),
+        lifespan=lifespan,
+        redoc_url=None,
+        static_url=DOCS_FILES,
+        generate_unique_id_function=lambda route: route.name,
+        separate_input_output_schemas=False,
+    )
+    app.state.store, app.state.watcher, app.state.metrics = store, Watcher(store), Metrics(store)
+    for routes in (datasets, jobs, results, models):
+        app.include_router(routes.router, responses=problems(401, 403, 422, 429, 503))
+    app.include_router(health.router)
+    app.add_middleware(Gate, store=store, access=access, metrics=app.state.metrics)
+    handle_errors(app)
+    complete_openapi(app)
+    return app

@@ -1,0 +1,108 @@
+"""What routes take: the request's context, and the parameters that many share."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, File, Form, Header, Path, Query, Request, UploadFile
+from pydantic import BeforeValidator, Json, WithJsonSchema
+from starlette.datastructures import UploadFile as FormFile
+
+from foldwise.errors import InvalidInput, shown, suggestion
+from foldwise.resources import Page
+from foldwise.store import Store
+from foldwise.store.datasets import Upload
+from foldwise.tables import ReadOptions
+
+from .gate import FORM_FIELD_BYTES
+from .watching import Watcher
+
+Item = TypeVar("Item")
+
+
+async def _store(request: Request) -> Store:
+    store: Store = request.app.state.store
+    return store
+
+
+async def _owner(request: Request) -> str:
+    return str(request.state.owner)
+
+
+async def _watcher(request: Request) -> Watcher:
+    watcher: Watcher = request.app.state.watcher
+    return watcher
+
+
+TheStore = Annotated[Store, Depends(_store)]
+Owner = Annotated[str, Depends(_owner)]
+TheWatcher = Annotated[Watcher, Depends(_watcher)]
+
+JobId = Annotated[str, Path(description="The job's `id`.")]
+DatasetId = Annotated[str, Path(description="The dataset's `id`.")]
+Index = Annotated[int, Path(ge=0, description="The candidate's `index`.")]
+Limit = Annotated[int, Query(ge=1, le=1000, description="The most items to return.")]
+Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,18}$", description="The last page's `next_cursor`.")]
+Wait = Annotated[
+    float,
+    Query(ge=0, le=60, description="Hold the answer until the job ends, for at most this many seconds."),
+]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        min_length=1,
+        max_length=255,
+        description="Any text that is new for each request. A retry with the same key gets what the first one made.",
+    ),
+]
+TableFile = Annotated[
+    UploadFile,
+    File(description="Delimited text, an Excel workbook, Parquet, JSON records or lines, or gzip or zip of one."),
+]
+
+
+def json_field(model: type, description: str, example: str) -> tuple[Any, ...]:
+    """The annotations of a form field that holds JSON. Swagger UI shows it as a prefilled text box."""
+    content = {"contentMediaType": "application/json", "contentSchema": {"title": model.__name__, "type": "object"}}
+    schema = WithJsonSchema({"type": "string", **content, "examples": [example]})
+    return BeforeValidator(_text_of_part), schema, Form(description=description)
+
+
+def _text_of_part(value: object) -> object:
+    """`curl -F spec=@spec.json` sends the text as a file."""
+    return value.file.read(FORM_FIELD_BYTES) if isinstance(value, FormFile) else value
+
+
+Options = Annotated[
+    Json[ReadOptions] | None,
+    *json_field(ReadOptions, "How to read the file, as JSON: see the schema `ReadOptions`. Seldom needed.", "{}"),
+]
+
+
+def upload_of(file: UploadFile, options: ReadOptions | None) -> Upload:
+    """Some browsers send the whole path as the file's name."""
+    return Upload(file.file, (file.filename or "").replace("\\", "/").rpartition("/")[2][:255] or "table", options)
+
+
+async def only_declared_fields(request: Request) -> None:
+    """A dependency for forms: an option sent under the wrong name must not be passed over in silence."""
+    declared = [field.alias for field in request.scope["route"].dependant.body_params]
+    form = await request.form()
+    for name in form:
+        if name not in declared:
+            remedy = (
+                "Put it in the JSON of `options`." if name in ReadOptions.model_fields else suggestion(name, declared)
+            )
+            raise InvalidInput("body", f"the form has no field {shown(name)}. {remedy}")
+        if len(form.getlist(name)) > 1:
+            raise InvalidInput(name, "it was sent more than once. Send one at a time.")
+
+
+def position(cursor: str | None) -> int | None:
+    return None if cursor is None else int(cursor)
+
+
+def page_of(item: Callable[[int], Item], count: int, limit: int, cursor: str | None) -> Page[Item]:
+    """A page of a list that has a fixed order."""
+    start = position(cursor) or 0
+    end = min(start + limit, count)
+    return Page(items=[item(at) for at in range(start, end)], next_cursor=str(end) if end < count else None)

@@ -1,0 +1,112 @@
+"""Every error as an RFC 9457 problem document."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from foldwise.errors import FoldwiseError, InvalidInput, TooLarge
+from foldwise.logs import logged_field
+from foldwise.resources import FieldError, Problem
+from foldwise.store.errors import Conflict, NotFound, Rebuilding, StorageQuota, TooMany, Unavailable
+
+from .bad_requests import explain_request
+
+MEDIA_TYPE = "application/problem+json"
+
+# The most specific kind first. `type` is `urn:foldwise:problem:` and the name.
+_KINDS: list[tuple[type[Exception], int, str, str]] = [
+    (TooLarge, 413, "too-large", "Past a limit"),
+    (InvalidInput, 422, "invalid-input", "Invalid input"),
+    (NotFound, 404, "not-found", "Not found"),
+    (Conflict, 409, "conflict", "Not in its present state"),
+    (StorageQuota, 403, "storage-quota", "Storage limit reached"),
+    (TooMany, 429, "too-many", "Too many"),
+    (Rebuilding, 503, "rebuilding", "g is being rebuilt"),
+    (Unavailable, 503, "unavailable", "A part of the service is down"),
+]
+_MEANINGS = {
+    400: "The body cannot be parsed.",
+    401: "The key is missing, unknown or revoked.",
+    403: "The request came from another site's page, or your storage limit is reached.",
+    404: "It does not exist, or is another owner's.",
+    409: "The request is sound, but not in the resource's present state.",
+    413: "The request or the file is past a stated limit.",
+    422: "Bad input. `errors` gives the field, the value and the remedy; nothing was stored.",
+    429: "Too many requests or queued jobs. `Retry-After` says when to try again.",
+    503: "A part of the service is down, or g is being rebuilt. `Retry-After` says when to try again.",
+}
+_RETRY_SECONDS = 2
+
+log = logging.getLogger(__name__)
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """For a route's `responses`: the errors that it can answer with."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
+
+
+def handle_errors(app: FastAPI) -> None:
+    async def handler(request: Request, error: Exception) -> Response:
+        return problem_response(error, request)
+
+    for kind in (FoldwiseError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, handler)
+
+
+def problem_response(error: Exception, request: Request) -> Response:
+    """The answer to any exception."""
+    if isinstance(error, RequestValidationError):
+        errors = explain_request(error, request)
+        return _response(422, " ".join(map(str, errors)), "invalid-input", "Invalid input", errors)
+    if isinstance(error, HTTPException):
+        if isinstance(error.__cause__, TooLarge):
+            return problem_response(error.__cause__, request)
+        if isinstance(error.__cause__, OSError):
+            # There was no room to receive the upload.
+            return problem_response(Unavailable("storage"), request)
+        return _response(error.status_code, error.detail, headers=error.headers)
+    for kind, status, name, title in _KINDS:
+        if isinstance(error, kind):
+            return _known(error, status, name, title)
+    log.error("The request met an unexpected error", exc_info=error)
+    return _response(500, "The service met an unexpected error. The operator can find it by `request_id`.")
+
+
+def _known(error: Exception, status: int, name: str, title: str) -> Response:
+    if isinstance(error, Unavailable):
+        log.warning("%s", error, exc_info=error.__cause__)
+    errors = [error] if isinstance(error, InvalidInput) else []
+    wait = error.retry_after if isinstance(error, TooMany) else _RETRY_SECONDS
+    return _response(
+        status, str(error), name, title, errors, {"Retry-After": str(wait)} if status in (429, 503) else {}
+    )
+
+
+def _response(
+    status: int,
+    detail: str,
+    name: str | None = None,
+    title: str | None = None,
+    errors: Sequence[InvalidInput] = (),
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    problem = Problem(
+        type=f"urn:foldwise:problem:{name}" if name else "about:blank",
+        title=title or HTTPStatus(status).phrase,
+        status=status,
+        detail=_encodable(detail),
+        errors=[FieldError(field=_encodable(each.field), message=_encodable(each.message)) for each in errors],
+        request_id=logged_field("request_id"),
+    )
+    return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def _encodable(words: str) -> str:
+    """JSON can carry half a surrogate pair into a message, and UTF-8 cannot carry it out."""
+    return words.encode(errors="backslashreplace").decode()

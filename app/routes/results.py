@@ -1,0 +1,140 @@
+"""What a job found, and all that it takes to check it."""
+
+import math
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+import pyarrow as pa
+from fastapi import APIRouter, Query, Response
+from foldwise.export.tables import leaderboard_table, write_table
+
+from foldwise.resources import CandidateDetail, Page
+from foldwise.results import Candidate, Comparison
+from foldwise.search import Split, compare, held_out_table
+from foldwise.store import Store, studies
+from foldwise.store.artifacts import JobArtifacts
+from foldwise.store.errors import NotFound
+from foldwise.store.jobs import get_job
+from foldwise.store.models import succeeded_job
+
+from ..downloads import CSV, PARQUET, TABLE_TYPES, Send, Sender, file_responses
+from ..parameters import Cursor, Index, JobId, Limit, Owner, TheStore, page_of
+from ..problems import problems
+from ..threads import slow
+
+router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["Results"])
+
+ListFormat = Annotated[
+    Literal["json", "csv", "parquet"], Query(description="`csv` and `parquet` give the whole list as one table.")
+]
+TableFormat = Annotated[Literal["csv", "parquet"], Query(description="The file's format.")]
+_TABLES = file_responses(CSV, PARQUET)
+# A page of splits stops near this many row numbers, whatever `limit` says.
+_ROWS_A_PAGE = 2_000_000
+
+
+@router.get("/candidates", response_model=Page[Candidate], responses=_TABLES | problems(404))
+@slow
+def list_candidates(
+    store: TheStore,
+    owner: Owner,
+    send: Send,
+    job_id: JobId,
+    format: ListFormat = "json",
+    limit: Limit = 100,
+    cursor: Cursor = None,
+) -> Page[Candidate] | Response:
+    """The leaderboard, best first. While the job runs it shows the standings so far, whose order may change."""
+    job = get_job(store, owner, job_id)
+    candidates = studies.leaderboard(store, job_id)
+    if format == "json":
+        return page_of(candidates.__getitem__, len(candidates), limit, cursor)
+    stage = f"{job.status}-{job.progress.done}"
+    return _table(send, job_id, "candidates", format, lambda: leaderboard_table(candidates), stage)
+
+
+@router.get("/candidates/{index}", responses=problems(404))
+@slow
+def get_candidate(store: TheStore, owner: Owner, job_id: JobId, index: Index) -> CandidateDetail:
+    """One candidate, with its error on each split."""
+    get_job(store, owner, job_id)
+    conclusion = studies.conclusion_of(store, job_id)
+    candidate = _candidate(conclusion.candidates if conclusion else studies.leaderboard(store, job_id), index)
+    errors = None
+    if conclusion and conclusion.fold_errors:
+        row = JobArtifacts(store, job_id).load_array(conclusion.fold_errors)[index]
+        errors = [error if math.isfinite(error) else None for error in row.tolist()]
+    return CandidateDetail(**dict(candidate), fold_errors=errors)
+
+
+@router.get("/candidates/{index}/held-out", response_class=Response, responses=_TABLES | problems(404, 409))
+@slow
+def download_held_out_predictions(
+    store: TheStore, owner: Owner, send: Send, job_id: JobId, index: Index, format: TableFormat = "csv"
+) -> Response:
+    """What a candidate predicted for each row while that row was held out: the raw material of its E_cv."""
+    _require_candidates(store, owner, job_id, index)
+
+    def table() -> pa.Table:
+        return held_out_table(
+            studies.study_of(store, job_id), studies.evidence_of(store, JobArtifacts(store, job_id)), index
+        )
+
+    return _table(send, job_id, f"held-out-{index}", format, table)
+
+
+@router.get("/comparison", responses=problems(404, 409))
+@slow
+def compare_candidates(
+    store: TheStore,
+    owner: Owner,
+    job_id: JobId,
+    first: Annotated[int, Query(ge=0, description="One candidate's `index`.")],
+    second: Annotated[int, Query(ge=0, description="The other's.")],
+) -> Comparison:
+    """Whether two candidates really differ: their difference on the same held-out rows, with a 95% interval."""
+    _require_candidates(store, owner, job_id, first, second)
+    evidence = studies.evidence_of(store, JobArtifacts(store, job_id))
+    return compare(studies.study_of(store, job_id), evidence, first, second)
+
+
+@router.get("/splits", response_model=Page[Split], responses=_TABLES | problems(404))
+@slow
+def list_splits(
+    store: TheStore,
+    owner: Owner,
+    send: Send,
+    job_id: JobId,
+    format: ListFormat = "json",
+    limit: Limit = 100,
+    cursor: Cursor = None,
+) -> Page[Split] | Response:
+    """The rows of each split, counted from 0. As a table: a fold number for each row and repeat."""
+    get_job(store, owner, job_id)
+    study = studies.study_of(store, job_id)
+    if format != "json":
+        return _table(send, job_id, "splits", format, study.fold_table)
+    last = study.describe_split(len(study.splits) - 1)
+    fitting = _ROWS_A_PAGE // (len(last.validation) + len(last.train or ()))
+    return page_of(study.describe_split, len(study.splits), min(limit, max(fitting, 1)), cursor)
+
+
+def _require_candidates(store: Store, owner: str, job_id: str, *indexes: int) -> None:
+    succeeded_job(store, owner, job_id)
+    candidates = studies.leaderboard(store, job_id)
+    for index in indexes:
+        _candidate(candidates, index)
+
+
+def _candidate(candidates: list[Candidate], index: int) -> Candidate:
+    for candidate in candidates:
+        if candidate.index == index:
+            return candidate
+    raise NotFound("candidate with the index", index)
+
+
+def _table(
+    send: Sender, job_id: str, what: str, format: str, table: Callable[[], pa.Table], stage: str = ""
+) -> Response:
+    key, name = f"jobs/{job_id}/{what}{stage}.{format}", f"{job_id}-{what}.{format}"
+    return send.derived(key, lambda path: write_table(table(), format, path), name, TABLE_TYPES[format])

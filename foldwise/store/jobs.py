@@ -1,0 +1,193 @@
+"""Jobs as their owners see them: accepting, finding, cancelling and deleting."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from pydantic import TypeAdapter
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from foldwise.notices import Notice
+from foldwise.resources import Delivery, Job, JobSpec, JobState, Page, Progress, UploadSpec
+from foldwise.results import Result
+from foldwise.search import DryRun, Plan, dry_run, plan_job
+from foldwise.spec import Spec
+from foldwise.store import Store
+from foldwise.store.cleanup import discard_files
+from foldwise.store.datasets import Upload, dataset_row, insert_dataset, published, require_unsealed
+from foldwise.store.idempotency import Origin
+from foldwise.store.owners import content_record, lock_owner, require_queue_room, require_storage
+from foldwise.store.queue import end_job, joining_turn
+from foldwise.store.rows import is_id, moment, new_id, newest_first, owned
+from foldwise.store.schema import UNENDED, ContentRow, DatasetRow, JobRow, UnitRow
+from foldwise.store.table_files import open_table, staged_upload
+from foldwise.store.webhooks import require_allowed
+from foldwise.tables import Table
+
+NOTICES = TypeAdapter(list[Notice])
+
+
+def submit_job(store: Store, origin: Origin, spec: JobSpec) -> Job:
+    """Accept a job, or say now why it cannot run. Once this returns, no crash can lose it."""
+    if earlier := _earlier(store, origin):
+        return earlier
+    plan, _ = _plan_on_dataset(store, origin.owner, spec)
+    with store.database.write() as session:
+        lock_owner(session, origin.owner)
+        row = origin.earlier(session, JobRow)
+        if row is None:
+            row = _insert(store, session, origin, owned(session, DatasetRow, origin.owner, spec.dataset_id), spec, plan)
+    return _accepted(store, row)
+
+
+def submit_with_upload(store: Store, origin: Origin, upload: Upload, spec: UploadSpec) -> Job:
+    """Store a dataset and accept a job on it, or do neither."""
+    if earlier := _earlier(store, origin):
+        return earlier
+    with staged_upload(store, upload.file, upload.options) as staged:
+        plan = _plan(store, spec, staged.table)
+        with (
+            published(store, Origin(origin.owner), staged, upload.file_name, upload.file_name) as dataset,
+            store.database.write() as session,
+        ):
+            lock_owner(session, origin.owner)
+            row = origin.earlier(session, JobRow)
+            if row is None:
+                row = _insert(store, session, origin, insert_dataset(store, session, dataset, False), spec, plan)
+    return _accepted(store, row)
+
+
+def preview_job(store: Store, owner: str, spec: JobSpec) -> DryRun:
+    """What a job would do. Nothing is stored."""
+    return dry_run(*_plan_on_dataset(store, owner, spec))
+
+
+def get_job(store: Store, owner: str, job_id: str) -> Job:
+    with store.database.read() as session:
+        return _view(owned(session, JobRow, owner, job_id))
+
+
+def list_jobs(
+    store: Store,
+    owner: str,
+    limit: int,
+    cursor: int | None = None,
+    *,
+    statuses: Collection[str] = (),
+    dataset_id: str | None = None,
+    name: str | None = None,
+    created_after: datetime | None = None,
+    created_before: datetime | None = None,
+) -> Page[Job]:
+    """An owner's jobs that pass every filter given, newest first."""
+    filters: list[ColumnElement[bool]] = []
+    if statuses:
+        filters.append(JobRow.status.in_(set(statuses)))
+    if dataset_id is not None:
+        filters.append(JobRow.dataset_id == (dataset_id if is_id(dataset_id) else ""))
+    if name is not None:
+        filters.append(JobRow.name == name)
+    # A job shows its time rounded to the millisecond, and is neither after nor before what it shows.
+    if created_after is not None:
+        filters.append(JobRow.created_at > created_after.timestamp() + 0.0005)
+    if created_before is not None:
+        filters.append(JobRow.created_at < created_before.timestamp() - 0.0005)
+    with store.database.read() as session:
+        rows, next_cursor = newest_first(session, JobRow, owner, limit, cursor, *filters)
+    return Page[Job](items=[_view(row) for row in rows], next_cursor=next_cursor)
+
+
+def job_states(store: Store, job_ids: Collection[str]) -> dict[str, JobState]:
+    """Where each of these jobs stands, for those that still exist. The caller has checked whose they are."""
+    query = select(JobRow.id, JobRow.status, JobRow.done, JobRow.total).where(JobRow.id.in_(job_ids))
+    with store.database.read() as session:
+        return {
+            job_id: JobState(status=status, progress=Progress(done=done, total=total))
+            for job_id, status, done, total in session.execute(query)
+        }
+
+
+def cancel_job(store: Store, owner: str, job_id: str) -> Job:
+    """A job that has already ended stays as it is."""
+    with store.database.write() as session:
+        if (row := owned(session, JobRow, owner, job_id, lock=True)).status in UNENDED:
+            end_job(session, row, "cancelled")
+    return get_job(store, owner, job_id)
+
+
+def delete_job(store: Store, owner: str, job_id: str) -> None:
+    """Its units go with it, which stops those that are running."""
+    with store.database.write() as session:
+        session.delete(owned(session, JobRow, owner, job_id, lock=True))
+    discard_files(store, f"jobs/{job_id}")
+
+
+def _earlier(store: Store, origin: Origin) -> Job | None:
+    with store.database.read() as session:
+        row = origin.earlier(session, JobRow)
+    return None if row is None else _view(row)
+
+
+def _plan_on_dataset(store: Store, owner: str, spec: JobSpec) -> tuple[Plan, Table]:
+    dataset = dataset_row(store, owner, spec.dataset_id)
+    require_unsealed(dataset.content)
+    table = open_table(store, dataset)
+    return _plan(store, spec, table), table
+
+
+def _plan(store: Store, spec: UploadSpec, table: Table) -> Plan:
+    require_allowed(store, spec.webhook_url)
+    given = {name: getattr(spec, name) for name in spec.model_fields_set & Spec.model_fields.keys()}
+    return plan_job(Spec.model_construct(**given), table, store.settings.limits)
+
+
+def _insert(
+    store: Store, session: Session, origin: Origin, dataset: DatasetRow, spec: UploadSpec, plan: Plan
+) -> JobRow:
+    require_queue_room(store, session, origin.owner)
+    require_storage(store, session, origin.owner, 0)
+    content = content_record(session, origin.owner, dataset.content_hash)
+    require_unsealed(content)
+    filled = JobSpec.model_construct(**dict(plan.spec), dataset_id=dataset.id, webhook_url=spec.webhook_url)
+    row = JobRow(
+        id=new_id("job"),
+        dataset_id=dataset.id,
+        name=spec.name,
+        spec=filled.model_dump_json(by_alias=True),
+        plan=plan.model_dump_json(by_alias=True),
+        notices=NOTICES.dump_json(plan.notices).decode(),
+        prior_candidates=content.candidates,
+        turn=joining_turn(session),
+        time_budget=plan.spec.time_budget,
+        webhook_url=None if spec.webhook_url is None else str(spec.webhook_url),
+    )
+    content.candidates = ContentRow.candidates + len(plan.candidates)
+    session.add(origin.stamp(row))
+    session.flush()
+    session.add(UnitRow(job_id=row.id, kind="step"))
+    session.refresh(row)
+    return row
+
+
+def _accepted(store: Store, row: JobRow) -> Job:
+    store.broker.wake()
+    return _view(row)
+
+
+def _view(row: JobRow) -> Job:
+    delivery = row.delivery
+    return Job(
+        id=row.id,
+        status=row.status,
+        progress=Progress(done=row.done, total=row.total),
+        result=None if row.result is None else Result.model_validate_json(row.result),
+        notices=NOTICES.validate_json(row.notices),
+        error=row.error,
+        dataset_id=row.dataset_id,
+        prior_candidates=row.prior_candidates,
+        spec=JobSpec.model_validate_json(row.spec),
+        webhook=Delivery.model_validate(delivery, from_attributes=True) if delivery else None,
+        created_at=moment(row.created_at),
+        started_at=None if row.started_at is None else moment(row.started_at),
+        ended_at=None if row.ended_at is None else moment(row.ended_at),
+    )

@@ -1,0 +1,95 @@
+"""g: loading it, or having a worker fit it again when another scikit-learn made it."""
+
+from functools import lru_cache
+
+import sklearn
+from sklearn.pipeline import Pipeline
+from sqlalchemy import select
+
+from foldwise.notices import Notice
+from foldwise.results import Result
+from foldwise.search import Outcome
+from foldwise.store import Store
+from foldwise.store.artifacts import JobArtifacts, made_by
+from foldwise.store.errors import Conflict, NotFound, Rebuilding
+from foldwise.store.jobs import NOTICES
+from foldwise.store.queue import OPEN, Lease, holding, joining_turn
+from foldwise.store.rows import owned
+from foldwise.store.schema import JobRow, Now, UnitRow
+from foldwise.values import Params
+
+# After a rebuild that did not help, the operator has this long to put things right before a request starts another.
+_REBUILD_PAUSE_SECONDS = 60
+
+
+def succeeded_job(store: Store, owner: str, job_id: str) -> JobRow:
+    """An owner's job that has a result."""
+    with store.database.read() as session:
+        job = owned(session, JobRow, owner, job_id)
+    if job.status != "succeeded":
+        remedy = "Wait until it has succeeded." if job.ended_at is None else "Submit a new job."
+        raise Conflict(f"The job's status is {job.status}, so it has no result. {remedy}")
+    return job
+
+
+def current_model_key(store: Store, owner: str, job_id: str) -> str:
+    """The key of a g that this process may load. Raises `Rebuilding` until there is one."""
+    key = str(succeeded_job(store, owner, job_id).model_key)
+    return key if made_by(key) == sklearn.__version__ else _rebuilt_key(store, owner, job_id)
+
+
+def load_model(store: Store, owner: str, job_id: str) -> Pipeline:
+    """g. Requests share it, so it must not be changed."""
+    return _loaded(store, job_id, current_model_key(store, owner, job_id))
+
+
+def best_params(store: Store, job_id: str) -> Params:
+    """m*, for a rebuild."""
+    with store.database.read() as session:
+        result = session.scalar(select(JobRow.result).where(JobRow.id == job_id))
+    if result is None:
+        raise NotFound("job", job_id)
+    return Result.model_validate_json(result).best.params
+
+
+def finish_rebuild(store: Store, lease: Lease, outcome: Outcome) -> None:
+    """Put the new g in the old one's place, and say so on the job."""
+    with holding(store, lease) as held:
+        if not held:
+            return
+        session, job, unit = held
+        unit.due_at = session.scalars(select(Now())).one()
+        if outcome.model is None:
+            unit.status, unit.reason = "lost", "the fit failed"
+            return
+        notice = Notice(
+            code="model_rebuilt",
+            message=f"g was made by scikit-learn {made_by(str(job.model_key))}, and was fitted again by "
+            f"{made_by(outcome.model)} from the stored data and spec. Its predictions may differ slightly. "
+            "The errors reported are those of the original run; submit the spec again to renew them.",
+        )
+        job.notices = NOTICES.dump_json([*NOTICES.validate_json(job.notices), notice]).decode()
+        unit.status, job.model_key = "done", outcome.model
+
+
+@lru_cache(maxsize=4)
+def _loaded(store: Store, job_id: str, key: str) -> Pipeline:
+    return JobArtifacts(store, job_id).load_model(key)
+
+
+def _rebuilt_key(store: Store, owner: str, job_id: str) -> str:
+    latest = select(UnitRow, Now()).where(UnitRow.job_id == job_id, UnitRow.kind == "rebuild")
+    with store.database.write() as session:
+        job = owned(session, JobRow, owner, job_id, lock=True)
+        if (version := made_by(str(job.model_key))) == sklearn.__version__:
+            return str(job.model_key)
+        mismatch = f"g was made by scikit-learn {version}, and this service has {sklearn.__version__}."
+        unit, now = session.execute(latest.order_by(UnitRow.id.desc()).limit(1)).first() or (None, 0)
+        if unit is None or (unit.status not in OPEN and now > unit.due_at + _REBUILD_PAUSE_SECONDS):
+            job.turn = joining_turn(session)
+            session.add(UnitRow(job_id=job_id, kind="rebuild"))
+        elif unit.status not in OPEN:
+            reason = unit.reason or "the workers have another version than the API"
+            raise Conflict(f"{mismatch} It could not be rebuilt: {reason}. Tell the operator, or submit the job again.")
+    store.broker.wake()
+    raise Rebuilding(f"{mismatch} A worker is fitting it again from the stored data and spec. Try again shortly.")

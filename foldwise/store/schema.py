@@ -1,0 +1,233 @@
+"""The tables. Values are kept as JSON text, which holds every digit and character on both databases.
+
+Times are seconds since 1970 by the database's clock, so that hosts need not agree on the time.
+"""
+
+import json
+from typing import Annotated, Any
+
+from sqlalchemy import (
+    BigInteger,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+from sqlalchemy.sql.functions import FunctionElement
+
+# The layout of a row's JSON and of the files under its prefix.
+FORMAT_VERSION = 1
+UNENDED = ("queued", "running")
+# Never reused, so that neither a cursor nor a stale lease can meet a newer row.
+_NO_REUSE = {"sqlite_autoincrement": True}
+
+
+class Now(FunctionElement[float]):
+    """The database's clock."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(Now, "sqlite")
+def _sqlite_now(element: Now, compiler: Any, **options: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+@compiles(Now, "postgresql")
+def _postgres_now(element: Now, compiler: Any, **options: Any) -> str:
+    return "date_part('epoch', statement_timestamp())"
+
+
+class AnyText(TypeDecorator[str]):
+    """Text that a caller had a hand in, kept as a JSON string because Postgres refuses NUL."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return None if value is None else json.dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        return None if value is None else str(json.loads(value))
+
+
+Serial = Annotated[int, mapped_column(BigInteger().with_variant(Integer, "sqlite"), primary_key=True)]
+Created = Annotated[float, mapped_column(default=Now())]
+Owned = Annotated[str, mapped_column(ForeignKey("owners.name"))]
+OfJob = Annotated[str, mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))]
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map = {str: Text, int: BigInteger, float: Double}
+
+
+class Creation:
+    """A row that a request made, with what it takes to recognise a retry of that request."""
+
+    seq: Mapped[Serial]
+    owner: Mapped[Owned]
+    format_version: Mapped[int] = mapped_column(default=FORMAT_VERSION)
+    idempotency_key: Mapped[str | None]
+    request_hash: Mapped[str | None]
+    created_at: Mapped[Created]
+
+
+class OwnerRow(Base):
+    """Locked by every creation, so that an owner's limits, counts and idempotency keys see no races."""
+
+    __tablename__ = "owners"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    webhook_secret: Mapped[str]
+
+
+class KeyRow(Base):
+    __tablename__ = "api_keys"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    owner: Mapped[Owned]
+    hash: Mapped[str] = mapped_column(unique=True)
+    created_at: Mapped[Created]
+    revoked_at: Mapped[float | None]
+
+
+class ContentRow(Base):
+    """What an owner has done with a table's content. It outlives the datasets, so that no count can be reset."""
+
+    __tablename__ = "contents"
+
+    owner: Mapped[Owned] = mapped_column(primary_key=True)
+    hash: Mapped[str] = mapped_column(primary_key=True)
+    sealed: Mapped[bool]
+    tests: Mapped[int]
+    candidates: Mapped[int]
+
+
+class DatasetRow(Creation, Base):
+    __tablename__ = "datasets"
+    __table_args__ = (UniqueConstraint("owner", "idempotency_key"), Index(None, "owner", "seq"), _NO_REUSE)
+
+    id: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str] = mapped_column(AnyText)
+    content_hash: Mapped[str]
+    profile: Mapped[str]
+    table_key: Mapped[str]
+    # A part that was split off another dataset has no original.
+    original_key: Mapped[str | None]
+    original_name: Mapped[str | None] = mapped_column(AnyText)
+    bytes: Mapped[int]
+
+    content: Mapped[ContentRow] = relationship(
+        primaryjoin="(foreign(DatasetRow.owner) == ContentRow.owner)"
+        " & (foreign(DatasetRow.content_hash) == ContentRow.hash)",
+        lazy="joined",
+        viewonly=True,
+    )
+
+
+class JobRow(Creation, Base):
+    """Whoever changes a job's units locks this row first."""
+
+    __tablename__ = "jobs"
+    __table_args__ = (UniqueConstraint("owner", "idempotency_key"), Index(None, "owner", "seq"), _NO_REUSE)
+
+    id: Mapped[str] = mapped_column(unique=True)
+    dataset_id: Mapped[str] = mapped_column(ForeignKey("datasets.id"), index=True)
+    name: Mapped[str | None] = mapped_column(AnyText)
+    status: Mapped[str] = mapped_column(default="queued", index=True)
+    spec: Mapped[str]
+    plan: Mapped[str] = mapped_column(deferred=True)
+    notices: Mapped[str]
+    result: Mapped[str | None]
+    conclusion: Mapped[str | None] = mapped_column(deferred=True)
+    error: Mapped[str | None] = mapped_column(AnyText)
+    prior_candidates: Mapped[int]
+    done: Mapped[int] = mapped_column(default=0)
+    # The conclusion counts as one, so that `done` reaches `total` only at the end.
+    total: Mapped[int] = mapped_column(default=1)
+    # Its place in the queue: where the queue stood when it came, plus the seconds of work that it has had.
+    turn: Mapped[float]
+    time_budget: Mapped[float | None]
+    webhook_url: Mapped[str | None]
+    # g. The key names the scikit-learn that made it, and changes when g is rebuilt.
+    model_key: Mapped[str | None]
+    bytes: Mapped[int] = mapped_column(default=0)
+    started_at: Mapped[float | None]
+    ended_at: Mapped[float | None]
+
+    delivery: Mapped["DeliveryRow | None"] = relationship(lazy="joined", viewonly=True)
+
+
+class UnitRow(Base):
+    """A piece of a job that is finished exactly once."""
+
+    __tablename__ = "units"
+    __table_args__ = (Index(None, "job_id", "status", "id"), Index(None, "status", "job_id"), _NO_REUSE)
+
+    id: Mapped[Serial]
+    job_id: Mapped[OfJob]
+    # `step` decides what comes next, `work` is the engine's unit, and `rebuild` fits a finished job's g again.
+    kind: Mapped[str]
+    # waiting → running → done, or else lost (with a reason), skipped or cancelled.
+    status: Mapped[str] = mapped_column(default="waiting")
+    payload: Mapped[str | None]
+    outcome: Mapped[str | None]
+    reason: Mapped[str | None] = mapped_column(AnyText)
+    seconds: Mapped[float] = mapped_column(default=0.0)
+    skippable: Mapped[bool] = mapped_column(default=False)
+    # Rises with every claim, and only its latest holder may finish the unit. `crashes` counts those that died.
+    attempt: Mapped[int] = mapped_column(default=0)
+    crashes: Mapped[int] = mapped_column(default=0)
+    # When a waiting unit may be claimed, or a running unit's lease runs out.
+    due_at: Mapped[Created]
+
+
+class EvaluationRow(Creation, Base):
+    __tablename__ = "evaluations"
+    __table_args__ = (UniqueConstraint("owner", "idempotency_key"), _NO_REUSE)
+
+    job_id: Mapped[OfJob] = mapped_column(index=True)
+    # No foreign key: the record outlives the test set.
+    dataset_id: Mapped[str]
+    prior_uses: Mapped[int]
+    evaluation: Mapped[str]
+
+
+class DeliveryRow(Base):
+    """A webhook, written in the transaction that ends its job."""
+
+    __tablename__ = "deliveries"
+    __table_args__ = (Index(None, "status", "due_at"),)
+
+    job_id: Mapped[OfJob] = mapped_column(primary_key=True)
+    status: Mapped[str] = mapped_column(default="pending")
+    attempts: Mapped[int] = mapped_column(default=0)
+    error: Mapped[str | None]
+    due_at: Mapped[Created]
+
+
+class WorkerRow(Base):
+    """A worker's pulse, for health checks and metrics. No job depends on it."""
+
+    __tablename__ = "workers"
+
+    host: Mapped[str] = mapped_column(primary_key=True)
+    pid: Mapped[int] = mapped_column(primary_key=True)
+    processes: Mapped[int]
+    alive_until: Mapped[float]

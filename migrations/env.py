@@ -1,0 +1,14 @@
+"""Alembic's entry point. `foldwise migrate` hands it a connection, inside the transaction that holds the lock."""
+
+from alembic import context
+
+from foldwise.store.schema import Base
+
+context.configure(
+    connection=context.config.attributes["connection"],
+    target_metadata=Base.metadata,
+    render_as_batch=True,
+    transactional_ddl=True,
+)
+with context.begin_transaction():
+    context.run_migrations()

@@ -1,0 +1,126 @@
+import json
+import re
+
+import pytest
+from fastapi.routing import iter_route_contexts
+from foldwise.app.access import access_for
+
+from foldwise.store import owners
+from tests.app.calls import RIDGE, as_file, body, items, problem, submit, table, upload
+
+OPEN_TO_ALL = {"/healthz", "/readyz", "/docs", "/docs/oauth2-redirect", "/docs/static", "/openapi.json"}
+
+
+def bearer(api, owner):
+    return {"Authorization": f"Bearer {owners.create_key(api.app.state.store.database, owner)}"}
+
+
+def requests_for_every_route(api, job):
+    """A sound request for each route of the table, and whether it names something of the job's owner."""
+    ids = {"job_id": job["id"], "dataset_id": job["dataset_id"], "index": 0}
+    bodies = {
+        "upload_dataset": {"files": as_file(table())},
+        "upload_and_submit_job": {"files": as_file(table()), "data": {"spec": json.dumps(RIDGE)}},
+        "split_off_test_set": {"json": {}},
+        "submit_job": {"json": job["spec"]},
+        "dry_run_job": {"json": job["spec"]},
+        "predict_rows": {"json": {"rows": [{"a": 1}]}},
+        "predict_file": {"files": as_file(table())},
+        "evaluate_model": {"json": {"dataset_id": job["dataset_id"]}},
+        "compare_candidates": {"params": {"first": 0, "second": 1}},
+    }
+    for route in iter_route_contexts(api.app.routes):
+        if route.path not in OPEN_TO_ALL:
+            for method in route.methods:
+                options = bodies.get(route.name, {})
+                private = bool(re.search(r"\{\w+_id\}", route.path)) or "dataset_id" in options.get("json", {})
+                yield method, route.path.format(**ids), options, private
+
+
+def test_every_route_with_data_refuses_a_missing_a_revoked_and_another_owners_key(make_api):
+    api = make_api("keys")
+    ann, bob, revoked = bearer(api, "ann"), bearer(api, "bob"), bearer(api, "ann")
+    owners.revoke_key(api.app.state.store.database, revoked["Authorization"].split("_")[1])
+    api.headers.update(ann)
+    job = submit(api, {**RIDGE, "name": "Ann's secret"})
+    del api.headers["Authorization"]
+    requests = list(requests_for_every_route(api, job))
+    assert len(requests) > 25
+    for method, path, options, private in requests:
+        for headers in ({}, revoked, {"Authorization": "Bearer fw_guess"}, {"Authorization": "Basic !"}):
+            problem(api.request(method, path, headers=headers, **options), 401)
+        reply = api.request(method, path, headers=bob, **options)
+        if private:
+            assert problem(reply, 404)["type"].endswith("not-found"), path
+        else:
+            assert reply.is_success, (path, reply.text)
+            assert not any(secret in reply.text for secret in (job["id"], job["dataset_id"], "s secret")), path
+    assert body(api.get(f"/v1/jobs/{job['id']}", headers=ann)) == job
+
+
+def test_owners_share_no_seals_counts_secrets_or_idempotency_keys(make_api):
+    api, frame = make_api("keys"), table()
+    api.headers.update(bearer(api, "ann") | {"Idempotency-Key": "same"})
+    hers, secret = upload(api, frame, sealed="true"), body(api.get("/v1/webhook-secret"))
+    api.headers.update(bearer(api, "bob"))
+    assert upload(api, frame)["id"] != hers["id"]
+    assert submit(api, frame=frame)["prior_candidates"] == 0
+    assert body(api.get("/v1/webhook-secret")) != secret
+    assert [dataset["sealed"] for dataset in items(api, "/v1/datasets")] == [False, False]
+
+
+def test_a_browser_is_asked_for_the_key_as_a_password(make_api):
+    api = make_api("keys")
+    key = owners.create_key(api.app.state.store.database, "ann")
+    assert api.get("/v1/jobs", headers={"Accept": "text/html"}).headers["www-authenticate"].startswith("Basic")
+    assert api.get("/v1/jobs").headers["www-authenticate"].startswith("Bearer")
+    assert api.get("/v1/jobs", auth=("anything", key)).status_code == 200
+    problem(api.post("/v1/datasets", auth=("", key), headers={"Origin": "https://other.example"}), 403)
+    assert [api.get(path).status_code for path in ("/healthz", "/docs", "/openapi.json")] == [200] * 3
+
+
+def test_keys_are_stored_only_as_hashes(make_api, tmp_path):
+    key = owners.create_key(make_api("keys").app.state.store.database, "ann")
+    stored = b"".join(path.read_bytes() for path in tmp_path.glob("foldwise.db*"))
+    _, key_id, secret = key.encode().split(b"_")
+    assert key_id in stored
+    assert secret not in stored
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:1"}, 200),
+        ({"Host": "[::1]:1", "Origin": "http://[::1]:1"}, 200),
+        ({"Host": "other.example"}, 403),
+        ({"Host": "127.0.0.1.other.example", "Sec-Fetch-Site": "same-origin"}, 403),
+        ({"Origin": "https://other.example"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_without_keys_other_sites_pages_are_refused(http, headers, status):
+    assert http.get("/v1/learners", headers=headers).status_code == status
+
+
+@pytest.mark.parametrize(
+    ("auth", "address", "serving", "access"),
+    [
+        (None, "127.0.0.1", True, "loopback"),
+        (None, "::1", True, "loopback"),
+        (None, "0.0.0.0", True, "keys"),
+        (None, "127.0.0.1", False, "keys"),
+        ("keys", "127.0.0.1", True, "keys"),
+        ("none", "0.0.0.0", True, "none"),
+    ],
+)
+def test_only_serve_on_loopback_needs_no_key_unless_the_operator_says_so(auth, address, serving, access):
+    assert access_for(auth, address, trust_loopback=serving) == access
+
+
+def test_one_owners_haste_does_not_limit_another(make_api):
+    api = make_api("keys", max_requests_per_minute=3)
+    ann, bob = bearer(api, "ann"), bearer(api, "bob")
+    replies = [api.get("/v1/jobs", headers=headers) for headers in (ann, ann, ann, ann, bob)]
+    assert [reply.status_code for reply in replies] == [200, 200, 200, 429, 200]
+    assert 0 < int(replies[3].headers["retry-after"]) <= 20

@@ -1,0 +1,57 @@
+import os
+import time
+
+from sqlalchemy import select, update
+
+from foldwise.store import cleanup
+from foldwise.store.rows import new_id
+from foldwise.store.schema import DatasetRow, JobRow
+from tests.store.test_queue import add_job
+
+LONG_AGO = time.time() - 10 * 86_400
+
+
+def put(store, job_id, content=b"x", written=None):
+    path = store.blobs.path(store.blobs.put(f"jobs/{job_id}", content))
+    if written:
+        os.utime(path, (written, written))
+    return path
+
+
+def test_retention_takes_old_ended_jobs_and_the_datasets_that_they_leave_unused(make_store):
+    store = make_store(retention_days=5)
+    old, recent = (add_job(store, 1, status="succeeded", ended_at=when) for when in (LONG_AGO, time.time()))
+    waiting = add_job(store, 1, created_at=LONG_AGO)
+    files = [put(store, job_id) for job_id in (old, recent, waiting)]
+    with store.database.write() as session:
+        session.execute(update(DatasetRow).values(created_at=LONG_AGO))
+    cleanup.apply_retention(make_store())
+    assert files[0].exists()
+    cleanup.apply_retention(store)
+    with store.database.read() as session:
+        assert set(session.scalars(select(JobRow.id))) == {recent, waiting}
+        assert set(session.scalars(select(DatasetRow.id))) == set(session.scalars(select(JobRow.dataset_id)))
+    assert [path.exists() for path in files] == [False, True, True]
+
+
+def test_only_old_files_that_no_row_names_are_orphans(store):
+    files = [
+        put(store, new_id("job"), written=LONG_AGO),
+        put(store, new_id("job")),
+        put(store, add_job(store, 1), written=LONG_AGO),
+        put(store, "not-ours", written=LONG_AGO),
+    ]
+    cleanup.remove_orphans(store)
+    assert [path.exists() for path in files] == [False, True, True, True]
+
+
+def test_the_cache_keeps_what_was_used_last(make_store):
+    store = make_store(cache_bytes=250)
+    keys = [f"jobs/{add_job(store, 1)}/{name}" for name in "abc"]
+    for age, key in enumerate(keys):
+        with store.blobs.caching(key) as draft:
+            draft.write_bytes(bytes(100))
+        os.utime(store.blobs.cache / key, (LONG_AGO - age, LONG_AGO - age))
+    assert store.blobs.is_cached(keys[2])
+    cleanup.trim_cache(store)
+    assert [store.blobs.is_cached(key) for key in keys] == [True, False, True]

@@ -1,0 +1,105 @@
+"""A child's loop, run in this process so that storage and scikit-learn can change under it."""
+
+import joblib
+import pytest
+import sklearn
+from fastapi.testclient import TestClient
+from foldwise.app.main import create_app
+from foldwise.worker.slots import Slot
+from foldwise.worker.units import drain
+from sqlalchemy import select, update
+
+from foldwise.settings import Settings
+from foldwise.store import queue
+from foldwise.store.migrate import migrate
+from foldwise.store.schema import JobRow, UnitRow
+from tests.app.calls import RIDGE, body, get_job, items, problem, submit, table
+
+ROWS = {"rows": table(3, seed=2).to_dict("records")}
+
+
+@pytest.fixture
+def api(tmp_path):
+    app = create_app(Settings(data_dir=tmp_path), "none")
+    migrate(app.state.store.database)
+    with TestClient(app) as client:
+        yield client
+
+
+@pytest.fixture
+def work(api, tmp_path, monkeypatch):
+    """Runs all that can be claimed, or only so many units."""
+    store, slot, claim = api.app.state.store, Slot(tmp_path), queue.claim
+
+    def run(most=1_000):
+        turns = iter(range(most))
+        with store.database.write() as session:
+            session.execute(update(UnitRow).where(UnitRow.status == "waiting").values(due_at=0))
+        monkeypatch.setattr(queue, "claim", lambda *given: None if next(turns, None) is None else claim(*given))
+        drain(store, slot)
+
+    return run
+
+
+def stored_model(api):
+    with api.app.state.store.database.read() as session:
+        return api.app.state.store.blobs.path(session.scalar(select(JobRow.model_key)))
+
+
+def test_failing_storage_delays_a_job_and_blames_no_candidate(api, work, tmp_path):
+    job = submit(api)
+    (tmp_path / "storage/jobs").touch()
+    for _ in range(7):
+        work()
+    assert get_job(api, job)["progress"]["done"] == 0
+    (tmp_path / "storage/jobs").unlink()
+    work()
+    assert get_job(api, job)["status"] == "succeeded"
+    assert [each["status"] for each in items(api, f"/v1/jobs/{job['id']}/candidates")] == ["ok"] * 3
+
+
+def test_the_leaderboard_is_readable_before_the_job_ends(api, work):
+    job = submit(api)
+    while (so_far := items(api, f"/v1/jobs/{job['id']}/candidates"))[0]["e_cv"] is None:
+        work(most=1)
+    assert get_job(api, job)["status"] == "running"
+    work()
+    assert so_far[0]["e_cv"] == get_job(api, job)["result"]["best"]["e_cv"]
+
+
+def test_a_job_whose_candidates_all_fail_says_why(api, work):
+    job = submit(api, {**RIDGE, "candidates": [{"learner": "ridge"}]}, table().assign(y=lambda frame: frame.y * 1e200))
+    work()
+    assert get_job(api, job)["status"] == "failed"
+    assert "finite" in get_job(api, job)["error"]
+
+
+def test_a_g_of_another_scikit_learn_is_rebuilt_and_never_unpickled(api, work, monkeypatch):
+    job = submit(api)
+    work()
+    address = f"/v1/jobs/{job['id']}"
+    before, result = body(api.post(f"{address}/predictions", json=ROWS)), get_job(api, job)["result"]
+    stored_model(api).write_bytes(b"Loading this would raise.")
+    monkeypatch.setattr(sklearn, "__version__", "99.0")
+    for reply in (api.post(f"{address}/predictions", json=ROWS), api.get(f"{address}/model")):
+        assert "99.0" in problem(reply, 503)["detail"]
+        assert reply.headers["retry-after"]
+    work()
+    assert body(api.post(f"{address}/predictions", json=ROWS)) == before
+    rebuilt = get_job(api, job)
+    assert (rebuilt["status"], rebuilt["result"]) == ("succeeded", result)
+    assert [notice["code"] for notice in rebuilt["notices"]].count("model_rebuilt") == 1
+
+
+def test_a_stored_g_that_was_altered_is_not_loaded(api, work):
+    job = submit(api)
+    work()
+    joblib.dump("something else", stored_model(api))
+    problem(api.post(f"/v1/jobs/{job['id']}/predictions", json=ROWS), 503)
+
+
+def test_what_a_later_release_stored_is_refused_and_not_misread(api):
+    job = submit(api)
+    with api.app.state.store.database.write() as session:
+        session.execute(update(JobRow).values(format_version=2))
+    assert "later Foldwise" in problem(api.get(f"/v1/jobs/{job['id']}"), 409)["detail"]

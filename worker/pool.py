@@ -1,0 +1,78 @@
+"""Celery's main process, which the warden starts as `python -m foldwise.worker.pool SLOTS PROCESSES`."""
+
+import gc
+import os
+import signal
+import socket
+import sys
+import threading
+from functools import cache
+from pathlib import Path
+
+from celery import Celery, signals
+
+from foldwise.logs import configure_logging
+from foldwise.settings import Settings
+from foldwise.store import Store, open_store
+from foldwise.store.broker import WORK_TASK, celery_app
+
+from .slots import Slot
+from .units import drain
+
+
+def run_pool(settings: Settings, slots: Path, processes: int) -> None:
+    """Run until killed. There is nothing to wind down: the warden hands unfinished units back."""
+
+    @cache
+    def child() -> tuple[Store, Slot]:
+        return open_store(settings), Slot(slots)
+
+    def work() -> None:
+        drain(*child())
+
+    app = _configured(settings)
+    app.task(name=WORK_TASK)(work)
+    signals.setup_logging.connect(lambda **_: configure_logging(settings.log_level), weak=False)
+    signals.worker_process_init.connect(lambda **_: child(), weak=False)
+    # Keeps the children's garbage collectors from walking, and so copying, all that was imported.
+    gc.freeze()
+    name = f"{os.getpid()}@{socket.gethostname()}"
+    options = dict.fromkeys(("quiet", "without_gossip", "without_mingle", "without_heartbeat"), True)
+    app.Worker(hostname=name, concurrency=processes, pool_cls="prefork", **options).start()
+
+
+def _configured(settings: Settings) -> Celery:
+    app = celery_app(settings, socket_keepalive=True, socket_connect_timeout=5, interval_max=2)
+    app.conf.update(
+        # Together these keep a busy worker from holding wake-ups that an idle one could use.
+        task_acks_late=True,
+        worker_prefetch_multiplier=1,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_enable_prefetch_count_reduction=False,
+        worker_proc_alive_timeout=60,
+        worker_lost_wait=1,
+        worker_redirect_stdouts=False,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
+    )
+    return app
+
+
+def _end_with_warden(lifeline: int) -> None:
+    """The pipe closes however the warden ends. This process leads its own group, which holds its children."""
+    os.read(lifeline, 1)
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def main() -> None:
+    settings = Settings.model_validate_json(sys.stdin.readline())
+    threading.Thread(target=_end_with_warden, args=(os.dup(0),), daemon=True).start()
+    # Celery warns of root because of pickled messages, and ours are JSON.
+    os.environ["C_FORCE_ROOT"] = "1"
+    configure_logging(settings.log_level)
+    run_pool(settings, Path(sys.argv[1]), int(sys.argv[2]))
+
+
+if __name__ == "__main__":
+    main()

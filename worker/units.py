@@ -1,0 +1,120 @@
+"""What a child does when it is woken: claim and run units until none is left."""
+
+import logging
+import math
+import resource
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+import psutil
+
+from foldwise.errors import InvalidInput, SearchFailed
+from foldwise.logs import logged_with
+from foldwise.search import Outcome, Round, Unit, next_step, refit_unit, run_unit
+from foldwise.store import Store, models, outcomes, queue, studies
+from foldwise.store.artifacts import ForeignModel, JobArtifacts
+from foldwise.store.errors import NotFound, Unavailable
+from foldwise.store.queue import Claim
+
+from .slots import Slot
+
+# For what is no fit, such as fetching the table or drawing conclusions, unless a fit may take longer still.
+_OTHER_WORK_SECONDS = 3_600
+_RETRY_SECONDS = 1
+_COMMIT_ATTEMPTS = 10
+
+Commit = Callable[[], None]
+
+log = logging.getLogger(__name__)
+
+
+def drain(store: Store, slot: Slot) -> None:
+    """Going straight on to the next unit spares each a trip through the broker."""
+    try:
+        while claim := queue.claim(store, slot.show):
+            with logged_with(job_id=claim.job_id, unit=claim.lease.unit_id):
+                commit = _attempt(store, slot, claim)
+                slot.show(claim.lease)
+                _persist(commit)
+            slot.show(None)
+    except Unavailable as error:
+        log.warning("Work must wait. %s", error)
+    finally:
+        slot.show(None)
+
+
+def _attempt(store: Store, slot: Slot, claim: Claim) -> Commit:
+    """Do the unit's computing, and return what to tell the database."""
+    slot.show(claim.lease, max(_OTHER_WORK_SECONDS, store.settings.max_fit_seconds))
+    try:
+        return _step(store, claim) if claim.kind == "step" else _fit(store, slot, claim)
+    except (Unavailable, NotFound) as error:
+        log.warning("Handing the unit back. %s", error)
+        return partial(queue.hand_back, store, claim.lease, _RETRY_SECONDS)
+    except MemoryError:
+        studies.forget_study(store, claim.job_id)
+        reason = f"it passed the memory limit of {store.settings.max_fit_bytes:,} bytes"
+        return partial(queue.give_up, store, claim.lease, reason)
+    except Exception as error:
+        log.exception("The unit met an unexpected error")
+        studies.forget_study(store, claim.job_id)
+        return partial(queue.give_up, store, claim.lease, f"it met an unexpected {type(error).__name__}")
+
+
+def _step(store: Store, claim: Claim) -> Commit:
+    artifacts = JobArtifacts(store, claim.job_id)
+    try:
+        step = next_step(studies.study_of(store, claim.job_id), studies.evidence_of(store, artifacts))
+    except (SearchFailed, InvalidInput) as error:
+        log.info("The job failed")
+        return partial(outcomes.fail, store, claim.lease, str(error))
+    except ForeignModel as error:
+        return partial(outcomes.redo_model, store, claim.lease, error.key)
+    if isinstance(step, Round):
+        return partial(outcomes.add_round, store, claim.lease, step)
+    log.info("The job succeeded")
+    studies.forget_study(store, claim.job_id)
+    return partial(outcomes.conclude, store, claim.lease, step, artifacts.bytes_saved)
+
+
+def _fit(store: Store, slot: Slot, claim: Claim) -> Commit:
+    started, artifacts = time.monotonic(), JobArtifacts(store, claim.job_id)
+    study = studies.study_of(store, claim.job_id)
+    rebuilding = claim.kind == "rebuild"
+    unit = (
+        refit_unit(models.best_params(store, claim.job_id)) if rebuilding else Unit.model_validate_json(claim.payload)
+    )
+
+    def on_fit(fits: float) -> None:
+        slot.show(claim.lease, max(fits, 1) * store.settings.max_fit_seconds)
+
+    with _memory_limit(store.settings.max_fit_bytes):
+        outcome: Outcome = run_unit(study, unit, artifacts, on_fit)
+    if rebuilding:
+        return partial(models.finish_rebuild, store, claim.lease, outcome)
+    return partial(outcomes.finish_unit, store, claim.lease, outcome, artifacts.bytes_saved, time.monotonic() - started)
+
+
+@contextmanager
+def _memory_limit(more: int) -> Iterator[None]:
+    """Past it an allocation raises MemoryError, even inside C. Only Linux enforces it."""
+    before = soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    if psutil.LINUX:
+        ceiling = math.inf if soft == resource.RLIM_INFINITY else soft
+        resource.setrlimit(resource.RLIMIT_DATA, (int(min(psutil.Process().memory_info().data + more, ceiling)), hard))
+    try:
+        yield
+    finally:
+        with suppress(ValueError):
+            resource.setrlimit(resource.RLIMIT_DATA, before)
+
+
+def _persist(commit: Commit) -> None:
+    """Finished work is worth waiting out a database's restart for. A repeated commit does nothing."""
+    for _ in range(_COMMIT_ATTEMPTS - 1):
+        with suppress(Unavailable):
+            return commit()
+        time.sleep(_RETRY_SECONDS)
+    return commit()
