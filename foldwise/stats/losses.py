@@ -1,0 +1,72 @@
+"""Every metric as a weighted mean of rows' losses, so that one resampling method serves them all.
+
+A metric that is no mean gets its value plus each row's influence, the derivative by that row's weight. The mean of
+those is the metric, and their spread is the metric's to first order. `rmse` keeps its squared losses: take the root last.
+"""
+
+import numpy as np
+
+from foldwise.stats.ranking import ranking_losses
+from foldwise.validation import CountMetric, Metric, RowMetric, Scoring, Target
+from foldwise.values import Floats
+
+_STEP = 1e-6
+
+
+def is_root(metric: Metric) -> bool:
+    """Whether the metric is the square root of its losses' mean."""
+    return isinstance(metric, RowMetric) and metric.finish == "root"
+
+
+def row_weights(scoring: Scoring) -> Floats:
+    """Each held-out prediction's share of E_cv. They sum to 1. [rows]"""
+    splits, given = scoring.splits, scoring.held_target.weights
+    weights = np.ones(len(splits.held)) if given is None else given
+    if not scoring.pooled and not splits.single_rows:
+        totals = np.add.reduceat(weights, splits.starts[:-1])
+        weights = weights / np.repeat(np.where(totals > 0, totals, 1), splits.sizes)
+    return np.asarray(weights / weights.sum())
+
+
+def row_losses(scoring: Scoring, held: Floats, weights: Floats, drifting: bool = False) -> Floats:
+    """From predictions [candidates, width, rows] and `row_weights`. [candidates, rows]
+
+    `drifting` says that folds are stretches of time, each with a level of its own that R² must not take credit for.
+    """
+    metric, target = scoring.metric, scoring.held_target
+    with np.errstate(all="ignore"):
+        if isinstance(metric, CountMetric):
+            return np.array([_count_losses(metric, target, codes, weights) for codes in held[:, 0]])
+        if not isinstance(metric, RowMetric):
+            return ranking_losses(metric.name, target, held, weights, scoring.splits.starts)
+        losses = metric.losses(target, held)
+        if metric.finish != "over_variance":
+            return losses
+        squares = _squared_deviations(scoring, weights, drifting and not scoring.pooled)
+        if not (variance := weights @ squares) > 0:
+            return np.sign(losses @ weights)[:, None] * np.ones(len(weights))
+        error = (losses @ weights / variance)[:, None]
+        return np.asarray(error + (losses - error * squares) / variance)
+
+
+def _squared_deviations(scoring: Scoring, weights: Floats, by_fold: bool) -> Floats:
+    y = scoring.held_target.y - scoring.held_target.y[0]
+    if not by_fold:
+        return np.asarray((y - weights @ y) ** 2)
+    firsts = scoring.splits.starts[:-1]
+    means = np.nan_to_num(np.add.reduceat(weights * y, firsts) / np.add.reduceat(weights, firsts))
+    return np.asarray((y - np.repeat(means, scoring.splits.sizes)) ** 2)
+
+
+def _count_losses(metric: CountMetric, target: Target, predicted: Floats, weights: Floats) -> Floats:
+    classes = target.classes
+    cells = target.y * classes + predicted.astype(np.intp)
+    confusion = np.bincount(cells, weights, classes**2).reshape(classes, classes)  # [actual, predicted]
+    totals = np.concatenate([confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)])
+    steps = _STEP * totals
+    moved = totals + np.vstack([np.zeros_like(steps), np.diag(steps)])
+    right, actual, chosen = np.split(moved, 3, axis=1)
+    errors = 1 - metric.score(right, actual, chosen, target.positive)
+    by_right, by_actual, by_chosen = np.split(np.where(steps > 0, (errors[1:] - errors[0]) / steps, 0), 3)
+    influence = np.diag(by_right) + by_actual[:, None] + by_chosen
+    return np.asarray((errors[0] + influence - (influence * confusion).sum()).ravel()[cells])

@@ -1,0 +1,41 @@
+"""The standard error of an E_cv that has no folds to differ: a single split, or a pooled metric."""
+
+import numpy as np
+
+from foldwise.stats.losses import is_root, row_losses, row_weights
+from foldwise.validation import Scoring
+from foldwise.values import Floats
+
+_RESAMPLES = 400
+_MOST_ROWS_TO_RESAMPLE = 5_000
+
+
+def std_errors(scoring: Scoring, held: Floats, seed: int) -> Floats:
+    """From predictions [candidates, width, rows]; NaN where there is none. [candidates]
+
+    For a single split it is the sample deviation of the rows' losses over √K. A pooled metric is bootstrapped; on
+    many rows the bootstrap's limit, the same deviation of the rows' influences, takes its place.
+    """
+    weights = row_weights(scoring)
+    rows = np.count_nonzero(weights)
+    if rows < 2:
+        return np.full(len(held), np.nan)
+    with np.errstate(all="ignore"):
+        if scoring.pooled and len(weights) <= _MOST_ROWS_TO_RESAMPLE:
+            return _bootstrap_deviation(scoring, held, weights, seed)
+        losses = row_losses(scoring, held, weights)
+        means = losses @ weights
+        spread = np.sqrt((losses - means[:, None]) ** 2 @ weights**2 * rows / (rows - 1))
+        return np.where(means > 0, spread / (2 * np.sqrt(means)), 0) if is_root(scoring.metric) else spread
+
+
+def _bootstrap_deviation(scoring: Scoring, held: Floats, weights: Floats, seed: int) -> Floats:
+    counts = resample_counts(len(weights), _RESAMPLES, np.random.default_rng(seed))
+    drawn = counts[counts @ weights > 0] * weights
+    return np.asarray(scoring.metric.errors(scoring.held_target, held, drawn).std(axis=0, ddof=1))
+
+
+def resample_counts(size: int, resamples: int, random: np.random.Generator) -> Floats:
+    """How often each of `size` things is drawn when `size` are drawn with replacement. [resamples, size]"""
+    draws = random.integers(size, size=(resamples, size)) + size * np.arange(resamples)[:, None]
+    return np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
