@@ -1,0 +1,43 @@
+# `make run` and `make test` need only Python 3.11 or later. `make lock` needs uv.
+PYTHON ?= python3
+PORT ?= 8000
+VENV ?= .venv
+
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+LOCK := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: run test lint lock
+
+# Start the service, run an example job on it, and keep serving.
+run: $(VENV)/.installed
+	@exec $(BIN)/python scripts/run.py --port $(PORT)
+
+# The tests run side by side, so each gets one thread for linear algebra.
+test: $(VENV)/.installed-dev
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(PYTEST_ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+# Pins that still satisfy pyproject.toml stay as they are; `make lock UPGRADE=1` takes the newest.
+lock:
+	$(LOCK) $(if $(UPGRADE),--upgrade) -o requirements.lock
+	$(LOCK) $(if $(UPGRADE),--upgrade) --extra dev -c requirements.lock -o requirements-dev.lock
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Foldwise needs Python 3.11 or later. Name one: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml requirements.lock | $(BIN)/pip
+	@echo "Installing into $(VENV). The first time takes a minute or two."
+	$(PIP) -r requirements.lock -e .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml requirements-dev.lock | $(BIN)/pip
+	@echo "Installing into $(VENV), with the tools for development. The first time takes a minute or two."
+	$(PIP) -r requirements-dev.lock -e .
+	@touch $(VENV)/.installed $@
