@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from foldwise.cli import operate
+from foldwise.cli import backups, operate
 from foldwise.errors import FoldwiseError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(operate.commands)
+app.add_typer(backups.commands)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,50 @@
+"""The operator's commands for backups."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from foldwise.cli.operate import PANEL, DataDir, load_settings, open_database
+
+if TYPE_CHECKING:
+    from foldwise.store import Store
+    from foldwise.store.backups import Manifest
+
+commands = typer.Typer()
+
+
+@commands.command(rich_help_panel=PANEL)
+def backup(folder: Annotated[Path, typer.Argument(help="A new folder.")], data_dir: DataDir = None) -> None:
+    """Copy every dataset, job and key into a folder. The service may go on running."""
+    from foldwise.store.backups import back_up
+
+    with _opened(data_dir, migrated=True) as store:
+        print(f"Backed up to {folder}. {_contents(back_up(store, folder))}")
+
+
+@commands.command(rich_help_panel=PANEL)
+def restore(
+    folder: Annotated[Path, typer.Argument(help="What `foldwise backup` made.")], data_dir: DataDir = None
+) -> None:
+    """Fill an empty service from a backup of any stack. Jobs that had not ended go on."""
+    from foldwise.store import backups
+
+    with _opened(data_dir, migrated=False) as store:
+        manifest = backups.restore(store, folder)
+    print(f"Restored the backup of {manifest.created_at:%Y-%m-%d %H:%M:%S} UTC. {_contents(manifest)}")
+
+
+@contextmanager
+def _opened(data_dir: Path | None, *, migrated: bool) -> Iterator["Store"]:
+    from foldwise.store import open_store
+
+    settings = load_settings(data_dir)
+    with open_database(settings, migrated=migrated), closing(open_store(settings)) as store:
+        yield store
+
+
+def _contents(manifest: "Manifest") -> str:
+    return f"Datasets: {manifest.datasets:,}. Jobs: {manifest.jobs:,}. Files: {len(manifest.files):,}."
