@@ -1,0 +1,29 @@
+"""g's predictions for a whole table, in its row order."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+from sklearn.pipeline import Pipeline
+
+from foldwise.errors import InvalidInput
+from foldwise.export.tables import predictions_table
+from foldwise.notices import Notice
+from foldwise.search import Plan, predict
+from foldwise.tables import Profile, Table, conform_table
+
+
+def predict_table(
+    plan: Plan, profile: Profile, model: Pipeline, other: Table, keep: Sequence[str] = ()
+) -> tuple[pa.Table, list[Notice]]:
+    """`profile` is the training table's. The columns of `other` named in `keep` are copied beside the predictions."""
+    kept = dict.fromkeys(other.profile.column(name, "keep").name for name in keep)
+    try:
+        data, notices = conform_table(other, profile, plan.features)
+    except InvalidInput as error:
+        raise InvalidInput("file", error.message) from None
+    table = predictions_table(predict(plan, model, data))
+    for place, name in enumerate(kept, start=1):
+        table = table.add_column(place, f"kept:{name}" if name in table.column_names else name, other.data[name])
+    used = {None, *kept, *(name.casefold() for name in plan.features)}
+    read = [each for each in other.profile.notices if each.column in used or str(each.column).casefold() in used]
+    return table, [*read, *notices]

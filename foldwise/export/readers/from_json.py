@@ -1,0 +1,36 @@
+"""Needs pandas. It is short enough to rewrite in any language."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+
+def load(path: str = "model.json") -> Any:
+    model = json.loads(Path(path).read_text(encoding="utf-8"))
+    basis: Any = np.polynomial.Legendre.basis if model["basis"] == "legendre" else np.polynomial.Polynomial.basis
+
+    def predict(frame: Any) -> tuple[Any, Any]:
+        scaled = {}
+        for number in model["numbers"]:
+            values = frame[number["column"]].astype(float).fillna(number["median"]).to_numpy()
+            scaled[number["column"]] = (values - number["center"]) / number["scale"]
+        scores = np.tile(model["intercept"], (len(frame), 1))
+        for term in model["terms"]:
+            factors = [basis(factor["degree"])(scaled[factor["column"]]) for factor in term["factors"]]
+            scores += np.outer(np.prod(factors, axis=0), term["weights"])
+        for indicator in model["indicators"]:
+            cells = frame[indicator["column"]]
+            present = cells.isin(indicator["levels"]) | (cells.isna() & indicator["missing"])
+            scores += np.outer(present, indicator["weights"])
+
+        if model["labels"] is None:
+            return scores[:, 0], None
+        if scores.shape[1] == 1:  # Two labels share one score, which is above 0 for the second.
+            scores = np.column_stack([np.zeros(len(scores)), scores])
+        predictions = np.array(model["labels"])[scores.argmax(axis=1)]
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return predictions, odds / odds.sum(axis=1, keepdims=True) if model["probabilities"] else None
+
+    return predict

@@ -1,0 +1,24 @@
+"""Needs pandas and onnxruntime."""
+
+import json
+import os
+from typing import Any
+
+# Unless this is set before the import, ONNX Runtime reports its use to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
+
+
+def load(path: str = "model.onnx") -> Any:
+    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    columns = json.loads(session.get_modelmeta().custom_metadata_map["foldwise"])
+
+    def predict(frame: Any) -> tuple[Any, Any]:
+        numbers = frame[columns["numbers"]].to_numpy(float, na_value=float("nan"))
+        categories = frame[columns["categories"]].astype(object).to_numpy(object, copy=True, na_value="")
+        given = {"numbers": numbers, "categories": categories}
+        predictions, *rest = session.run(None, {each.name: given[each.name] for each in session.get_inputs()})
+        return predictions, rest[0] if rest else None
+
+    return predict

@@ -1,0 +1,94 @@
+"""Exporting g. The file is loaded again and compared with g; one that differs is refused."""
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+from zipfile import ZIP_DEFLATED
+
+import joblib
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier
+from sklearn.pipeline import Pipeline
+
+from foldwise.errors import InvalidInput, shown, suggestion
+from foldwise.export.formats import MODEL_FORMATS, ModelFormat, obstacle, offered
+from foldwise.export.trial import trial_rows
+from foldwise.export.weights import write_weights
+from foldwise.values import Params
+
+if TYPE_CHECKING:
+    from foldwise.search import Study
+
+Answer = tuple[Any, Any]
+"""Predictions [rows], and probabilities [rows, labels] or None."""
+
+TOLERANCE = 1e-7
+"""Of a probability; of a number, as a share of the predictions' deviation. Labels must be equal."""
+_ROUNDING = 1e-10
+_BATCH = 1_000
+
+
+def export_model(study: "Study", model: Pipeline, params: Params, format: ModelFormat, path: Path) -> None:
+    """Write g to `path`, or raise `InvalidInput` with the reason and leave `path` as it was."""
+    if format not in MODEL_FORMATS:
+        raise InvalidInput("format", f"there is no format {shown(format)}. {suggestion(str(format), MODEL_FORMATS)}")
+    if reason := obstacle(format, params):
+        raise InvalidInput("format", f"{reason} Use one of {', '.join(offered(params))}.")
+    rows = trial_rows(study, model)
+    with TemporaryDirectory(prefix=".foldwise-", dir=path.parent) as folder:
+        draft = Path(folder, f"model.{format}")
+        _write(model, format, study.plan.spec.target, draft)
+        loaded = import_module(f"foldwise.export.readers.from_{format}").load(str(draft))
+        if difference := _difference(_answer(_predictor(model), rows), _answer(loaded, rows), is_classifier(model)):
+            ties = " Neighbours at equal distances fall differently." if params["learner"] == "knn" else ""
+            raise InvalidInput("format", f"as `{format}`, g {difference}, so it is refused.{ties} Use another format.")
+        draft.replace(path)
+
+
+def _write(model: Pipeline, format: ModelFormat, target: str, path: Path) -> None:
+    # skops and onnx take a second each to import.
+    if format == "skops":
+        import skops.io
+
+        skops.io.dump(model, path, compression=ZIP_DEFLATED, compresslevel=1)
+    elif format == "onnx":
+        from foldwise.export.graph import write_onnx
+
+        write_onnx(model, target, path)
+    elif format == "json":
+        write_weights(model, target, path)
+    else:
+        joblib.dump(model, path)
+
+
+def _predictor(model: Pipeline) -> Callable[[pd.DataFrame], Answer]:
+    return lambda rows: (model.predict(rows), model.predict_proba(rows) if hasattr(model, "predict_proba") else None)
+
+
+def _answer(predict: Callable[[pd.DataFrame], Answer], rows: pd.DataFrame) -> Answer:
+    batches = [predict(rows.iloc[start : start + _BATCH]) for start in range(0, len(rows), _BATCH)]
+    predictions, probabilities = zip(*batches, strict=True)
+    return np.concatenate(predictions), None if probabilities[0] is None else np.concatenate(probabilities)
+
+
+def _difference(expected: Answer, found: Answer, is_label: bool) -> str | None:
+    """How an export's answer differs from g's."""
+    if is_label:
+        wrong = expected[0].astype(object) != found[0].astype(object)
+    else:
+        spread = TOLERANCE * np.std(expected[0])
+        wrong = ~np.isclose(found[0], expected[0], rtol=_ROUNDING, atol=spread)
+    if wrong.any():
+        first = wrong.argmax()
+        example = f"{shown(found[0].tolist()[first])} in place of {shown(expected[0].tolist()[first])}"
+        return f"predicts otherwise on {wrong.sum():,} of {len(wrong):,} trial rows, such as {example}"
+    if expected[1] is not None:
+        gaps = np.abs(found[1] - expected[1]).max(axis=1)
+        if (wrong := ~(gaps <= TOLERANCE)).any():
+            return (
+                f"gives other probabilities on {wrong.sum():,} of {len(wrong):,} trial rows, by up to {gaps.max():.2g}"
+            )
+    return None

@@ -1,0 +1,64 @@
+"""A linear g as plain JSON: its weights, and all that it takes to make z."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+from foldwise.export.anatomy import Anatomy
+from foldwise.values import Floats
+
+FORMAT_VERSION = 1
+
+
+def write_weights(model: Pipeline, target: str, path: Path) -> None:
+    anatomy, learner = Anatomy.of(model), model["learner"]
+    weights = iter(np.atleast_2d(learner.coef_).T.tolist())  # [terms and indicators, outputs]
+    document = {
+        "format": "foldwise.weights",
+        "format_version": FORMAT_VERSION,
+        "target": target,
+        "labels": learner.classes_.tolist() if hasattr(learner, "classes_") else None,
+        "probabilities": hasattr(learner, "predict_proba"),
+        "numbers": _numbers(anatomy),
+        "basis": "legendre" if anatomy.legendre else "power",
+        "intercept": np.atleast_1d(learner.intercept_).astype(float).tolist(),
+        "terms": [
+            {
+                "factors": [{"column": anatomy.numbers[number], "degree": degree} for number, degree in term],
+                "weights": next(weights),
+            }
+            for term in anatomy.terms
+        ],
+        "indicators": [
+            {
+                "column": column,
+                "levels": [level for level in levels if level is not None],
+                "missing": None in levels,
+                "weights": next(weights),
+            }
+            for column, indicators in anatomy.categories.items()
+            for levels in indicators
+        ],
+    }
+    path.write_text(json.dumps(document, ensure_ascii=False, allow_nan=False, indent=1) + "\n", encoding="utf-8")
+
+
+def _numbers(anatomy: Anatomy) -> list[dict[str, Any]]:
+    return [
+        {"column": column, "median": float(median), "center": float(center), "scale": float(scale)}
+        for column, median, center, scale in zip(anatomy.numbers, anatomy.medians, *_scaling(anatomy), strict=True)
+    ]
+
+
+def _scaling(anatomy: Anatomy) -> tuple[Floats, Floats]:
+    """Every scaler as (x − center) / scale."""
+    scaler = anatomy.scaler
+    if scaler is None:
+        return np.zeros(len(anatomy.numbers)), np.ones(len(anatomy.numbers))
+    if isinstance(scaler, StandardScaler):
+        return scaler.mean_, scaler.scale_
+    return -scaler.min_ / scaler.scale_, 1 / scaler.scale_
