@@ -1,4 +1,4 @@
-"""The everyday peer: GridSearchCV over a Pipeline, written from the spec's documented meaning and not from the engine."""
+"""The everyday peer: GridSearchCV over a Pipeline, written from what a spec means and not from the engine."""
 
 import warnings
 from collections.abc import Callable

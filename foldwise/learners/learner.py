@@ -115,12 +115,15 @@ class StockLearner(Learner):
         estimator = self.estimators[task]()
         arguments = {**self.arguments(params, task), "random_state": seed}
         for optional in ("random_state", "class_weight"):
-            if not hasattr(estimator, optional):
+            if optional not in estimator.get_params(deep=False):
                 arguments.pop(optional, None)
         return estimator.set_params(**arguments)
 
     def fit(self, training: Training, params: Params) -> Estimator:
-        estimator = self.estimator(params, training.task, training.seed)
+        return self.fitted(self.estimator(params, training.task, training.seed), training, params)
+
+    def fitted(self, estimator: Estimator, training: Training, params: Params) -> Estimator:
+        """Fit its estimator, which a solver may have adjusted, with the rows' and the classes' weights."""
         if not hasattr(estimator, "class_weight"):
             training = self.weighted(training, params)
         weights = {} if training.weights is None else {"sample_weight": training.weights}

@@ -4,14 +4,20 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping
 
 from foldwise.solvers.constant import SharedConstant
+from foldwise.solvers.kernels import SharedKernel
+from foldwise.solvers.neighbours import SharedNeighbours
 from foldwise.solvers.refit import Refit
 from foldwise.solvers.seam import Shape, Solver
+from foldwise.solvers.stages import Stages
 from foldwise.values import Params
 
 SOLVERS: dict[str, Solver] = {
     solver.name: solver
     for solver in [
         SharedConstant(),
+        Stages(),
+        SharedNeighbours(),
+        SharedKernel(),
         Refit(),
     ]
 }

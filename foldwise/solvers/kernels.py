@@ -1,0 +1,84 @@
+"""One kernel matrix a fold, for every support vector machine that has that kernel: all C, epsilon and class weights.
+
+libsvm stops at a tolerance, so a kernel that differed in its last bit could take another path to another answer. The
+matrix is therefore computed with libsvm's own operations in its own order, and each fit is then the same fit.
+"""
+
+import warnings
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.exceptions import ConvergenceWarning
+
+from foldwise.learners import Training, learner_of
+from foldwise.solvers.seam import Cost, HeldOut, OnFit, Scope, Shape, Solver
+from foldwise.values import Floats, Params
+
+MAX_MATRIX_BYTES = 2**30
+_KERNEL_KEYS = ("kernel", "gamma", "kernel_degree", "coef0")
+
+
+def _matrix_bytes(train: int, held: int) -> int:
+    return 8 * train * (train + held)
+
+
+class SharedKernel(Solver):
+    name = "kernel"
+
+    def group(self, params: Params, shape: Shape) -> Hashable | None:
+        if params["learner"] != "svm" or _matrix_bytes(shape.train, shape.held) > MAX_MATRIX_BYTES:
+            return None
+        keys = learner_of(params).filled(params, shape.task)
+        return (shape.transform(params), *(keys[name] for name in _KERNEL_KEYS))
+
+    def worthwhile(self, group: list[Params], shape: Shape) -> bool:
+        return len(group) > 1
+
+    def cost(self, group: list[Params], shape: Shape) -> Cost:
+        fits = 0.5 + 0.3 * len(group)
+        return Cost(0, shape.fold_seconds(group[0]) + fits * shape.fit_seconds(group[0]), len(group))
+
+    def solve(self, scope: Scope, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+        for split in block:
+            on_fit(len(group))
+            yield from _solve_fold(scope, group, split, on_fit)
+
+
+def _solve_fold(scope: Scope, group: list[Params], split: int, on_fit: OnFit) -> Iterator[HeldOut]:
+    learner: Any = learner_of(group[0])
+    training, z = scope.fold(split).transformed(group[0])
+    if _matrix_bytes(len(training.y), len(z)) > MAX_MATRIX_BYTES:
+        return
+    # libsvm drops rows of no weight, and then misnumbers the columns of a precomputed kernel.
+    if training.weights is not None and not training.weights.all():
+        return
+    within, across = _matrices(training, z, learner.filled(group[0], training.task))
+    training = replace(training, z=within)
+    for member, params in enumerate(group):
+        on_fit(1)
+        machine = learner.estimator({**params, "kernel": "precomputed"}, training.task, training.seed)
+        with warnings.catch_warnings(record=True, action="always") as raised, config_context(assume_finite=True):
+            values = scope.layout.of_estimator(learner.fitted(machine, training, params), across)
+        converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in raised)
+        yield HeldOut([member], split, values[None], converged)
+
+
+def _matrices(training: Training, z: Floats, keys: Params) -> tuple[Floats, Floats]:
+    """The kernel among the training rows [rows, rows], and from the validation rows to them [held, rows]."""
+    from foldwise.solvers import kernel_loops  # Importing the compiler takes half a second.
+
+    x, held, gamma = np.array(training.z, order="C"), np.array(z, order="C"), keys["gamma"]
+    if gamma == "scale":
+        gamma = 1.0 / (x.shape[1] * variance) if (variance := x.var()) else 1.0
+    elif gamma == "auto":
+        gamma = 1.0 / x.shape[1]
+    kernel = (kernel_loops.KINDS.index(keys["kernel"]), float(gamma), float(keys["coef0"]), keys["kernel_degree"])
+    matrices = np.empty((len(x), len(x))), np.empty((len(held), len(x)))
+    kernel_loops.fill_within(matrices[0], x, *kernel)
+    kernel_loops.fill_across(matrices[1], held, x, *kernel)
+    if not all(np.isfinite(part.sum()) for part in (x, held, *matrices)):
+        raise FloatingPointError("the kernel is not finite")
+    return matrices

@@ -1,0 +1,67 @@
+"""Run a grid through the solvers that the registry picks, and through `refit`."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from foldwise.solvers import SOLVERS, Scope, Shape, Solved, groups_of, solve
+from foldwise.validation import Layout, Problem, Splits, Target
+
+
+def grid(learner, **keys):
+    axes = {name: value if isinstance(value, list) else [value] for name, value in keys.items()}
+    return [{"learner": learner, **dict(zip(axes, values, strict=True))} for values in product(*axes.values())]
+
+
+def messy(rows=90, classes=0, weighted=False, coarse=False, categories=True):
+    """Skewed numbers with gaps, and a category. Coarse numbers have few values, so that distances tie."""
+    random = np.random.default_rng(rows + classes)
+    numbers = random.integers(0, 3, (rows, 3)).astype(float) if coarse else random.lognormal(size=(rows, 3))
+    codes = random.integers(0, 4, (rows, int(categories)))
+    y = numbers[:, 0] - numbers[:, 1] + codes.sum(axis=1) / 2 + random.normal(size=rows)
+    if classes:
+        y = np.digitize(y, np.quantile(y, np.arange(1, classes) / classes))
+    numbers[random.random(rows) < 0.1, 2] = np.nan
+    weights = random.uniform(0.2, 3, rows) if weighted else None
+    return Problem(np.asfortranarray(numbers), codes, (4,) * categories, Target(y, weights, classes), seed=7)
+
+
+@dataclass
+class Both:
+    solver: str
+    shared: Solved
+    refit: Solved
+
+    def agree(self, tolerance=0.0):
+        assert self.shared.failures == self.refit.failures
+        np.testing.assert_allclose(self.shared.held, self.refit.held, rtol=tolerance, atol=tolerance)
+        np.testing.assert_array_equal(self.shared.converged, self.refit.converged)
+
+
+def both(problem, candidates, folds=2, held=None):
+    """The candidates must form one group."""
+    rows, classes = len(problem), problem.target.classes
+    splits = Splits.of(rows, held or [np.arange(fold, rows, folds) for fold in range(folds)])
+    shape = Shape(
+        rows=rows,
+        train=len(splits.train(0)),
+        held=splits.sizes[0],
+        splits=len(splits),
+        complement=True,
+        single_rows=splits.single_rows,
+        numbers=problem.numbers.shape[1],
+        levels=sum(problem.levels),
+        incomplete=bool(len(problem.incomplete)),
+        classes=classes,
+        weighted=problem.target.weights is not None,
+    )
+    [(solver, _)] = groups_of(dict(enumerate(candidates)), shape)
+    assert solver.cost(candidates, shape).per_split > 0
+    scope = Scope(problem, splits, Layout(classes, ranked=classes == 2))
+    with threadpool_limits(1):
+        solved = [
+            solve(way, scope, candidates, range(len(splits)), lambda _: None) for way in (solver, SOLVERS["refit"])
+        ]
+    return Both(solver.name, *solved)
