@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.notices import Notice
-from foldwise.tables.columns import Context, Typed, file_decimal, type_column
+from foldwise.tables.columns import file_decimal, type_column
 from foldwise.tables.dates import ORDERS
 from foldwise.tables.grid import Grid
 from foldwise.tables.missing import Markers
@@ -15,6 +15,9 @@ from foldwise.tables.options import ReadOptions
 from foldwise.tables.profiling import profile_column, profiled_table, room_for_levels
 from foldwise.tables.table import ColumnType, Table
 from foldwise.tables.text import as_text, clean, counted, listed
+from foldwise.tables.typed import Context, Typed
+
+_MANY_ROWS = 100_000
 
 
 def assemble(grid: Grid, options: ReadOptions) -> Table:
@@ -55,7 +58,11 @@ def assemble(grid: Grid, options: ReadOptions) -> Table:
 def _take_column(grid: Grid, position: int, name: str, wanted: ColumnType | None, context: Context) -> Typed:
     """Type a column and let go of its text."""
     cells, grid.columns[position] = grid.columns[position], None
-    return type_column(name, cells, wanted, context)
+    typed = type_column(name, cells, wanted, context)
+    if len(cells) > _MANY_ROWS:
+        del cells
+        pa.default_memory_pool().release_unused()
+    return typed
 
 
 def _wanted_types(names: list[str], options: ReadOptions) -> dict[int, ColumnType]:

@@ -1,80 +1,39 @@
 """What a column is: numbers, dates, a category or text."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.notices import Notice
-from foldwise.tables import dates, levels, numbers
+from foldwise.tables import dates, numbers
+from foldwise.tables.levels import as_words
 from foldwise.tables.missing import Markers
-from foldwise.tables.options import ReadOptions
+from foldwise.tables.strays import MOST_SPELLINGS, are_few, settle
 from foldwise.tables.table import ColumnType, DecimalMark, Spelling
 from foldwise.tables.text import STORED, blank, clean, counted, listed, sample
-
-MOST_SPELLINGS = 10
-LONGEST_SPELLING = 60
-PLAIN = Spelling()
+from foldwise.tables.typed import PLAIN, Context, Source, Typed
 
 _BARE = {mark: re.compile(rf" *[-+]?(?:[0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)? *") for mark in ".,"}
-
-
-@dataclass(frozen=True)
-class Context:
-    """What the rest of the file and the upload's options say about every column."""
-
-    options: ReadOptions
-    markers: Markers
-    decimal: DecimalMark | None
-    separator: str | None
-    place: Callable[[int], str]
-    room: int
-    """How many characters of levels one column may put in the profile."""
-
-
-@dataclass(frozen=True)
-class Typed:
-    values: pa.ChunkedArray
-    type: ColumnType
-    spelling: Spelling = PLAIN
-    date_ambiguous: bool = False
-    notices: list[Notice] = field(default_factory=list)
-    markers: Counter[str] = field(default_factory=Counter)
-    """The cells that said in words that they are missing."""
-
-
-@dataclass(frozen=True)
-class _Source:
-    name: str
-    cells: pa.ChunkedArray
-    wanted: ColumnType | None
-    context: Context
-
-    def notice(self, code: str, message: str) -> Notice:
-        return Notice(code=code, message=f"{shown(self.name)}: {message}", column=self.name)
-
-    def cite(self, cell: str) -> str:
-        return f"{shown(clean(cell), 40)} on {self.context.place(pc.index(self.cells, cell).as_py())}"
 
 
 def type_column(name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, context: Context) -> Typed:
     """Read cells as the type that is wanted, or else as the type that they are."""
     if cells.type != pa.string():
-        return _stored(_Source(name, cells, wanted, context))
-    source = _Source(name, cells, wanted, context)
+        return _stored(Source(name, cells, wanted, context))
+    source = Source(name, cells, wanted, context)
     if wanted in ("category", "text"):
-        return _words(source)
+        return as_words(source)
     filled, some = _without_markers(cells, context.markers)
     if not some:
-        words = _words(source)
+        words = as_words(source)
         if words.values.null_count < len(cells) and wanted is None:
             return words
         kind = dates.DATE if wanted == "date" else pa.float64()
-        return _settle(source, Typed(pa.chunked_array([pa.nulls(len(cells), kind)]), wanted or "number"))[0]
+        return settle(source, Typed(pa.chunked_array([pa.nulls(len(cells), kind)]), wanted or "number"))[0]
     pattern = context.options.date_format
     if wanted != "number" and pattern and pattern not in dates.ORDERS and _fits_pattern(some, pattern, wanted):
         typed = Typed(dates.DateCells(filled).read(pattern), "date", Spelling(date_format=pattern))
@@ -83,7 +42,7 @@ def type_column(name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, co
     elif wanted or _mostly(numbers.parse_number, some):
         typed = _numbers(source, filled, some)
     else:
-        return _words(source)
+        return as_words(source)
     return _decide(source, typed)
 
 
@@ -133,12 +92,12 @@ def _without_markers(cells: pa.ChunkedArray, markers: Markers) -> tuple[pa.Chunk
         cells = blank(cells, pc.is_in(cells, pa.array(found, pa.string())))
 
 
-def _stored(source: _Source) -> Typed:
+def _stored(source: Source) -> Typed:
     """A column that the file holds as numbers or dates."""
     cells, wanted = source.cells, source.wanted
     is_date = cells.type == dates.DATE
     if wanted in ("category", "text"):
-        return _words(replace(source, cells=stored_as_text(cells)))
+        return as_words(replace(source, cells=stored_as_text(cells)))
     if is_date and wanted == "number":
         raise InvalidInput("column_types", f"{shown(source.name)} holds dates, which cannot be read as numbers.")
     if is_date:
@@ -162,7 +121,7 @@ def stored_as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
     return numbers.whole_as_integers(numbers.finite(values)).cast(pa.string())
 
 
-def _numbers(source: _Source, cells: pa.ChunkedArray, some: list[str]) -> Typed:
+def _numbers(source: Source, cells: pa.ChunkedArray, some: list[str]) -> Typed:
     context = source.context
     mark = context.decimal or "."
     values, spelling, notices = None, PLAIN, list[Notice]()
@@ -181,7 +140,7 @@ def _numbers(source: _Source, cells: pa.ChunkedArray, some: list[str]) -> Typed:
     return Typed(values, "number", spelling, notices=notices)
 
 
-def _number_spelling(source: _Source, cells: pa.ChunkedArray, some: list[str]) -> tuple[Spelling, list[Notice]]:
+def _number_spelling(source: Source, cells: pa.ChunkedArray, some: list[str]) -> tuple[Spelling, list[Notice]]:
     context = source.context
     deciding, ambiguous = numbers.deciding_numbers(cells)
     own = numbers.shown_decimal(deciding)
@@ -214,7 +173,7 @@ def _number_spelling(source: _Source, cells: pa.ChunkedArray, some: list[str]) -
     return Spelling(decimal=None if plain else decimal, decimal_guessed=guessed, unit=unit), notices
 
 
-def _dates(source: _Source, cells: pa.ChunkedArray) -> Typed:
+def _dates(source: Source, cells: pa.ChunkedArray) -> Typed:
     parts = dates.DateCells(cells)
     order = parts.order()
     told = source.context.options.date_format
@@ -241,9 +200,9 @@ def _dates(source: _Source, cells: pa.ChunkedArray) -> Typed:
     return Typed(parts.read(chosen), "date", Spelling(date_format=chosen), ambiguous, notices)
 
 
-def _decide(source: _Source, typed: Typed) -> Typed:
+def _decide(source: Source, typed: Typed) -> Typed:
     """Keep a reading as numbers or dates, unless its cells are codes or too many of them do not fit."""
-    typed, strays = _settle(source, typed)
+    typed, strays = settle(source, typed)
     fitting = len(typed.values) - typed.values.null_count
     if source.wanted:
         if strays and not fitting:
@@ -257,81 +216,17 @@ def _decide(source: _Source, typed: Typed) -> Typed:
     remedy = f"To read it as {typed.type}s, upload with `column_types` set to {typed.type} for it."
     if typed.type == "number" and (code := _code(source.cells, typed.values)):
         message = f"cells like {source.cite(code)} are codes, whose digits a number would lose. {remedy}"
-        return _words(source, source.notice("codes_kept", message))
-    if strays and not _are_few(strays, typed.values):
+        return as_words(source, source.notice("codes_kept", message))
+    if strays and not are_few(strays, typed.values):
         if fitting < strays.total() and not numbers.parse_number(next(iter(strays))):
-            return _words(source)
+            return as_words(source)
         examples = listed([source.cite(cell) for cell, _ in strays.most_common(3)], len(strays))
         message = (
             f"read as words, because beside {counted(fitting, typed.type)} it has {counted(strays.total(), 'cell')} of "
             f"another kind or unit: {examples}. {remedy} Or declare such cells `missing`."
         )
-        return _words(source, source.notice("mixed_column", message))
+        return as_words(source, source.notice("mixed_column", message))
     return typed
-
-
-def _settle(source: _Source, typed: Typed) -> tuple[Typed, Counter[str]]:
-    """Account for every cell that became missing; the strays are those that did not say that they are."""
-    lost = lost_cells(source.cells, typed.values)
-    if not lost:
-        return typed, lost
-    strays = stray_cells(lost, source.context.markers, typed.spelling)
-    notices = list(typed.notices)
-    if strays:
-        examples = listed([source.cite(cell) for cell, _ in strays.most_common(5)], len(strays))
-        message = (
-            f"{counted(strays.total(), 'cell')} that did not fit a column of {typed.type}s became missing: {examples}. "
-            "Correct the file, or upload with `column_types` set to category for it."
-        )
-        notices.append(source.notice("stray_cells", message))
-    markers: Counter[str] = Counter()
-    for cell, count in (lost - strays).items():
-        markers[clean(cell)] += count
-    spelling = _with_lost(typed.spelling, lost, source)
-    return replace(typed, spelling=spelling, notices=notices, markers=markers), strays
-
-
-def lost_cells(cells: pa.ChunkedArray, values: pa.ChunkedArray) -> Counter[str]:
-    """The cells that have text but no value."""
-    if values.null_count == cells.null_count:
-        return Counter()
-    written, counts = pc.value_counts(cells.filter(values.is_null()).drop_null()).flatten()
-    return Counter(dict(zip(written.to_pylist(), counts.to_pylist(), strict=True)))
-
-
-def stray_cells(lost: Counter[str], markers: Markers, spelling: Spelling) -> Counter[str]:
-    strays = Counter({cell: count for cell, count in lost.items() if not markers.among_values(cell)})
-    if strays and markers.missing:
-        cells = pa.chunked_array([list(strays)], pa.string())
-        values = numbers.read_numbers(cells, spelling)
-        kept = numbers.without_declared(values, markers, spelling.decimal)
-        for cell in cells.filter(pc.and_(values.is_valid(), kept.is_null())).to_pylist():
-            del strays[cell]
-    return strays
-
-
-def _with_lost(spelling: Spelling, lost: Counter[str], source: _Source) -> Spelling:
-    commonest = [clean(cell)[:LONGEST_SPELLING] for cell, _ in lost.most_common(MOST_SPELLINGS)]
-    spellings = list(dict.fromkeys([""] * bool(source.cells.null_count) + commonest))[:MOST_SPELLINGS]
-    return spelling.model_copy(update={"read_as_missing": spellings}) if any(spellings) else spelling
-
-
-def _are_few(strays: Counter[str], values: pa.ChunkedArray) -> bool:
-    """Whether the cells that do not fit are slips, and no levels such as the `3+` after 0, 1 and 2."""
-    fitting = len(values) - values.null_count
-    words = Counter({cell: count for cell, count in strays.items() if not _is_failed_number(cell)})
-    if not words:
-        return True
-    if words.total() > max(2, (fitting + words.total()) / 10) or 3 * words.total() > fitting:
-        return False
-    is_level = words.most_common(1)[0][1] >= max(3, fitting / 100)
-    return not (is_level and values.type != dates.DATE and pc.count_distinct(values).as_py() <= 20)
-
-
-def _is_failed_number(cell: str) -> bool:
-    """A spreadsheet error or an infinity: however many there are, they come from a column of numbers."""
-    text = clean(cell).lstrip("+-−").lower()
-    return bool(re.fullmatch(r"inf|infinity|∞|1\.#inf|#{3,}|err:\d+|#[a-z/0]+[!?]|#n/a|#nv|[0-9.]+e\+?\d{3}", text))
 
 
 def _code(cells: pa.ChunkedArray, values: pa.ChunkedArray) -> str | None:
@@ -341,39 +236,10 @@ def _code(cells: pa.ChunkedArray, values: pa.ChunkedArray) -> str | None:
             return None
         is_whole = pc.all(pc.ascii_is_decimal(cells.filter(values.is_valid()))).as_py()
         return str(cells[pc.index(values, pc.max(values)).as_py()].as_py()) if is_whole else None
-    starts = pc.or_(pc.starts_with(cells, "0"), pc.starts_with(cells, " 0"))
-    padded = cells.filter(pc.and_(starts, pc.greater(pc.binary_length(cells), 1)))
-    padded = padded.filter(pc.match_substring_regex(padded, "^ ?0[0-9]+ *$")) if len(padded) else padded
+    # Only a cell that sorts before "1" can start with a zero or a space.
+    low = cells.filter(pc.and_(pc.less(cells, "1"), pc.greater(values, 0)))
+    padded = low.filter(pc.match_substring_regex(low, "^ *0[0-9]+ *$")) if len(low) else low
     if not len(padded):
         return None
     one_width = pc.count_distinct(pc.binary_length(cells.filter(values.is_valid()))).as_py() == 1
     return str(padded[0].as_py()) if one_width or len(padded) > len(cells) / 100 else None
-
-
-def _words(source: _Source, *earlier: Notice) -> Typed:
-    words, lost, is_text = levels.read_words(source.cells, source.context.markers)
-    spelling = _with_lost(PLAIN, lost, source)
-    kind: ColumnType = "text" if source.wanted == "text" or (is_text and source.wanted != "category") else "category"
-    notices = list(earlier)
-    merged: dict[str, str] = {}
-    if kind == "category":
-        tally = words.tally()
-        groups = levels.near_duplicates(tally)
-        merged = {level: group[0] for group in groups for level in group[1:]}
-        examples = listed([" and ".join(shown(level, 30) for level in group[:3]) for group in groups[:3]], len(groups))
-        if (
-            not source.context.options.merge_levels
-            or any(levels.case_may_matter(group, tally) for group in groups)
-            or sum(len(old) + len(new) + 6 for old, new in merged.items()) > source.context.room
-        ):
-            merged, spelling = {}, spelling.model_copy(update={"exact_levels": True})
-            message = f"levels that look alike were kept apart: {examples}. If they are the same, spell them alike."
-            notices += [source.notice("similar_levels", message)] if groups else []
-        elif merged:
-            spelling = spelling.model_copy(update={"merged": merged})
-            message = (
-                f"levels that look alike became the commonest of them: {examples}. "
-                "To keep them apart, upload with `merge_levels` set to false."
-            )
-            notices.append(source.notice("levels_merged", message))
-    return Typed(words.values(merged), kind, spelling, notices=notices, markers=lost)

@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.notices import Notice
 from foldwise.tables import dates, numbers
-from foldwise.tables.columns import LONGEST_SPELLING, MOST_SPELLINGS, lost_cells, stored_as_text, stray_cells
+from foldwise.tables.columns import stored_as_text
 from foldwise.tables.levels import level_key
 from foldwise.tables.missing import MARKERS, Markers
 from foldwise.tables.names import match_names
 from foldwise.tables.profiling import capped
 from foldwise.tables.records import flat_record
+from foldwise.tables.strays import LONGEST_SPELLING, MOST_SPELLINGS, lost_cells, stray_cells
 from foldwise.tables.table import Column, Profile, Table
 from foldwise.tables.text import STORED, as_text, blank, clean, counted, listed, map_distinct
 

@@ -16,8 +16,9 @@ _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "cp12
 _FORMATS = "Upload delimited text, a workbook, Parquet or JSON."
 
 
-def blocks(path: Path) -> Iterator[bytes]:
+def blocks(path: Path, offset: int = 0) -> Iterator[bytes]:
     with path.open("rb") as file:
+        file.seek(offset)
         while block := file.read(BLOCK):
             yield block
 
@@ -30,8 +31,8 @@ def as_utf8(path: Path, given: str | None, scratch: Path) -> tuple[Path, str, li
         raise InvalidInput("file", f"is not a table in a known format. {_FORMATS} If it is text, give its `encoding`.")
     encoding = "utf-8" if found == "ascii" else codecs.lookup(found).name
     if encoding == "utf-8" and not telling.startswith(codecs.BOM_UTF8):
-        for _ in _decoded(path, encoding):
-            pass
+        for _ in _decoded(path, encoding) if telling else ():
+            pass  # Decoding is the check.
         return path, encoding, []
     copy = scratch / "text"
     with copy.open("w", encoding="utf-8", errors="replace", newline="") as file:
@@ -49,7 +50,7 @@ def as_utf8(path: Path, given: str | None, scratch: Path) -> tuple[Path, str, li
 
 
 def _telling_lines(path: Path) -> bytes:
-    """The detector's sample: the first lines that are not plain ASCII, however late they come."""
+    """The detector's sample: the first lines that are not plain ASCII, however late they come, if there are any."""
     first = b""
     for block in blocks(path):
         first = first or block[:4096]
@@ -57,7 +58,7 @@ def _telling_lines(path: Path) -> bytes:
             if b"\x00" in first:
                 break
             return b"\n".join([line for line in block.splitlines() if not line.isascii()][:500])
-    return first
+    return first if b"\x00" in first else b""
 
 
 def _decoded(path: Path, encoding: str) -> Iterator[str]:

@@ -20,7 +20,7 @@ from foldwise.tables.grid import CELL_BYTES, Grid, check_shape, check_unpacked, 
 from foldwise.tables.layout import HEAD_ROWS, find_layout
 from foldwise.tables.options import ReadOptions
 from foldwise.tables.table import Reading
-from foldwise.tables.text import clean, counted, listed
+from foldwise.tables.text import clean, counted, listed, raw_bytes
 from foldwise.values import Ints
 
 _LINE_END = r"\r\n|\r|\n"
@@ -75,9 +75,10 @@ def read_delimited(path: Path, options: ReadOptions, limits: Limits, scratch: Pa
     width = len(layout.names)
     named = max((position for position, name in enumerate(layout.names, 1) if name), default=width)
     offset = _offset_of_line(path, first_line)
+    dialect = replace(dialect, spans_lines=_may_span_lines(path, offset, dialect))
     columns, misfits = _read_body(path, offset, first_line, _Misfits(dialect, width, named, limits))
     grid = Grid(layout.names, columns, reading, None, layout.notices)
-    _place_rows(grid, misfits, first_line, _may_span_lines(path, dialect))
+    _place_rows(grid, misfits, first_line)
     _check_quotes(grid, path, dialect)
     return grid
 
@@ -122,7 +123,7 @@ def _parse(path: Path, offset: int, block: int, misfits: _Misfits) -> list[pa.Ch
         delimiter=dialect.separator,
         quote_char=dialect.quote,
         escape_char=dialect.escape or False,
-        newlines_in_values=True,
+        newlines_in_values=dialect.spans_lines,
         ignore_empty_lines=False,
         invalid_row_handler=misfits,
     )
@@ -142,28 +143,27 @@ def _parse(path: Path, offset: int, block: int, misfits: _Misfits) -> list[pa.Ch
             return list(pa.Table.from_batches(batches, reader.schema).columns)
 
 
-def _may_span_lines(path: Path, dialect: Dialect) -> bool:
+def _may_span_lines(path: Path, offset: int, dialect: Dialect) -> bool:
     marks = [mark.encode() for mark in (dialect.quote, dialect.escape) if mark]
-    return any(mark in block for block in blocks(path) for mark in marks)
+    return any(mark in block for block in blocks(path, offset) for mark in marks)
 
 
 def _line_breaks(cells: pa.ChunkedArray) -> Ints | None:
-    """How many each cell holds; None if there are none, which a look at the raw bytes shows quickly."""
-    buffers = (chunk.buffers()[2] for chunk in cells.chunks)
-    if not any(b"\n" in text or b"\r" in text for text in (buffer.to_pybytes() for buffer in buffers if buffer)):
+    """How many each cell holds; None if there are none."""
+    if not any(b"\n" in text or b"\r" in text for text in raw_bytes(cells)):
         return None
     breaks: Ints = pc.count_substring_regex(cells, _LINE_END).fill_null(0).to_numpy()
     return breaks
 
 
-def _place_rows(grid: Grid, misfits: _Misfits, first_line: int, may_span: bool) -> None:
+def _place_rows(grid: Grid, misfits: _Misfits, first_line: int) -> None:
     """Give each row its line, put back those that only had trailing separators, and name the rest."""
     total = grid.rows + len(misfits.ragged) + len(misfits.padded) + len(misfits.blank)
     regular = np.ones(total, bool)
     regular[[*misfits.ragged, *misfits.padded, *misfits.blank]] = False
     records = np.flatnonzero(regular)
     heights = np.ones(total, np.intp)
-    for cells in grid.columns if may_span else ():
+    for cells in grid.columns if misfits.dialect.spans_lines else ():
         if (breaks := _line_breaks(cells)) is not None:
             heights[records] += breaks
     texts = misfits.ragged | {record: misfits.dialect.separator.join(cells) for record, cells in misfits.padded.items()}

@@ -17,7 +17,7 @@ from foldwise.tables.layout import Row
 LONGEST_ROW = 2**25
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
-_SAMPLE_CHARACTERS, _SAMPLE_LINES = 12_000, 60
+_SAMPLE_CHARACTERS, _SAMPLE_LINES = 6000, 60
 _HEAD_CELLS, _HEAD_CHARACTERS = 300_000, 2**24
 
 
@@ -30,6 +30,9 @@ class Dialect:
     """Whether spaces come between a separator and an opening quote."""
     preamble: int = 0
     """1 if the first line is a `sep=` line."""
+
+    spans_lines: bool = True
+    """Whether a cell may hold a line break. The parser is quicker when none can."""
 
     def split(self, lines: Iterable[str]) -> Iterator[list[str]]:
         if self.separator == " ":

@@ -11,6 +11,7 @@ Words = NDArray[np.uint64]
 
 _MISSING = np.uint64(0x7FF8_0000_0000_0001)  # The bits of a NaN, which no number in a table has.
 _EXACT_IN_FLOAT = 2**53
+_RUN = 2**16
 
 
 def content_hash(data: pa.Table) -> str:
@@ -36,25 +37,25 @@ def _cell_words(column: pa.ChunkedArray) -> Words:
     if column.null_count == len(column):
         return np.full(len(column), _MISSING)
     if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-        return np.concatenate([_text_words(chunk) for chunk in column.chunks])
+        return np.concatenate([_text_words(column.slice(start, _RUN)) for start in range(0, len(column), _RUN)])
     words: Words
     if pa.types.is_timestamp(column.type):
-        words = column.cast(pa.int64()).fill_null(0).to_numpy().view(np.uint64)
-    else:
-        numbers = (column.fill_null(0) if column.null_count else column).to_numpy()
-        words = (numbers.astype(np.float64) + 0.0).view(np.uint64)  # Adding zero turns -0.0 into 0.0.
-        if numbers.dtype.kind == "i":
-            # Long IDs that round to one float must still differ.
-            large = np.abs(numbers) > _EXACT_IN_FLOAT
-            if large.any():
-                words[large] = _mix(numbers[large].astype(np.uint64))
-    return np.where(column.is_null().to_numpy(), _MISSING, words) if column.null_count else words
+        words = column.cast(pa.int64()).fill_null(int(_MISSING)).to_numpy().view(np.uint64)
+        return words
+    numbers = np.add(column.to_numpy(), 0.0, dtype=np.float64)  # Adding zero turns -0.0 into 0.0.
+    words = numbers.view(np.uint64)
+    if pa.types.is_integer(column.type) and (large := np.abs(numbers) > _EXACT_IN_FLOAT - 1).any():
+        # Long IDs that round to one float must still differ.
+        words[large] = _mix(column.filter(large).to_numpy().astype(np.uint64)) >> np.uint64(2)
+    if column.null_count:
+        words[np.isnan(numbers)] = _MISSING
+    return words
 
 
-def _text_words(cells: pa.Array) -> Words:
+def _text_words(cells: pa.ChunkedArray) -> Words:
     """SipHash of each cell's bytes. A test pins its values, since hashes are stored."""
-    encoded = cells.dictionary_encode()
-    levels = encoded.dictionary.cast(pa.large_binary()).to_numpy(zero_copy_only=False)
+    encoded = cells.cast(pa.large_binary()).combine_chunks().dictionary_encode()
+    levels = encoded.dictionary.to_numpy(zero_copy_only=False)
     by_level = np.append(pd.util.hash_array(levels, hash_key="foldwise table 1", categorize=False), _MISSING)
     words: Words = by_level[encoded.indices.fill_null(len(levels)).to_numpy()]
     return words

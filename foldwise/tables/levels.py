@@ -8,8 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.errors import shown
+from foldwise.notices import Notice
 from foldwise.tables.missing import MARKERS, Markers
-from foldwise.tables.text import blank, clean, fold, map_distinct
+from foldwise.tables.numbers import present
+from foldwise.tables.strays import with_lost
+from foldwise.tables.table import ColumnType
+from foldwise.tables.text import blank, clean, fold, listed, map_distinct
+from foldwise.tables.typed import PLAIN, Source, Typed
 
 MOST_CATEGORY_LEVELS = 100
 
@@ -56,7 +62,7 @@ def read_words(cells: pa.ChunkedArray, markers: Markers) -> tuple[Words, Counter
     encoded = cells.dictionary_encode()
     written = encoded.chunks[-1].dictionary if encoded.num_chunks else pa.array([], pa.string())
     positions = pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32())
-    counts = np.bincount(positions.drop_null().to_numpy(), minlength=len(written))
+    counts = np.bincount(present(positions), minlength=len(written))
     levels = clean_cells(pa.chunked_array([written])).combine_chunks()
     unchanged = levels.equals(written)
 
@@ -90,3 +96,33 @@ def case_may_matter(group: list[str], tally: Counter[str]) -> bool:
     differ_by_case = len({level.removesuffix(".") for level in group if level.isascii()}) > 1
     is_code = bool(re.fullmatch("[a-z]{1,2}", key)) and key not in _ANSWERS
     return is_code and differ_by_case and 4 * tally[group[1]] >= tally[group[0]]
+
+
+def as_words(source: Source, *earlier: Notice) -> Typed:
+    words, lost, is_text = read_words(source.cells, source.context.markers)
+    spelling = with_lost(PLAIN, lost, source)
+    kind: ColumnType = "text" if source.wanted == "text" or (is_text and source.wanted != "category") else "category"
+    notices = list(earlier)
+    merged: dict[str, str] = {}
+    tally = None
+    if kind == "category":
+        tally = words.tally()
+        groups = near_duplicates(tally)
+        merged = {level: group[0] for group in groups for level in group[1:]}
+        examples = listed([" and ".join(shown(level, 30) for level in group[:3]) for group in groups[:3]], len(groups))
+        if (
+            not source.context.options.merge_levels
+            or any(case_may_matter(group, tally) for group in groups)
+            or sum(len(old) + len(new) + 6 for old, new in merged.items()) > source.context.room
+        ):
+            merged, spelling = {}, spelling.model_copy(update={"exact_levels": True})
+            message = f"levels that look alike were kept apart: {examples}. If they are the same, spell them alike."
+            notices += [source.notice("similar_levels", message)] if groups else []
+        elif merged:
+            spelling = spelling.model_copy(update={"merged": merged})
+            message = (
+                f"levels that look alike became the commonest of them: {examples}. "
+                "To keep them apart, upload with `merge_levels` set to false."
+            )
+            notices.append(source.notice("levels_merged", message))
+    return Typed(words.values(merged), kind, spelling, notices=notices, markers=lost, tally=None if merged else tally)

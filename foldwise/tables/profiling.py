@@ -1,5 +1,6 @@
 """What is stored about typed columns, so that checking a spec or showing a dataset reads no rows."""
 
+import heapq
 from collections import Counter
 from datetime import datetime
 from typing import Any
@@ -11,7 +12,6 @@ from numpy.typing import NDArray
 
 from foldwise.errors import shown
 from foldwise.notices import Notice
-from foldwise.tables.columns import Typed
 from foldwise.tables.dates import numbers_like_dates
 from foldwise.tables.hashing import content_hash
 from foldwise.tables.levels import MOST_CATEGORY_LEVELS
@@ -19,7 +19,8 @@ from foldwise.tables.missing import suspected_sentinel
 from foldwise.tables.names import named_like_id
 from foldwise.tables.numbers import present
 from foldwise.tables.table import Column, Level, Profile, Reading, Table
-from foldwise.tables.text import counted
+from foldwise.tables.text import counted, tally_of
+from foldwise.tables.typed import Typed
 
 _FIRST_ROWS, _FIRST_CELLS, _LONGEST_SHOWN = 10, 5000, 80
 _MOST_OF_A_CODE = 20
@@ -36,15 +37,15 @@ def profile_column(name: str, typed: Typed, saved_index: bool, room: int) -> tup
     notices = []
     facts: dict[str, Any]
     if typed.type == "number":
-        ordered = np.sort(present(values))
+        ordered = _ordered(values)
         facts = _number_facts(ordered)
         notices = _number_notices(name, ordered, facts["distinct"])
     elif typed.type == "date":
-        ordered = np.sort(present(values.cast(pa.int64())))
+        ordered = _ordered(values.cast(pa.int64()))
         ends = pc.min_max(values).as_py()
         facts = {"distinct": _distinct(ordered), "minimum": _shown(ends["min"]), "maximum": _shown(ends["max"])}
     elif typed.type == "category":
-        facts = _level_facts(values, room)
+        facts = _level_facts(typed, room)
     else:
         facts = {"distinct": pc.count_distinct(values).as_py()}
     if rows and values.null_count == rows:
@@ -110,6 +111,15 @@ def _shown(value: str | datetime | None) -> str | None:
     return value if value is None or len(value) <= _LONGEST_SHOWN else value[: _LONGEST_SHOWN - 1] + "…"
 
 
+def _ordered(values: pa.ChunkedArray) -> NDArray[Any]:
+    """The values that are not missing, sorted."""
+    if values.type == pa.float64():
+        numbers = np.require(values.to_numpy(), requirements="WO")
+        numbers.sort()  # A missing value is NaN here, which sorts last.
+        return numbers[: len(values) - values.null_count]
+    return np.sort(present(values))
+
+
 def _distinct(ordered: NDArray[Any]) -> int:
     return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered))
 
@@ -144,15 +154,14 @@ def _number_notices(name: str, ordered: NDArray[Any], distinct: int) -> list[Not
     return notices
 
 
-def _level_facts(values: pa.ChunkedArray, room: int) -> dict[str, Any]:
-    tally = pa.Table.from_struct_array(pc.value_counts(values)).drop_null()
-    commonest = tally.sort_by([("counts", "descending"), ("values", "ascending")]).slice(0, MOST_CATEGORY_LEVELS)
+def _level_facts(typed: Typed, room: int) -> dict[str, Any]:
+    tally = tally_of(typed.values) if typed.tally is None else typed.tally
     levels = []
-    for value, count in zip(*commonest.to_pydict().values(), strict=True):
+    for value, count in heapq.nsmallest(MOST_CATEGORY_LEVELS, tally.items(), key=lambda item: (-item[1], item[0])):
         if len(value) + 25 <= room:
             room -= len(value) + 25
             levels.append(Level(value=value, count=count))
-    return {"distinct": tally.num_rows, "levels": levels}
+    return {"distinct": len(tally), "levels": levels}
 
 
 def _is_id(name: str, values: pa.ChunkedArray, distinct: int, saved_index: bool) -> bool:

@@ -11,7 +11,7 @@ from foldwise.errors import shown
 from foldwise.tables.grid import Grid
 from foldwise.tables.numbers import common_unit, parse_number, present, read_numbers, shown_decimal
 from foldwise.tables.table import Spelling
-from foldwise.tables.text import clean, counted, listed, sample
+from foldwise.tables.text import clean, counted, listed, raw_bytes, sample
 from foldwise.values import Ints
 
 _TOTAL_WORDS = (
@@ -19,6 +19,7 @@ _TOTAL_WORDS = (
     r"|suma|итого|всего|合計|合计|总计|総計|小計|합계"
 )
 _TOTAL = re.compile(rf"(?i)(?:{_TOTAL_WORDS})(?:\W.{{0,30}})?|.{{1,40}} total")
+_TOTAL_STEMS = (b"tota", b"sum", b"gesamt", b"somme")
 _SUMMARY = re.compile(
     r"(?i)(?:average|avg|mean|median|min(?:imum)?|max(?:imum)?|count|std ?(?:dev)?|sd|all|mittelwert)\W*"
 )
@@ -30,6 +31,8 @@ _LAST_ROWS, _CHECKED_COLUMNS = 30, 6
 
 
 def keep_data(grid: Grid) -> None:
+    if not grid.rows:
+        return
     _drop_empty_columns(grid)
     if not grid.rows or grid.lines is None:
         return
@@ -201,7 +204,7 @@ def _drop_inner_totals(grid: Grid) -> None:
     """Totals above the data and subtotals within it; a labelled row that adds up to nothing is only pointed out."""
     labelled: set[int] = set()
     for cells in grid.columns[:3]:
-        if not all(parse_number(cell) for cell in sample(cells)[::10]) or cells is grid.columns[0]:
+        if any(not text.isascii() or any(map(text.lower().__contains__, _TOTAL_STEMS)) for text in raw_bytes(cells)):
             found = pc.match_substring_regex(cells, rf"(?i)^ *(?:{_TOTAL_WORDS})(?:\W|$)| total$")
             labelled.update(np.flatnonzero(found.fill_null(False).to_numpy())[:201].tolist())
     rows = [row for row in sorted(labelled) if _label(_row(grid, row))]

@@ -13,12 +13,15 @@ TYPES_KEY = b"foldwise.types.1"
 
 def write_parquet(table: Table, path: Path) -> None:
     """Write the rows so that pandas reads them as plain number, string and datetime columns."""
-    # Trying a dictionary on measurements costs more than the rest of the write, and saves nothing.
-    repetitive = [column.name for column in table.profile.columns if column.distinct * 10 < table.profile.rows]
+    columns = table.profile.columns
+    # On measurements, dictionaries and compression cost more than the rest of the write, and save little.
+    repetitive = [column.name for column in columns if column.distinct <= 1000]
+    measured = {column.name for column in columns if column.type == "number" and not column.whole} - set(repetitive)
+    compression = {column.name: "none" if column.name in measured else "snappy" for column in columns}
     # With these, a category of digits is still one when the file is uploaded again.
-    words = {column.name: column.type for column in table.profile.columns if column.type in ("category", "text")}
+    words = {column.name: column.type for column in columns if column.type in ("category", "text")}
     data = table.data.replace_schema_metadata({TYPES_KEY: json.dumps(words)})
-    pq.write_table(data, path, use_dictionary=repetitive, write_statistics=False)
+    pq.write_table(data, path, use_dictionary=repetitive, compression=compression, write_statistics=False)
 
 
 def write_mapped(data: pa.Table, path: Path) -> None:

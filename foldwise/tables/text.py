@@ -3,7 +3,8 @@
 import json
 import re
 import unicodedata
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from datetime import date
 
 import numpy as np
@@ -65,17 +66,30 @@ def as_text(value: object) -> str | None:
 
 def sample(cells: pa.ChunkedArray) -> list[str]:
     """Up to 100 cells that are not empty, from the start, the middle and the end."""
-    cells = cells.drop_null() if cells.null_count else cells
+    if 2 * cells.null_count > len(cells) or len(cells) < 1000:
+        cells = cells.drop_null()
     if len(cells) <= _SAMPLE_RUNS * _RUN:
         return list(cells.to_pylist())
     starts = [(len(cells) - _RUN) * run // (_SAMPLE_RUNS - 1) for run in range(_SAMPLE_RUNS)]
-    return [cell for start in starts for cell in cells.slice(start, _RUN).to_pylist()]
+    some = [cell for start in starts for cell in cells.slice(start, _RUN).to_pylist() if cell is not None]
+    return some if len(some) >= _RUN else sample(cells.drop_null())
+
+
+def raw_bytes(cells: pa.ChunkedArray) -> Iterator[bytes]:
+    """Each chunk's cells end to end, and perhaps more: enough to see at once that no cell holds some text."""
+    buffers = (chunk.buffers()[2] for chunk in cells.chunks)
+    return (buffer.to_pybytes() for buffer in buffers if buffer)
 
 
 def map_distinct(cells: pa.ChunkedArray, read: Callable[[str], object], to: pa.DataType) -> pa.ChunkedArray:
     """`read` of every cell, called once for each different one."""
     distinct = pc.unique(cells).drop_null()
     return pc.take(pa.array([read(cell) for cell in distinct.to_pylist()], to), pc.index_in(cells, distinct))
+
+
+def tally_of(cells: pa.ChunkedArray) -> Counter[str]:
+    written, counts = pc.value_counts(cells.drop_null()).flatten()
+    return Counter(dict(zip(written.to_pylist(), counts.to_pylist(), strict=True)))
 
 
 def blank(cells: pa.ChunkedArray, where: pa.ChunkedArray) -> pa.ChunkedArray:
