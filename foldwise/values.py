@@ -16,3 +16,8 @@ class Value(BaseModel):
     """Frozen, free of NaN and infinity, and documented by the docstring under each field."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+def finite_or_none(number: float) -> float | None:
+    """JSON holds no NaN or infinity."""
+    return float(number) if np.isfinite(number) else None

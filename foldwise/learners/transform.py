@@ -1,6 +1,7 @@
 """φ, the terms that a candidate makes of the scaled numbers, as stock scikit-learn steps."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, combinations_with_replacement, islice
@@ -65,6 +66,12 @@ class Transform:
         ends = [_products(self.numbers, degree) for degree in range(1, self.degree + 1)]
         return np.searchsorted(ends, np.arange(self.terms), side="right") + 1
 
+    def powers(self) -> Iterator[Counter[int]]:
+        """For each term, the power of each number that is in it."""
+        degrees = range(1, self.degree + 1)
+        products = chain.from_iterable(combinations_with_replacement(range(self.numbers), degree) for degree in degrees)
+        return map(Counter, islice(products, self.terms))
+
     def expand(self, scaled: Floats) -> Floats:
         """[rows, numbers] to [rows, terms]."""
         if not len(scaled):
@@ -101,12 +108,9 @@ def steps_of(transform: Transform) -> Steps:
 def _legendre_steps(transform: Transform) -> Steps:
     """Tabulate P_0..P_degree of each number, then multiply the entries that each term names."""
     orders = transform.degree + 1
-    products = chain.from_iterable(
-        combinations_with_replacement(range(transform.numbers), degree) for degree in range(1, orders)
-    )
     factors = np.zeros((transform.terms, min(transform.numbers, transform.degree)), np.intp)  # Entry 0 is P_0 = 1.
-    for term, product in enumerate(islice(products, transform.terms)):
-        entries = [number * orders + power for number, power in Counter(product).items()]
+    for term, powers in enumerate(transform.powers()):
+        entries = [number * orders + power for number, power in powers.items()]
         factors[term, : len(entries)] = entries
     return [
         ("legendre", _calling(np.polynomial.legendre.legvander, deg=transform.degree)),  # [rows, numbers, orders]

@@ -1,0 +1,82 @@
+"""The selection in one arena, replayed from the evidence: race, finish the folds, refine, rank."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldwise.learners import complexity
+from foldwise.search.cutting import Work
+from foldwise.search.ledger import Ledger
+from foldwise.search.racing import checkpoints, losers
+from foldwise.search.refining import ROUNDS, between_neighbours
+from foldwise.spec import Spec
+from foldwise.stats.selection import ranking
+from foldwise.stats.spread import std_errors
+from foldwise.values import Floats, Params
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Its arrays are by candidate index, with NaN for a candidate that did not finish."""
+
+    ledger: Ledger
+    candidates: list[Params]
+    """The plan's, then those that refining added."""
+    simplicity: list[int]
+    """Each candidate's place in the order of simplicity."""
+    dropped: dict[int, str]
+    """Those that racing dropped, with the evidence."""
+    errors: Floats  # [candidates, splits]
+    e_cv: Floats
+    std_error: Floats
+    order: list[int]
+    """The candidates that finished, m* first."""
+
+
+def select(spec: Spec, planned: list[Params], ledger: Ledger) -> Selection | list[Work]:
+    """The selection, or the work that it still needs."""
+    tallies, candidates = ledger.tallies, list(planned)
+    alive, dropped = dict(enumerate(planned)), dict[int, str]()
+    for stop in checkpoints(ledger.arena) if spec.racing else []:
+        if work := ledger.missing(alive, range(stop)):
+            return work
+        runners = [index for index in alive if tallies.covered(index, stop)]
+        dropped |= losers(spec, ledger, runners, stop)
+        alive = {index: planned[index] for index in runners if index not in dropped}
+    if work := ledger.missing(alive):
+        return work
+    selection = _ranked(spec, ledger, candidates, dropped)
+    for _ in range(ROUNDS if spec.refine and selection.order else 0):
+        added = between_neighbours(candidates[selection.order[0]], candidates)
+        if not added or not tallies.skipped.isdisjoint(range(len(candidates))):
+            break
+        if work := ledger.missing(dict(enumerate(added, len(candidates)))):
+            return work
+        candidates = candidates + added
+        selection = _ranked(spec, ledger, candidates, dropped)
+    return selection
+
+
+def summarise(ledger: Ledger, indexes: Sequence[int], seed: int) -> tuple[Floats, Floats, Floats]:
+    """Fold errors, E_cv and standard errors of candidates that have every split."""
+    scoring, errors = ledger.arena.scoring, ledger.errors(indexes)
+    e_cv, std_error = scoring.mean(errors)
+    if indexes and (scoring.pooled or len(scoring.splits) == 1):
+        means, spreads = [], []
+        for held in map(ledger.held_out, ledger.chunks(indexes)):
+            means.append(scoring.metric.error(scoring.held_target, held))
+            spreads.append(std_errors(scoring, held, seed))
+        e_cv, std_error = np.concatenate(means) if scoring.pooled else e_cv, np.concatenate(spreads)
+    return errors, e_cv, std_error
+
+
+def _ranked(spec: Spec, ledger: Ledger, candidates: list[Params], dropped: dict[int, str]) -> Selection:
+    count, splits, task = len(candidates), len(ledger.arena.splits), ledger.arena.shape.task
+    whole = [index for index in range(count) if index not in dropped and ledger.tallies.covered(index, splits)]
+    errors, (e_cv, std_error) = np.full((count, splits), np.nan), np.full((2, count), np.nan)
+    errors[whole], e_cv[whole], std_error[whole] = summarise(ledger, whole, spec.seed)
+    simplicity = np.argsort(sorted(range(count), key=lambda index: complexity(candidates[index], task))).tolist()
+    scored = np.flatnonzero(np.isfinite(e_cv))
+    order = ranking(e_cv[scored], std_error[scored], [simplicity[index] for index in scored], spec.rule)
+    return Selection(ledger, candidates, simplicity, dropped, errors, e_cv, std_error, scored[order].tolist())

@@ -1,0 +1,83 @@
+"""g: a candidate fitted to all rows, as a Pipeline of stock scikit-learn parts."""
+
+import warnings
+from copy import copy
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+from foldwise.learners import Estimator, learner_of
+from foldwise.learners.preprocessing import MAX_LEVELS, medians
+from foldwise.learners.transform import steps_of
+from foldwise.search.study import Study
+from foldwise.solvers.refit import finite, fit_candidate
+from foldwise.validation import Fold
+from foldwise.values import Floats, Params, finite_or_none
+
+
+def fit_model(study: Study, params: Params) -> tuple[Pipeline, float | None, bool]:
+    """g, its E_in, and whether the fit converged. It is fitted by the very code that fits the folds."""
+    fold = Fold(study.problem, np.arange(len(study.problem)), np.empty(0, np.intp))
+    estimator, _, converged = fit_candidate(fold, params)
+    reads_features = learner_of(params).reads_features
+    with warnings.catch_warnings(action="ignore"):
+        training, _ = fold.transformed(params) if reads_features else fold.featureless()
+        held = finite(study.plan.layout.of_estimator(estimator, training.z))
+        steps = [("columns", _columns(study, fold, params))] if reads_features else []
+    if labels := study.plan.labels:
+        estimator = relabelled(estimator, np.array(labels, object if isinstance(labels[0], str) else None))
+    if not reads_features:
+        vars(estimator).pop("n_features_in_", None)
+    e_in = finite_or_none(study.metric.error(study.target, held[None])[0])
+    return Pipeline([*steps, ("learner", estimator)]), e_in, converged
+
+
+def relabelled(estimator: Estimator, labels: Any) -> Estimator:
+    """The same classifier, answering with other labels in the same order."""
+    estimator = copy(estimator)
+    estimator.classes_ = labels
+    if hasattr(estimator, "_label_binarizer"):
+        estimator._label_binarizer = copy(estimator._label_binarizer)
+        estimator._label_binarizer.classes_ = labels
+    return estimator
+
+
+def _columns(study: Study, fold: Fold, params: Params) -> ColumnTransformer:
+    """Fitted on just enough rows to show every level, then given the medians and the scaler of all rows."""
+    problem, parts = study.problem, []
+    if study.number_names:
+        transform = study.plan.shape.transform(params)
+        parts.append(("numbers", Pipeline([("impute", _median_imputer()), *steps_of(transform)]), study.number_names))
+    if study.category_names:
+        # A missing level is None or NaN, depending on how a DataFrame was made; the encoder would tell them apart.
+        missing = SimpleImputer(missing_values=pd.NA, strategy="constant", fill_value=np.nan, keep_empty_features=True)
+        encoder = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_LEVELS, sparse_output=False)
+        parts.append(("categories", Pipeline([("missing", missing), ("one_hot", encoder)]), study.category_names))
+    firsts = [np.unique(codes, return_index=True)[1] for codes in problem.codes.T]
+    frame = study.table.data.select(study.plan.features).take(study.rows[np.unique(np.concatenate([[0], *firsts]))])
+    columns = ColumnTransformer(parts).fit(frame.to_pandas())
+    if study.number_names:
+        numbers = columns.named_transformers_["numbers"]
+        numbers["impute"].statistics_ = medians(problem.numbers, np.arange(len(study.number_names)))
+        if scaler := fold.scaled(transform.scale)[0]:
+            numbers.steps.insert(1, ("scale", scaler))
+            columns.transformers[0][1].steps.insert(1, ("scale", copy(scaler)))
+    if max(problem.levels, default=0) >= MAX_LEVELS:  # Which levels are the rarest depends on every row.
+        categories = columns.named_transformers_["categories"]
+        levels = study.table.data.select(study.category_names).take(study.rows).to_pandas()
+        categories["one_hot"].fit(categories["missing"].transform(levels))
+    return columns
+
+
+def _median_imputer() -> SimpleImputer:
+    return SimpleImputer(strategy="median", keep_empty_features=True)
+
+
+def z_of(model: Pipeline, frame: pd.DataFrame) -> Floats:
+    """What g's learner sees of these rows."""
+    return np.asarray(model[:-1].transform(frame)) if len(model) > 1 else np.zeros((len(frame), 1))
