@@ -2,14 +2,14 @@
 
 import base64
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import IO, Annotated, Any
 from urllib.parse import quote
 
 from fastapi import Depends, Header, Response
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, StreamingResponse
 
 from foldwise.store import Store
 from foldwise.store.blobs import file_hash, key_hash, storage_errors
@@ -28,9 +28,14 @@ _HEADERS = {
 }
 
 
-def file_responses(*media_types: str, cached: bool = True) -> dict[int | str, dict[str, Any]]:
+def file_responses(
+    *media_types: str, cached: bool = True, more: Mapping[str, str] | None = None
+) -> dict[int | str, dict[str, Any]]:
     """For the `responses` of a route that answers with a file."""
-    headers = {name: {"description": meaning, "schema": {"type": "string"}} for name, meaning in _HEADERS.items()}
+    headers = {
+        name: {"description": meaning, "schema": {"type": "string"}}
+        for name, meaning in {**_HEADERS, **(more or {})}.items()
+    }
     whole = {"content": {media_type: {} for media_type in media_types}, "headers": headers}
     return {200: whole, 304: {"description": "The file has the ETag in `If-None-Match`."}} if cached else {200: whole}
 
@@ -60,6 +65,21 @@ class Sender:
         if self.known_tags.strip() == "*" or headers["ETag"] in self.known_tags:
             return Response(status_code=304, headers={key: headers[key] for key in ("ETag", "Cache-Control")})
         return FileResponse(path(), media_type=media_type, headers=headers)
+
+
+def send_once(
+    store: Store, write: Callable[[Path], object], name: str, media_type: str, headers: Mapping[str, str]
+) -> Response:
+    """A file that is not kept. It is open before its folder goes, so it lasts as long as the answer does."""
+    with store.blobs.scratch() as folder, storage_errors():
+        write(path := folder / "answer")
+        described = {**file_headers(file_hash(path), name), "Content-Length": str(path.stat().st_size), **headers}
+        return StreamingResponse(_chunks(path.open("rb")), media_type=media_type, headers=described)
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        yield from iter(lambda: file.read(2**20), b"")
 
 
 def file_headers(digest: str, name: str) -> dict[str, str]:

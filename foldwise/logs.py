@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 
 _context: ContextVar[dict[str, object] | None] = ContextVar("log_context", default=None)
+_INNERMOST_FRAMES = 15
 
 # At `info` these log every task, and the whole address of every webhook.
 _TALKATIVE = (
@@ -58,7 +59,7 @@ class JsonFormatter(logging.Formatter):
         }
         if record.exc_info and (error := record.exc_info[1]):
             line["error"] = repr(error) if self._error_messages else type(error).__name__
-            frames = traceback.extract_tb(error.__traceback__)
+            frames = traceback.extract_tb(error.__traceback__)[-_INNERMOST_FRAMES:]
             line["stack"] = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames]
         return json.dumps(line, default=str)
 

@@ -14,7 +14,7 @@ from foldwise.errors import InvalidInput, SearchFailed
 from foldwise.logs import logged_with
 from foldwise.search import Outcome, Round, Unit, next_step, refit_unit, run_unit
 from foldwise.store import Store, models, outcomes, queue, studies
-from foldwise.store.artifacts import ForeignModel, JobArtifacts
+from foldwise.store.artifacts import JobArtifacts
 from foldwise.store.errors import NotFound, Unavailable
 from foldwise.store.queue import Claim
 
@@ -70,8 +70,6 @@ def _step(store: Store, claim: Claim) -> Commit:
     except (SearchFailed, InvalidInput) as error:
         log.info("The job failed")
         return partial(outcomes.fail, store, claim.lease, str(error))
-    except ForeignModel as error:
-        return partial(outcomes.redo_model, store, claim.lease, error.key)
     if isinstance(step, Round):
         return partial(outcomes.add_round, store, claim.lease, step)
     log.info("The job succeeded")
@@ -84,7 +82,9 @@ def _fit(store: Store, slot: Slot, claim: Claim) -> Commit:
     study = studies.study_of(store, claim.job_id)
     rebuilding = claim.kind == "rebuild"
     unit = (
-        refit_unit(models.best_params(store, claim.job_id)) if rebuilding else Unit.model_validate_json(claim.payload)
+        refit_unit(models.result_of(store, claim.job_id).best.params)
+        if rebuilding
+        else Unit.model_validate_json(claim.payload)
     )
 
     def on_fit(fits: float) -> None:

@@ -1,21 +1,44 @@
 """Using g: predicting, testing and downloading."""
 
-from typing import Annotated, Literal
+import json
+from pathlib import Path
+from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 
+from foldwise.errors import InvalidInput
+from foldwise.export import ModelCard, ModelFormat, export_model, model_card
+from foldwise.export.predictions import predict_table
+from foldwise.export.tables import TableFormat, write_table
+from foldwise.notices import Notice
 from foldwise.resources import EvaluationRequest, Page, Predictions, RecordedEvaluation, Rows
 from foldwise.search import predict
 from foldwise.store import evaluations, models, studies
+from foldwise.store.blobs import key_hash
 from foldwise.store.idempotency import Origin
+from foldwise.store.table_files import staged_upload
 from foldwise.tables import conform_records
 
-from ..downloads import BINARY, Send, file_responses
-from ..parameters import Cursor, IdempotencyKey, JobId, Limit, Owner, TheStore, position
+from ..downloads import BINARY, CSV, PARQUET, TABLE_TYPES, Send, file_responses, send_once
+from ..parameters import (
+    Cursor,
+    IdempotencyKey,
+    JobId,
+    Limit,
+    Options,
+    Owner,
+    TableFile,
+    TheStore,
+    only_declared_fields,
+    position,
+)
 from ..problems import problems
 from ..threads import slow
 
 router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["The model g"], responses=problems(404))
+
+_NOTICES_HEADER = {"Foldwise-Notices": "What was doubtful in the file: the first notices, as a JSON list."}
+_MOST_HEADER_BYTES = 3_000
 
 
 @router.post("/predictions", responses=problems(400, 409, 413))
@@ -27,6 +50,33 @@ def predict_rows(store: TheStore, owner: Owner, job_id: JobId, body: Rows) -> Pr
     data, notices = conform_records(body.rows, study.table.profile, study.plan.features)
     predicted = predict(study.plan, model, data)
     return Predictions(predictions=predicted.predictions, probabilities=predicted.probabilities, notices=notices)
+
+
+@router.post(
+    "/predictions/file",
+    response_class=Response,
+    responses=file_responses(CSV, PARQUET, cached=False, more=_NOTICES_HEADER) | problems(400, 409, 413),
+    dependencies=[Depends(only_declared_fields)],
+)
+@slow
+def predict_file(
+    store: TheStore,
+    owner: Owner,
+    job_id: JobId,
+    file: TableFile,
+    options: Options = None,
+    format: Annotated[TableFormat, Query(description="The answer's format.")] = "csv",
+    keep: Annotated[list[str] | None, Query(description="Columns, such as an ID, to copy into the answer.")] = None,
+) -> Response:
+    """What g says of every row of a file, in its order. The file is not stored."""
+    model, study = models.load_model(store, owner, job_id), studies.study_of(store, job_id)
+    with staged_upload(store, file.file, options) as staged:
+        table, notices = predict_table(study.plan, study.table.profile, model, staged.table, keep or ())
+    if not keep and (skipped := next((each for each in notices if each.code == "ragged_rows"), None)):
+        remedy = "The predictions would not line up with your rows: correct the file, or name an ID in `keep`."
+        raise InvalidInput("file", f"{skipped.message} {remedy}")
+    name, headers = f"{job_id}-predictions.{format}", {"Foldwise-Notices": _notices_header(notices)}
+    return send_once(store, lambda path: write_table(table, format, path), name, TABLE_TYPES[format], headers)
 
 
 @router.post("/tests", responses=problems(400, 409, 413))
@@ -54,7 +104,28 @@ def download_model(
     owner: Owner,
     send: Send,
     job_id: JobId,
-    format: Annotated[Literal["joblib"], Query(description="The file's format.")] = "joblib",
+    format: Annotated[ModelFormat, Query(description="The model card lists those that suit this g.")] = "joblib",
 ) -> Response:
-    """g, which runs where Foldwise is not installed."""
-    return send.stored(models.current_model_key(store, owner, job_id), f"{job_id}.joblib", BINARY)
+    """g, to run where Foldwise is not installed. The file has been loaded and compared with g."""
+
+    def write(path: Path) -> None:
+        model, study = models.load_model(store, owner, job_id), studies.study_of(store, job_id)
+        export_model(study, model, models.result_of(store, job_id).best.params, format, path)
+
+    key = f"jobs/{job_id}/{key_hash(models.current_model_key(store, owner, job_id))}.{format}"
+    return send.derived(key, write, f"{job_id}.{format}", BINARY)
+
+
+@router.get("/model/card", responses=problems(409))
+@slow
+def get_model_card(store: TheStore, owner: Owner, job_id: JobId) -> ModelCard:
+    """What g takes and returns, the error to expect, the versions that it needs, and code that loads it."""
+    models.current_model_key(store, owner, job_id)
+    return model_card(studies.study_of(store, job_id), models.result_of(store, job_id))
+
+
+def _notices_header(notices: list[Notice]) -> str:
+    """As many as every proxy lets through."""
+    while len(text := json.dumps([notice.model_dump() for notice in notices])) > _MOST_HEADER_BYTES:
+        notices = notices[:-1]
+    return text

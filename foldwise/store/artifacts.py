@@ -10,18 +10,11 @@ from sklearn.pipeline import Pipeline
 
 from foldwise.store import Store
 from foldwise.store.blobs import file_hash, key_hash, storage_errors
+from foldwise.store.errors import Conflict
 
 # Each mapping holds a file descriptor, and a job may have thousands of small arrays.
 _MAP_FROM_BYTES = 2**23
 _MADE_BY = ".scikit-learn-"
-
-
-class ForeignModel(Exception):
-    """Another scikit-learn made this model. Its pickle might load, and yet predict something else."""
-
-    def __init__(self, key: str) -> None:
-        super().__init__(key)
-        self.key = key
 
 
 class JobArtifacts:
@@ -44,16 +37,16 @@ class JobArtifacts:
             mapped = path.stat().st_size >= _MAP_FROM_BYTES
             return np.asarray(np.load(path, mmap_mode="r" if mapped else None, allow_pickle=False))
 
-    def save_model(self, pipeline: Pipeline) -> str:
+    def save_model(self, model: Pipeline) -> str:
         with self._blobs.scratch() as folder, storage_errors():
-            joblib.dump(pipeline, folder / "model")
+            joblib.dump(model, folder / "model")
             self.bytes_saved += (folder / "model").stat().st_size
             return self._blobs.put(f"jobs/{self.job_id}", folder / "model", f"{_MADE_BY}{sklearn.__version__}.joblib")
 
     def load_model(self, key: str) -> Pipeline:
         """Unpickle only the very bytes that a worker with this scikit-learn wrote."""
         if made_by(key) != sklearn.__version__:
-            raise ForeignModel(key)
+            raise Conflict(f"g was made by scikit-learn {made_by(key)}, and may load wrongly. It must be rebuilt.")
         path = self._blobs.path(key)
         with storage_errors():
             if file_hash(path) != key_hash(key):

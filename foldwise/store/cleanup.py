@@ -10,6 +10,7 @@ from sqlalchemy import delete, exists, select
 
 from foldwise.store import Store
 from foldwise.store.errors import Unavailable
+from foldwise.store.owners import SAMPLE_OWNER
 from foldwise.store.rows import is_id
 from foldwise.store.schema import DatasetRow, JobRow, Now, OwnerRow
 
@@ -35,7 +36,7 @@ def apply_retention(store: Store) -> None:
         return
     cutoff = Now() - days * 86_400
     with store.database.read() as session:
-        owners = session.scalars(select(OwnerRow.name)).all()
+        owners = session.scalars(select(OwnerRow.name).where(OwnerRow.name != SAMPLE_OWNER)).all()
     for owner in owners:
         old_jobs = delete(JobRow).where(JobRow.owner == owner, JobRow.ended_at < cutoff)
         unused = ~exists().where(JobRow.dataset_id == DatasetRow.id)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from io import BytesIO
 from typing import IO
 
 from sqlalchemy import func, select
@@ -11,13 +12,14 @@ from sqlalchemy.orm import Session
 from foldwise.errors import InvalidInput
 from foldwise.notices import Notice
 from foldwise.resources import Dataset, DatasetParts, Page
+from foldwise.samples import SAMPLES, sample_file
 from foldwise.search import SplitOff, split_off
 from foldwise.store import Store
 from foldwise.store.blobs import stream_hash
 from foldwise.store.cleanup import discard_files
 from foldwise.store.errors import Conflict, Unavailable
 from foldwise.store.idempotency import Origin
-from foldwise.store.owners import content_record, lock_owner, require_storage
+from foldwise.store.owners import SAMPLE_OWNER, content_record, lock_owner, require_storage
 from foldwise.store.rows import moment, new_id, newest_first, owned
 from foldwise.store.schema import ContentRow, DatasetRow, JobRow
 from foldwise.store.table_files import Staged, open_table, publish, staged_table, staged_upload
@@ -43,23 +45,25 @@ def create_dataset(store: Store, origin: Origin, upload: Upload, name: str | Non
     """Read and store an upload."""
     with store.database.read() as session:
         if earlier := origin.earlier(session, DatasetRow):
-            return _view(earlier)
+            return _view(session, origin.owner, earlier)
     with (
         staged_upload(store, upload.file, upload.options) as staged,
         published(store, origin, staged, name or upload.file_name, upload.file_name) as row,
         store.database.write() as session,
     ):
         lock_owner(session, origin.owner)
-        return _view(origin.earlier(session, DatasetRow) or insert_dataset(store, session, row, sealed))
+        return _view(
+            session, origin.owner, origin.earlier(session, DatasetRow) or insert_dataset(store, session, row, sealed)
+        )
 
 
 def split_dataset(store: Store, origin: Origin, dataset_id: str, how: SplitOff) -> DatasetParts:
     """Store two parts of a dataset, the second of them sealed."""
     source = dataset_row(store, origin.owner, dataset_id)
-    require_unsealed(source.content)
+    content = unsealed_content(store, origin.owner, source)
     train, test = split_off(open_table(store, source), how)
-    if tried := source.content.candidates:
-        test = _with_notice(test, _already_used(tried))
+    if content and content.candidates:
+        test = _with_notice(test, _already_used(content.candidates))
     test_origin = origin.part("test")
     with (
         staged_table(store, train) as staged_train,
@@ -70,8 +74,16 @@ def split_dataset(store: Store, origin: Origin, dataset_id: str, how: SplitOff) 
     ):
         lock_owner(session, origin.owner)
         return DatasetParts(
-            train=_view(origin.earlier(session, DatasetRow) or insert_dataset(store, session, train_row, False)),
-            test=_view(test_origin.earlier(session, DatasetRow) or insert_dataset(store, session, test_row, True)),
+            train=_view(
+                session,
+                origin.owner,
+                origin.earlier(session, DatasetRow) or insert_dataset(store, session, train_row, False),
+            ),
+            test=_view(
+                session,
+                origin.owner,
+                test_origin.earlier(session, DatasetRow) or insert_dataset(store, session, test_row, True),
+            ),
         )
 
 
@@ -80,10 +92,8 @@ def published(
     store: Store, origin: Origin, staged: Staged, name: str, file_name: str | None = None
 ) -> Iterator[DatasetRow]:
     """A row whose files are in storage. Unless the block commits it, they are taken out again."""
-    profile = staged.table.profile
-    row = DatasetRow(id=new_id("dataset"), name=name, original_name=file_name, bytes=staged.bytes)
-    row.content_hash, row.profile = profile.content_hash, profile.model_dump_json()
-    row_id = row.id
+    row_id = new_id("dataset")
+    row = _new_row(row_id, staged, name, file_name)
     try:
         publish(store, staged, row)
         yield origin.stamp(row)
@@ -110,8 +120,15 @@ def insert_dataset(store: Store, session: Session, row: DatasetRow, sealed: bool
     content.sealed |= sealed
     session.add(row)
     session.flush()
-    session.refresh(row)
     return row
+
+
+def unsealed_content(store: Store, owner: str, dataset: DatasetRow) -> ContentRow | None:
+    """What an owner has done with a dataset's content, which must not be sealed."""
+    with store.database.read() as session:
+        content = session.get(ContentRow, (owner, dataset.content_hash))
+    require_unsealed(content)
+    return content
 
 
 def require_unsealed(content: ContentRow | None) -> None:
@@ -125,23 +142,34 @@ def require_unsealed(content: ContentRow | None) -> None:
 
 
 def dataset_row(store: Store, owner: str, dataset_id: str) -> DatasetRow:
-    """An owner's dataset, with the keys of its files."""
+    """An owner's dataset or a sample, with the keys of its files."""
+    if dataset_id in SAMPLES:
+        _store_sample(store, dataset_id)
     with store.database.read() as session:
-        return owned(session, DatasetRow, owner, dataset_id)
+        return readable(session, owner, dataset_id)
+
+
+def readable(session: Session, owner: str, dataset_id: str) -> DatasetRow:
+    """The same inside a transaction."""
+    return owned(session, DatasetRow, SAMPLE_OWNER if dataset_id in SAMPLES else owner, dataset_id)
 
 
 def get_dataset(store: Store, owner: str, dataset_id: str) -> Dataset:
-    return _view(dataset_row(store, owner, dataset_id))
+    row = dataset_row(store, owner, dataset_id)
+    with store.database.read() as session:
+        return _view(session, owner, row)
 
 
 def list_datasets(store: Store, owner: str, limit: int, cursor: int | None = None) -> Page[Dataset]:
     with store.database.read() as session:
         rows, next_cursor = newest_first(session, DatasetRow, owner, limit, cursor)
-    return Page[Dataset](items=[_view(row) for row in rows], next_cursor=next_cursor)
+        return Page[Dataset](items=[_view(session, owner, row) for row in rows], next_cursor=next_cursor)
 
 
 def delete_dataset(store: Store, owner: str, dataset_id: str) -> None:
     """What was done with its content stays on record."""
+    if dataset_id in SAMPLES:
+        raise Conflict("A sample is built in, and takes none of your storage. It cannot be deleted.")
     with store.database.write() as session:
         lock_owner(session, owner)
         row = owned(session, DatasetRow, owner, dataset_id)
@@ -153,11 +181,32 @@ def delete_dataset(store: Store, owner: str, dataset_id: str) -> None:
     discard_files(store, f"datasets/{dataset_id}")
 
 
-def _view(row: DatasetRow) -> Dataset:
-    profile = Profile.model_validate_json(row.profile)
-    return Dataset(
-        **dict(profile), id=row.id, name=row.name, sealed=row.content.sealed, created_at=moment(row.created_at)
-    )
+def _store_sample(store: Store, dataset_id: str) -> None:
+    """On first use. Racing requests write the same files, and one of them adds the row."""
+    stored = select(DatasetRow.seq).where(DatasetRow.id == dataset_id)
+    with store.database.read() as session:
+        if session.scalar(stored) or not (sample := sample_file(dataset_id)):
+            return
+    name, content = sample
+    with staged_upload(store, BytesIO(content), None) as staged:
+        row = _new_row(dataset_id, staged, name, name)
+        publish(store, staged, row)
+    with store.database.write() as session:
+        lock_owner(session, SAMPLE_OWNER)
+        if not session.scalar(stored):
+            session.add(Origin(SAMPLE_OWNER).stamp(row))
+
+
+def _new_row(dataset_id: str, staged: Staged, name: str, file_name: str | None) -> DatasetRow:
+    row = DatasetRow(id=dataset_id, name=name, original_name=file_name, bytes=staged.bytes)
+    row.content_hash, row.profile = staged.table.profile.content_hash, staged.table.profile.model_dump_json()
+    return row
+
+
+def _view(session: Session, owner: str, row: DatasetRow) -> Dataset:
+    profile, content = Profile.model_validate_json(row.profile), session.get(ContentRow, (owner, row.content_hash))
+    sealed = content is not None and content.sealed
+    return Dataset(**dict(profile), id=row.id, name=row.name, sealed=sealed, created_at=moment(row.created_at))
 
 
 def _with_notice(table: Table, notice: Notice) -> Table:

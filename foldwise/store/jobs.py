@@ -11,10 +11,17 @@ from foldwise.notices import Notice
 from foldwise.resources import Delivery, Job, JobSpec, JobState, Page, Progress, UploadSpec
 from foldwise.results import Result
 from foldwise.search import DryRun, Plan, dry_run, plan_job
-from foldwise.spec import Spec
 from foldwise.store import Store
 from foldwise.store.cleanup import discard_files
-from foldwise.store.datasets import Upload, dataset_row, insert_dataset, published, require_unsealed
+from foldwise.store.datasets import (
+    Upload,
+    dataset_row,
+    insert_dataset,
+    published,
+    readable,
+    require_unsealed,
+    unsealed_content,
+)
 from foldwise.store.idempotency import Origin
 from foldwise.store.owners import content_record, lock_owner, require_queue_room, require_storage
 from foldwise.store.queue import end_job, joining_turn
@@ -36,7 +43,7 @@ def submit_job(store: Store, origin: Origin, spec: JobSpec) -> Job:
         lock_owner(session, origin.owner)
         row = origin.earlier(session, JobRow)
         if row is None:
-            row = _insert(store, session, origin, owned(session, DatasetRow, origin.owner, spec.dataset_id), spec, plan)
+            row = _insert(store, session, origin, readable(session, origin.owner, spec.dataset_id), spec, plan)
     return _accepted(store, row)
 
 
@@ -130,15 +137,14 @@ def _earlier(store: Store, origin: Origin) -> Job | None:
 
 def _plan_on_dataset(store: Store, owner: str, spec: JobSpec) -> tuple[Plan, Table]:
     dataset = dataset_row(store, owner, spec.dataset_id)
-    require_unsealed(dataset.content)
+    unsealed_content(store, owner, dataset)
     table = open_table(store, dataset)
     return _plan(store, spec, table), table
 
 
 def _plan(store: Store, spec: UploadSpec, table: Table) -> Plan:
     require_allowed(store, spec.webhook_url)
-    given = {name: getattr(spec, name) for name in spec.model_fields_set & Spec.model_fields.keys()}
-    return plan_job(Spec.model_construct(**given), table, store.settings.limits)
+    return plan_job(spec, table, store.settings.limits)
 
 
 def _insert(

@@ -9,6 +9,7 @@ from sqlalchemy import select
 from foldwise.notices import Notice
 from foldwise.results import Result
 from foldwise.search import Outcome
+from foldwise.search.steps import library_versions
 from foldwise.store import Store
 from foldwise.store.artifacts import JobArtifacts, made_by
 from foldwise.store.errors import Conflict, NotFound, Rebuilding
@@ -16,7 +17,6 @@ from foldwise.store.jobs import NOTICES
 from foldwise.store.queue import OPEN, Lease, holding, joining_turn
 from foldwise.store.rows import owned
 from foldwise.store.schema import JobRow, Now, UnitRow
-from foldwise.values import Params
 
 # After a rebuild that did not help, the operator has this long to put things right before a request starts another.
 _REBUILD_PAUSE_SECONDS = 60
@@ -43,13 +43,13 @@ def load_model(store: Store, owner: str, job_id: str) -> Pipeline:
     return _loaded(store, job_id, current_model_key(store, owner, job_id))
 
 
-def best_params(store: Store, job_id: str) -> Params:
-    """m*, for a rebuild."""
+def result_of(store: Store, job_id: str) -> Result:
+    """The result of a job that is known to have succeeded."""
     with store.database.read() as session:
         result = session.scalar(select(JobRow.result).where(JobRow.id == job_id))
     if result is None:
         raise NotFound("job", job_id)
-    return Result.model_validate_json(result).best.params
+    return Result.model_validate_json(result)
 
 
 def finish_rebuild(store: Store, lease: Lease, outcome: Outcome) -> None:
@@ -60,7 +60,7 @@ def finish_rebuild(store: Store, lease: Lease, outcome: Outcome) -> None:
         session, job, unit = held
         unit.due_at = session.scalars(select(Now())).one()
         if outcome.model is None:
-            unit.status, unit.reason = "lost", "the fit failed"
+            unit.status, unit.reason = "lost", (outcome.error or "the fit failed").rstrip(".")
             return
         notice = Notice(
             code="model_rebuilt",
@@ -69,6 +69,9 @@ def finish_rebuild(store: Store, lease: Lease, outcome: Outcome) -> None:
             "The errors reported are those of the original run; submit the spec again to renew them.",
         )
         job.notices = NOTICES.dump_json([*NOTICES.validate_json(job.notices), notice]).decode()
+        # The model card tells a caller which versions to load g with.
+        result = Result.model_validate_json(str(job.result))
+        job.result = result.model_copy(update={"versions": library_versions()}).model_dump_json()
         unit.status, job.model_key = "done", outcome.model
 
 

@@ -52,8 +52,7 @@ def conclude(store: Store, lease: Lease, conclusion: Conclusion, bytes_saved: in
             step.status, job.done, job.model_key = "done", job.total, conclusion.model
             job.result = conclusion.result.model_dump_json(by_alias=True)
             job.conclusion = conclusion.model_dump_json(by_alias=True)
-            notices = dict.fromkeys([*NOTICES.validate_json(job.notices), *conclusion.notices])
-            job.notices = NOTICES.dump_json(list(notices)).decode()
+            job.notices = NOTICES.dump_json(conclusion.notices).decode()
             job.bytes += bytes_saved
             _count_added_candidates(session, job, len(conclusion.candidates))
             end_job(session, job, "succeeded")
@@ -66,17 +65,6 @@ def fail(store: Store, lease: Lease, error: str) -> None:
             session, job, step = held
             step.status = "done"
             end_job(session, job, "failed", error)
-
-
-def redo_model(store: Store, lease: Lease, key: str) -> None:
-    """End a step by running again the unit that made a model, since scikit-learn was upgraded in between."""
-    with holding(store, lease) as held:
-        if held:
-            session, job, step = held
-            step.status = "done"
-            makers = update(UnitRow).where(UnitRow.job_id == job.id, UnitRow.outcome.contains(key, autoescape=True))
-            redone = session.scalars(makers.values(status="waiting", outcome=None).returning(UnitRow.id)).all()
-            job.total += len(redone)
 
 
 def _count_added_candidates(session: Session, job: JobRow, tried: int) -> None:

@@ -17,6 +17,8 @@ from foldwise.store.schema import UNENDED, ContentRow, DatasetRow, JobRow, KeyRo
 
 # Owns everything while keys are off, so a key made for it later reaches the same data.
 DEFAULT_OWNER = "default"
+# Owns the built-in datasets, which everyone may read. No key can be made for such a name.
+SAMPLE_OWNER = "(samples)"
 
 
 def lock_owner(session: Session, name: str) -> OwnerRow:

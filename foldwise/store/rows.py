@@ -23,7 +23,7 @@ def new_id(kind: str) -> str:
 
 def is_id(text: str) -> bool:
     """Anything else names nothing, and need not be text that a database takes."""
-    return re.fullmatch(r"[a-z]+_[0-9a-f]{24}", text) is not None
+    return re.fullmatch(r"[a-z]+_[0-9a-f]{24}|sample_[a-z_]{1,30}", text) is not None
 
 
 def owned(session: Session, kind: type[Addressed], owner: str, row_id: str, *, lock: bool = False) -> Addressed:

@@ -133,13 +133,6 @@ class DatasetRow(Creation, Base):
     original_name: Mapped[str | None] = mapped_column(AnyText)
     bytes: Mapped[int]
 
-    content: Mapped[ContentRow] = relationship(
-        primaryjoin="(foreign(DatasetRow.owner) == ContentRow.owner)"
-        " & (foreign(DatasetRow.content_hash) == ContentRow.hash)",
-        lazy="joined",
-        viewonly=True,
-    )
-
 
 class JobRow(Creation, Base):
     """Whoever changes a job's units locks this row first."""

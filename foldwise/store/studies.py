@@ -66,8 +66,7 @@ def conclusion_of(store: Store, job_id: str) -> Conclusion | None:
 def leaderboard(store: Store, job_id: str) -> list[Candidate]:
     """The candidates, best first: the final standings, or those so far."""
     conclusion = conclusion_of(store, job_id)
-    candidates = conclusion.candidates if conclusion else standings(plan_of(store, job_id), _records(store, job_id))
-    return sorted(candidates, key=lambda each: (each.rank is None, each.rank or 0, each.index))
+    return conclusion.candidates if conclusion else standings(plan_of(store, job_id), _records(store, job_id))
 
 
 def _records(store: Store, job_id: str) -> list[Record]:

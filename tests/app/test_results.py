@@ -52,7 +52,7 @@ def test_results_come_as_tables(http, address, format):
     leaderboard = read(http.get(f"{address}/candidates", params={"format": format}), format)
     assert leaderboard.e_cv.tolist() == [each["e_cv"] for each in items(http, f"{address}/candidates")]
     folds = read(http.get(f"{address}/splits", params={"format": format}), format)
-    assert np.flatnonzero(folds.iloc[:, -1] == 0).tolist() == next(FOLDS.split(FRAME))[1].tolist()
+    assert np.flatnonzero(folds.fold == 0).tolist() == next(FOLDS.split(FRAME))[1].tolist()
     held_out = read(http.get(f"{address}/candidates/1/held-out", params={"format": format}), format).sort_values("row")
     np.testing.assert_allclose(held_out.predicted, cross_val_predict(ridge(10), FRAME, FRAME.y, cv=FOLDS), rtol=1e-9)
 

@@ -71,7 +71,7 @@ def test_a_job_whose_candidates_all_fail_says_why(api, work):
     job = submit(api, {**RIDGE, "candidates": [{"learner": "ridge"}]}, table().assign(y=lambda frame: frame.y * 1e200))
     work()
     assert get_job(api, job)["status"] == "failed"
-    assert "finite" in get_job(api, job)["error"]
+    assert "too large" in get_job(api, job)["error"]
 
 
 def test_a_g_of_another_scikit_learn_is_rebuilt_and_never_unpickled(api, work, monkeypatch):

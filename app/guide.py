@@ -1,0 +1,153 @@
+"""What makes Swagger UI teach: a guide, the routes in the order of use, and examples that run as they stand."""
+
+from typing import Any
+
+from foldwise.samples import SAMPLES
+
+SWAGGER_SETTINGS = {"defaultModelsExpandDepth": 0, "displayRequestDuration": True, "validatorUrl": None}
+
+_SAMPLE_LINES = "\n".join(
+    f"- [`{name}`](./v1/datasets/{name}/file), target `{sample.target}`: {sample.description}"
+    for name, sample in SAMPLES.items()
+)
+_GUIDE = f"""
+Give Foldwise a table and the column to predict. It validates candidate models, chooses one (**m\\***), fits it to all
+rows (**g**), and says what error to expect on new rows (**E_out**).
+
+1. Under **Start here**, open the route and press **Try it out**.
+2. Choose a CSV file or a workbook, put its target column's name in `spec`, and press **Execute**.
+3. Read `result` in the answer, or open the report from [**your jobs**](./).
+
+No file at hand? Download a sample, or run one of the named examples of `POST /v1/jobs`, which use these as `dataset_id`:
+
+{_SAMPLE_LINES}
+
+For a test that no choice has touched, upload under **Datasets**, split off a sealed part, run the job on the rest, and
+then test g. If the service asks for a key, press **Authorize** first.
+"""
+
+_TAGS = {
+    "Start here": "A file and a target in, the answer out.",
+    "Datasets": "Upload once for many jobs, see how the file was read, and seal a test part.",
+    "Jobs": "Say which candidates to compare and how, and follow the work.",
+    "Results": "The report, the leaderboard, and all that it takes to check them.",
+    "The model g": "Predict with it, test it, or take it away.",
+}
+
+
+def _example(summary: str, description: str, value: dict[str, Any]) -> dict[str, Any]:
+    return {"summary": summary, "description": description, "value": value}
+
+
+def _on(sample: str, **spec: Any) -> dict[str, Any]:
+    return {"dataset_id": sample, "target": SAMPLES[sample].target, **spec}
+
+
+_SPECS = {
+    "simplest": _example(
+        "Only a target",
+        "Without `candidates`, Foldwise tries a grid that suits the task and the table's size.",
+        _on("sample_iris"),
+    ),
+    "penalty": _example(
+        "Tune a penalty",
+        "A block is a product of its keys. Each holds a value, a list or a range.",
+        _on(
+            "sample_diabetes",
+            metric="rmse",
+            e_in=True,
+            candidates=[{"learner": ["ridge", "lasso"], "alpha": {"from": 0.01, "to": 1000, "count": 11, "log": True}}],
+        ),
+    ),
+    "learners": _example(
+        "Compare learners by ROC AUC",
+        "Every error is lower when better, so E_cv is 1 − AUC.",
+        _on(
+            "sample_breast_cancer",
+            metric="roc_auc",
+            positive_label="malignant",
+            validation={"folds": 5},
+            candidates=[
+                {"learner": "logistic_regression", "C": [0.01, 0.1, 1, 10]},
+                {"learner": "knn", "n_neighbors": [3, 9, 27]},
+                {"learner": "decision_tree", "max_depth": [2, 4]},
+            ],
+        ),
+    ),
+    "leave_one_out": _example(
+        "Choose a degree by leave-one-out",
+        "`one_se` takes the simplest candidate within one standard error of the best.",
+        _on(
+            "sample_diabetes",
+            features=["bmi", "s5"],
+            rule="one_se",
+            validation={"scheme": "loo"},
+            candidates=[{"learner": "linear_regression", "transform": "polynomial", "degree": {"from": 1, "to": 5}}],
+        ),
+    ),
+    "holdout": _example(
+        "One holdout, and whether more rows would help",
+        "The result has Hoeffding's bound and a learning curve.",
+        _on(
+            "sample_digits",
+            validation={"scheme": "holdout", "fraction": 0.2},
+            diagnostics=["learning_curve"],
+            candidates=[{"learner": "knn", "n_neighbors": [1, 3, 5, 9], "scale": "none"}],
+        ),
+    ),
+    "nested": _example(
+        "Validate the choice itself",
+        "`nested` repeats the whole selection on each split's training rows.",
+        _on(
+            "sample_wine",
+            nested=True,
+            validation={"folds": 5},
+            candidates=[{"learner": "knn", "n_neighbors": {"from": 1, "to": 15}}],
+        ),
+    ),
+}
+_FLOWER = {"sepal_length": 5.9, "sepal_width": 3.0, "petal_length": 4.2, "petal_width": 1.5}
+_OF_FIRST_JOB = "For the job that the example *Only a target* makes."
+
+# By operation ID.
+_BODIES = {
+    "submit_job": _SPECS,
+    "dry_run_job": _SPECS,
+    "split_off_test_set": {
+        "random": _example("A random fifth", "For any dataset.", {"fraction": 0.2}),
+        "stratified": _example(
+            "A quarter, with the classes' shares kept",
+            "Name your own target in `stratify_column`.",
+            {"fraction": 0.25, "stratify_column": "diagnosis"},
+        ),
+    },
+    "predict_rows": {
+        "flowers": _example(
+            "Two flowers, one with a value missing", _OF_FIRST_JOB, {"rows": [_FLOWER, _FLOWER | {"sepal_width": None}]}
+        )
+    },
+    "evaluate_model": {
+        "seen": _example(
+            "A test on rows that g has seen",
+            f"{_OF_FIRST_JOB} The notices say why this is no fair test: give the `id` of a sealed part instead.",
+            {"dataset_id": "sample_iris"},
+        )
+    },
+}
+# By name, wherever a route takes them. Swagger UI fills them in.
+_PARAMETERS = {("query", "wait"): 60, ("path", "dataset_id"): "sample_breast_cancer"}
+
+
+def add_guide(document: dict[str, Any]) -> None:
+    """Write all of it into the OpenAPI document."""
+    document["info"]["description"] = _GUIDE.strip()
+    document["tags"] = [{"name": name, "description": description} for name, description in _TAGS.items()]
+    for operations in document["paths"].values():
+        for method, operation in operations.items():
+            if operation["operationId"] == "upload_and_submit_job":
+                operation["tags"] = ["Start here"]
+            if examples := _BODIES.get(operation["operationId"]):
+                operation["requestBody"]["content"]["application/json"]["examples"] = examples
+            for parameter in operation.get("parameters", ()) if method != "delete" else ():
+                if example := _PARAMETERS.get((parameter["in"], parameter["name"])):
+                    parameter["example"] = example
