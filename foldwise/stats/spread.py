@@ -3,6 +3,7 @@
 import numpy as np
 
 from foldwise.stats.losses import is_root, row_losses, row_weights
+from foldwise.stats.sampling import resample_counts
 from foldwise.validation import Scoring
 from foldwise.values import Floats
 
@@ -33,9 +34,3 @@ def _bootstrap_deviation(scoring: Scoring, held: Floats, weights: Floats, seed: 
     counts = resample_counts(len(weights), _RESAMPLES, np.random.default_rng(seed))
     drawn = counts[counts @ weights > 0] * weights
     return np.asarray(scoring.metric.errors(scoring.held_target, held, drawn).std(axis=0, ddof=1))
-
-
-def resample_counts(size: int, resamples: int, random: np.random.Generator) -> Floats:
-    """How often each of `size` things is drawn when `size` are drawn with replacement. [resamples, size]"""
-    draws = random.integers(size, size=(resamples, size)) + size * np.arange(resamples)[:, None]
-    return np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)

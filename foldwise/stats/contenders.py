@@ -1,0 +1,35 @@
+"""Paired comparisons on the same held-out rows: who else might be best, and how far two candidates differ."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from foldwise.stats.intervals import quantile
+from foldwise.stats.losses import is_root
+from foldwise.stats.tally import Tally
+
+# The folds' fits share rows, so differences vary more than their rows show.
+_MARGIN = 1.25
+
+
+def ruled_out(tally: Tally, top: float, widening: float) -> NDArray[np.bool_]:
+    """Whether each candidate is worse than the leader by a test that allows for them all, or lies above `top`.
+
+    The test compares each paired z with the 95% point of the largest z in a resample (max-t).
+    """
+    means, leader, deviations = tally.means, tally.means.argmin(), tally.deviations
+    gaps, paired = means - means[leader], deviations - deviations[leader]
+    spreads = tally.std_errors(paired)
+    scaled = np.nan_to_num(paired / spreads[:, None], posinf=0, neginf=0)
+    largest = np.quantile((tally.sampling.resamples @ scaled.T).max(axis=1), 0.95)
+    critical = _MARGIN * widening * max(largest, 1.645) * quantile(tally.sampling) / special.ndtri(0.975)
+    behind = gaps > 1e-9 * np.abs(means)
+    return np.asarray(behind & ((gaps > critical * spreads) | (means > top)))
+
+
+def difference_margin(pair: Tally) -> float:
+    """Half the width of a 95% interval for the difference of two candidates' errors."""
+    deviations = pair.deviations
+    if is_root(pair.sampling.scoring.metric):
+        deviations = np.nan_to_num(deviations / (2 * np.sqrt(pair.means))[:, None])
+    return float(_MARGIN * quantile(pair.sampling) * pair.std_errors(deviations[0] - deviations[1]))

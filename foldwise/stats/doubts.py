@@ -1,0 +1,134 @@
+"""Signs in one model's held-out losses that an interval cannot be given, or must be wider than usual."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from foldwise.notices import Notice
+from foldwise.stats.losses import row_losses
+from foldwise.stats.sampling import Sampling
+from foldwise.validation import RankingMetric, RowMetric
+from foldwise.values import Floats
+
+_FEWEST = {"rows": 10, "groups": 5, "time blocks": 10}
+_FEWEST_OF_A_CLASS = 5
+
+# A mean's skewness is its rows' over √rows. Past the first figure an ordinary interval misses too often.
+_SKEW_OF_MEAN = 0.3
+# Squared normal errors have a skewness of 2.8, and a mean that is 2.2 times their median.
+_SKEW_OF_ROWS = 4.0
+_NORMAL_MEAN_OVER_MEDIAN = 2.2
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """What widens an interval, and the notices that say so."""
+
+    skew: float = 0.0
+    """The skewness of the mean loss if the losses are heavy-tailed, else 0."""
+    widening: float = 1.0
+    """How much more the losses differ between folds or times than independence allows, as a ratio of deviations."""
+    notices: tuple[Notice, ...] = ()
+
+
+def why_no_interval(sampling: Sampling) -> str | None:
+    """The reason and the remedy, if too little was held out."""
+    kind, fewest = sampling.kind, _FEWEST[sampling.kind]
+    things = "distinct times" if kind == "time blocks" else kind
+    if sampling.count < fewest:
+        return f"An interval needs at least {fewest} scored {things}, and there are {sampling.count}. Score more."
+    if sampling.effective_count < fewest / 2:
+        return (
+            f"A few {things} carry nearly all the weight: the {sampling.count:,} are worth "
+            f"{sampling.effective_count:.1f} of equal weight. Even out the weights, or add {things}."
+        )
+    metric, target = sampling.scoring.metric, sampling.scoring.target
+    if isinstance(metric, RowMetric):
+        return None
+    if metric.name in ("f1", "average_precision") and target.positive is not None:
+        rare = sampling.class_rows[target.positive]
+    else:
+        rare = sampling.class_rows.min() if target.classes == 2 else np.median(sampling.class_rows)
+    if rare < _FEWEST_OF_A_CLASS:
+        return (
+            f"An interval of {metric.name} needs at least {_FEWEST_OF_A_CLASS} scored rows of a class, and there are "
+            f"{int(rare)}. Add rows of the rare class."
+        )
+    return None
+
+
+def doubts_about(sampling: Sampling, held: Floats) -> Doubts:
+    """From one model's predictions [1, width, rows]."""
+    losses = row_losses(sampling.scoring, held, sampling.weights, sampling.times is not None)[0]
+    deviations = sampling.weights * (losses - sampling.weights @ losses)
+    if not np.abs(deviations).max() > 0:
+        return Doubts()
+    deviations /= np.abs(deviations).max()
+    skew, tails = _heavy_tails(sampling, held, deviations)
+    widening, drift = _drift(sampling, deviations) if sampling.times is not None else _folds(sampling, deviations)
+    return Doubts(skew, widening, (*tails, *drift))
+
+
+def _skew_of_sum(deviations: Floats) -> float:
+    squares = deviations @ deviations
+    return float(deviations**2 @ deviations / squares**1.5) if squares > 0 else 0.0
+
+
+def _heavy_tails(sampling: Sampling, held: Floats, deviations: Floats) -> tuple[float, list[Notice]]:
+    scoring, metric = sampling.scoring, sampling.scoring.metric
+    if not isinstance(metric, RowMetric) or metric.ceiling or metric.name == "brier":
+        return 0.0, []
+    skew = _skew_of_sum(np.bincount(scoring.splits.held, deviations))
+    if skew < _SKEW_OF_MEAN:
+        return 0.0, []
+    heavy = skew * np.sqrt(sampling.rows) > _SKEW_OF_ROWS
+    if metric.task == "regression":
+        # A sample that lacks the tail's largest values still shows it in the bulk.
+        squares = (held[0, 0] - scoring.held_target.y) ** 2
+        heavy |= squares.mean() > _NORMAL_MEAN_OVER_MEDIAN * np.exp(4 / np.sqrt(sampling.rows)) * np.median(squares)
+    if not heavy:
+        return 0.0, []
+    shares = np.sort(np.bincount(scoring.splits.held, sampling.weights * metric.losses(scoring.held_target, held)[0]))
+    worst = max(2, sampling.rows // 100)
+    remedy = {
+        "log_loss": 'Use the metric "brier", or stronger regularisation',
+        "mae": "Predict the target's logarithm, or add rows",
+    }.get(metric.name, 'Use the metric "mae", predict the target\'s logarithm, or add rows')
+    message = (
+        f"The losses are heavy-tailed: the worst {worst:,} of {sampling.rows:,} rows make "
+        f"{shares[-worst:].sum() / shares.sum():.0%} of the error. New rows may hold larger misses than any seen here, "
+        f"so the interval's top was raised, and may still be too low. {remedy}."
+    )
+    return skew, [Notice(code="heavy_tails", message=message)]
+
+
+def _drift(sampling: Sampling, deviations: Floats) -> tuple[float, list[Notice]]:
+    blocks = np.bincount(sampling.clusters, deviations)
+    alike = blocks[1:] @ blocks[:-1] / max(blocks @ blocks, np.finfo(float).tiny)
+    if alike < 1.645 / np.sqrt(len(blocks)):
+        return 1.0, []
+    message = (
+        f"The error drifts over time: neighbouring stretches have a correlation of {alike:.2f}. The interval was "
+        "widened, but it holds only if the future is like the past. Go by the last of m*'s fold_errors, and test g on "
+        "later rows."
+    )
+    return float(np.sqrt((1 + alike) / (1 - alike))), [Notice(code="error_drifts", message=message)]
+
+
+def _folds(sampling: Sampling, deviations: Floats) -> tuple[float, list[Notice]]:
+    splits = sampling.scoring.splits
+    folds, ranked = len(splits), isinstance(sampling.scoring.metric, RankingMetric)
+    if ranked or folds < 2 or splits.repeats > 1 or sampling.count < 2 * folds:
+        return 1.0, []
+    between, within = np.add.reduceat(deviations, splits.starts[:-1]), np.bincount(sampling.clusters, deviations)
+    ratio = between @ between / max(within @ within, np.finfo(float).eps) * folds / (folds - 1)
+    if special.chdtrc(folds - 1, ratio * (folds - 1)) > 0.001:
+        return 1.0, []
+    message = (
+        f"The folds' errors differ {np.sqrt(ratio):.1f} times as much as independent {sampling.kind} would make them, "
+        "so the interval was widened. If the folds are sites, people or periods, name a `group_column` or use the "
+        'scheme "time_series"; if the rows are merely sorted, shuffle them.'
+    )
+    widening = np.sqrt(ratio) * special.stdtrit(folds - 1, 0.975) / special.ndtri(0.975)
+    return float(widening), [Notice(code="folds_differ", message=message)]

@@ -1,0 +1,27 @@
+"""The interval of E_test. One fixed model meets rows that it never saw, so nothing needs correcting."""
+
+import numpy as np
+
+from foldwise.notices import Notice
+from foldwise.stats.doubts import doubts_about, why_no_interval
+from foldwise.stats.intervals import interval
+from foldwise.stats.out_of_sample import NO_SPREAD
+from foldwise.stats.sampling import Sampling
+from foldwise.stats.tally import Tally
+from foldwise.validation import Metric, Scoring, Splits, Target
+from foldwise.values import Floats, Ints
+
+
+def e_test_interval(
+    metric: Metric, target: Target, held: Floats, groups: Ints | None, times: Ints | None, seed: int
+) -> tuple[float | None, float | None, list[Notice]]:
+    """The 95% interval and reasons to doubt it, from g's predictions [1, width, rows]."""
+    rows = len(target.y)
+    sampling = Sampling(Scoring(metric, target, Splits.of(rows, [np.arange(rows)])), seed, groups, times)
+    if not (reason := why_no_interval(sampling)):
+        with np.errstate(all="ignore"):
+            tally, doubts = Tally.of(sampling, [held]), doubts_about(sampling, held)
+            mean, deviation = float(tally.means[0]), float(tally.std_errors(tally.deviations[0]))
+        if np.isfinite(mean) and (ends := interval(sampling, mean, deviation, doubts)):
+            return tally.error(ends[0]), tally.error(ends[1]), list(doubts.notices)
+    return None, None, [Notice(code="no_interval", message=f"E_test has no interval. {reason or NO_SPREAD}")]

@@ -1,0 +1,98 @@
+"""E_out of g: the corrected estimate with its interval, and the notices that they give rise to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldwise.notices import Notice
+from foldwise.results import OutOfSample
+from foldwise.stats.doubts import Doubts, doubts_about, why_no_interval
+from foldwise.stats.intervals import interval, quantile
+from foldwise.stats.optimism import correct
+from foldwise.stats.tally import Tally
+from foldwise.values import Floats
+
+# A resample leaves out 1/e of the clusters, whose mean then deviates by √(e − 1) standard errors. The margin also
+# pays for what no resampling of losses sees: the folds' fits share rows, and g is yet another fit.
+INFLATION = float(np.sqrt(np.e - 1))
+
+NO_SPREAD = "Every scored row has the same loss, so nothing shows how far new rows may differ. Score more rows."
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """`mean` and `top` are on the scale of the tally's losses."""
+
+    e_out: OutOfSample
+    mean: float | None
+    top: float | None
+    doubts: Doubts
+    notices: list[Notice]
+
+
+def outlook(tally: Tally, chosen: int, held: Floats, rule: str, baseline: float) -> Outlook:
+    """The tally's candidates stand simplest first. m* is at `chosen`, and its predictions are `held`."""
+    sampling = tally.sampling
+    if len(tally.weights) < 2:
+        alone = float(tally.means[chosen]) if len(tally.sums) == 1 else None
+        return _without_interval(tally, alone, "none", why_no_interval(sampling) or NO_SPREAD)
+    corrected, method = correct(tally, chosen, rule, baseline), f"bootstrap bias correction over {sampling.kind}"
+    if reason := why_no_interval(sampling):
+        return _without_interval(tally, corrected.mean, method, reason)
+    doubts, deviation = doubts_about(sampling, held), corrected.deviation
+    if sampling.scoring.metric.ceiling == 1 and sampling.kind == "rows":
+        # With so many ties, winners change at every resample; their spread would only widen an interval that covers.
+        deviation = INFLATION * float(tally.std_errors(tally.deviations[chosen]))
+    ends = interval(sampling, corrected.mean, deviation, doubts, INFLATION)
+    if ends is None:
+        return _without_interval(tally, corrected.mean, method, NO_SPREAD)
+    estimate, low, high = map(tally.error, (corrected.mean, *ends))
+    caveat = " ".join(notice.message for notice in doubts.notices) or None
+    e_out = OutOfSample(estimate=estimate, low=low, high=high, method=method, caveat=caveat)
+    return Outlook(e_out, corrected.mean, ends[1], doubts, list(doubts.notices))
+
+
+def _without_interval(tally: Tally, mean: float | None, method: str, reason: str) -> Outlook:
+    estimate = None if mean is None else tally.error(mean)
+    e_out = OutOfSample(estimate=estimate, low=None, high=None, method=method, caveat=reason)
+    return Outlook(
+        e_out, mean, None, Doubts(), [Notice(code="no_interval", message=f"e_out has no interval. {reason}")]
+    )
+
+
+def search_too_large(tally: Tally, chosen: int, found: Outlook, candidates: int) -> list[Notice]:
+    """If choosing flattered m* by over a standard error, or there are over two candidates for each held-out row."""
+    sampling, seen = tally.sampling, float(tally.means[chosen])
+    spread = tally.std_errors(tally.deviations[chosen]) if sampling.count > 1 else np.inf
+    flattered = found.mean is not None and found.mean - seen > max(spread, 1e-9 * seen)
+    if not (flattered or candidates > 2 * sampling.rows):
+        return []
+    effect = "and some will look good by luck"
+    if flattered and found.e_out.estimate is not None:
+        effect = f"and luck made the winner's error look about {found.e_out.estimate - tally.error(seen):.2g} too low"
+    more = 'use the scheme "vfold", ' if 2 * sampling.rows < sampling.scoring.splits.rows else ""
+    message = (
+        f"{candidates:,} candidates were compared on {sampling.rows:,} held-out rows, {effect}. Report e_out, not "
+        f'E_cv. For a steadier choice, {more}try fewer candidates, set "rule": "one_se", or add rows.'
+    )
+    return [Notice(code="search_too_large", message=message)]
+
+
+def no_better_than_baseline(tally: Tally, chosen: int, found: Outlook, baseline: Tally) -> list[Notice]:
+    """If the corrected error is not below that of the best constant in `baseline` by more than chance would put it."""
+    if found.mean is None:
+        return []
+    best = int(baseline.means.argmin())
+    spread = tally.std_errors(tally.deviations[chosen] - baseline.deviations[best]) if len(tally.weights) > 1 else 0
+    constant = float(baseline.means[best])
+    if constant - found.mean > max(quantile(tally.sampling) * spread, 1e-9 * constant):
+        return []
+    metric = tally.sampling.scoring.metric
+    remedy = "Add features that bear on the target, add rows, or try other learners"
+    if metric.name in ("error_rate", "accuracy"):
+        remedy += '; if one class is rare, the metric "roc_auc" or "log_loss" can show what this one hides'
+    message = (
+        f"These rows do not show that g beats a constant prediction: its error should be about "
+        f"{tally.error(found.mean):.3g}, against {tally.error(constant):.3g} for the best constant. {remedy}."
+    )
+    return [Notice(code="no_better_than_baseline", message=message)]

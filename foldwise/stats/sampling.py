@@ -1,0 +1,106 @@
+"""What is independent among held-out predictions, and so may be resampled: rows, groups or stretches of time.
+
+A cluster is the predictions that are drawn together: a row in every repeat, a whole group, or one stretch. Past
+`_MOST_CLUSTERS`, random sets of them are drawn together, which leaves a mean's sampling distribution as it is.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from foldwise.stats.losses import row_weights
+from foldwise.validation import RowMetric, Scoring
+from foldwise.values import Floats, Ints
+
+Kind = Literal["rows", "groups", "time blocks"]
+
+_MOST_CLUSTERS = 1_000
+_FEWEST_TIME_BLOCKS = 10
+_RESAMPLES = 1_000
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """`groups` and `times` have a code for each of the problem's rows; the codes of times rise with time."""
+
+    scoring: Scoring
+    seed: int
+    groups: Ints | None = None
+    times: Ints | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return "time blocks" if self.times is not None else "rows" if self.groups is None else "groups"
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each prediction's share of E_cv."""
+        return row_weights(self.scoring)
+
+    @cached_property
+    def _independent(self) -> Ints:
+        held = self.scoring.splits.held
+        if self.times is not None:
+            times, places = np.unique(self.times[held], return_inverse=True)
+            blocks = min(len(times), max(_FEWEST_TIME_BLOCKS, round(2 * len(times) ** (1 / 3))))
+            return np.asarray(places * blocks // len(times))
+        return np.unique(held if self.groups is None else self.groups[held], return_inverse=True)[1]
+
+    @cached_property
+    def clusters(self) -> Ints:
+        """Each prediction's cluster, from 0; time blocks stand in their order."""
+        count = int(self._independent.max()) + 1
+        if count <= _MOST_CLUSTERS:
+            return self._independent
+        return np.asarray(np.random.default_rng(self.seed).permutation(count)[self._independent] % _MOST_CLUSTERS)
+
+    @cached_property
+    def resamples(self) -> Floats:
+        """How often each cluster that carries weight is drawn; every resample leaves one out. [resamples, clusters]"""
+        clusters = int(np.count_nonzero(np.bincount(self.clusters, self.weights)))
+        counts = resample_counts(clusters, _RESAMPLES, np.random.default_rng([self.seed, 1]))
+        return np.asarray(counts[(counts == 0).any(axis=1)])
+
+    @cached_property
+    def count(self) -> int:
+        """How many independent rows, groups or time blocks carry weight."""
+        return int(np.count_nonzero(np.bincount(self._independent, self.weights)))
+
+    @cached_property
+    def effective_count(self) -> float:
+        """How many of equal weight they are worth (Kish)."""
+        return float(1 / (np.bincount(self._independent, self.weights) ** 2).sum())
+
+    @cached_property
+    def _by_row(self) -> Floats:
+        return np.asarray(np.bincount(self.scoring.splits.held, self.weights, self.scoring.splits.rows), float)
+
+    @cached_property
+    def rows(self) -> int:
+        """How many distinct rows that carry weight were held out."""
+        return int(np.count_nonzero(self._by_row))
+
+    @cached_property
+    def class_rows(self) -> Ints:
+        """The same for each class."""
+        target = self.scoring.target
+        return np.bincount(target.y[self._by_row > 0], minlength=target.classes)
+
+    @cached_property
+    def trials(self) -> float:
+        """The most coin flips that a metric in [0, 1] can be worth here. A metric of classes hangs on the rare ones."""
+        metric, target = self.scoring.metric, self.scoring.target
+        if isinstance(metric, RowMetric):
+            return float(1 / (self._by_row**2).sum())
+        if metric.name in ("f1", "average_precision") and target.positive is not None:
+            return float(min(self.rows, 2 * self.class_rows[target.positive]))
+        present = self.class_rows[self.class_rows > 0]
+        return float(len(present) ** 2 / (1 / present).sum())
+
+
+def resample_counts(size: int, resamples: int, random: np.random.Generator) -> Floats:
+    """How often each of `size` things is drawn when `size` are drawn with replacement. [resamples, size]"""
+    draws = random.integers(size, size=(resamples, size)) + size * np.arange(resamples)[:, None]
+    return np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
