@@ -41,7 +41,7 @@ class GradientBoosting(StockLearner):
 
     def seconds(self, size: Size, params: Params) -> float:
         stage = 5e-4 + tree_seconds(size, params.get("max_depth", 3), params.get("max_features"))
-        return float(params.get("n_estimators", 100) * size.outputs * stage)
+        return float(3e-3 + params.get("n_estimators", 100) * size.outputs * stage)
 
 
 class HistGradientBoosting(StockLearner):

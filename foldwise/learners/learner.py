@@ -45,6 +45,8 @@ class Size:
     terms: int
     classes: int
     """0 for regression."""
+    levels: int = 0
+    """How many of the terms are one-hot."""
 
     @property
     def outputs(self) -> int:

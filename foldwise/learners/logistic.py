@@ -52,7 +52,7 @@ class LogisticRegression(Learner):
             return 5e-4 + steps * one_pass
         if weights > MAX_NEWTON_WEIGHTS:
             return 1_000 * one_pass
-        return 2e-3 + 10 * (8 * size.outputs * one_pass + 6e-11 * weights**2 * (size.rows + weights))
+        return 2e-3 + 10 * (4 * one_pass + 6e-11 * weights**2 * (size.rows + weights))
 
     def fit(self, training: Training, params: Params) -> Estimator:
         if steps := params.get("T"):

@@ -33,4 +33,5 @@ class Knn(StockLearner):
 
     def seconds(self, size: Size, params: Params) -> float:
         euclidean = params.get("p", 2) == 2 and params.get("metric") not in ("manhattan", "chebyshev")
-        return 3e-3 + size.rows * size.held * (4e-9 + size.terms * (1e-10 if euclidean else 1.5e-9))
+        term = 1e-10 if euclidean else 1.2e-9 if params.get("p", 1) == 1 else 2e-8  # Other powers call pow().
+        return 3e-3 + size.rows * size.held * (4e-9 + size.terms * term)

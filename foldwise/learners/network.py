@@ -52,7 +52,7 @@ class Mlp(StockLearner):
 
     def seconds(self, size: Size, params: Params) -> float:
         epoch = 5e-4 + size.rows * (4e-6 + 6e-10 * _weights(size, params))
-        return float(params.get("max_iter", 200) * epoch)
+        return float(8e-3 + params.get("max_iter", 200) * epoch)
 
 
 def _layers(params: Params) -> tuple[int, ...]:

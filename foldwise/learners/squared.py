@@ -31,7 +31,7 @@ class SquaredError(Learner):
     def seconds(self, size: Size, params: Params) -> float:
         gram = size.rows * size.terms * (min(size.rows, size.terms) * 1e-10 + 1e-8)
         descent = 3e-3 + 1e-7 * size.terms * min(size.rows, size.terms)
-        return 5e-4 + (size.outputs * (gram + descent) if self.penalty(params, 1).l1 else gram)
+        return 1e-3 + (size.outputs * (gram + descent) if self.penalty(params, 1).l1 else gram)
 
     def fit(self, training: Training, params: Params) -> Estimator:
         training = self.weighted(training, params)

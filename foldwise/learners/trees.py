@@ -75,7 +75,8 @@ def tree_seconds(size: Size, depth: int | None, considered: object) -> float:
         terms = sqrt(terms) + 1
     elif isinstance(considered, int | float):
         terms = min(terms, considered if isinstance(considered, int) else considered * terms + 1)
-    return 4e-4 + 6e-8 * size.rows * (terms + 1) * min(depth or _ROWS, 1.3 * log2(size.rows + 1))
+    sorting = 1 - 0.85 * size.levels / max(size.terms, 1)  # A term of two values takes little sorting.
+    return 6e-4 + 7e-8 * size.rows * (terms * sorting + 1) * min(depth or _ROWS, 1.3 * log2(size.rows + 1))
 
 
 class DecisionTree(StockLearner):

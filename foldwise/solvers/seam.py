@@ -46,7 +46,7 @@ class Shape(Value):
 
     def size(self, params: Params) -> Size:
         """How large one fit of the candidate is."""
-        return Size(self.train, self.held, self.transform(params).terms + self.levels, self.classes)
+        return Size(self.train, self.held, self.transform(params).terms + self.levels, self.classes, self.levels)
 
     def fit_seconds(self, params: Params) -> float:
         """Roughly the time of one plain fit of the candidate."""
