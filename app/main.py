@@ -12,10 +12,11 @@ from foldwise.store import open_store
 
 from .access import Access
 from .gate import DOCS_FILES, Gate
+from .guide import SWAGGER_SETTINGS
 from .metrics import Metrics
 from .openapi import complete_openapi
 from .problems import handle_errors, problems
-from .routes import datasets, health, jobs, models, results
+from .routes import datasets, health, jobs, models, reports, results
 from .watching import Watcher
 
 
@@ -37,9 +38,10 @@ def create_app(settings: Settings, access: Access = "keys") -> FastAPI:
         static_url=DOCS_FILES,
         generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=False,
+        swagger_ui_parameters=SWAGGER_SETTINGS,
     )
     app.state.store, app.state.watcher, app.state.metrics = store, Watcher(store), Metrics(store)
-    for routes in (datasets, jobs, results, models):
+    for routes in (datasets, jobs, reports, results, models):
         app.include_router(routes.router, responses=problems(401, 403, 422, 429, 503))
     app.include_router(health.router)
     app.add_middleware(Gate, store=store, access=access, metrics=app.state.metrics)

@@ -10,6 +10,7 @@ from foldwise.resources import JobState, Problem, UploadSpec
 from foldwise.tables import ReadOptions
 
 from .gate import PUBLIC_PATHS
+from .guide import add_guide
 
 _SCHEMES = {
     "key": {"type": "http", "scheme": "bearer", "description": "An API key, from `foldwise keys create`."},
@@ -33,4 +34,5 @@ def _completed(document: dict[str, Any]) -> dict[str, Any]:
     for path, operations in document["paths"].items():
         for operation in operations.values():
             operation["security"] = [] if path in PUBLIC_PATHS else [{name: []} for name in _SCHEMES]
+    add_guide(document)
     return document

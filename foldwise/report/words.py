@@ -38,7 +38,7 @@ def number(value: float, digits: int = 4) -> str:
 def percent(share: float) -> str:
     """Never rounded to all or nothing unless it is."""
     margin = min(abs(share), abs(1 - share))
-    return f"{share:.{1 if margin < 1e-12 else max(1, -1 - math.floor(math.log10(margin)))}%}"
+    return f"{share:.{1 if margin < 1e-12 else max(1, -2 - math.floor(math.log10(margin)))}%}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -59,6 +59,17 @@ class MetricWords:
     def error_name(self) -> str:
         """What E_cv measures."""
         return f"1 − {self.name}" if self.is_score else self.name
+
+    @property
+    def heading(self) -> str:
+        """The same, over a column or along an axis."""
+        return self.error_name[0].upper() + self.error_name[1:]
+
+    def error(self, error: float | None, digits: int = 4) -> str:
+        """An error as it is, finely enough to tell candidates apart."""
+        if error is None:
+            return "–"
+        return f"{number(100 * error, digits - 1)}%" if self.is_share else number(error, digits)
 
     def figure(self, error: float) -> str:
         """An error on the metric's own scale."""

@@ -1,0 +1,104 @@
+"""The figures for one model side by side, and the diagnostic curves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldwise.report.canvas import (
+    BLUE,
+    FAINT,
+    GREEN,
+    INK,
+    MUTED,
+    ORANGE,
+    Key,
+    Plot,
+    drawing,
+    drawing_rows,
+    number_ticks,
+)
+from foldwise.report.leaderboard import mark_baseline
+from foldwise.report.words import METRIC_WORDS, MetricWords
+from foldwise.results import CurvePoint, Evaluation, Result
+
+_MOST_TESTS = 6
+
+
+@dataclass(frozen=True)
+class Tested:
+    """A test of g, and the name of the dataset that it was made on."""
+
+    dataset: str
+    evaluation: Evaluation
+
+
+@dataclass(frozen=True)
+class _Estimate:
+    name: str
+    colour: str
+    error: float | None
+    low: float | None = None
+    high: float | None = None
+
+    @classmethod
+    def within(cls, name: str, colour: str, error: float | None, spread: float | None) -> "_Estimate":
+        if error is None or spread is None:
+            return cls(name, colour, error)
+        return cls(name, colour, error, max(error - spread, 0), error + spread)
+
+
+def estimates_plot(result: Result, tests: Sequence[Tested]) -> Plot:
+    """From the most flattering figure to the most trustworthy."""
+    words, e_out, best = METRIC_WORDS[result.metric], result.e_out, result.best
+    rows = [
+        _Estimate("E_in: on its own training rows", FAINT, result.e_in),
+        _Estimate.within("E_cv: in validation (± 1 standard error)", ORANGE, best.e_cv, best.std_error),
+        _Estimate("E_out: to expect on new rows (95%)", INK, e_out.estimate, e_out.low, e_out.high),
+    ]
+    if nested := result.nested:
+        rows.append(_Estimate.within("Nested validation (± 1 standard error)", BLUE, nested.estimate, nested.std_error))
+    for test in tests[:_MOST_TESTS]:
+        found = test.evaluation
+        rows.append(_Estimate(f"E_test: on {test.dataset} (95%)", GREEN, found.e_test, found.low, found.high))
+    rows = [each for each in rows if each.error is not None]
+    with drawing_rows("One model, measured in several ways", len(rows)) as canvas:
+        for row, each in enumerate(rows):
+            if each.low is not None and each.high is not None:
+                canvas.axes.plot([each.low, each.high], [row, row], color=each.colour, lw=2.4)
+            canvas.axes.plot(np.array([each.error]), row, "o", color=each.colour, ms=8)
+        legend = mark_baseline(canvas, result.baseline, upright=True)
+        canvas.name_rows([each.name for each in rows], [words.error(each.error, 3) for each in rows])
+        canvas.name_axes(words.heading)
+        number_ticks(canvas.axes.xaxis, words.is_share)
+        return canvas.finish(legend=legend)
+
+
+def diagnostic_plots(result: Result) -> list[Plot]:
+    """Those that the spec asked for."""
+    words, plots = METRIC_WORDS[result.metric], []
+    if result.learning_curve:
+        caption = "If the held-out error is still falling at the right, more rows would help."
+        plots.append(_curve("Learning curve of m*", "Training rows", caption, result.learning_curve, words))
+    if result.holdout_curve:
+        caption = "Few held-out rows give a noisy estimate; many leave too few to train on."
+        plots.append(_curve("E_val over the holdout size", "Held-out rows, K", caption, result.holdout_curve, words))
+    return plots
+
+
+def _curve(title: str, across: str, caption: str, points: list[CurvePoint], words: MetricWords) -> Plot:
+    rows, errors, spreads, e_ins = np.array([(p.rows, p.e_val, p.std_error or 0, p.e_in) for p in points], float).T
+    with drawing(title) as canvas:
+        legend = [Key("on held-out rows, with its error bar", BLUE, "line")]
+        canvas.axes.fill_between(rows, np.maximum(errors - spreads, 0), errors + spreads, color=BLUE, alpha=0.15, lw=0)
+        canvas.axes.plot(rows, errors, "o-", color=BLUE, ms=5)
+        if not np.isnan(e_ins).all():
+            canvas.axes.plot(rows, e_ins, color=MUTED, ls=(0, (1, 2)))
+            legend.append(Key("E_in", MUTED, "dotted"))
+        # With hardly more rows than terms, least squares errs by orders of magnitude.
+        if errors.max() > (top := 5 * float(np.median(errors))) > 0:
+            canvas.axes.set_ylim(0, top)
+        canvas.name_axes(across, words.heading)
+        number_ticks(canvas.axes.xaxis, whole=True)
+        number_ticks(canvas.axes.yaxis, words.is_share)
+        return canvas.finish(caption, legend)

@@ -1,0 +1,87 @@
+"""The report of a job that has succeeded: one HTML page that needs no other file."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sklearn.pipeline import Pipeline
+
+from foldwise.notices import Notice
+from foldwise.report.estimates import Tested, diagnostic_plots, estimates_plot
+from foldwise.report.held_out import held_out_section
+from foldwise.report.leaderboard import Standings, by_rank, leaderboard_plots
+from foldwise.report.parameters import parameter_plots
+from foldwise.report.record import column_rows, reading_facts, split_facts
+from foldwise.report.reliance import Reliance, reliance
+from foldwise.report.templating import render
+from foldwise.report.verdict import evaluation_verdict, verdict
+from foldwise.report.words import METRIC_WORDS
+from foldwise.report.worries import worries
+from foldwise.search import Conclusion, Evidence, Study, held_out_table
+
+__all__ = ["Context", "Tested", "render_report"]
+
+_NO_MODEL = "It was made by another version of scikit-learn, and can be looked into once it has been fitted again."
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the engine does not know of a job."""
+
+    dataset: str
+    """The dataset's name."""
+    job_id: str | None = None
+    ended_at: datetime | None = None
+    """In UTC."""
+    notices: Sequence[Notice] = ()
+    """Any beyond those of the conclusion."""
+    tests: Sequence[Tested] = ()
+    """Newest first."""
+    prior_candidates: int = 0
+    """How many candidates earlier jobs tried on the same content."""
+
+
+def render_report(
+    study: Study, conclusion: Conclusion, evidence: Evidence, model: Pipeline | None, context: Context
+) -> str:
+    """`model` is g; without it the page lacks only what g relies on."""
+    result, spec, profile = conclusion.result, study.plan.spec, study.table.profile
+    standings = Standings.of(result, conclusion.candidates)
+    held_out = held_out_section(study.plan, held_out_table(study, evidence, result.best.index))
+    test = context.tests[0] if context.tests else None
+    notices = [*conclusion.notices, *context.notices, *(test.evaluation.notices if test else ())]
+    return render(
+        "report.html",
+        context=context,
+        spec=spec,
+        result=result,
+        profile=profile,
+        words=METRIC_WORDS[result.metric],
+        verdict=verdict(result, spec),
+        test=test and test.evaluation,
+        test_verdict=test and evaluation_verdict(test.evaluation, result.metric, test.dataset),
+        worries=worries(notices, profile.notices, result),
+        estimates=estimates_plot(result, context.tests),
+        candidates=by_rank(conclusion.candidates),
+        leaderboard=leaderboard_plots(standings),
+        parameters=parameter_plots(standings),
+        held_out=held_out,
+        diagnostics=diagnostic_plots(result),
+        reliance=reliance(study, model, result.best.params, held_out.rows) if model else Reliance([], _NO_MODEL),
+        reading=reading_facts(profile),
+        columns=column_rows(study),
+        splits=split_facts(study),
+        spec_text=_spec_text(spec.model_dump(mode="json", by_alias=True)),
+    )
+
+
+def _spec_text(spec: dict[str, object]) -> str:
+    """JSON with a line for each key and each block."""
+
+    def line(key: str, value: object) -> str:
+        if key == "candidates" and isinstance(value, list):
+            return '  "candidates": [\n' + ",\n".join(f"    {json.dumps(block)}" for block in value) + "\n  ]"
+        return f'  "{key}": {json.dumps(value, ensure_ascii=False)}'
+
+    return "{\n" + ",\n".join(line(key, value) for key, value in spec.items() if value is not None) + "\n}"
