@@ -12,7 +12,7 @@ from foldwise.notices import Notice
 from foldwise.tables import dates, numbers
 from foldwise.tables.levels import as_words
 from foldwise.tables.missing import Markers
-from foldwise.tables.strays import MOST_SPELLINGS, are_few, settle
+from foldwise.tables.strays import MOST_SPELLINGS, are_few, is_failed_number, settle
 from foldwise.tables.table import ColumnType, DecimalMark, Spelling
 from foldwise.tables.text import STORED, blank, clean, counted, listed, sample
 from foldwise.tables.typed import PLAIN, Context, Source, Typed
@@ -39,7 +39,7 @@ def type_column(name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, co
         typed = Typed(dates.DateCells(filled).read(pattern), "date", Spelling(date_format=pattern))
     elif wanted != "number" and _mostly(dates.looks_like_date, some):
         typed = _dates(source, filled)
-    elif wanted or _mostly(numbers.parse_number, some):
+    elif wanted or _mostly(lambda cell: numbers.parse_number(cell) or is_failed_number(cell), some):
         typed = _numbers(source, filled, some)
     else:
         return as_words(source)
@@ -237,7 +237,7 @@ def _code(cells: pa.ChunkedArray, values: pa.ChunkedArray) -> str | None:
         is_whole = pc.all(pc.ascii_is_decimal(cells.filter(values.is_valid()))).as_py()
         return str(cells[pc.index(values, pc.max(values)).as_py()].as_py()) if is_whole else None
     # Only a cell that sorts before "1" can start with a zero or a space.
-    low = cells.filter(pc.and_(pc.less(cells, "1"), pc.greater(values, 0)))
+    low = cells.filter(pc.and_(pc.less(cells, "1"), pc.greater(pc.binary_length(cells), 1)))
     padded = low.filter(pc.match_substring_regex(low, "^ *0[0-9]+ *$")) if len(low) else low
     if not len(padded):
         return None

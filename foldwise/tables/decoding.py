@@ -11,8 +11,8 @@ from foldwise.notices import Notice
 
 BLOCK = 2**20
 
-# A table has few words. Offered every encoding, the detector takes a lone `°C` for Chinese.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+# A table has few words. Offered every encoding, the detector takes `°C` for Chinese and `café` for Russian.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "cp932", "gb18030", "cp949"]
 _FORMATS = "Upload delimited text, a workbook, Parquet or JSON."
 
 

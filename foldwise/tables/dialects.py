@@ -11,12 +11,12 @@ import clevercsv
 
 from foldwise.errors import TooLarge
 from foldwise.limits import Limits
+from foldwise.tables.body import Row
 from foldwise.tables.grid import check_shape, past_cell_length
-from foldwise.tables.layout import Row
 
 LONGEST_ROW = 2**25
 
-_SEPARATORS = [",", ";", "\t", "|", " "]
+_SEPARATORS = ",;\t|"
 _SAMPLE_CHARACTERS, _SAMPLE_LINES = 6000, 60
 _HEAD_CELLS, _HEAD_CHARACTERS = 300_000, 2**24
 
@@ -52,7 +52,8 @@ def find_dialect(path: Path, separator: str | None) -> Dialect:
     text = "\n".join(lines)
     text = text if len(text) <= _SAMPLE_CHARACTERS else text[:_SAMPLE_CHARACTERS].rsplit("\n", 1)[0]
     separator = separator or (stated[1] if stated else None)
-    found = clevercsv.Detector().detect(text, delimiters=[separator] if separator else _SEPARATORS)
+    offered = _SEPARATORS + " " * (" " in text.partition("\n")[0].strip())
+    found = clevercsv.Detector().detect(text, delimiters=list(separator or offered))
     separator = separator or (found and found.delimiter) or ","
     quote = "'" if found and found.quotechar == "'" and separator != "'" else '"'
     escape = "\\" if found and found.escapechar == "\\" and separator != "\\" else None

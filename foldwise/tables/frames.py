@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.tables.assembling import assemble
+from foldwise.tables.columns import stored_as_text
 from foldwise.tables.dates import DATE, in_calendar
 from foldwise.tables.grid import Grid
 from foldwise.tables.options import ReadOptions
@@ -21,8 +22,25 @@ _NO_OPTIONS = ReadOptions()
 
 def table_from_frame(frame: pd.DataFrame, options: ReadOptions | None = None) -> Table:
     """A frame's columns, without its index. A categorical column stays a category; strings are read as a file's are."""
-    labels = [" ".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in frame.columns]
-    return _table(labels, [_from_series(series) for _, series in frame.items()], options)
+    return _table(_labels(frame), [_from_series(series) for _, series in frame.items()], options)
+
+
+def frame_cells(frame: pd.DataFrame) -> pa.Table:
+    """A frame as an Arrow table whose Parquet file is read as `table_from_frame` reads the frame."""
+    columns = []
+    for _, series in frame.items():
+        stored = _from_series(series)
+        cells = as_cells(stored)
+        if cells is not None and pa.types.is_dictionary(stored.type):
+            # Parquet remembers a dictionary only if it holds strings.
+            stored = (cells if cells.type == pa.string() else stored_as_text(cells)).dictionary_encode()
+        columns.append(stored)
+    return pa.Table.from_arrays(columns, _labels(frame))
+
+
+def _labels(frame: pd.DataFrame) -> list[str]:
+    parts = (label if isinstance(label, tuple) else (label,) for label in frame.columns)
+    return [as_text(" ".join(map(str, label))) or "" for label in parts]
 
 
 def table_from_arrow(data: pa.Table, options: ReadOptions | None = None) -> Table:

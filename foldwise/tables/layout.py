@@ -3,33 +3,17 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import pairwise, takewhile
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.notices import Notice
+from foldwise.tables.body import Body, Row, cell_at, filled_count, kind_of
 from foldwise.tables.dates import looks_like_date
-from foldwise.tables.missing import SPREADSHEET_ERRORS, Markers
 from foldwise.tables.numbers import parse_number
 from foldwise.tables.text import clean, listed
 
 HEAD_ROWS = 200
 """How many rows are looked at, past a `header_row` that is given."""
-
-_JUDGED_COLUMNS, _JUDGED_ROWS = 100, 40
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|[^\w\s]{1,3}|°.{0,2}|\w{1,5}[/·]\w{1,5}|[kmcdµμunMG]?(?:g|m|s|l|L|W|Wh|V|A|J|N|Pa|Hz|B|mol)[23²³]?"
-    r"|(?i:usd|eur|gbp|chf|pp[mb]|hpa|bar|psi|mph|kph|rpm|lbs?|oz|ft|in|min|sec|h|hrs?|pcs|units?|count|k?cal"
-    r"|deg ?[cf]?"
-    r"|(?:year|yr|month|week|day|hour|minute|second|dollar|euro|meter|metre|gram)s?|percent|[ymd]{2,4}(?:\W[ymd]{2,4})+)"
-)
-_MARKERS = Markers()
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
 
 
 @dataclass(frozen=True)
@@ -53,10 +37,10 @@ def find_layout(head: list[Row], header_row: int | None, word: str) -> Layout:
         if not header:
             raise InvalidInput("header_row", f"{word} {header_row} is empty. Give the {word} with the column names.")
         below = [row for row in filled if row.line > header_row]
-        body = _Body(below or header)
+        body = Body(below or header)
         header += [row for row in below[:1] if body.is_units_row(row)]
     else:
-        body = _Body(filled)
+        body = Body(filled)
         header = [] if header_row == 0 else _find_header(filled, body)
     first = header[0] if header else filled[0] if header_row == 0 else body.first_row(filled)
     notices = []
@@ -75,116 +59,46 @@ def find_layout(head: list[Row], header_row: int | None, word: str) -> Layout:
     return Layout(names, rows.index(header[-1]) + 1, named_by.line, notices + more)
 
 
-@lru_cache(maxsize=2**12)
-def _kind_of_short(cell: str) -> str:
-    if _MARKERS.among_values(cell) or cell in SPREADSHEET_ERRORS:
-        return "missing"
-    return "value" if parse_number(cell) or looks_like_date(cell) else "word"
-
-
-def _kind(cell: str) -> str:
-    return _kind_of_short(cell) if len(cell) < 100 else "word"
-
-
-def _filled(row: Row) -> int:
-    return len(row.cells) - row.cells.count("")
-
-
-def _cell(row: Row, position: int) -> str:
-    return row.cells[position] if position < len(row.cells) else ""
-
-
-def _quoted(row: Row) -> str:
-    return shown(", ".join(filter(None, row.cells[:20])), 50)
-
-
-class _Body:
-    """What the rows of data are like, judged by the later of the first rows."""
-
-    def __init__(self, filled: list[Row]) -> None:
-        later = filled[len(filled) // 3 :] if len(filled) > 2 else filled[-1:]
-        lengths = Counter(len(row.cells) for row in later)
-        # Notes under a short table may outnumber its rows, but they hold fewer cells.
-        self.width = max(lengths, key=lambda length: (lengths[length] * min(length, 3), length == len(filled[0].cells)))
-        rows = [row for row in later if len(row.cells) == self.width]
-        self.rows = rows[:: len(rows) // _JUDGED_ROWS + 1]
-        columns = list(zip(*(row.cells for row in self.rows), strict=True))
-        self.used = [position for position, cells in enumerate(columns) if any(cells)]
-        half = _JUDGED_COLUMNS // 2
-        judged = self.used if len(self.used) <= _JUDGED_COLUMNS else self.used[:half] + self.used[-half:]
-        kinds = {position: Counter(map(_kind, columns[position])) for position in judged}
-        self.values = [position for position, count in kinds.items() if count["value"] > count["word"]]
-        self.words = [position for position in judged if position not in self.values]
-        self.usual_fill = sorted(map(_filled, self.rows))[len(self.rows) // 2]
-
-    def spans(self, row: Row) -> bool:
-        """Whether a row reaches across the table, as no title or note does."""
-        first = next(cell for cell in row.cells if cell)
-        if first.startswith(("# ", "##", "//", "```")) and len(row.cells) != self.width:
-            return False
-        if _filled(row) == 2 and first.endswith(":") and not all(cell.endswith(":") for cell in row.cells if cell):
-            return False
-        return 2 * _filled(row) > self.usual_fill
-
-    def is_data(self, row: Row) -> bool:
-        if len(row.cells) != self.width or not self.spans(row):
-            return False
-        kinds = Counter(_kind(row.cells[position]) for position in self.values)
-        return kinds["value"] > kinds["word"] or (kinds["value"] == kinds["word"] > 0 and self.recurs(row))
-
-    def recurs(self, row: Row) -> bool:
-        """Whether at least half of a row's words stand again further down their columns."""
-        others = [other for other in self.rows if other.line > row.line and other.cells != row.cells]
-        words = [position for position in self.words if _cell(row, position)]
-        again = sum(any(other.cells[position] == row.cells[position] for other in others) for position in words)
-        return again > 0 and 2 * again >= len(words)
-
-    def is_units_row(self, row: Row) -> bool:
-        over_values = [_cell(row, position) for position in self.values if _cell(row, position)]
-        if any(_kind(cell) == "value" for cell in over_values) or self.recurs(row):
-            return False
-        units = [cell for cell in over_values if _UNIT.fullmatch(cell) and _kind(cell) == "word"]
-        only_dashes = set(row.cells) <= {"", "-"} or all(re.fullmatch(":?-{3,}:?|", cell) for cell in row.cells)
-        return only_dashes or (bool(units) and 2 * len(units) >= sum(_kind(cell) == "word" for cell in over_values))
-
-    def is_header_part(self, row: Row) -> bool:
-        """Whether a row under the names has words where data has numbers."""
-        words = sum(_kind(_cell(row, position)) == "word" for position in self.values)
-        return self.is_units_row(row) or (words >= 2 and not self.recurs(row) and not self.has_values(row))
-
-    def has_values(self, row: Row) -> bool:
-        return any(_kind(_cell(row, position)) == "value" for position in self.values)
-
-    def first_row(self, filled: list[Row]) -> Row:
-        return next((row for row in filled if len(row.cells) == self.width and self.spans(row)), filled[0])
-
-
-def _find_header(filled: list[Row], body: _Body) -> list[Row]:
+def _find_header(filled: list[Row], body: Body) -> list[Row]:
     """The rows that hold the names, their groups and their units."""
     if len(filled) == 1:
         return filled
     start = next((place for place, row in enumerate(filled) if body.is_data(row)), None)
     if start is None:
-        start = next((place for place, row in enumerate(filled) if body.spans(row)), 0)
-        return [] if body.recurs(filled[start]) else [filled[start]]
+        return _header_over_words(filled, body)
     # A line of export details, such as `Exported,2024-01-31`, can pass for data in a narrow table.
     for place, row in enumerate(filled[start + 1 : start + 10], start + 1):
-        is_names = all(_kind(_cell(row, position)) == "word" for position in body.values + body.words)
+        is_names = all(kind_of(cell_at(row, position)) == "word" for position in body.values + body.words)
         details = filled[start:place]
-        apart = row.line > details[-1].line + 1 or all(_filled(above) < _filled(row) for above in details)
-        if is_names and apart and max(map(_filled, details)) <= 2 and not body.recurs(row):
+        apart = row.line > details[-1].line + 1 or all(filled_count(above) < filled_count(row) for above in details)
+        if is_names and apart and max(map(filled_count, details)) <= 2 and not body.recurs(row):
             start = next((at for at in range(place, len(filled)) if body.is_data(filled[at])), start)
             break
-    above = [row for row in filled[:start] if body.spans(row) and not body.recurs(row)]
+    spanning = [row for row in filled[:start] if body.spans(row)]
+    above = [row for row in spanning if not body.recurs(row)] or [row for row in spanning[:1] if body.has_words(row)]
     if not above:
         if _are_names(filled[start], body):
             return [filled[start]]
-        above = [row for row in filled[:start][-1:] if _filled(row) > 1 and len(row.cells) == body.width]
-        return [row for row in above if not body.has_values(row) and not body.recurs(row)]
+        return [row for row in filled[:start][-1:] if _is_short_header(row, body)]
     return _header_block(filled[:start], above, body)
 
 
-def _header_block(top: list[Row], candidates: list[Row], body: _Body) -> list[Row]:
+def _header_over_words(filled: list[Row], body: Body) -> list[Row]:
+    """With no numbers or dates to go by, names are the words that do not stand again in their columns."""
+    spanning = [row for row in filled if body.spans(row)] or filled
+    unique = list(takewhile(lambda row: not body.recurs(row), spanning[:5]))
+    complete = [row for row in unique if _is_complete(row, body)]
+    # A row of data may be complete too, so it passes over a row with gaps only if the data then repeats itself.
+    return complete[:1] if complete and len(unique) < len(spanning[:5]) else unique[:1]
+
+
+def _is_short_header(row: Row, body: Body) -> bool:
+    """Whether the row right above the data names some of its columns, and is no title or comment."""
+    is_comment = row.cells[0].startswith(("#", "//")) or row.cells[0].endswith(":")
+    return not is_comment and not body.has_values(row) and (filled_count(row) > 1 or not cell_at(row, body.used[0]))
+
+
+def _header_block(top: list[Row], candidates: list[Row], body: Body) -> list[Row]:
     def strength(row: Row) -> tuple[bool, bool, int]:
         names = {cell for cell in row.cells if cell}
         fits = _last_filled(row) <= body.width and len(row.cells) >= body.used[-1]
@@ -195,7 +109,8 @@ def _header_block(top: list[Row], candidates: list[Row], body: _Body) -> list[Ro
     equals = [row for row in candidates if strength(row) == best]
     main = equals[-1]
     for row in reversed(equals[:-1]):
-        main = row if row.line == main.line - 1 and body.is_header_part(main) else main
+        under_names = body.is_header_part(main) or body.has_values(main) or len(body.values) == len(equals) - 1 == 1
+        main = row if row.line == main.line - 1 and under_names else main
     place = top.index(main)
     block = [main]
     for row in top[place + 1 : place + 3]:
@@ -204,17 +119,17 @@ def _header_block(top: list[Row], candidates: list[Row], body: _Body) -> list[Ro
         block.append(row)
     if place and len(block) < 3:
         upper = top[place - 1]
-        is_groups = _filled(upper) > 1 or not _cell(upper, body.used[0]) or not _is_complete(main, body)
+        is_groups = filled_count(upper) > 1 or not cell_at(upper, body.used[0]) or not _is_complete(main, body)
         if upper.line == main.line - 1 and len(upper.cells) == len(main.cells) and is_groups:
             block.insert(0, upper)
     return block
 
 
-def _are_names(row: Row, body: _Body) -> bool:
+def _are_names(row: Row, body: Body) -> bool:
     """Whether a row of numbers names the columns, as years, wavelengths or 0, 1, 2 do."""
     if body.recurs(row):
         return False
-    if any(_kind(row.cells[position]) == "word" for position in body.values):
+    if any(kind_of(row.cells[position]) == "word" for position in body.values):
         return True
     below = [other for other in body.rows if other.line > row.line]
     cells = [row.cells[position] for position in body.values if row.cells[position]]
@@ -231,7 +146,7 @@ def _are_names(row: Row, body: _Body) -> bool:
     return years or len(run) >= 8 or (counts and (len(run) >= 4 or fractions_below))
 
 
-def _rising(row: Row, body: _Body) -> list[float]:
+def _rising(row: Row, body: Body) -> list[float]:
     numbers = [parse_number(row.cells[position]) for position in body.values]
     run = [float(number.digits(".") or 0) for number in numbers if number]
     return run if len(run) > 1 and all(left < right for left, right in pairwise(run)) else []
@@ -241,19 +156,22 @@ def _last_filled(row: Row) -> int:
     return max(position for position, cell in enumerate(row.cells, 1) if cell)
 
 
-def _is_complete(row: Row, body: _Body) -> bool:
+def _is_complete(row: Row, body: Body) -> bool:
     """Whether a row gives each column a name of its own; a saved index has none."""
-    names = [_cell(row, position) for position in body.used]
+    names = [cell_at(row, position) for position in body.used]
     return all(names[1:]) and len(set(names)) == len(names)
 
 
-def _names(header: list[Row], body: _Body, word: str) -> tuple[list[str], Row, list[Notice]]:
+def _names(header: list[Row], body: Body, word: str) -> tuple[list[str], Row, list[Notice]]:
     """The names, the row that gave them, and what became of the header's other rows."""
-    parts = header[:1] + [row for row in header[1:] if not body.is_units_row(row)]
+    unnamed = [position for position in body.used[1:] if not cell_at(header[0], position)]
+    parts = header[:1] + [
+        row for row in header[1:] if not body.is_units_row(row) or any(cell_at(row, position) for position in unnamed)
+    ]
     main = parts[0]
     names = list(main.cells)
     notices = []
-    if len(parts) > 1 and not (_is_complete(main, body) and _filled(main) >= _filled(parts[1])):
+    if len(parts) > 1 and not (_is_complete(main, body) and filled_count(main) >= filled_count(parts[1])):
         names, main = _joined(parts[0], parts[1]), parts[1]
         message = (
             f"The names were read from {word} {main.line}, with the groups on {word} {parts[0].line} where a name is "
@@ -273,13 +191,13 @@ def _joined(upper: Row, lower: Row) -> list[str]:
     repeats = Counter(lower.cells)
     names, group = [], ""
     for position in range(max(len(upper.cells), len(lower.cells))):
-        above, name = _cell(upper, position), _cell(lower, position)
+        above, name = cell_at(upper, position), cell_at(lower, position)
         group = above or group
         names.append(above if not name else f"{group} {name}".strip() if repeats[name] > 1 else name)
     return names
 
 
-def _fit_width(names: list[str], header: Row, body: _Body, word: str) -> list[str]:
+def _fit_width(names: list[str], header: Row, body: Body, word: str) -> list[str]:
     """A name for each cell of a row. Names and cells that differ in number are never lined up by guess."""
     extra = body.width - len(names)
     if extra == 0 or (extra < 0 and not any(names[extra:])):
@@ -304,4 +222,8 @@ def _fit_width(names: list[str], header: Row, body: _Body, word: str) -> list[st
 def _are_row_labels(labels: list[str]) -> bool:
     if all(label.isascii() and label.isdigit() and len(label) < 10 for label in labels):
         return all(int(left) < int(right) for left, right in pairwise(labels))
-    return all(_kind(label) == "word" for label in labels)
+    return all(kind_of(label) == "word" for label in labels)
+
+
+def _quoted(row: Row) -> str:
+    return shown(", ".join(filter(None, row.cells[:20])), 50)

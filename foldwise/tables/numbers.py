@@ -23,6 +23,7 @@ _NUMBER = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,4})?"
     rf"(?P<after>[-)]?)(?P<gap> ?)(?P<unit>{_UNIT})?(?P<last>[-)]?)"
 )
+_ACCOUNTING_ZERO = re.compile(rf"({_CURRENCY}) *-|- *({_CURRENCY})")
 _SIGNS = {"": "", "+": "", "-": "-", "()": "-"}
 _PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,4})?")
 _EITHER_WAY = r"[1-9][0-9]{0,2}[.,][0-9]{3}"
@@ -63,7 +64,10 @@ def parse_number(cell: str) -> Number | None:
         return Number(cell[1:], cell[1:])
     if cell.isascii() and cell.isdigit():
         return Number(cell, cell)
-    parts = _NUMBER.fullmatch(narrow(cell)) if len(cell) <= _LONGEST else None
+    text = narrow(cell) if len(cell) <= _LONGEST else ""
+    if "-" in text and (zero := _ACCOUNTING_ZERO.fullmatch(text)):
+        return Number("0", "0", zero[1] or zero[2])
+    parts = _NUMBER.fullmatch(text)
     if parts is None or (parts["currency"] and parts["unit"]):
         return None
     sign = _SIGNS.get(parts["before"] + parts["inside"] + parts["after"] + parts["last"])

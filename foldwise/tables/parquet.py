@@ -20,7 +20,7 @@ def read_parquet(path: Path, limits: Limits) -> Grid:
     try:
         with pa.OSFile(str(path)) as source:
             return _read(source, limits)
-    except (pa.ArrowException, OSError, ValueError, KeyError, AssertionError) as error:
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InvalidInput("file", f"is a damaged Parquet file ({shown(str(error), 120)}). Save it again.") from error
 
 
@@ -67,6 +67,8 @@ def _written_out(values: pa.Array) -> int:
 def _stated_types(schema: pa.Schema) -> dict[str, Any]:
     """Categorical columns, and the types in a table that Foldwise wrote."""
     stated = {field.name: "category" for field in schema if pa.types.is_dictionary(field.type)}
+    from_pandas = (schema.pandas_metadata or {}).get("columns", [])
+    stated |= {one["field_name"]: "category" for one in from_pandas if one["pandas_type"] == "categorical"}
     ours = json.loads((schema.metadata or {}).get(TYPES_KEY, b"{}"))
     pairs = ours.items() if isinstance(ours, dict) else ()
     return stated | {name: kind for name, kind in pairs if kind in get_args(ColumnType)}

@@ -54,12 +54,22 @@ def read_table(path: Path, options: ReadOptions | None = None, limits: Limits | 
             only = f", only the names {names}. If those are data, set `header_row` to 0" if names else ""
             raise InvalidInput("file", f"has no rows of data{only}. Upload a table with some rows.")
         check_shape(grid.rows, len(grid.columns), limits)
-        for option, formats in _USED_BY.items():
-            if getattr(options, option) is not None and grid.reading.format not in formats:
-                grid.notice("option_not_used", f"`{option}` was not used: the file's format is {grid.reading.format}.")
+        _note_doubts(grid, options)
         return assemble(grid, options)
     except (MemoryError, pa.ArrowCapacityError) as error:
         raise TooLarge("file", "does not fit in the memory there is for reading it. Upload a sample.") from error
+
+
+def _note_doubts(grid: Grid, options: ReadOptions) -> None:
+    for option, formats in _USED_BY.items():
+        if getattr(options, option) is not None and grid.reading.format not in formats:
+            grid.notice("option_not_used", f"`{option}` was not used: the file's format is {grid.reading.format}.")
+    if len(grid.columns) == 1 and re.search(r"[,;:|^~\t]", grid.names[0]):
+        grid.notice(
+            "one_column",
+            f"The whole table is one column, {shown(grid.names[0])}. If that should be several, give the `separator`, "
+            "or split the column in your spreadsheet and save it again.",
+        )
 
 
 def _unpacked_grid(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> Grid:

@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from foldwise.errors import InvalidInput, TooLarge, shown
 from foldwise.limits import Limits
+from foldwise.tables.body import Row
 from foldwise.tables.dialects import LONGEST_ROW
 from foldwise.tables.grid import Grid, check_shape
-from foldwise.tables.layout import Row
 from foldwise.tables.options import ReadOptions
 from foldwise.tables.table import Reading
 from foldwise.tables.text import as_text

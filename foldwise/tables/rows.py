@@ -31,11 +31,10 @@ _LAST_ROWS, _CHECKED_COLUMNS = 30, 6
 
 
 def keep_data(grid: Grid) -> None:
-    if not grid.rows:
-        return
-    _drop_empty_columns(grid)
+    """A program wrote every row and column of a Parquet file or of JSON records on purpose, so those all stay."""
     if not grid.rows or grid.lines is None:
         return
+    _drop_empty_columns(grid)
     _drop_empty_rows(grid)
     if any(grid.names):
         _drop(grid, _rows_where_all(grid, grid.names), "repeated_header", "a repeat of the column names")
@@ -122,17 +121,17 @@ def _drop_footer(grid: Grid) -> None:
         first -= 1
     if first < grid.rows:
         totals = [row for row in range(first, grid.rows) if _is_summary(grid, row, slice(0, first))]
+        totals = list(range(totals[0], grid.rows)) if totals else []
         _drop(grid, totals, "totals_row", "totals or averages of the other rows")
     elif grid.rows > 4 and _is_unlabelled_total(grid):
         _drop(grid, [grid.rows - 1], "totals_row", "the sums of the other rows")
 
 
 def _is_apart(grid: Grid, row: int) -> bool:
-    return (
-        grid.lines is not None
-        and bool(grid.lines[row] > grid.lines[row - 1] + 1 >= grid.lines[row - 2] + 2)
-        and (row < 2 or bool(grid.lines[row - 1] == grid.lines[row - 2] + 1))
-    )
+    """Whether an empty line comes before a row but not before the one above, and its first cell is no level."""
+    assert grid.lines is not None
+    before, last = np.diff(grid.lines[[max(row - 2, 0), row - 1, row]])
+    return bool(last > 1 >= before) and _row(grid, row)[0] not in sample(grid.columns[0].slice(0, row))
 
 
 def _label(cells: list[str]) -> tuple[int, str] | None:
@@ -158,8 +157,9 @@ def _is_summary(grid: Grid, row: int, others: slice) -> bool:
     lacks_words = any(
         not clean(cell) and not column[others].null_count for cell, column in zip(cells, grid.columns, strict=True)
     )
+    is_plain = bool(re.fullmatch(rf"(?i)(?:{_TOTAL_WORDS}|average|avg|mean|median)\W*", text))
     agreement = _agreement(grid, row, others, means=True)
-    return among_numbers or 2 * sum(agreement) >= max(len(agreement), 1) or (lacks_words and bool(text))
+    return among_numbers or 2 * sum(agreement) >= max(len(agreement), 1) or (lacks_words and is_plain)
 
 
 def _agreement(grid: Grid, row: int, others: slice, means: bool) -> list[bool]:
@@ -175,8 +175,9 @@ def _agreement(grid: Grid, row: int, others: slice, means: bool) -> list[bool]:
         digits = number.digits(spelling.decimal) or "0"
         if len(values) > 1 and float(digits) and np.abs(values).max() < 1e290:
             step = 0.0 if "e" in digits.lower() else 0.5 * 10.0 ** -len(digits.partition(".")[2])
+            rounding = 1e-3 if means else 1e-6  # Under a label, a total of unrounded cells is near enough.
             summaries = [values.sum(), values.mean()] if means else [values.sum()]
-            agreement.append(any(math.isclose(float(digits), one, rel_tol=1e-6, abs_tol=step) for one in summaries))
+            agreement.append(any(math.isclose(float(digits), one, rel_tol=rounding, abs_tol=step) for one in summaries))
         if len(agreement) == _CHECKED_COLUMNS:
             break
     return agreement

@@ -1,7 +1,8 @@
 """A program that prints one sheet of a workbook as JSON Lines: a description, then `[row number, cells]`.
 
-The workbook library fills the whole rectangle around a sheet's cells, and aborts its process when that does not fit in
-memory. So it runs here, under a cap. This file imports nothing of Foldwise, which keeps its start quick.
+The workbook library fills the whole rectangle around a sheet's cells, copies a shared string into each cell that uses
+it, and aborts its process when memory runs out. So it runs here, under a cap. This file imports nothing of Foldwise,
+which keeps its start quick.
 """
 
 import contextlib
@@ -11,7 +12,14 @@ import sys
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 OUT_OF_MEMORY = 3
 
@@ -71,3 +79,5 @@ if __name__ == "__main__":
         main(sys.argv[1], json.loads(sys.argv[2]))
     except MemoryError:
         sys.exit(OUT_OF_MEMORY)
+    except CalamineError as error:
+        sys.exit(OUT_OF_MEMORY if "limit exceeded" in str(error) else 1)

@@ -65,7 +65,7 @@ def with_lost(spelling: Spelling, lost: Counter[str], source: Source) -> Spellin
 def are_few(strays: Counter[str], values: pa.ChunkedArray) -> bool:
     """Whether the cells that do not fit are slips, and no levels such as the `3+` after 0, 1 and 2."""
     fitting = len(values) - values.null_count
-    words = Counter({cell: count for cell, count in strays.items() if not _is_failed_number(cell)})
+    words = Counter({cell: count for cell, count in strays.items() if not is_failed_number(cell)})
     if not words:
         return True
     if words.total() > max(2, (fitting + words.total()) / 10) or 3 * words.total() > fitting:
@@ -74,7 +74,7 @@ def are_few(strays: Counter[str], values: pa.ChunkedArray) -> bool:
     return not (is_level and values.type != dates.DATE and pc.count_distinct(values).as_py() <= 20)
 
 
-def _is_failed_number(cell: str) -> bool:
+def is_failed_number(cell: str) -> bool:
     """A spreadsheet error or an infinity: however many there are, they come from a column of numbers."""
     text = clean(cell).lstrip("+-−").lower()
     return bool(re.fullmatch(r"inf|infinity|∞|1\.#inf|#{3,}|err:\d+|#[a-z/0]+[!?]|#n/a|#nv|[0-9.]+e\+?\d{3}", text))

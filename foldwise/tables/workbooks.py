@@ -15,9 +15,10 @@ import pyarrow as pa
 from foldwise.errors import InvalidInput, TooLarge, shown, suggestion
 from foldwise.limits import Limits
 from foldwise.tables import sheet_dump
+from foldwise.tables.body import Row
 from foldwise.tables.dialects import first_rows
 from foldwise.tables.grid import Grid, check_shape, line_word, past_unpacked
-from foldwise.tables.layout import HEAD_ROWS, Row, find_layout
+from foldwise.tables.layout import HEAD_ROWS, find_layout
 from foldwise.tables.options import ReadOptions
 from foldwise.tables.table import Reading
 from foldwise.tables.text import as_text, clean, counted, listed
