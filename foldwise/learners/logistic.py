@@ -49,7 +49,7 @@ class LogisticRegression(Learner):
         weights = size.outputs * (size.terms + 1)
         one_pass = 1e-6 + size.rows * (2e-8 * size.outputs + 8e-10 * weights)
         if steps := params.get("T"):
-            return 5e-4 + steps * one_pass
+            return float(5e-4 + steps * one_pass)
         if weights > MAX_NEWTON_WEIGHTS:
             return 1_000 * one_pass
         return 2e-3 + 10 * (4 * one_pass + 6e-11 * weights**2 * (size.rows + weights))

@@ -50,7 +50,7 @@ class OneHot:
         for column, count in enumerate(levels):
             counts = np.bincount(codes[:, column], minlength=count)
             seen = np.flatnonzero(counts)
-            rare = seen[np.argsort(counts[seen], kind="stable")[: 1 - MAX_LEVELS]] if len(seen) >= MAX_LEVELS else []
+            rare = seen[np.argsort(counts[seen], kind="stable")[: max(0, len(seen) + 1 - MAX_LEVELS)]]
             kept = np.setdiff1d(seen, rare, assume_unique=True)
             place = np.full(count, -1)
             place[kept] = width + np.arange(len(kept))

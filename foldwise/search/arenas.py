@@ -88,4 +88,4 @@ def _order(main: Arena, seed: int) -> Ints:
 
 def _last_share(rows: Ints, order: Ints, share: float, spare: int = 0) -> Ints:
     ranks = np.unique(order[rows])
-    return rows[order[rows] >= ranks[-min(ceil(share * len(ranks)), len(ranks) - spare)]]
+    return rows.compress(order[rows] >= ranks[-min(ceil(share * len(ranks)), len(ranks) - spare)])

@@ -19,7 +19,7 @@ def with_exact_names(spec: Spec, profile: Profile) -> Spec:
         scheme = scheme.model_copy(update={"column": exact(scheme.column, "validation.column")})
     known = {column.name for column in profile.columns}
     lists = {
-        field: names and [name if name in known else exact(name, field) for name in dict.fromkeys(names)]
+        field: names and [name if name in known else profile.column(name, field).name for name in dict.fromkeys(names)]
         for field, names in (("features", spec.features), ("exclude", spec.exclude))
     }
     singles = {field: exact(getattr(spec, field), field) for field in ("target", "weight_column", "group_column")}

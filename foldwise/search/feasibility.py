@@ -39,8 +39,8 @@ def obstacle(params: Params, spec: Spec, shape: Shape, limits: Limits) -> Invali
         kernel = " with its kernel matrix" if params["learner"] == "svm" else ""
         return InvalidInput(
             "candidates",
-            f"{name} on {shape.rows:,} rows of {whole.terms:,} terms needs {_size(needed)}{kernel}, and the limit for a "
-            f"fit is {_size(limits.max_fit_bytes)}. Use fewer rows or terms, or another learner.",
+            f"{name} on {shape.rows:,} rows of {whole.terms:,} terms needs {_size(needed)}{kernel}, and the limit "
+            f"for a fit is {_size(limits.max_fit_bytes)}. Use fewer rows or terms, or another learner.",
         )
     return None
 

@@ -107,7 +107,7 @@ class Ledger:
         return found
 
     def held_out(self, indexes: Sequence[int]) -> Floats:
-        """Predictions in the order of `splits.held`; NaN where a candidate lacks the split. [candidates, width, rows]"""
+        """In the order of `splits.held`; NaN where a candidate lacks the split. [candidates, width, rows]"""
         return gather_held_out(self.tallies, indexes, self._artifacts, self.arena.splits, self._width)
 
     def chunks(self, indexes: Sequence[int]) -> Iterator[Sequence[int]]:

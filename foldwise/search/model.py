@@ -31,8 +31,8 @@ def fit_model(study: Study, params: Params) -> tuple[Pipeline, float | None, boo
         steps = [("columns", _columns(study, fold, params))] if reads_features else []
     if labels := study.plan.labels:
         estimator = relabelled(estimator, np.array(labels, object if isinstance(labels[0], str) else None))
-    if not reads_features:
-        vars(estimator).pop("n_features_in_", None)
+    if not reads_features:  # It takes a table of any width.
+        del estimator.n_features_in_
     e_in = finite_or_none(study.metric.error(study.target, held[None])[0])
     return Pipeline([*steps, ("learner", estimator)]), e_in, converged
 

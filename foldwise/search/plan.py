@@ -6,7 +6,6 @@ from foldwise.errors import InvalidInput, shown
 from foldwise.learners.preprocessing import MAX_LEVELS
 from foldwise.limits import Limits
 from foldwise.notices import Notice
-from foldwise.search.arrays import used_rows
 from foldwise.search.columns import choose_features, with_exact_names
 from foldwise.search.default_grid import default_grid
 from foldwise.search.feasibility import check_fits, check_predictions_fit, check_scoring, obstacle, passes
@@ -15,6 +14,7 @@ from foldwise.search.target import read_target, with_task
 from foldwise.solvers import Shape
 from foldwise.spec import Spec, VFold, expand
 from foldwise.tables import Column, Table
+from foldwise.tables.arrays import used_rows
 from foldwise.validation import METRICS, Layout, Scoring, Splits, Target
 from foldwise.values import Label, Params, Value
 

@@ -12,7 +12,6 @@ import pyarrow as pa
 from foldwise.errors import InvalidInput, shown
 from foldwise.notices import Notice
 from foldwise.results import Evaluation
-from foldwise.search.arrays import cells, coded, codes_among, floats, used_rows
 from foldwise.search.assessment import interval_of_test
 from foldwise.search.model import relabelled, z_of
 from foldwise.search.plan import Plan
@@ -20,6 +19,7 @@ from foldwise.search.study import Study
 from foldwise.search.target import read_weights
 from foldwise.solvers.refit import finite, reason_of
 from foldwise.tables import Table, conform_table, row_hashes
+from foldwise.tables.arrays import cells, coded, codes_among, floats, used_rows
 from foldwise.validation import Layout, Target
 from foldwise.values import Floats, Label
 

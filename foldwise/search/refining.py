@@ -2,6 +2,7 @@
 
 from math import sqrt
 
+from foldwise.spec.blocks import differ_only_in
 from foldwise.values import Params
 
 ROUNDS = 5
@@ -13,7 +14,7 @@ def between_neighbours(winner: Params, candidates: list[Params]) -> list[Params]
     key = next((key for key in _KEYS if key in winner), None)
     if key is None:
         return []
-    siblings = [params for params in candidates if key in params and _differ_only_in(key, winner, params)]
+    siblings = [params for params in candidates if key in params and differ_only_in(key, winner, params)]
     below = max((params for params in siblings if params[key] < winner[key]), key=lambda p: p[key], default=None)
     above = min((params for params in siblings if params[key] > winner[key]), key=lambda p: p[key], default=None)
     added = []
@@ -23,8 +24,3 @@ def between_neighbours(winner: Params, candidates: list[Params]) -> list[Params]
             if low[key] < middle < high[key] and (params := {**high, key: middle}) not in candidates:
                 added.append(params)
     return added
-
-
-def _differ_only_in(key: str, first: Params, second: Params) -> bool:
-    ignored = {key, "regularizer"} if 0 in (first[key], second[key]) else {key}  # At 0 the regularizer is dropped.
-    return all(first.get(name) == second.get(name) for name in (first.keys() | second.keys()) - ignored)

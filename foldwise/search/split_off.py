@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import Field
 
 from foldwise.errors import InvalidInput
-from foldwise.search.arrays import coded
 from foldwise.search.splitting import SplitKeys, key_codes, make_splits, time_codes
 from foldwise.spec import Holdout
 from foldwise.spec.schemes import Rows, SpecPart
 from foldwise.tables import Table, subset
+from foldwise.tables.arrays import coded
 from foldwise.validation import Target
 from foldwise.values import Ints
 

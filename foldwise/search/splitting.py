@@ -9,9 +9,9 @@ import numpy as np
 from sklearn import model_selection as splitters
 
 from foldwise.errors import InvalidInput, shown
-from foldwise.search.arrays import cells, coded
 from foldwise.spec import Holdout, LeaveOneOut, MonteCarlo, Predefined, Scheme, Spec, TimeSeries, VFold
 from foldwise.tables import Table
+from foldwise.tables.arrays import cells, coded
 from foldwise.validation import Splits, Target
 from foldwise.values import Ints
 

@@ -98,7 +98,7 @@ def _conclude(
     return Conclusion(
         result=result,
         candidates=candidates,
-        notices=[*study.plan.notices, *remarks(study, evidence, selection, result), *assessment.notices],
+        notices=[*study.plan.notices, *remarks(study, evidence, selection), *assessment.notices],
         model=str(refit.model),
         fold_errors=None if study.scoring.pooled else evidence.artifacts.save_array(selection.errors),
     )

@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from foldwise.learners import Task
 from foldwise.search.arenas import Arena, derived_arena
-from foldwise.search.arrays import cells, coded, floats, used_rows
 from foldwise.search.plan import Plan
 from foldwise.search.splitting import SplitKeys, make_splits
 from foldwise.search.target import read_target
 from foldwise.search.term_names import term_names
 from foldwise.solvers import Scope
 from foldwise.tables import Table
+from foldwise.tables.arrays import cells, coded, floats, used_rows
 from foldwise.validation import METRICS, Metric, Problem, Scoring, Splits, Target
 from foldwise.values import Ints, Params, Value
 

@@ -7,9 +7,9 @@ import pyarrow.compute as pc
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.learners import Task
 from foldwise.limits import Limits
-from foldwise.search.arrays import cells, coded, floats
 from foldwise.spec import Spec
 from foldwise.tables import Column, Table
+from foldwise.tables.arrays import cells, coded, floats
 from foldwise.validation import METRICS, Target
 from foldwise.values import Floats, Ints, Label
 

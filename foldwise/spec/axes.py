@@ -45,10 +45,9 @@ class Range(SpecPart):
         return None
 
     def numbers(self) -> list[float]:
-        if self.count:
-            spaced = (np.geomspace if self.log else np.linspace)(self.start, self.to, self.count)
-        else:
-            spaced = self.start + (self.step or 1) * np.arange(self.size)
+        last = self.to if self.count else self.start + (self.step or 1) * (self.size - 1)
+        spaced = (np.geomspace if self.log else np.linspace)(self.start, last, self.size)
+        spaced[np.abs(spaced) < (0 if self.log else 1e-14 * abs(last))] = 0
         return [float(f"{number:.14g}") for number in spaced]  # 0.3, not 0.30000000000000004.
 
 

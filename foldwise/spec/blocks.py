@@ -38,6 +38,12 @@ def expand(blocks: list[Params], task: Task, limit: int) -> list[Params]:
     )
 
 
+def differ_only_in(key: str, first: Params, second: Params) -> bool:
+    """Whether two candidates that have `key` lie on one line of the grid."""
+    ignored = {key, "regularizer"} if 0 in (first[key], second[key]) else {key}  # At 0 the regularizer is dropped.
+    return all(first.get(name) == second.get(name) for name in (first.keys() | second.keys()) - ignored)
+
+
 def _products(block: Params, field: str, task: Task) -> Iterator[tuple[str, Learner, dict[str, Axis]]]:
     """For each of the block's learners, the axes that it has a key for."""
     if "learner" not in block:

@@ -1,0 +1,56 @@
+"""Features that give the target away, by their values or merely by having one."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from foldwise.advice.likeness import Likeness
+from foldwise.errors import shown
+from foldwise.notices import Notice
+from foldwise.tables.arrays import coded, floats
+from foldwise.validation import Target
+from foldwise.values import Ints
+
+_SAMPLE = 1_000
+_FEWEST_ROWS = 20
+_MOST_NOTICES = 5
+# The best honest measurement of an iris leaves 8% unexplained; whether a Titanic passenger has a lifeboat, 11%.
+_BY_VALUE = 0.025
+_BY_PRESENCE = 0.25
+
+
+def target_leaks(features: pa.Table, rows: Ints, target: Target) -> list[Notice]:
+    """`rows` are the dataset's numbers of the target's rows."""
+    if len(sample := _sample(target)) < _FEWEST_ROWS:
+        return []
+    found = _leaks(features.take(rows[sample]), target.take(sample))
+    remedy = "If it is not known at the time of predicting, E_cv is far too good: add it to `exclude`."
+    return [Notice(code="target_leak", message=f"{seen} {remedy}", column=name) for name, seen in found][:_MOST_NOTICES]
+
+
+def _sample(target: Target) -> Ints:
+    """In random order, with about as many of each class, so that a rare one weighs as much as the others."""
+    order = np.random.default_rng(0).permutation(len(target.y))
+    if not target.classes:
+        return order[:_SAMPLE]
+    share = max(_SAMPLE // target.classes, 50)
+    return order[
+        np.sort(np.concatenate([np.flatnonzero(target.y[order] == code)[:share] for code in range(target.classes)]))
+    ]
+
+
+def _leaks(features: pa.Table, target: Target) -> Iterator[tuple[str, str]]:
+    likeness = Likeness.of(target)
+    if target.classes and len(target.y) - np.bincount(target.y).max() < 5:
+        return
+    for name, column in zip(features.column_names, features.columns, strict=True):
+        if column.null_count and likeness.within(np.asarray(column.is_null().to_numpy(), np.intp)) <= _BY_PRESENCE:
+            yield name, f"Merely whether {shown(name)} has a value all but gives the target away."
+            continue
+        if pa.types.is_string(column.type):
+            unexplained = likeness.within(coded(column)[0])
+        else:  # Even a perfect threshold has a change of class between each class and the next.
+            unexplained = likeness.along(np.argsort(floats(column), kind="stable"), target.classes - 1)
+        if unexplained <= _BY_VALUE:
+            yield name, f"{shown(name)} alone predicts the target almost perfectly."
