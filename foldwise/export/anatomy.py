@@ -30,19 +30,19 @@ class Anatomy:
 
     @classmethod
     def of(cls, model: Pipeline) -> "Anatomy":
-        parts = {name: (part, list(columns)) for name, part, columns in model["columns"].transformers_ if len(columns)}
-        pipeline, numbers = parts.get("numbers", (None, []))
+        fitted = model["columns"].transformers_ if "columns" in model.named_steps else []
+        parts = {name: (part, list(columns)) for name, part, columns in fitted}
+        pipeline, numbers = parts.get("numbers", ({}, []))
         steps = dict(pipeline.steps) if numbers else {}
         imputer = _step(steps, SimpleImputer)
-        encoder, categories = parts.get("categories", (None, []))
-        encoder = encoder[-1] if isinstance(encoder, Pipeline) else encoder
+        encoder, categories = parts.get("categories", ({}, []))
         return cls(
             numbers=numbers,
             medians=imputer.statistics_ if imputer else np.empty(0),
             scaler=_step(steps, StandardScaler | MinMaxScaler),
             legendre="legendre" in steps,
             terms=_terms(steps, len(numbers)),
-            categories={name: _indicators(encoder, place) for place, name in enumerate(categories)},
+            categories={name: _indicators(encoder["one_hot"], place) for place, name in enumerate(categories)},
         )
 
 

@@ -17,6 +17,9 @@ def predict_table(
 ) -> tuple[pa.Table, list[Notice]]:
     """`profile` is the training table's. The columns of `other` named in `keep` are copied beside the predictions."""
     kept = dict.fromkeys(other.profile.column(name, "keep").name for name in keep)
+    if not kept and (skipped := next((each for each in other.profile.notices if each.code == "ragged_rows"), None)):
+        remedy = "The predictions would not line up with your rows: correct the file, or name an ID in `keep`."
+        raise InvalidInput("file", f"{skipped.message} {remedy}")
     try:
         data, notices = conform_table(other, profile, plan.features)
     except InvalidInput as error:

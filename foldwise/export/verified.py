@@ -5,13 +5,13 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
-from zipfile import ZIP_DEFLATED
 
 import joblib
 import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_limits
 
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.export.formats import MODEL_FORMATS, ModelFormat, obstacle, offered
@@ -42,7 +42,9 @@ def export_model(study: "Study", model: Pipeline, params: Params, format: ModelF
         draft = Path(folder, f"model.{format}")
         _write(model, format, study.plan.spec.target, draft)
         loaded = import_module(f"foldwise.export.readers.from_{format}").load(str(draft))
-        if difference := _difference(_answer(_predictor(model), rows), _answer(loaded, rows), is_classifier(model)):
+        with threadpool_limits(1):
+            difference = _difference(_answer(_predictor(model), rows), _answer(loaded, rows), is_classifier(model))
+        if difference:
             ties = " Neighbours at equal distances fall differently." if params["learner"] == "knn" else ""
             raise InvalidInput("format", f"as `{format}`, g {difference}, so it is refused.{ties} Use another format.")
         draft.replace(path)
@@ -51,9 +53,9 @@ def export_model(study: "Study", model: Pipeline, params: Params, format: ModelF
 def _write(model: Pipeline, format: ModelFormat, target: str, path: Path) -> None:
     # skops and onnx take a second each to import.
     if format == "skops":
-        import skops.io
+        from foldwise.export.skops_file import write_skops
 
-        skops.io.dump(model, path, compression=ZIP_DEFLATED, compresslevel=1)
+        write_skops(model, path)
     elif format == "onnx":
         from foldwise.export.graph import write_onnx
 

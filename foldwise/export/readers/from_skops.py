@@ -6,6 +6,15 @@ import skops.io
 
 TRUSTED = [
     "numpy.dtype",
+    "numpy.polynomial.legendre.legvander",
+    "numpy.prod",
+    "numpy.reshape",
+    "numpy.take",
+    "pandas.api.typing.NAType",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+    "sklearn.tree._tree.Tree",
 ]
 
 

@@ -1,0 +1,69 @@
+"""What Python callers pass, as the service takes it, so that `select` and the client accept the same."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pydantic import BaseModel
+
+from foldwise.errors import InvalidInput, shown
+from foldwise.export import MODEL_FORMATS, ModelFormat
+from foldwise.notices import Notice
+
+FilePath = str | os.PathLike[str]
+Data = FilePath | pd.DataFrame
+Document = Mapping[str, Any] | BaseModel
+
+
+def document(given: Document | None, field: str, keys: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """As JSON values, with `keys` over it. Arrays, ranges and tuples become lists."""
+    if not isinstance(given, Mapping | BaseModel | None):
+        raise InvalidInput(field, f'{shown(given)} will not do. Give a dict, or name the keys, as in target="price".')
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, BaseModel):
+            return value.model_dump(mode="json")
+        if hasattr(value, "tolist"):
+            return value.tolist()
+        if isinstance(value, range):
+            return list(value)
+        raise InvalidInput(field, f"{shown(value)} will not do. Use text, numbers, lists and dicts.")
+
+    try:
+        whole = {**(plain(given) if isinstance(given, BaseModel) else given or {}), **(keys or {})}
+        return dict(json.loads(json.dumps(whole, default=plain, allow_nan=False)))
+    except (TypeError, ValueError) as error:
+        raise InvalidInput(field, f"it cannot be written as JSON: {error}.") from None
+
+
+def file_of(data: object) -> Path:
+    """The path of a file that exists."""
+    if not isinstance(data, str | os.PathLike):
+        raise InvalidInput("data", f"a {type(data).__name__} will not do. Give a file's path or a pandas DataFrame.")
+    path = Path(data).expanduser()
+    if not os.path.isfile(path):
+        raise InvalidInput("data", f"there is no file {shown(str(path), 200)}. Check its path.")
+    return path
+
+
+def model_format(path: FilePath, format: ModelFormat | None) -> ModelFormat:
+    """The one given, or else the one that the file's suffix names."""
+    wanted = format or Path(path).suffix.removeprefix(".").lower()
+    for known in MODEL_FORMATS:
+        if wanted == known:
+            return known
+    choices = ", ".join(MODEL_FORMATS)
+    raise InvalidInput("format", f"{shown(wanted)} is no format of g. As the suffix or as `format`, use {choices}.")
+
+
+def predictions_frame(table: pa.Table, notices: Iterable[Notice], data: Data) -> pd.DataFrame:
+    """With the index of the frame that was predicted for. A notice becomes a warning, which a notebook shows."""
+    for notice in notices:
+        warnings.warn(notice.message, stacklevel=3)
+    frame: pd.DataFrame = table.to_pandas().set_index("row")
+    return frame.set_axis(data.index) if isinstance(data, pd.DataFrame) else frame

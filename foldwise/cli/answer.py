@@ -1,0 +1,68 @@
+"""A finished job, as a person or a program reads it."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from foldwise.cli.terminal import say, say_notices, say_table
+from foldwise.client import Client
+from foldwise.notices import Notice
+from foldwise.report.verdict import verdict
+from foldwise.report.words import METRIC_WORDS, candidate_name, number
+from foldwise.resources import Job
+from foldwise.results import Candidate, Result
+from foldwise.spec import Spec
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The same with and without a service, but for `id`."""
+
+    id: str | None
+    spec: Spec
+    result: Result
+    candidates: list[Candidate]
+    notices: list[Notice]
+    """Those of reading the file, then the job's."""
+
+    @classmethod
+    def fetched(cls, client: Client, job: Job) -> Self:
+        """Of a job that has succeeded."""
+        assert job.result is not None
+        notices = dict.fromkeys([*client.dataset(job.dataset_id).notices, *job.notices])
+        spec = Spec.model_validate(job.spec.model_dump(include=set(Spec.model_fields)))
+        return cls(job.id, spec, job.result, client.candidates(job), list(notices))
+
+    def as_json(self) -> dict[str, Any]:
+        return {"status": "succeeded", "verdict": str(verdict(self.result, self.spec)), **vars(self)}
+
+    def show(self, top: int) -> None:
+        """The leaderboard's first `top` rows, and m* wherever it stands; the verdict; the notices."""
+        best = self.result.best.index
+        shown = [each for place, each in enumerate(self.candidates) if place < top or each.index == best]
+        say(f"Leaderboard by E_cv: {METRIC_WORDS[self.result.metric].error_name}, lower is better", "bold")
+        say_table(
+            ("Rank", "Candidate", "E_cv", "Std error", "Standing"),
+            (_row(each, best) for each in shown),
+            right=("Rank", "E_cv", "Std error"),
+            wrap=("Candidate",),
+        )
+        if rest := len(self.candidates) - len(shown):
+            say(f"... and {rest:,} more", "dim")
+        say()
+        say(verdict(self.result, self.spec), prose=True)
+        if failed := [each for each in self.candidates if each.status == "failed"]:
+            say(f"{len(failed):,} failed, such as {candidate_name(failed[0].params)}: {failed[0].error}", "yellow")
+        if self.result.e_out.caveat:
+            say(self.result.e_out.caveat, "yellow", prose=True)
+        say_notices(self.notices)
+
+
+def _row(candidate: Candidate, best: int) -> list[object]:
+    if candidate.index == best:
+        standing = "chosen (m*)"
+    elif candidate.status != "ok":
+        standing = candidate.status
+    else:
+        standing = {True: "ruled out", False: "not ruled out", None: ""}[candidate.ruled_out]
+    errors = ("" if value is None else number(value) for value in (candidate.e_cv, candidate.std_error))
+    return [candidate.rank or "", candidate_name(candidate.params), *errors, standing]

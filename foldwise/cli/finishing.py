@@ -1,0 +1,48 @@
+"""From a job to its answer, printed and saved."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import typer
+
+from foldwise.cli.answer import Answer
+from foldwise.cli.exits import Exit
+from foldwise.cli.folder import Source, save
+from foldwise.cli.terminal import progress_bar, say, say_json
+from foldwise.client import Client, Unreachable
+from foldwise.errors import InvalidInput, shown, suggestion
+from foldwise.export import MODEL_FORMATS
+
+
+def known_formats(formats: Sequence[str] | None) -> list[str]:
+    for format in (wanted := [format.lower() for format in formats or ()]):
+        if format not in MODEL_FORMATS:
+            raise InvalidInput("--format", f"there is no format {shown(format)}. {suggestion(format, MODEL_FORMATS)}")
+    return wanted
+
+
+def follow(client: Client, job_id: str) -> Answer:
+    """Wait for a service's job, with a progress bar."""
+    try:
+        with progress_bar("Validating") as advance:
+            job = client.wait(job_id, on_progress=advance)
+    except (KeyboardInterrupt, Unreachable):
+        say(f"The job goes on. Follow it with: foldwise watch {job_id} --url {client.url}", stderr=True)
+        raise
+    return Answer.fetched(client, job)
+
+
+def deliver(answer: Answer, source: Source, folder: Path, formats: Sequence[str], top: int, as_json: bool) -> None:
+    """The answer comes first, since the files can take some seconds. A refused format makes the exit code 1."""
+    if not as_json:
+        answer.show(top)
+    files, refusals = save(folder, answer, source, formats)
+    if as_json:
+        say_json(answer.as_json() | {"files": [str(path) for path in files], "refused": refusals})
+    else:
+        say()
+        say(f"Saved in {folder}: {', '.join(path.name for path in files)}")
+    for refusal in refusals:
+        say(f"Error: {refusal}", "red", stderr=True)
+    if refusals:
+        raise typer.Exit(Exit.FAILED)

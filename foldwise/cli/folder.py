@@ -1,0 +1,134 @@
+"""The folder that a job's files are saved in."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+import joblib
+import sklearn
+from pydantic import ValidationError
+from sklearn.pipeline import Pipeline
+
+from foldwise.cli.answer import Answer
+from foldwise.client import Client, ServiceError
+from foldwise.errors import InvalidInput, shown
+from foldwise.export import MODEL_FORMATS, ModelCard
+from foldwise.export.tables import leaderboard_table, write_table
+from foldwise.search import Plan
+from foldwise.selection import Selection
+from foldwise.tables import Profile
+from foldwise.values import Value
+
+PREDICTOR, MODEL = "predictor.json", "model.joblib"
+_FORMAT_VERSION = 1
+
+
+class Predictor(Value):
+    """What `foldwise predict FOLDER` needs beside g. Only a run with no service writes it."""
+
+    format_version: int = _FORMAT_VERSION
+    scikit_learn: str
+    model_hash: str
+    """So that no other pickle, such as one from a service, is loaded in its place."""
+    plan: Plan
+    profile: Profile
+    """How the training file was read, without its rows."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a job's files come from."""
+
+    export: Callable[[Path], object]
+    report: Callable[[Path], object]
+    card: Callable[[], ModelCard]
+    selection: Selection | None = None
+
+    @classmethod
+    def local(cls, selection: Selection) -> Self:
+        return cls(selection.export, selection.report, selection.card, selection)
+
+    @classmethod
+    def remote(cls, client: Client, job_id: str) -> Self:
+        return cls(partial(client.export, job_id), partial(client.report, job_id), partial(client.card, job_id))
+
+
+@contextmanager
+def claimed(out: Path | None, stem: str) -> Iterator[Path]:
+    """A folder that can be written, found out before the work is done. Unless it is named, it is a new one."""
+    names = chain([f"{stem}-results"], (f"{stem}-results-{number}" for number in count(2)))
+    folder = out or next(path for path in map(Path, names) if not path.exists())
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=out is not None)
+    try:
+        with TemporaryDirectory(prefix=".foldwise-", dir=folder):
+            pass
+        yield folder
+    finally:
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()  # Only if nothing was saved.
+
+
+def save(folder: Path, answer: Answer, source: Source, formats: Sequence[str]) -> tuple[list[Path], list[str]]:
+    """The files saved, and why any format was refused. An earlier job's files go only when these are all made."""
+    refusals = []
+    with TemporaryDirectory(prefix=".foldwise-", dir=folder) as name:
+        draft = Path(name)
+        source.report(draft / "report.html")
+        for format in dict.fromkeys(["joblib", *formats]):
+            try:
+                source.export(draft / f"model.{format}")
+            except (InvalidInput, ServiceError) as error:
+                if isinstance(error, ServiceError) and error.problem.status != 422:
+                    raise
+                refusals.append(str(error))
+        write_table(leaderboard_table(answer.candidates), "csv", draft / "leaderboard.csv")
+        _write(source.card(), draft / "card.json")
+        _write(answer.spec, draft / "spec.json")
+        if source.selection and (draft / MODEL).exists():
+            _write(_predictor(source.selection, draft / MODEL), draft / PREDICTOR)
+        for stale in (PREDICTOR, *(f"model.{format}" for format in MODEL_FORMATS)):
+            if (folder / "card.json").exists():
+                (folder / stale).unlink(missing_ok=True)
+        return [path.replace(folder / path.name) for path in sorted(draft.iterdir())], refusals
+
+
+def load_predictor(folder: Path) -> tuple[Predictor, Pipeline]:
+    """Unpickle the g that `foldwise run` saved here."""
+    where, again = shown(str(folder), 200), "Make it again with `foldwise run`."
+    if not (folder / PREDICTOR).is_file():
+        remedy = "Name a folder that `foldwise run` made with no --url, or for a service's job give its ID."
+        raise InvalidInput("model", f"{where} has no {PREDICTOR}. {remedy}")
+    try:
+        predictor = Predictor.model_validate_json((folder / PREDICTOR).read_bytes())
+    except ValidationError:
+        raise InvalidInput("model", f"{PREDICTOR} in {where} is damaged, or of a later Foldwise. {again}") from None
+    if predictor.format_version > _FORMAT_VERSION:
+        raise InvalidInput("model", f"{where} was made by a later Foldwise. Upgrade this one.")
+    if predictor.scikit_learn != sklearn.__version__:
+        versions = f"scikit-learn {predictor.scikit_learn}, and this is {sklearn.__version__}"
+        raise InvalidInput("model", f"{where} was made by {versions}. {again} Its spec.json repeats the job.")
+    if _hash(folder / MODEL) != predictor.model_hash:
+        raise InvalidInput("model", f"{MODEL} in {where} is not the file that the run saved. {again}")
+    return predictor, joblib.load(folder / MODEL)
+
+
+def _predictor(selection: Selection, model: Path) -> Predictor:
+    profile = selection.dataset.model_copy(update={"first_rows": [], "notices": []})
+    return Predictor(scikit_learn=sklearn.__version__, model_hash=_hash(model), plan=selection._plan, profile=profile)
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _write(value: Value, path: Path) -> None:
+    path.write_text(value.model_dump_json(indent=2, by_alias=True) + "\n", encoding="utf-8")

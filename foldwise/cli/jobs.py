@@ -1,0 +1,86 @@
+"""The commands for a service's jobs."""
+
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from foldwise.cli.exits import exit_codes
+from foldwise.cli.flags import PANEL, AsJson, Formats, JobId, Out, Status, Top, Url, connect
+
+if TYPE_CHECKING:
+    from foldwise.resources import Job
+
+commands = typer.Typer()
+
+
+@commands.command("list", rich_help_panel=PANEL)
+def list_jobs(
+    status: Annotated[Status | None, typer.Option(help="Only jobs with this status.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=10**9, help="The most jobs to print.")] = 20,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print your jobs on a service, newest first."""
+    with exit_codes(as_json), connect(url) as client:
+        from foldwise.cli.terminal import say, say_json, say_table
+
+        jobs = list(islice(client.jobs(status) if status else client.jobs(), limit))
+        if as_json:
+            say_json({"items": jobs})
+        elif jobs:
+            say_table(("Job", "Status", "Created", "Name", "Best"), map(_row, jobs), wrap=("Name", "Best"))
+        else:
+            say(f"No {status} jobs." if status else "No jobs.")
+
+
+def _row(job: "Job") -> list[str]:
+    from foldwise.report.words import number
+
+    status = f"running {job.progress.done}/{job.progress.total}" if job.status == "running" else job.status
+    best = ""
+    if (result := job.result) and result.best.e_cv is not None:
+        best = f"{result.best.params['learner']}, E_cv {number(result.best.e_cv)}"
+    return [job.id, status, f"{job.created_at.astimezone():%Y-%m-%d %H:%M}", job.spec.name or job.spec.target, best]
+
+
+@commands.command(rich_help_panel=PANEL)
+def watch(job: JobId, url: Url = None, top: Top = 10, as_json: AsJson = False) -> None:
+    """Wait for a service's job, and print its leaderboard and verdict."""
+    with exit_codes(as_json), connect(url) as client:
+        from foldwise.cli.finishing import follow
+        from foldwise.cli.terminal import say_json
+
+        answer = follow(client, job)
+        if as_json:
+            say_json(answer.as_json())
+        else:
+            answer.show(top)
+
+
+@commands.command(rich_help_panel=PANEL)
+def cancel(job: JobId, url: Url = None, as_json: AsJson = False) -> None:
+    """Stop a service's job. One that has ended stays as it is."""
+    with exit_codes(as_json), connect(url) as client:
+        from foldwise.cli.terminal import say, say_json
+
+        stopped = client.cancel(job)
+        if as_json:
+            say_json(stopped)
+        else:
+            say(f"{stopped.id} {'is' if stopped.status == 'cancelled' else 'had already'} {stopped.status}.")
+
+
+@commands.command(rich_help_panel=PANEL)
+def download(
+    job: JobId, out: Out = None, formats: Formats = None, url: Url = None, top: Top = 10, as_json: AsJson = False
+) -> None:
+    """As `watch`, and save g, its card, the leaderboard and the report. Nothing that it saves is loaded."""
+    with exit_codes(as_json), connect(url) as client:
+        from foldwise.cli.finishing import deliver, follow, known_formats
+        from foldwise.cli.folder import Source, claimed
+
+        wanted = known_formats(formats)
+        client.job(job)  # Only an ID that the service knows names a folder.
+        with claimed(out, job.strip()) as folder:
+            deliver(follow(client, job), Source.remote(client, job), folder, wanted, top, as_json)

@@ -1,0 +1,131 @@
+"""`foldwise run` and `foldwise example`."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from foldwise.cli.exits import exit_codes
+from foldwise.cli.flags import PANEL, AsJson, DataFile, Formats, Options, Out, Top, Url, connect
+from foldwise.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from foldwise.selection import Selection
+
+commands = typer.Typer()
+
+EXAMPLE = {
+    "dataset_id": "sample_diabetes",
+    "name": "Example: diabetes",
+    "target": "y",
+    "candidates": [
+        {"learner": ["ridge", "lasso"], "alpha": [0.01, 0.1, 1, 10, 100]},
+        {"learner": "ridge", "transform": "quadratic", "alpha": [10, 100, 1000]},
+        {"learner": "knn", "n_neighbors": [5, 10, 20, 40]},
+        {"learner": "decision_tree", "max_depth": [2, 3, 4]},
+    ],
+}
+
+
+def _key(help: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel="The spec's commonest keys, which override --spec", **more)
+
+
+@commands.command(rich_help_panel=PANEL)
+def run(
+    data: DataFile,
+    target: Annotated[str | None, _key("The column to predict.", metavar="COLUMN")] = None,
+    features: Annotated[list[str] | None, _key("Predict from it. Repeatable.", "--feature", metavar="COLUMN")] = None,
+    exclude: Annotated[list[str] | None, _key("Leave it out. Repeatable.", metavar="COLUMN")] = None,
+    group_column: Annotated[str | None, _key("Keep each group on one side of a split.", metavar="COLUMN")] = None,
+    task: Annotated[Literal["regression", "classification"] | None, _key("Unless given, by the target.")] = None,
+    metric: Annotated[str | None, _key("Such as rmse, r2, accuracy, log_loss or roc_auc.")] = None,
+    folds: Annotated[int | None, _key("How many folds.", show_default="10")] = None,
+    seed: Annotated[int | None, _key("Seeds the splits and the learners.", show_default="0")] = None,
+    time_budget: Annotated[float | None, _key("End with the best so far after this.", metavar="SECONDS")] = None,
+    name: Annotated[str | None, _key("A label for the job.")] = None,
+    spec: Annotated[str | None, typer.Option(metavar="FILE|JSON", help="The spec, in JSON or YAML.")] = None,
+    options: Options = None,
+    out: Out = None,
+    formats: Formats = None,
+    url: Annotated[
+        str | None, typer.Option(envvar="FOLDWISE_URL", help="Run it on this service, not in this process.")
+    ] = None,
+    detach: Annotated[bool, typer.Option("--detach", help="With --url: print the job's ID, and do not wait.")] = False,
+    top: Top = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Compare models on a table. Prints the leaderboard and the verdict, and saves g and the report."""
+    with exit_codes(as_json):
+        from foldwise.cli.documents import read_document
+
+        keys = {"target": target, "features": features, "exclude": exclude, "group_column": group_column}
+        more = {"task": task, "metric": metric, "seed": seed, "time_budget": time_budget, "name": name}
+        body, reading = _merged(read_document(spec, "--spec"), keys | more, folds), read_document(options, "--options")
+        if detach and (not url or out or formats):
+            remedy = "Give --url, and save the files later with `foldwise download`."
+            raise InvalidInput("--detach", f"it leaves a job running on a service, and saves nothing. {remedy}")
+
+        from foldwise.cli.answer import Answer
+        from foldwise.cli.finishing import deliver, follow, known_formats
+        from foldwise.cli.folder import Source, claimed
+        from foldwise.cli.terminal import say, say_json
+
+        wanted = known_formats(formats)
+        if url and detach:
+            with connect(url) as client:
+                job = client.submit(data, body, options=reading)
+            return say_json(job) if as_json else say(job.id)
+        with claimed(out, data.name.partition(".")[0] or "table") as folder:
+            if url:
+                with connect(url) as client:
+                    job = client.submit(data, body, options=reading)
+                    say(f"Submitted {job.id} to {client.url}", stderr=True)
+                    deliver(follow(client, job.id), Source.remote(client, job.id), folder, wanted, top, as_json)
+            else:
+                found = _select(data, body, reading)
+                answer = Answer(None, found.spec, found.result, found.candidates, found.notices)
+                deliver(answer, Source.local(found), folder, wanted, top, as_json)
+
+
+def _merged(spec: dict[str, Any], keys: dict[str, Any], folds: int | None) -> dict[str, Any]:
+    body = spec | {key: value for key, value in keys.items() if value is not None}
+    if "target" not in body:
+        raise InvalidInput("--target", "it is required. Name the column to predict, here or in --spec.")
+    if folds is not None and isinstance(validation := body.get("validation", {}), dict):
+        body["validation"] = validation | {"folds": folds}
+    return body
+
+
+def _select(data: Path, spec: dict[str, Any], options: dict[str, Any]) -> "Selection":
+    """Under the limits that the environment sets, as a service would be."""
+    from foldwise.cli.terminal import progress_bar
+    from foldwise.field_errors import validated
+    from foldwise.limits import Limits
+    from foldwise.selection import select
+
+    stated = {name: value for name in Limits.model_fields if (value := os.environ.get(f"FOLDWISE_{name.upper()}"))}
+    with progress_bar("Validating") as advance:
+        return select(data, spec, options=options, limits=validated(Limits, stated), on_progress=advance)
+
+
+@commands.command(rich_help_panel=PANEL)
+def example(
+    url: Url = None,
+    wait: Annotated[
+        float, typer.Option(min=0, metavar="SECONDS", help="How long the service may take to start.")
+    ] = 120,
+) -> None:
+    """Wait for a service, run a small job on a table that scikit-learn ships, and print the leaderboard."""
+    with exit_codes(), connect(url, wait) as client:
+        from foldwise.cli.finishing import follow
+        from foldwise.cli.terminal import say
+
+        job = client.submit(spec=EXAMPLE)
+        say("An example job: how far will diabetes progress in a year, for each of 442 patients?")
+        say()
+        follow(client, job.id).show(10)
+        say()
+        say(f"Its report:    {client.url}/v1/jobs/{job.id}/report")
+        say(f"Try your own:  {client.url}/docs", "bold")

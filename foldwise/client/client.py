@@ -1,0 +1,249 @@
+"""The service's routes as methods."""
+
+import json
+import os
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import httpx
+import joblib
+import pandas as pd
+import pyarrow.parquet as pq
+from sklearn.pipeline import Pipeline
+
+from foldwise.arguments import Data, Document, FilePath, document, file_of, model_format, predictions_frame
+from foldwise.client.connection import Connection, Model
+from foldwise.client.errors import JobFailed
+from foldwise.errors import InvalidInput, shown
+from foldwise.export import ModelCard, ModelFormat
+from foldwise.export.tables import leaderboard_table, table_format
+from foldwise.notices import Notice
+from foldwise.resources import Dataset, DatasetParts, Health, Job, JobStatus, Page, RecordedEvaluation
+from foldwise.results import Candidate
+from foldwise.tables.frames import frame_cells
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+OnProgress = Callable[[int, int], object]
+
+
+class Client:
+    """A job or a dataset may be given as the value or as its ID.
+
+    `url` and `key` default to FOLDWISE_URL and FOLDWISE_API_KEY. A request that meets an outage or a rate limit is
+    repeated for `retry_for` seconds; each creation carries an idempotency key, so no retry makes a second one.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        timeout: float = 600,
+        retry_for: float = 60,
+        transport: httpx.BaseTransport | None = None,
+    ) -> None:
+        url = url or os.environ.get("FOLDWISE_URL") or DEFAULT_URL
+        key = (key or os.environ.get("FOLDWISE_API_KEY", "")).strip()
+        self._connection = Connection(url, key, timeout, retry_for, transport)
+        self.url = self._connection.url
+
+    def close(self) -> None:
+        self._connection.http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def ping(self, retry_for: float = 0) -> None:
+        """Return once the service accepts jobs, or raise."""
+        self._connection.value(Health, "GET", "/healthz", retry_for=retry_for)
+
+    def upload(
+        self, data: Data, *, name: str | None = None, sealed: bool = False, options: Document | None = None
+    ) -> Dataset:
+        """Store a table. Its `notices` and `columns` say how it was read."""
+        with _form(data, options, sealed=json.dumps(sealed), **({"name": name} if name else {})) as form:
+            return self._create(Dataset, "/v1/datasets", **form)
+
+    def dataset(self, dataset: Dataset | str) -> Dataset:
+        return self._connection.value(Dataset, "GET", f"/v1/datasets/{_id(dataset)}")
+
+    def datasets(self) -> Iterator[Dataset]:
+        """Newest first."""
+        return self._items(Page[Dataset], "/v1/datasets", limit=50)
+
+    def split(self, dataset: Dataset | str, **how: Any) -> DatasetParts:
+        """Cut a sealed test set off a dataset; `how` is the body of that route."""
+        return self._create(DatasetParts, f"/v1/datasets/{_id(dataset)}/split", json=document(how, "split"))
+
+    def delete_dataset(self, dataset: Dataset | str) -> None:
+        self._connection.call(httpx.Response.read, "DELETE", f"/v1/datasets/{_id(dataset)}")
+
+    def submit(
+        self,
+        data: Data | Dataset | None = None,
+        spec: Document | None = None,
+        *,
+        options: Document | None = None,
+        idempotency_key: str | None = None,
+        **keys: Any,
+    ) -> Job:
+        """Start a job on a file, a DataFrame, a stored dataset or the spec's `dataset_id`. `keys` add to `spec`."""
+        body = document(spec, "spec", keys)
+        if data is None or isinstance(data, Dataset):
+            if options:
+                raise InvalidInput("options", "a stored dataset has been read already. Give them when you upload it.")
+            return self._create(Job, "/v1/jobs", idempotency_key, json=body | ({"dataset_id": data.id} if data else {}))
+        body.pop("dataset_id", None)
+        with _form(data, options, spec=json.dumps(body)) as form:
+            return self._create(Job, "/v1/jobs/upload", idempotency_key, **form)
+
+    def wait(self, job: Job | str, *, timeout: float | None = None, on_progress: OnProgress | None = None) -> Job:
+        """The job once it has succeeded. Raises `JobFailed`, or `TimeoutError`, after which the job goes on."""
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        while True:
+            seconds = max(0, min(1 if on_progress else 30, deadline - time.monotonic()))
+            job = self._connection.value(Job, "GET", _route(job), params={"wait": seconds})
+            if on_progress:
+                on_progress(job.progress.done, job.progress.total)
+            if job.status == "succeeded":
+                return job
+            if job.ended:
+                raise JobFailed(job)
+            if time.monotonic() >= deadline:
+                raise TimeoutError(f"{job.id} is still {job.status} after {timeout:g} seconds.")
+
+    def run(
+        self,
+        data: Data | Dataset | None = None,
+        spec: Document | None = None,
+        *,
+        on_progress: OnProgress | None = None,
+        **keys: Any,
+    ) -> Job:
+        """`submit`, then `wait`."""
+        return self.wait(self.submit(data, spec, **keys), on_progress=on_progress)
+
+    def job(self, job: Job | str) -> Job:
+        """As it is now."""
+        return self._connection.value(Job, "GET", _route(job))
+
+    def jobs(self, *statuses: JobStatus) -> Iterator[Job]:
+        """Newest first: all, or those with one of these statuses."""
+        return self._items(Page[Job], "/v1/jobs", limit=50, status=statuses)
+
+    def cancel(self, job: Job | str) -> Job:
+        return self._connection.value(Job, "POST", _route(job, "/cancel"))
+
+    def delete_job(self, job: Job | str) -> None:
+        self._connection.call(httpx.Response.read, "DELETE", _route(job))
+
+    def candidates(self, job: Job | str) -> list[Candidate]:
+        """Best first; while the job runs, the standings so far."""
+        return list(self._items(Page[Candidate], _route(job, "/candidates"), limit=1000))
+
+    def leaderboard(self, job: Job | str) -> pd.DataFrame:
+        """The candidates, a row each."""
+        frame: pd.DataFrame = leaderboard_table(self.candidates(job)).to_pandas()
+        return frame
+
+    def held_out(self, job: Job | str, index: int | None = None) -> pd.DataFrame:
+        """What a candidate, m* unless given, predicted for each row while that row was held out."""
+        if index is None:
+            result = self.job(job).result
+            index = result.best.index if result else 0  # With no result, the service says why.
+        with _scratch("held-out.parquet") as path:
+            route = _route(job, f"/candidates/{index:d}/held-out")
+            self._connection.save(path, "GET", route, params={"format": "parquet"})
+            return pd.read_parquet(path)
+
+    def predict(self, job: Job | str, data: Data, *, options: Document | None = None) -> pd.DataFrame:
+        """g's `prediction` and probabilities for each row, under the frame's own index."""
+        with _scratch("predictions.parquet") as path:
+            notices = self.predict_file(job, data, path, options=options)
+            return predictions_frame(pq.read_table(path), notices, data)
+
+    def predict_file(
+        self, job: Job | str, data: Data, path: FilePath, *, keep: Sequence[str] = (), options: Document | None = None
+    ) -> list[Notice]:
+        """Write the predictions as .csv or .parquet, beside the columns in `keep`. Returns what was doubtful."""
+        params = {"format": table_format(Path(path)), "keep": keep}
+        with _form(data, options) as form:
+            headers = self._connection.save(Path(path), "POST", _route(job, "/predictions/file"), params=params, **form)
+        return [Notice.model_validate(each) for each in json.loads(headers.get("Foldwise-Notices", "[]"))]
+
+    def test(self, job: Job | str, dataset: Dataset | str) -> RecordedEvaluation:
+        """g's error on another stored dataset. The service counts every test."""
+        return self._create(RecordedEvaluation, _route(job, "/tests"), json={"dataset_id": _id(dataset)})
+
+    def card(self, job: Job | str) -> ModelCard:
+        return self._connection.value(ModelCard, "GET", _route(job, "/model/card"))
+
+    def export(self, job: Job | str, path: FilePath, format: ModelFormat | None = None) -> None:
+        """Save g, in the format that the suffix names unless one is given. The file is not loaded."""
+        self._connection.save(Path(path), "GET", _route(job, "/model"), params={"format": model_format(path, format)})
+
+    def load_model(self, job: Job | str, *, allow_pickle: bool = False) -> Pipeline:
+        """g, through skops and a fixed list of types. `allow_pickle` uses joblib: the service could then run code."""
+        with _scratch("model.joblib" if allow_pickle else "model.skops") as path:
+            self.export(job, path)
+            if allow_pickle:
+                return joblib.load(path)
+            from foldwise.export.readers import from_skops  # It takes a second to import.
+
+            return from_skops.load_pipeline(str(path))
+
+    def report(self, job: Job | str, path: FilePath) -> None:
+        """Save the report, one HTML page."""
+        self._connection.save(Path(path), "GET", _route(job, "/report"))
+
+    def _create(self, model: type[Model], path: str, key: str | None = None, **request: Any) -> Model:
+        headers = {b"Idempotency-Key": (key or os.urandom(16).hex()).encode()}
+        return self._connection.value(model, "POST", path, headers=headers, **request)
+
+    def _items(self, kind: type[Page[Model]], path: str, **params: Any) -> Iterator[Model]:
+        while True:
+            page = self._connection.value(kind, "GET", path, params=params)
+            yield from page.items
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
+
+
+def _id(resource: Job | Dataset | str) -> str:
+    """Nothing but an ID gets into a route."""
+    name = resource.strip() if isinstance(resource, str) else getattr(resource, "id", "")
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,100}", name):
+        raise InvalidInput("id", f"{shown(resource)} is no ID. Give a job, a dataset, or the `id` of one.")
+    return name
+
+
+def _route(job: Job | str, rest: str = "") -> str:
+    return f"/v1/jobs/{_id(job)}{rest}"
+
+
+@contextmanager
+def _scratch(name: str) -> Iterator[Path]:
+    with TemporaryDirectory(prefix="foldwise-") as folder:
+        yield Path(folder, name)
+
+
+@contextmanager
+def _form(data: Data, options: Document | None, **fields: str) -> Iterator[dict[str, Any]]:
+    """A frame goes as Parquet, which keeps its types and every bit of its numbers."""
+    with ExitStack() as stack:
+        if isinstance(data, pd.DataFrame):
+            path = stack.enter_context(_scratch("frame.parquet"))
+            pq.write_table(frame_cells(data), path)
+        else:
+            path = file_of(data)
+        fields |= {"options": json.dumps(document(options, "options"))} if options else {}
+        name = path.name.encode(errors="replace").decode()
+        yield {"files": {"file": (name, stack.enter_context(path.open("rb")))}, "data": fields}
