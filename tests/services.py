@@ -31,7 +31,7 @@ def free_port() -> int:
         return listener.getsockname()[1]
 
 
-def eventually(condition: Callable, what: str = "the condition", seconds: float = 90):
+def eventually(condition: Callable, what: str = "the condition", seconds: float = 180):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

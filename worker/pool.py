@@ -1,27 +1,30 @@
 """Celery's main process, which the warden starts as `python -m foldwise.worker.pool SLOTS PROCESSES`."""
 
-import gc
 import os
 import signal
 import socket
 import sys
 import threading
+import warnings
 from functools import cache
 from pathlib import Path
 
 from celery import Celery, signals
+from celery.exceptions import SecurityWarning
 
+from foldwise.imports import lasting_imports
 from foldwise.logs import configure_logging
 from foldwise.settings import Settings
 from foldwise.store import Store, open_store
 from foldwise.store.broker import WORK_TASK, celery_app
 
 from .slots import Slot
-from .units import drain
 
 
 def run_pool(settings: Settings, slots: Path, processes: int) -> None:
     """Run until killed. There is nothing to wind down: the warden hands unfinished units back."""
+    with lasting_imports():
+        from .units import drain
 
     @cache
     def child() -> tuple[Store, Slot]:
@@ -34,8 +37,6 @@ def run_pool(settings: Settings, slots: Path, processes: int) -> None:
     app.task(name=WORK_TASK)(work)
     signals.setup_logging.connect(lambda **_: configure_logging(settings.log_level), weak=False)
     signals.worker_process_init.connect(lambda **_: child(), weak=False)
-    # Keeps the children's garbage collectors from walking, and so copying, all that was imported.
-    gc.freeze()
     name = f"{os.getpid()}@{socket.gethostname()}"
     options = dict.fromkeys(("quiet", "without_gossip", "without_mingle", "without_heartbeat"), True)
     app.Worker(hostname=name, concurrency=processes, pool_cls="prefork", **options).start()
@@ -69,7 +70,7 @@ def main() -> None:
     settings = Settings.model_validate_json(sys.stdin.readline())
     threading.Thread(target=_end_with_warden, args=(os.dup(0),), daemon=True).start()
     # Celery warns of root because of pickled messages, and ours are JSON.
-    os.environ["C_FORCE_ROOT"] = "1"
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     configure_logging(settings.log_level)
     run_pool(settings, Path(sys.argv[1]), int(sys.argv[2]))
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from foldwise.errors import FoldwiseError, InvalidInput
+from foldwise.imports import lasting_imports
 
 if TYPE_CHECKING:
     from foldwise.settings import Settings
@@ -203,9 +204,10 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _run_api(settings: "Settings", listener: socket.socket, *, trust_loopback: bool) -> None:
-    from foldwise.app.access import access_for
-    from foldwise.app.main import create_app
-    from foldwise.app.server import Server
+    with lasting_imports():
+        from foldwise.app.access import access_for
+        from foldwise.app.main import create_app
+        from foldwise.app.server import Server
 
     host, port = listener.getsockname()[:2]
     access = access_for(settings.auth, host, trust_loopback=trust_loopback)

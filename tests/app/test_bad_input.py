@@ -16,7 +16,7 @@ BAD_SPECS = [
     ({"validation": {"folds": 500}}, "validation.folds", "500"),
     ({"seed": float("nan")}, "seed", "nan"),
     ({"features": ["a", 7]}, "features.1", "7"),
-    ({"task": "classification"}, "ta", "class"),
+    ({"task": "classification"}, "task", "continuous"),
     ({"candidates": [{"learner": "rigde"}]}, "candidates.0.learner", "Did you mean 'ridge'?"),
     ({"candidates": [{"learner": "ridge", "alpah": 1}]}, "candidates.0.alpah", "Did you mean 'alpha'?"),
     ({"webhook_url": "http://127.0.0.1:1/hook"}, "webhook_url", "FOLDWISE_WEBHOOK_ALLOW"),
@@ -33,7 +33,7 @@ def test_a_bad_spec_names_the_field_and_leaves_nothing_stored(make_api, tmp_path
             api.post("/v1/jobs/upload", files=file, data={"spec": json.dumps(RIDGE | change)}),
         ):
             (error,) = problem(reply, 422)["errors"]
-            assert error["field"].startswith(field), error
+            assert error["field"] == field, error
             assert words in error["message"], error
     assert (items(api, "/v1/jobs"), items(api, "/v1/datasets")) == ([], [dataset])
     assert len(list(tmp_path.glob("storage/*/*"))) == 1

@@ -14,7 +14,7 @@ from tests.app.calls import as_file, body, items, problem, succeed, table
 
 FRAME = table(seed=0)
 FOLDS = KFold(5, shuffle=True, random_state=0)
-READERS = {"csv": lambda file: pd.read_csv(file, float_precision="round_trip"), "parquet": pd.read_parquet}
+READERS = {"csv": pd.read_csv, "parquet": pd.read_parquet}
 
 
 def ridge(alpha):
