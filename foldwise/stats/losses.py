@@ -1,12 +1,12 @@
 """Every metric as a weighted mean of rows' losses, so that one resampling method serves them all.
 
 A metric that is no mean gets its value plus each row's influence, the derivative by that row's weight. The mean of
-those is the metric, and their spread is the metric's to first order. `rmse` keeps its squared losses: take the root last.
+those is the metric, and their spread is the metric's to first order. `rmse` keeps its squared losses, and the root is
+taken last.
 """
 
 import numpy as np
 
-from foldwise.stats.ranking import ranking_losses
 from foldwise.validation import CountMetric, Metric, RowMetric, Scoring, Target
 from foldwise.values import Floats
 
@@ -38,6 +38,8 @@ def row_losses(scoring: Scoring, held: Floats, weights: Floats, drifting: bool =
         if isinstance(metric, CountMetric):
             return np.array([_count_losses(metric, target, codes, weights) for codes in held[:, 0]])
         if not isinstance(metric, RowMetric):
+            from foldwise.stats.ranking import ranking_losses  # Only these metrics wait for numba to load.
+
             return ranking_losses(metric.name, target, held, weights, scoring.splits.starts)
         losses = metric.losses(target, held)
         if metric.finish != "over_variance":

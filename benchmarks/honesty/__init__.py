@@ -1,0 +1,1 @@
+"""Simulations of whether the reported errors are true: `python -m benchmarks.honesty --help`."""

@@ -1,0 +1,35 @@
+"""What `e_out`, `ruled_out` and their notices add to a job of 100,000 rows and 100 candidates."""
+
+from time import process_time
+
+import numpy as np
+
+from benchmarks.honesty import settings
+from benchmarks.honesty.trials import study_of
+from foldwise.search import run_search
+from foldwise.search.assessment import assess
+from foldwise.search.choosing import Selection, select
+from foldwise.search.steps import ledgers_of
+from foldwise.tables import table_from_frame
+from foldwise.validation import METRICS
+
+TIMED = ("mse", "r2", "error_rate", "f1", "roc_auc", "average_precision")
+
+_ROWS = 100_000
+_BLOCK = {"learner": "linear_regression", "lambda": {"from": 0.01, "to": 1e6, "count": 100, "log": True}}
+
+
+def seconds_to_assess(metric: str, runs: int) -> float:
+    """The median CPU time, gathering the held-out predictions included."""
+    draw = settings.regression if METRICS[metric].task == "regression" else settings.classes
+    table = table_from_frame(draw(np.random.default_rng(0), _ROWS)[0])
+    study = study_of(table, {"target": "y", "metric": metric, "candidates": [_BLOCK]})
+    ledgers = ledgers_of(study, run_search(study)[1])
+    selection = select(study.spec, study.plan.candidates, ledgers("main"))
+    assert isinstance(selection, Selection)
+    seconds = []
+    for _ in range(runs):
+        start = process_time()
+        assess(study, selection, ledgers("baseline"))
+        seconds.append(process_time() - start)
+    return float(np.median(seconds))
