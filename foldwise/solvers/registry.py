@@ -5,6 +5,8 @@ from collections.abc import Hashable, Mapping
 
 from foldwise.solvers.constant import SharedConstant
 from foldwise.solvers.kernels import SharedKernel
+from foldwise.solvers.least_squares import SharedLeastSquares
+from foldwise.solvers.leave_one_out import LeaveOneOut
 from foldwise.solvers.neighbours import SharedNeighbours
 from foldwise.solvers.refit import Refit
 from foldwise.solvers.seam import Shape, Solver
@@ -18,6 +20,8 @@ SOLVERS: dict[str, Solver] = {
         Stages(),
         SharedNeighbours(),
         SharedKernel(),
+        LeaveOneOut(),
+        SharedLeastSquares(),
         Refit(),
     ]
 }

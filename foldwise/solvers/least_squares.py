@@ -1,0 +1,84 @@
+"""Least squares with an L2 penalty or none: all folds share one pass over the table, and all of a fold's λ, degrees and
+`terms` share its decompositions. The parts are in `linear/`."""
+
+from collections.abc import Hashable, Iterable, Iterator
+
+import numpy as np
+
+from foldwise.learners import learner_of
+from foldwise.learners.penalty import Penalty
+from foldwise.learners.squared import SquaredError
+from foldwise.solvers.linear.answers import Answers
+from foldwise.solvers.linear.design import Design, design_key
+from foldwise.solvers.linear.moments import Systems, shares_moments
+from foldwise.solvers.linear.ridge import eigen_seconds, factor_seconds, ridge_weights
+from foldwise.solvers.seam import Cost, HeldOut, OnFit, Scope, Shape, Solver
+from foldwise.values import Floats, Ints, Params
+
+DOUBT = 1e-8
+"""A class that is decided by less than this is left to the plain fit."""
+
+
+def penalty_of(params: Params, total_weight: float = 1.0) -> Penalty | None:
+    """None unless the candidate minimises squared error."""
+    learner = learner_of(params)
+    return learner.penalty(params, total_weight) if isinstance(learner, SquaredError) else None
+
+
+class Group:
+    """Candidates of squared error, as arrays. Each penalty is a fixed part and a part for each unit of weight."""
+
+    def __init__(self, scope: Scope, group: list[Params]) -> None:
+        fixed, unit = ([penalty for params in group if (penalty := penalty_of(params, at))] for at in (0.0, 1.0))
+        self.design, self.sizes = Design.of(scope.problem, group, not fixed[0].free_intercept)
+        self.counted = self.design.odd if fixed[0].odd_only else np.ones(self.design.width)
+        self.fixed = np.array([(penalty.l1, penalty.l2) for penalty in fixed]).T
+        self.per_weight = np.array([(penalty.l1, penalty.l2) for penalty in unit]).T - self.fixed
+
+    def penalties(self, total_weight: float) -> Floats:
+        """l1 and l2. [2, candidates]"""
+        return np.asarray(self.fixed + total_weight * self.per_weight)
+
+
+def equations_cost(group: list[Params], shape: Shape) -> Cost:
+    """Of making each split's normal equations and scoring its rows."""
+    width = 1 + max(shape.size(params).terms for params in group)
+    row = width * (1.5e-8 + 5e-11 * min(width, shape.train))
+    scoring = shape.held * len(group) * (1 + shape.classes) * (1e-8 + 1e-10 * width)
+    refilled = shape.incomplete and any(shape.transform(params).degree > 1 for params in group)
+    if shares_moments(shape.rows, width, shape.complement) and not refilled:
+        return Cost(1e-3 + shape.rows * row, 5e-4 + 2e-10 * width**3 + shape.held * row / 2 + scoring)
+    return Cost(5e-4, 3e-4 + 2 * shape.train * row + scoring)
+
+
+class SharedLeastSquares(Solver):
+    name = "least_squares"
+
+    def group(self, params: Params, shape: Shape) -> Hashable | None:
+        if (penalty := penalty_of(params)) is None or penalty.l1:
+            return None
+        return design_key(params, shape.numbers), penalty.free_intercept, penalty.odd_only
+
+    def cost(self, group: list[Params], shape: Shape) -> Cost:
+        sizes = {min(shape.size(params).terms, shape.train) for params in group}
+        solving = min(sum(map(eigen_seconds, sizes)), len(set(map(penalty_of, group))) * factor_seconds(max(sizes)))
+        equations = equations_cost(group, shape)
+        return Cost(equations.setup + 2e-5 * len(group), equations.per_split + solving)
+
+    def solve(self, scope: Scope, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+        everyone = np.arange(len(group))
+        yield from solve_splits(scope, Group(scope, group), block, ((split, everyone) for split in block), on_fit)
+
+
+def solve_splits(
+    scope: Scope, group: Group, block: range, wanted: Iterable[tuple[int, Ints]], on_fit: OnFit
+) -> Iterator[HeldOut]:
+    """The given members on each given split."""
+    on_fit(1)
+    systems, answers = Systems(scope, group.design, block), Answers(scope, DOUBT)
+    for split, members in wanted:
+        on_fit(len(members))
+        system = systems.of(split)
+        l2 = group.penalties(system.total_weight)[1, members]
+        weights = ridge_weights(group.design, system, group.sizes[members], l2, group.counted)
+        yield HeldOut(members, split, answers.of(split, system, weights))

@@ -1,0 +1,54 @@
+"""From linear scores to held-out predictions, declining wherever rounding could decide a class."""
+
+import numpy as np
+
+from foldwise.solvers.linear.systems import System
+from foldwise.solvers.seam import Scope
+from foldwise.validation import Layout
+from foldwise.values import Floats, Ints
+
+
+def margins(scores: Floats) -> Floats:
+    """How far each row is from another predicted class: [models, outputs, rows] to [models, rows]."""
+    if scores.shape[1] == 1:
+        return np.abs(scores[:, 0])
+    top = np.partition(scores, -2, axis=1)
+    return np.asarray(top[:, -1] - top[:, -2])
+
+
+def held_out(layout: Layout, scores: Floats, present: Ints, doubt: float, logistic: bool = False) -> Floats:
+    """NaN for a row whose margin is within `doubt`."""
+    if not layout.classes:
+        return scores
+    held = layout.of_scores(scores, present, logistic)
+    held[:, 0][~(margins(scores) > doubt)] = np.nan
+    return held
+
+
+class Answers:
+    """For the solvers that fit ±1 targets to every class of the dataset."""
+
+    def __init__(self, scope: Scope, doubt: float) -> None:
+        self.scope, self.doubt, target = scope, doubt, scope.problem.target
+        self.counts = np.bincount(target.y, minlength=target.classes) if target.classes else np.empty(0, np.intp)
+
+    def of(self, split: int, system: System, weights: Floats) -> Floats:
+        """From [models, outputs, entries] to [models, layout.width, rows]."""
+        scores = system.scores(weights.reshape(-1, weights.shape[2]), np.tile(system.level, len(weights)))
+        scores = scores.reshape(*weights.shape[:2], -1)
+        return self.of_scores(scores, self._present(split)) if len(self.counts) else scores
+
+    def of_scores(self, scores: Floats, present: Ints) -> Floats:
+        """From [models, outputs, rows], given the classes that the training rows had."""
+        layout = self.scope.layout
+        if layout.classes and len(present) < 2:
+            return np.full((len(scores), layout.width, scores.shape[2]), np.nan)
+        if layout.classes > 2:
+            scores = scores[:, present if len(present) > 2 else present[-1:]]
+        return held_out(layout, scores, present, self.doubt)
+
+    def _present(self, split: int) -> Ints:
+        splits, y = self.scope.splits, self.scope.problem.target.y
+        if splits.training is not None:
+            return np.unique(y[splits.train(split)])
+        return np.flatnonzero(self.counts - np.bincount(y[splits.validation(split)], minlength=len(self.counts)))

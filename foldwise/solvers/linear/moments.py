@@ -1,0 +1,223 @@
+"""Every split's normal equations from one pass over the table: the total's moments less those of the held rows.
+
+The raw columns are z under the whole table's medians and scaling, a flag for each number's missing values, the targets
+and 1. A split's own z is a linear map of them, so nothing of its held rows remains in its equations. Where the
+subtraction would lose digits, or the map does not exist, the equations are made from the split's rows instead.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import add
+
+import numpy as np
+
+from foldwise.learners.preprocessing import medians
+from foldwise.solvers.linear.basis import basis_of
+from foldwise.solvers.linear.design import Design, Scaling
+from foldwise.solvers.linear.left_out import Medians, keeps_levels
+from foldwise.solvers.linear.systems import MAX_OFFSET, MomentSystem, RowSystem, System
+from foldwise.solvers.seam import Scope
+from foldwise.values import Floats, Ints
+
+MIN_CELLS = 20_000
+"""In a smaller z, a split's own rows are quicker."""
+_MAX_CANCELLATION = 30
+_CHUNK_CELLS = 2**21
+_KEPT_CELLS = 2**22
+_KEPT_RAW_CELLS = 2**25
+
+
+@dataclass(frozen=True)
+class Sums:
+    """What adds up over rows."""
+
+    products: Floats  # [strata, columns, columns], weighted; a stratum for each class if they are to be balanced
+    plain: Floats  # [2, numbers]: unweighted sums of the raw numbers and their squares
+    counts: Ints  # [levels + flags]: rows that have each
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(self.products + other.products, self.plain + other.plain, self.counts + other.counts)
+
+    def __sub__(self, other: "Sums") -> "Sums":
+        return Sums(self.products - other.products, self.plain - other.plain, self.counts - other.counts)
+
+
+def shares_moments(rows: int, width: int, complement: bool) -> bool:
+    return complement and rows > 2 * width and rows * width >= MIN_CELLS
+
+
+class Systems:
+    """The source of each split's System."""
+
+    def __init__(self, scope: Scope, design: Design, block: range) -> None:
+        self.splits, self.design = scope.splits, design
+        shared = shares_moments(len(scope.problem), design.width, scope.splits.training is None)
+        strata = scope.problem.target.classes if design.balanced else 1
+        fits = strata == 1 or strata * design.width**2 <= _KEPT_CELLS
+        self._moments = Moments(scope, design, block) if shared and fits and not design.constant else None
+
+    def of(self, split: int) -> System:
+        if self._moments and (system := self._moments.system(split)):
+            return system
+        return RowSystem(self.design, self.splits.train(split), self.splits.validation(split))
+
+
+class Moments:
+    def __init__(self, scope: Scope, design: Design, block: range) -> None:
+        self.scope, self.design, self.block, self.problem = scope, design, block, design.problem
+        self.used = min(design.transform.terms, design.transform.numbers)
+        self.linear = design.transform.degree == 1
+        self.flagged = self.problem.incomplete[self.problem.incomplete < self.used]
+        self.columns = design.width + len(self.flagged) + len(design.targets) + 1
+        self.fill = medians(self.problem.numbers, self.problem.incomplete)
+        everything = np.arange(len(self.problem))
+        self.places = design.places(everything)
+        self.scaling = Scaling(np.zeros(design.transform.numbers), np.ones(design.transform.numbers))
+        if not self.linear:
+            self.scaling = Scaling.fit(design.transform.scale, design.numbers(everything, self.fill))
+        # Any origin near the means keeps the sums from cancelling, so a sample's will do.
+        sample = self._columns(everything[:: max(1, len(everything) // 256)])
+        self.origin = np.append(sample[:-1].mean(axis=1), 0)
+        self._kept: dict[int, Floats] = {}
+
+    def system(self, split: int) -> MomentSystem | None:
+        design, held = self.design, self.scope.splits.validation(split)
+        shift = self._medians.without(held) - self.fill[self.flagged]
+        if not np.isfinite(shift).all() or (shift.any() and not self.linear) or not self._keeps_levels(held):
+            return None
+        total, parts = self._totals
+        raw = self._kept.pop(split) if split in self._kept else self._raw(held)
+        sums = total - (parts[split] if parts else self._sums(held, raw))
+        if (change := self._change(sums, held, shift)) is None or (factors := self._factors(sums, total)) is None:
+            return None
+        system = MomentSystem(design, (held, raw), np.tensordot(factors, sums.products, 1), change)
+        system.level += self.origin[-1 - len(system.level) : -1]
+        system.forget(unseen := np.flatnonzero(sums.counts[: design.first_term] == 0))
+        # Rounding is in proportion to the total's sums, so the split's own must not be far smaller.
+        sizes = np.sqrt(factors @ total.products.diagonal(axis1=1, axis2=2))
+        first, outputs = design.first_term, slice(-1 - len(system.level), -1)
+        bounds = np.concatenate([sizes[:first], np.abs(change) @ sizes[first : first + change.shape[1]]]) ** 2
+        bounds[unseen] = 0
+        left = factors @ sums.products.diagonal(axis1=1, axis2=2)[:, outputs]
+        clear = (
+            np.append(bounds, sizes[outputs] ** 2) <= _MAX_CANCELLATION * np.append(system.squares, left)
+        ).all() and sizes[-1] ** 2 <= _MAX_CANCELLATION * system.total_weight
+        return system if clear else None
+
+    @cached_property
+    def _totals(self) -> tuple[Sums, list[Sums]]:
+        """The whole table's sums, and each split's where they are few and make up the whole."""
+        key, memo = (self.design.transform, self.design.balanced), self.scope.memo
+        if memo.get("moments", (None,))[0] != key:
+            memo["moments"] = (key, self._add_up())
+        found: tuple[Sums, list[Sums]] = memo["moments"][1]
+        return found
+
+    def _add_up(self) -> tuple[Sums, list[Sums]]:
+        splits, rows = self.scope.splits, len(self.problem)
+        strata = self.problem.target.classes if self.design.balanced else 1
+        few = len(splits) <= 100 and len(splits) * strata * self.columns**2 <= _KEPT_CELLS
+        if few and len(splits.held) == rows and np.bincount(splits.held).max() == 1:
+            parts = []
+            for split in range(len(splits)):
+                raw = self._raw(held := splits.validation(split))
+                parts.append(self._sums(held, raw))
+                if split in self.block and (1 + len(self._kept)) * raw.size <= _KEPT_RAW_CELLS:
+                    self._kept[split] = raw
+            return reduce(add, parts), parts
+        chunks = np.array_split(np.arange(rows), 1 + rows // max(self.columns, _CHUNK_CELLS // self.columns))
+        return reduce(add, (self._sums(chunk, self._raw(chunk)) for chunk in chunks)), []
+
+    def _columns(self, rows: Ints) -> Floats:
+        design, raw = self.design, np.empty((self.columns, len(rows)))
+        if self.linear:  # Gathered straight into place: this is the one pass over a large table.
+            terms = raw[design.first_term : design.width]
+            self.problem.numbers.T[: self.used].take(rows, axis=1, out=terms, mode="clip")
+            for flag, number in zip(raw[design.width :], self.flagged, strict=False):
+                flag[:] = missing = np.isnan(terms[number])
+                terms[number, missing] = self.fill[number]
+            design.write_levels(rows, self.places, raw)
+        else:
+            scaled = self.scaling.apply(design.numbers(rows, self.fill))
+            design.write(scaled, rows, self.places, raw[: design.width])
+            raw[design.width : design.width + len(self.flagged)] = 0
+        raw[-1 - len(design.targets) : -1], raw[-1] = design.targets[:, rows], 1
+        return raw
+
+    def _raw(self, rows: Ints) -> Floats:
+        raw = self._columns(rows)
+        raw -= self.origin[:, None]
+        return raw
+
+    def _sums(self, rows: Ints, raw: Floats) -> Sums:
+        design, target = self.design, self.problem.target.take(rows)
+        rooted = raw if target.weights is None else raw * np.sqrt(target.weights)
+        strata = [rooted[:, target.y == code] for code in range(target.classes)] if design.balanced else [rooted]
+        products = np.stack([stratum @ stratum.T for stratum in strata])
+        at = np.arange(design.first_term, design.first_term + self.used)
+        counted = np.r_[: design.first_term, design.width : design.width + len(self.flagged)]
+        if target.weights is None:
+            plain = np.stack([products[:, -1, at].sum(axis=0), products[:, at, at].sum(axis=0)])
+            firsts = products[:, -1, counted].sum(axis=0)
+        else:
+            numbers = raw[design.first_term : design.first_term + self.used]
+            plain, firsts = np.stack([numbers.sum(axis=1), np.vecdot(numbers, numbers)]), raw.sum(axis=1)[counted]
+        return Sums(products, plain, np.rint(firsts + len(rows) * self.origin[counted]).astype(np.intp))
+
+    def _factors(self, sums: Sums, total: Sums) -> Floats | None:
+        """What each stratum's weights are multiplied by; None if a class has next to no weight left."""
+        if not self.design.balanced:
+            return np.ones(1)
+        left = sums.products[:, -1, -1]
+        return left.mean() / left if (left * _MAX_CANCELLATION > total.products[:, -1, -1]).all() else None
+
+    def _change(self, sums: Sums, held: Ints, shift: Floats) -> Floats | None:
+        """The map from the raw terms and flags to the split's terms, given how far its medians are shifted."""
+        design, count = self.design, len(self.problem) - len(held)
+        origin = self.origin[design.first_term : design.first_term + self.used]
+        first, second = sums.plain.copy()
+        filled, missing = self.fill[self.flagged] - origin[self.flagged], sums.counts[design.first_term :]
+        first[self.flagged] += missing * shift
+        second[self.flagged] += missing * shift * (2 * filled + shift)
+        variance = second / count - (first / count) ** 2
+        mean, whole = first / count + origin, self._totals[0].plain[1] / count
+        offset = mean + (self.scaling.centre / self.scaling.spread)[: self.used]
+        if not ((variance * _MAX_CANCELLATION > whole) & (variance * MAX_OFFSET**2 > offset**2)).all():
+            return None
+        if design.transform.scale == "standard":
+            scaling = Scaling(mean, np.sqrt(variance))
+        elif design.transform.scale == "minmax":
+            own, spread = Scaling.of_range(*self._range(held)), self.scaling.spread[: self.used]
+            scaling = Scaling((own.centre - self.scaling.centre[: self.used]) / spread, own.spread / spread)
+        else:
+            scaling = Scaling(np.zeros(self.used), np.ones(self.used))
+        change = basis_of(design.transform).rescaling(1 / scaling.spread, -scaling.centre / scaling.spread)
+        return np.hstack([change, change[:, self.flagged] * shift])
+
+    def _range(self, held: Ints) -> tuple[Floats, Floats]:
+        """The training rows' least and greatest numbers. A median lies between them, so filling changes neither."""
+        numbers = self.problem.numbers.T[: self.used]
+        (low, high), own = self._whole_range.copy(), numbers[:, held]
+        for number in np.flatnonzero(((own == low[:, None]) | (own == high[:, None])).any(axis=1)):
+            left = np.delete(numbers[number], held)
+            low[number], high[number] = np.fmin.reduce(left), np.fmax.reduce(left)
+        return low, high
+
+    @cached_property
+    def _whole_range(self) -> Floats:
+        numbers = self.problem.numbers.T[: self.used]
+        return np.stack([np.fmin.reduce(numbers, axis=1), np.fmax.reduce(numbers, axis=1)])
+
+    @cached_property
+    def _medians(self) -> Medians:
+        return Medians(self.problem.numbers.T[self.flagged])
+
+    @cached_property
+    def _level_counts(self) -> dict[int, Ints]:
+        return {column: np.bincount(self.problem.codes[:, column]) for column in self.design.crowded}
+
+    def _keeps_levels(self, held: Ints) -> bool:
+        return all(
+            keeps_levels(counts, np.bincount(self.problem.codes[held, column], minlength=len(counts)))
+            for column, counts in self._level_counts.items()
+        )

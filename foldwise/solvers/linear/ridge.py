@@ -1,0 +1,142 @@
+"""Minimise Σ weight·(y − w·z)² + λΣw² for many pairs of a λ and a prefix of z, with few decompositions.
+
+An eigendecomposition serves every λ of one prefix. A triangular factor R of zzᵀ + λI serves every prefix of one λ,
+since a prefix's factor is R's corner. R comes from Cholesky or, where that loses too many digits, from QR of the rows.
+Each way takes what the one before it found too ill-conditioned.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from foldwise.solvers.linear.design import Design
+from foldwise.solvers.linear.spectrum import Spectrum
+from foldwise.solvers.linear.systems import System
+from foldwise.values import Floats, Ints
+
+# Limits on the trace of the inverse of the normal equations, scaled to a unit diagonal.
+_MAX_CHOLESKY_TRACE = 2e6
+MAX_QR_TRACE = 1e13
+
+
+@dataclass(frozen=True)
+class Models:
+    """Some candidates, on the entries that their training rows say something about."""
+
+    system: System
+    entries: Ints
+    counted: Floats  # [entries]: 1 where λ applies
+    sizes: Ints  # [models]: how many of the entries each uses
+    l2: Floats  # [models]
+
+
+Found = Iterator[tuple[Ints, Floats]]
+"""Some of the wanted models, and their weights [models, outputs, leading entries]; NaN where declined."""
+
+
+def eigen_seconds(size: float) -> float:
+    return 6e-5 + 8e-8 * size**2 + 2.5e-10 * size**3
+
+
+def factor_seconds(size: float) -> float:
+    return 6e-5 + 1e-8 * size**2 + 4e-11 * size**3
+
+
+def ridge_weights(design: Design, system: System, sizes: Ints, l2: Floats, counted: Floats) -> Floats:
+    """NaN for a model that cannot be solved to nine digits. [models, outputs, entries]"""
+    entries = np.flatnonzero(system.squares)
+    usable = np.logical_and.accumulate(np.isfinite(system.cross[entries]).all(axis=1)).sum()
+    models = Models(system, entries, counted[entries], np.searchsorted(entries, sizes), l2)
+    found = np.zeros((len(l2), system.cross.shape[1], len(entries)))
+    waiting = (models.sizes > 0) & (models.sizes <= usable)
+    distinct = set(models.sizes.tolist())
+    ways: list[Callable[[Models, Ints], Found]] = [_by_spectrum, _by_cholesky, _by_qr]
+    if sum(map(eigen_seconds, distinct)) > len(set(l2.tolist())) * factor_seconds(max(distinct)):
+        # Levels sum to the constant, and only the spectrum serves a z that is short of full rank.
+        ways = [_by_cholesky, _by_spectrum, _by_qr] if design.problem.levels else [_by_cholesky, _by_qr, _by_spectrum]
+    for way in ways:
+        for members, weights in way(models, np.flatnonzero(waiting)) if waiting.any() else ():
+            found[members, :, : weights.shape[2]] = weights
+            waiting[members] = np.isnan(weights[:, 0, 0])
+            found[members[waiting[members]]] = 0
+    weights = np.zeros((*found.shape[:2], len(system.squares)))
+    weights[:, :, entries] = found
+    weights[waiting | (models.sizes > usable)] = np.nan
+    return weights
+
+
+def _by_spectrum(models: Models, wanted: Ints) -> Found:
+    uniform = np.logical_and.accumulate(models.counted > 0).sum()
+    wanted = wanted[(models.sizes[wanted] <= uniform) | (models.l2[wanted] == 0)]
+    for size in sorted(set(models.sizes[wanted].tolist()), reverse=True):
+        members = wanted[models.sizes[wanted] == size]
+        l2, wide = models.l2[members], size > models.system.count
+        yield members, Spectrum.of(models.system, models.entries[:size], l2.min(), wide).weights(l2)
+
+
+def _by_cholesky(models: Models, wanted: Ints) -> Found:
+    if not len(wanted := _narrow(models, wanted)):
+        return
+    entries = models.entries[: models.sizes[wanted].max()]
+    gram, cross = models.system.gram(entries), models.system.cross[entries]
+    for members, penalty in _by_penalty(models, wanted):
+        size = len(penalty)
+        matrix = gram[:size, :size] + np.diag(penalty)
+        factor, failed = lapack.dpotrf(matrix)
+        while failed > 1:  # The prefixes before the failing pivot can still be served.
+            factor, failed = lapack.dpotrf(matrix[: failed - 1, : failed - 1])
+        if not failed:
+            inverse = lapack.dtrtri(factor, overwrite_c=True)[0]
+            along = inverse.T @ cross[: len(inverse)]
+            yield _prefixes(models, members, inverse, along, matrix.diagonal(), _MAX_CHOLESKY_TRACE)
+
+
+def _by_qr(models: Models, wanted: Ints) -> Found:
+    if not len(wanted := _narrow(models, wanted)):
+        return
+    rows, entries = models.system.rows, models.entries[: models.sizes[wanted].max()]
+    reduced = _triangle(np.vstack([rows.z[entries], rows.targets]).T)
+    for members, penalty in _by_penalty(models, wanted):
+        size = len(penalty)
+        both = np.hstack([reduced[:size, :size], reduced[:size, len(entries) :]])
+        if penalty.any():
+            both = _triangle(np.vstack([both, np.eye(size, both.shape[1]) * np.sqrt(penalty)[:, None]]))
+        solid = int(np.logical_and.accumulate(both.diagonal()[:size] != 0).sum())
+        if solid:
+            inverse = lapack.dtrtri(both[:solid, :solid])[0]
+            squares = (rows.squares + rows.removed)[entries[:size]] + penalty
+            yield _prefixes(models, members, inverse, both[:solid, size:], squares, MAX_QR_TRACE)
+
+
+def _narrow(models: Models, wanted: Ints) -> Ints:
+    """Those for which a factor with a line for each entry is affordable."""
+    return wanted[models.sizes[wanted] <= max(2 * models.system.count, 200)]
+
+
+def _by_penalty(models: Models, wanted: Ints) -> Iterator[tuple[Ints, Floats]]:
+    """The models of each λ, and the penalty on each entry of the widest of them."""
+    for l2 in sorted(set(models.l2[wanted].tolist())):
+        members = wanted[models.l2[wanted] == l2]
+        yield members, l2 * models.counted[: models.sizes[members].max()]
+
+
+def _triangle(matrix: Floats) -> Floats:
+    """R of a QR decomposition, padded to a square."""
+    columns = matrix.shape[1]
+    packed = lapack.dgeqrf(matrix, lwork=64 * columns, overwrite_a=True)[0][:columns]
+    found = np.zeros((columns, columns))
+    found[: len(packed)] = np.triu(packed)
+    return found
+
+
+def _prefixes(
+    models: Models, members: Ints, inverse: Floats, along: Floats, squares: Floats, limit: float
+) -> tuple[Ints, Floats]:
+    """A prefix's weights are the leading columns of R⁻¹ times the leading entries of `along`, which is R⁻ᵀzy."""
+    sound = np.count_nonzero(np.cumsum(squares[: len(inverse)] @ inverse**2) <= limit)
+    members = members[models.sizes[members] <= sound]
+    size = max(sound, 1)
+    leading = along[:size].T * (np.arange(size) < models.sizes[members, None, None])
+    return members, leading @ inverse[:size, :size].T

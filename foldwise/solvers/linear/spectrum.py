@@ -1,0 +1,74 @@
+"""Ridge weights for every λ from one eigendecomposition: w = D·diag(1 / (σ + λ))·c.
+
+For tall z, D holds the eigenvectors of zzᵀ and c = Dᵀzy. For wide z, with U those of zᵀz, D = zU and c = Uᵀy.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from foldwise.solvers.linear.design import EPSILON
+from foldwise.solvers.linear.systems import RowSystem, System
+from foldwise.values import Floats, Ints
+
+MAX_CONDITION = 1e7
+"""Of the normal equations. Up to here predictions keep nine digits."""
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    values: Floats  # [directions], rising
+    directions: Floats  # [entries, directions]
+    along: Floats  # [directions, outputs]
+
+    @classmethod
+    def of(cls, system: System, entries: Ints, least: float, wide: bool = False) -> "Spectrum":
+        """If the `least` λ needs it, directions in which the rows are proven not to vary are dropped."""
+        z = system.rows.z[entries] if wide else None
+        values, vectors = eigen(system.gram(entries) if z is None else z.T @ z)
+        if z is None:
+            found = cls(values, vectors, vectors.T @ system.cross[entries])
+        else:
+            found = cls(values, z @ vectors, vectors.T @ system.rows.targets.T)
+        null = int(np.searchsorted(values, _ROUNDING * values[-1]))
+        if found.condition(np.array(least)) <= MAX_CONDITION or not 0 < null < len(values):
+            return found
+        kept = cls(values[null:], found.directions[:, null:], found.along[null:])
+        # The dropped directions are known only as well as they are apart from the others.
+        apart = kept.condition(np.array(0.0)) <= MAX_CONDITION * 10
+        return kept if apart and _is_null(system.rows, entries, values, vectors, null, wide) else found
+
+    def condition(self, l2: Floats) -> Floats:
+        return np.asarray((self.values[-1] + l2) / np.maximum(self.values[0] + l2, 0))
+
+    def weights(self, l2: Floats) -> Floats:
+        """NaN for a λ that is too ill-conditioned. [λ, outputs, entries]"""
+        shrunk = self.along.T / (self.values + l2[:, None, None])
+        shrunk[~(self.condition(l2) <= MAX_CONDITION)] = np.nan
+        return (shrunk.reshape(-1, len(self.values)) @ self.directions.T).reshape(len(l2), len(self.along.T), -1)
+
+
+def eigen(matrix: Floats) -> tuple[Floats, Floats]:
+    """Of a symmetric matrix, which is overwritten."""
+    values, vectors, failed = linalg.lapack.dsyevd(matrix.T, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("the eigenvalues did not converge")
+    return values, vectors
+
+
+def _is_null(rows: RowSystem, entries: Ints, values: Floats, vectors: Floats, null: int, wide: bool) -> bool:
+    """Whether the first `null` directions fall below the rank tolerance of the plain fit, measured on the rows.
+
+    Squaring hides the difference between columns that are equal and columns that agree to eight digits.
+    """
+    z = rows.z[entries].T if wide else rows.z[entries]
+    suspects, others = vectors[:, :null], vectors[:, null:]
+    suspects = suspects - others @ (others.T @ (z @ (suspects.T @ z).T) / values[null:, None])
+    norms = np.sqrt(rows.squares + rows.removed)[entries]
+    if wide:
+        left = suspects.T @ z / norms
+    else:
+        left = (np.linalg.qr(suspects * norms[:, None])[0] / norms[:, None]).T @ z
+    return bool(np.vecdot(left, left).max() <= (EPSILON * max(z.shape) / 2) ** 2)

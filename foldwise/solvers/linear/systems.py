@@ -1,0 +1,130 @@
+"""One split's least-squares problem: its normal equations, and a way to score its validation rows."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from foldwise.solvers.linear.design import Design
+from foldwise.values import Floats, Ints
+
+MAX_OFFSET = 1e6
+"""A column whose mean is this many times its deviation is mostly rounding."""
+
+
+class System(ABC):
+    """Under a free intercept z and the targets are centred on the training rows' weighted means."""
+
+    count: int
+    """Training rows."""
+    total_weight: float
+    level: Floats  # [outputs]: what centring took from the targets
+    cross: Floats  # [entries, outputs]: Σ weight·z·y
+    squares: Floats  # [entries]: Σ weight·z²; exactly 0 for an entry that the training rows say nothing about
+
+    @abstractmethod
+    def gram(self, entries: Ints) -> Floats:
+        """Σ weight·z·zᵀ over the given entries, as a new array."""
+
+    @abstractmethod
+    def scores(self, weights: Floats, levels: Floats) -> Floats:
+        """w·z + level of the validation rows: [models, entries] to [models, rows]."""
+
+    @property
+    @abstractmethod
+    def rows(self) -> "RowSystem":
+        """The same problem from its rows, for what normal equations are too coarse to decide."""
+
+
+class RowSystem(System):
+    """Made from the split's own rows."""
+
+    def __init__(
+        self, design: Design, train: Ints, held: Ints, given: tuple[Floats, Floats | None] | None = None
+    ) -> None:
+        """`given` is the medians and the rows' weights, where they are not to be those of the training rows."""
+        fill, weights = given or (None, design.weights(train))
+        z, self.held = design.sides(train, held, fill)
+        targets = design.targets[:, train]
+        self.count, self.total_weight = len(train), float(len(train) if weights is None else weights.sum())
+        self.centre, self.level = np.zeros(len(z)), np.zeros(len(targets))
+        if not design.constant:
+            self.centre, self.level = centre(z, weights), centre(targets, weights)
+            self.held -= self.centre[:, None]
+        if weights is not None:
+            roots = np.sqrt(weights)
+            z *= roots
+            targets *= roots
+        self.z, self.targets = z, targets  # [entries, rows] and [outputs, rows], times the roots of the weights
+        self.cross, self.squares = z @ targets.T, np.vecdot(z, z)
+        self.removed = self.total_weight * self.centre**2
+        """What centring took from `squares`."""
+        # No model is solved that has an entry which overflowed, or of which centring left only rounding.
+        self.cross[~((self.squares == 0) | (self.squares * MAX_OFFSET**2 >= self.removed))] = np.nan
+        self.cross[np.isinf(self.squares)] = np.nan
+        self._gram = np.empty((0, 0))
+
+    def gram(self, entries: Ints) -> Floats:
+        if len(entries) and entries[-1] >= len(self._gram):
+            leading = self.z[: entries[-1] + 1]
+            self._gram = leading @ leading.T
+        return part_of(self._gram, entries)
+
+    def scores(self, weights: Floats, levels: Floats) -> Floats:
+        return np.asarray(weights @ self.held + levels[:, None])
+
+    @property
+    def rows(self) -> "RowSystem":
+        return self
+
+
+class MomentSystem(System):
+    """Made from sums over the table's raw columns, which `change` maps to the split's terms."""
+
+    def __init__(self, design: Design, split: tuple[Ints, Floats], sums: Floats, change: Floats) -> None:
+        """`split` is the held rows and their raw columns, and `sums` the training rows' moments of those."""
+        (self._held, self._raw), self._design, self._change = split, design, change
+        first, columns = design.first_term, design.first_term + change.shape[1]
+        self.count, self.total_weight = len(design.problem) - len(self._held), float(sums[-1, -1])
+        self._means = sums[-1, :-1] / self.total_weight
+        centred = sums[:-1, :-1] - np.outer(sums[-1, :-1], self._means)
+        left = np.vstack([centred[:first], change @ centred[first:columns]])
+        self._gram = np.hstack([left[:, :first], left[:, first:columns] @ change.T])
+        self.cross, self.squares, self.level = left[:, columns:], self._gram.diagonal(), self._means[columns:].copy()
+
+    def forget(self, entries: Ints) -> None:
+        """Make exactly 0 what subtraction left of entries that are 0 in every training row."""
+        self._gram[entries] = self._gram[:, entries] = self.cross[entries] = 0
+
+    def gram(self, entries: Ints) -> Floats:
+        return part_of(self._gram, entries)
+
+    def scores(self, weights: Floats, levels: Floats) -> Floats:
+        first = self._design.first_term
+        raw = np.zeros((len(weights), len(self._raw)))
+        raw[:, :first], raw[:, first : first + self._change.shape[1]] = (
+            weights[:, :first],
+            weights[:, first:] @ self._change,
+        )
+        raw[:, -1] = levels - raw[:, :-1] @ self._means
+        return raw @ self._raw
+
+    @cached_property
+    def rows(self) -> RowSystem:
+        return RowSystem(self._design, np.delete(np.arange(len(self._design.problem)), self._held), self._held)
+
+
+def centre(values: Floats, weights: Floats | None) -> Floats:
+    """Subtract each line's weighted mean in place, and return it. A constant line becomes exactly 0."""
+    first = values[:, 0 if weights is None else weights.argmax()].copy()
+    values -= first[:, None]
+    mean = values.sum(axis=1) / values.shape[1] if weights is None else values @ weights / weights.sum()
+    values -= mean[:, None]
+    return np.asarray(first + mean)
+
+
+def part_of(matrix: Floats, entries: Ints) -> Floats:
+    """A copy of the given rows and columns, which are in rising order."""
+    if not len(entries) or entries[-1] == len(entries) - 1:
+        return matrix[: len(entries), : len(entries)].copy()
+    return matrix.take(entries, axis=0).take(entries, axis=1)
