@@ -1,0 +1,33 @@
+"""A short run of the fault harness. `python -m benchmarks.faults` is the long one."""
+
+import pytest
+
+from benchmarks import injuries
+from benchmarks.faults import SPECS, disturb, schedule, start_stack
+
+QUICK = {
+    "sqlite": [injuries.kill_child, injuries.fill_disk, injuries.flush_broker, injuries.fail_storage],
+    "postgres": [
+        injuries.freeze_child,
+        injuries.restart_redis,
+        injuries.pass_visibility_timeout,
+        injuries.crash_postgres,
+        injuries.duplicate_messages,
+    ],
+}
+
+
+@pytest.mark.parametrize("kind", QUICK)
+def test_every_accepted_job_ends_with_the_undisturbed_result(kind, tmp_path):
+    with start_stack(kind, tmp_path, workers=1, lease_seconds=injuries.LEASE_SECONDS) as running:
+        report = disturb(running, QUICK[kind], seed=0, specs=SPECS[:1])
+    assert report.jobs >= 2
+    assert report.units_run_again >= 1
+    assert not report.differing
+
+
+@pytest.mark.parametrize("kind", injuries.FAULTS)
+def test_a_long_run_is_seeded_and_leaves_no_fault_out(kind):
+    faults = schedule(kind, 100, seed=0)
+    assert faults == schedule(kind, 100, seed=0) != schedule(kind, 100, seed=1)
+    assert (len(faults), set(faults)) == (100, set(injuries.FAULTS[kind]))
