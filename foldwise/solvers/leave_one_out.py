@@ -15,7 +15,7 @@ from foldwise.solvers.linear.answers import Answers
 from foldwise.solvers.linear.design import Design
 from foldwise.solvers.linear.left_out import Medians, fragile_levels
 from foldwise.solvers.linear.ridge import eigen_seconds
-from foldwise.solvers.linear.systems import RowSystem
+from foldwise.solvers.linear.systems import RowSystem, usable_entries
 from foldwise.solvers.seam import Cost, HeldOut, OnFit, Scope, Shape, Solver
 from foldwise.values import Floats, Ints, Params
 
@@ -106,15 +106,14 @@ def _scores(models: Group, rows: Ints, fill: Floats, weights: Floats | None) -> 
         np.ones(len(rows)) if weights is None else weights[rows],
         0.0 if design.constant else 1 / system.total_weight,
     )
-    entries, l2 = np.flatnonzero(system.squares), models.penalties(count - 1)[1]
-    sizes, counted = np.searchsorted(entries, models.sizes), models.counted[entries]
-    usable = (sizes > 0) & (sizes <= np.logical_and.accumulate(np.isfinite(system.cross[entries]).all(axis=1)).sum())
+    entries, sizes, usable = usable_entries(system, models.sizes)
+    l2, counted = models.penalties(count - 1)[1], models.counted[entries]
     rescaled = (l2 > 0) & (design.transform.scale == "standard")
     uniform = (l2 == 0) | (sizes <= np.logical_and.accumulate(counted > 0).sum())
     found = np.full((len(l2), *left.targets.shape), np.nan)
 
     def unserved() -> NDArray[np.bool_]:
-        return np.asarray(usable & np.isnan(found[:, 0]).all(axis=1))
+        return np.asarray(usable & (sizes > 0) & np.isnan(found[:, 0]).all(axis=1))
 
     def by_spectrum() -> None:
         wanted = unserved() & uniform

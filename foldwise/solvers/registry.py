@@ -5,8 +5,10 @@ from collections.abc import Hashable, Mapping
 
 from foldwise.solvers.constant import SharedConstant
 from foldwise.solvers.kernels import SharedKernel
+from foldwise.solvers.lasso_path import LassoPath
 from foldwise.solvers.least_squares import SharedLeastSquares
 from foldwise.solvers.leave_one_out import LeaveOneOut
+from foldwise.solvers.logistic_path import LogisticPath
 from foldwise.solvers.neighbours import SharedNeighbours
 from foldwise.solvers.refit import Refit
 from foldwise.solvers.seam import Shape, Solver
@@ -22,6 +24,8 @@ SOLVERS: dict[str, Solver] = {
         SharedKernel(),
         LeaveOneOut(),
         SharedLeastSquares(),
+        LassoPath(),
+        LogisticPath(),
         Refit(),
     ]
 }

@@ -7,6 +7,9 @@ from foldwise.solvers.seam import Scope
 from foldwise.validation import Layout
 from foldwise.values import Floats, Ints
 
+AMBIGUITY = 1e-5
+"""How far a score may move, beside a typical entry's share of it, along a direction in which w is not unique."""
+
 
 def margins(scores: Floats) -> Floats:
     """How far each row is from another predicted class: [models, outputs, rows] to [models, rows]."""

@@ -13,7 +13,7 @@ from scipy.linalg import lapack
 
 from foldwise.solvers.linear.design import Design
 from foldwise.solvers.linear.spectrum import Spectrum
-from foldwise.solvers.linear.systems import System
+from foldwise.solvers.linear.systems import System, usable_entries
 from foldwise.values import Floats, Ints
 
 # Limits on the trace of the inverse of the normal equations, scaled to a unit diagonal.
@@ -46,11 +46,10 @@ def factor_seconds(size: float) -> float:
 
 def ridge_weights(design: Design, system: System, sizes: Ints, l2: Floats, counted: Floats) -> Floats:
     """NaN for a model that cannot be solved to nine digits. [models, outputs, entries]"""
-    entries = np.flatnonzero(system.squares)
-    usable = np.logical_and.accumulate(np.isfinite(system.cross[entries]).all(axis=1)).sum()
-    models = Models(system, entries, counted[entries], np.searchsorted(entries, sizes), l2)
+    entries, sizes, usable = usable_entries(system, sizes)
+    models = Models(system, entries, counted[entries], sizes, l2)
     found = np.zeros((len(l2), system.cross.shape[1], len(entries)))
-    waiting = (models.sizes > 0) & (models.sizes <= usable)
+    waiting = usable & (sizes > 0)
     distinct = set(models.sizes.tolist())
     ways: list[Callable[[Models, Ints], Found]] = [_by_spectrum, _by_cholesky, _by_qr]
     if sum(map(eigen_seconds, distinct)) > len(set(l2.tolist())) * factor_seconds(max(distinct)):
@@ -63,7 +62,7 @@ def ridge_weights(design: Design, system: System, sizes: Ints, l2: Floats, count
             found[members[waiting[members]]] = 0
     weights = np.zeros((*found.shape[:2], len(system.squares)))
     weights[:, :, entries] = found
-    weights[waiting | (models.sizes > usable)] = np.nan
+    weights[waiting | ~usable] = np.nan
     return weights
 
 

@@ -67,8 +67,7 @@ def _is_null(rows: RowSystem, entries: Ints, values: Floats, vectors: Floats, nu
     suspects, others = vectors[:, :null], vectors[:, null:]
     suspects = suspects - others @ (others.T @ (z @ (suspects.T @ z).T) / values[null:, None])
     norms = np.sqrt(rows.squares + rows.removed)[entries]
-    if wide:
-        left = suspects.T @ z / norms
-    else:
-        left = (np.linalg.qr(suspects * norms[:, None])[0] / norms[:, None]).T @ z
+    if not wide:  # The plain fit measures rank on entries of equal length.
+        suspects = np.linalg.qr(suspects * norms[:, None])[0] / norms[:, None]
+    left = suspects.T @ z / (norms if wide else 1)
     return bool(np.vecdot(left, left).max() <= (EPSILON * max(z.shape) / 2) ** 2)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foldwise.solvers.linear.design import Design
 from foldwise.values import Floats, Ints
@@ -112,6 +113,13 @@ class MomentSystem(System):
     @cached_property
     def rows(self) -> RowSystem:
         return RowSystem(self._design, np.delete(np.arange(len(self._design.problem)), self._held), self._held)
+
+
+def usable_entries(system: System, sizes: Ints) -> tuple[Ints, Ints, NDArray[np.bool_]]:
+    """The entries that training says something about, how many of them each prefix has, and whether it can be solved."""
+    entries = np.flatnonzero(system.squares)
+    sizes = np.searchsorted(entries, sizes)
+    return entries, sizes, sizes <= np.logical_and.accumulate(np.isfinite(system.cross[entries]).all(axis=1)).sum()
 
 
 def centre(values: Floats, weights: Floats | None) -> Floats:

@@ -1,0 +1,68 @@
+"""The lasso and the elastic net on each fold's normal equations, every penalty starting from the one before.
+
+Where columns are collinear the minimiser need not be unique. That matters only if a validation row breaks the
+collinearity, and then the candidate is declined on that fold.
+"""
+
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+
+from foldwise.solvers.least_squares import Group, equations_cost, penalty_of
+from foldwise.solvers.linear.answers import AMBIGUITY, Answers
+from foldwise.solvers.linear.design import design_key
+from foldwise.solvers.linear.moments import Systems
+from foldwise.solvers.linear.systems import System, usable_entries
+from foldwise.solvers.seam import Cost, HeldOut, OnFit, Scope, Shape, Solver
+from foldwise.values import Floats, Params
+
+_MAX_TERMS = 4_000
+_DOUBT = 1e-6
+
+
+class LassoPath(Solver):
+    name = "lasso_path"
+
+    def group(self, params: Params, shape: Shape) -> Hashable | None:
+        if (penalty := penalty_of(params)) is None or not penalty.l1 or shape.size(params).terms > _MAX_TERMS:
+            return None
+        return design_key(params, shape.numbers), penalty.free_intercept
+
+    def cost(self, group: list[Params], shape: Shape) -> Cost:
+        sizes = [shape.size(params) for params in group]
+        solves = sum(1e-5 + 4e-9 * size.terms * min(size.terms, size.rows) for size in sizes)
+        ridged = [size for size, params in zip(sizes, group, strict=True) if (own := penalty_of(params)) and own.l2]
+        factors = sum(1e-4 + 2e-10 * min(size.terms, size.rows) ** 3 for size in [*set(sizes), *ridged])
+        equations = equations_cost(group, shape)
+        return Cost(equations.setup, equations.per_split + sizes[0].outputs * (solves + factors))
+
+    def solve(self, scope: Scope, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+        on_fit(1)
+        models = Group(scope, group)
+        systems, answers = Systems(scope, models.design, block), Answers(scope, _DOUBT)
+        for split in block:
+            on_fit(len(group))
+            system = systems.of(split)
+            yield HeldOut(range(len(group)), split, answers.of(split, system, _weights(models, system)))
+
+
+def _weights(models: Group, system: System) -> Floats:
+    """NaN where declined. [candidates, outputs, entries]"""
+    from foldwise.solvers.linear.active_set import l1_path  # Importing the compiler takes half a second.
+
+    entries, sizes, usable = usable_entries(system, models.sizes)
+    l1, l2 = models.penalties(system.total_weight)
+    weights, free = np.zeros((2, len(sizes), system.cross.shape[1], len(system.squares)))
+    order = np.lexsort((-l1, np.round(l2 / (l1 + l2), 9)))  # Each mix of the two, from the strongest down.
+    for size in np.unique(sizes[usable & (sizes > 0)])[::-1]:
+        members, own = order[sizes[order] == size], entries[:size]
+        gram, ones = system.gram(own), np.ones(size)
+        for output, cross in enumerate(system.cross[own].T):
+            path = l1_path(gram, cross, np.outer(l1[members] / 2, ones), np.outer(l2[members], ones), 0 * ones)
+            weights[members[:, None], output, own], free[members[:, None], output, own] = path
+    member, output = np.nonzero(free.any(axis=2))
+    if len(member):
+        moved = np.abs(system.scores(free[member, output], np.zeros(len(member)))).max(axis=1)
+        usable[member[moved * np.sqrt(system.total_weight) > AMBIGUITY]] = False
+    weights[~usable] = np.nan
+    return weights

@@ -1,0 +1,96 @@
+"""Minimise many penalised logistic losses together, so that one matrix product gives all their gradients.
+
+A Hessian costs as much as tens of gradients. So models that lie close share one, BFGS corrects it for each, and it is
+computed again only for a model whose steps shrink too slowly. On a small problem every step is a plain Newton step.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldwise.solvers.linear.curvature import Smooth, Sparse
+from foldwise.solvers.linear.likelihood import Likelihood
+from foldwise.values import Floats, Ints
+
+_MAX_STEPS = 150
+_NEAR = 0.5
+"""Models within this distance share a Hessian. The entries of x are of about unit size."""
+_SAFE_STEP = 0.1
+"""Over a shorter step the curvature hardly changes, so the objective need not be checked."""
+_SMALL_FLOPS = 2e6
+
+
+class Descent:
+    """`w` holds the latest weights [models, size], and NaN for a model that is declined."""
+
+    def __init__(self, loss: Likelihood, l1: Floats, l2: Floats, start: Floats) -> None:
+        self.loss, self.l1, self.l2, self.w = loss, l1, l2, start.copy()
+        self.curvature = (Sparse if l1.any() else Smooth)(l1, l2, loss.outputs, loss.total_weight)
+        size, rows = loss.size, len(loss.weights)
+        self._small = len(start) * size**2 * (rows + 3 * size) <= _SMALL_FLOPS
+        self._price = (size * (size + 20) * rows + 3 * size**3) / ((4 * size + 150) * rows + 50 * size**2)
+        """Of a Hessian, in steps."""
+        self._ages = np.full(len(start), -1)
+        """Steps since each model's Hessian was computed."""
+
+    def converge(self, members: Ints, tolerance: float) -> None:
+        """Until a step is shorter than `tolerance`; that step is taken too."""
+        values, gradients = self._evaluate(members, self.w[members], self._small)
+        before, stale = np.full(len(members), np.inf), self._ages[members] < 0
+        for _ in range(_MAX_STEPS):
+            self._refresh(members[stale], before[stale])
+            steps = self.curvature.steps(members, self.w[members], gradients)
+            sizes = np.sqrt(np.vecdot(steps, steps))
+            rates = sizes / before
+            # A short step means little while the steps are hardly shrinking.
+            going = sizes > tolerance * np.where(rates < 0.5, 1, 1e-2)
+            if not going.all():
+                self.w[members[~going]] += steps[~going]
+                if not going.any():
+                    return
+                members, steps, sizes, rates = members[going], steps[going], sizes[going], rates[going]
+                values, gradients = values[going], gradients[going]
+            values, reached, lengths = self._advance(members, steps, sizes > _SAFE_STEP, values)
+            self._ages[members] += 1
+            stale = np.ones(len(members), bool)
+            if not self._small:
+                self.curvature.learn(members, steps * lengths[:, None], reached - gradients)
+                slow = sizes * np.minimum(rates, 1) ** (2 + self._price) > tolerance
+                stale = (lengths < 0.3) | (slow & (self._ages[members] >= np.clip(self._price / 2, 2, 8)))
+            gradients, before = reached, sizes
+        self.w[members] = np.nan
+
+    def _evaluate(self, members: Ints, w: Floats, valued: bool) -> tuple[Floats, Floats]:
+        """The objectives, and the gradients of their smooth parts."""
+        values, gradients = self.loss.evaluate(w, valued)
+        pull = self.l2[members] * w
+        if valued:
+            values += np.vecdot(pull, w) + np.vecdot(self.l1[members], np.abs(w))
+        return values, gradients + 2 * pull
+
+    def _advance(
+        self, members: Ints, steps: Floats, long: NDArray[np.bool_], values: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        """Take the steps, halving each long one until it lowers the objective. The new values, gradients and lengths."""
+        start, lengths = self.w[members], np.ones(len(members))
+        if (unknown := long & np.isnan(values)).any():
+            values[unknown] = self._evaluate(members[unknown], start[unknown], True)[0]
+        reached, gradients = self._evaluate(members, start + steps, bool(long.any()))
+        ceiling = values * (1 + 1e-13)
+        while (worse := long & ~(reached <= ceiling) & (lengths > 1e-9)).any():
+            lengths[worse] /= 2
+            trial = start[worse] + lengths[worse, None] * steps[worse]
+            reached[worse], gradients[worse] = self._evaluate(members[worse], trial, True)
+        self.w[members] = start + lengths[:, None] * steps
+        return reached, gradients, lengths
+
+    def _refresh(self, members: Ints, steps: Floats) -> None:
+        """A model may borrow a Hessian from as far away as its latest step was long."""
+        self._ages[members] = 0
+        if self._small and len(members):
+            self.curvature.reset(members, self.loss.hessians(self.w[members]))
+            return
+        while len(members):
+            lender = self.w[members[np.argmin((self.l1 + self.l2)[members].sum(axis=1))]]
+            near = ~(np.linalg.norm(self.w[members] - lender, axis=1) > np.minimum(steps, _NEAR))
+            self.curvature.reset(members[near], self.loss.hessians(lender[None]).repeat(near.sum(), axis=0))
+            members, steps = members[~near], steps[~near]
