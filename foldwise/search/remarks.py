@@ -69,7 +69,8 @@ def _not_converged(evidence: Evidence, selection: Selection) -> list[Notice]:
 
 def _grid_edges(study: Study, selection: Selection) -> list[Notice]:
     best = selection.candidates[selection.order[0]]
-    keys = [key for key in keys_of(learner_of(best), study.task) if (best["learner"], key.name) not in _NO_EDGE]
+    stated = [key for key in keys_of(learner_of(best), study.task) if key.name in best]
+    keys = [key for key in stated if (best["learner"], key.name) not in _NO_EDGE]
     return [
         Notice(
             code="grid_edge",
@@ -83,7 +84,7 @@ def _grid_edges(study: Study, selection: Selection) -> list[Notice]:
 
 def _edge(study: Study, selection: Selection, key: Parameter) -> str | None:
     winner = selection.order[0]
-    best, value = selection.candidates[winner], selection.candidates[winner].get(key.name, "")
+    best, value = selection.candidates[winner], selection.candidates[winner][key.name]
     others = {
         params[key.name]: index
         for index, params in enumerate(selection.candidates)
