@@ -1,6 +1,7 @@
 """g: a candidate fitted to all rows, as a Pipeline of stock scikit-learn parts."""
 
 import warnings
+from contextlib import suppress
 from copy import copy
 from typing import Any
 
@@ -11,13 +12,16 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from foldwise.learners import Estimator, learner_of
+from foldwise.learners import Estimator, Training, learner_of
 from foldwise.learners.preprocessing import MAX_LEVELS, medians
 from foldwise.learners.transform import steps_of
 from foldwise.search.study import Study
+from foldwise.solvers.neighbours import voted
 from foldwise.solvers.refit import finite, fit_candidate
 from foldwise.validation import Fold
 from foldwise.values import Floats, Params, finite_or_none
+
+_MANY_NEIGHBOURS = 2_000
 
 
 def fit_model(study: Study, params: Params) -> tuple[Pipeline, float | None, bool]:
@@ -27,7 +31,7 @@ def fit_model(study: Study, params: Params) -> tuple[Pipeline, float | None, boo
     reads_features = learner_of(params).reads_features
     with warnings.catch_warnings(action="ignore"):
         training, _ = fold.transformed(params) if reads_features else fold.featureless()
-        held = finite(study.plan.layout.of_estimator(estimator, training.z))
+        held = finite(_on_own_rows(study, estimator, training, params))
         steps = [("columns", _columns(study, fold, params))] if reads_features else []
     if labels := study.plan.labels:
         estimator = relabelled(estimator, np.array(labels, object if isinstance(labels[0], str) else None))
@@ -35,6 +39,15 @@ def fit_model(study: Study, params: Params) -> tuple[Pipeline, float | None, boo
         del estimator.n_features_in_
     e_in = finite_or_none(study.metric.error(study.target, held[None])[0])
     return Pipeline([*steps, ("learner", estimator)]), e_in, converged
+
+
+def _on_own_rows(study: Study, estimator: Estimator, training: Training, params: Params) -> Floats:
+    """For neighbours this is as much work as all the folds, so it is worth their solver's quicker search."""
+    if params["learner"] == "knn" and study.spec.solver == "auto" and len(training.y) >= _MANY_NEIGHBOURS:
+        with suppress(MemoryError):
+            if np.isfinite(held := voted(training, training.z, [params], study.plan.layout)).all():
+                return np.asarray(held[0])
+    return study.plan.layout.of_estimator(estimator, training.z)
 
 
 def relabelled(estimator: Estimator, labels: Any) -> Estimator:

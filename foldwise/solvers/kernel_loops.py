@@ -5,54 +5,77 @@
 In training it expands ‖x − y‖² into x·x + y·y − 2 x·y; in prediction it subtracts first.
 """
 
+import ctypes
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import get_cython_function_address
 
 from foldwise.values import Floats
+
+Kernel = tuple[int, float, float, int]
+"""Its place in `KINDS`, γ, c and the degree."""
 
 KINDS = ("linear", "poly", "sigmoid", "rbf")
 _LINEAR, _POLY, _SIGMOID, _RBF = range(4)
 _TILE = 64
+# The routine that libsvm calls, by addresses: (length, x, stride, y, stride). `np.dot` takes four times as long.
+_DDOT = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_size_t] * 5)(
+    get_cython_function_address("scipy.linalg.cython_blas", "ddot")
+)
+
+
+def matrices(x: Floats, held: Floats, kernel: Kernel) -> tuple[Floats, Floats]:
+    """The kernel among the rows of `x` [rows, rows], and from those of `held` to them [held, rows]."""
+    x, held = np.array(x, float, order="C"), np.array(held, float, order="C")
+    within, across, counts = np.empty((len(x), len(x))), np.empty((len(held), len(x))), np.intc([x.shape[1], 1])
+    length, one = counts.ctypes.data, counts[1:].ctypes.data
+    _fill_within(within, x, np.empty(len(x)), kernel, _DDOT, length, one)
+    _fill_across(across, held, x, np.empty(x.shape[1]), kernel, _DDOT, length, one)
+    return within, across
 
 
 @njit(cache=True)
-def fill_within(matrix: Floats, x: Floats, kind: int, gamma: float, coef0: float, degree: int) -> None:
+def _fill_within(matrix: Floats, x: Floats, squares: Floats, kernel: Kernel, ddot: Any, length: int, one: int) -> None:
     """Each pair once, in tiles, so that writing the mirror image stays in the cache."""
-    squares = np.empty(len(x))
+    start, step = np.intp(x.ctypes.data), 8 * x.shape[1]
     for row in range(len(x)):
-        squares[row] = np.dot(x[row], x[row])
+        squares[row] = ddot(length, start + row * step, one, start + row * step, one)
     for top in range(0, len(x), _TILE):
         bottom = min(top + _TILE, len(x))
         for row in range(top, bottom):
             for other in range(row + 1):
-                product = np.dot(x[row], x[other])
-                if kind == _RBF:
-                    product = squares[row] + squares[other] - 2 * product
-                matrix[row, other] = _kernel(product, kind, gamma, coef0, degree)
+                product = ddot(length, start + row * step, one, start + other * step, one)
+                matrix[row, other] = squares[row] + squares[other] - 2 * product if kernel[0] == _RBF else product
+            for other in range(row + 1):
+                matrix[row, other] = _formula(matrix[row, other], kernel)
         for other in range(bottom):
             for row in range(max(top, other + 1), bottom):
                 matrix[other, row] = matrix[row, other]
 
 
 @njit(cache=True)
-def fill_across(matrix: Floats, held: Floats, x: Floats, kind: int, gamma: float, coef0: float, degree: int) -> None:
-    apart = np.empty(x.shape[1])
+def _fill_across(
+    matrix: Floats, held: Floats, x: Floats, apart: Floats, kernel: Kernel, ddot: Any, length: int, one: int
+) -> None:
+    first, start, step = np.intp(held.ctypes.data), np.intp(x.ctypes.data), 8 * x.shape[1]
     for row in range(len(held)):
         for other in range(len(x)):
-            if kind == _RBF:
+            if kernel[0] == _RBF:
                 for term in range(len(apart)):
                     apart[term] = held[row, term] - x[other, term]
-                product = np.dot(apart, apart)
+                product = ddot(length, apart.ctypes.data, one, apart.ctypes.data, one)
             else:
-                product = np.dot(held[row], x[other])
-            matrix[row, other] = _kernel(product, kind, gamma, coef0, degree)
+                product = ddot(length, first + row * step, one, start + other * step, one)
+            matrix[row, other] = _formula(product, kernel)
 
 
-@njit(cache=True, inline="always")
-def _kernel(product: float, kind: int, gamma: float, coef0: float, degree: int) -> float:
+@njit(cache=True)
+def _formula(product: float, kernel: Kernel) -> float:
     """`product` is x·y, or for `rbf` the squared distance."""
+    kind, gamma, coef0, degree = kernel
     if kind == _RBF:
         return math.exp(-gamma * product)
     if kind == _LINEAR:

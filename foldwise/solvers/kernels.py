@@ -13,8 +13,9 @@ import numpy as np
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 
-from foldwise.learners import Training, learner_of
+from foldwise.learners import Estimator, Training, learner_of
 from foldwise.solvers.seam import Cost, HeldOut, OnFit, Scope, Shape, Solver
+from foldwise.validation import Layout
 from foldwise.values import Floats, Params
 
 MAX_MATRIX_BYTES = 2**30
@@ -61,24 +62,29 @@ def _solve_fold(scope: Scope, group: list[Params], split: int, on_fit: OnFit) ->
         on_fit(1)
         machine = learner.estimator({**params, "kernel": "precomputed"}, training.task, training.seed)
         with warnings.catch_warnings(record=True, action="always") as raised, config_context(assume_finite=True):
-            values = scope.layout.of_estimator(learner.fitted(machine, training, params), across)
+            values = _predictions(learner.fitted(machine, training, params), across, scope.layout)
         converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in raised)
         yield HeldOut([member], split, values[None], converged)
+
+
+def _predictions(machine: Estimator, across: Floats, layout: Layout) -> Floats:
+    if not layout.classes or len(machine.classes_) > 2:
+        return layout.of_estimator(machine, across)
+    scores = machine.decision_function(across)  # `predict` would compute them again. It gives 0 to the later class.
+    return layout.of_parts(machine.classes_[(scores >= 0).astype(int)], None, scores[None], machine.classes_)
 
 
 def _matrices(training: Training, z: Floats, keys: Params) -> tuple[Floats, Floats]:
     """The kernel among the training rows [rows, rows], and from the validation rows to them [held, rows]."""
     from foldwise.solvers import kernel_loops  # Importing the compiler takes half a second.
 
-    x, held, gamma = np.array(training.z, order="C"), np.array(z, order="C"), keys["gamma"]
+    x, gamma = np.ascontiguousarray(training.z), keys["gamma"]
     if gamma == "scale":
         gamma = 1.0 / (x.shape[1] * variance) if (variance := x.var()) else 1.0
     elif gamma == "auto":
         gamma = 1.0 / x.shape[1]
     kernel = (kernel_loops.KINDS.index(keys["kernel"]), float(gamma), float(keys["coef0"]), keys["kernel_degree"])
-    matrices = np.empty((len(x), len(x))), np.empty((len(held), len(x)))
-    kernel_loops.fill_within(matrices[0], x, *kernel)
-    kernel_loops.fill_across(matrices[1], held, x, *kernel)
-    if not all(np.isfinite(part.sum()) for part in (x, held, *matrices)):
+    matrices = kernel_loops.matrices(x, z, kernel)
+    if not all(np.isfinite(part.sum()) for part in (x, z, *matrices)):
         raise FloatingPointError("the kernel is not finite")
     return matrices

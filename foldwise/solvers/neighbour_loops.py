@@ -79,7 +79,7 @@ def admit(
 def tally(
     votes: Floats,
     first: int,
-    heaps: Floats,
+    distances: Floats,
     members: Ints,
     logged: Floats,
     entrants: Ints,
@@ -94,11 +94,10 @@ def tally(
 
     A neighbour weighs 1 if `root` is 0, and else one over that root of its distance.
     """
-    depth, outputs = heaps.shape[1], votes.shape[1]
-    sums, near, nearest = np.zeros((depth + 1, outputs)), np.empty(depth), np.empty(depth, np.intp)
-    heap, kept = np.empty(depth), np.empty(depth, np.intp)
-    for row in range(len(heaps)):
-        _sort_heap(heaps[row], members[row], heap, kept, near, nearest)
+    depth, outputs = distances.shape[1], votes.shape[1]
+    sums, heap, kept = np.zeros((depth + 1, outputs)), np.empty(depth), np.empty(depth, np.intp)
+    for row in range(len(distances)):
+        near, nearest = distances[row], members[row]
         if near[-1] == _EMPTY:
             continue
         for rank in range(depth):
@@ -122,16 +121,6 @@ def tally(
                 for at in range(k):
                     if heap[at] == edge:
                         _vote(into, y[kept[at]], classes, _weight(edge, near[0], root))
-
-
-@njit(cache=True)
-def _sort_heap(source: Floats, members: Ints, heap: Floats, kept: Ints, near: Floats, nearest: Ints) -> None:
-    """Into `near` and `nearest`, rising; `heap` and `kept` are scratch."""
-    for at in range(len(source)):
-        heap[at], kept[at] = source[at], members[at]
-    for last in range(len(source) - 1, -1, -1):
-        near[last], nearest[last] = heap[0], kept[0]
-        _push(heap, kept, last, heap[last], kept[last])
 
 
 @njit(cache=True)

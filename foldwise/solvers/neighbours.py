@@ -3,7 +3,7 @@
 The k nearest rows are the first k of the K nearest, unless the k-th distance is tied. scikit-learn settles such a tie
 by the history of its heap of size k. Only rows that entered the heap of size K can enter a smaller one, so the search
 logs those, and replays the log for each tied k. Distances are computed as scikit-learn computes them, in its blocks,
-since rounding decides which of them tie.
+since rounding decides which of them tie. Large tables with no near ties take the quicker way of `screening`.
 """
 
 from collections.abc import Hashable, Iterator
@@ -13,9 +13,16 @@ from scipy.linalg.blas import dgemm
 from sklearn import get_config
 from sklearn.metrics import pairwise_distances_chunked
 
-from foldwise.learners import learner_of
+from foldwise.learners import Training
+from foldwise.solvers.screening import Screen
 from foldwise.solvers.seam import Cost, HeldOut, OnFit, Scope, Shape, Solver
-from foldwise.values import Floats, Params
+from foldwise.validation import Layout
+from foldwise.values import Floats, Ints, Params
+
+Blocks = Iterator[tuple[int, Floats]]
+"""Distances to the power p [rows, training rows], each block with the number of its first training row."""
+Found = tuple[Floats, Ints, Floats, Ints, Ints]
+"""For each row: its nearest distances and rows, rising; the distances and rows that it logged, and how many."""
 
 _MAX_LOG_BYTES = 2**28
 _POWERS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": np.inf, "cosine": None}
@@ -42,54 +49,66 @@ class SharedNeighbours(Solver):
         return Cost(0, shape.fold_seconds(group[0]) + shape.fit_seconds(group[0]) / 2 + voting)
 
     def solve(self, scope: Scope, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
-        from foldwise.solvers.neighbour_loops import tally  # Importing the compiler takes half a second.
-
-        keys = [learner_of(params).filled(params, scope.problem.target.task) for params in group]
-        ks, places = np.unique([key["n_neighbors"] for key in keys], return_inverse=True)
-        weighings, kinds = np.unique([key["weights"] == "distance" for key in keys], return_inverse=True)
-        power, classes = _power(group[0]), scope.layout.classes
-        root = 1.0 if power in (None, np.inf) else power
         for split in block:
             on_fit(len(group))
             fold = scope.fold(split)
-            training, z = fold.transformed(group[0])
-            x, held = np.array(training.z, order="C"), np.array(z, order="C")
-            if not np.isfinite(4 * (np.vdot(x, x) + np.vdot(held, held))) or not x.size:
-                continue
-            y = (fold.present.searchsorted(training.y) if classes else training.y).astype(float)
-            votes = np.full((len(weighings), len(ks), len(fold.present) or 2, len(held)), np.nan)
-            for first, found in _searches(x, held, power, min(ks[-1] + 1, len(x))):
-                for kind, by_distance in enumerate(weighings):
-                    # Under the cosine, scikit-learn has no heap to replay, so a tie is declined.
-                    tally(votes[kind], first, *found, y, bool(classes), ks, root * by_distance, power is not None)
-            votes = votes[kinds, places]  # [members, classes or (Σwy, Σw), rows]
-            if classes:
-                values = scope.layout.of_probabilities(votes / votes.sum(axis=1, keepdims=True), fold.present)
-                values[:, 0][np.isnan(votes[:, 0])] = np.nan
-            else:
-                values = votes[:, :1] / votes[:, 1:]
-            yield HeldOut(range(len(group)), split, values)
+            yield HeldOut(range(len(group)), split, voted(*fold.transformed(group[0]), group, scope.layout))
 
 
-def _searches(x: Floats, held: Floats, power: float | None, depth: int) -> Iterator[tuple[int, tuple[np.ndarray, ...]]]:
-    """For each run of validation rows: its first row, and each row's heap and log."""
+def voted(training: Training, z: Floats, group: list[Params], layout: Layout) -> Floats:
+    """What the candidates of a group predict for `z`; NaN where it cannot tell. [candidates, width, rows]"""
+    from foldwise.solvers.neighbour_loops import tally  # Importing the compiler takes half a second.
+
+    ks, places = np.unique([params.get("n_neighbors", 5) for params in group], return_inverse=True)
+    weighings, kinds = np.unique([params.get("weights") == "distance" for params in group], return_inverse=True)
+    present, y = np.unique(training.y, return_inverse=True) if layout.classes else (np.arange(2), training.y)
+    x, held, y, power = np.array(training.z, order="C"), np.array(z, order="C"), y.astype(float), _power(group[0])
+    root = 1.0 if power is None or power == np.inf else power
+    votes = np.full((len(weighings), len(ks), len(present), len(held)), np.nan)
+    if x.size and np.isfinite(4 * (np.vdot(x, x) + np.vdot(held, held))):
+        for first, found in _searches(x, held, power, min(ks[-1] + 1, len(x)), weighings.any()):
+            for kind, by_distance in enumerate(weighings):
+                # Under the cosine, scikit-learn has no heap to replay, so a tie is declined.
+                tally(votes[kind], first, *found, y, layout.classes > 0, ks, root * by_distance, power is not None)
+    votes = votes[kinds, places]  # [candidates, classes or (Σwy, Σw), rows]
+    if not layout.classes:
+        return votes[:, :1] / votes[:, 1:]
+    values = layout.of_probabilities(votes / votes.sum(axis=1, keepdims=True), present)
+    values[:, 0][np.isnan(votes[:, 0])] = np.nan
+    return values
+
+
+def _searches(x: Floats, held: Floats, power: float | None, depth: int, weighs: bool) -> Iterator[tuple[int, Found]]:
+    """Each run of validation rows, by its first. Once screening has met a near tie, it is not tried again."""
+    screen = Screen(x, depth) if power == 2 and Screen.pays(len(x), len(held), depth) else None
+    for first, rows, blocks in _distances(x, held, power):
+        if screen and (nearest := screen.nearest(held[first : first + rows], weighs)):
+            no_log = np.empty((rows, 0)), np.empty((rows, 0), np.intp), np.zeros(rows, np.intp)
+            yield first, (*nearest, *no_log)
+        else:
+            screen = None
+            yield first, _through_heaps(blocks, rows, depth, len(x))
+
+
+def _through_heaps(blocks: Blocks, rows: int, depth: int, train: int) -> Found:
     from foldwise.solvers.neighbour_loops import admit
 
-    for first, rows, blocks in _distances(x, held, power):
-        heaps, members = np.full((rows, depth), np.finfo(float).max), np.full((rows, depth), -1)
-        room = min(len(x), 512 + 8 * depth)
-        logged, entrants, counts = np.empty((rows, room)), np.empty((rows, room), np.intp), np.zeros(rows, np.intp)
-        for offset, distances in blocks:
-            if (needed := counts.max() + distances.shape[1]) > logged.shape[1]:
-                if 16 * rows * needed > _MAX_LOG_BYTES:
-                    raise MemoryError("the rows are so ordered that nearly all pass through the heap")
-                logged, entrants = (np.pad(part, ((0, 0), (0, needed))) for part in (logged, entrants))
-            admit(distances, offset, heaps, members, logged, entrants, counts)
-        yield first, (heaps, members, logged, entrants, counts)
+    heaps, members = np.full((rows, depth), np.finfo(float).max), np.full((rows, depth), -1)
+    room = min(train, 512 + 8 * depth)
+    logged, entrants, counts = np.empty((rows, room)), np.empty((rows, room), np.intp), np.zeros(rows, np.intp)
+    for offset, distances in blocks:
+        if (needed := counts.max() + distances.shape[1]) > logged.shape[1]:
+            if 16 * rows * needed > _MAX_LOG_BYTES:
+                raise MemoryError("the rows are so ordered that nearly all pass through the heap")
+            logged = np.pad(logged, ((0, 0), (0, needed)))
+            entrants = np.pad(entrants, ((0, 0), (0, needed)))
+        admit(distances, offset, heaps, members, logged, entrants, counts)
+    order = np.arange(rows)[:, None], heaps.argsort(axis=1)
+    return heaps[order], members[order], logged, entrants, counts
 
 
-def _distances(x: Floats, held: Floats, power: float | None) -> Iterator[tuple[int, int, Iterator[tuple[int, Floats]]]]:
-    """Runs of validation rows, each with its blocks [rows, training rows] of distances to the power p."""
+def _distances(x: Floats, held: Floats, power: float | None) -> Iterator[tuple[int, int, Blocks]]:
+    """Runs of validation rows: the first, how many, and their blocks, which are computed only when read."""
     from foldwise.solvers.neighbour_loops import add_squares, minkowski, row_squares
 
     step = get_config()["pairwise_dist_chunk_size"]
@@ -103,7 +122,7 @@ def _distances(x: Floats, held: Floats, power: float | None) -> Iterator[tuple[i
         return
     squares = row_squares(x)
 
-    def blocks(rows: Floats) -> Iterator[tuple[int, Floats]]:
+    def blocks(rows: Floats) -> Blocks:
         own, buffer = row_squares(rows), np.empty(len(rows) * min(step, len(x)))
         for offset in range(0, len(x), step):
             others = x[offset : offset + step]

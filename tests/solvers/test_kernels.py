@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from foldwise.solvers import kernels
+from foldwise.validation import Problem, Target
 from tests.solvers.beside_refit import both, grid, messy
 
 KERNELS = [
@@ -47,3 +48,12 @@ def test_no_matrix_passes_the_memory_bound(monkeypatch):
     uneven = both(messy(), candidates, held=[np.arange(45), np.arange(45, 50)])
     assert uneven.shared.answered[0].tolist() == [True, False]
     uneven.agree(1e-12)
+
+
+def test_a_score_of_exactly_zero_predicts_as_in_libsvm():
+    problem = Problem(
+        np.array([[0.0], [-1], [1]]), np.empty((3, 0), np.intp), (), Target(np.array([0, 0, 1]), None, 2), 0
+    )
+    found = both(problem, grid("svm", kernel="linear", C=[1.0, 2.0]), held=[[0]])
+    assert not found.shared.held[:, 1].any()
+    found.agree()

@@ -1,9 +1,16 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_limits
 
+from foldwise.search import Study, plan_job, run_search
 from foldwise.solvers import neighbours
+from foldwise.solvers.screening import Screen
+from foldwise.spec import Spec
+from foldwise.tables import table_from_frame
 from foldwise.validation import Problem, Target
 from tests.solvers.beside_refit import both, grid, messy
 
@@ -67,3 +74,44 @@ def test_sorted_rows_grow_the_log_up_to_its_bound(monkeypatch):
     bounded = both(problem, candidates, held=held)
     assert not bounded.shared.answered.any()
     bounded.agree()
+
+
+def spread_out(rows, classes=0):
+    random = np.random.default_rng(1)
+    numbers, y = random.standard_t(3, (rows, 6)), random.integers(0, classes or 1_000, rows)
+    return Problem(numbers, np.empty((rows, 0), np.intp), (), Target(y if classes else y / 7, None, classes), seed=0)
+
+
+@pytest.mark.parametrize("classes", [0, 3])
+@pytest.mark.parametrize("offset", [0, 30, 1e6])
+@pytest.mark.parametrize("twins", [0, 40])
+def test_a_large_table_gives_the_same_whether_screening_can_tell_or_not(classes, offset, twins):
+    problem = spread_out(1_500, classes)
+    problem.numbers[:] += offset
+    problem.numbers[260 : 260 + twins] = problem.numbers[500 : 500 + twins] = problem.numbers[600 : 600 + twins]
+    candidates = grid("knn", n_neighbors=[1, 2, 20], weights=BOTH_WEIGHTINGS, scale="none")
+    found = both(problem, candidates, held=[np.arange(300)])
+    assert found.shared.answered.all()
+    found.agree(1e-9)
+
+
+def test_screening_finds_the_nearest_rows_unless_they_nearly_tie():
+    x, held = np.split(spread_out(1_300).numbers, [1_200])
+    distances, rows = Screen(x, 10).nearest(held, weighs=True)
+    every = cdist(held, x, "sqeuclidean")
+    np.testing.assert_array_equal(rows, every.argsort()[:, :10])
+    np.testing.assert_allclose(distances, np.sort(every)[:, :10])
+    assert Screen(np.vstack([x, x[rows[-1, 5]] * (1 + 1e-15)]), 10).nearest(held, weighs=False) is None
+
+
+@pytest.mark.parametrize("weights", BOTH_WEIGHTINGS)
+@pytest.mark.parametrize("decimals", [0, 9])
+def test_e_in_of_a_large_table_is_that_of_g(weights, decimals):
+    problem = spread_out(2_000)
+    x, y = pd.DataFrame(problem.numbers.round(decimals), columns=list("abcdef")), problem.target.y
+    table, block = table_from_frame(x.assign(y=y)), {"learner": "knn", "weights": weights}
+    spec = Spec.model_validate({"target": "y", "candidates": [block], "validation": {"scheme": "holdout"}})
+    conclusion, evidence = run_search(Study(plan_job(spec, table), table))
+    with threadpool_limits(1):
+        predicted = evidence.artifacts.load_model(conclusion.model).predict(x)
+    assert conclusion.result.e_in == pytest.approx(np.mean((predicted - y) ** 2), rel=1e-8)
