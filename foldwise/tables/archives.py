@@ -5,19 +5,23 @@ import gzip
 import lzma
 import zipfile
 import zlib
+from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, Literal
+from typing import Any, Literal
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.limits import Limits
 from foldwise.tables.decoding import BLOCK
-from foldwise.tables.grid import check_unpacked
+from foldwise.tables.grid import SPARE_LINES, check_shape, check_unpacked
 from foldwise.tables.text import listed
 
 Compression = Literal["gzip", "zip", "bzip2", "xz"]
 
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError, ValueError)
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml", "[Content_Types].xml"}
+_SUSPECT_RATIO, _SUSPECT_BYTES = 20, 2**26
 _STREAMS: dict[Compression, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
 
 
@@ -46,32 +50,36 @@ def compression_of(path: Path, limits: Limits) -> Compression | None:
 
 
 def unpack(path: Path, compression: Compression, limits: Limits, copy: Path) -> Path:
+    suspect = max(_SUSPECT_RATIO * path.stat().st_size, _SUSPECT_BYTES)
+    lines, plain = 0, True
     with copy.open("wb") as output:
-        if compression != "zip":
-            with _STREAMS[compression](path) as stream:
-                _copy(stream, output, compression, limits)
-            return copy
-        with zipfile.ZipFile(path) as archive:
-            try:
-                member = archive.open(_only_table(archive))
-            except _DAMAGE as error:
-                raise _damaged("zip file") from error
-            with member:
-                _copy(member, output, compression, limits)
+        for block in _unpacked(path, compression, limits):
+            # Until a quote comes, each line is a row.
+            plain = plain and b'"' not in block and b"\x00" not in block
+            lines += block.count(b"\n") if plain else 0
+            check_shape(lines - SPARE_LINES, 0, limits)
+            if output.tell() <= suspect < output.tell() + len(block):
+                # Few tables pack so well. Measuring is quicker than writing, and fills no disk.
+                deque(_unpacked(path, compression, limits), maxlen=0)
+            output.write(block)
     return copy
 
 
-def _copy(stream: IO[bytes], output: IO[bytes], compression: Compression, limits: Limits) -> None:
-    while True:
-        # Only reading is guarded: a full disk is no fault of the file.
-        try:
-            block = stream.read(BLOCK)
-        except _DAMAGE as error:
-            raise _damaged(f"{compression} file") from error
-        if not block:
-            return
-        check_unpacked(output.tell() + len(block), limits)
-        output.write(block)
+def _unpacked(path: Path, compression: Compression, limits: Limits) -> Iterator[bytes]:
+    size = 0
+    try:
+        with ExitStack() as stack:
+            if compression == "zip":
+                archive = stack.enter_context(zipfile.ZipFile(path))
+                stream = stack.enter_context(archive.open(_only_table(archive)))
+            else:
+                stream = stack.enter_context(_STREAMS[compression](path))
+            while block := stream.read(BLOCK):
+                size += len(block)
+                check_unpacked(size, limits)
+                yield block
+    except _DAMAGE as error:
+        raise _damaged(f"{compression} file") from error
 
 
 def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:

@@ -9,6 +9,7 @@ from foldwise.notices import Notice
 from foldwise.tables.columns import file_decimal, type_column
 from foldwise.tables.dates import ORDERS
 from foldwise.tables.grid import Grid
+from foldwise.tables.hashing import content_hash
 from foldwise.tables.missing import Markers
 from foldwise.tables.names import match_names, named_like_saved_index, unique_names
 from foldwise.tables.options import ReadOptions
@@ -30,7 +31,7 @@ def assemble(grid: Grid, options: ReadOptions) -> Table:
     room = room_for_levels(len(names))
     context = Context(options, markers, decimal, grid.reading.separator, grid.place, room)
     has_header = grid.reading.header_row != 0
-    values, columns = [], []
+    values, columns, encoded = [], [], {}
     said_missing: Counter[str] = Counter()
     for position, name in enumerate(names):
         typed = _take_column(grid, position, name, wanted.get(position), context)
@@ -39,6 +40,8 @@ def assemble(grid: Grid, options: ReadOptions) -> Table:
         column, doubts = profile_column(name, typed, saved_index, room)
         values.append(typed.values)
         columns.append(column)
+        if typed.encoded is not None:
+            encoded[name] = typed.encoded
         notices += typed.notices + doubts
         said_missing.update(typed.markers)
     pattern = options.date_format
@@ -52,7 +55,8 @@ def assemble(grid: Grid, options: ReadOptions) -> Table:
         }
     )
     notices = grid.notices + notices + _marker_notices(said_missing)
-    return profiled_table(pa.Table.from_arrays(values, names), columns, reading, notices)
+    data = pa.Table.from_arrays(values, names)
+    return profiled_table(data, columns, reading, notices, content_hash(data, encoded))
 
 
 def _take_column(grid: Grid, position: int, name: str, wanted: ColumnType | None, context: Context) -> Typed:

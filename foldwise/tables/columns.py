@@ -14,7 +14,7 @@ from foldwise.tables.levels import as_words
 from foldwise.tables.missing import Markers
 from foldwise.tables.strays import MOST_SPELLINGS, are_few, is_failed_number, settle
 from foldwise.tables.table import ColumnType, DecimalMark, Spelling
-from foldwise.tables.text import STORED, blank, clean, counted, listed, sample
+from foldwise.tables.text import STORED, blank, clean, counted, listed, raw_bytes, sample
 from foldwise.tables.typed import PLAIN, Context, Source, Typed
 
 _BARE = {mark: re.compile(rf" *[-+]?(?:[0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)? *") for mark in ".,"}
@@ -236,8 +236,11 @@ def _code(cells: pa.ChunkedArray, values: pa.ChunkedArray) -> str | None:
             return None
         is_whole = pc.all(pc.ascii_is_decimal(cells.filter(values.is_valid()))).as_py()
         return str(cells[pc.index(values, pc.max(values)).as_py()].as_py()) if is_whole else None
-    # Only a cell that sorts before "1" can start with a zero or a space.
-    low = cells.filter(pc.and_(pc.less(cells, "1"), pc.greater(pc.binary_length(cells), 1)))
+    trimmed = pc.ascii_ltrim(cells, " ") if any(b" " in text for text in raw_bytes(cells)) else cells
+    starts = pc.starts_with(trimmed, "0")
+    if not pc.any(starts).as_py():
+        return None
+    low = cells.filter(pc.and_(starts, pc.greater(pc.binary_length(trimmed), 1)))
     padded = low.filter(pc.match_substring_regex(low, "^ *0[0-9]+ *$")) if len(low) else low
     if not len(padded):
         return None

@@ -16,7 +16,7 @@ from foldwise.errors import InvalidInput, shown
 from foldwise.limits import Limits
 from foldwise.tables.decoding import BLOCK, blocks
 from foldwise.tables.dialects import LONGEST_ROW, Dialect, find_dialect, first_rows, read_rows
-from foldwise.tables.grid import CELL_BYTES, Grid, check_shape, check_unpacked, past_cell_length
+from foldwise.tables.grid import CELL_BYTES, SPARE_LINES, Grid, check_shape, check_unpacked, past_cell_length
 from foldwise.tables.layout import HEAD_ROWS, find_layout
 from foldwise.tables.options import ReadOptions
 from foldwise.tables.table import Reading
@@ -25,7 +25,6 @@ from foldwise.values import Ints
 
 _LINE_END = r"\r\n|\r|\n"
 _SPARE_COLUMNS = 16_384  # A spreadsheet can save every one of its columns, however empty.
-_SPARE_LINES = 1_048_576
 
 
 @dataclass
@@ -54,7 +53,7 @@ class _Misfits:
             self.padded[record] = cells[: self.named] + [""] * (self.width - self.named)
         else:
             self.ragged[record] = row.text
-        self.gave_up = len(self.ragged) > max(1000, record / 10) or record > self.limits.max_rows + _SPARE_LINES
+        self.gave_up = len(self.ragged) > max(1000, record / 10) or record > self.limits.max_rows + SPARE_LINES
         return "error" if self.gave_up else "skip"
 
 
@@ -89,7 +88,7 @@ def _rewritten(path: Path, dialect: Dialect, limits: Limits, copy: Path) -> Path
         file.write("\n" * dialect.preamble)
         writer = csv.writer(file)
         for count, row in enumerate(read_rows(path, dialect, limits)):
-            check_shape(count - _SPARE_LINES, 0, limits)
+            check_shape(count - SPARE_LINES, 0, limits)
             writer.writerow(row.cells)
     return copy
 
@@ -138,7 +137,7 @@ def _parse(path: Path, offset: int, block: int, misfits: _Misfits) -> list[pa.Ch
                 batches.append(batch)
                 rows += batch.num_rows
                 filled += batch.num_rows - min(cells.null_count for cells in batch.columns)
-                check_shape(max(filled, rows - _SPARE_LINES), 0, limits)
+                check_shape(max(filled, rows - SPARE_LINES), 0, limits)
                 check_unpacked(rows * misfits.width * CELL_BYTES, limits)
             return list(pa.Table.from_batches(batches, reader.schema).columns)
 

@@ -17,7 +17,7 @@ from foldwise.tables.grid import check_shape, past_cell_length
 LONGEST_ROW = 2**25
 
 _SEPARATORS = ",;\t|"
-_SAMPLE_CHARACTERS, _SAMPLE_LINES = 6000, 60
+_SAMPLE_CHARACTERS, _SAMPLE_LINES = 4000, 60
 _HEAD_CELLS, _HEAD_CHARACTERS = 300_000, 2**24
 
 

@@ -14,6 +14,8 @@ from foldwise.tables.table import ColumnType, Reading
 from foldwise.values import Ints
 
 CELL_BYTES = 8
+SPARE_LINES = 1_048_576
+"""Empty lines that do not count as rows: a spreadsheet can save every one of its rows, however empty."""
 
 
 @dataclass
@@ -68,15 +70,11 @@ def check_shape(rows: int, columns: int, limits: Limits) -> None:
 
 def check_unpacked(size: int, limits: Limits) -> None:
     if size > limits.max_unpacked_bytes:
-        raise past_unpacked(limits)
-
-
-def past_unpacked(limits: Limits) -> TooLarge:
-    return TooLarge(
-        "file",
-        f"unpacks to more than {limits.max_unpacked_bytes:,} bytes, the limit (max_unpacked_bytes). "
-        "Upload fewer rows or columns.",
-    )
+        raise TooLarge(
+            "file",
+            f"unpacks to more than {limits.max_unpacked_bytes:,} bytes, the limit (max_unpacked_bytes). "
+            "Upload fewer rows or columns.",
+        )
 
 
 def past_cell_length(place: str, limits: Limits) -> TooLarge:

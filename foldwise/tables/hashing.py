@@ -14,13 +14,14 @@ _EXACT_IN_FLOAT = 2**53
 _RUN = 2**16
 
 
-def content_hash(data: pa.Table) -> str:
-    """SHA-256 of the names and of every cell, in order."""
+def content_hash(data: pa.Table, encoded: dict[str, pa.DictionaryArray] | None = None) -> str:
+    """SHA-256 of the names and of every cell, in order. `encoded` may hold columns of words in a quicker form."""
     digest = hashlib.sha256(f"foldwise table 1 {data.num_rows}".encode())
     for name, column in zip(data.column_names, data.columns, strict=True):
         kind = "text" if pa.types.is_string(column.type) else "date" if pa.types.is_timestamp(column.type) else "number"
         digest.update(f"\0{name}\0{kind}\0".encode())
-        digest.update(_cell_words(column).astype("<u8", copy=False).data)
+        words = _encoded_words(encoded[name]) if encoded and name in encoded else _cell_words(column)
+        digest.update(words.astype("<u8", copy=False).data)
     return digest.hexdigest()
 
 
@@ -53,11 +54,18 @@ def _cell_words(column: pa.ChunkedArray) -> Words:
 
 
 def _text_words(cells: pa.ChunkedArray) -> Words:
+    return _encoded_words(cells.cast(pa.large_binary()).combine_chunks().dictionary_encode())
+
+
+def _encoded_words(cells: pa.DictionaryArray) -> Words:
     """SipHash of each cell's bytes. A test pins its values, since hashes are stored."""
-    encoded = cells.cast(pa.large_binary()).combine_chunks().dictionary_encode()
-    levels = encoded.dictionary.to_numpy(zero_copy_only=False)
-    by_level = np.append(pd.util.hash_array(levels, hash_key="foldwise table 1", categorize=False), _MISSING)
-    words: Words = by_level[encoded.indices.fill_null(len(levels)).to_numpy()]
+    levels = cells.dictionary.cast(pa.large_binary())
+    by_level = np.full(len(levels) + 1, _MISSING)
+    for start in range(0, len(levels), _RUN):
+        texts = levels.slice(start, _RUN).fill_null(b"").to_numpy(zero_copy_only=False)
+        by_level[start : start + len(texts)] = pd.util.hash_array(texts, hash_key="foldwise table 1", categorize=False)
+    by_level[:-1][levels.is_null().to_numpy(zero_copy_only=False)] = _MISSING
+    words: Words = by_level[cells.indices.fill_null(len(levels)).to_numpy()]
     return words
 
 

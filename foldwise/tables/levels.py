@@ -30,11 +30,11 @@ class Words(NamedTuple):
     positions: pa.ChunkedArray
     counts: np.ndarray
 
-    def values(self, renamed: dict[str, str] | None = None) -> pa.ChunkedArray:
+    def encoded(self, renamed: dict[str, str]) -> pa.DictionaryArray:
         levels = self.levels
         if renamed:
             levels = pa.array([renamed.get(level, level) for level in levels.to_pylist()], pa.string())
-        return pc.take(levels, self.positions)
+        return pa.DictionaryArray.from_arrays(self.positions.combine_chunks(), levels, safe=False)
 
     def tally(self) -> Counter[str]:
         tally: Counter[str] = Counter()
@@ -125,4 +125,6 @@ def as_words(source: Source, *earlier: Notice) -> Typed:
                 "To keep them apart, upload with `merge_levels` set to false."
             )
             notices.append(source.notice("levels_merged", message))
-    return Typed(words.values(merged), kind, spelling, notices=notices, markers=lost, tally=None if merged else tally)
+    encoded = words.encoded(merged)
+    values = pc.take(encoded.dictionary, words.positions)
+    return Typed(values, kind, spelling, False, notices, lost, None if merged else tally, encoded)

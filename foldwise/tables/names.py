@@ -67,7 +67,8 @@ def match_names(wanted: Sequence[str], names: Sequence[str], field: str) -> list
 
 
 def _key(name: str) -> str:
-    return fold(clean(name)[:LONGEST_NAME])
+    """`Body Mass`, `body_mass` and `bodyMass` have one key."""
+    return fold(clean(name)[:LONGEST_NAME]).replace("_", "").replace(" ", "")
 
 
 def words_of(name: str) -> list[str]:

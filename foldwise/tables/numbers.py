@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from foldwise.tables.missing import Markers
 from foldwise.tables.table import DecimalMark, Spelling
-from foldwise.tables.text import STORED, blank, map_distinct, narrow, sample
+from foldwise.tables.text import STORED, blank, map_distinct, narrow, raw_bytes, sample
 
 EXACT_IN_FLOAT = 2**53
 
@@ -132,6 +133,9 @@ def read_plain(cells: pa.ChunkedArray, some: list[str], decimal: DecimalMark) ->
     """The quick way, for a column of bare numbers; None if any cell is something else."""
     if any(cell != cell.strip(" " + STORED) for cell in some):
         cells = pc.ascii_trim(cells, " " + STORED)
+    if all(cell.lstrip("-").isdigit() for cell in some) and not any(b"x" in text.lower() for text in raw_bytes(cells)):
+        with suppress(pa.ArrowInvalid):  # This cast would take 0x10 for 16.
+            return cells.cast(pa.int64())
     if decimal == ",":
         if pc.any(pc.match_substring(cells, ".")).as_py():
             return None

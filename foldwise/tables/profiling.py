@@ -62,7 +62,9 @@ def profile_column(name: str, typed: Typed, saved_index: bool, room: int) -> tup
     return column, notices
 
 
-def profiled_table(data: pa.Table, columns: list[Column], reading: Reading, notices: list[Notice]) -> Table:
+def profiled_table(
+    data: pa.Table, columns: list[Column], reading: Reading, notices: list[Notice], digest: str
+) -> Table:
     head = data.slice(0, min(_FIRST_ROWS, max(_FIRST_CELLS // max(len(columns), 1), 1)))
     cells = [
         values.to_pylist() if column.type == "number" else [_shown(value) for value in values.to_pylist()]
@@ -71,7 +73,7 @@ def profiled_table(data: pa.Table, columns: list[Column], reading: Reading, noti
     profile = Profile(
         rows=data.num_rows,
         columns=columns,
-        content_hash=content_hash(data),
+        content_hash=digest,
         notices=capped(notices),
         reading=reading,
         first_rows=[list(row) for row in zip(*cells, strict=True)],
@@ -87,7 +89,7 @@ def subset(table: Table, rows: Any) -> Table:
     for old, values in zip(table.profile.columns, data.columns, strict=True):
         column, _ = profile_column(old.name, Typed(values, old.type, old.spelling, old.date_ambiguous), False, room)
         columns.append(column.model_copy(update={"is_id": old.is_id}))
-    return profiled_table(data, columns, table.profile.reading, table.profile.notices)
+    return profiled_table(data, columns, table.profile.reading, table.profile.notices, content_hash(data))
 
 
 def capped(notices: list[Notice]) -> list[Notice]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -22,7 +23,7 @@ from foldwise.tables.workbooks import grid_from_rows
 _START = re.compile(rb'\s*(?:```\w*\s+)?(?:\{\s*["}]|\[\s*(?:\{|\[\s*["\d\-\]ntf]|\]\s*$))')
 _SHAPES = 'Upload a list of records, such as [{"x": 1, "y": 2}], or one record on each line.'
 _MEMORY_PER_BYTE = 16
-_BATCH = 5000
+_BATCH = 1000
 
 
 def is_json(path: Path) -> bool:
@@ -141,8 +142,14 @@ def _from_records(records: Iterable[Any], limits: Limits) -> Grid:
         batch = [flat_record(record) for record in batch]
         new = dict.fromkeys(key for record in batch for key in record if key not in chunks)
         check_shape(rows + len(batch), len(chunks) + len(new), limits)
-        chunks.update({key: [pa.nulls(rows, pa.string())] for key in new})
+        before = pa.nulls(rows if new else 0, pa.string())
+        chunks.update({key: [before] for key in new})
+        cells: defaultdict[str, list[str | None]] = defaultdict(([None] * len(batch)).copy)
+        for position, record in enumerate(batch):
+            for key, value in record.items():
+                cells[key][position] = as_text(value)
+        absent = pa.nulls(len(batch), pa.string())
         for key, column in chunks.items():
-            column.append(pa.array([as_text(record.get(key)) for record in batch], pa.string()))
+            column.append(pa.array(cells[key], pa.string()) if key in cells else absent)
         rows += len(batch)
     return Grid(list(chunks), [pa.chunked_array(column) for column in chunks.values()], Reading(format="json"))

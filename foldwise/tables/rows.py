@@ -201,11 +201,17 @@ def _is_unlabelled_total(grid: Grid) -> bool:
     return sum(agreement) >= max(len(agreement) - 1, 1 if has_gaps else 2)
 
 
+def _may_say_total(text: bytes) -> bool:
+    text = text.lower()
+    # A search for one byte is many times quicker, and each stem has an m or a t.
+    return not text.isascii() or ((b"m" in text or b"t" in text) and any(stem in text for stem in _TOTAL_STEMS))
+
+
 def _drop_inner_totals(grid: Grid) -> None:
     """Totals above the data and subtotals within it; a labelled row that adds up to nothing is only pointed out."""
     labelled: set[int] = set()
     for cells in grid.columns[:3]:
-        if any(not text.isascii() or any(map(text.lower().__contains__, _TOTAL_STEMS)) for text in raw_bytes(cells)):
+        if any(map(_may_say_total, raw_bytes(cells))):
             found = pc.match_substring_regex(cells, rf"(?i)^ *(?:{_TOTAL_WORDS})(?:\W|$)| total$")
             labelled.update(np.flatnonzero(found.fill_null(False).to_numpy())[:201].tolist())
     rows = [row for row in sorted(labelled) if _label(_row(grid, row))]

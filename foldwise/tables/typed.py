@@ -43,6 +43,8 @@ class Typed:
     """The cells that said in words that they are missing."""
     tally: Counter[str] | None = None
     """A category's levels, if they have been counted already."""
+    encoded: pa.DictionaryArray | None = None
+    """The same words by position in a list, which is quicker to hash."""
 
 
 @dataclass(frozen=True)

@@ -17,13 +17,13 @@ from foldwise.limits import Limits
 from foldwise.tables import sheet_dump
 from foldwise.tables.body import Row
 from foldwise.tables.dialects import first_rows
-from foldwise.tables.grid import Grid, check_shape, line_word, past_unpacked
+from foldwise.tables.grid import Grid, check_shape, line_word
 from foldwise.tables.layout import HEAD_ROWS, find_layout
 from foldwise.tables.options import ReadOptions
 from foldwise.tables.table import Reading
 from foldwise.tables.text import as_text, clean, counted, listed
 
-_LEAST_MEMORY, _MOST_SECONDS = 2**28, 600
+_LEAST_MEMORY, _MEMORY_PER_BYTE, _MOST_SECONDS = 2**29, 300, 600
 _BATCH_CELLS = 200_000
 
 
@@ -48,13 +48,17 @@ def read_workbook(path: Path, options: ReadOptions, limits: Limits, scratch: Pat
 
 
 def _dumped(path: Path, options: ReadOptions, limits: Limits, dump: Path) -> Path:
-    request = {"sheet": options.sheet, "bytes": max(limits.max_unpacked_bytes, _LEAST_MEMORY), "seconds": _MOST_SECONDS}
+    memory = min(max(limits.max_unpacked_bytes, _LEAST_MEMORY), _LEAST_MEMORY + _MEMORY_PER_BYTE * path.stat().st_size)
+    request = {"sheet": options.sheet, "bytes": memory, "seconds": _MOST_SECONDS}
     command = [sys.executable, "-P", sheet_dump.__file__, str(path.absolute()), json.dumps(request)]
     with dump.open("wb") as output:
         status = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.DEVNULL).returncode
     if status in (sheet_dump.OUT_OF_MEMORY, -signal.SIGABRT):
-        remedy = "Delete any cells far outside the table, or save the sheet as CSV."
-        raise TooLarge("file", f"{past_unpacked(limits).message} {remedy}")
+        raise TooLarge(
+            "file",
+            f"needs more than {memory:,} bytes to open, the limit for a workbook of its size (at most "
+            "max_unpacked_bytes). Delete any cells far outside the table, or save the sheet as CSV.",
+        )
     if status in (-signal.SIGXCPU, -signal.SIGKILL):
         raise TooLarge("file", "is a workbook too large to read in time and memory. Save the sheet as CSV.")
     if status:

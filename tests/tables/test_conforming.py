@@ -65,6 +65,13 @@ def test_names_match_in_any_case_and_come_in_the_order_asked(train):
     assert [(notice.code, notice.column) for notice in notices] == [("unseen_level", "answer")]
 
 
+@pytest.mark.parametrize("name", ["body_mass_(g)", "bodyMass(g)", "Body Mass （g）", "BODY\xa0MASS\n(G)"])
+def test_a_name_matches_however_its_spaces_and_brackets_are_typed(read, name):
+    profile = read("Body Mass (g),y\n1,2\n").profile
+    assert conform_records([{name: 5}], profile, ["Body Mass (g)"])[0].to_pylist() == [{"Body Mass (g)": 5}]
+    assert profile.column(name, "target").name == "Body Mass (g)"
+
+
 def test_no_rows_and_no_columns_keep_their_shape(train):
     assert conform_records([], train.profile, train.data.column_names)[0].schema == train.data.schema
     assert conform_records([{}, {}], train.profile, [])[0].num_rows == 2
