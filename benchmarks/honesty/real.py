@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.honesty.trials import Trial, study_of
-from foldwise.search import evaluate, run_search
+from foldwise.search import predict, run_search
 from foldwise.tables import Table, subset
 
 SAMPLE_ROWS = (100, 500)
@@ -39,4 +39,8 @@ def run_sample(table: Table, spec: dict[str, Any], rows: int, seed: int) -> Tria
     study = study_of(subset(table, order[:rows]), {**spec, "seed": seed})
     conclusion, evidence = run_search(study)
     model = evidence.artifacts.load_model(conclusion.model)
-    return Trial.of(conclusion, evaluate(study, model, subset(table, order[rows:])).e_test)
+    others = table.data.take(order[rows:])
+    predicted = np.array(predict(study.plan, model, others).predictions)
+    actual = others[spec["target"]].to_numpy()
+    losses = (predicted - actual) ** 2 if study.task == "regression" else predicted != actual
+    return Trial.of(conclusion, float(losses.mean()))

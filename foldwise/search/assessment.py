@@ -36,7 +36,8 @@ def assess(study: Study, selection: Selection, baseline: Ledger) -> Assessment:
     finished = sorted(selection.order, key=selection.simplicity.__getitem__)
     tally, chosen = _tally(sampling, selection.ledger, finished), finished.index(best)
     constants = Tally.of(sampling, _constant_predictions(study, baseline))
-    found = outlook(tally, chosen, selection.ledger.held_out([best]), study.spec.rule, float(constants.means.min()))
+    held, constant = selection.ledger.held_out([best]), float(constants.prospects.min())
+    found = outlook(tally, chosen, held, study.spec.rule, constant)
     out = np.zeros(len(finished), bool) if found.top is None else ruled_out(tally, found.top, found.doubts.widening)
     out[chosen] = False
     notices = found.notices + search_too_large(tally, chosen, found, tried)

@@ -24,7 +24,7 @@ def ruled_out(tally: Tally, top: float, widening: float) -> NDArray[np.bool_]:
     largest = np.quantile((tally.sampling.resamples @ scaled.T).max(axis=1), 0.95)
     critical = _MARGIN * widening * max(largest, 1.645) * quantile(tally.sampling) / special.ndtri(0.975)
     behind = gaps > 1e-9 * np.abs(means)
-    return np.asarray(behind & ((gaps > critical * spreads) | (means > top)))
+    return np.asarray(behind & ((gaps > critical * spreads) | (tally.prospects > top)))
 
 
 def difference_margin(pair: Tally) -> float:

@@ -26,16 +26,16 @@ class Corrected:
 
 def correct(tally: Tally, chosen: int, rule: str, baseline: float) -> Corrected:
     """The tally's candidates stand simplest first; `chosen` is m*'s place, and `baseline` the constant's mean loss."""
-    counts = tally.sampling.resamples
+    counts, likeness = tally.sampling.resamples, tally.sampling.likeness
     winners, places = np.unique(_winners(tally, counts, rule), return_inverse=True)
-    sums, absent = tally.sums[winners], (counts == 0).astype(float)
+    sums, absent = tally.sums[winners], (counts == 0) * likeness
     if tally.sampling.scoring.metric.ceiling is None:
         # A rival that explodes on one row wins whenever that row is not drawn. That says nothing of m*.
         sums = np.minimum(sums, (tally.sums[chosen] / tally.weights).max() * tally.weights)
     unseen = absent @ sums.T / (absent @ tally.weights)[:, None]  # [resamples, winners]
-    unseen += sums.sum(axis=1) - unseen.mean(axis=0)  # Removes the noise of drawing: a sure winner keeps its E_cv.
+    unseen += sums @ likeness - unseen.mean(axis=0)  # Removes the noise of drawing: a sure winner keeps its E_cv.
     scores = unseen[np.arange(len(counts)), places]
-    mean, deviation, seen = float(scores.mean()), float(scores.std()), float(tally.means[chosen])
+    mean, deviation, seen = float(scores.mean()), float(scores.std()), float(tally.prospects[chosen])
     if deviation > 0 and mean > seen and mean < baseline and len(tally.sampling.scoring.splits) > 1:
         like_noise = np.exp(-0.5 * np.square((baseline - mean) / deviation))
         mean = min(baseline, mean + _UNSEEN_ON_NOISE * like_noise * (mean - seen))

@@ -16,6 +16,8 @@ from foldwise.values import Floats
 # pays for what no resampling of losses sees: the folds' fits share rows, and g is yet another fit.
 INFLATION = float(np.sqrt(np.e - 1))
 
+_FLATTERY = 1.25  # In standard errors. Pure noise shows about 2.
+
 NO_SPREAD = "Every scored row has the same loss, so nothing shows how far new rows may differ. Score more rows."
 
 
@@ -61,10 +63,10 @@ def _without_interval(tally: Tally, mean: float | None, method: str, reason: str
 
 
 def search_too_large(tally: Tally, chosen: int, found: Outlook, candidates: int) -> list[Notice]:
-    """If choosing flattered m* by over a standard error, or there are over two candidates for each held-out row."""
-    sampling, seen = tally.sampling, float(tally.means[chosen])
+    """If choosing flattered m* by well over a standard error, or there are over two candidates for each held-out row."""
+    sampling, seen = tally.sampling, float(tally.prospects[chosen])
     spread = tally.std_errors(tally.deviations[chosen]) if sampling.count > 1 else np.inf
-    flattered = found.mean is not None and found.mean - seen > max(spread, 1e-9 * seen)
+    flattered = found.mean is not None and found.mean - seen > max(_FLATTERY * spread, 1e-9 * seen)
     if not (flattered or candidates > 2 * sampling.rows):
         return []
     effect = "and some will look good by luck"
@@ -82,9 +84,9 @@ def no_better_than_baseline(tally: Tally, chosen: int, found: Outlook, baseline:
     """If the corrected error is not below that of the best constant in `baseline` by more than chance would put it."""
     if found.mean is None:
         return []
-    best = int(baseline.means.argmin())
+    best = int(baseline.prospects.argmin())
     spread = tally.std_errors(tally.deviations[chosen] - baseline.deviations[best]) if len(tally.weights) > 1 else 0
-    constant = float(baseline.means[best])
+    constant = float(baseline.prospects[best])
     if constant - found.mean > max(quantile(tally.sampling) * spread, 1e-9 * constant):
         return []
     metric = tally.sampling.scoring.metric

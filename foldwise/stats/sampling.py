@@ -57,6 +57,20 @@ class Sampling:
         return np.asarray(np.random.default_rng(self.seed).permutation(count)[self._independent] % _MOST_CLUSTERS)
 
     @cached_property
+    def likeness(self) -> Floats:
+        """How much more each cluster that carries weight counts for g than for E_cv; 1 except in a time series.
+
+        There g is most like the fits that had most rows, so a fold counts by the rows that came before it.
+        """
+        weights, splits = np.bincount(self.clusters, self.weights), self.scoring.splits
+        if self.times is None:
+            return np.ones(np.count_nonzero(weights))
+        firsts = np.minimum.reduceat(self.times[splits.held], splits.starts[:-1])
+        earlier = np.repeat(np.searchsorted(np.sort(self.times), firsts).clip(1), splits.sizes)
+        raised = np.bincount(self.clusters, self.weights * earlier)
+        return np.asarray(raised[weights > 0] / weights[weights > 0] / raised.sum())
+
+    @cached_property
     def resamples(self) -> Floats:
         """How often each cluster that carries weight is drawn; every resample leaves one out. [resamples, clusters]"""
         clusters = int(np.count_nonzero(np.bincount(self.clusters, self.weights)))

@@ -35,6 +35,11 @@ class Tally:
         return np.asarray(self.sums.sum(axis=1))
 
     @property
+    def prospects(self) -> Floats:
+        """The same, with each cluster counted by its likeness to g."""
+        return np.asarray(self.sums @ self.sampling.likeness)
+
+    @property
     def deviations(self) -> Floats:
         """How far each cluster moves each mean. [candidates, clusters]"""
         return self.sums - self.means[:, None] * self.weights

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from foldwise.validation import METRICS
-from tests.stats.jobs import ONE_RIDGE, RIDGES, codes, conclude, labelled, line
+from tests.stats.jobs import ONE_RIDGE, RIDGES, codes, conclude, labelled, line, run
 
 SCHEMES = {
     "vfold": {"validation": {"folds": 4}},
@@ -37,7 +37,13 @@ def test_every_metric_has_an_interval_under_every_scheme(metric, scheme):
     assert e_out.method.endswith({"groups": "groups", "time_series": "time blocks"}.get(scheme, "rows"))
 
 
-@pytest.mark.parametrize("scheme", SCHEMES)
+def test_a_fold_of_a_time_series_counts_by_the_rows_before_it():
+    conclusion, _, evidence = run(line(600), ONE_RIDGE, validation={"scheme": "time_series", "folds": 5})
+    (fold_errors,) = evidence.artifacts.load_array(conclusion.fold_errors)
+    assert conclusion.result.e_out.estimate == pytest.approx(np.average(fold_errors, weights=range(1, 6)), rel=2e-3)
+
+
+@pytest.mark.parametrize("scheme", [scheme for scheme in SCHEMES if scheme != "time_series"])
 def test_with_nothing_to_choose_the_estimate_is_e_cv(scheme):
     result = conclude(with_keys(line(101)), ONE_RIDGE, features=["x0"], **SCHEMES[scheme]).result
     assert result.e_out.estimate == pytest.approx(result.best.e_cv, rel=1e-9)
