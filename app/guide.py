@@ -18,7 +18,7 @@ rows (**g**), and says what error to expect on new rows (**E_out**).
 2. Choose a CSV file or a workbook, put its target column's name in `spec`, and press **Execute**.
 3. Read `result` in the answer, or open the report from [**your jobs**](./).
 
-No file at hand? Download a sample, or run one of the named examples of `POST /v1/jobs`, which use these as `dataset_id`:
+No file at hand? Download a sample, or run the named examples of `POST /v1/jobs`, which use these as `dataset_id`:
 
 {_SAMPLE_LINES}
 
@@ -32,6 +32,7 @@ _TAGS = {
     "Jobs": "Say which candidates to compare and how, and follow the work.",
     "Results": "The report, the leaderboard, and all that it takes to check them.",
     "The model g": "Predict with it, test it, or take it away.",
+    "Operations": "For those who run the service.",
 }
 
 
@@ -142,6 +143,11 @@ def add_guide(document: dict[str, Any]) -> None:
     """Write all of it into the OpenAPI document."""
     document["info"]["description"] = _GUIDE.strip()
     document["tags"] = [{"name": name, "description": description} for name, description in _TAGS.items()]
+    for schema in document["components"]["schemas"].values():
+        for field in schema.get("properties", {}).values():
+            # Swagger UI shows a file picker for any field with a media type, and a spec needs a text box.
+            if field.get("contentMediaType") == "application/json":
+                del field["contentMediaType"]
     for operations in document["paths"].values():
         for method, operation in operations.items():
             if operation["operationId"] == "upload_and_submit_job":

@@ -88,7 +88,9 @@ class Canvas:
         return stand_in
 
     def name_axes(self, x: str, y: str | None = None) -> None:
-        self.axes.set_xlabel(self.label(x), labelpad=6)
+        self.axes.set_xlabel(self.label(x, 44), va="baseline")
+        middle = self.axes.get_position().intervalx.mean()
+        self.axes.xaxis.set_label_coords(middle, 10 / (72 * self._figure.get_figheight()), self._figure.transFigure)
         if y is not None:
             self.axes.set_ylabel(self.label(y, 38))
             self.axes.yaxis.set_label_coords(14 / WIDTH, 0.56, self._figure.transFigure)
@@ -100,7 +102,7 @@ class Canvas:
         axes.spines["left"].set_visible(False)
         across = axes.get_yaxis_transform()
         for row, (name, figure) in enumerate(zip(names, figures, strict=True)):
-            axes.text(0, row - 0.28, self.label(name, 59 - len(figure)), transform=across)
+            axes.text(0, row - 0.28, self.label(name, 58 - len(figure)), transform=across)
             axes.text(1, row - 0.28, self.label(figure), transform=across, ha="right", color=MUTED)
 
     def finish(self, caption: str = "", legend: Sequence[Key] = ()) -> Plot:
@@ -160,7 +162,7 @@ def shortened(text: str, width: int) -> str:
 def text_width(text: str) -> float:
     """Roughly, in small Latin letters."""
     return sum(
-        2.0 if unicodedata.east_asian_width(letter) in "WF" else 1.0 + 0.35 * letter.isupper() + 0.15 * (letter > "ɏ")
+        2.0 if unicodedata.east_asian_width(letter) in "WF" else 1.0 + 0.35 * letter.isupper() + 0.25 * (letter > "ɏ")
         for letter in text
     )
 

@@ -76,11 +76,14 @@ def class_plots(held: Classified) -> list[Plot]:
 def _matrix(held: Classified) -> Plot:
     counts, classes = held.confusion, len(held.labels)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    widest = max(map(text_width, held.labels))
-    # Names that do not fit under their columns are numbered.
-    numbered = widest > 16 or 6.6 * widest > (WIDTH - 60 - 6.6 * widest) / classes
-    names = [f"{shortened(name, 15)} ({n})" if numbered else name for n, name in enumerate(held.labels, 1)]
-    with drawing("Confusion matrix", 300, left=34 + 6.6 * max(map(text_width, names))) as canvas:
+    names = [shortened(label, 18) for label in held.labels]
+    if len(set(names)) < classes:
+        names = [f"{place}. {shortened(label, 15)}" for place, label in enumerate(held.labels, 1)]
+    room = 6.6 * max(map(text_width, names))
+    slanted = room > (WIDTH - 60 - room) / classes
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    below = 0.7 * room * slanted
+    with drawing("Confusion matrix", 300 + below, left=34 + room, bottom=46 + below) as canvas:
         axes, centres = canvas.axes, np.arange(classes) + 0.5
         axes.pcolormesh(shares, cmap=_SHADES, vmin=0, vmax=1, edgecolors="white", lw=1.5)
         for actual, predicted in np.argwhere(counts if classes > 4 else np.ones_like(counts)):
@@ -90,7 +93,7 @@ def _matrix(held: Classified) -> Plot:
             size = 15 if classes <= 3 else 12 if classes <= 8 else 10
             axes.text(predicted + 0.5, actual + 0.5, text, color=colour, size=size, ha="center", va="center")
         axes.set_yticks(centres, [canvas.label(name) for name in names])
-        axes.set_xticks(centres, [canvas.label(f"({n})" if numbered else name) for n, name in enumerate(names, 1)])
+        axes.set_xticks(centres, [canvas.label(name) for name in names], **slant)
         axes.invert_yaxis()
         axes.grid(visible=False)
         axes.spines[:].set_visible(False)
@@ -135,14 +138,14 @@ def _roc(held: Classified) -> Plot | None:
         legend = []
         for (area, label, false, true), colour in zip(curves[:named], SERIES, strict=False):
             canvas.axes.plot(false, true, color=colour, zorder=3)
-            legend.append(Key(f"{shortened(label, 40)}: AUC {area:.3f}", colour, "line"))
+            legend.append(Key(f"AUC {area:.3f} for {shortened(label, 30)}", colour, "line"))
         for _, _, false, true in curves[named:]:
             canvas.axes.plot(false, true, color=FAINT, lw=1)
         legend += [Key(f"{len(curves) - named} with a higher AUC", FAINT, "line")] * (len(curves) > named)
         _unit_square(canvas, "False positive rate", "True positive rate")
         caption = "Each class against the rest. " if len(held.labels) > 2 else ""
         caption += f"Only the {len(curves)} largest classes are drawn. " * (len(rankable) > len(curves))
-        caption += "The folds are pooled here, so an AUC can differ from the mean over folds."
+        caption += "All held-out rows are pooled, so an AUC may differ from a mean over folds."
         return canvas.finish(caption, [*legend, Key("chance", MUTED, "dashed")])
 
 

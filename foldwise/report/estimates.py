@@ -68,7 +68,7 @@ def estimates_plot(result: Result, tests: Sequence[Tested]) -> Plot:
                 canvas.axes.plot([each.low, each.high], [row, row], color=each.colour, lw=2.4)
             canvas.axes.plot(np.array([each.error]), row, "o", color=each.colour, ms=8)
         legend = mark_baseline(canvas, result.baseline, upright=True)
-        canvas.name_rows([each.name for each in rows], [words.error(each.error, 3) for each in rows])
+        canvas.name_rows([each.name for each in rows], [words.error(each.error) for each in rows])
         canvas.name_axes(words.heading)
         number_ticks(canvas.axes.xaxis, words.is_share)
         return canvas.finish(legend=legend)

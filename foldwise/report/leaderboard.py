@@ -9,9 +9,12 @@ import numpy as np
 from foldwise.report.canvas import BLUE, FAINT, MUTED, ORANGE, Canvas, Key, Plot, drawing, drawing_rows, number_ticks
 from foldwise.report.words import METRIC_WORDS, MetricWords, setting
 from foldwise.results import Candidate, Result
+from foldwise.validation import METRICS
 
 LEADERS = 8
 _MOST_DRAWN = 400
+_MOST_ARROWS = 20
+_PREFIXES = {"transform": "", "kernel": "", "regularizer": "", "lambda": "λ=", "eta": "η="}
 
 CHOSEN = Key("m*, the chosen candidate", ORANGE, "diamond")
 CONTENDER = Key("not ruled out", BLUE)
@@ -38,6 +41,8 @@ class Standings:
     scored: list[Scored]
     words: MetricWords
     baseline: float | None
+    ceiling: float
+    """Where an axis of errors ends: one wild candidate must not flatten the rest."""
 
     @classmethod
     def of(cls, result: Result, candidates: Sequence[Candidate]) -> "Standings":
@@ -46,13 +51,9 @@ class Standings:
             for each in by_rank(candidates)
             if each.status == "ok" and each.e_cv is not None
         ]
-        return cls(scored, METRIC_WORDS[result.metric], result.baseline)
-
-    @property
-    def ceiling(self) -> float:
-        """Where an axis of errors ends: one wild candidate must not flatten the rest."""
-        chosen = next(each for each in self.scored if each.key is CHOSEN)
-        return max(1.25 * (self.baseline or 0), 2 * chosen.e_cv + 2 * chosen.spread) or 1.0
+        past_best = 2 * ((result.best.e_cv or 0) + (result.best.std_error or 0))
+        ceiling = METRICS[result.metric].ceiling or max(1.25 * (result.baseline or 0), past_best) or 1.0
+        return cls(scored, METRIC_WORDS[result.metric], result.baseline, ceiling)
 
 
 def by_rank(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -91,6 +92,7 @@ def mark_baseline(canvas: Canvas, baseline: float | None, upright: bool) -> list
 
 def mark_beyond(canvas: Canvas, places: Sequence[float], upright: bool = False) -> list[Key]:
     """Arrowheads on the edge for errors past the ceiling; their legend's entry if there are any."""
+    places = places[:: -(-len(places) // _MOST_ARROWS) or 1]
     axes, edge = canvas.axes, [1.0] * len(places)
     style: dict[str, Any] = {"ms": 6, "color": FAINT, "clip_on": False}
     if places and upright:
@@ -114,7 +116,8 @@ def _leaders(standings: Standings) -> Plot:
                 canvas.axes.plot(each.e_cv, row, **marker(each.key))
         legend = [*_used(shown), *mark_baseline(canvas, standings.baseline, upright=True)]
         legend += mark_beyond(canvas, [row for row, each in enumerate(shown) if each.e_cv > ceiling], upright=True)
-        canvas.name_rows(_short_names(shown), [standings.words.error(each.e_cv) for each in shown])
+        names = [_short_name(each.candidate, standings.scored) for each in shown]
+        canvas.name_rows(names, [standings.words.error(each.e_cv) for each in shown])
         canvas.name_axes(f"E_cv ({standings.words.error_name})")
         number_ticks(canvas.axes.xaxis, standings.words.is_share)
         return canvas.finish("Lower is better. Bars show ± one standard error.", legend)
@@ -152,17 +155,14 @@ def _used(scored: Sequence[Scored]) -> list[Key]:
     return [key for key in (CHOSEN, CONTENDER, RULED_OUT, UNJUDGED) if any(each.key is key for each in scored)]
 
 
-def _short_names(shown: Sequence[Scored]) -> list[str]:
-    """Only the keys that tell these candidates apart; the table has the rest."""
-    names = []
-    for each in shown:
-        params = each.candidate.params
-        kin = [other.candidate.params for other in shown if other.candidate.params["learner"] == params["learner"]]
-        keys = [key for key in params if key != "learner" and any(other.get(key) != params[key] for other in kin)]
-        words = [
-            params[key] if key in ("transform", "kernel", "regularizer") else f"{key}={setting(params[key])}"
-            for key in (keys if len(kin) > 1 else [key for key in params if key != "learner"])
-        ]
-        learner = params["learner"].removesuffix("_regression") if words else params["learner"]
-        names.append(f"{each.candidate.rank}. {', '.join([learner, *words])}")
-    return names
+def _short_name(candidate: Candidate, scored: Sequence[Scored]) -> str:
+    """Only the keys that tell it from others of its learner; the table has the rest."""
+    params = candidate.params
+    kin = [other.candidate.params for other in scored if other.candidate.params["learner"] == params["learner"]]
+    words = [
+        f"{_PREFIXES.get(key, f'{key}=')}{setting(value)}"
+        for key, value in params.items()
+        if any(other.get(key) != value for other in kin)
+    ]
+    learner = params["learner"].removesuffix("_regression") if words else params["learner"]
+    return f"{candidate.rank}. {', '.join([learner, *words])}"

@@ -113,8 +113,8 @@ def _by_number(key: str, learners: dict[str, list[Scored]], colours: dict[str, s
             axes.plot(scale.place(_value(each, key)), each.e_cv, **marker(CHOSEN))
             legend.append(Key("m*", CHOSEN.colour, CHOSEN.mark))
         legend += mark_baseline(canvas, standings.baseline, upright=False)
-        beyond = sorted({scale.place(_value(each, key)) for each in members if each.e_cv > ceiling})
-        legend += mark_beyond(canvas, beyond[:: -(-len(beyond) // _MOST_DOTS) or 1])
+        beyond = {scale.place(_value(each, key)) for each in members if each.e_cv > ceiling}
+        legend += mark_beyond(canvas, sorted(beyond))
         ticks = scale.ticks()
         axes.set_xticks(list(ticks), [canvas.label(name, 12) for name in ticks.values()])
         canvas.name_axes(key + " (log scale)" * scale.log, f"E_cv ({standings.words.error_name})")

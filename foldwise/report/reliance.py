@@ -18,7 +18,7 @@ from foldwise.values import Floats, Ints, Params
 
 _SHOWN = 10
 _MOST_ROWS, _FEWEST_ROWS = 500, 20
-# About half a second of predicting, in the units of `_work_per_row`. A clock would make the page differ from run to run.
+# About half a second of predicting, in the units of `_work_per_row`. A clock would make the page vary.
 _WORK = 1.5e9
 _SCALES = {"standard": "standardised numbers", "minmax": "numbers mapped onto [−1, 1]", "none": "unscaled numbers"}
 
@@ -53,9 +53,9 @@ def reliance(study: Study, model: Pipeline, params: Params, rows: Ints) -> Relia
 def _work_per_row(learner: Any, features: int) -> float:
     """Roughly the nanoseconds × 3 that g takes to predict a row."""
     terms = learner.n_features_in_
-    trees = np.size(getattr(learner, "estimators_", ())) or getattr(learner, "n_trees_per_iteration_", 0) * getattr(
-        learner, "n_iter_", 0
-    )
+    trees = np.size(getattr(learner, "estimators_", ()))
+    if hasattr(learner, "n_trees_per_iteration_"):
+        trees = trees or learner.n_trees_per_iteration_ * learner.n_iter_
     neighbours = getattr(learner, "n_samples_fit_", 0) * (terms / 4 + 5)
     supports = len(getattr(learner, "support_", ())) * (3 * terms + 60)
     network = sum(layer.size for layer in getattr(learner, "coefs_", ()))

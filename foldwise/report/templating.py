@@ -1,11 +1,21 @@
 """The pages' templates, in which every value is escaped."""
 
+import re
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from foldwise.report import words
 
 # The pages run no script and load nothing. A saved copy carries this in its head.
 CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
+
+
+def _with_code(message: str) -> Markup:
+    """Messages put a spec's keys in backticks."""
+    parts = re.split(r"(?<!['\w])`([\w.]+)`(?!['\w])", message)
+    return Markup().join(Markup("<code>%s</code>") % part if place % 2 else part for place, part in enumerate(parts))
+
 
 _environment = Environment(
     loader=PackageLoader("foldwise.report"),
@@ -19,7 +29,7 @@ _environment.filters.update(
     counted=words.counted,
     percent=words.percent,
     settings=words.settings,
-    candidate_name=words.candidate_name,
+    with_code=_with_code,
     thousands="{:,}".format,
     moment="{0.day} {0:%b %Y, %H:%M} UTC".format,
 )

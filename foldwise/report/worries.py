@@ -4,18 +4,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from foldwise.notices import Notice
-from foldwise.results import Result
 
 # The gravest first. A code that is in neither table is a worry, headed by its own words.
 _HEADINGS = {
     "target_leak": "A column may give the answer away",
     "no_better_than_baseline": "No better than a constant guess",
+    "possible_group": "The rows seem to come in groups",
     "time_order": "The rows seem to be in time order",
+    "sorted_rows": "The rows are sorted",
     "duplicate_rows": "Some rows are repeated",
+    "shared_rows": "The test shares rows with training",
     "test_seen": "The test rows were not untouched",
     "test_reused": "The test set has been used before",
+    "no_interval": "There is no interval",
+    "heavy_tails": "A few rows make most of the error",
+    "error_drifts": "The error drifts over time",
+    "folds_differ": "The folds disagree",
+    "search_too_large": "Many candidates for so few rows",
     "rare_class": "A class is rare",
-    "interval_caveat": "About the interval",
+    "time_budget": "Time ran out",
+    "candidates_failed": "Some candidates failed",
     "grid_edge": "The best value lies at the edge of those tried",
     "not_converged": "Some fits did not converge",
 }
@@ -32,12 +40,9 @@ class Worries:
     """What the job left out or did differently, which casts no doubt on the answer."""
 
 
-def worries(notices: Sequence[Notice], of_reading: Sequence[Notice], result: Result) -> Worries:
-    """Those of reading the file have a place of their own, unless they bear on the answer."""
-    if result.e_out.caveat:
-        notices = [*notices, Notice(code="interval_caveat", message=result.e_out.caveat)]
-    elsewhere = {notice.message for notice in of_reading if notice.code not in _HEADINGS}
-    unique = list({notice.message: notice for notice in notices if notice.message not in elsewhere}.values())
+def worries(notices: Sequence[Notice]) -> Worries:
+    """Those with the same message count once."""
+    unique = list({notice.message: notice for notice in notices}.values())
     messages: dict[str, list[str]] = {code: [] for code in _HEADINGS}
     for notice in unique:
         if notice.code not in _ROUTINE:

@@ -1,0 +1,67 @@
+from tests.app.calls import ENDLESS, RIDGE, body, get_job, problem, submit, succeed, table, upload
+from tests.report.reports import AWKWARD, parsed
+from tests.services import eventually
+
+
+def page_at(http, path, **options):
+    reply = http.get(path, **options)
+    assert (reply.status_code, reply.headers["content-type"]) == (200, "text/html; charset=utf-8"), reply.text
+    assert "default-src 'none'" in reply.headers["content-security-policy"]
+    return parsed(reply.text)
+
+
+def report_of(http, job):
+    return page_at(http, f"/v1/jobs/{job['id']}/report")
+
+
+def reloads(page):
+    return any(meta.attributes.get("http-equiv") == "refresh" for meta in page.all("meta"))
+
+
+def test_the_report_shows_a_test_without_using_it_up_and_outlives_its_dataset(http):
+    job, fresh = succeed(http), upload(http, table(30), name="March")
+    test = {"url": f"/v1/jobs/{job['id']}/tests", "json": {"dataset_id": fresh["id"]}}
+    body(http.post(**test))
+    page = report_of(http, job)
+    assert "Tested on the 30 rows of “March”" in page.by_id("answer").text
+    assert "Separator commas" in page.by_id("data").text
+    assert not reloads(page)
+    assert body(http.post(**test))["prior_uses"] == 1
+    http.delete(f"/v1/datasets/{fresh['id']}").raise_for_status()
+    assert "The test set has been used before" in report_of(http, job).by_id("worries").text
+
+
+def test_a_running_job_has_a_page_that_reloads_until_the_job_ends(http):
+    job = submit(http, ENDLESS)
+    try:
+        eventually(lambda: get_job(http, job)["status"] == "running")
+        running = report_of(http, job)
+    finally:
+        http.post(f"/v1/jobs/{job['id']}/cancel")
+    cancelled = report_of(http, job)
+    assert ("This job is running" in running.text, reloads(running)) == (True, True)
+    assert ("This job was cancelled" in cancelled.text, reloads(cancelled)) == (True, False)
+
+
+def test_a_failed_job_has_a_page_that_says_why(http):
+    overflowing = {"learner": "linear_regression", "scale": "none", "transform": "polynomial", "degree": 4}
+    job = submit(http, RIDGE | {"candidates": [overflowing]}, table().eval("a = a * 1e100"), wait=60)
+    page = report_of(http, job)
+    assert f"This job failed {' '.join(job['error'].split())}" in page.text
+    assert not reloads(page)
+
+
+def test_the_root_lists_jobs_newest_first_with_names_as_text_and_links_that_work(make_api):
+    api = make_api()
+    assert "No jobs here yet" in page_at(api, "/").text
+    made = [submit(api, RIDGE | {"name": name}) for name in AWKWARD[:2]]
+    page = page_at(api, "/")
+    links = {link.text: link.attributes["href"] for link in page.all("a")}
+    assert list(links.values()) == ["docs", *(f"v1/jobs/{job['id']}/report" for job in reversed(made))]
+    queued = page_at(api, links[AWKWARD[0]])
+    assert (queued.all("h1")[0].text, queued.all("h2")[0].text) == (AWKWARD[0], "This job is queued")
+    assert not page.all("script") + page.all("img") + queued.all("script")
+
+
+def test_an_unknown_job_has_no_report(make_api):
+    assert "job" in problem(make_api().get("/v1/jobs/nothing/report"), 404)["detail"]

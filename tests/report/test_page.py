@@ -1,0 +1,194 @@
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from foldwise.learners import LEARNERS
+from foldwise.notices import Notice
+from foldwise.report import page as report
+from foldwise.report.reliance import reliance
+from foldwise.report.verdict import verdict
+from foldwise.report.words import number
+from foldwise.results import Evaluation
+from foldwise.search import plan_job
+from foldwise.spec import Spec
+from tests.report.reports import AWKWARD, awkward_frame, finished, generated, parsed
+
+FEATURES = ["noise", "weak", "strong"]
+
+
+@pytest.fixture(scope="module")
+def regression():
+    candidates = [
+        {"learner": "ridge", "alpha": [0, 0.1, 10, 1000]},
+        {"learner": "decision_tree", "max_depth": [1, 2, None]},
+        {"learner": "linear_regression", "transform": "polynomial", "degree": [2, 7]},
+    ]
+    return finished(generated(), candidates=candidates, e_in=True, diagnostics=["learning_curve", "holdout_curve"])
+
+
+@pytest.fixture(scope="module")
+def page(regression):
+    return parsed(regression.html())
+
+
+@pytest.fixture(scope="module")
+def small():
+    return finished(generated(), candidates=[{"learner": "ridge"}])
+
+
+def test_it_opens_with_the_verdict(regression, page):
+    first, found = page.all("section")[0], verdict(regression.conclusion.result, regression.study.spec)
+    assert all(sentence in first.text for sentence in (found.model, found.expect, found.baseline))
+    assert "95% interval" in found.expect
+
+
+def test_it_needs_no_other_file_and_its_plots_share_no_id(page):
+    assert not page.all("script")
+    addresses = [each.attributes[name] for each in page.all() for name in ("href", "src") if name in each.attributes]
+    ids = [each.attributes["id"] for each in page.all() if "id" in each.attributes]
+    assert len(ids) == len(set(ids))
+    assert set(addresses) <= {"data:,", *(f"#{name}" for name in ids)}
+
+
+def test_the_leaderboard_lists_every_candidate_and_marks_those_not_ruled_out(regression, page):
+    ranked = sorted(regression.conclusion.candidates, key=lambda each: each.rank)
+    rows = page.by_id("leaderboard").rows
+    assert [row[2] for row in rows] == [number(each.e_cv) for each in ranked]
+    assert rows[0][1].endswith("m*")
+    assert [row[1].endswith("not ruled out") for row in rows[1:]] == [not each.ruled_out for each in ranked[1:]]
+    assert {each.ruled_out for each in ranked[1:]} == {True, False}
+
+
+def test_each_key_that_varied_has_a_plot_with_room_for_zero_and_null(page):
+    plots = page.by_id("parameters").plots
+    assert set(plots) == {"By learner", "By alpha", "By max_depth", "By degree"}
+    assert {"0", "0.1", "1,000", "alpha (log scale)"} <= set(plots["By alpha"].labels)
+    assert "null" in plots["By max_depth"].labels
+    assert "E_in" in plots["By alpha"].text
+
+
+def test_a_wild_candidate_goes_off_the_scale_instead_of_flattening_the_rest(page):
+    assert "off the scale" in page.plots["By degree"].text
+    assert "off the scale" in page.plots["All 9, by rank"].text
+
+
+def test_only_the_diagnostics_that_ran_are_drawn(page, small):
+    assert set(page.by_id("diagnostics").plots) == {"Learning curve of m*", "E_val over the holdout size"}
+    alone = parsed(small.html())
+    assert alone.by_id("diagnostics") is alone.by_id("parameters") is None
+
+
+def test_the_weights_are_scikit_learns_and_the_columns_stand_in_the_order_of_their_effect(small):
+    frame, plots = generated(), parsed(small.html()).plots
+    weights = make_pipeline(StandardScaler(), Ridge()).fit(frame[FEATURES], frame.y)[-1].coef_
+    named = [text for name, weight in zip(FEATURES, weights, strict=True) for text in (number(weight, 3), name)]
+    assert plots["Weights"].labels[-6:] == named[::-1]
+    assert plots["Columns"].labels[-6::2] == ["strong", "weak", "noise"]
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_every_learner_shows_what_it_relies_on(learner):
+    quick = {"n_estimators": 5, "max_iter": 20, "T": 50, "alpha": 0.01, "learning_rate_init": 0.05}
+    keys = {key.name: quick[key.name] for key in LEARNERS[learner].parameters if key.name in quick}
+    job = finished(generated(classes=2), candidates=[{"learner": learner, **keys}], validation={"scheme": "holdout"})
+    found = reliance(job.study, job.model, job.conclusion.result.best.params, job.study.rows)
+    if learner == "constant":
+        assert (found.plots, found.note) == ([], "g is a constant: it reads no column.")
+    else:
+        assert parsed(found.plots[0].svg).labels[-6] == "strong"
+
+
+def test_the_spec_in_the_page_repeats_the_job(regression, page):
+    spec = Spec.model_validate(json.loads(page.all("pre")[0].text))
+    assert plan_job(spec, regression.study.table).spec == regression.study.spec
+    assert regression.study.table.profile.content_hash in page.by_id("repeat").text
+
+
+def test_the_confusion_matrix_and_roc_are_those_of_scikit_learns_held_out_predictions():
+    frame = generated(classes=2)
+    frame.loc[:9, "y"] = "c01"
+    gappy = pd.concat([frame[:5].assign(y=None), frame])
+    page = parsed(finished(gappy, candidates=[{"learner": "logistic_regression", "C": 1}]).html())
+    model, folds = (
+        make_pipeline(StandardScaler(), LogisticRegression()),
+        StratifiedKFold(3, shuffle=True, random_state=0),
+    )
+    rarer = cross_val_predict(model, frame[FEATURES], frame.y, cv=folds, method="predict_proba")[:, 0]
+    counts = metrics.confusion_matrix(frame.y, np.where(rarer > 0.5, "c00", "c01"))
+    assert page.plots["Confusion matrix"].labels[-4:] == [str(count) for count in counts.ravel()]
+    assert f"AUC {metrics.roc_auc_score(frame.y == 'c00', rarer):.3f} for c00" in page.plots["ROC"].text
+    assert "Stated probability of “c00”" in page.plots["Calibration"].labels
+    assert page.by_id("held-out").rows[0][2] == f"{counts[0, 0] / counts[0].sum():.1%}"
+
+
+def test_without_probabilities_there_is_no_calibration_and_repeats_count_each_row_once():
+    job = finished(generated(classes=3), candidates=[{"learner": "svm"}], validation={"folds": 2, "repeats": 2})
+    held_out = parsed(job.html()).by_id("held-out")
+    assert set(held_out.plots) == {"Confusion matrix", "ROC"}
+    assert [row[1] for row in held_out.rows] == ["40"] * 3
+
+
+def test_too_many_classes_for_a_matrix_give_the_commonest_confusions():
+    page = parsed(finished(generated(400, classes=40), candidates=[{"learner": "lda"}]).html())
+    assert re.fullmatch(r"c\d\d taken for c\d\d", page.plots["The commonest confusions"].labels[-2])
+    assert len(page.by_id("held-out").rows) == 40
+
+
+def test_worries_come_gravest_first_and_a_test_stands_beside_the_estimates(small):
+    notices = [Notice(code=code, message=f"About {code}.") for code in ("brand_new", "id_column", "target_leak")]
+    reused = Evaluation(e_test=1.25, low=1, high=2, rows=30, notices=[Notice(code="test_reused", message="Again.")])
+    page = parsed(small.html(notices=notices, tests=[report.Tested("march.csv", reused)]))
+    said = [each.text for each in page.by_id("worries").all("p")]
+    assert said.index("About target_leak.") < said.index("Again.") < said.index("About brand_new.")
+    assert "About id_column." not in said
+    assert "About id_column." in page.by_id("data").text
+    assert page.by_id("estimates").labels[-2:] == ["E_test: on march.csv (95%)", "1.250"]
+
+
+def test_users_text_stays_text_in_the_page_and_its_plots():
+    job = finished(awkward_frame(), target=AWKWARD[0], name=AWKWARD[1], candidates=[{"learner": "logistic_regression"}])
+    page = parsed(job.html(dataset=AWKWARD[1], notices=[Notice(code="odd", message=AWKWARD[0])]))
+    shown = [" ".join(name.split()) for name in AWKWARD]
+    assert not page.all("script") + page.all("img")
+    assert page.all("h1")[0].text == AWKWARD[1]
+    assert {row[0] for row in page.by_id("data").rows} == {row[0] for row in page.by_id("held-out").rows} == set(shown)
+    assert set(shown[1:]) <= set(page.plots["Columns"].labels)
+
+
+def test_a_large_table_and_grid_make_a_small_page():
+    alphas = {"from": 0.001, "to": 1e6, "count": 300, "log": True}
+    job = finished(
+        generated(100_000), candidates=[{"learner": "ridge", "alpha": alphas}], validation={"scheme": "holdout"}
+    )
+    html = job.html()
+    assert len(html.encode()) < 800_000
+    assert len(parsed(html).by_id("leaderboard").rows) == 300
+
+
+@pytest.mark.parametrize(
+    ("y", "spec"),
+    [
+        ([1.0, 2.0, 4.0], {"validation": {"scheme": "loo"}, "metric": "r2"}),
+        ([1e150, -1e150, 3e149, 0.0], {"validation": {"scheme": "holdout"}, "metric": "mae"}),
+        ([True, True, False, False], {"validation": {"scheme": "holdout", "size": 1, "shuffle": False}}),
+    ],
+)
+def test_a_tiny_table_still_gets_a_report(y, spec):
+    frame = pd.DataFrame({"x": np.arange(len(y)) ** 2, "y": y})
+    page = parsed(finished(frame, candidates=[{"learner": ["constant", "ridge"]}], **spec).html())
+    assert page.by_id("held-out").plots
+    assert not re.search(r"\b(nan|inf|None)\b", page.all("main")[0].text)
+
+
+def test_reports_drawn_at_once_are_the_same_to_the_byte(small):
+    with ThreadPoolExecutor(2) as threads:
+        assert len(set(threads.map(lambda _: small.html(), range(2)))) == 1

@@ -1,0 +1,96 @@
+import pytest
+
+from foldwise.report.verdict import evaluation_verdict, verdict
+from foldwise.report.words import METRIC_WORDS, number, percent
+from foldwise.results import Candidate, Evaluation, OutOfSample, Result
+from foldwise.spec import Spec
+from foldwise.validation import METRICS
+
+
+def said(metric="mse", e_out=(16.0, 12.0, 20.0), baseline=64.0, learner="ridge", candidates=25, **spec):
+    estimate, low, high = e_out
+    result = Result(
+        metric=metric,
+        best=Candidate(index=0, params={"learner": learner, "alpha": 0.1}, e_cv=0.0123),
+        e_in=0,
+        baseline=baseline,
+        e_out=OutOfSample(estimate=estimate, low=low, high=high, method="any"),
+        candidates=candidates,
+        rows=1200,
+        versions={},
+    )
+    return verdict(result, Spec.model_validate({"target": "mpg", "task": METRICS[metric].task, **spec}))
+
+
+def test_it_names_the_model_the_error_to_expect_and_the_baseline():
+    assert str(said()) == (
+        "The chosen model is ridge regression (alpha=0.1): the best of 25 candidates in 10-fold cross validation, "
+        "on 1,200 rows. On new rows like these, expect a mean squared error of 16.0 (95% interval: 12.0 to 20.0). "
+        "That is a typical miss of 4.00 in “mpg”. Always predicting the mean gives a mean squared error of 64.0. "
+        "The model removes 75% of that guess's error."
+    )
+
+
+def test_a_score_is_told_as_the_score_with_its_interval_turned_round():
+    found = said("accuracy", (0.04, 0.02, 0.07), 0.4)
+    assert "an accuracy of 96.0% (95% interval: 93.0% to 98.0%)" in found.expect
+    assert "commonest class gives an accuracy of 60.0%" in found.baseline
+
+
+@pytest.mark.parametrize(
+    ("case", "standing", "words"),
+    [
+        ({"baseline": 18.0}, "unclear", "may be luck"),
+        ({"e_out": (16.0, None, None)}, "unclear", "cannot put a range"),
+        ({"baseline": 16.0}, "no_better", "no better"),
+        ({"baseline": 0.0, "e_out": (0.0, 0.0, 0.0)}, "no_better", "no better"),
+        ({"learner": "constant"}, "no_better", "no better"),
+        ({"e_out": (None, None, None)}, "unknown", "too few"),
+        ({"baseline": None}, "unknown", "no baseline"),
+    ],
+)
+def test_it_claims_no_gain_that_the_interval_does_not_show(case, standing, words):
+    found = said(**case)
+    assert found.standing == standing
+    assert words in str(found)
+
+
+@pytest.mark.parametrize(
+    ("case", "words"),
+    [
+        ({"candidates": 1}, "The only candidate was"),
+        ({"rule": "one_se"}, "the simplest of 25 candidates that came within one standard error"),
+        ({"validation": {"repeats": 3, "stratify": True}}, "stratified 10-fold cross validation, repeated 3 times"),
+        ({"validation": {"scheme": "loo"}, "group_column": "site"}, "leave-one-out validation, grouped by “site”"),
+        ({"validation": {"scheme": "holdout", "shuffle": False}}, "validation on the last rows"),
+        ({"validation": {"scheme": "monte_carlo"}}, "10 random holdouts"),
+        ({"validation": {"scheme": "time_series", "time_column": "day"}}, "5 stretches of “day”"),
+        ({"validation": {"scheme": "predefined", "column": "fold"}}, "the folds in “fold”"),
+    ],
+)
+def test_it_says_how_the_choice_was_made(case, words):
+    assert words in said(**case).model
+
+
+def test_a_test_is_told_on_the_metrics_own_scale():
+    evaluation = Evaluation(e_test=0.1, low=0.05, high=0.2, rows=80, notices=[])
+    assert evaluation_verdict(evaluation, "r2", "march") == (
+        "Tested on the 80 rows of “march”, it had an R² of 0.900 (95% interval: 0.800 to 0.950)."
+    )
+
+
+def test_every_metric_has_words():
+    assert METRIC_WORDS.keys() == METRICS.keys()
+
+
+def test_rounding_never_makes_a_result_look_perfect():
+    assert (percent(0.99996), percent(0.00004), percent(1), percent(0)) == ("99.996%", "0.004%", "100.0%", "0.0%")
+    assert METRIC_WORDS["roc_auc"].figure(0.00013) == "0.99987"
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(0, "0"), (-0.012345, "−0.01235"), (9.9999, "10.00"), (1234567.8, "1,234,568"), (3e-9, "3.000e−09")],
+)
+def test_numbers_keep_four_digits(value, text):
+    assert number(value) == text
