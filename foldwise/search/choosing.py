@@ -38,7 +38,7 @@ def select(spec: Spec, planned: list[Params], ledger: Ledger) -> Selection | lis
     """The selection, or the work that it still needs."""
     tallies, candidates = ledger.tallies, list(planned)
     alive, dropped = dict(enumerate(planned)), dict[int, str]()
-    for stop in checkpoints(ledger.arena) if spec.racing else []:
+    for stop in checkpoints(spec, ledger.arena):
         if work := ledger.missing(alive, range(stop)):
             return work
         runners = [index for index in alive if tallies.covered(index, stop)]

@@ -8,6 +8,7 @@ from foldwise import advice
 from foldwise.learners import Parameter, keys_of, learner_of
 from foldwise.notices import Notice
 from foldwise.search.choosing import Selection
+from foldwise.search.racing import not_raced
 from foldwise.search.study import Study
 from foldwise.search.units import Evidence
 from foldwise.spec.blocks import differ_only_in
@@ -24,6 +25,7 @@ def remarks(study: Study, evidence: Evidence, selection: Selection) -> list[Noti
         *advice.row_order(spec, table, rows, target),
         *advice.duplicate_rows(spec, table, rows),
         *_time_budget(study, evidence, selection),
+        *not_raced(spec, selection.ledger.arena),
         *_failures(selection),
         *_not_converged(evidence, selection),
         *_grid_edges(study, selection),
