@@ -4,13 +4,15 @@ import argparse
 import sys
 from collections.abc import Callable, Iterable
 
-from benchmarks import staged
+from benchmarks import racing, served, staged
 from benchmarks.contest import Options, Row
 
 Benchmark = Callable[[Options], Iterable[Row]]
 
 SETS: dict[str, dict[str, Benchmark]] = {
     "engine": {**staged.BENCHMARKS},
+    "racing": racing.BENCHMARKS,
+    "http": served.BENCHMARKS,
 }
 BENCHMARKS = {name: benchmark for members in SETS.values() for name, benchmark in members.items()}
 

@@ -1,6 +1,5 @@
 """One job, run by the engine and by its peers in turn, on the same splits and one thread."""
 
-import gc
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,8 +12,9 @@ from sklearn.model_selection import KFold, LeaveOneOut, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from foldwise.limits import Limits
+from foldwise.search import Study, plan_job, run_search
 from foldwise.spec import Spec
-from foldwise.tables import Table, table_from_frame
+from foldwise.tables import Table, subset, table_from_frame
 from foldwise.values import Floats, Ints, Params
 
 T = TypeVar("T")
@@ -85,7 +85,6 @@ class Peer:
 
 
 def cpu_seconds(work: Callable[[], T]) -> tuple[float, T]:
-    gc.collect()
     start = time.process_time()
     found = work()
     return time.process_time() - start, found
@@ -93,7 +92,6 @@ def cpu_seconds(work: Callable[[], T]) -> tuple[float, T]:
 
 def run_engine(table: Table, spec: dict[str, Any]) -> Outcome:
     """Timed from the typed table to the result: the plan, every fold, E_out and the refit of g."""
-    from foldwise.search import Study, plan_job, run_search
 
     def job() -> Any:
         plan = plan_job(Spec.model_validate(spec), table, Limits())
@@ -108,7 +106,7 @@ def run_engine(table: Table, spec: dict[str, Any]) -> Outcome:
         frame[plan.spec.target].to_numpy(),
         plan.spec.task == "classification",
         [candidate.params for candidate in candidates],
-        evidence.fold_errors,
+        evidence.artifacts.load_array(conclusion.fold_errors),
         conclusion.result.best.index,
         plan.spec.validation.scheme == "loo",
     )
@@ -134,8 +132,6 @@ def contest(
 
 def _warm_up(table: Table, spec: dict[str, Any]) -> None:
     """Imports and compiled loops are loaded once in a worker's life, so they are not timed."""
-    from foldwise.tables import subset
-
     run_engine(subset(table, np.arange(min(100, table.profile.rows))), {**spec, "validation": {"folds": 2}})
 
 

@@ -12,7 +12,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 
 from benchmarks.contest import Outcome, Peer, Timing, cpu_seconds
 from foldwise.values import Floats, Params
@@ -39,15 +39,19 @@ def stock_estimator(params: Params, classes: bool) -> Any:
     fixed = {
         name: value for name, value in {"random_state": 0, "algorithm": "brute"}.items() if hasattr(estimator, name)
     }
-    return estimator.set_params(**fixed, **{name: value for name, value in params.items() if name != "learner"})
+    return estimator.set_params(
+        **fixed, **{name: value for name, value in params.items() if name not in ("learner", "transform")}
+    )
 
 
-def preprocessing(x: pd.DataFrame) -> Any:
+def preprocessing(x: pd.DataFrame, transform: str = "linear") -> Any:
     """No more steps than the table needs."""
     numbers = list(x.select_dtypes("number"))
     scaling = StandardScaler()
     if x[numbers].isna().any(axis=None):
         scaling = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), scaling)
+    if transform != "linear":
+        scaling = make_pipeline(scaling, PolynomialFeatures({"quadratic": 2}[transform], include_bias=False))
     if len(numbers) == x.shape[1]:
         return scaling
     levels = OneHotEncoder(handle_unknown="ignore", max_categories=100, sparse_output=False)
@@ -64,7 +68,13 @@ def searched(
     jobs: int | None = None,
 ) -> Callable[[], Any]:
     """A call that fits the chosen candidates on the first splits, and returns the finished search."""
-    grid = [{"learner": [estimator(outcome.candidates[index], outcome.classes)]} for index in chosen]
+    grid = [
+        {
+            "columns": [preprocessing(outcome.x, params.get("transform", "linear"))],
+            "learner": [estimator(params, outcome.classes)],
+        }
+        for params in (outcome.candidates[index] for index in chosen)
+    ]
     steps = preprocessing(outcome.x)
     x = outcome.x if isinstance(steps, ColumnTransformer) else outcome.x.to_numpy(float)  # Arrays split faster.
     search = GridSearchCV(
