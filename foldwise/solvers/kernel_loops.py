@@ -30,7 +30,8 @@ _DDOT = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_size_t] * 5)(
 def matrices(x: Floats, held: Floats, kernel: Kernel) -> tuple[Floats, Floats]:
     """The kernel among the rows of `x` [rows, rows], and from those of `held` to them [held, rows]."""
     x, held = np.array(x, float, order="C"), np.array(held, float, order="C")
-    within, across, counts = np.empty((len(x), len(x))), np.empty((len(held), len(x))), np.intc([x.shape[1], 1])
+    within, across = np.empty((len(x), len(x))), np.empty((len(held), len(x)))
+    counts = np.array([x.shape[1], 1], np.intc)
     length, one = counts.ctypes.data, counts[1:].ctypes.data
     _fill_within(within, x, np.empty(len(x)), kernel, _DDOT, length, one)
     _fill_across(across, held, x, np.empty(x.shape[1]), kernel, _DDOT, length, one)

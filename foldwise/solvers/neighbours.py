@@ -61,18 +61,18 @@ def voted(training: Training, z: Floats, group: list[Params], layout: Layout) ->
 
     ks, places = np.unique([params.get("n_neighbors", 5) for params in group], return_inverse=True)
     weighings, kinds = np.unique([params.get("weights") == "distance" for params in group], return_inverse=True)
-    present, y = np.unique(training.y, return_inverse=True) if layout.classes else (np.arange(2), training.y)
-    x, held, y, power = np.array(training.z, order="C"), np.array(z, order="C"), y.astype(float), _power(group[0])
+    present, labels = np.unique(training.y, return_inverse=True) if layout.classes else (np.arange(2), training.y)
+    x, held, y, power = np.array(training.z, order="C"), np.array(z, order="C"), labels.astype(float), _power(group[0])
     root = 1.0 if power is None or power == np.inf else power
     votes = np.full((len(weighings), len(ks), len(present), len(held)), np.nan)
     if x.size and np.isfinite(4 * (np.vdot(x, x) + np.vdot(held, held))):
-        for first, found in _searches(x, held, power, min(ks[-1] + 1, len(x)), weighings.any()):
+        for first, found in _searches(x, held, power, min(ks[-1] + 1, len(x)), bool(weighings.any())):
             for kind, by_distance in enumerate(weighings):
                 # Under the cosine, scikit-learn has no heap to replay, so a tie is declined.
                 tally(votes[kind], first, *found, y, layout.classes > 0, ks, root * by_distance, power is not None)
     votes = votes[kinds, places]  # [candidates, classes or (Σwy, Σw), rows]
     if not layout.classes:
-        return votes[:, :1] / votes[:, 1:]
+        return np.asarray(votes[:, :1] / votes[:, 1:])
     values = layout.of_probabilities(votes / votes.sum(axis=1, keepdims=True), present)
     values[:, 0][np.isnan(votes[:, 0])] = np.nan
     return values
