@@ -1,5 +1,7 @@
 """The application: its routes in the order of use, behind the gate."""
 
+import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -8,7 +10,8 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from foldwise.settings import Settings
-from foldwise.store import open_store
+from foldwise.store import Store, open_store
+from foldwise.store.cleanup import EVERY_SECONDS, trim_cache
 
 from .access import Access
 from .gate import DOCS_FILES, Gate
@@ -26,7 +29,9 @@ def create_app(settings: Settings, access: Access = "keys") -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        trimming = asyncio.create_task(_keep_cache_small(store))
         yield
+        trimming.cancel()
         store.close()
 
     app = FastAPIOffline(
@@ -48,3 +53,13 @@ def create_app(settings: Settings, access: Access = "keys") -> FastAPI:
     handle_errors(app)
     complete_openapi(app)
     return app
+
+
+async def _keep_cache_small(store: Store) -> None:
+    """This host may have no worker to do it."""
+    while True:
+        await asyncio.sleep(EVERY_SECONDS)
+        try:
+            await asyncio.to_thread(trim_cache, store)
+        except Exception:
+            logging.getLogger(__name__).exception("Could not trim the cache")

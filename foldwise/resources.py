@@ -1,7 +1,7 @@
 """The bodies of the API's requests and answers, which the service and the client share."""
 
 from datetime import datetime
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import AnyHttpUrl, ConfigDict, Field
 
@@ -13,7 +13,6 @@ from foldwise.values import Label, Value
 
 Item = TypeVar("Item")
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-Cell = bool | int | float | str | None
 
 
 class Page(Value, Generic[Item]):
@@ -169,7 +168,7 @@ class Rows(Value):
 
     model_config = ConfigDict(extra="forbid")
 
-    rows: list[dict[str, Cell]] = Field(min_length=1)
+    rows: list[dict[str, Any]] = Field(min_length=1)
     """Each maps the features' names to values, which are read as the upload's were."""
 
 

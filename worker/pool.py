@@ -1,5 +1,6 @@
 """Celery's main process, which the warden starts as `python -m foldwise.worker.pool SLOTS PROCESSES`."""
 
+import logging
 import os
 import signal
 import socket
@@ -72,6 +73,9 @@ def main() -> None:
     # Celery warns of root because of pickled messages, and ours are JSON.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     configure_logging(settings.log_level)
+    # These call every kill an error, although most are the warden's, and it reports the others.
+    for name in ("multiprocessing", "celery.worker.request"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     run_pool(settings, Path(sys.argv[1]), int(sys.argv[2]))
 
 

@@ -17,15 +17,12 @@ from typing import Literal
 
 import psutil
 
+from foldwise.imports import ONE_THREAD
 from foldwise.settings import Settings
 from foldwise.store.queue import Lease
 
 from .slots import Activity, read_slot
 
-# A process is the unit of parallelism. One thread also gives the same bits on every host.
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS"), "1"
-)
 _RESTART_SECONDS = 1
 
 Cause = Literal["died", "overran", "interrupted"]
@@ -108,7 +105,7 @@ class Pool:
 
     def _start(self) -> None:
         # Arrow's own allocator reserves gigabytes, which would count against a fit's memory.
-        environment = {**os.environ, **_ONE_THREAD, "ARROW_DEFAULT_MEMORY_POOL": "system"}
+        environment = {**os.environ, **ONE_THREAD, "ARROW_DEFAULT_MEMORY_POOL": "system"}
         command = [sys.executable, "-P", "-m", f"{__package__}.pool", str(self.slots), str(self._size)]
         self._main = subprocess.Popen(
             command, stdin=subprocess.PIPE, bufsize=0, env=environment, start_new_session=True

@@ -15,14 +15,14 @@ from foldwise.logs import logged_with
 from foldwise.search import Outcome, Round, Unit, next_step, refit_unit, run_unit
 from foldwise.store import Store, models, outcomes, queue, studies
 from foldwise.store.artifacts import JobArtifacts
-from foldwise.store.errors import NotFound, Unavailable
+from foldwise.store.errors import Conflict, NotFound, Unavailable
 from foldwise.store.queue import Claim
 
 from .slots import Slot
 
 # For what is no fit, such as fetching the table or drawing conclusions, unless a fit may take longer still.
 _OTHER_WORK_SECONDS = 3_600
-_RETRY_SECONDS = 1
+_RETRY_SECONDS, _LONGEST_PAUSE = 1, 15
 _COMMIT_ATTEMPTS = 10
 
 Commit = Callable[[], None]
@@ -50,9 +50,10 @@ def _attempt(store: Store, slot: Slot, claim: Claim) -> Commit:
     slot.show(claim.lease, max(_OTHER_WORK_SECONDS, store.settings.max_fit_seconds))
     try:
         return _step(store, claim) if claim.kind == "step" else _fit(store, slot, claim)
-    except (Unavailable, NotFound) as error:
+    except (Unavailable, NotFound, Conflict) as error:
+        # Storage is down, the job was just deleted, or it awaits a worker of a later release.
         log.warning("Handing the unit back. %s", error)
-        return partial(queue.hand_back, store, claim.lease, _RETRY_SECONDS)
+        return partial(queue.hand_back, store, claim.lease, min(claim.lease.attempt * _RETRY_SECONDS, _LONGEST_PAUSE))
     except MemoryError:
         studies.forget_study(store, claim.job_id)
         reason = f"it passed the memory limit of {store.settings.max_fit_bytes:,} bytes"

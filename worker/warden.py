@@ -34,7 +34,7 @@ def running_worker(settings: Settings, processes: int) -> Iterator[None]:
         (warden.tend_leases, 0.2),
         (warden.sweep, 0.5),
         (courier.send_due, 0.25),
-        (warden.clean_up, 600),
+        (warden.clean_up, cleanup.EVERY_SECONDS),
     ]
     for duty, seconds in duties:
         threading.Thread(target=_repeat, args=(duty, seconds, stop), name=duty.__name__, daemon=True).start()
@@ -85,6 +85,7 @@ class Warden:
             orphan = self._pool.orphans[0]
             if orphan.cause == "overran":
                 limit = self._store.settings.max_fit_seconds
+                log.info("Unit %d passed the time limit", orphan.lease.unit_id)
                 queue.give_up(self._store, orphan.lease, f"it passed the time limit of {limit:g} seconds a fit")
             elif orphan.cause == "died":
                 log.warning("A process died while running unit %d", orphan.lease.unit_id)

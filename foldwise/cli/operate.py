@@ -1,5 +1,6 @@
 """The operator's commands."""
 
+import os
 import signal
 import socket
 import sys
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from foldwise.errors import FoldwiseError, InvalidInput
-from foldwise.imports import lasting_imports
+from foldwise.imports import ONE_THREAD, lasting_imports
 
 if TYPE_CHECKING:
     from foldwise.settings import Settings
@@ -38,10 +39,10 @@ Workers = Annotated[
 @commands.command(rich_help_panel=PANEL)
 def serve(port: Port = 8000, data_dir: DataDir = None, workers: Workers = None, host: Host = "127.0.0.1") -> None:
     """Run the API and its workers, with nothing else to set up. On a loopback address it needs no key."""
+    settings = _start(data_dir)
     from foldwise.store.migrate import migrate
     from foldwise.worker.warden import running_worker
 
-    settings = _start(data_dir)
     with _listen(host, port) as listener:
         with open_database(settings, migrated=False) as database:
             migrate(database)
@@ -61,9 +62,9 @@ def api(port: Port = 8000, data_dir: DataDir = None, host: Host = "127.0.0.1") -
 @commands.command(rich_help_panel=PANEL)
 def worker(data_dir: DataDir = None, workers: Workers = None) -> None:
     """Run workers alone. When stopped, they hand their running units back."""
+    settings = _start(data_dir)
     from foldwise.worker.warden import running_worker
 
-    settings = _start(data_dir)
     with open_database(settings), running_worker(settings, workers or _cores()):
         threading.Event().wait()
 
@@ -162,12 +163,15 @@ def open_database(settings: "Settings", *, migrated: bool = True) -> Iterator["D
     except Unavailable as error:
         cause = getattr(error.__cause__, "orig", error.__cause__)
         raise FoldwiseError(f"{error} {cause}") from None
+    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise FoldwiseError(f"Cannot use {error.filename}: {error.strerror}. Choose another --data-dir.") from None
 
 
 def _start(data_dir: Path | None) -> "Settings":
-    """Prepare a process that runs until it is told to stop."""
+    """Prepare a process that runs until it is told to stop. Call it before any numerical library is loaded."""
     from foldwise.logs import configure_logging
 
+    os.environ.update(ONE_THREAD)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, _exit_once)
     settings = load_settings(data_dir)

@@ -14,6 +14,7 @@ from foldwise.store.owners import SAMPLE_OWNER
 from foldwise.store.rows import is_id
 from foldwise.store.schema import DatasetRow, JobRow, Now, OwnerRow
 
+EVERY_SECONDS = 600
 # Files are written before their row is committed, so young ones are left alone.
 GRACE_SECONDS = 86_400
 _IN_USE_SECONDS = 600

@@ -21,7 +21,7 @@ from foldwise.tables import Profile, ReadOptions, Table, open_mapped, read_table
 
 _ORIGINAL, _PARQUET, _MAPPED = "original", "table.parquet", "table.arrow"
 # A larger file is read in a process of its own, which cannot hold the API's GIL and gives its memory back.
-_READ_APART_BYTES = 2**18
+_READ_APART_BYTES = 2**21
 _readers = threading.Semaphore(max(2, os.cpu_count() or 1))
 
 

@@ -124,3 +124,14 @@ def test_one_owners_haste_does_not_limit_another(make_api):
     replies = [api.get("/v1/jobs", headers=headers) for headers in (ann, ann, ann, ann, bob)]
     assert [reply.status_code for reply in replies] == [200, 200, 200, 429, 200]
     assert 0 < int(replies[3].headers["retry-after"]) <= 20
+
+
+def test_a_sample_is_everyones_to_use_and_nobodys_to_list_or_delete(make_api):
+    api = make_api("keys")
+    for owner in ("ann", "bob"):
+        api.headers.update(bearer(api, owner))
+        job = body(api.post("/v1/jobs", json={**RIDGE, "dataset_id": "sample_diabetes"}), 202)
+        assert (job["prior_candidates"], items(api, "/v1/jobs", dataset_id="sample_diabetes")) == (0, [job])
+        assert (body(api.get("/v1/datasets/sample_diabetes"))["rows"], items(api, "/v1/datasets")) == (442, [])
+        problem(api.delete("/v1/datasets/sample_diabetes"), 409)
+    problem(api.get("/v1/datasets/sample_unknown"), 404)

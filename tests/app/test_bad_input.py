@@ -44,7 +44,7 @@ def test_a_bad_spec_names_the_field_and_leaves_nothing_stored(make_api, tmp_path
     ("request_", "field", "words"),
     [
         ({"files": {"file": ("a.csv", b"")}}, "file", ""),
-        ({"files": {"file": ("a.png", bytes(range(256)) * 2_000)}}, "file", ""),
+        ({"files": {"file": ("a.png", bytes(range(256)) * 10_000)}}, "file", ""),
         ({"data": {"name": "a"}}, "file", "required"),
         ({"data": {"file": "a,b"}}, "file", "Attach"),
         ({"files": as_file(table(5)), "data": {"separator": ";"}}, "body", "`options`"),

@@ -10,7 +10,7 @@ import pytest
 from tests.app.calls import RIDGE, as_file, body, items, problem, submit, table, upload
 
 
-@pytest.mark.parametrize("rows", [20, 6_000], ids=["read in a thread", "read in a process"])
+@pytest.mark.parametrize("rows", [20, 40_000], ids=["read in a thread", "read in a process"])
 def test_an_upload_comes_back_as_it_was_sent_and_as_a_typed_table(http, rows):
     frame = table(rows)
     frame.loc[3, "a"] = None

@@ -1,4 +1,5 @@
 import io
+import json
 
 import joblib
 import numpy as np
@@ -92,3 +93,26 @@ def test_classes_come_back_as_their_labels_with_probabilities(http):
     (label,), (shares,) = served["predictions"], served["probabilities"]
     assert shares.keys() == {"red", "green", "blue"}
     assert (max(shares, key=shares.get), sum(shares.values())) == (label, pytest.approx(1))
+
+
+def test_odd_values_in_rows_are_read_or_named(http, address):
+    def predict(cell, column="a"):
+        others = ", ".join(f'"{name}": 1' for name in ("a", "b", "kind") if name != column)
+        content = f'{{"rows": [{{{others}, "{column}": {cell}}}]}}'
+        return http.post(f"{address}/predictions", content=content, headers={"Content-Type": "application/json"})
+
+    assert body(predict("NaN"))["predictions"] == body(predict("null"))["predictions"]
+    for cell in ('"tall"', "[1]", '"\\ud800"'):
+        assert problem(predict(cell), 422)["errors"][0]["field"].startswith("rows")
+    for cell in ("1e999", "1e308", "9" * 400, '{"b": {}}', '"\\ud800"', '"\\u0000"', "[" * 500 + "]" * 500):
+        assert {predict(cell).status_code, predict(cell, "kind").status_code} <= {200, 422}, cell
+
+
+def test_predictions_for_a_file_with_a_skipped_row_need_a_column_to_line_up_by(http, address):
+    lines = table(40).rename_axis("id").to_csv().splitlines()
+    lines[5] = lines[5].rpartition(",")[0]
+    file = {"file": ("new.csv", "\n".join(lines))}
+    assert "`keep`" in problem(http.post(f"{address}/predictions/file", files=file), 422)["detail"]
+    reply = http.post(f"{address}/predictions/file", files=file, params={"keep": "id", "format": "parquet"})
+    assert read(reply, "parquet").id.tolist() == [*range(4), *range(5, 40)]
+    assert "ragged_rows" in {notice["code"] for notice in json.loads(reply.headers["foldwise-notices"])}

@@ -13,7 +13,7 @@ from tests.services import STACKS, eventually, pool_children, run_foldwise, stac
 FORESTS = {
     "target": "y",
     "validation": {"folds": 6},
-    "candidates": [{"learner": "random_forest", "n_estimators": 100, "min_samples_leaf": [2, 8]}, {"learner": "ridge"}],
+    "candidates": [{"learner": "random_forest", "n_estimators": 60, "min_samples_leaf": [2, 8]}, {"learner": "ridge"}],
 }
 FRAME = table(200, seed=1)
 

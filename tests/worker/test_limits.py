@@ -26,7 +26,7 @@ def receiver():
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, receiver):
     folder = tmp_path_factory.mktemp("limits")
-    with serve(folder, workers=1, lease_seconds=2, max_fit_seconds=3, webhook_allow=receiver.url) as started:
+    with serve(folder, workers=1, lease_seconds=2, max_fit_seconds=2, webhook_allow=receiver.url) as started:
         started.data = folder / "data"
         yield started
 
@@ -61,7 +61,7 @@ def test_a_fit_stuck_inside_c_fails_its_candidate_alone(http):
     job = succeed(http, {**HOLDOUT, "candidates": [STUCK, {"learner": "ridge"}]}, table(500))
     best, stuck = items(http, f"/v1/jobs/{job['id']}/candidates")
     assert (best["params"]["learner"], stuck["status"]) == ("ridge", "failed")
-    assert "time limit of 3 seconds" in stuck["error"]
+    assert "time limit of 2 seconds" in stuck["error"]
 
 
 def test_cancelling_frees_the_process(server, http):

@@ -1,5 +1,8 @@
 """A child's loop, run in this process so that storage and scikit-learn can change under it."""
 
+import sys
+from contextlib import closing
+
 import joblib
 import pytest
 import sklearn
@@ -10,7 +13,7 @@ from foldwise.worker.units import drain
 from sqlalchemy import select, update
 
 from foldwise.settings import Settings
-from foldwise.store import queue
+from foldwise.store import open_store, queue
 from foldwise.store.migrate import migrate
 from foldwise.store.schema import JobRow, UnitRow
 from tests.app.calls import RIDGE, body, get_job, items, problem, submit, table
@@ -58,6 +61,18 @@ def test_failing_storage_delays_a_job_and_blames_no_candidate(api, work, tmp_pat
     assert [each["status"] for each in items(api, f"/v1/jobs/{job['id']}/candidates")] == ["ok"] * 3
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_fit_past_the_memory_limit_fails_its_candidate_alone(api, tmp_path):
+    wide = {"learner": "decision_tree", "transform": "polynomial", "degree": 100, "scale": "minmax", "max_depth": 1}
+    job = submit(api, {**RIDGE, "candidates": [wide, {"learner": "ridge"}]}, table(20_000))
+    # The API has refused what it can foresee, so only this worker has the lower limit.
+    with closing(open_store(Settings(data_dir=tmp_path, max_fit_bytes=2**28))) as store:
+        drain(store, Slot(tmp_path))
+    best, other = items(api, f"/v1/jobs/{job['id']}/candidates")
+    assert (best["params"]["learner"], best["status"], other["status"]) == ("ridge", "ok", "failed")
+    assert "memory" in other["error"]
+
+
 def test_the_leaderboard_is_readable_before_the_job_ends(api, work):
     job = submit(api)
     while (so_far := items(api, f"/v1/jobs/{job['id']}/candidates"))[0]["e_cv"] is None:
@@ -98,8 +113,11 @@ def test_a_stored_g_that_was_altered_is_not_loaded(api, work):
     problem(api.post(f"/v1/jobs/{job['id']}/predictions", json=ROWS), 503)
 
 
-def test_what_a_later_release_stored_is_refused_and_not_misread(api):
+def test_what_a_later_release_stored_is_refused_and_not_misread(api, work):
     job = submit(api)
     with api.app.state.store.database.write() as session:
         session.execute(update(JobRow).values(format_version=2))
     assert "later Foldwise" in problem(api.get(f"/v1/jobs/{job['id']}"), 409)["detail"]
+    work()
+    with api.app.state.store.database.read() as session:
+        assert session.scalars(select(UnitRow.status)).all() == ["waiting"]
