@@ -12,7 +12,7 @@ from foldwise.search.feasibility import check_fits, check_predictions_fit, check
 from foldwise.search.splitting import SplitKeys, make_splits, with_defaults
 from foldwise.search.target import read_target, with_task
 from foldwise.solvers import Shape
-from foldwise.spec import Spec, VFold, expand
+from foldwise.spec import Spec, expand
 from foldwise.tables import Column, Table
 from foldwise.tables.arrays import used_rows
 from foldwise.validation import METRICS, Layout, Scoring, Splits, Target
@@ -50,8 +50,6 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
 
     rows = used_rows(table.data, spec.target)
     target, labels = read_target(spec, table, rows)
-    if isinstance(spec.validation, VFold):  # Before the splits are dealt, which takes as much room.
-        check_predictions_fit(len(given or [0]), len(rows) * spec.validation.repeats, Layout(target.classes), limits)
     keys = SplitKeys.read(spec, table, rows)
     splits = make_splits(spec.validation, target, keys, spec.seed)
     notices += _missing_target(spec.target, profile.rows - len(rows))

@@ -16,6 +16,8 @@ from foldwise.validation import Splits, Target
 from foldwise.values import Ints
 
 _FRACTION = 0.2
+# The splitters pass over all rows for each split, and a request waits while they do.
+_MOST_ROWS_DEALT = 5 * 10**8
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,12 @@ def make_splits(scheme: Scheme, target: Target, keys: SplitKeys, seed: int) -> S
             return _predefined(scheme, np.zeros(rows, np.intp) if keys.folds is None else keys.folds, keys.groups)
 
 
+def _check_dealing(splits: int, rows: int) -> None:
+    if splits * rows > _MOST_ROWS_DEALT:
+        message = f"{splits:,} splits of {rows:,} rows are too many: their product may be {_MOST_ROWS_DEALT:,}."
+        raise InvalidInput("validation", f'{message} Use fewer folds or repeats, or "loo".')
+
+
 def _units(target: Target, groups: Ints | None) -> tuple[int, str]:
     return (len(target.y), "rows") if groups is None else (int(groups.max()) + 1, "groups")
 
@@ -118,6 +126,7 @@ def _vfold(scheme: VFold, target: Target, groups: Ints | None, seed: int) -> Spl
     if scheme.stratify and (largest := np.bincount(target.y).max()) < scheme.folds:
         message = f'{need} rows of some class; the largest has {largest}. Use fewer folds, or "stratify": false.'
         raise InvalidInput("validation.folds", message)
+    _check_dealing(scheme.folds * scheme.repeats, len(target.y))
     kind = f"{'Stratified' if scheme.stratify else ''}{'' if groups is None else 'Group'}KFold"
     # One generator for all repeats, as scikit-learn's repeated splitters have.
     state = np.random.RandomState(seed) if scheme.shuffle else None
@@ -149,6 +158,7 @@ def _subsets(scheme: Holdout | MonteCarlo, target: Target, groups: Ints | None, 
             raise InvalidInput(field, f'{message} Change it, or use "stratify": false.')
     kind = "GroupShuffleSplit" if groups is not None else f"{'Stratified' if scheme.stratify else ''}ShuffleSplit"
     repeats = scheme.repeats if isinstance(scheme, MonteCarlo) else 1
+    _check_dealing(repeats, rows)
     splitter = getattr(splitters, kind)(repeats, test_size=size, random_state=seed)
     return Splits.of(rows, [part for _, part in splitter.split(target.y, target.y, groups)], repeats)
 
