@@ -1,0 +1,64 @@
+"""Small generated tables, and jobs on them run in this process."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from foldwise.search import Conclusion, Evidence, Study, plan_job, run_search
+from foldwise.spec import Spec
+from foldwise.tables import table_from_frame
+
+
+def mixed(rows=60, classes=0, seed=0):
+    """Two numbers, one offset and one with gaps, and a category with gaps and a level seen once."""
+    random = np.random.default_rng(seed)
+    a, b = random.normal(size=(2, rows))
+    place = random.choice(["coast", "hill", "plain", None], rows)
+    place[0] = "island"
+    y = a - b**2 / 2 + (place == "hill") + random.normal(size=rows) * 0.7
+    if classes:
+        y = np.array(["low", "mid", "top"])[np.argsort(np.argsort(y)) ** 2 * classes // rows**2]
+    b[random.random(rows) < 0.1] = np.nan
+    return pd.DataFrame({"a": 50 + 10 * a, "place": place, "b": b, "y": y})
+
+
+def study_of(frame, limits=None, **spec):
+    table = table_from_frame(frame)
+    return Study(plan_job(Spec.model_validate({"target": "y", **spec}), table, limits), table)
+
+
+def splits_of(study):
+    return [(study.splits.train(split), study.splits.validation(split)) for split in range(len(study.splits))]
+
+
+@dataclass
+class Finished:
+    study: Study
+    conclusion: Conclusion
+    evidence: Evidence
+
+    @property
+    def result(self):
+        return self.conclusion.result
+
+    @property
+    def g(self):
+        return self.evidence.artifacts.load_model(self.conclusion.model)
+
+    @property
+    def by_index(self):
+        return sorted(self.conclusion.candidates, key=lambda candidate: candidate.index)
+
+    @property
+    def fold_errors(self):
+        return self.evidence.artifacts.load_array(self.conclusion.fold_errors)
+
+    @property
+    def codes(self):
+        return [notice.code for notice in self.conclusion.notices]
+
+
+def finished(frame, *candidates, **spec):
+    study = study_of(frame, **{"validation": {"folds": 3}, "candidates": list(candidates) or None, **spec})
+    return Finished(study, *run_search(study))
