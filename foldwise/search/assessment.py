@@ -38,7 +38,11 @@ def assess(study: Study, selection: Selection, baseline: Ledger) -> Assessment:
     constants = Tally.of(sampling, _constant_predictions(study, baseline))
     held, constant = selection.ledger.held_out([best]), float(constants.prospects.min())
     found = outlook(tally, chosen, held, study.spec.rule, constant)
-    out = np.zeros(len(finished), bool) if found.top is None else ruled_out(tally, found.top, found.doubts.widening)
+    out = (
+        np.zeros(len(finished), bool)
+        if why_no_interval(sampling)
+        else ruled_out(tally, found.top, found.doubts.widening)
+    )
     out[chosen] = False
     notices = found.notices + search_too_large(tally, chosen, found, tried)
     if any(params["learner"] != "constant" for params in selection.candidates):
@@ -82,7 +86,8 @@ def _tally(sampling: Sampling, ledger: Ledger, indexes: Sequence[int]) -> Tally:
 def _constant_predictions(study: Study, baseline: Ledger) -> Iterator[Floats]:
     """The constant learner's, and a fixed label's: leaving a row out tips an even vote against it every time."""
     held, target = baseline.held_out([0]), study.target
-    yield held
+    # Should the constant have no result, predicting 0 everywhere stands in.
+    yield np.nan_to_num(held)
     if target.classes and study.metric.needs == "predictions":
         for label in {int(np.bincount(target.y, target.weights).argmax()), target.positive or 0}:
             yield np.full_like(held, label)

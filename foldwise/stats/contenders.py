@@ -29,7 +29,10 @@ def ruled_out(tally: Tally, top: float, widening: float) -> NDArray[np.bool_]:
 
 def difference_margin(pair: Tally) -> float:
     """Half the width of a 95% interval for the difference of two candidates' errors."""
-    deviations = pair.deviations
-    if is_root(pair.sampling.scoring.metric):
+    deviations, metric = pair.deviations, pair.sampling.scoring.metric
+    if is_root(metric):
         deviations = np.nan_to_num(deviations / (2 * np.sqrt(pair.means))[:, None])
-    return float(_MARGIN * quantile(pair.sampling) * pair.std_errors(deviations[0] - deviations[1]))
+    spread = _MARGIN * pair.std_errors(deviations[0] - deviations[1])
+    # Two classifiers that agree on these rows need not on the next, so one more disagreement is counted.
+    unseen = 1 / pair.sampling.trials if metric.ceiling and metric.needs == "predictions" else 0
+    return float(quantile(pair.sampling) * np.hypot(spread, unseen))

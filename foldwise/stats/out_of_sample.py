@@ -27,7 +27,7 @@ class Outlook:
 
     e_out: OutOfSample
     mean: float | None
-    top: float | None
+    top: float
     doubts: Doubts
     notices: list[Notice]
 
@@ -58,12 +58,12 @@ def _without_interval(tally: Tally, mean: float | None, method: str, reason: str
     estimate = None if mean is None else tally.error(mean)
     e_out = OutOfSample(estimate=estimate, low=None, high=None, method=method, caveat=reason)
     return Outlook(
-        e_out, mean, None, Doubts(), [Notice(code="no_interval", message=f"e_out has no interval. {reason}")]
+        e_out, mean, np.inf, Doubts(), [Notice(code="no_interval", message=f"e_out has no interval. {reason}")]
     )
 
 
 def search_too_large(tally: Tally, chosen: int, found: Outlook, candidates: int) -> list[Notice]:
-    """If choosing flattered m* by well over a standard error, or there are over two candidates for each held-out row."""
+    """If choosing clearly flattered m*, or there are over two candidates for each held-out row."""
     sampling, seen = tally.sampling, float(tally.prospects[chosen])
     spread = tally.std_errors(tally.deviations[chosen]) if sampling.count > 1 else np.inf
     flattered = found.mean is not None and found.mean - seen > max(_FLATTERY * spread, 1e-9 * seen)

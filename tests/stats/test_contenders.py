@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from foldwise.search import compare, held_out_table
-from tests.stats.jobs import ONE_RIDGE, conclude, line, run
+from tests.stats.jobs import ONE_RIDGE, conclude, labelled, line, run
 
 
 def test_a_near_twin_stays_and_a_poor_candidate_is_ruled_out():
@@ -16,6 +16,13 @@ def test_pairing_tells_apart_candidates_whose_error_bars_overlap():
     best, other = conclude(frame, {**ONE_RIDGE, "lambda": [1, 3_000]}, validation={"folds": 20}).candidates
     assert other.e_cv - other.std_error < best.e_cv + best.std_error
     assert other.ruled_out
+
+
+def test_a_flawless_winner_has_no_interval_but_still_rules_others_out():
+    frame = line(40).assign(x0=np.arange(40) % 4 * 10.0, y=np.arange(40) % 4)
+    conclusion = conclude(frame, {"learner": "knn", "n_neighbors": [1, 30]}, features=["x0"])
+    assert conclusion.result.e_out.high is None
+    assert [candidate.ruled_out for candidate in conclusion.candidates] == [False, True]
 
 
 def test_the_one_se_choice_is_never_ruled_out():
@@ -40,6 +47,11 @@ def test_a_comparison_by_rmse_is_in_the_targets_unit():
     plain, scaled = (compare(*run(frame.assign(y=frame.y * unit), metric="rmse")[1:], 0, 2) for unit in (1, 100))
     assert (scaled.low, scaled.high) == pytest.approx((100 * plain.low, 100 * plain.high))
     assert plain.high < 0
+
+
+def test_classifiers_that_agree_on_every_row_may_still_differ():
+    found = compare(*run(labelled(100), {**ONE_RIDGE, "lambda": [1, 1.0001]})[1:], 0, 1)
+    assert (found.low, found.difference, found.high) == pytest.approx((-0.02, 0, 0.02), abs=1e-3)
 
 
 def test_too_few_rows_give_a_difference_without_an_interval():
