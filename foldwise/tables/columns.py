@@ -17,7 +17,9 @@ from foldwise.tables.table import ColumnType, DecimalMark, Spelling
 from foldwise.tables.text import STORED, blank, clean, counted, listed, raw_bytes, sample
 from foldwise.tables.typed import PLAIN, Context, Source, Typed
 
-_BARE = {mark: re.compile(rf" *[-+]?(?:[0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)? *") for mark in ".,"}
+_BARE = {
+    mark: re.compile(rf" *[-+]?(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)? *") for mark in ".,"
+}
 
 
 def type_column(name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, context: Context) -> Typed:
@@ -37,6 +39,8 @@ def type_column(name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, co
     pattern = context.options.date_format
     if wanted != "number" and pattern and pattern not in dates.ORDERS and _fits_pattern(some, pattern, wanted):
         typed = Typed(dates.DateCells(filled).read(pattern), "date", Spelling(date_format=pattern))
+    elif all(map(_BARE["."].fullmatch, some)):
+        typed = _numbers(source, filled, some)
     elif wanted != "number" and _mostly(dates.looks_like_date, some):
         typed = _dates(source, filled)
     elif wanted or _mostly(lambda cell: numbers.parse_number(cell) or is_failed_number(cell), some):
@@ -83,7 +87,7 @@ def _without_markers(cells: pa.ChunkedArray, markers: Markers) -> tuple[pa.Chunk
         found = [
             cell
             for cell in set(some)
-            if (markers.missing or not cell[-1:].isdigit() or cell[0] == "0") and markers.among_values(cell)
+            if (markers.missing or not cell[-1:].isdigit() or cell.startswith("0000")) and markers.among_values(cell)
         ]
         if not found:
             return cells, some

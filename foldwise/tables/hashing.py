@@ -43,7 +43,7 @@ def _cell_words(column: pa.ChunkedArray) -> Words:
     if pa.types.is_timestamp(column.type):
         words = column.cast(pa.int64()).fill_null(int(_MISSING)).to_numpy().view(np.uint64)
         return words
-    numbers = np.add(column.to_numpy(), 0.0, dtype=np.float64)  # Adding zero turns -0.0 into 0.0.
+    numbers: NDArray[np.float64] = np.add(column.to_numpy(), 0.0, dtype=np.float64)  # Turns -0.0 into 0.0.
     words = numbers.view(np.uint64)
     if pa.types.is_integer(column.type) and (large := np.abs(numbers) > _EXACT_IN_FLOAT - 1).any():
         # Long IDs that round to one float must still differ.

@@ -116,7 +116,7 @@ def _shown(value: str | datetime | None) -> str | None:
 def _ordered(values: pa.ChunkedArray) -> NDArray[Any]:
     """The values that are not missing, sorted."""
     if values.type == pa.float64():
-        numbers = np.require(values.to_numpy(), requirements="WO")
+        numbers: NDArray[np.float64] = np.require(values.to_numpy(), requirements=["W", "O"])
         numbers.sort()  # A missing value is NaN here, which sorts last.
         return numbers[: len(values) - values.null_count]
     return np.sort(present(values))

@@ -144,7 +144,8 @@ def _from_records(records: Iterable[Any], limits: Limits) -> Grid:
         check_shape(rows + len(batch), len(chunks) + len(new), limits)
         before = pa.nulls(rows if new else 0, pa.string())
         chunks.update({key: [before] for key in new})
-        cells: defaultdict[str, list[str | None]] = defaultdict(([None] * len(batch)).copy)
+        empty: list[str | None] = [None] * len(batch)
+        cells: defaultdict[str, list[str | None]] = defaultdict(empty.copy)
         for position, record in enumerate(batch):
             for key, value in record.items():
                 cells[key][position] = as_text(value)
