@@ -25,7 +25,7 @@ from foldwise.selection import Selection
 from foldwise.tables import Profile
 from foldwise.values import Value
 
-PREDICTOR, MODEL = "predictor.json", "model.joblib"
+PREDICTOR, MODEL, REPORT = "predictor.json", "model.joblib", "report.html"
 _FORMAT_VERSION = 1
 
 
@@ -77,11 +77,10 @@ def claimed(out: Path | None, stem: str) -> Iterator[Path]:
 
 
 def save(folder: Path, answer: Answer, source: Source, formats: Sequence[str]) -> tuple[list[Path], list[str]]:
-    """The files saved, and why any format was refused. An earlier job's files go only when these are all made."""
+    """The files saved, and why any format was refused. An earlier job's files go only when g is ready."""
     refusals = []
     with TemporaryDirectory(prefix=".foldwise-", dir=folder) as name:
         draft = Path(name)
-        source.report(draft / "report.html")
         for format in dict.fromkeys(["joblib", *formats]):
             try:
                 source.export(draft / f"model.{format}")
@@ -94,10 +93,12 @@ def save(folder: Path, answer: Answer, source: Source, formats: Sequence[str]) -
         _write(answer.spec, draft / "spec.json")
         if source.selection and (draft / MODEL).exists():
             _write(_predictor(source.selection, draft / MODEL), draft / PREDICTOR)
-        for stale in (PREDICTOR, *(f"model.{format}" for format in MODEL_FORMATS)):
-            if (folder / "card.json").exists():
+        if (folder / "card.json").exists():
+            for stale in (PREDICTOR, REPORT, *(f"model.{format}" for format in MODEL_FORMATS)):
                 (folder / stale).unlink(missing_ok=True)
-        return [path.replace(folder / path.name) for path in sorted(draft.iterdir())], refusals
+        files = [path.replace(folder / path.name) for path in sorted(draft.iterdir())]
+    source.report(folder / REPORT)  # Last, so that g is safe whatever becomes of the drawing.
+    return [folder / REPORT, *files], refusals
 
 
 def load_predictor(folder: Path) -> tuple[Predictor, Pipeline]:

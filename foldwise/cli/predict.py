@@ -61,9 +61,13 @@ def predict(
             write_table(table, format, out)
         if as_json:
             saved = {"files": [str(out)]} if out else {"items": table.to_pylist()}
-            return say_json({"rows": table.num_rows, **saved, "notices": notices})
+            say_json({"rows": table.num_rows, **saved, "notices": notices})
+            return
         say_notices(notices, stderr=True)
-        return say(f"Saved {table.num_rows:,} predictions in {out}") if out else _show(table)
+        if out:
+            say(f"Saved {table.num_rows:,} predictions in {out}")
+        else:
+            _show(table)
 
 
 def _from_folder(

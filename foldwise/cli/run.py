@@ -76,7 +76,11 @@ def run(
         if url and detach:
             with connect(url) as client:
                 job = client.submit(data, body, options=reading)
-            return say_json(job) if as_json else say(job.id)
+            if as_json:
+                say_json(job)
+            else:
+                say(job.id)
+            return
         with claimed(out, data.name.partition(".")[0] or "table") as folder:
             if url:
                 with connect(url) as client:

@@ -27,6 +27,8 @@ def predict_table(
     table = predictions_table(predict(plan, model, data))
     for place, name in enumerate(kept, start=1):
         table = table.add_column(place, f"kept:{name}" if name in table.column_names else name, other.data[name])
-    used = {None, *kept, *(name.casefold() for name in plan.features)}
-    read = [each for each in other.profile.notices if each.column in used or str(each.column).casefold() in used]
+    # How this file's own cells typed a category is beside the point: they were read again as the training levels.
+    numbers = {column.name for column in profile.columns if column.type == "number"} & set(plan.features)
+    told = {name.casefold() for name in (*kept, *numbers)}
+    read = [each for each in other.profile.notices if each.column is None or each.column.casefold() in told]
     return table, [*read, *notices]

@@ -6,23 +6,36 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from foldwise.learners import Estimator
+
 if TYPE_CHECKING:
     from foldwise.search import Study
 
 MOST_ROWS = 10_000
 _FEWEST_ROWS = 500
 _MIXED_ROWS = 500
-# Neighbours and kernels measure each row against each stored one, so a large g of theirs gets fewer rows.
-_MOST_PAIRS = 10**8
-_MOST_CELLS = 10**7
+# These bound the time and the memory: a large g gets fewer rows, in smaller batches.
+_MOST_VALUES = 10**8
+_VALUES_A_BATCH = 5 * 10**6
 
 
-def trial_rows(study: "Study", model: Pipeline) -> pd.DataFrame:
+def trial_batches(study: "Study", model: Pipeline) -> list[pd.DataFrame]:
     """The dataset's own rows, evenly spread if they are many, and new ones that it does not have."""
-    data, learner = study.table.data.select(study.plan.features), model["learner"]
+    cost = _values_a_row(model["learner"])
+    count = min(study.table.data.num_rows, MOST_ROWS, max(_FEWEST_ROWS, _MOST_VALUES // cost))
+    rows, size = _rows(study, count), max(1, _VALUES_A_BATCH // cost)
+    return [rows.iloc[start : start + size] for start in range(0, len(rows), size)]
+
+
+def _values_a_row(learner: Estimator) -> int:
+    """Roughly how many numbers are held for a row on the way to its prediction."""
     stored = getattr(learner, "n_samples_fit_", 0) or len(getattr(learner, "support_", ()))
-    affordable = min(_MOST_PAIRS // max(stored, 1), _MOST_CELLS // max(data.num_columns, 1))
-    count = min(data.num_rows, MOST_ROWS, max(_FEWEST_ROWS, affordable))
+    stages = len(getattr(learner, "estimators_", ())) + len(getattr(learner, "_predictors", ()))
+    return int(stored + (getattr(learner, "n_features_in_", 1) + stages) * len(getattr(learner, "classes_", [0])))
+
+
+def _rows(study: "Study", count: int) -> pd.DataFrame:
+    data = study.table.data.select(study.plan.features)
     if not data.num_columns:
         return pd.DataFrame(index=range(count))
     own: pd.DataFrame = data.take(np.linspace(0, data.num_rows - 1, count).astype(np.intp)).to_pandas()

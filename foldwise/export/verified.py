@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.export.formats import MODEL_FORMATS, ModelFormat, obstacle, offered
-from foldwise.export.trial import trial_rows
+from foldwise.export.trial import trial_batches
 from foldwise.export.weights import write_weights
 from foldwise.values import Params
 
@@ -28,7 +28,6 @@ Answer = tuple[Any, Any]
 TOLERANCE = 1e-7
 """Of a probability; of a number, as a share of the predictions' deviation. Labels must be equal."""
 _ROUNDING = 1e-10
-_BATCH = 1_000
 
 
 def export_model(study: "Study", model: Pipeline, params: Params, format: ModelFormat, path: Path) -> None:
@@ -37,14 +36,14 @@ def export_model(study: "Study", model: Pipeline, params: Params, format: ModelF
         raise InvalidInput("format", f"there is no format {shown(format)}. {suggestion(str(format), MODEL_FORMATS)}")
     if reason := obstacle(format, params):
         raise InvalidInput("format", f"{reason} Use one of {', '.join(offered(params))}.")
-    rows = trial_rows(study, model)
+    batches = trial_batches(study, model)
     with TemporaryDirectory(prefix=".foldwise-", dir=path.parent) as folder:
         draft = Path(folder, f"model.{format}")
         _write(model, format, study.plan.spec.target, draft)
         loaded = import_module(f"foldwise.export.readers.from_{format}").load(str(draft))
         with threadpool_limits(1):
-            difference = _difference(_answer(_predictor(model), rows), _answer(loaded, rows), is_classifier(model))
-        if difference:
+            expected, found = _answer(_predictor(model), batches), _answer(loaded, batches)
+        if difference := _difference(expected, found, is_classifier(model)):
             ties = " Neighbours at equal distances fall differently." if params["learner"] == "knn" else ""
             raise InvalidInput("format", f"as `{format}`, g {difference}, so it is refused.{ties} Use another format.")
         draft.replace(path)
@@ -70,9 +69,8 @@ def _predictor(model: Pipeline) -> Callable[[pd.DataFrame], Answer]:
     return lambda rows: (model.predict(rows), model.predict_proba(rows) if hasattr(model, "predict_proba") else None)
 
 
-def _answer(predict: Callable[[pd.DataFrame], Answer], rows: pd.DataFrame) -> Answer:
-    batches = [predict(rows.iloc[start : start + _BATCH]) for start in range(0, len(rows), _BATCH)]
-    predictions, probabilities = zip(*batches, strict=True)
+def _answer(predict: Callable[[pd.DataFrame], Answer], batches: list[pd.DataFrame]) -> Answer:
+    predictions, probabilities = zip(*map(predict, batches), strict=True)
     return np.concatenate(predictions), None if probabilities[0] is None else np.concatenate(probabilities)
 
 

@@ -1,0 +1,57 @@
+"""The analyst's commands against a real service."""
+
+import json
+
+import httpx
+import pandas as pd
+
+from tests.export.awkward import TARGET, awkward
+from tests.services import free_port
+
+SPEC = json.dumps({"target": TARGET, "candidates": [{"learner": "ridge", "alpha": [0.1, 10]}]})
+ENDLESS = json.dumps({"target": TARGET, "candidates": [{"learner": "gradient_boosting", "n_estimators": 100_000}]})
+
+
+def test_a_service_gives_what_a_local_run_does_and_its_pickle_is_not_loaded(foldwise, service_url, here):
+    awkward().to_csv("data.csv", index=False)
+    run = ["run", "data.csv", "--spec", SPEC, "--json", "--out", "out"]
+    local = json.loads(foldwise(*run).stdout)
+    foldwise("predict", "out", "data.csv", "--out", "local.parquet")
+    remote = json.loads(foldwise(*run, "--url", service_url).stdout)
+    foldwise("predict", remote["id"], "data.csv", "--out", "remote.parquet", FOLDWISE_URL=service_url)
+
+    local["files"].remove("out/predictor.json")
+    assert remote | {"id": None} == local
+    pd.testing.assert_frame_equal(pd.read_parquet("remote.parquet"), pd.read_parquet("local.parquet"), check_exact=True)
+    assert "give its ID" in foldwise("predict", "out", "data.csv", code=2).stderr
+
+    foldwise("download", remote["id"], "--format", "json", "--url", service_url)
+    assert json.loads((here / f"{remote['id']}-results/model.json").read_text(encoding="utf-8"))["target"] == TARGET
+    assert "had already succeeded" in foldwise("cancel", remote["id"], "--url", service_url).stdout
+
+
+def test_a_detached_job_is_listed_as_text_and_can_be_cancelled(foldwise, service_url, here):
+    awkward().to_csv("data.csv", index=False)
+    url, name = {"FOLDWISE_URL": service_url}, "[b]\x1b]0;x\x07\n:smile: 名"
+    job = foldwise("run", "data.csv", "--spec", ENDLESS, "--name", name, "--detach", **url).stdout.strip()
+    assert foldwise("cancel", job, **url).stdout == f"{job} is cancelled.\n"
+    listed = foldwise("list", "--status", "cancelled", "--limit", 1, **url).stdout.splitlines()[-1]
+    assert listed.startswith(job)
+    assert r"[b]\x1b]0;x\x07\n:smile: 名" in listed
+    assert json.loads(foldwise("list", "--json", **url).stdout)["items"][0]["spec"]["name"] == name
+    assert json.loads(foldwise("watch", job, "--json", code=5, **url).stdout)["status"] == "cancelled"
+
+
+def test_the_example_prints_a_leaderboard_and_addresses_that_answer(foldwise, service_url):
+    printed = foldwise("example", "--url", f"{service_url}/").stdout
+    assert "chosen (m*)" in printed
+    assert printed.split()[-1] == f"{service_url}/docs"
+    assert httpx.get(printed.split()[-1]).is_success
+
+
+def test_exit_codes_tell_a_mistake_from_an_outage(foldwise, service_url, here):
+    foldwise("download", "job_absent", "--url", service_url, code=2)
+    assert (
+        "No answer from" in foldwise("example", "--wait", 0, "--url", f"http://127.0.0.1:{free_port()}", code=3).stderr
+    )
+    assert not list(here.iterdir())
