@@ -89,7 +89,7 @@ class Gate:
     def _note(self, request: Request, status: int, seconds: float) -> None:
         # The route's pattern, since the address itself may hold a caller's text.
         path = request.scope["path"]
-        route = getattr(request.scope.get("route"), "path", path if path in PUBLIC_PATHS else "other")
+        route = str(getattr(request.scope.get("route"), "path", path if path in PUBLIC_PATHS else "other"))
         self._metrics.observe(request.method, route, status, seconds)
         fields = {"status": status, "ms": round(seconds * 1000, 1), "owner": getattr(request.state, "owner", None)}
         ids = {name: value for name, value in request.path_params.items() if name.endswith("_id") and is_id(value)}

@@ -12,6 +12,7 @@ from foldwise.tables import ReadOptions
 from .gate import PUBLIC_PATHS
 from .guide import add_guide
 
+_LOCATED = ("upload_dataset", "upload_and_submit_job", "submit_job")
 _SCHEMES = {
     "key": {"type": "http", "scheme": "bearer", "description": "An API key, from `foldwise keys create`."},
     "browser": {"type": "http", "scheme": "basic", "description": "Any user name, and the API key as the password."},
@@ -33,6 +34,9 @@ def _completed(document: dict[str, Any]) -> dict[str, Any]:
     components["securitySchemes"] = _SCHEMES
     for path, operations in document["paths"].items():
         for operation in operations.values():
+            if operation["operationId"] in _LOCATED:
+                made = next(answer for status, answer in operation["responses"].items() if status.startswith("2"))
+                made["headers"] = {"Location": {"description": "Its address.", "schema": {"type": "string"}}}
             operation["security"] = [] if path in PUBLIC_PATHS else [{name: []} for name in _SCHEMES]
     add_guide(document)
     return document

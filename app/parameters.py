@@ -62,7 +62,7 @@ TableFile = Annotated[
 
 def json_field(model: type, description: str, example: str) -> tuple[Any, ...]:
     """The annotations of a form field that holds JSON. Swagger UI shows it as a prefilled text box."""
-    content = {"contentMediaType": "application/json", "contentSchema": {"title": model.__name__, "type": "object"}}
+    content = {"contentSchema": {"title": model.__name__, "type": "object"}}
     schema = WithJsonSchema({"type": "string", **content, "examples": [example]})
     return BeforeValidator(_text_of_part), schema, Form(description=description)
 

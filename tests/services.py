@@ -231,7 +231,9 @@ def pool_children(worker: Server) -> list[psutil.Process]:
 @pytest.fixture(scope="session")
 def service(tmp_path_factory) -> Iterator[Server]:
     """One `foldwise serve` for the whole run. Its data is shared, so seal only content of your own making."""
-    with serve(tmp_path_factory.mktemp("service")) as server:
+    folder = tmp_path_factory.mktemp("service")
+    (folder / "csv.py").write_text("raise SystemExit('No process may import from the folder that it starts in.')")
+    with serve(folder) as server:
         yield server
 
 

@@ -81,12 +81,10 @@ def _step(store: Store, claim: Claim) -> Commit:
 def _fit(store: Store, slot: Slot, claim: Claim) -> Commit:
     started, artifacts = time.monotonic(), JobArtifacts(store, claim.job_id)
     study = studies.study_of(store, claim.job_id)
-    rebuilding = claim.kind == "rebuild"
-    unit = (
-        refit_unit(models.result_of(store, claim.job_id).best.params)
-        if rebuilding
-        else Unit.model_validate_json(claim.payload)
-    )
+    if rebuilding := claim.kind == "rebuild":
+        unit = refit_unit(models.result_of(store, claim.job_id).best.params)
+    else:
+        unit = Unit.model_validate_json(str(claim.payload))
 
     def on_fit(fits: float) -> None:
         slot.show(claim.lease, max(fits, 1) * store.settings.max_fit_seconds)

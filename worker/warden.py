@@ -32,6 +32,7 @@ def running_worker(settings: Settings, processes: int) -> Iterator[None]:
     duties: list[tuple[Callable[[], None], float]] = [
         (pool.inspect, 0.1),
         (warden.tend_leases, 0.2),
+        (warden.return_orphans, 0.1),
         (warden.sweep, 0.5),
         (courier.send_due, 0.25),
         (warden.clean_up, cleanup.EVERY_SECONDS),
@@ -62,8 +63,7 @@ class Warden:
         self._rounds = 0
 
     def tend_leases(self) -> None:
-        """Keep live children's leases, free dead children's, and stop work that is no longer wanted."""
-        self.return_orphans()
+        """Keep live children's leases, and stop work that is no longer wanted. It waits for no job's lock."""
         activities = self._pool.activities()
         held = {activity.lease: pid for pid, activity in activities.items() if activity.lease}
         standing = queue.standing(self._store, held) if held else set()
@@ -80,9 +80,8 @@ class Warden:
             self._renewed, self._announced = now, ready
 
     def return_orphans(self) -> None:
-        """An orphan stays listed until the database has taken it."""
-        while self._pool.orphans:
-            orphan = self._pool.orphans[0]
+        """Free dead children's leases. An orphan stays listed until the database has taken it."""
+        for orphan in self._pool.orphans.copy():
             if orphan.cause == "overran":
                 limit = self._store.settings.max_fit_seconds
                 log.info("Unit %d passed the time limit", orphan.lease.unit_id)

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 import pyarrow as pa
 from fastapi import APIRouter, Query, Response
-from foldwise.export.tables import leaderboard_table, write_table
 
+from foldwise.export.tables import TableFormat, leaderboard_table, write_table
 from foldwise.resources import CandidateDetail, Page
 from foldwise.results import Candidate, Comparison
 from foldwise.search import Split, compare, held_out_table
@@ -27,7 +27,7 @@ router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["Results"])
 ListFormat = Annotated[
     Literal["json", "csv", "parquet"], Query(description="`csv` and `parquet` give the whole list as one table.")
 ]
-TableFormat = Annotated[Literal["csv", "parquet"], Query(description="The file's format.")]
+FileFormat = Annotated[TableFormat, Query(description="The file's format.")]
 _TABLES = file_responses(CSV, PARQUET)
 # A page of splits stops near this many row numbers, whatever `limit` says.
 _ROWS_A_PAGE = 2_000_000
@@ -70,7 +70,7 @@ def get_candidate(store: TheStore, owner: Owner, job_id: JobId, index: Index) ->
 @router.get("/candidates/{index}/held-out", response_class=Response, responses=_TABLES | problems(404, 409))
 @slow
 def download_held_out_predictions(
-    store: TheStore, owner: Owner, send: Send, job_id: JobId, index: Index, format: TableFormat = "csv"
+    store: TheStore, owner: Owner, send: Send, job_id: JobId, index: Index, format: FileFormat = "csv"
 ) -> Response:
     """What a candidate predicted for each row while that row was held out: the raw material of its E_cv."""
     _require_candidates(store, owner, job_id, index)
@@ -134,7 +134,7 @@ def _candidate(candidates: list[Candidate], index: int) -> Candidate:
 
 
 def _table(
-    send: Sender, job_id: str, what: str, format: str, table: Callable[[], pa.Table], stage: str = ""
+    send: Sender, job_id: str, what: str, format: TableFormat, table: Callable[[], pa.Table], stage: str = ""
 ) -> Response:
     key, name = f"jobs/{job_id}/{what}{stage}.{format}", f"{job_id}-{what}.{format}"
     return send.derived(key, lambda path: write_table(table(), format, path), name, TABLE_TYPES[format])

@@ -171,7 +171,8 @@ def _start(data_dir: Path | None) -> "Settings":
     """Prepare a process that runs until it is told to stop. Call it before any numerical library is loaded."""
     from foldwise.logs import configure_logging
 
-    os.environ.update(ONE_THREAD)
+    # Without the second, a helper process would import a csv.py from the current folder.
+    os.environ.update(ONE_THREAD, PYTHONSAFEPATH="1")
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, _exit_once)
     settings = load_settings(data_dir)

@@ -33,7 +33,7 @@ class JobArtifacts:
 
     def load_array(self, key: str) -> NDArray[Any]:
         path = self._blobs.path(key)
-        with storage_errors():
+        with storage_errors(key):
             mapped = path.stat().st_size >= _MAP_FROM_BYTES
             return np.asarray(np.load(path, mmap_mode="r" if mapped else None, allow_pickle=False))
 
@@ -48,7 +48,7 @@ class JobArtifacts:
         if made_by(key) != sklearn.__version__:
             raise Conflict(f"g was made by scikit-learn {made_by(key)}, and may load wrongly. It must be rebuilt.")
         path = self._blobs.path(key)
-        with storage_errors():
+        with storage_errors(key):
             if file_hash(path) != key_hash(key):
                 raise OSError(f"{key} does not match its hash")
             return joblib.load(path)

@@ -6,6 +6,7 @@ stale, and deleting a prefix cannot take another row's file.
 
 import hashlib
 import io
+import logging
 import os
 import shutil
 import tempfile
@@ -22,6 +23,8 @@ from obstore.store import LocalStore, S3Store
 
 from foldwise.settings import Settings
 from foldwise.store.errors import Unavailable
+
+log = logging.getLogger(__name__)
 
 
 class Blobs:
@@ -55,11 +58,11 @@ class Blobs:
 
     def path(self, key: str) -> Path:
         """The file on this host, fetched if need be. Open it soon: the cache is trimmed."""
-        with storage_errors():
+        with storage_errors(key):
             if self.folder is not None:
                 return (self.folder / key).resolve(strict=True)
             if not self.is_cached(key):
-                with self.caching(key) as draft:
+                with self.caching(key) as draft, storage_errors(key):
                     with draft.open("wb") as file:
                         file.writelines(self._store.get(key).stream())
                     if file_hash(draft) != key_hash(key):
@@ -118,11 +121,13 @@ class Blobs:
 
 
 @contextmanager
-def storage_errors() -> Iterator[None]:
+def storage_errors(key: str | None = None) -> Iterator[None]:
     """Tell trouble with files apart from a fault in the work."""
     try:
         yield
     except (OSError, BaseError) as error:
+        # A file that is lost for good holds its job up until the operator restores it, so name it.
+        log.warning("Storage failed on %s: %s", key or "a file", getattr(error, "strerror", "") or type(error).__name__)
         raise Unavailable("storage") from error
 
 

@@ -13,7 +13,7 @@ from kombu.utils.json import dumps, loads
 _POLL_SECONDS = 0.025
 
 
-class Channel(filesystem.Channel):  # type: ignore[misc]
+class Channel(filesystem.Channel):
     """The stock channel shows a message before it is written, and keeps bindings in a file that a kill can tear."""
 
     supports_fanout = False
@@ -24,12 +24,12 @@ class Channel(filesystem.Channel):  # type: ignore[misc]
     def _queue_bind(self, *binding: Any) -> None:
         """There is one queue, named as its exchange is."""
 
-    def _put(self, queue: str, payload: Any, **options: Any) -> None:
+    def _put(self, queue: str, message: Any, **options: Any) -> None:
         draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4().hex}")
-        draft.write_text(dumps(payload))
+        draft.write_text(dumps(message))
         draft.replace(f"{draft}.{queue}.msg")
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         for path in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):
             # Whoever removes the file has the message. One that a power cut left empty is dropped.
             with suppress(FileNotFoundError, ValueError):
@@ -39,7 +39,7 @@ class Channel(filesystem.Channel):  # type: ignore[misc]
         raise Empty
 
 
-class Transport(filesystem.Transport):  # type: ignore[misc]
+class Transport(filesystem.Transport):
     """Without the event loop, Celery's children share one lock, and killing an idle child stalls the others."""
 
     Channel = Channel
@@ -50,5 +50,5 @@ class Transport(filesystem.Transport):  # type: ignore[misc]
 
     def _deliver_waiting(self) -> None:
         with suppress(Empty):
-            while True:
+            while self.cycle is not None:
                 self.cycle.get(self._deliver)

@@ -109,3 +109,18 @@ def test_an_owner_past_a_limit_is_told_whether_to_wait(make_api):
     assert "40,000" in problem(full, 403)["detail"]
     assert "retry-after" not in full.headers
     assert len(items(api, "/v1/datasets")) == 2
+
+
+def test_odd_json_anywhere_in_a_spec_is_a_422(make_api):
+    api = make_api()
+    start = json.dumps({**RIDGE, "dataset_id": upload(api)["id"]})[:-1]
+    places = ['"target": @', '"features": [@]', '"positive_label": @', '"validation": {"scheme": @}', '"metric": @']
+    places += ['"candidates": [{"learner": @}]', '"candidates": [{"learner": "ridge", "alpha": @}]']
+    odd = ['"\\ud800"', '{"\\ud800": 1}', '"\\u0000"', "NaN", "1e999", "9" * 400, "[" * 400 + "]" * 400]
+    headers = {"Content-Type": "application/json", "Idempotency-Key": "a"}
+    answers = {
+        (place, value[:12]): api.post("/v1/jobs", content=f"{start}, {place.replace('@', value)}}}", headers=headers)
+        for place in places
+        for value in odd
+    }
+    assert {case: reply.status_code for case, reply in answers.items() if reply.status_code != 422} == {}
