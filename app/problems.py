@@ -108,5 +108,5 @@ def _response(
 
 
 def _encodable(words: str) -> str:
-    """JSON can carry half a surrogate pair into a message, and UTF-8 cannot carry it out."""
+    """A name in an odd encoding can carry half a surrogate pair into a message, and UTF-8 cannot carry it out."""
     return words.encode(errors="backslashreplace").decode()

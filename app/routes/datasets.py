@@ -11,6 +11,7 @@ from foldwise.store.errors import NotFound
 from foldwise.store.idempotency import Origin
 
 from ..downloads import BINARY, PARQUET, Send, file_responses
+from ..json_bodies import JsonRoute
 from ..parameters import (
     Cursor,
     DatasetId,
@@ -27,7 +28,7 @@ from ..parameters import (
 from ..problems import problems
 from ..threads import slow
 
-router = APIRouter(prefix="/v1/datasets", tags=["Datasets"])
+router = APIRouter(prefix="/v1/datasets", tags=["Datasets"], route_class=JsonRoute)
 
 
 @router.post("", status_code=201, responses=problems(400, 409, 413), dependencies=[Depends(only_declared_fields)])

@@ -16,6 +16,7 @@ from foldwise.store import jobs, owners
 from foldwise.store.errors import NotFound, Unavailable
 from foldwise.store.idempotency import Origin
 
+from ..json_bodies import JsonRoute
 from ..parameters import (
     Cursor,
     IdempotencyKey,
@@ -36,7 +37,7 @@ from ..parameters import (
 from ..problems import problems
 from ..threads import slow
 
-router = APIRouter(prefix="/v1", tags=["Jobs"])
+router = APIRouter(prefix="/v1", tags=["Jobs"], route_class=JsonRoute)
 
 SpecField = Annotated[
     Json[UploadSpec],

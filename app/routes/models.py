@@ -20,6 +20,7 @@ from foldwise.store.table_files import staged_upload
 from foldwise.tables import conform_records
 
 from ..downloads import BINARY, CSV, PARQUET, TABLE_TYPES, Send, file_responses, send_once
+from ..json_bodies import JsonRoute
 from ..parameters import (
     Cursor,
     IdempotencyKey,
@@ -35,7 +36,7 @@ from ..parameters import (
 from ..problems import problems
 from ..threads import slow
 
-router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["The model g"], responses=problems(404))
+router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["The model g"], responses=problems(404), route_class=JsonRoute)
 
 _NOTICES_HEADER = {"Foldwise-Notices": "What was doubtful in the file: the first notices, as a JSON list."}
 _MOST_HEADER_BYTES = 3_000

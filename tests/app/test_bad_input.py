@@ -67,7 +67,7 @@ def test_a_bad_upload_names_the_field(http, request_, field, words):
         (b'{"target": "y"}', "application/x-www-form-urlencoded", 422, "Content-Type: application/json"),
         (b'{"target": "y", "dataset_id": "a", "\\ud800": 1}', "application/json", 422, ""),
         (b'{"target": "y", "dataset_id": "\\u0000"}', "application/json", 404, "no dataset"),
-        (b"[" * 100_000, "application/json", 400, ""),
+        (b"[" * 100_000, "application/json", 422, "recursion"),
     ],
     ids=["cut short", "not declared", "half a surrogate", "NUL", "deep"],
 )
@@ -116,10 +116,20 @@ def test_odd_json_anywhere_in_a_spec_is_a_422(make_api):
     start = json.dumps({**RIDGE, "dataset_id": upload(api)["id"]})[:-1]
     places = ['"target": @', '"features": [@]', '"positive_label": @', '"validation": {"scheme": @}', '"metric": @']
     places += ['"candidates": [{"learner": @}]', '"candidates": [{"learner": "ridge", "alpha": @}]']
-    odd = ['"\\ud800"', '{"\\ud800": 1}', '"\\u0000"', "NaN", "1e999", "9" * 400, "[" * 400 + "]" * 400]
+    odd = [
+        '"\\ud800"',
+        '{"\\ud800": 1}',
+        '"\\u0000"',
+        "NaN",
+        "1e999",
+        "9" * 400,
+        *("[" * n + "]" * n for n in (190, 400)),
+    ]
     headers = {"Content-Type": "application/json", "Idempotency-Key": "a"}
     answers = {
-        (place, value[:12]): api.post("/v1/jobs", content=f"{start}, {place.replace('@', value)}}}", headers=headers)
+        (place, value[:12], len(value)): api.post(
+            "/v1/jobs", content=f"{start}, {place.replace('@', value)}}}", headers=headers
+        )
         for place in places
         for value in odd
     }
