@@ -75,7 +75,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("simulation", choices=RUNS)
     parser.add_argument("names", nargs="*", metavar="NAME", help="only these settings or tables")
     parser.add_argument("--runs", type=int, help=", ".join(f"{name}: {runs}" for name, runs in RUNS.items()))
-    parser.add_argument("--seed", type=int, default=100_000, help="of the first run (100000)")
+    parser.add_argument("--seed", type=int, default=200_000, help="of the first run (200000)")
     files = ", ".join(table.file for table in real.TABLES.values())
     parser.add_argument("--tables", type=Path, metavar="FOLDER", help=f"for `real`, the folder with {files}")
     given = parser.parse_args(arguments)

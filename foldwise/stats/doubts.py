@@ -8,17 +8,12 @@ from scipy import special
 from foldwise.notices import Notice
 from foldwise.stats.losses import row_losses
 from foldwise.stats.sampling import Sampling
+from foldwise.stats.tails import heavy_tails
 from foldwise.validation import RankingMetric, RowMetric
 from foldwise.values import Floats
 
 _FEWEST = {"rows": 10, "groups": 5, "time blocks": 10}
 _FEWEST_OF_A_CLASS = 5
-
-# A mean's skewness is its rows' over √rows. Past the first figure an ordinary interval misses too often.
-_SKEW_OF_MEAN = 0.3
-# Squared normal errors have a skewness of 2.8, and a mean that is 2.2 times their median.
-_SKEW_OF_ROWS = 4.0
-_NORMAL_MEAN_OVER_MEDIAN = 2.2
 
 
 @dataclass(frozen=True)
@@ -65,47 +60,14 @@ def doubts_about(sampling: Sampling, held: Floats) -> Doubts:
     if not np.abs(deviations).max() > 0:
         return Doubts()
     deviations /= np.abs(deviations).max()
-    skew, tails = _heavy_tails(sampling, held, deviations)
+    skew, tails = heavy_tails(sampling, held, deviations)
     widening, drift = _drift(sampling, deviations) if sampling.times is not None else _folds(sampling, deviations)
     return Doubts(skew, widening, (*tails, *drift))
 
 
-def _skew_of_sum(deviations: Floats) -> float:
-    squares = deviations @ deviations
-    return float(deviations**2 @ deviations / squares**1.5) if squares > 0 else 0.0
-
-
-def _heavy_tails(sampling: Sampling, held: Floats, deviations: Floats) -> tuple[float, list[Notice]]:
-    scoring, metric = sampling.scoring, sampling.scoring.metric
-    if not isinstance(metric, RowMetric) or metric.ceiling or metric.name == "brier":
-        return 0.0, []
-    skew = _skew_of_sum(np.bincount(scoring.splits.held, deviations))
-    if skew < _SKEW_OF_MEAN:
-        return 0.0, []
-    heavy = skew * np.sqrt(sampling.rows) > _SKEW_OF_ROWS
-    if metric.task == "regression":
-        # A sample that lacks the tail's largest values still shows it in the bulk.
-        squares = (held[0, 0] - scoring.held_target.y) ** 2
-        heavy |= squares.mean() > _NORMAL_MEAN_OVER_MEDIAN * np.exp(4 / np.sqrt(sampling.rows)) * np.median(squares)
-    if not heavy:
-        return 0.0, []
-    shares = np.sort(np.bincount(scoring.splits.held, sampling.weights * metric.losses(scoring.held_target, held)[0]))
-    worst = max(2, sampling.rows // 100)
-    remedy = {
-        "log_loss": 'Use the metric "brier", or stronger regularisation',
-        "mae": "Predict the target's logarithm, or add rows",
-    }.get(metric.name, 'Use the metric "mae", predict the target\'s logarithm, or add rows')
-    message = (
-        f"The losses are heavy-tailed: the worst {worst:,} of {sampling.rows:,} rows make "
-        f"{shares[-worst:].sum() / shares.sum():.0%} of the error. New rows may hold larger misses than any seen here, "
-        f"so the interval's top was raised, and may still be too low. {remedy}."
-    )
-    return skew, [Notice(code="heavy_tails", message=message)]
-
-
 def _drift(sampling: Sampling, deviations: Floats) -> tuple[float, list[Notice]]:
     blocks = np.bincount(sampling.clusters, deviations)
-    alike = blocks[1:] @ blocks[:-1] / max(blocks @ blocks, np.finfo(float).tiny)
+    alike = float(blocks[1:] @ blocks[:-1]) / max(float(blocks @ blocks), 1e-300)
     if alike < 1.645 / np.sqrt(len(blocks)):
         return 1.0, []
     message = (

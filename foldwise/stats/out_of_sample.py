@@ -14,7 +14,9 @@ from foldwise.values import Floats
 
 # A resample leaves out 1/e of the clusters, whose mean then deviates by √(e − 1) standard errors. The margin also
 # pays for what no resampling of losses sees: the folds' fits share rows, and g is yet another fit.
-INFLATION = float(np.sqrt(np.e - 1))
+_INFLATION = float(np.sqrt(np.e - 1))
+# An error rate needs less: the spread of its rows already includes that of the classes' shares.
+_INFLATION_OF_RATES = 1.2
 
 _FLATTERY = 1.25  # In standard errors. Pure noise shows about 2.
 
@@ -42,10 +44,12 @@ def outlook(tally: Tally, chosen: int, held: Floats, rule: str, baseline: float)
     if reason := why_no_interval(sampling):
         return _without_interval(tally, corrected.mean, method, reason)
     doubts, deviation = doubts_about(sampling, held), corrected.deviation
-    if sampling.scoring.metric.ceiling == 1 and sampling.kind == "rows":
+    metric = sampling.scoring.metric
+    inflation = _INFLATION_OF_RATES if metric.ceiling and metric.is_mean else _INFLATION
+    if metric.ceiling and sampling.kind == "rows":
         # With so many ties, winners change at every resample; their spread would only widen an interval that covers.
-        deviation = INFLATION * float(tally.std_errors(tally.deviations[chosen]))
-    ends = interval(sampling, corrected.mean, deviation, doubts, INFLATION)
+        deviation = inflation * float(tally.std_errors(tally.deviations[chosen]))
+    ends = interval(sampling, corrected.mean, deviation, doubts, inflation)
     if ends is None:
         return _without_interval(tally, corrected.mean, method, NO_SPREAD)
     estimate, low, high = map(tally.error, (corrected.mean, *ends))

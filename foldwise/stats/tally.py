@@ -27,7 +27,7 @@ class Tally:
             for held in chunks
             for losses in row_losses(sampling.scoring, held, sampling.weights, sampling.times is not None)
         ]
-        return cls(sampling, np.array(sums)[:, weights > 0], np.asarray(weights[weights > 0], float))
+        return cls(sampling, np.array(sums, float)[:, weights > 0], np.asarray(weights[weights > 0], float))
 
     @property
     def means(self) -> Floats:

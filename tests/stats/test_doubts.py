@@ -50,6 +50,14 @@ def test_heavy_tails_are_named_and_raise_the_top(metric):
     assert e_out.high - e_out.estimate > 2 * (e_out.estimate - e_out.low)
 
 
+def test_a_skewed_target_warns_only_if_the_misses_grow_with_it():
+    frame = line(100).assign(x0=lambda frame: np.exp(0.6 * frame.x0))
+    noise = np.random.default_rng(1).choice([-0.2, 0.2], 100)
+    growing, even = (conclude(frame.assign(y=frame.x0 + noise * size)) for size in (1 + (frame.x0.rank() > 90), 1))
+    assert "The target is skewed" in growing.result.e_out.caveat
+    assert even.result.e_out.caveat is None
+
+
 def test_a_few_rows_of_normal_errors_are_seldom_called_heavy_tailed():
     jobs = [conclude(line(30, seed), ONE_RIDGE, validation={"folds": 3}) for seed in range(30)]
     assert sum("heavy_tails" in codes(job) for job in jobs) <= 3
