@@ -4,13 +4,14 @@ import argparse
 import sys
 from collections.abc import Callable, Iterable
 
-from benchmarks import racing, served, staged
+from benchmarks import linear, racing, scaling, served, staged
 from benchmarks.contest import Options, Row
 
 Benchmark = Callable[[Options], Iterable[Row]]
 
 SETS: dict[str, dict[str, Benchmark]] = {
-    "engine": {**staged.BENCHMARKS},
+    "engine": {**linear.BENCHMARKS, **staged.BENCHMARKS},
+    "growth": scaling.BENCHMARKS,
     "racing": racing.BENCHMARKS,
     "http": served.BENCHMARKS,
 }

@@ -1,12 +1,6 @@
 """Leave-one-out residuals from one fit to all rows: (y − ŷ) / (1 − h), with h the row's leverage.
 
-That formula keeps the scaling of all rows. Scaling the other n − 1 instead multiplies the penalty on number j by
-1 − d_j, where d_j = (n·x_j² / (n − 1) − 1) / (n − 1) for the row's own standardised x. With A = zzᵀ + λI, S = λA⁻¹,
-v = A⁻¹z and D = diag(d), all restricted to the numbers,
-
-    t = Dv + DSDv + DSDSDv + ...      ŷ gains λ·t·w      h gains weight·λ·t·v
-
-The series is summed for each row until a bound on its remainder is below the tolerance.
+That formula keeps the scaling of all rows; `rescaling.py` corrects ŷ and h for standardising the other rows alone.
 """
 
 from dataclasses import dataclass
@@ -15,15 +9,13 @@ import numpy as np
 from scipy import linalg
 
 from foldwise.solvers.linear.design import EPSILON
+from foldwise.solvers.linear.rescaling import Rescaling
 from foldwise.solvers.linear.ridge import MAX_QR_TRACE
 from foldwise.solvers.linear.spectrum import Spectrum
 from foldwise.solvers.linear.systems import RowSystem
 from foldwise.values import Floats, Ints
 
 _TOLERANCE = 1e-9
-_MAX_TERMS = 200
-_MAX_RATE = 0.95
-_CACHED_CELLS = 2**15
 _CHUNK_CELLS = 2**19
 
 
@@ -88,7 +80,8 @@ def by_spectrum(left: LeftOut, entries: Ints, l2: Floats, standardised: int) -> 
             x = z[-standardised:].T + system.centre[entries[-standardised:]]
             changes = np.ascontiguousarray((x**2 * (system.count / (system.count - 1)) - 1) / (system.count - 1))
             allowed = _allowed(left, rows, fitted, leverage, lengths, weights[:, :, -standardised:])
-            _rescale(spectrum, l2, weights[:, :, -standardised:], (turned, changes, allowed), fitted, leverage)
+            gains = Rescaling(spectrum, turned, changes).gains(l2, weights[:, :, -standardised:], lengths, allowed)
+            fitted, leverage = fitted + gains[0], leverage + gains[1]
         rounding = EPSILON * (spectrum.values[-1] + l2[:, None]) * lengths
         found[:, :, rows] = left.scores(fitted, leverage, rounding, rows)
     if len(spectrum.values) < len(entries):  # A row of no weight may reach into the dropped directions.
@@ -103,55 +96,3 @@ def _allowed(left: LeftOut, rows: slice, fitted: Floats, leverage: Floats, lengt
     effect = np.linalg.norm(weights, axis=2).max(axis=1)[:, None] + residuals / rest * left.weights[rows] * lengths**0.5
     size = np.minimum(residuals.mean(axis=1), np.abs(fitted).mean(axis=(1, 2)))[:, None]
     return np.asarray(_TOLERANCE * size * rest / np.maximum(effect, 1e-300))
-
-
-def _rescale(
-    spectrum: Spectrum,
-    l2: Floats,
-    weights: Floats,
-    rows: tuple[Floats, Floats, Floats],
-    fitted: Floats,
-    leverage: Floats,
-) -> None:
-    """Add the series to `fitted` and `leverage`, or NaN where it converges too slowly. Some λ and rows at a time."""
-    turned, changes, allowed = rows
-    count, numbers = changes.shape
-    directions, largest = spectrum.directions[-numbers:], np.abs(changes).max(axis=1)
-    row_step = min(count, max(64, _CACHED_CELLS // numbers))
-    step = max(1, _CACHED_CELLS // (max(row_step, len(spectrum.values)) * numbers))
-    for first in range(0, len(l2), step):
-        if not (strength := l2[(some := slice(first, first + step)), None]).any():
-            continue
-        to_v = directions.T / (spectrum.values + strength)[:, :, None]  # [λ, directions, numbers]
-        shrink = np.eye(numbers) - (directions * spectrum.values) @ to_v  # S, with any dropped directions in it
-        least = spectrum.values[0] if len(spectrum.values) == len(spectrum.directions) else 0
-        norm = np.fmin(np.abs(shrink).sum(axis=1).max(axis=1)[:, None], strength / (max(least, 0) + strength))
-        rate = np.where(strength > 0, norm * largest, 0)
-        # The remainder after a term is at most rate / (1 − rate) times that term.
-        enough = (allowed[some] * (1 - rate) / np.maximum(rate * strength, 1e-300)) ** 2
-        enough[rate > _MAX_RATE] = np.inf
-        for start in range(0, count, row_step):
-            part = slice(start, start + row_step)
-            v = turned[part] @ to_v
-            t = _series(v, changes[part], shrink, enough[:, part])
-            fitted[some, :, part] += strength[:, None] * (weights[some] @ t.mT)
-            leverage[some, part] += strength * np.vecdot(t, v)
-        leverage[some][rate > _MAX_RATE] = np.nan
-
-
-def _series(v: Floats, changes: Floats, shrink: Floats, enough: Floats) -> Floats:
-    """t [λ, rows, numbers], summed until each row's latest term has a squared length within `enough`."""
-    total = term = v * changes
-    rows: Ints | slice = slice(None)
-    for _ in range(_MAX_TERMS):
-        going = (np.vecdot(term, term) > enough).any(axis=0)
-        if not (count := np.count_nonzero(going)):
-            return total
-        if count < len(going) / 2:
-            rows = np.arange(total.shape[1])[rows][going]
-            term, changes, enough = term[:, going], changes[going], enough[:, going]
-        term = term @ shrink
-        term *= changes
-        total[:, rows] += term
-    total[:, rows] += np.where(np.vecdot(term, term) > enough, np.nan, 0)[..., None]
-    return total

@@ -4,6 +4,8 @@ Weights are flat, [models, outputs × entries], and x is [entries, rows].
 """
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -13,12 +15,34 @@ from foldwise.values import Floats, Ints
 _CHUNK_CELLS = 2**16
 
 
+@dataclass(frozen=True)
 class Likelihood(ABC):
     """Its sums run over a few rows at a time, so that the scores stay in the cache."""
 
-    def __init__(self, x: Floats, weights: Floats, outputs: int) -> None:
-        self.x, self.weights, self.outputs, self.size = x, weights, outputs, outputs * len(x)
-        self.total_weight = float(weights.sum())
+    x: Floats
+    members: Floats  # [outputs, rows]
+    weights: Floats
+
+    @property
+    def outputs(self) -> int:
+        return len(self.members)
+
+    @property
+    def size(self) -> int:
+        return self.outputs * len(self.x)
+
+    @cached_property
+    def total_weight(self) -> float:
+        return float(self.weights.sum())
+
+    def part(self, rows: Ints) -> "Likelihood":
+        return type(self)(self.x.take(rows, axis=1), self.members[:, rows], self.weights[rows])
+
+    def reweighted(self, weights: Floats) -> "Likelihood":
+        return replace(self, weights=weights)
+
+    def plain_x(self, rows: Ints) -> Floats:
+        return self.x.take(rows, axis=1)
 
     def evaluate(self, w: Floats, valued: bool) -> tuple[Floats, Floats]:
         """The losses, NaN unless `valued`, and their gradients."""
@@ -33,9 +57,12 @@ class Likelihood(ABC):
 
     def hessians(self, w: Floats) -> Floats:
         """[models, size, size]"""
-        lines, found = w.reshape(-1, len(self.x)), np.zeros((len(w), self.size, self.size))
-        for rows in self._chunks(len(w) * self.size, 1_024):
-            self._add_curvature(lines @ self.x[:, rows], rows, found)
+        found = np.zeros((len(w), self.size, self.size))
+        for rows in self._chunks(self.size, 512):
+            x = self.x[:, rows]
+            step = max(1, _CHUNK_CELLS // (self.outputs * x.size))
+            for some in (slice(first, first + step) for first in range(0, len(w), step)):
+                self._add_curvature(w[some].reshape(-1, len(x)) @ x, rows, found[some])
         return found
 
     def _chunks(self, lines: int, least: int) -> list[slice]:
@@ -54,11 +81,10 @@ class Likelihood(ABC):
 
 
 class TwoClasses(Likelihood):
-    """x is multiplied in place by each row's sign, which makes the scores margins."""
+    """`members` is each row's sign, and x has been multiplied by it, which makes the scores margins."""
 
-    def __init__(self, x: Floats, later: Ints, weights: Floats) -> None:
-        x *= 2.0 * later - 1
-        super().__init__(x, weights, 1)
+    def plain_x(self, rows: Ints) -> Floats:
+        return super().plain_x(rows) * self.members[:, rows]
 
     def _losses(self, scores: Floats, rows: slice) -> Floats:
         return np.asarray(np.log(1 + np.exp(-np.abs(scores))) - np.minimum(scores, 0))
@@ -75,9 +101,7 @@ class TwoClasses(Likelihood):
 
 
 class ManyClasses(Likelihood):
-    def __init__(self, x: Floats, places: Ints, weights: Floats) -> None:
-        super().__init__(x, weights, int(places.max()) + 1)
-        self.members = (places == np.arange(self.outputs)[:, None]) * 1.0  # [outputs, rows]
+    """`members` is 1 where the row is of that class, else 0."""
 
     def _losses(self, scores: Floats, rows: slice) -> Floats:
         logs = special.log_softmax(scores.reshape(-1, self.outputs, scores.shape[1]), axis=1)
@@ -103,3 +127,13 @@ class ManyClasses(Likelihood):
         scores = scores.reshape(-1, self.outputs, scores.shape[1])
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+def likelihood(x: Floats, y: Ints, weights: Floats) -> Likelihood:
+    """Over the classes that `y` has. It takes x for its own."""
+    present = np.flatnonzero(np.bincount(y))
+    if len(present) > 2:
+        return ManyClasses(x, (y == present[:, None]) * 1.0, weights)
+    signs = np.where(y == present[-1], 1.0, -1.0)[None]
+    x *= signs
+    return TwoClasses(x, signs, weights)

@@ -25,6 +25,7 @@ _MAX_CANCELLATION = 30
 _CHUNK_CELLS = 2**21
 _KEPT_CELLS = 2**22
 _KEPT_RAW_CELLS = 2**25
+_KEPT_SPLITS = 100
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class Moments:
         # Any origin near the means keeps the sums from cancelling, so a sample's will do.
         sample = self._columns(everything[:: max(1, len(everything) // 256)])
         self.origin = np.append(sample[:-1].mean(axis=1), 0)
-        self._kept: dict[int, Floats] = {}
+        self._kept = range(0), sample
 
     def system(self, split: int) -> MomentSystem | None:
         design, held = self.design, self.scope.splits.validation(split)
@@ -86,7 +87,7 @@ class Moments:
         if not np.isfinite(shift).all() or (shift.any() and not self.linear) or not self._keeps_levels(held):
             return None
         total, parts = self._totals
-        raw = self._kept.pop(split) if split in self._kept else self._raw(held)
+        raw = self._held_raw(split, self.block.stop)
         sums = total - (parts[split] if parts else self._sums(held, raw))
         if (change := self._change(sums, held, shift)) is None or (factors := self._factors(sums, total)) is None:
             return None
@@ -116,14 +117,11 @@ class Moments:
     def _add_up(self) -> tuple[Sums, list[Sums]]:
         splits, rows = self.scope.splits, len(self.problem)
         strata = self.problem.target.classes if self.design.balanced else 1
-        few = len(splits) <= 100 and len(splits) * strata * self.columns**2 <= _KEPT_CELLS
+        few = len(splits) <= _KEPT_SPLITS and len(splits) * strata * self.columns**2 <= _KEPT_CELLS
         if few and len(splits.held) == rows and np.bincount(splits.held).max() == 1:
-            parts = []
-            for split in range(len(splits)):
-                raw = self._raw(held := splits.validation(split))
-                parts.append(self._sums(held, raw))
-                if split in self.block and (1 + len(self._kept)) * raw.size <= _KEPT_RAW_CELLS:
-                    self._kept[split] = raw
+            parts = [
+                self._sums(splits.validation(split), self._held_raw(split, len(splits))) for split in range(len(splits))
+            ]
             return reduce(add, parts), parts
         chunks = np.array_split(np.arange(rows), 1 + rows // max(self.columns, _CHUNK_CELLS // self.columns))
         return reduce(add, (self._sums(chunk, self._raw(chunk)) for chunk in chunks)), []
@@ -148,6 +146,17 @@ class Moments:
         raw = self._columns(rows)
         raw -= self.origin[:, None]
         return raw
+
+    def _held_raw(self, split: int, stop: int) -> Floats:
+        """Gathering one split's rows reads most of the table, so those of the splits up to `stop` come with them."""
+        splits = self.scope.splits
+        if split not in self._kept[0]:
+            room = np.searchsorted(splits.starts, splits.starts[split] + _KEPT_RAW_CELLS // self.columns, "right") - 1
+            run = range(split, max(split + 1, min(stop, int(room), split + _KEPT_SPLITS)))
+            self._kept = range(0), np.empty(0)  # Frees the previous run before the next is made.
+            self._kept = run, self._raw(splits.held[splits.span(run.start, run.stop)])
+        first, span = splits.starts[self._kept[0].start], splits.span(split)
+        return self._kept[1][:, span.start - first : span.stop - first]
 
     def _sums(self, rows: Ints, raw: Floats) -> Sums:
         design, target = self.design, self.problem.target.take(rows)

@@ -4,6 +4,8 @@ A Hessian costs as much as tens of gradients. So models that lie close share one
 computed again only for a model whose steps shrink too slowly. On a small problem every step is a plain Newton step.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,6 +19,24 @@ _NEAR = 0.5
 _SAFE_STEP = 0.1
 """Over a shorter step the curvature hardly changes, so the objective need not be checked."""
 _SMALL_FLOPS = 2e6
+_LOAN_NEAR = 0.03
+
+
+@dataclass(frozen=True)
+class Loan:
+    """What a fit to all rows knows of the loss around its weights."""
+
+    w: Floats  # [models, size]
+    gradients: Floats
+    lenders: Ints
+    """The models at which a Hessian was computed."""
+    hessians: Floats  # [lenders, size, size]
+    nearest: Ints  # [models]: a place in `lenders`
+
+    @classmethod
+    def of(cls, loss: Likelihood, w: Floats) -> "Loan":
+        lenders, nearest = _lenders(w, np.full(len(w), _LOAN_NEAR))
+        return cls(w, loss.evaluate(w, False)[1], lenders, loss.hessians(w[lenders]), nearest)
 
 
 class Descent:
@@ -32,17 +52,30 @@ class Descent:
         self._ages = np.full(len(start), -1)
         """Steps since each model's Hessian was computed."""
 
+    def borrow(self, loan: Loan, whole: Likelihood, held: Ints) -> None:
+        """Take the first Newton step from the held rows alone, by subtracting their share of the `whole` loss."""
+        if self._small:
+            return
+        everyone, share = np.arange(len(self.w)), whole.part(held)
+        self.curvature.reset(everyone, (loan.hessians - share.hessians(loan.w[loan.lenders]))[loan.nearest])
+        gradients = loan.gradients - share.evaluate(loan.w, False)[1] + 2 * self.l2 * loan.w
+        steps = self.curvature.steps(everyone, loan.w, gradients)
+        sizes = np.linalg.norm(steps, axis=1)
+        self.w[sizes < _NEAR] += steps[sizes < _NEAR]
+        self._ages[np.isfinite(sizes)] = 0
+
     def converge(self, members: Ints, tolerance: float) -> None:
-        """Until a step is shorter than `tolerance`; that step is taken too."""
+        """Until a step is shorter than `tolerance`, or less for small weights; that step is taken too."""
         values, gradients = self._evaluate(members, self.w[members], self._small)
         before, stale = np.full(len(members), np.inf), self._ages[members] < 0
         for _ in range(_MAX_STEPS):
             self._refresh(members[stale], before[stale])
-            steps = self.curvature.steps(members, self.w[members], gradients)
+            steps = self.curvature.steps(members, w := self.w[members], gradients)
             sizes = np.sqrt(np.vecdot(steps, steps))
             rates = sizes / before
-            # A short step means little while the steps are hardly shrinking.
-            going = sizes > tolerance * np.where(rates < 0.5, 1, 1e-2)
+            # What is left after a step depends on how fast the steps are shrinking.
+            slack = np.where(rates > 0.5, 1e-2, np.where((rates > 0) & (rates < 0.04), 50, 1))
+            going = sizes > tolerance * slack * np.sqrt(np.vecdot(w, w).clip(1e-2, 1))
             if not going.all():
                 self.w[members[~going]] += steps[~going]
                 if not going.any():
@@ -70,7 +103,7 @@ class Descent:
     def _advance(
         self, members: Ints, steps: Floats, long: NDArray[np.bool_], values: Floats
     ) -> tuple[Floats, Floats, Floats]:
-        """Take the steps, halving each long one until it lowers the objective. The new values, gradients and lengths."""
+        """Take the steps, halving each long one until it lowers the objective. The values, gradients and lengths."""
         start, lengths = self.w[members], np.ones(len(members))
         if (unknown := long & np.isnan(values)).any():
             values[unknown] = self._evaluate(members[unknown], start[unknown], True)[0]
@@ -85,12 +118,25 @@ class Descent:
 
     def _refresh(self, members: Ints, steps: Floats) -> None:
         """A model may borrow a Hessian from as far away as its latest step was long."""
-        self._ages[members] = 0
-        if self._small and len(members):
-            self.curvature.reset(members, self.loss.hessians(self.w[members]))
+        if not len(members):
             return
-        while len(members):
-            lender = self.w[members[np.argmin((self.l1 + self.l2)[members].sum(axis=1))]]
-            near = ~(np.linalg.norm(self.w[members] - lender, axis=1) > np.minimum(steps, _NEAR))
-            self.curvature.reset(members[near], self.loss.hessians(lender[None]).repeat(near.sum(), axis=0))
-            members, steps = members[~near], steps[~near]
+        self._ages[members], w = 0, self.w[members]
+        if self._small:
+            self.curvature.reset(members, self.loss.hessians(w))
+        else:
+            lenders, nearest = _lenders(w, np.minimum(steps, _NEAR))
+            self.curvature.reset(members, self.loss.hessians(w[lenders])[nearest])
+
+
+def _lenders(w: Floats, reach: Floats) -> tuple[Ints, Ints]:
+    """A few models such that each model is within its `reach` of one, and the place among them of that one.
+
+    The last is taken first. Its penalty is the weakest, so its curvature errs on the low side, where no step is hidden.
+    """
+    lenders: list[int] = []
+    nearest = np.full(len(w), -1)
+    while len(waiting := np.flatnonzero(nearest < 0)):
+        near = ~(np.linalg.norm(w[waiting] - w[waiting[-1]], axis=1) > reach[waiting])
+        nearest[waiting[near]] = len(lenders)
+        lenders.append(waiting[-1])
+    return np.array(lenders), nearest

@@ -65,9 +65,13 @@ def _is_null(rows: RowSystem, entries: Ints, values: Floats, vectors: Floats, nu
     """
     z = rows.z[entries].T if wide else rows.z[entries]
     suspects, others = vectors[:, :null], vectors[:, null:]
-    suspects = suspects - others @ (others.T @ (z @ (suspects.T @ z).T) / values[null:, None])
     norms = np.sqrt(rows.squares + rows.removed)[entries]
-    if not wide:  # The plain fit measures rank on entries of equal length.
-        suspects = np.linalg.qr(suspects * norms[:, None])[0] / norms[:, None]
-    left = suspects.T @ z / (norms if wide else 1)
-    return bool(np.vecdot(left, left).max() <= (EPSILON * max(z.shape) / 2) ** 2)
+
+    def vanish(directions: Floats) -> bool:
+        if not wide:  # The plain fit measures rank on entries of equal length.
+            directions = np.linalg.qr(directions * norms[:, None])[0] / norms[:, None]
+        left = directions.T @ z / norms if wide else directions.T @ z
+        return bool(np.vecdot(left, left).max() <= (EPSILON * max(z.shape) / 2) ** 2)
+
+    # What rounding mixed into them from the other directions can be taken out against the rows.
+    return vanish(suspects) or vanish(suspects - others @ (others.T @ (z @ (suspects.T @ z).T) / values[null:, None]))

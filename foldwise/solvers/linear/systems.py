@@ -116,7 +116,7 @@ class MomentSystem(System):
 
 
 def usable_entries(system: System, sizes: Ints) -> tuple[Ints, Ints, NDArray[np.bool_]]:
-    """The entries that training says something about, how many of them each prefix has, and whether it can be solved."""
+    """The entries that training says something about, how many each prefix has, and whether it can be solved."""
     entries = np.flatnonzero(system.squares)
     sizes = np.searchsorted(entries, sizes)
     return entries, sizes, sizes <= np.logical_and.accumulate(np.isfinite(system.cross[entries]).all(axis=1)).sum()

@@ -1,0 +1,90 @@
+"""What standardising without a row does to that row's leave-one-out fit.
+
+It multiplies the penalty on number j by 1 − d_j, where d_j = (n·x_j² / (n − 1) − 1) / (n − 1) for the row's own
+standardised x. With A = zzᵀ + λI, S = λA⁻¹, v = A⁻¹z and D = diag(d), all restricted to the numbers,
+
+    t = Dv + DSDv + DSDSDv + ...      ŷ gains λ·t·w      zᵀA⁻¹z gains λ·t·v
+
+The series is summed for each row until a bound on its remainder is within what is allowed. Terms so small that single
+precision keeps them within it too are computed in that, at twice the speed.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldwise.solvers.linear.spectrum import Spectrum
+from foldwise.values import Floats, Ints
+
+_MAX_TERMS = 200
+_MAX_RATE = 0.95
+_CACHED_CELLS = 2**15
+_SINGLE_ROUNDING = 1.2e-7
+
+
+@dataclass(frozen=True)
+class Rescaling:
+    """For some rows. The numbers are the spectrum's last entries."""
+
+    spectrum: Spectrum
+    turned: Floats  # [rows, directions]: z along the spectrum's directions
+    changes: Floats  # [rows, numbers]: d
+
+    def gains(self, l2: Floats, weights: Floats, lengths: Floats, allowed: Floats) -> tuple[Floats, Floats]:
+        """Of ŷ [λ, outputs, rows] and of zᵀA⁻¹z [λ, rows]; NaN where the series converges too slowly.
+
+        `lengths` is vᵀv, and `allowed` how long a part of λ·t may be left out: each [λ, rows].
+        """
+        (count, numbers), values = self.changes.shape, self.spectrum.values
+        fit, leverage = np.zeros((*weights.shape[:2], count)), np.zeros((len(l2), count))
+        largest = np.abs(self.changes).max(axis=1)
+        size = np.abs(weights).max(axis=2, keepdims=True) + 1e-300
+        shares = weights / size  # Whatever the target's unit, these fit single precision.
+        single = self.turned.astype(np.float32), self.changes.astype(np.float32)
+        row_step = min(count, max(64, _CACHED_CELLS // numbers))
+        step = max(1, _CACHED_CELLS // (max(row_step, len(values)) * numbers))
+        rising = np.flatnonzero(l2)[np.argsort(l2[l2 > 0])]
+        for some in np.split(rising, range(step, len(rising), step)) if len(rising) else ():
+            strength, unit = l2[some, None], abs(values[0]) + l2[some, None]  # v times `unit` is no longer than z.
+            to_v, shrink, norm = self._matrices(strength, unit)
+            rate, room = norm * largest, allowed[some] * unit / strength
+            # The remainder after a term is at most rate / (1 − rate) times that term.
+            enough = np.where(rate > _MAX_RATE, np.inf, room * (1 - rate) / np.maximum(rate, 1e-100)) ** 2
+            rounding = _SINGLE_ROUNDING * largest * unit * np.sqrt(lengths[some]) / (1 - np.minimum(rate, _MAX_RATE))
+            first_fits, later_fit = (~(rounding * share > room).any(axis=0) for share in (1, rate))
+            for rows in (slice(start, start + row_step) for start in range(0, count, row_step)):
+                first = single if first_fits[rows].all() else (self.turned, self.changes)
+                later = single[1] if later_fit[rows].all() else self.changes
+                v = first[0][rows] @ to_v.astype(first[0].dtype, copy=False)
+                t = _series(v * first[1][rows], later[rows], shrink, enough[:, rows])
+                fit[some, :, rows] = (strength / unit)[:, None] * size[some] * (shares[some].astype(t.dtype) @ t.mT)
+                leverage[some, rows] = strength / unit**2 * np.vecdot(t, v)
+            leverage[some] += np.where(rate > _MAX_RATE, np.nan, 0)
+        return fit, leverage
+
+    def _matrices(self, strength: Floats, unit: Floats) -> tuple[Floats, Floats, Floats]:
+        """For each λ: the map from `turned` to v times `unit`, S, and a bound on the norm of S."""
+        values, directions = self.spectrum.values, self.spectrum.directions[-self.changes.shape[1] :]
+        to_v = directions.T / (values + strength)[:, :, None]
+        shrink = np.eye(len(directions)) - (directions * values) @ to_v  # So it has any dropped directions in it.
+        least = max(values[0], 0) if len(values) == len(self.spectrum.directions) else 0
+        norm = np.fmin(np.abs(shrink).sum(axis=1).max(axis=1)[:, None], strength / (least + strength))
+        return to_v * unit[:, None], shrink, norm
+
+
+def _series(first: Floats, changes: Floats, shrink: Floats, enough: Floats) -> Floats:
+    """t [λ, rows, numbers], summed until each row's latest term has a squared length within `enough`."""
+    total = term = first
+    rows: Ints | slice = slice(None)
+    for _ in range(_MAX_TERMS):
+        going = (np.vecdot(term, term) > enough).any(axis=0)
+        if not (count := np.count_nonzero(going)):
+            return total
+        if count < len(going) * 0.7:
+            rows = np.arange(total.shape[1])[rows][going]
+            term, changes, enough = term[:, going], changes[going], enough[:, going]
+        term = term.astype(changes.dtype, copy=False) @ shrink.astype(changes.dtype, copy=False)
+        term *= changes
+        total[:, rows] += term
+    total[:, rows] += np.where(np.vecdot(term, term) > enough, np.nan, 0)[..., None]
+    return total
