@@ -10,11 +10,11 @@ _SECONDS = 130
 """Estimated work that the whole grid may take: about a minute on two workers."""
 
 
-def default_grid(spec: Spec, shape: Shape, limits: Limits) -> list[Params]:
+def default_grid(spec: Spec, shape: Shape, fewest_rows: int, limits: Limits) -> list[Params]:
     """`constant` and a linear model, then from each family the fullest block that the table's size allows."""
     blocks: list[Params] = [{"learner": "constant"}]
     left = float(_SECONDS)
-    for family in _families(shape):
+    for family in _families(shape, fewest_rows):
         for block in family:
             candidates = expand([block], shape.task, 1_000)
             if any(obstacle(params, spec, shape, limits) for params in candidates):
@@ -27,7 +27,7 @@ def default_grid(spec: Spec, shape: Shape, limits: Limits) -> list[Params]:
     return blocks
 
 
-def _families(shape: Shape) -> list[list[Params]]:
+def _families(shape: Shape, fewest_rows: int) -> list[list[Params]]:
     """In order of worth; each family's blocks from the fullest to the cheapest."""
     if shape.classes:
         name, key, strengths = "logistic_regression", "C", [0.001, 0.01, 0.1, 1, 10, 100]
@@ -36,7 +36,7 @@ def _families(shape: Shape) -> list[list[Params]]:
     linear: Params = {"learner": name, key: strengths}
     boosting: Params = {"learner": "hist_gradient_boosting", "early_stopping": False}
     stages = [[25, 50, 100, 200], [25, 50, 100], [15, 30]] if shape.train >= 200 else []
-    neighbours = [k for k in (1, 3, 5, 10, 20, 50) if 2 * k <= shape.train]
+    neighbours = [k for k in (1, 3, 5, 10, 20, 50) if 2 * k <= fewest_rows]
     return [
         [linear, {"learner": name, key: [0.01, 1]}],
         [{"learner": "decision_tree", "max_depth": depths, "min_samples_leaf": 3} for depths in ([2, 4, 6, 9], [5])],

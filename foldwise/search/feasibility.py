@@ -1,6 +1,7 @@
 """Whether a job can run: what its metric and learners need, and the limits. All is checked before any fit."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.learners import learner_of
@@ -24,8 +25,6 @@ def obstacle(params: Params, spec: Spec, shape: Shape, limits: Limits) -> Invali
         return InvalidInput("metric", f'{message} Remove that learner, or use "roc_auc" or "error_rate".')
     if not learner.reads_features:
         return None
-    if not shape.numbers + shape.levels:
-        return InvalidInput("features", f"no column is left for {name} to predict from. Name usable `features`.")
     if (terms := shape.transform(params).made + shape.levels) > limits.max_terms:
         count = f"{terms:,}" if terms < 10**18 else "over a billion billion"
         return InvalidInput(
@@ -86,9 +85,8 @@ def check_scoring(scoring: Scoring, labels: list[Label] | None) -> list[Notice]:
             "There are no fold errors, and the standard error comes from a bootstrap."
         )
         notices.append(Notice(code="pooled_metric", message=message))
-    weights = scoring.held_target.weights
-    if weights is not None and not weights.any():
-        raise InvalidInput("weight_column", "every held-out row has the weight 0. Hold out more rows.")
+    if (weights := scoring.target.weights) is not None and not weights.all():
+        notices += _check_zero_weights(weights > 0, splits)
     if labels is None:
         return notices
     counts = np.bincount(scoring.target.y)
@@ -107,11 +105,29 @@ def check_scoring(scoring: Scoring, labels: list[Label] | None) -> list[Notice]:
     return notices
 
 
+def _check_zero_weights(counted: NDArray[np.bool_], splits: Splits) -> list[Notice]:
+    held = np.add.reduceat(counted[splits.held].astype(np.intp), splits.starts[:-1])
+    if not held.any():
+        raise InvalidInput("weight_column", "every held-out row has the weight 0. Hold out more rows.")
+    if splits.training is None:
+        untrained = bool((held == counted.sum()).any())
+    else:
+        untrained = not all(counted[splits.train(split)].any() for split in range(len(splits)))
+    if untrained:
+        raise InvalidInput("weight_column", "every training row of some split has the weight 0. Remove those rows.")
+    if held.all() or splits.single_rows:
+        return []
+    message = f"In {(held == 0).sum():,} of {len(splits):,} folds every row has the weight 0, so E_cv leaves them out."
+    return [Notice(code="weightless_fold", message=f"{message} Remove those rows, or shuffle.")]
+
+
 def _unranked_folds(scoring: Scoring) -> int:
-    target = scoring.held_target
+    """How many folds have no two rows that count and are on different sides."""
+    target, starts = scoring.held_target, scoring.splits.starts[:-1]
     sides = target.y if target.positive is None else (target.y == target.positive).astype(np.intp)
-    lowest, highest = (extreme.reduceat(sides, scoring.splits.starts[:-1]) for extreme in (np.minimum, np.maximum))
-    return int((lowest == highest).sum())
+    counted = True if target.weights is None else target.weights > 0
+    lowest = np.minimum.reduceat(np.where(counted, sides, target.classes), starts)
+    return int((lowest >= np.maximum.reduceat(np.where(counted, sides, -1), starts)).sum())
 
 
 def _size(count: int) -> str:

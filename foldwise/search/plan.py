@@ -3,6 +3,7 @@
 from typing import Literal
 
 from foldwise.errors import InvalidInput, shown
+from foldwise.learners import learner_of
 from foldwise.learners.preprocessing import MAX_LEVELS
 from foldwise.limits import Limits
 from foldwise.notices import Notice
@@ -47,6 +48,9 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
     spec = spec.model_copy(update={"validation": with_defaults(spec)})
     given = spec.candidates and expand(spec.candidates, spec.task or "regression", limits.max_candidates)
     features, notices = choose_features(spec, profile)
+    if not features and (not given or any(learner_of(params).reads_features for params in given)):
+        causes = " ".join(notice.message for notice in notices[:3]) or "Name at least one beside the target."
+        raise InvalidInput("features", f"no column is left to predict from. {causes}")
 
     rows = used_rows(table.data, spec.target)
     target, labels = read_target(spec, table, rows)
@@ -56,9 +60,9 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
     notices += check_scoring(Scoring(METRICS[str(spec.metric)], target, splits), labels)
 
     shape = _shape(features, target, splits)
-    blocks = spec.candidates or default_grid(spec, shape, limits)
+    blocks = spec.candidates or default_grid(spec, shape, splits.fewest_training_rows, limits)
     candidates = given or expand(blocks, shape.task, limits.max_candidates)
-    for params in candidates if features or given else [{"learner": "ridge"}]:
+    for params in candidates:
         if refusal := obstacle(params, spec, shape, limits):
             raise refusal
     check_fits(candidates, spec, shape, limits)

@@ -87,13 +87,14 @@ def _grid_edges(study: Study, selection: Selection) -> list[Notice]:
 def _edge(study: Study, selection: Selection, key: Parameter) -> str | None:
     winner = selection.order[0]
     best, value = selection.candidates[winner], selection.candidates[winner][key.name]
-    others = {
-        params[key.name]: index
+    line = [
+        (params[key.name], index)
         for index, params in enumerate(selection.candidates)
         if index != winner and key.name in params and differ_only_in(key.name, best, params)
-    }
-    if not others or any(type(number) not in (int, float) for number in (value, *others)):
+    ]
+    if not line or any(type(number) not in (int, float) for number, _ in [(value, winner), *line]):
         return None
+    others = dict(line)
     bounds = {*(key.whole or ()), *((key.real.low, key.real.high) if key.real else ())}
     all_terms = key.name == "terms" and value >= study.plan.shape.transform({**best, "terms": None}).terms
     if value in bounds or all_terms or min(others) < value < max(others):

@@ -89,7 +89,10 @@ def _positive(spec: Spec, labels: list[Label], codes: Ints) -> int | None:
     if spec.positive_label is not None:
         if spec.positive_label in labels:
             return labels.index(spec.positive_label)
-        matches = [code for code, label in enumerate(labels) if _spelling(label) == _spelling(spec.positive_label)]
+        wanted = {_spelling(spec.positive_label)}
+        if isinstance(spec.positive_label, bool):  # What YAML makes of an unquoted yes or no.
+            wanted.add("yes" if spec.positive_label else "no")
+        matches = [code for code, label in enumerate(labels) if _spelling(label) in wanted]
         if len(matches) != 1:
             remedy = suggestion(str(spec.positive_label), map(str, labels))
             message = f"{shown(spec.positive_label)} is no label of {shown(spec.target)}. {remedy}"

@@ -42,6 +42,12 @@ class Splits:
         """Whether every split validates one row."""
         return len(self.held) == len(self)
 
+    @property
+    def fewest_training_rows(self) -> int:
+        if self.training is None:
+            return self.rows - int(self.sizes.max())
+        return min(len(self.training(split)) for split in range(min(len(self), 100)))  # In time, the first is smallest.
+
     def span(self, first: int, stop: int | None = None) -> slice:
         """Where one split, or the splits up to `stop`, stand in `held`."""
         return slice(int(self.starts[first]), int(self.starts[first + 1 if stop is None else stop]))

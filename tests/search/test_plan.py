@@ -52,6 +52,7 @@ def test_the_filled_spec_repeats_the_plan():
         (["left", "stayed", "stayed"], None, "left"),
         ([5, 2, 2], None, 5),
         ([5, 2, 2], "2", 2),
+        (["Yes", "No", "No"], False, "No"),
         (["true", "false", "false"], False, "false"),
     ],
 )
@@ -69,6 +70,19 @@ def test_the_default_grid_leaves_out_what_cannot_run():
     assert "knn" not in {params["learner"] for params in study_of(TABLE, weight_column="w").plan.candidates}
     tiny = study_of(mixed(5), validation={"scheme": "loo"})
     assert max(params.get("n_neighbors", 0) for params in tiny.plan.candidates) < 4
+    forward = study_of(mixed(90), validation={"scheme": "time_series"})
+    assert max(params.get("n_neighbors", 0) for params in forward.plan.candidates) < 15
+
+
+def test_rows_of_weight_zero_cannot_stand_in_for_rows():
+    late = mixed(classes=2).assign(w=[0] * 20 + [1, 2] * 20)
+    spec = {"weight_column": "w", "candidates": RIDGE}
+    with pytest.raises(InvalidInput, match="every training row of some split"):
+        study_of(late, validation={"scheme": "time_series"}, **spec)
+    with pytest.raises(InvalidInput, match="no fold has them"):
+        study_of(late.assign(w=(late.y == "low") * 1), metric="roc_auc", **spec)
+    unshuffled = {"folds": 3, "shuffle": False, "stratify": False}
+    assert "weightless_fold" in codes(study_of(late, validation=unshuffled, **spec)).values()
 
 
 @pytest.mark.parametrize(
@@ -78,7 +92,7 @@ def test_the_default_grid_leaves_out_what_cannot_run():
         ({"target": "same"}, "target", "only one value"),
         ({"target": "joined"}, "target", "dates"),
         ({"features": ["a", "y"]}, "features", "is the target"),
-        ({"features": ["same"]}, "features", "no column is left"),
+        ({"features": ["same"]}, "features", "no column is left to predict from. 'same' is left out"),
         ({"features": [], "candidates": None}, "features", "no column is left"),
         ({"exclude": ["nothing"]}, "exclude", "no column 'nothing'"),
         ({"task": "classification"}, "task", '"regression"'),

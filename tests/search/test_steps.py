@@ -187,3 +187,8 @@ def test_every_extra_works_under_every_scheme(spec):
 )
 def test_a_winner_at_the_edge_of_the_grid_is_noticed(alphas, at_edge):
     assert ("grid_edge" in finished(mixed(), {"learner": "ridge", "alpha": alphas}).codes) == at_edge
+
+
+def test_a_key_whose_values_are_lists_has_no_edge():
+    job = finished(mixed(), {"learner": "mlp", "hidden_layer_sizes": [[4, 4], [3, 2]], "max_iter": 2})
+    assert "grid_edge" not in job.codes
