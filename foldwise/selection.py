@@ -71,7 +71,7 @@ class Selection:
         """g's error on other rows. Unlike a service, this does not count how often they were used."""
         other = table_of(data, options)
         try:
-            with threadpool_limits(1):
+            with threadpool_limits(1, "openmp"):
                 return evaluate(self._study, self.model, other)
         except InvalidInput as error:
             raise InvalidInput(error.field.replace("dataset_id", "data"), error.message) from None

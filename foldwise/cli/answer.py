@@ -50,10 +50,8 @@ class Answer:
             say(f"... and {rest:,} more", "dim")
         say()
         say(verdict(self.result, self.spec), prose=True)
-        if failed := [each for each in self.candidates if each.status == "failed"]:
-            say(f"{len(failed):,} failed, such as {candidate_name(failed[0].params)}: {failed[0].error}", "yellow")
-        if self.result.e_out.caveat:
-            say(self.result.e_out.caveat, "yellow", prose=True)
+        if self.notices:
+            say()
         say_notices(self.notices)
 
 

@@ -25,7 +25,9 @@ from foldwise.selection import Selection
 from foldwise.tables import Profile
 from foldwise.values import Value
 
-PREDICTOR, MODEL, REPORT = "predictor.json", "model.joblib", "report.html"
+PREDICTOR, MODEL, CARD, SPEC = "predictor.json", "model.joblib", "card.json", "spec.json"
+REPORT, LEADERBOARD = "report.html", "leaderboard.csv"
+_NAMES = (PREDICTOR, SPEC, REPORT, LEADERBOARD, *(f"model.{format}" for format in MODEL_FORMATS))
 _FORMAT_VERSION = 1
 
 
@@ -64,6 +66,9 @@ def claimed(out: Path | None, stem: str) -> Iterator[Path]:
     """A folder that can be written, found out before the work is done. Unless it is named, it is a new one."""
     names = chain([f"{stem}-results"], (f"{stem}-results-{number}" for number in count(2)))
     folder = out or next(path for path in map(Path, names) if not path.exists())
+    if not (folder / CARD).exists() and (taken := [name for name in _NAMES if (folder / name).exists()]):
+        lost = f"{shown(str(folder / taken[0]), 200)} would be replaced, and is not from an earlier job."
+        raise InvalidInput("--out", f"{lost} Name another folder.")
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=out is not None)
     try:
@@ -88,14 +93,13 @@ def save(folder: Path, answer: Answer, source: Source, formats: Sequence[str]) -
                 if isinstance(error, ServiceError) and error.problem.status != 422:
                     raise
                 refusals.append(str(error))
-        write_table(leaderboard_table(answer.candidates), "csv", draft / "leaderboard.csv")
-        _write(source.card(), draft / "card.json")
-        _write(answer.spec, draft / "spec.json")
+        write_table(leaderboard_table(answer.candidates), "csv", draft / LEADERBOARD)
+        _write(source.card(), draft / CARD)
+        _write(answer.spec, draft / SPEC)
         if source.selection and (draft / MODEL).exists():
             _write(_predictor(source.selection, draft / MODEL), draft / PREDICTOR)
-        if (folder / "card.json").exists():
-            for stale in (PREDICTOR, REPORT, *(f"model.{format}" for format in MODEL_FORMATS)):
-                (folder / stale).unlink(missing_ok=True)
+        for stale in _NAMES:
+            (folder / stale).unlink(missing_ok=True)
         files = [path.replace(folder / path.name) for path in sorted(draft.iterdir())]
     source.report(folder / REPORT)  # Last, so that g is safe whatever becomes of the drawing.
     return [folder / REPORT, *files], refusals

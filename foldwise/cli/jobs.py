@@ -29,19 +29,14 @@ def list_jobs(
         if as_json:
             say_json({"items": jobs})
         elif jobs:
-            say_table(("Job", "Status", "Created", "Name", "Best"), map(_row, jobs), wrap=("Name", "Best"))
+            say_table(("Job", "Status", "Created", "Name"), map(_row, jobs), wrap=("Name",))
         else:
             say(f"No {status} jobs." if status else "No jobs.")
 
 
 def _row(job: "Job") -> list[str]:
-    from foldwise.report.words import number
-
     status = f"running {job.progress.done}/{job.progress.total}" if job.status == "running" else job.status
-    best = ""
-    if (result := job.result) and result.best.e_cv is not None:
-        best = f"{result.best.params['learner']}, E_cv {number(result.best.e_cv)}"
-    return [job.id, status, f"{job.created_at.astimezone():%Y-%m-%d %H:%M}", job.spec.name or job.spec.target, best]
+    return [job.id, status, f"{job.created_at.astimezone():%Y-%m-%d %H:%M}", job.spec.name or job.spec.target]
 
 
 @commands.command(rich_help_panel=PANEL)

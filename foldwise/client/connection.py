@@ -21,6 +21,8 @@ Answer = TypeVar("Answer")
 Model = TypeVar("Model", bound=BaseModel)
 
 _PASSING = (429, 502, 503, 504)
+# The environment's proxy is passed over for these, which to it would mean itself.
+_THIS_MACHINE = ("all://localhost", "all://127.0.0.1", "all://[::1]")
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 
 
@@ -35,7 +37,11 @@ class Connection:
         base, headers = _base_url(url), {"Authorization": f"Bearer {key}"} if key else {}
         self.url = str(base.copy_with(username=None, password=None)).rstrip("/")
         self.http = httpx.Client(
-            base_url=base, headers=headers, timeout=httpx.Timeout(timeout, connect=10), transport=transport
+            base_url=base,
+            headers=headers,
+            timeout=httpx.Timeout(timeout, connect=10),
+            transport=transport,
+            mounts=dict.fromkeys(_THIS_MACHINE),
         )
         self._retry_for = retry_for
 

@@ -112,6 +112,7 @@ def _notes(params: Params) -> list[str]:
         )
     if params["learner"] == "knn":
         notes.append("g holds every training row, so whoever has the file has the data.")
+        notes.append("Neighbours at equal distances fall as they did in validation only with OMP_NUM_THREADS=1.")
     if params["learner"] == "svm":
         notes.append("g holds its support vectors, which are training rows, so whoever has the file has those.")
     return notes

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_limits
 
 from foldwise.errors import InvalidInput
 from foldwise.export.tables import predictions_table
@@ -24,7 +25,8 @@ def predict_table(
         data, notices = conform_table(other, profile, plan.features)
     except InvalidInput as error:
         raise InvalidInput("file", error.message) from None
-    table = predictions_table(predict(plan, model, data))
+    with threadpool_limits(1, "openmp"):  # Tied neighbours fall by the count of threads; validation had one.
+        table = predictions_table(predict(plan, model, data))
     for place, name in enumerate(kept, start=1):
         table = table.add_column(place, f"kept:{name}" if name in table.column_names else name, other.data[name])
     # How this file's own cells typed a category is beside the point: they were read again as the training levels.

@@ -41,7 +41,7 @@ def export_model(study: "Study", model: Pipeline, params: Params, format: ModelF
         draft = Path(folder, f"model.{format}")
         _write(model, format, study.plan.spec.target, draft)
         loaded = import_module(f"foldwise.export.readers.from_{format}").load(str(draft))
-        with threadpool_limits(1):
+        with threadpool_limits(1, "openmp"):  # Tied neighbours fall by the count of threads.
             expected, found = _answer(_predictor(model), batches), _answer(loaded, batches)
         if difference := _difference(expected, found, is_classifier(model)):
             ties = " Neighbours at equal distances fall differently." if params["learner"] == "knn" else ""

@@ -133,6 +133,13 @@ def test_what_goes_wrong_gives_a_message_and_a_code_and_leaves_nothing(foldwise,
     assert not list(here.iterdir())
 
 
+def test_a_file_of_the_users_own_is_not_replaced(foldwise, ran, here):
+    (here / "spec.json").write_text(spec := json.dumps({"target": TARGET}))
+    done = foldwise("run", ran[0] / "data.csv", "--spec", "spec.json", "--out", ".", code=2)
+    assert "'spec.json' would be replaced" in done.stderr
+    assert (here / "spec.json").read_text() == spec
+
+
 def test_the_environments_limits_hold(foldwise, ran, here):
     assert "max_rows" in foldwise("run", ran[0] / "data.csv", "--target", TARGET, code=2, FOLDWISE_MAX_ROWS="9").stderr
 

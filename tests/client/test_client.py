@@ -98,6 +98,13 @@ def test_waiting_can_time_out_and_a_cancelled_job_raises(client):
     assert caught.value.job.status == "cancelled"
 
 
+def test_a_service_on_this_machine_is_not_asked_through_a_proxy(service_url, job, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("no_proxy", "")
+    with foldwise.Client(service_url, retry_for=0) as client:
+        assert client.job(job) == job
+
+
 def test_bad_arguments_are_refused_before_any_request(client):
     for bad in ("..", "", "a/b", "job?x=1", None):
         with pytest.raises(foldwise.InvalidInput, match="is no ID"):
