@@ -16,7 +16,8 @@ rows (**g**), and says what error to expect on new rows (**E_out**).
 
 1. Under **Start here**, open the route and press **Try it out**.
 2. Choose a CSV file or a workbook, put its target column's name in `spec`, and press **Execute**.
-3. Read `result` in the answer, or open the report from [**your jobs**](./).
+3. Read `result` in the answer, or open the report from [**your jobs**](./). A job of over a minute answers
+   `running`, and its report's page follows it.
 
 No file at hand? Download a sample, or run the named examples of `POST /v1/jobs`, which use these as `dataset_id`:
 

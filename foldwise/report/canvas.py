@@ -11,7 +11,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 from xml.etree import ElementTree
 
 import matplotlib.style
@@ -107,7 +107,8 @@ class Canvas:
 
     def finish(self, caption: str = "", legend: Sequence[Key] = ()) -> Plot:
         drawn = io.BytesIO()
-        FigureCanvasSVG(self._figure).print_svg(drawn, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+        svg: Any = FigureCanvasSVG(self._figure)
+        svg.print_svg(drawn, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
         return Plot(self._title, self._inline(ElementTree.fromstring(drawn.getvalue())), caption, legend)
 
     def _inline(self, root: ElementTree.Element) -> Markup:
@@ -138,7 +139,7 @@ def drawing_rows(title: str, rows: int) -> Iterator[Canvas]:
 
 def number_ticks(axis: Axis, share: bool = False, whole: bool = False) -> None:
     """A few round ticks, short enough for the fixed margins."""
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{tick(100 * value)}%" if share else tick(value)))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
@@ -81,7 +82,7 @@ def _matrix(held: Classified) -> Plot:
         names = [f"{place}. {shortened(label, 15)}" for place, label in enumerate(held.labels, 1)]
     room = 6.6 * max(map(text_width, names))
     slanted = room > (WIDTH - 60 - room) / classes
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     below = 0.7 * room * slanted
     with drawing("Confusion matrix", 300 + below, left=34 + room, bottom=46 + below) as canvas:
         axes, centres = canvas.axes, np.arange(classes) + 0.5
@@ -113,7 +114,7 @@ def _confusions(held: Classified) -> Plot | None:
         canvas.name_rows(names, [f"{count:,}" for count in counts])
         canvas.name_axes("Rows")
         number_ticks(canvas.axes.xaxis, whole=True)
-        return canvas.finish(f"{_rightness(held)} A matrix of {len(held.labels):,} classes could not be read.")
+        return canvas.finish(f"{_rightness(held)} A matrix of {len(held.labels):,} classes would be too fine to read.")
 
 
 def _rightness(held: Classified) -> str:
@@ -138,7 +139,7 @@ def _roc(held: Classified) -> Plot | None:
         legend = []
         for (area, label, false, true), colour in zip(curves[:named], SERIES, strict=False):
             canvas.axes.plot(false, true, color=colour, zorder=3)
-            legend.append(Key(f"AUC {area:.3f} for {shortened(label, 30)}", colour, "line"))
+            legend.append(Key(f"AUC {area:.3f} for {quoted(shortened(label, 30))}", colour, "line"))
         for _, _, false, true in curves[named:]:
             canvas.axes.plot(false, true, color=FAINT, lw=1)
         legend += [Key(f"{len(curves) - named} with a higher AUC", FAINT, "line")] * (len(curves) > named)

@@ -17,7 +17,7 @@ from foldwise.report.reliance import Reliance, reliance
 from foldwise.report.templating import render
 from foldwise.report.verdict import evaluation_verdict, verdict
 from foldwise.report.words import METRIC_WORDS
-from foldwise.report.worries import worries
+from foldwise.report.worries import doubts_of_test, worries
 from foldwise.search import Conclusion, Evidence, Study, held_out_table
 
 __all__ = ["Context", "Tested", "render_report"]
@@ -50,7 +50,7 @@ def render_report(
     standings = Standings.of(result, conclusion.candidates)
     held_out = held_out_section(study.plan, held_out_table(study, evidence, result.best.index))
     test = context.tests[0] if context.tests else None
-    notices = [*conclusion.notices, *context.notices, *(test.evaluation.notices if test else ())]
+    notices = [*conclusion.notices, *context.notices, *(doubts_of_test(test.evaluation, result.e_out) if test else ())]
     return render(
         "report.html",
         context=context,

@@ -97,10 +97,16 @@ def _by_number(key: str, learners: dict[str, list[Scored]], colours: dict[str, s
         for learner, kin in learners.items():
             groups = sorted(_grouped(kin, key).values(), key=lambda group: scale.place(_value(group[0], key)))
             others += [(scale.place(_value(each, key)), each.e_cv) for group in groups for each in group[1:]]
-            bests = [group[0] for group in groups]
+            step = -(-len(groups) // _MOST_DOTS)
+            bests = [
+                min(groups[at : at + step], key=lambda group: group[0].e_cv)[0] for at in range(0, len(groups), step)
+            ]
             places, colour = [scale.place(_value(best, key)) for best in bests], colours[learner]
             dots = "o" if len(bests) <= 30 else ""
             _line(axes, places, [best.e_cv for best in bests], ceiling, color=colour, marker=dots, ms=5, zorder=4)
+            errors, spreads = np.array([(best.e_cv, best.spread) for best in bests]).T
+            lows, highs = np.clip([errors - spreads, errors + spreads], 0, ceiling)
+            axes.fill_between(places, lows, highs, where=errors <= ceiling, color=colour, alpha=0.1, lw=0)
             if any(best.candidate.e_in is not None for best in bests):
                 _line(axes, places, [best.candidate.e_in for best in bests], ceiling, color=colour, ls=(0, (1, 2)))
                 has_e_in = True

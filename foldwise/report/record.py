@@ -46,7 +46,7 @@ def reading_facts(profile: Profile) -> Facts:
 
 def split_facts(study: Study) -> Facts:
     spec, splits = study.plan.spec, study.splits
-    trained = sorted(len(splits.train(split)) for split in (0, len(splits) - 1, splits.sizes.argmax()))
+    trained = sorted(len(splits.train(split)) for split in (0, len(splits) - 1, int(splits.sizes.argmax())))
     facts = {
         "Scheme": validation_name(spec),
         "Splits": f"{len(splits):,}",

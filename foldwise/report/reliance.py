@@ -90,6 +90,8 @@ def _shuffling(model: Pipeline, frame: pd.DataFrame, study: Study) -> Plot:
         f"How far g's predictions for {counted(rows, 'row')} move when one column is shuffled. "
         "This shows what g uses, not what causes the target; related columns share the credit."
     )
+    if idle := int((moves == 0).sum()):
+        caption += f" No move at all: {idle:,} of {columns:,}."
     return _bars("Columns", list(frame.columns), moves, measure, caption, share)
 
 
@@ -121,8 +123,8 @@ def _bars(
     legend: list[Key] | None = None,
 ) -> Plot:
     values = np.nan_to_num(values, posinf=0, neginf=0)
-    largest = np.argsort(-np.abs(values), kind="stable")[:_SHOWN]
-    title += f": the top {_SHOWN} of {len(values):,}" if len(values) > _SHOWN else ""
+    largest = np.argsort(-np.abs(values), kind="stable")[: min(_SHOWN, np.count_nonzero(values) or _SHOWN)]
+    title += f": the top {len(largest)} of {len(values):,}" if len(values) > len(largest) else ""
     with drawing_rows(title, len(largest)) as canvas:
         colours = [BLUE if value >= 0 else SERIES[2] for value in values[largest]]
         canvas.axes.barh(range(len(largest)), values[largest], height=0.28, color=colours)

@@ -76,8 +76,11 @@ class MetricWords:
         value = 1 - error if self.is_score else error
         if self.is_share:
             return percent(value)
+        if not self.is_score or error > 100:
+            return number(value, 3)
         # The digits that count are those of the error: 0.99987 is not 1.000.
-        return number(value, 3 + max(0, -2 - math.floor(math.log10(error))) if self.is_score and error > 1e-9 else 3)
+        places = max(3, 1 - math.floor(math.log10(error))) if error > 1e-9 else 3
+        return f"{value:z.{places}f}".replace("-", "−")
 
     def phrase(self, error: float) -> str:
         """`an accuracy of 96.5%`."""

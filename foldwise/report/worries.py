@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from foldwise.notices import Notice
+from foldwise.results import Evaluation, OutOfSample
 
 # The gravest first. A code that is in neither table is a worry, headed by its own words.
 _HEADINGS = {
     "target_leak": "A column may give the answer away",
+    "test_worse": "The test went worse than expected",
     "no_better_than_baseline": "No better than a constant guess",
     "possible_group": "The rows seem to come in groups",
     "time_order": "The rows seem to be in time order",
@@ -38,6 +40,17 @@ class Worries:
     """A heading for each code, and its messages."""
     routine: list[Notice]
     """What the job left out or did differently, which casts no doubt on the answer."""
+
+
+def doubts_of_test(test: Evaluation, e_out: OutOfSample) -> list[Notice]:
+    """The test's own notices, and one more if its whole interval is worse than that of E_out."""
+    if test.low is None or e_out.high is None or test.low <= e_out.high:
+        return test.notices
+    message = (
+        "Chance hardly explains the gap. Either the test's rows differ from the training rows, or validation "
+        "flattered the model. Go by the test for rows like its own."
+    )
+    return [*test.notices, Notice(code="test_worse", message=message)]
 
 
 def worries(notices: Sequence[Notice]) -> Worries:

@@ -104,7 +104,7 @@ def test_every_learner_shows_what_it_relies_on(learner):
     if learner == "constant":
         assert (found.plots, found.note) == ([], "g is a constant: it reads no column.")
     else:
-        assert parsed(found.plots[0].svg).labels[-6] == "strong"
+        assert next(label for label in parsed(found.plots[0].svg).labels if label in FEATURES) == "strong"
 
 
 def test_the_spec_in_the_page_repeats_the_job(regression, page):
@@ -125,7 +125,7 @@ def test_the_confusion_matrix_and_roc_are_those_of_scikit_learns_held_out_predic
     rarer = cross_val_predict(model, frame[FEATURES], frame.y, cv=folds, method="predict_proba")[:, 0]
     counts = metrics.confusion_matrix(frame.y, np.where(rarer > 0.5, "c00", "c01"))
     assert page.plots["Confusion matrix"].labels[-4:] == [str(count) for count in counts.ravel()]
-    assert f"AUC {metrics.roc_auc_score(frame.y == 'c00', rarer):.3f} for c00" in page.plots["ROC"].text
+    assert f"AUC {metrics.roc_auc_score(frame.y == 'c00', rarer):.3f} for “c00”" in page.plots["ROC"].text
     assert "Stated probability of “c00”" in page.plots["Calibration"].labels
     assert page.by_id("held-out").rows[0][2] == f"{counts[0, 0] / counts[0].sum():.1%}"
 
@@ -152,6 +152,15 @@ def test_worries_come_gravest_first_and_a_test_stands_beside_the_estimates(small
     assert "About id_column." not in said
     assert "About id_column." in page.by_id("data").text
     assert page.by_id("estimates").labels[-2:] == ["E_test: on march.csv (95%)", "1.250"]
+
+
+def test_a_test_far_worse_than_expected_is_a_worry(small):
+    def worry(low):
+        test = report.Tested("later.csv", Evaluation(e_test=9, low=low, high=12, rows=30, notices=[]))
+        return parsed(small.html(tests=[test])).by_id("worries").text
+
+    assert "The test went worse" not in worry(low=1)
+    assert "The test went worse than expected" in worry(low=6)
 
 
 def test_users_text_stays_text_in_the_page_and_its_plots():

@@ -86,6 +86,7 @@ def test_every_metric_has_words():
 def test_rounding_never_makes_a_result_look_perfect():
     assert (percent(0.99996), percent(0.00004), percent(1), percent(0)) == ("99.996%", "0.004%", "100.0%", "0.0%")
     assert METRIC_WORDS["roc_auc"].figure(0.00013) == "0.99987"
+    assert METRIC_WORDS["r2"].figure(1.0003) == "0.000"
 
 
 @pytest.mark.parametrize(
