@@ -11,10 +11,12 @@ from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
-from foldwise.errors import InvalidInput, shown
+from foldwise.errors import InvalidInput, TooLarge, shown
 from foldwise.limits import Limits
 from foldwise.tables.decoding import BLOCK
+from foldwise.tables.dialects import LONGEST_ROW
 from foldwise.tables.grid import SPARE_LINES, check_shape, check_unpacked
+from foldwise.tables.records import JSON_MEMORY_PER_BYTE
 from foldwise.tables.text import listed
 
 Compression = Literal["gzip", "zip", "bzip2", "xz"]
@@ -51,22 +53,40 @@ def compression_of(path: Path, limits: Limits) -> Compression | None:
 
 def unpack(path: Path, compression: Compression, limits: Limits, copy: Path) -> Path:
     suspect = max(_SUSPECT_RATIO * path.stat().st_size, _SUSPECT_BYTES)
-    lines, plain = 0, True
     with copy.open("wb") as output:
-        for block in _unpacked(path, compression, limits):
-            # Until a quote comes, each line is a row.
-            plain = plain and b'"' not in block and b"\x00" not in block
-            lines += block.count(b"\n") if plain else 0
-            check_shape(lines - SPARE_LINES, 0, limits)
+        for block in _within_limits(_unpacked(path, compression), limits):
             if output.tell() <= suspect < output.tell() + len(block):
                 # Few tables pack so well. Measuring is quicker than writing, and fills no disk.
-                deque(_unpacked(path, compression, limits), maxlen=0)
+                deque(_within_limits(_unpacked(path, compression), limits), maxlen=0)
             output.write(block)
     return copy
 
 
-def _unpacked(path: Path, compression: Compression, limits: Limits) -> Iterator[bytes]:
-    size = 0
+def _within_limits(blocks: Iterator[bytes], limits: Limits) -> Iterator[bytes]:
+    """The blocks, up to the first that shows the table to be past a limit."""
+    size = lines = line_start = 0
+    plain = True
+    # A character takes up to four bytes, and a JSON document may be a single line.
+    longest = max(4 * LONGEST_ROW, limits.max_unpacked_bytes // JSON_MEMORY_PER_BYTE)
+    for block in blocks:
+        if (end := max(block.rfind(b"\n"), block.rfind(b"\r"))) >= 0:
+            line_start = size + end + 1
+        size += len(block)
+        check_unpacked(size, limits)
+        if size - line_start > longest:
+            raise TooLarge(
+                "file",
+                f"unpacks to more than {longest:,} bytes without a line end, which is past the limit for a row. "
+                "Pack a table with a row on each line.",
+            )
+        # Until a quote comes, each line is a row.
+        plain = plain and b'"' not in block and b"\x00" not in block
+        lines += block.count(b"\n") if plain else 0
+        check_shape(lines - SPARE_LINES, 0, limits)
+        yield block
+
+
+def _unpacked(path: Path, compression: Compression) -> Iterator[bytes]:
     try:
         with ExitStack() as stack:
             if compression == "zip":
@@ -75,8 +95,6 @@ def _unpacked(path: Path, compression: Compression, limits: Limits) -> Iterator[
             else:
                 stream = stack.enter_context(_STREAMS[compression](path))
             while block := stream.read(BLOCK):
-                size += len(block)
-                check_unpacked(size, limits)
                 yield block
     except _DAMAGE as error:
         raise _damaged(f"{compression} file") from error

@@ -98,7 +98,9 @@ def _digits(rule: re.Pattern[str], written: str, sign: str, exponent: str) -> st
 
 
 def same_unit(one: str, other: str) -> bool:
-    """1 year and 2 years have one unit, but m and ms are two."""
+    """1 year and 2 years have one unit, but m and ms are two, and so are mW and MW."""
+    if {one[:1], other[:1]} == {"m", "M"} and one[1:] == other[1:] and not one[1:].islower():
+        return False
     return one == other or (min(len(one), len(other)) > 1 and one.lower().rstrip("s") == other.lower().rstrip("s"))
 
 

@@ -22,7 +22,7 @@ from foldwise.tables.workbooks import grid_from_rows
 
 _START = re.compile(rb'\s*(?:```\w*\s+)?(?:\{\s*["}]|\[\s*(?:\{|\[\s*["\d\-\]ntf]|\]\s*$))')
 _SHAPES = 'Upload a list of records, such as [{"x": 1, "y": 2}], or one record on each line.'
-_MEMORY_PER_BYTE = 16
+JSON_MEMORY_PER_BYTE = 16
 _BATCH = 1000
 
 
@@ -35,7 +35,7 @@ def read_json(path: Path, options: ReadOptions, limits: Limits) -> Grid:
     try:
         if _has_a_record_a_line(path):
             return _from_records(_lines(path), limits)
-        most = limits.max_unpacked_bytes // _MEMORY_PER_BYTE
+        most = limits.max_unpacked_bytes // JSON_MEMORY_PER_BYTE
         if path.stat().st_size > most:
             raise TooLarge(
                 "file",

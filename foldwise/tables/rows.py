@@ -2,6 +2,9 @@
 
 import math
 import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +15,9 @@ from foldwise.tables.grid import Grid
 from foldwise.tables.numbers import common_unit, parse_number, present, read_numbers, shown_decimal
 from foldwise.tables.table import Spelling
 from foldwise.tables.text import clean, counted, listed, raw_bytes, sample
-from foldwise.values import Ints
+from foldwise.values import Floats, Ints
+
+Statistics = tuple[Callable[[Floats], Any], ...]
 
 _TOTAL_WORDS = (
     r"(?:grand |sub-?|overall )?totals?|sum|summe|gesamt(?:summe|ergebnis)?|insgesamt|zwischensumme|totale|totaal|somme"
@@ -23,6 +28,16 @@ _TOTAL_STEMS = (b"tota", b"sum", b"gesamt", b"somme")
 _SUMMARY = re.compile(
     r"(?i)(?:average|avg|mean|median|min(?:imum)?|max(?:imum)?|count|std ?(?:dev)?|sd|all|mittelwert)\W*"
 )
+_SUM: Statistics = (np.sum,)
+_SUM_OR_MEAN: Statistics = (np.sum, np.mean)
+_NAMED_STATISTICS: dict[str, Statistics] = {
+    "min": (np.min,),
+    "max": (np.max,),
+    "median": (np.median,),
+    "count": (len,),
+    "std": (np.std, partial(np.std, ddof=1)),
+    "sd": (np.std, partial(np.std, ddof=1)),
+}
 _NOTE = re.compile(
     r"(?is)[#*©(`].*|(?:source|note|quelle|generated|exported|printed|copyright|end of)s?\b.*|\S+( \S+)?: .+"
 )
@@ -123,6 +138,7 @@ def _drop_footer(grid: Grid) -> None:
         totals = [row for row in range(first, grid.rows) if _is_summary(grid, row, slice(0, first))]
         totals = list(range(totals[0], grid.rows)) if totals else []
         _drop(grid, totals, "totals_row", "totals or averages of the other rows")
+        _doubt(grid, [row for row in range(first, grid.rows) if _is_lone_statistic(grid, row)])
     elif grid.rows > 4 and _is_unlabelled_total(grid):
         _drop(grid, [grid.rows - 1], "totals_row", "the sums of the other rows")
 
@@ -151,19 +167,24 @@ def _is_summary(grid: Grid, row: int, others: slice) -> bool:
     position, text = label
     labels = grid.columns[position][others]
     if pc.any(pc.equal(labels, cells[position])).as_py():
-        return any(_agreement(grid, row, others, means=False))
+        return any(_agreement(grid, row, others, _SUM))
     some = sample(labels)
     among_numbers = 2 * sum(bool(parse_number(cell)) for cell in some) > len(some)
     lacks_words = any(
         not clean(cell) and not column[others].null_count for cell, column in zip(cells, grid.columns, strict=True)
     )
     is_plain = bool(re.fullmatch(rf"(?i)(?:{_TOTAL_WORDS}|average|avg|mean|median)\W*", text))
-    agreement = _agreement(grid, row, others, means=True)
+    if named := next((found for stem, found in _NAMED_STATISTICS.items() if text.lower().startswith(stem)), None):
+        agreement = _agreement(grid, row, others, named)
+        # Max may well have the highest score, so one number decides only in a row that lacks cells or has a like one.
+        enough = 1 if lacks_words or grid.rows - others.stop > 1 else 2
+        return among_numbers or sum(agreement) >= max(len(agreement), enough) or (lacks_words and is_plain)
+    agreement = _agreement(grid, row, others, _SUM_OR_MEAN)
     return among_numbers or 2 * sum(agreement) >= max(len(agreement), 1) or (lacks_words and is_plain)
 
 
-def _agreement(grid: Grid, row: int, others: slice, means: bool) -> list[bool]:
-    """Whether each of a row's first numbers is, to its digits, its column's sum or, if `means`, its mean."""
+def _agreement(grid: Grid, row: int, others: slice, statistics: Statistics) -> list[bool]:
+    """Whether each of a row's first numbers is, to its digits, one of these statistics of its column."""
     agreement: list[bool] = []
     for cell, column in zip(_row(grid, row), grid.columns, strict=True):
         number = parse_number(cell)
@@ -173,10 +194,12 @@ def _agreement(grid: Grid, row: int, others: slice, means: bool) -> list[bool]:
         spelling = Spelling(decimal=shown_decimal(some), unit=common_unit(some))
         values = present(read_numbers(column[others], spelling)).astype(float)
         digits = number.digits(spelling.decimal) or "0"
-        if len(values) > 1 and float(digits) and np.abs(values).max() < 1e290:
+        if len(values) > 1 and float(digits) and np.abs(values).max() < 1e150:
             step = 0.0 if "e" in digits.lower() else 0.5 * 10.0 ** -len(digits.partition(".")[2])
-            rounding = 1e-3 if means else 1e-6  # Under a label, a total of unrounded cells is near enough.
-            summaries = [values.sum(), values.mean()] if means else [values.sum()]
+            rounding = (
+                1e-3 if statistics is _SUM_OR_MEAN else 1e-6
+            )  # Under a label, a total of unrounded cells is near enough.
+            summaries = [statistic(values) for statistic in statistics]
             agreement.append(any(math.isclose(float(digits), one, rel_tol=rounding, abs_tol=step) for one in summaries))
         if len(agreement) == _CHECKED_COLUMNS:
             break
@@ -196,7 +219,7 @@ def _is_unlabelled_total(grid: Grid) -> bool:
             larger, smaller = larger + is_larger, smaller + (not is_larger)
     if larger <= smaller:
         return False
-    agreement = _agreement(grid, last, slice(0, last), means=False)
+    agreement = _agreement(grid, last, slice(0, last), _SUM)
     has_gaps = any(not clean(cell) for cell in cells)
     return sum(agreement) >= max(len(agreement) - 1, 1 if has_gaps else 2)
 
@@ -218,16 +241,29 @@ def _drop_inner_totals(grid: Grid) -> None:
     totals: list[int] = []
     start = 0
     for row in rows[:200] if len(rows) <= 200 else []:
-        agreement = _agreement(grid, row, slice(start, row) if row else slice(1, grid.rows), means=False)
+        agreement = _agreement(grid, row, slice(start, row) if row else slice(1, grid.rows), _SUM)
         is_grand = row == grid.rows - 1 and bool(totals)
         if is_grand or 2 * sum(agreement) > len(agreement):
             totals.append(row)
         start = row + 1
-    if doubtful := [row for row in rows if row not in totals]:
+    _doubt(grid, [row for row in rows if row not in totals])
+    _drop(grid, totals, "totals_row", "totals of other rows")
+
+
+def _is_lone_statistic(grid: Grid, row: int) -> bool:
+    """Whether a row is labelled like Average or Max, and no other row is."""
+    cells = _row(grid, row)
+    label = _label(cells)
+    if label is None or not _SUMMARY.fullmatch(label[1]):
+        return False
+    return bool(pc.sum(pc.equal(grid.columns[label[0]], cells[label[0]])).as_py() == 1)
+
+
+def _doubt(grid: Grid, doubtful: list[int]) -> None:
+    if doubtful:
         label = _label(_row(grid, doubtful[0]))
         grid.notice(
             "possible_totals",
             f"Kept as data: {listed([grid.place(row) for row in doubtful[:5]], len(doubtful))}, labelled like "
             f"{shown(label and label[1])}. If such rows sum up others, delete them and upload again.",
         )
-    _drop(grid, totals, "totals_row", "totals of other rows")

@@ -7,10 +7,16 @@ which keeps its start quick.
 
 import contextlib
 import json
+import re
 import resource
 import sys
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
+from functools import cache
 from typing import Any
+from xml.etree import ElementTree
 
 from python_calamine import (
     CalamineError,
@@ -22,6 +28,10 @@ from python_calamine import (
 )
 
 OUT_OF_MEMORY = 3
+
+_XLSX_ERROR = re.compile(rb"""t=["']e["']""")
+_XLSX_FORMULA_WITHOUT_VALUE = re.compile(rb"f(?:>|(?<=[<:]f)(?: [^<>]*)?/>)\s*<(?:/(?:\w+:)?c>|(?:\w+:)?v ?(?:/>|></))")
+_ODS_ERROR = re.compile(rb'value-type="error"')
 
 
 def main(path: str, request: dict[str, Any]) -> None:
@@ -43,8 +53,15 @@ def main(path: str, request: dict[str, Any]) -> None:
         return
     merged = [(top, bottom, left) for (top, left), (bottom, right) in sheet.merged_cell_ranges or () if left == right]
     about = {"sheet": sheet.name, "others": others, "width": sheet.width, "merged": merged}
-    print(json.dumps(about | {"left": sheet.start[1] if sheet.start else 0}))
+    left, errors = sheet.start[1] if sheet.start else 0, defaultdict[int, dict[int, str]](dict)
+    try:
+        about |= _unread_cells(path, sheet.name, errors)
+    except (KeyError, ValueError, ElementTree.ParseError, zipfile.BadZipFile):  # The library forgives more.
+        about |= {"hides_errors": True}
+    print(json.dumps(about | {"left": left}))
     for number, cells in enumerate(sheet.iter_rows() if sheet.start else (), 1):
+        if wrong := errors.get(number):
+            cells = [wrong.get(column, cell) for column, cell in enumerate(cells, left)]
         if cells.count("") < len(cells):
             print(json.dumps([number, cells], default=_written))
 
@@ -65,6 +82,69 @@ def _largest(book: CalamineWorkbook, names: list[str]) -> tuple[CalamineSheet | 
         if chosen is None or sheet.height * sheet.width > 2 * chosen.height * chosen.width:
             chosen = sheet
     return chosen, [name for name in filled if chosen and name != chosen.name]
+
+
+def _unread_cells(path: str, sheet: str, errors: defaultdict[int, dict[int, str]]) -> dict[str, Any]:
+    """The library gives an error, and a formula with no result, as an empty cell. Fills `errors` by row and column."""
+    with open(path, "rb") as file:
+        if file.read(2) != b"PK":
+            return {"hides_errors": True}
+    with zipfile.ZipFile(path) as book:
+        if "xl/workbook.xml" not in (parts := book.namelist()):
+            return {"hides_errors": "content.xml" not in parts or _holds(book, "content.xml", _ODS_ERROR)}
+        if (part := _part_of(book, sheet)) is None:
+            return {"hides_errors": True}
+        count, first = 0, None
+        parse = _holds(book, part, _XLSX_ERROR, _XLSX_FORMULA_WITHOUT_VALUE)  # Searching is many times quicker.
+        for row, column, cell in _cells(book, part) if parse else ():
+            if (kind := cell.get("t")) == "e":
+                errors[row][column] = cell.findtext("{*}v") or "#N/A"
+            elif len(cell) and cell[0].tag.endswith("}f") and not cell.findtext("{*}v"):
+                is_empty_text = kind == "inlineStr" or (kind == "str" and cell.find("{*}v") is not None)
+                count, first = (count, first) if is_empty_text else (count + 1, first or cell.get("r", f"row {row}"))
+    return {"uncalculated": count, "first_uncalculated": first}
+
+
+def _part_of(book: zipfile.ZipFile, sheet: str) -> str | None:
+    """The member of an xlsx file that holds a sheet's cells."""
+    sheets = ElementTree.fromstring(book.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet")
+    ids = [value for one in sheets if one.get("name") == sheet for key, value in one.items() if key.endswith("}id")]
+    links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
+    targets = {
+        "xl/" + link.get("Target", "").lower().lstrip("/").removeprefix("xl/")
+        for link in links
+        if link.get("Id") in ids
+    }
+    return next((name for name in book.namelist() if name.lower() in targets), None)
+
+
+def _holds(book: zipfile.ZipFile, part: str, *patterns: re.Pattern[bytes]) -> bool:
+    with book.open(part) as file:
+        text = b""
+        while block := file.read(2**20):
+            text = text[-1000:] + block
+            if any(pattern.search(text) for pattern in patterns):
+                return True
+    return False
+
+
+def _cells(book: zipfile.ZipFile, part: str) -> Iterator[tuple[int, int, ElementTree.Element]]:
+    """Each cell with its row, from 1, and its column, from 0. One with no address follows the one before it."""
+    row = 0
+    with book.open(part) as file:
+        for _, element in ElementTree.iterparse(file):
+            if element.tag.endswith("}row"):
+                row, column = int(element.get("r", row + 1)), -1
+                for cell in element:
+                    letters = cell.get("r", "").rstrip("0123456789")
+                    column = _column_of(letters) if letters else column + 1
+                    yield row, column, cell
+                element.clear()
+
+
+@cache
+def _column_of(letters: str) -> int:
+    return sum((ord(letter) - ord("@")) * 26**place for place, letter in enumerate(reversed(letters.upper()))) - 1
 
 
 def _written(value: date | time | timedelta) -> str:

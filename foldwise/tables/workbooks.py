@@ -44,7 +44,25 @@ def read_workbook(path: Path, options: ReadOptions, limits: Limits, scratch: Pat
             "other_sheets", f"Read the sheet {shown(about['sheet'])}, not {others}. To choose, give the `sheet`."
         )
     _fill_merged(grid, about)
+    _note_unread_cells(grid, about)
     return grid
+
+
+def _note_unread_cells(grid: Grid, about: dict[str, Any]) -> None:
+    if about.get("uncalculated"):
+        grid.notice(
+            "unread_cells",
+            f"Read as empty: {counted(about['uncalculated'], 'formula')} with no stored result, the first in "
+            f"{shown(about['first_uncalculated'])}. Open the workbook in a spreadsheet program and save it again.",
+        )
+    if about.get("hides_errors") and any(
+        cells.null_count for name, cells in zip(grid.names, grid.columns, strict=True) if name or not any(grid.names)
+    ):
+        grid.notice(
+            "unread_cells",
+            "In this kind of workbook an error such as #DIV/0! is read as an empty cell, so some missing values may be "
+            "errors. To have them named, save it as xlsx or CSV.",
+        )
 
 
 def _dumped(path: Path, options: ReadOptions, limits: Limits, dump: Path) -> Path:

@@ -228,3 +228,10 @@ def test_column_types_have_the_last_word(read_column):
 def test_an_option_that_cannot_hold_is_refused(read_column, options, words):
     with pytest.raises(InvalidInput, match=words):
         read_column(["red", "blue"], **options)
+
+
+def test_megawatts_are_not_read_as_milliwatts(read_column):
+    table = read_column(["5 mW", "3 mW", "2 MW", "7 mW"])
+    assert values(table) == [5, 3, None, 7]
+    assert "'2 MW' on line 4" in message(table, "stray_cells")
+    assert values(read_column(["5 mg", "3 MG", "2 Mg", "7 mg"])) == [5, 3, 2, 7]

@@ -185,3 +185,21 @@ def test_a_workbook_names_cells_by_their_sheet_row(read):
 )
 def test_ids(read, name, cells, is_id):
     assert column(read(as_csv([["y", name], *([1, cell] for cell in cells)])), name).is_id == is_id
+
+
+SCORES = "name,a,b\nAnn,3,4\nBob,5,2\nCy,1,9\nDi,3,5\n"
+
+
+@pytest.mark.parametrize(
+    "under",
+    ["Min,1,2\nMax,5,9\nMean,3,5\n", "Max,5,9\n", "Count,4,4\nMedian,3,4.5\n", "Std dev,1.63,2.94\n"],
+    ids=lambda under: under.partition(",")[0],
+)
+def test_statistics_under_the_table_are_skipped(read, under):
+    table = read(SCORES + under)
+    assert (table.data, codes(table)) == (read(SCORES).data, ["totals_row"])
+
+
+def test_max_with_an_average_score_is_kept_and_pointed_out(read):
+    table = read(SCORES + "Max,3,7\n")
+    assert (table.profile.rows, codes(table)) == (5, ["possible_totals"])

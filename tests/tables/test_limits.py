@@ -53,6 +53,16 @@ def test_a_small_file_that_unpacks_past_the_limit_is_refused(read, make):
         read(make(), MEGABYTE)
 
 
+@pytest.mark.parametrize(
+    ("piece", "limits", "words"),
+    [(bytes(2**20), {}, "without a line end"), ((b"1," * 63 + b"1\n") * 2**13, {"max_rows": 10}, "max_rows")],
+    ids=["endless line", "endless rows"],
+)
+def test_unpacking_stops_at_the_first_limit_that_is_passed(read, piece, limits, words):
+    with pytest.raises(TooLarge, match=words):  # Reading on would come to the damaged end.
+        read(gzip.compress(piece) * 300 + b"damaged", limits)
+
+
 def test_one_cell_in_the_far_corner_of_a_sheet_does_not_take_the_process_down(read):
     with zipfile.ZipFile(io.BytesIO(as_workbook([["x"], [1], [2]]))) as book:
         parts = {name: book.read(name) for name in book.namelist()}
