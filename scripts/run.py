@@ -37,7 +37,7 @@ def main() -> int:
         return run(sys.argv[1:], started)
     finally:
         for stop in stops:
-            signal.signal(stop, signal.SIG_IGN)
+            signal.signal(stop, lambda *_: None)
         for process in reversed(started):
             process.terminate()
             process.wait()
