@@ -183,7 +183,7 @@ def _start(data_dir: Path | None) -> "Settings":
 def _exit_once(*_: object) -> None:
     # A second signal must not cut short the handing back of units.
     for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.SIG_IGN)
+        signal.signal(stop, lambda *_: None)
     raise SystemExit(0)
 
 
