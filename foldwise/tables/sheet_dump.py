@@ -101,7 +101,7 @@ def _unread_cells(path: str, sheet: str, errors: defaultdict[int, dict[int, str]
                 errors[row][column] = cell.findtext("{*}v") or "#N/A"
             elif len(cell) and cell[0].tag.endswith("}f") and not cell.findtext("{*}v"):
                 is_empty_text = kind == "inlineStr" or (kind == "str" and cell.find("{*}v") is not None)
-                count, first = (count, first) if is_empty_text else (count + 1, first or cell.get("r", f"row {row}"))
+                count, first = (count, first) if is_empty_text else (count + 1, first or cell.get("r") or f"row {row}")
     return {"uncalculated": count, "first_uncalculated": first}
 
 
