@@ -9,7 +9,7 @@ from foldwise.limits import Limits
 from foldwise.notices import Notice
 from foldwise.solvers import Shape, groups_of
 from foldwise.spec import Spec
-from foldwise.validation import METRICS, Layout, RankingMetric, Scoring
+from foldwise.validation import METRICS, Layout, RankingMetric, Scoring, Splits
 from foldwise.values import Label, Params
 
 MAX_OUTER_SPLITS = 200
