@@ -60,9 +60,8 @@ def _weights(models: Group, system: System) -> Floats:
         for output, cross in enumerate(system.cross[own].T):
             path = l1_path(gram, cross, np.outer(l1[members] / 2, ones), np.outer(l2[members], ones), 0 * ones)
             weights[members[:, None], output, own], free[members[:, None], output, own] = path
-    member, output = np.nonzero(free.any(axis=2))
-    if len(member):
-        moved = np.abs(system.scores(free[member, output], np.zeros(len(member)))).max(axis=1)
-        usable[member[moved * np.sqrt(system.total_weight) > AMBIGUITY]] = False
+    if len(loose := (places := np.nonzero(free.any(axis=2)))[0]):
+        moved = np.abs(system.scores(free[places], np.zeros(len(loose)))).max(axis=1)
+        usable[loose[moved * np.sqrt(system.total_weight) > AMBIGUITY]] = False
     weights[~usable] = np.nan
     return weights

@@ -17,6 +17,7 @@ from foldwise.values import Floats, Ints, Params
 
 DOUBT = 1e-8
 """A class that is decided by less than this is left to the plain fit."""
+_LONGEST_SETUP = 0.15
 
 
 def penalty_of(params: Params, total_weight: float = 1.0) -> Penalty | None:
@@ -47,7 +48,10 @@ def equations_cost(group: list[Params], shape: Shape) -> Cost:
     scoring = shape.held * len(group) * (1 + shape.classes) * (1e-8 + 1e-10 * width)
     refilled = shape.incomplete and any(shape.transform(params).degree > 1 for params in group)
     if shares_moments(shape.rows, width, shape.complement) and not refilled:
-        return Cost(1e-3 + shape.rows * row, 5e-4 + 2e-10 * width**3 + shape.held * row / 2 + scoring)
+        # A process keeps the table's moments between units, so a long pass is spread over the splits.
+        setup = min(one_pass := 1e-3 + shape.rows * row, _LONGEST_SETUP)
+        own = 5e-4 + 2e-10 * width**3 + shape.held * row / 2 + scoring
+        return Cost(setup, own + (one_pass - setup) / shape.splits)
     return Cost(5e-4, 3e-4 + 2 * shape.train * row + scoring)
 
 

@@ -52,7 +52,7 @@ class LeaveOneOut(Solver):
             scores[:, :, places] = _scores(models, rows[places], fill, weights)
         held = answers.of_scores(scores, np.flatnonzero(answers.counts))
         yield HeldOut(range(len(group)), block, held)
-        missing = ~np.isfinite(held).all(axis=1)
+        missing = np.asarray(~np.isfinite(held).all(axis=1))
         if len(places := np.flatnonzero(missing.any(axis=0))):
             wanted = ((block[place], np.flatnonzero(missing[:, place])) for place in places)
             yield from solve_splits(scope, models, block, wanted, on_fit)

@@ -6,20 +6,24 @@ unique, as when λ is 0 and the classes can be separated.
 """
 
 from collections.abc import Hashable, Iterator
+from functools import partial
 
 import numpy as np
 
 from foldwise.learners.logistic import LogisticRegression
 from foldwise.learners.optimisers.logistic import MAX_NEWTON_WEIGHTS
+from foldwise.learners.penalty import Penalty
 from foldwise.solvers.linear.answers import held_out
 from foldwise.solvers.linear.design import Design, design_key
 from foldwise.solvers.linear.logistic_folds import DOUBT, Coordinates
+from foldwise.solvers.linear.memo import latest
 from foldwise.solvers.linear.newton import Loan
 from foldwise.solvers.seam import Cost, HeldOut, OnFit, Scope, Shape, Solver
 from foldwise.values import Floats, Params
 
 _LEARNER = LogisticRegression()
 _CURVATURE_CELLS = 2**23
+_KEPT_CELLS = 2**22
 _FEWEST_BORROWERS = 3
 
 
@@ -45,13 +49,15 @@ class LogisticPath(Solver):
         alone = 2e-3 + reading + 6 * steps + 2 * (hessians + inverses)
         if shape.splits < _FEWEST_BORROWERS:
             return Cost(0, alone)
-        return Cost(alone, 1e-3 + reading / 2 + 3 * steps + hessians * (0.15 if shape.complement else 1) + inverses)
+        # A process keeps the fit to all rows between units, so its time is spread over the splits.
+        own = 1e-3 + reading / 2 + 3 * steps + hessians * (0.15 if shape.complement else 1) + inverses
+        return Cost(reading, own + alone / shape.splits)
 
     def solve(self, scope: Scope, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
         on_fit(1)
         penalties = [_LEARNER.penalty(params) for params in group]
-        design, rows = Design.of(scope.problem, group, constant=True)[0], np.arange(len(scope.problem))
-        whole = Coordinates(design, penalties[0], rows, rows[:0]) if len(scope.splits) >= _FEWEST_BORROWERS else None
+        design = Design.of(scope.problem, group, constant=True)[0]
+        whole = _whole(scope, design, penalties[0]) if len(scope.splits) >= _FEWEST_BORROWERS else None
         strengths = np.array([(penalty.l1, penalty.l2) for penalty in penalties])
         order = np.argsort(-strengths.sum(axis=1), kind="stable")
         batch = max(1, _CURVATURE_CELLS // (len(design.targets) * design.width) ** 2)
@@ -74,10 +80,14 @@ class LogisticPath(Solver):
                 yield HeldOut(members, split, held_out(scope.layout, fit.scores(descent), present, DOUBT, True))
 
 
+def _whole(scope: Scope, design: Design, kind: Penalty) -> Coordinates:
+    rows = np.arange(len(scope.problem))
+    make = partial(Coordinates, design, kind, rows, rows[:0])
+    if len(rows) * design.width > _KEPT_CELLS:
+        return make()
+    return latest(scope, "logistic x", (design.transform, design.balanced, kind), make)
+
+
 def _loan(scope: Scope, whole: Coordinates, strengths: Floats) -> Loan:
-    """Only the latest is kept."""
     key = (whole.design.transform, whole.design.balanced, whole.kind, strengths.tobytes())
-    if scope.memo.get("logistic", (None,))[0] != key:
-        scope.memo["logistic"] = (key, whole.loan(strengths))
-    loan: Loan = scope.memo["logistic"][1]
-    return loan
+    return latest(scope, "logistic loan", key, partial(whole.loan, strengths))

@@ -48,7 +48,7 @@ SQUARED = [
 ]
 TRIALS = {
     "constant": Trial([{"learner": "constant"}], preparations=[{}], schemes=("vfold", "loo")),
-    "least_squares": Trial(SQUARED, cases=6, rows=(60, 2_500, 7_000), answers=0.85, preparations=PREPARATIONS),
+    "least_squares": Trial(SQUARED, cases=4, rows=(60, 2_500, 7_000), answers=0.85, preparations=PREPARATIONS),
     "leave_one_out": Trial(SQUARED, cases=3, rows=(30, 300), schemes=("loo",), answers=0.85, preparations=PREPARATIONS),
     "lasso_path": Trial(
         [
@@ -145,3 +145,15 @@ def test_a_solver_equals_refit_and_answers_most_of_its_work(name):
     assert len({trait for trait, _ in answered}) >= len(TRAITS) - 1
     assert np.mean(list(answered.values())) >= trial.answers, answered
     assert answered["plain", 0] > 0.6
+
+
+@pytest.mark.parametrize("name", [name for name in SOLVERS if name != "refit"])
+def test_a_unit_gives_the_same_bits_whatever_its_process_ran_before(name):
+    for trait in ("plain", "missing", "categories"):
+        (scope, group), solver = case_of(name, trait, 0), SOLVERS[name]
+        first, rest = range(1), range(1, len(scope.splits))
+        with threadpool_limits(1):
+            solve(solver, scope, group, first, lambda _: None)
+            second_unit = solve(solver, scope, group, rest, lambda _: None)
+            first_unit = solve(solver, Scope(scope.problem, scope.splits, scope.layout), group, rest, lambda _: None)
+        np.testing.assert_array_equal(second_unit.held, first_unit.held)

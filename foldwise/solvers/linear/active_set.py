@@ -5,8 +5,6 @@ weight reaches 0, which then leaves; weights whose gradient exceeds l1 enter. Th
 is updated for each, and carries over from one penalty to the next (Osborne, Presnell and Turlach, 2000).
 """
 
-from typing import Any
-
 import numpy as np
 from numba import njit
 
@@ -17,8 +15,8 @@ _LEAST_PIVOT = 1e-13
 """A column in the span of the others gets this pivot, so the step runs along their dependence until one leaves."""
 _SOUND_PIVOT = 1e-9
 _DEPENDENT_PIVOT = 1e-6
-_OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
-_inner = njit(no_cpython_wrapper=True, **_OPTIONS)  # Python cannot call these, which makes them quicker to compile.
+_FAST = {"reassoc", "contract"}
+"""Sums may be reordered, which lets the loops use vector instructions."""
 
 
 def l1_path(hessian: Floats, linear: Floats, l1: Floats, l2: Floats, start: Floats) -> tuple[Floats, Floats]:
@@ -35,13 +33,13 @@ def l1_path(hessian: Floats, linear: Floats, l1: Floats, l2: Floats, start: Floa
     return weights / scale, free / scale
 
 
-@njit(cache=True, **_OPTIONS)
+@njit(cache=True, fastmath=_FAST, error_model="numpy")
 def _path(hessian: Floats, linear: Floats, l1: Floats, l2: Floats, w: Floats) -> tuple[Floats, Floats]:
     size = len(linear)
     found, free = np.empty(l1.shape), np.zeros(l1.shape)
     factor, active, signs = np.empty((size, size)), np.empty(size, np.intp), np.zeros(size)
     slope, work = np.empty(size), np.empty(size)
-    count, largest = np.intp(-1), 0.0
+    count, largest = -1, 0.0
     for entry in range(size):
         largest = max(largest, abs(linear[entry]))
     for at in range(len(l1)):
@@ -49,7 +47,7 @@ def _path(hessian: Floats, linear: Floats, l1: Floats, l2: Floats, w: Floats) ->
         for entry in range(size):
             stale = stale or l2[at, entry] != l2[at - 1, entry]
         if stale:
-            count = np.intp(0)  # A literal would compile each callee twice.
+            count = 0
             for entry in range(size):
                 signs[entry] = np.sign(w[entry])
                 if w[entry] != 0:
@@ -72,7 +70,7 @@ def _path(hessian: Floats, linear: Floats, l1: Floats, l2: Floats, w: Floats) ->
     return found, free
 
 
-@_inner
+@njit(fastmath=_FAST, error_model="numpy")
 def _minimise(
     hessian: Floats,
     linear: Floats,
@@ -111,7 +109,7 @@ def _minimise(
     return -1
 
 
-@_inner
+@njit(fastmath=_FAST, error_model="numpy")
 def _descend(
     l1: Floats, w: Floats, signs: Floats, factor: Floats, active: Ints, count: int, slope: Floats, step: Floats
 ) -> int:
@@ -136,7 +134,7 @@ def _descend(
         count, left = count - 1, left * (1 - reach)
 
 
-@_inner
+@njit(fastmath=_FAST, error_model="numpy")
 def _downhill(hessian: Floats, linear: Floats, l2: Floats, w: Floats, slope: Floats) -> None:
     for entry in range(len(w)):
         slope[entry] = linear[entry] - l2[entry] * w[entry]
@@ -147,7 +145,7 @@ def _downhill(hessian: Floats, linear: Floats, l2: Floats, w: Floats, slope: Flo
                 slope[entry] -= weight * line[entry]
 
 
-@_inner
+@njit(fastmath=_FAST, error_model="numpy")
 def _append(hessian: Floats, l2: Floats, factor: Floats, active: Ints, count: int, entry: int) -> float:
     """Write line `count` of the lower triangular factor, and return the square of its pivot."""
     line, pivot = factor[count], hessian[entry, entry] + l2[entry]
@@ -160,7 +158,7 @@ def _append(hessian: Floats, l2: Floats, factor: Floats, active: Ints, count: in
     return float(pivot)
 
 
-@_inner
+@njit(fastmath=_FAST, error_model="numpy")
 def _remove(factor: Floats, active: Ints, count: int, gone: int) -> None:
     """Move the later lines up, and rotate each back into the triangle."""
     cosines, sines = np.empty(count), np.empty(count)
@@ -177,7 +175,7 @@ def _remove(factor: Floats, active: Ints, count: int, gone: int) -> None:
         line[place] = length
 
 
-@_inner
+@njit(fastmath=_FAST, error_model="numpy")
 def _forward(factor: Floats, count: int, values: Floats) -> None:
     for place in range(count):
         line, total = factor[place], 0.0
@@ -186,7 +184,7 @@ def _forward(factor: Floats, count: int, values: Floats) -> None:
         values[place] = (values[place] - total) / line[place]
 
 
-@_inner
+@njit(fastmath=_FAST, error_model="numpy")
 def _backward(factor: Floats, count: int, values: Floats) -> None:
     for place in range(count - 1, -1, -1):
         line = factor[place]

@@ -15,6 +15,7 @@ from foldwise.learners.preprocessing import medians
 from foldwise.solvers.linear.basis import basis_of
 from foldwise.solvers.linear.design import Design, Scaling
 from foldwise.solvers.linear.left_out import Medians, keeps_levels
+from foldwise.solvers.linear.memo import latest
 from foldwise.solvers.linear.systems import MAX_OFFSET, MomentSystem, RowSystem, System
 from foldwise.solvers.seam import Scope
 from foldwise.values import Floats, Ints
@@ -64,6 +65,8 @@ class Systems:
 
 
 class Moments:
+    """The sums of one design, and the raw columns of the latest run of splits."""
+
     def __init__(self, scope: Scope, design: Design, block: range) -> None:
         self.scope, self.design, self.block, self.problem = scope, design, block, design.problem
         self.used = min(design.transform.terms, design.transform.numbers)
@@ -108,11 +111,7 @@ class Moments:
     @cached_property
     def _totals(self) -> tuple[Sums, list[Sums]]:
         """The whole table's sums, and each split's where they are few and make up the whole."""
-        key, memo = (self.design.transform, self.design.balanced), self.scope.memo
-        if memo.get("moments", (None,))[0] != key:
-            memo["moments"] = (key, self._add_up())
-        found: tuple[Sums, list[Sums]] = memo["moments"][1]
-        return found
+        return latest(self.scope, "moments", (self.design.transform, self.design.balanced), self._add_up)
 
     def _add_up(self) -> tuple[Sums, list[Sums]]:
         splits, rows = self.scope.splits, len(self.problem)

@@ -10,6 +10,7 @@ precision keeps them within it too are computed in that, at twice the speed.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class Rescaling:
         largest = np.abs(self.changes).max(axis=1)
         size = np.abs(weights).max(axis=2, keepdims=True) + 1e-300
         shares = weights / size  # Whatever the target's unit, these fit single precision.
-        single = self.turned.astype(np.float32), self.changes.astype(np.float32)
+        single: tuple[Any, Any] = self.turned.astype(np.float32), self.changes.astype(np.float32)
         row_step = min(count, max(64, _CACHED_CELLS // numbers))
         step = max(1, _CACHED_CELLS // (max(row_step, len(values)) * numbers))
         rising = np.flatnonzero(l2)[np.argsort(l2[l2 > 0])]

@@ -134,8 +134,8 @@ def _prefixes(
     models: Models, members: Ints, inverse: Floats, along: Floats, squares: Floats, limit: float
 ) -> tuple[Ints, Floats]:
     """A prefix's weights are the leading columns of R⁻¹ times the leading entries of `along`, which is R⁻ᵀzy."""
-    sound = np.count_nonzero(np.cumsum(squares[: len(inverse)] @ inverse**2) <= limit)
+    sound = int((np.cumsum(squares[: len(inverse)] @ inverse**2) <= limit).sum())
     members = members[models.sizes[members] <= sound]
-    size = max(sound, 1)
-    leading = along[:size].T * (np.arange(size) < models.sizes[members, None, None])
-    return members, leading @ inverse[:size, :size].T
+    width = sound or 1
+    leading = along[:width].T * (np.arange(width) < models.sizes[members, None, None])
+    return members, leading @ inverse[:width, :width].T

@@ -1,0 +1,170 @@
+"""The linear solvers on real tables, beside independent answers, and where they must decline."""
+
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from foldwise.limits import Limits
+from foldwise.search import Study, plan_job
+from foldwise.solvers import SOLVERS, Scope, solve
+from foldwise.solvers.linear.moments import Systems
+from foldwise.solvers.linear.systems import MomentSystem
+from foldwise.spec import Spec
+from foldwise.tables import ReadOptions, read_table
+from foldwise.validation import Layout, Problem, Splits, Target
+from tests.shared_data import shared_path
+from tests.solvers.beside_refit import both, grid, messy
+from tests.solvers.test_against_refit import gap
+
+
+def problem_of(numbers, y, classes=0, codes=None):
+    codes = np.empty((len(y), 0), np.intp) if codes is None else codes
+    return Problem(np.asfortranarray(numbers), codes, tuple(codes.max(axis=0) + 1), Target(y, None, classes), seed=0)
+
+
+def each_row(problem):
+    rows = len(problem)
+    return Scope(problem, Splits(rows, np.arange(rows), np.arange(rows + 1)), Layout(problem.target.classes))
+
+
+def solved(name, scope, group, block=None):
+    return solve(SOLVERS[name], scope, group, block or range(len(scope.splits)), lambda _: None)
+
+
+def real_problem(file, target, **keys):
+    table = read_table(shared_path(f"data/wild/{file}"), ReadOptions(), Limits())
+    spec = Spec.model_validate({"target": target, "candidates": [{"learner": "constant"}], **keys})
+    return Study(plan_job(spec, table, Limits()), table).problem
+
+
+@pytest.fixture(scope="module")
+def ames():
+    return real_problem("ames_housing.csv", "SalePrice")
+
+
+def test_ames_is_served_despite_exact_collinearity_and_levels_seen_once(ames):
+    found = both(
+        ames, [{"learner": "linear_regression"}, *grid("ridge", alpha=[1e-3, 10])], held=[np.arange(0, 2930, 10)]
+    )
+    assert found.solver == "least_squares"
+    assert found.shared.answered.all()
+    assert gap(found.shared.held, found.refit.held) < 1e-8
+
+
+def test_ames_is_served_under_leave_one_out(ames):
+    once = next(np.bincount(codes)[codes].argmin() for codes in ames.codes.T if np.bincount(codes).min() == 1)
+    scope, group = each_row(ames), grid("ridge", alpha=[1e-3, 10])
+    ours = solved("leave_one_out", scope, group)
+    assert ours.answered.all()
+    for row in (int(once), 7):
+        theirs = solved("refit", scope, group, range(row, row + 1))
+        np.testing.assert_allclose(ours.held[..., row], theirs.held[..., 0], rtol=1e-8)
+
+
+def test_telco_is_served_by_the_logistic_path():
+    problem = real_problem("Telco-Customer-Churn.csv", "Churn")
+    found = both(problem, grid("logistic_regression", C=[1e-3, 1, 1e3]), folds=3)
+    assert found.solver == "logistic_path"
+    assert found.shared.answered.all()
+    found.agree(1e-5)
+
+
+def test_leave_one_out_rescales_for_each_row_as_a_pipeline_does():
+    random = np.random.default_rng(0)
+    x = random.lognormal(sigma=1.5, size=(40, 4))
+    y = np.log(x).sum(axis=1)
+    exact = cross_val_predict(make_pipeline(StandardScaler(), Ridge(20)), x, y, cv=LeaveOneOut())
+    scaled_once = cross_val_predict(Ridge(20), StandardScaler().fit_transform(x), y, cv=LeaveOneOut())
+    ours = solved("leave_one_out", each_row(problem_of(x, y)), grid("ridge", alpha=20))
+    assert ours.answered.all()
+    np.testing.assert_allclose(ours.held[0, 0], exact, atol=1e-8)
+    assert np.abs(scaled_once - exact).max() > 0.1
+
+
+def test_leave_one_out_takes_memory_in_proportion_to_the_rows_and_few_fits():
+    problem, fits = messy(rows=100_000), []
+    tracemalloc.start()
+    ours = solve(
+        SOLVERS["leave_one_out"], each_row(problem), grid("ridge", alpha=[1, 100]), range(100_000), fits.append
+    )
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert ours.answered.all()
+    assert peak < 1_000 * len(problem)
+    assert len(fits) <= 3  # The medians that leaving out one row can give.
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {},
+        {"scale": "minmax", "class_weight": "balanced"},
+        {"scale": "none"},
+        {"transform": "polynomial", "degree": [2, 3], "terms": [7, None]},
+        {"transform": "legendre", "degree": [1, 3]},
+    ],
+)
+def test_folds_come_from_one_pass_over_a_large_table(keys, monkeypatch):
+    problem, made, make = messy(rows=4_000, classes=3, weighted=True), [], Systems.of
+    numbers = np.log(problem.numbers)
+    problem = replace(problem, numbers=np.nan_to_num(numbers) if "transform" in keys else numbers)
+    monkeypatch.setattr(Systems, "of", lambda *given: made.append(make(*given)) or made[-1])
+    found = both(problem, grid("ridge", alpha=[1, 300], **keys), folds=4)
+    assert [type(system) for system in made] == [MomentSystem] * 4
+    assert found.shared.answered.all()
+    found.agree(1e-9)
+
+
+def test_a_held_out_outlier_does_not_cost_the_other_rows_their_digits():
+    problem = messy(rows=4_000)
+    problem.numbers[0, 0], problem.target.y[1] = 1e9, 1e12
+    found = both(problem, grid("ridge", alpha=[1, 300]), folds=4)
+    assert found.shared.answered.all()
+    np.testing.assert_allclose(found.shared.held, found.refit.held, rtol=1e-8)
+
+
+def test_columns_that_agree_to_eight_digits_are_not_taken_for_equal():
+    random = np.random.default_rng(0)
+    x, difference = random.normal(size=(2, 200))
+    found = both(problem_of(np.column_stack([x, x + 1e-8 * difference]), difference), grid("linear_regression"))
+    np.testing.assert_allclose(found.shared.held[0, 0], difference.reshape(-1, 2).T.ravel(), atol=1e-5)
+
+
+def test_a_score_of_zero_is_left_to_the_plain_fit():
+    x, y = np.repeat([-1.0, 0, 1], 8)[:, None], np.repeat([0, 0, 1, 1], 6)
+    for candidates in (grid("ridge"), grid("logistic_regression")):
+        found = both(problem_of(x, y, classes=2), candidates)
+        assert not found.shared.answered.any()
+        found.agree()
+
+
+def test_the_lasso_declines_only_the_fold_whose_rows_tell_equal_columns_apart():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(60, 1)).repeat(2, axis=1)
+    x[0, 1] += 1e-3
+    found = both(problem_of(x, x[:, 0] + random.normal(size=60) / 9), grid("lasso", alpha=0.1), folds=3)
+    assert found.shared.answered.tolist() == [[False, True, True]]
+
+
+def test_separable_classes_with_no_penalty_are_declined_and_reported():
+    x = np.linspace(-1, 1, 40)[:, None]
+    found = both(
+        problem_of(x, (x[:, 0] > 0.1) * 1, classes=2), grid("logistic_regression", **{"lambda": [0, 1]}), folds=4
+    )
+    assert found.shared.answered.all(axis=1).tolist() == found.shared.converged.tolist() == [False, True]
+    found.agree(1e-5)
+
+
+def test_a_degree_that_overflows_fails_alone():
+    x = np.linspace(1, 2, 30)[:, None] * 1e30
+    keys = {"transform": "polynomial", "degree": [1, 12], "scale": "none"}
+    found = both(problem_of(x, np.sin(x[:, 0] / 1e30)), grid("linear_regression", **keys))
+    assert list(found.shared.failures) == [1]
+    assert found.shared.answered[0].all()
+    found.agree(1e-9)
