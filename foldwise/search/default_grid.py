@@ -1,7 +1,7 @@
 """The candidates of a spec that names none."""
 
 from foldwise.limits import Limits
-from foldwise.search.feasibility import obstacle
+from foldwise.search.feasibility import obstacle, passes
 from foldwise.solvers import Shape, groups_of
 from foldwise.spec import Spec, expand
 from foldwise.values import Params
@@ -13,17 +13,20 @@ _SECONDS = 130
 def default_grid(spec: Spec, shape: Shape, fewest_rows: int, limits: Limits) -> list[Params]:
     """`constant` and a linear model, then from each family the fullest block that the table's size allows."""
     blocks: list[Params] = [{"learner": "constant"}]
-    left = float(_SECONDS)
+    left, refusal = _SECONDS / passes(spec, shape), None
     for family in _families(shape, fewest_rows):
         for block in family:
             candidates = expand([block], shape.task, 1_000)
-            if any(obstacle(params, spec, shape, limits) for params in candidates):
+            if found := next(filter(None, (obstacle(params, spec, shape, limits) for params in candidates)), None):
+                refusal = refusal or found
                 continue
             seconds = _seconds(candidates, shape)
             if seconds <= 0.6 * left or (len(blocks) == 1 and block is family[-1]):
                 blocks.append(block)
                 left -= seconds
                 break
+    if refusal and len(blocks) == 1:
+        raise refusal
     return blocks
 
 

@@ -41,9 +41,16 @@ def refit_cells(
                 values = finite(scope.layout.of_estimator(estimator, z))
             except Exception as error:  # Whatever a learner raises fails that candidate alone.
                 alive[member] = False
-                yield Failure(member, block[place], reason_of(error))
+                yield Failure(member, block[place], reason_of(error).rstrip(".") + _lacking_class(fold))
             else:
                 yield HeldOut([member], block[place], values[None], converged)
+
+
+def _lacking_class(fold: Fold) -> str:
+    """scikit-learn's words for a fit that lacks a class seldom say so."""
+    classes = fold.target.classes
+    lacks = classes and not np.bincount(fold.target.y, fold.target.weights, classes).all()
+    return ". A class is absent from that split's training rows, or has no weight there" if lacks else ""
 
 
 def fit_candidate(fold: Fold, params: Params) -> tuple[Estimator, Floats, bool]:

@@ -62,12 +62,13 @@ class Layout:
         held = np.empty((*codes.shape[:-1], self.width, codes.shape[-1]))
         held[..., 0, :] = codes
         if probabilities is not None:
+            probabilities = probabilities[..., : len(present), :]  # Fitted to one class, some estimators give two.
             held[..., 1:, :] = 0
             if self.classes > 2:
                 held[..., 1 + present, :] = probabilities
             elif present[-1] == 1:
                 held[..., 1:, :] = probabilities[..., -1:, :]
-        if scores is None:
+        if scores is None or (probabilities is not None and len(present) == 1):
             return held
         if self.classes == 2:
             held[..., 1 if probabilities is None else 2 :, :] = scores

@@ -149,6 +149,11 @@ def test_limits_refuse_before_any_fit(limits, learner, words):
         study_of(TABLE, Limits(**limits), candidates=[{"learner": learner}])
 
 
+def test_a_default_grid_with_no_room_for_any_model_is_refused():
+    with pytest.raises(InvalidInput, match="the limit is 3"):
+        study_of(mixed(), Limits(max_terms=3))
+
+
 def test_too_many_splits_to_deal_are_refused():
     with pytest.raises(InvalidInput, match="1,000,000 splits of 1,000 rows"):
         study_of(mixed(1000), candidates=RIDGE, validation={"folds": 1000, "repeats": 1000})

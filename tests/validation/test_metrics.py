@@ -110,3 +110,12 @@ def test_a_single_split_has_the_standard_error_of_its_rows():
     job = finished(table, {"learner": "constant"}, validation={"scheme": "holdout", "size": 20, "shuffle": False})
     losses = (table.y[30:] - table.y[:30].mean()) ** 2
     assert (job.result.best.e_cv, job.result.best.std_error) == pytest.approx((losses.mean(), losses.sem()))
+
+
+@pytest.mark.parametrize("labels", [["no", "yes"], ["no", "other"]])
+@pytest.mark.parametrize("stages", [2, [2, 3]])
+def test_a_fit_to_one_class_is_sure_of_that_class(labels, stages):
+    table = mixed().assign(y=["yes"] * 20 + labels * 20)
+    blocks = {"learner": "decision_tree"}, {"learner": "hist_gradient_boosting", "max_iter": stages}
+    job = finished(table, *blocks, metric="brier", validation={"scheme": "time_series", "folds": 2})
+    np.testing.assert_allclose(job.fold_errors[:, 0], 0.5 if "yes" in labels else 2)
