@@ -61,8 +61,8 @@ class RowSystem(System):
         self.removed = self.total_weight * self.centre**2
         """What centring took from `squares`."""
         # No model is solved that has an entry which overflowed, or of which centring left only rounding.
-        self.cross[~((self.squares == 0) | (self.squares * MAX_OFFSET**2 >= self.removed))] = np.nan
-        self.cross[np.isinf(self.squares)] = np.nan
+        sound = np.isfinite(self.squares) & ((self.squares == 0) | (self.squares * MAX_OFFSET**2 >= self.removed))
+        self.cross[~sound], self.held[~sound] = np.nan, 0
         self._gram = np.empty((0, 0))
 
     def gram(self, entries: Ints) -> Floats:
