@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from foldwise.stats.evaluation import e_test_interval
+from foldwise.validation import METRICS, Target
 from tests.stats.jobs import ONE_RIDGE, codes, conclude, labelled, line
 
 ROWS = np.arange(60)
@@ -50,12 +52,12 @@ def test_heavy_tails_are_named_and_raise_the_top(metric):
     assert e_out.high - e_out.estimate > 2 * (e_out.estimate - e_out.low)
 
 
-def test_a_skewed_target_warns_only_if_the_misses_grow_with_it():
-    frame = line(100).assign(x0=lambda frame: np.exp(0.6 * frame.x0))
-    noise = np.random.default_rng(1).choice([-0.2, 0.2], 100)
-    growing, even = (conclude(frame.assign(y=frame.x0 + noise * size)) for size in (1 + (frame.x0.rank() > 90), 1))
-    assert "The target is skewed" in growing.result.e_out.caveat
-    assert even.result.e_out.caveat is None
+@pytest.mark.parametrize(("worst", "expected"), [(slice(85, 100), ["The target is skewed"]), (slice(0, 15), [])])
+def test_a_skewed_target_warns_only_if_the_misses_grow_with_it(worst, expected):
+    predicted, misses = np.exp(np.linspace(0, 5, 100)), np.resize([-1.0, 1.0], 100)
+    misses[worst] *= 2
+    notices = e_test_interval(METRICS["mse"], Target(predicted + misses), predicted[None, None], None, None, 0)[2]
+    assert [notice.message.partition(",")[0] for notice in notices] == expected
 
 
 def test_a_few_rows_of_normal_errors_are_seldom_called_heavy_tailed():
