@@ -144,11 +144,6 @@ def add_guide(document: dict[str, Any]) -> None:
     """Write all of it into the OpenAPI document."""
     document["info"]["description"] = _GUIDE.strip()
     document["tags"] = [{"name": name, "description": description} for name, description in _TAGS.items()]
-    for schema in document["components"]["schemas"].values():
-        for field in schema.get("properties", {}).values():
-            # Swagger UI shows a file picker for any field with a media type, and a spec needs a text box.
-            if field.get("contentMediaType") == "application/json":
-                del field["contentMediaType"]
     for operations in document["paths"].values():
         for method, operation in operations.items():
             if operation["operationId"] == "upload_and_submit_job":
