@@ -24,7 +24,7 @@ class Channel(filesystem.Channel):
     def _queue_bind(self, *binding: Any) -> None:
         """There is one queue, named as its exchange is."""
 
-    def _put(self, queue: str, message: Any, **options: Any) -> None:
+    def _put(self, queue: str, message: Any, **options: Any) -> None:  # type: ignore[override]
         draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4().hex}")
         draft.write_text(dumps(message))
         draft.replace(f"{draft}.{queue}.msg")
