@@ -17,8 +17,15 @@ def medians(numbers: Floats, columns: Ints) -> Floats:
     for column in columns:
         values = numbers[:, column]
         if len(present := values[~np.isnan(values)]):
-            found[column] = np.median(present)
+            found[column] = _median(present)
     return found
+
+
+def _median(values: Floats) -> float:
+    """`np.median` of a copy that it may reorder. Partitioning at one place is several times quicker than at two."""
+    half = len(values) // 2
+    values.partition(half)
+    return float(values[half] if len(values) % 2 else (values[:half].max() + values[half]) / 2)
 
 
 def impute(numbers: Floats, fill: Floats, columns: Ints) -> Floats:
@@ -33,7 +40,36 @@ def fit_scaler(scale: str, numbers: Floats) -> Any | None:
     """scikit-learn's own scaler, so that ties in distances and thresholds fall as they do in a Pipeline."""
     if scale == "none" or not numbers.shape[1]:
         return None
-    return (StandardScaler() if scale == "standard" else MinMaxScaler((-1, 1))).fit(numbers)
+    return _standard_scaler(numbers) if scale == "standard" else MinMaxScaler((-1, 1)).fit(numbers)
+
+
+def rescale(scaler: Any, numbers: Floats) -> Floats:
+    """The arithmetic of the scaler's `transform`, in place and without its checks."""
+    if isinstance(scaler, StandardScaler):
+        numbers -= scaler.mean_
+        numbers /= scaler.scale_
+    else:
+        numbers *= scaler.scale_
+        numbers += scaler.min_
+    return numbers
+
+
+def _standard_scaler(numbers: Floats) -> Any:
+    """The sums of `StandardScaler.fit`, in its order, but on a few columns at a time so that they stay in the cache."""
+    (count, width), eps = numbers.shape, np.finfo(float).eps
+    scaler, step = StandardScaler(), max(1, 2**16 // count)
+    mean, variance = np.empty((2, width))
+    for some in (slice(first, first + step) for first in range(0, width, step)):
+        mean[some] = numbers[:, some].sum(axis=0) / count
+        centred = numbers[:, some] - mean[some]
+        correction = centred.sum(axis=0) ** 2 / count
+        variance[some] = (np.square(centred, out=centred).sum(axis=0) - correction) / count
+    if not np.isfinite(variance).all():
+        return scaler.fit(numbers)
+    constant = variance <= count * eps * variance + (count * mean * eps) ** 2
+    scaler.mean_, scaler.var_, scaler.scale_ = mean, variance, np.sqrt(np.where(constant, 1.0, variance))
+    scaler.n_features_in_, scaler.n_samples_seen_ = width, np.float64(count)
+    return scaler
 
 
 @dataclass(frozen=True)

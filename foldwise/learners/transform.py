@@ -49,11 +49,9 @@ class Transform:
     @classmethod
     def of(cls, params: Params, numbers: int) -> "Transform":
         """The candidate's transform, at the lowest degree that has all the terms it keeps."""
-        legendre, degree = params.get("transform") == "legendre", stated_degree(params)
-        terms = min(_products(numbers, degree), params.get("terms") or float("inf"))
-        degree = next(lower for lower in range(1, degree + 1) if _products(numbers, lower) >= terms)
+        legendre = params.get("transform") == "legendre"
         scale = params.get("scale", "minmax" if legendre else "standard")
-        return cls(scale, legendre and degree > 1, degree, int(terms), numbers)
+        return _transform(scale, legendre, stated_degree(params), params.get("terms"), numbers)
 
     @property
     def made(self) -> int:
@@ -79,6 +77,13 @@ class Transform:
         for _, step in steps_of(self):
             scaled = step.transform(scaled)
         return scaled
+
+
+@lru_cache(maxsize=4_096)
+def _transform(scale: str, legendre: bool, degree: int, kept: int | None, numbers: int) -> Transform:
+    terms = min(_products(numbers, degree), kept or float("inf"))
+    degree = next(lower for lower in range(1, degree + 1) if _products(numbers, lower) >= terms)
+    return Transform(scale, legendre and degree > 1, degree, int(terms), numbers)
 
 
 def stated_degree(params: Params) -> int:

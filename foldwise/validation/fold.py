@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.learners import Training, Transform
-from foldwise.learners.preprocessing import OneHot, fit_scaler, impute, medians
+from foldwise.learners.preprocessing import OneHot, fit_scaler, impute, medians, rescale
 from foldwise.validation.problem import Problem
 from foldwise.values import Floats, Ints, Params
 
@@ -36,9 +36,7 @@ class Fold:
             fill = medians(sides[0], self.problem.incomplete)
             sides = [impute(side, fill, self.problem.incomplete) for side in sides]
             if scaler := fit_scaler(scale, sides[0]):
-                scaler.set_params(copy=False)
-                sides = [scaler.transform(side) if len(side) else side for side in sides]
-                scaler.set_params(copy=True)
+                sides = [rescale(scaler, side) for side in sides]
             self._scaled[scale] = (scaler, sides[0], sides[1])
         return self._scaled[scale]
 

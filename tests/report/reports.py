@@ -9,9 +9,7 @@ import pandas as pd
 
 from foldwise.report.page import Context, render_report
 from foldwise.samples import sample_file
-from foldwise.search import Conclusion, Evidence, Study, plan_job, run_search
-from foldwise.spec import Spec
-from foldwise.tables import table_from_frame
+from tests import jobs
 
 AWKWARD = [
     "<script>alert(1)</script>",
@@ -24,24 +22,13 @@ AWKWARD = [
 ]
 
 
-@dataclass
-class Finished:
-    study: Study
-    conclusion: Conclusion
-    evidence: Evidence
-
-    @property
-    def model(self):
-        return self.evidence.artifacts.load_model(self.conclusion.model)
-
+class Finished(jobs.Finished):
     def html(self, dataset="table.csv", **context) -> str:
-        return render_report(self.study, self.conclusion, self.evidence, self.model, Context(dataset, **context))
+        return render_report(self.study, self.conclusion, self.evidence, self.g, Context(dataset, **context))
 
 
 def finished(frame: pd.DataFrame, **spec) -> Finished:
-    table = table_from_frame(frame)
-    study = Study(plan_job(Spec.model_validate({"target": "y", "validation": {"folds": 3}, **spec}), table), table)
-    return Finished(study, *run_search(study))
+    return Finished(**vars(jobs.finished(frame, **spec)))
 
 
 def sample(name: str) -> pd.DataFrame:

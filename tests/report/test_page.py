@@ -100,7 +100,7 @@ def test_every_learner_shows_what_it_relies_on(learner):
     quick = {"n_estimators": 5, "max_iter": 20, "T": 50, "alpha": 0.01, "learning_rate_init": 0.05}
     keys = {key.name: quick[key.name] for key in LEARNERS[learner].parameters if key.name in quick}
     job = finished(generated(classes=2), candidates=[{"learner": learner, **keys}], validation={"scheme": "holdout"})
-    found = reliance(job.study, job.model, job.conclusion.result.best.params, job.study.rows)
+    found = reliance(job.study, job.g, job.conclusion.result.best.params, job.study.rows)
     if learner == "constant":
         assert (found.plots, found.note) == ([], "g is a constant: it reads no column.")
     else:

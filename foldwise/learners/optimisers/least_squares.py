@@ -22,7 +22,7 @@ def least_squares(training: Training, targets: Floats, penalty: Penalty) -> Floa
     counted = penalty.counted(training.degrees)
     if penalty.free_intercept:
         centre, level = (np.average(part, axis=0, weights=training.weights) for part in (training.z, targets))
-        a, b, counted = training.z - centre, targets - level, counted[1:]
+        a, b, counted = _centred(training, centre), targets - level, counted[1:]
     else:
         a, b, centre = with_constant(training.z), targets.copy(), np.zeros(len(counted))
     if training.weights is not None:
@@ -34,6 +34,13 @@ def least_squares(training: Training, targets: Floats, penalty: Penalty) -> Floa
     else:
         w = _dense(a, b, penalty.l2 * counted, training.total_weight * centre**2)
     return np.vstack([level - centre @ w, w]).T if penalty.free_intercept else w.T
+
+
+def _centred(training: Training, centre: Floats) -> Floats:
+    """Unweighted standardised numbers are centred already, and nothing will write to them, so they need no copy."""
+    large = training.weights is None and len(training.z) > 1_000
+    already = large and (np.abs(centre) <= 1e-13 * np.abs(training.z[:100]).mean(axis=0)).all()
+    return training.z if already else np.asarray(training.z - centre)
 
 
 def _dense(a: Floats, b: Floats, l2: Floats, removed: Floats) -> Floats:
@@ -93,21 +100,25 @@ def _sparse(a: Floats, b: Floats, penalty: Penalty) -> Floats:
     """scikit-learn's coordinate descent, finished exactly where it stalls."""
     rows, terms = a.shape
     strength = penalty.l1 / 2 + penalty.l2
-    finishable = terms <= _MAX_GRAM_TERMS
+    gram = a.T @ a if terms <= _MAX_GRAM_TERMS else None
+    if gram is not None and not np.isfinite(gram).all():
+        raise FloatingPointError("the terms are too large to compute with")
+    by_gram = gram is not None and rows > terms
     descent = ElasticNet(
         strength / rows,
         l1_ratio=penalty.l1 / 2 / strength,
         fit_intercept=False,
-        precompute=finishable and rows > terms,
+        precompute=gram if by_gram else False,
+        copy_X=False,
         tol=1e-12,
         max_iter=2_000,
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        w: Floats = descent.fit(a, b).coef_
+        w: Floats = descent.fit(a, np.ascontiguousarray(b), check_input=not by_gram).coef_
     converged = descent.n_iter_ < descent.max_iter
-    if finishable and not converged:
-        gram = a.T @ a + penalty.l2 * np.eye(terms)
-        w, converged = minimise_with_l1(gram, a.T @ b, np.full(terms, penalty.l1 / 2), w)
+    if gram is not None and not converged:
+        hessian = gram + penalty.l2 * np.eye(terms)
+        w, converged = minimise_with_l1(hessian, a.T @ b, np.full(terms, penalty.l1 / 2), w)
     if not converged:
         warnings.warn("the L1 fit stopped short of its minimum", ConvergenceWarning, stacklevel=1)
     return w
