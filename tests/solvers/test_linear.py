@@ -75,6 +75,16 @@ def test_telco_is_served_by_the_logistic_path():
     found.agree(1e-5)
 
 
+@pytest.mark.parametrize("regularizer", ["l2", "l1"])
+def test_logistic_folds_that_borrow_from_a_fit_to_all_rows_reach_their_own_minimum(regularizer):
+    random = np.random.default_rng(0)
+    x = random.lognormal(sigma=0.5, size=(9_000, 12))
+    problem = problem_of(x, (x[:, 0] - x[:, 1] + random.normal(size=len(x)) > 0.5) * 1, classes=2)
+    found = both(problem, grid("logistic_regression", C=[3e-3, 0.1, 1e4], regularizer=regularizer), folds=3)
+    assert found.shared.answered.all()
+    assert gap(found.shared.held, found.refit.held) < 1e-5
+
+
 def test_leave_one_out_rescales_for_each_row_as_a_pipeline_does():
     random = np.random.default_rng(0)
     x = random.lognormal(sigma=1.5, size=(40, 4))

@@ -22,6 +22,8 @@ class Likelihood(ABC):
     x: Floats
     members: Floats  # [outputs, rows]
     weights: Floats
+    single: bool
+    """Whether Hessians may be summed in single precision. They steer the steps, and do not move the minimum."""
 
     @property
     def outputs(self) -> int:
@@ -36,7 +38,7 @@ class Likelihood(ABC):
         return float(self.weights.sum())
 
     def part(self, rows: Ints) -> "Likelihood":
-        return type(self)(self.x.take(rows, axis=1), self.members[:, rows], self.weights[rows])
+        return type(self)(self.x.take(rows, axis=1), self.members[:, rows], self.weights[rows], self.single)
 
     def reweighted(self, weights: Floats) -> "Likelihood":
         return replace(self, weights=weights)
@@ -59,11 +61,12 @@ class Likelihood(ABC):
         """[models, size, size]"""
         found = np.zeros((len(w), self.size, self.size))
         for rows in self._chunks(self.size, 512):
-            x = self.x[:, rows]
+            x = self.x[:, rows].astype(np.float32 if self.single else np.float64, copy=False)
+            roots = np.sqrt(self.weights[rows] / self.total_weight).astype(x.dtype)
             step = max(1, _CHUNK_CELLS // (self.outputs * x.size))
             for some in (slice(first, first + step) for first in range(0, len(w), step)):
-                self._add_curvature(w[some].reshape(-1, len(x)) @ x, rows, found[some])
-        return found
+                self._add_curvature(w[some].reshape(-1, len(x)).astype(x.dtype) @ x, x, roots, found[some])
+        return found * self.total_weight
 
     def _chunks(self, lines: int, least: int) -> list[slice]:
         step = max(least, _CHUNK_CELLS // lines)
@@ -77,7 +80,7 @@ class Likelihood(ABC):
         """Of the weighted losses along the scores, which it may overwrite."""
 
     @abstractmethod
-    def _add_curvature(self, scores: Floats, rows: slice, found: Floats) -> None: ...
+    def _add_curvature(self, scores: Floats, x: Floats, roots: Floats, found: Floats) -> None: ...
 
 
 class TwoClasses(Likelihood):
@@ -94,9 +97,9 @@ class TwoClasses(Likelihood):
         scores += 1
         return np.asarray(np.divide(-self.weights[rows], scores, out=scores))
 
-    def _add_curvature(self, scores: Floats, rows: slice, found: Floats) -> None:
+    def _add_curvature(self, scores: Floats, x: Floats, roots: Floats, found: Floats) -> None:
         root = np.exp(-np.abs(scores) / 2)
-        rooted = self.x[:, rows] * (np.sqrt(self.weights[rows]) * root / (1 + root**2))[:, None]
+        rooted = x * (roots * root / (1 + root**2))[:, None]
         found += rooted @ rooted.mT
 
 
@@ -110,8 +113,8 @@ class ManyClasses(Likelihood):
     def _slopes(self, scores: Floats, rows: slice) -> Floats:
         return ((self._fitted(scores) - self.members[:, rows]) * self.weights[rows]).reshape(scores.shape)
 
-    def _add_curvature(self, scores: Floats, rows: slice, found: Floats) -> None:
-        fitted, x, width = self._fitted(scores), self.x[:, rows] * np.sqrt(self.weights[rows]), len(self.x)
+    def _add_curvature(self, scores: Floats, x: Floats, roots: Floats, found: Floats) -> None:
+        fitted, x, width = self._fitted(scores), x * roots, len(x)
         spread = (fitted[:, :, None] * x).reshape(len(found), self.size, -1)
         between = -(spread @ spread.mT)
         for output in range(self.outputs):
@@ -133,7 +136,16 @@ def likelihood(x: Floats, y: Ints, weights: Floats) -> Likelihood:
     """Over the classes that `y` has. It takes x for its own."""
     present = np.flatnonzero(np.bincount(y))
     if len(present) > 2:
-        return ManyClasses(x, (y == present[:, None]) * 1.0, weights)
+        return ManyClasses(x, (y == present[:, None]) * 1.0, weights, False)
     signs = np.where(y == present[-1], 1.0, -1.0)[None]
     x *= signs
-    return TwoClasses(x, signs, weights)
+    return TwoClasses(x, signs, weights, _is_large_and_clear(x))
+
+
+def _is_large_and_clear(x: Floats) -> bool:
+    """Whether a sample of many rows shows x to be far from collinear."""
+    if (stride := x.shape[1] // (20 * len(x))) < 4 or x.size < _CHUNK_CELLS:
+        return False
+    sample = x[:, ::stride].copy()
+    values = np.linalg.eigvalsh(sample @ sample.T)
+    return bool(values[-1] < 1e3 * values[0])

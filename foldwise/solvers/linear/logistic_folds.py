@@ -15,7 +15,7 @@ from foldwise.values import Floats, Ints
 
 DOUBT = 1e-8
 """A class that is decided by less than this is left to the plain fit."""
-_TOLERANCE, _FINE_TOLERANCE, _START_TOLERANCE = 1e-6, 1e-9, 1e-2
+_TOLERANCE, _FINE_TOLERANCE, _START_TOLERANCE = 1e-6, 1e-9, 3e-2
 _CLOSE_CALL = 5e-5
 
 
@@ -75,12 +75,14 @@ class Coordinates:
             start = np.zeros(l2.shape)
             if (stride := len(loss.weights) // max(1_000, 50 * loss.size)) >= 4:
                 sample = loss.part(np.arange(0, len(loss.weights), stride))
-                start = _roughly(Descent(sample.reweighted(sample.weights * stride), l1, l2, start))
+                start = _roughly(
+                    Descent(sample.reweighted(sample.weights * stride), l1, l2, start), 10 * _START_TOLERANCE
+                )
         return Descent(loss, l1, l2, start)
 
     def loan(self, strengths: Floats) -> Loan:
         """From a rough fit to its own rows."""
-        return Loan.of(self.own.loss, _roughly(self.descent(self.own, strengths)))
+        return Loan.of(self.own.loss, _roughly(self.descent(self.own, strengths), _START_TOLERANCE))
 
     def split(self, train: Ints, held: Ints, complement: bool) -> Fit:
         """It must have been made on all rows, and `train` must have all their classes."""
@@ -125,7 +127,7 @@ class Coordinates:
         return x
 
 
-def _roughly(descent: Descent) -> Floats:
+def _roughly(descent: Descent, tolerance: float) -> Floats:
     """Weights to start from: 0 where there is no minimum."""
-    descent.converge(np.arange(len(descent.w)), _START_TOLERANCE)
+    descent.converge(np.arange(len(descent.w)), tolerance)
     return np.where(np.isnan(descent.w), 0, descent.w)

@@ -19,7 +19,7 @@ _NEAR = 0.5
 _SAFE_STEP = 0.1
 """Over a shorter step the curvature hardly changes, so the objective need not be checked."""
 _SMALL_FLOPS = 2e6
-_LOAN_NEAR = 0.03
+_LOAN_NEAR = 0.05
 
 
 @dataclass(frozen=True)

@@ -89,9 +89,16 @@ class MomentSystem(System):
         self.count, self.total_weight = len(design.problem) - len(self._held), float(sums[-1, -1])
         self._means = sums[-1, :-1] / self.total_weight
         centred = sums[:-1, :-1] - np.outer(sums[-1, :-1], self._means)
-        left = np.vstack([centred[:first], change @ centred[first:columns]])
-        self._gram = np.hstack([left[:, :first], left[:, first:columns] @ change.T])
+        left = np.vstack([centred[:first], self._changed(centred[first:columns])])
+        self._gram = np.vstack([left.T[:first], self._changed(left.T[first:columns])])
         self.cross, self.squares, self.level = left[:, columns:], self._gram.diagonal(), self._means[columns:].copy()
+
+    def _changed(self, raw: Floats) -> Floats:
+        """The change applied to each column. For the numbers themselves it is a diagonal, and then the flags' part."""
+        if self._design.transform.degree > 1:
+            return self._change @ raw
+        terms = len(self._change)
+        return np.asarray(self._change.diagonal()[:, None] * raw[:terms] + self._change[:, terms:] @ raw[terms:])
 
     def forget(self, entries: Ints) -> None:
         """Make exactly 0 what subtraction left of entries that are 0 in every training row."""
