@@ -137,11 +137,11 @@ def _warm_up(table: Table, spec: dict[str, Any]) -> None:
 
 def compared(job: str, seconds: float, errors: Floats, peer: Peer, timings: Sequence[Timing]) -> Row:
     theirs, last = median(timing.seconds for timing in timings), timings[-1]
-    check, agrees = "another quantity", True
+    check, gap = "another quantity", 0.0
     if last.errors is not None:
         gap = e_cv_gap(errors, last.errors)
-        agrees = gap <= peer.tolerance
         check = f"E_cv within {gap:.0e}" if gap else "E_cv equal"
+    agrees = gap <= peer.tolerance
     mark = "*" if last.extrapolated else ""
     return Row(
         job,
@@ -149,7 +149,7 @@ def compared(job: str, seconds: float, errors: Floats, peer: Peer, timings: Sequ
         peer.name,
         f"{figure(theirs)} s{mark}",
         f"{figure(theirs / seconds)}×",
-        check if agrees else f"DIFFERS: {check}",
+        check if agrees else f"E_cv DIFFERS by {gap:.0e}",
         agrees,
     )
 
