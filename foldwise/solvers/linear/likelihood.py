@@ -22,8 +22,8 @@ class Likelihood(ABC):
     x: Floats
     members: Floats  # [outputs, rows]
     weights: Floats
-    single: bool
-    """Whether Hessians may be summed in single precision. They steer the steps, and do not move the minimum."""
+    conditioned: bool
+    """Whether x is far from collinear. Hessians, which only steer the steps, are then summed in single precision."""
 
     @property
     def outputs(self) -> int:
@@ -38,7 +38,7 @@ class Likelihood(ABC):
         return float(self.weights.sum())
 
     def part(self, rows: Ints) -> "Likelihood":
-        return type(self)(self.x.take(rows, axis=1), self.members[:, rows], self.weights[rows], self.single)
+        return type(self)(self.x.take(rows, axis=1), self.members[:, rows], self.weights[rows], self.conditioned)
 
     def reweighted(self, weights: Floats) -> "Likelihood":
         return replace(self, weights=weights)
@@ -61,7 +61,7 @@ class Likelihood(ABC):
         """[models, size, size]"""
         found = np.zeros((len(w), self.size, self.size))
         for rows in self._chunks(self.size, 512):
-            x = self.x[:, rows].astype(np.float32 if self.single else np.float64, copy=False)
+            x = self.x[:, rows].astype(np.float32 if self.conditioned else np.float64, copy=False)
             roots = np.sqrt(self.weights[rows] / self.total_weight).astype(x.dtype)
             step = max(1, _CHUNK_CELLS // (self.outputs * x.size))
             for some in (slice(first, first + step) for first in range(0, len(w), step)):

@@ -73,8 +73,10 @@ class Descent:
             steps = self.curvature.steps(members, w := self.w[members], gradients)
             sizes = np.sqrt(np.vecdot(steps, steps))
             rates = sizes / before
-            # What is left after a step depends on how fast the steps are shrinking.
-            slack = np.where(rates > 0.5, 1e-2, np.where((rates > 0) & (rates < 0.04), 50, 1))
+            # What is left after a step depends on how fast the steps are shrinking. Unless x is well-conditioned, a
+            # slow direction can hide behind quick ones.
+            quick = (rates > 0) & (rates < 0.04) & self.loss.conditioned
+            slack = np.where(rates > 0.5, 1e-2, np.where(quick, 50, 1))
             going = sizes > tolerance * slack * np.sqrt(np.vecdot(w, w).clip(1e-2, 1))
             if not going.all():
                 self.w[members[~going]] += steps[~going]
