@@ -3,19 +3,17 @@
 import csv
 import io
 import json
-import os
 import pty
 import shutil
-import subprocess
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 
 import joblib
 import pandas as pd
 import pytest
 
+from foldwise.cli import app
 from foldwise.cli.documents import read_document
 from tests.export.awkward import CATEGORY, COUNT, TARGET, awkward
-from tests.services import FOLDWISE, environment
 
 SPEC = """
 validation: {folds: 3}
@@ -62,16 +60,16 @@ def test_predict_writes_safe_csv_in_the_files_order(foldwise, ran, here):
     ]
 
 
-def test_a_terminal_gets_labels_as_text(ran):
+def test_a_terminal_gets_labels_as_text(ran, here, monkeypatch):
+    awkward("many", rows=3).to_csv("new.csv", index=False)
     ours, theirs = pty.openpty()
-    command = [FOLDWISE, "predict", ran[0] / "out", ran[0] / "data.csv"]
-    with subprocess.Popen(command, stdout=theirs, stderr=theirs, env=environment() | {"COLUMNS": "200"}) as process:
-        os.close(theirs)
-        shown = b""
-        with suppress(OSError), open(ours, "rb", buffering=0) as terminal:
-            while chunk := terminal.read(4096):
-                shown += chunk
-    assert process.returncode == 0, shown
+    monkeypatch.setenv("COLUMNS", "200")
+    with open(theirs, "w", encoding="utf-8") as terminal, redirect_stdout(terminal):
+        app(["predict", str(ran[0] / "out"), "new.csv"], standalone_mode=False)
+    shown = b""
+    with suppress(OSError), open(ours, "rb", buffering=0) as screen:
+        while chunk := screen.read(4096):
+            shown += chunk
     assert "\x9b" not in shown.decode()
     assert "\\x9b2Jнет" in shown.decode()
     assert "[/x] $5" in shown.decode()

@@ -32,6 +32,7 @@ def job(client, frame):
     return client.run(frame, SPEC)
 
 
+@pytest.mark.filterwarnings("ignore:.*has no values")
 def test_a_frame_gives_the_same_answers_through_a_service_as_in_process(client, frame, job):
     local = foldwise.select(frame, SPEC)
     assert client.dataset(job.dataset_id).content_hash == local.dataset.content_hash

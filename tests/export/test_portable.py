@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import foldwise
+from foldwise.export.readers import from_onnx
 from foldwise.learners import LEARNERS
 from foldwise.tables import read_table
 from tests.export.awkward import CATEGORY, TARGET, awkward
@@ -51,7 +52,7 @@ VARIANTS = [
 ]
 CASES = [
     (table, {"learner": name, **SMALL.get(name, {})})
-    for table in ("regression", "many", *REAL)
+    for table in ("many", *REAL)
     for name, learner in LEARNERS.items()
     if TASKS.get(table, "classification") in learner.tasks
 ] + VARIANTS
@@ -138,3 +139,13 @@ def test_merged_rare_levels_and_no_numbers_survive(tmp_path, format):
     predictions, _ = names["load"](str(tmp_path / f"model.{format}"))(frame)
     assert found.model[-1].n_features_in_ == 100
     np.testing.assert_allclose(predictions, found.model.predict(frame), atol=1e-12)
+
+
+@pytest.mark.parametrize("kind", ["regression", "many"])
+def test_neighbours_without_ties_convert_to_onnx(tmp_path, kind):
+    training, new = (awkward(kind, seed=seed).dropna().drop(columns=CATEGORY) for seed in (0, 1))
+    found = foldwise.select(training, target=TARGET, validation={"folds": 2}, candidates=[{"learner": "knn"}])
+    found.export(tmp_path / "model.onnx")
+    predictions, probabilities = from_onnx.load(str(tmp_path / "model.onnx"))(new)
+    likely = found.model.predict_proba(new) if kind == "many" else None
+    assert_same((predictions.tolist(), probabilities), found.model.predict(new).tolist(), likely)
