@@ -6,7 +6,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
-from foldwise.errors import InvalidInput
 from foldwise.export import ModelCard, ModelFormat, export_model, model_card
 from foldwise.export.predictions import predict_table
 from foldwise.export.tables import TableFormat, write_table
@@ -73,9 +72,6 @@ def predict_file(
     model, study = models.load_model(store, owner, job_id), studies.study_of(store, job_id)
     with staged_upload(store, file.file, options) as staged:
         table, notices = predict_table(study.plan, study.table.profile, model, staged.table, keep or ())
-    if not keep and (skipped := next((each for each in notices if each.code == "ragged_rows"), None)):
-        remedy = "The predictions would not line up with your rows: correct the file, or name an ID in `keep`."
-        raise InvalidInput("file", f"{skipped.message} {remedy}")
     name, headers = f"{job_id}-predictions.{format}", {"Foldwise-Notices": _notices_header(notices)}
     return send_once(store, lambda path: write_table(table, format, path), name, TABLE_TYPES[format], headers)
 
