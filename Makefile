@@ -4,7 +4,9 @@ PORT ?= 8000
 VENV ?= .venv
 
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# pip would compile every module of every dependency. Python compiles only those that are used, and keeps them.
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 LOCK := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: run test lint lock
@@ -33,11 +35,11 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml requirements.lock | $(BIN)/pip
-	@echo "Installing into $(VENV). The first time takes a minute or two."
+	@echo "Installing into $(VENV). The first time takes a few minutes."
 	$(PIP) -r requirements.lock -e .
 	@touch $@
 
 $(VENV)/.installed-dev: pyproject.toml requirements-dev.lock | $(BIN)/pip
-	@echo "Installing into $(VENV), with the tools for development. The first time takes a minute or two."
+	@echo "Installing into $(VENV), with the tools for development. The first time takes a few minutes."
 	$(PIP) -r requirements-dev.lock -e .
 	@touch $(VENV)/.installed $@
