@@ -22,7 +22,7 @@ MIXED = [
     {"learner": "decision_tree", "max_depth": [4, 8]},
 ]
 LOOSE = 5e-3
-"""scikit-learn's default tolerances stop its logistic and lasso fits this far from the minimum that the engine finds."""
+"""scikit-learn's default tolerances stop its logistic and lasso fits this far from the minimum."""
 
 
 def on_generated(job: str, rows: int, blocks: list[Params], options: Options, **peer: float) -> Iterator[Row]:
