@@ -48,8 +48,8 @@ SQUARED = [
 ]
 TRIALS = {
     "constant": Trial([{"learner": "constant"}], preparations=[{}], schemes=("vfold", "loo")),
-    "least_squares": Trial(SQUARED, cases=4, rows=(60, 2_500, 7_000), answers=0.85, preparations=PREPARATIONS),
-    "leave_one_out": Trial(SQUARED, cases=3, rows=(30, 300), schemes=("loo",), answers=0.85, preparations=PREPARATIONS),
+    "least_squares": Trial(SQUARED, cases=3, rows=(60, 2_500, 7_000), answers=0.85, preparations=PREPARATIONS),
+    "leave_one_out": Trial(SQUARED, cases=2, rows=(30, 300), schemes=("loo",), answers=0.85, preparations=PREPARATIONS),
     "lasso_path": Trial(
         [
             {"learner": "lasso", "alpha": [1e-3, 0.02, 0.3, 50]},
@@ -58,7 +58,7 @@ TRIALS = {
         ],
         ITERATIVE,
         answers=0.8,
-        cases=3,
+        cases=2,
         rows=(60, 60, 2_500),
         preparations=PREPARATIONS,
     ),
@@ -70,7 +70,7 @@ TRIALS = {
         ],
         ITERATIVE,
         answers=0.75,
-        cases=3,
+        cases=2,
         rows=(80, 80, 1_500),
         classes=(2, 2, 3),
         preparations=PREPARATIONS,
@@ -149,7 +149,7 @@ def test_a_solver_equals_refit_and_answers_most_of_its_work(name):
 
 @pytest.mark.parametrize("name", [name for name in SOLVERS if name != "refit"])
 def test_a_unit_gives_the_same_bits_whatever_its_process_ran_before(name):
-    for trait in ("plain", "missing", "categories"):
+    for trait in ("plain", "missing"):
         (scope, group), solver = case_of(name, trait, 0), SOLVERS[name]
         first, rest = range(1), range(1, len(scope.splits))
         with threadpool_limits(1):

@@ -6,6 +6,7 @@ Weights are flat, [models, outputs × entries], and x is [entries, rows].
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -61,7 +62,7 @@ class Likelihood(ABC):
         """[models, size, size]"""
         found = np.zeros((len(w), self.size, self.size))
         for rows in self._chunks(self.size, 512):
-            x = self.x[:, rows].astype(np.float32 if self.conditioned else np.float64, copy=False)
+            x: Any = self.x[:, rows].astype(np.float32 if self.conditioned else np.float64, copy=False)
             roots = np.sqrt(self.weights[rows] / self.total_weight).astype(x.dtype)
             step = max(1, _CHUNK_CELLS // (self.outputs * x.size))
             for some in (slice(first, first + step) for first in range(0, len(w), step)):
