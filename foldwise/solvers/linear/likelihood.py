@@ -66,7 +66,8 @@ class Likelihood(ABC):
             roots = np.sqrt(self.weights[rows] / self.total_weight).astype(x.dtype)
             step = max(1, _CHUNK_CELLS // (self.outputs * x.size))
             for some in (slice(first, first + step) for first in range(0, len(w), step)):
-                self._add_curvature(w[some].reshape(-1, len(x)).astype(x.dtype) @ x, x, roots, found[some])
+                scores: Any = w[some].reshape(-1, len(x)).astype(x.dtype) @ x
+                self._add_curvature(scores, x, roots, found[some])
         return found * self.total_weight
 
     def _chunks(self, lines: int, least: int) -> list[slice]:
