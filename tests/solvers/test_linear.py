@@ -97,6 +97,17 @@ def test_leave_one_out_rescales_for_each_row_as_a_pipeline_does():
     assert np.abs(scaled_once - exact).max() > 0.1
 
 
+@pytest.mark.parametrize("spread", [0.1, 1.0])
+def test_slight_penalties_that_share_their_rescaling_still_equal_refit(spread):
+    random = np.random.default_rng(0)
+    x = np.asfortranarray(random.lognormal(sigma=spread, size=(3_000, 6)))
+    problem = Problem(x, np.empty((3_000, 0), np.intp), (), Target(x[:, 0] + random.normal(size=3_000)), seed=0)
+    rows = np.unique([*x.argmax(axis=0), *range(10)])
+    found = both(problem, grid("ridge", alpha=list(np.logspace(-4, 2, 13))), held=rows[:, None].tolist())
+    assert (found.solver, found.shared.answered.all()) == ("leave_one_out", True)
+    found.agree(1e-9)
+
+
 def test_leave_one_out_takes_memory_in_proportion_to_the_rows_and_few_fits():
     problem, fits = messy(rows=100_000), []
     tracemalloc.start()

@@ -6,7 +6,8 @@ standardised x. With A = zzᵀ + λI, S = λA⁻¹, v = A⁻¹z and D = diag(d),
     t = Dv + DSDv + DSDSDv + ...      ŷ gains λ·t·w      zᵀA⁻¹z gains λ·t·v
 
 The series is summed for each row until a bound on its remainder is within what is allowed. Terms so small that single
-precision keeps them within it too are computed in that, at twice the speed.
+precision keeps them within it too are computed in that, at twice the speed. Penalties far below every eigenvalue have
+nearly the same v, and where the same bound allows it they share the first term of the least.
 """
 
 from dataclasses import dataclass
@@ -45,6 +46,14 @@ class Rescaling:
         row_step = min(count, max(64, _CACHED_CELLS // numbers))
         step = max(1, _CACHED_CELLS // (max(row_step, len(values)) * numbers))
         rising = np.flatnonzero(l2)[np.argsort(l2[l2 > 0])]
+        if len(slight := self._slight(rising, l2, largest * np.sqrt(lengths[rising[:1]]), largest, allowed)):
+            v = self.turned @ (self.spectrum.directions[-numbers:] / (values + l2[slight[0]])).T
+            t = v * self.changes
+            fit[slight], leverage[slight] = (
+                l2[slight, None, None] * (weights[slight] @ t.T),
+                l2[slight, None] * _dots(t, v),
+            )
+            rising = rising[len(slight) :]
         for some in np.split(rising, range(step, len(rising), step)) if len(rising) else ():
             strength, unit = l2[some, None], abs(values[0]) + l2[some, None]  # v times `unit` is no longer than z.
             to_v, shrink, norm = self._matrices(strength, unit)
@@ -59,18 +68,39 @@ class Rescaling:
                 v = first[0][rows] @ to_v.astype(first[0].dtype, copy=False)
                 t = _series(v * first[1][rows], later[rows], shrink, enough[:, rows])
                 fit[some, :, rows] = (strength / unit)[:, None] * size[some] * (shares[some].astype(t.dtype) @ t.mT)
-                leverage[some, rows] = strength / unit**2 * np.vecdot(t, v)
+                leverage[some, rows] = strength / unit**2 * _dots(t, v)
             leverage[some] += np.where(rate > _MAX_RATE, np.nan, 0)
         return fit, leverage
+
+    def _slight(self, rising: Ints, l2: Floats, longest: Floats, largest: Floats, allowed: Floats) -> Ints:
+        """The leading penalties for which the first's Dv, no longer than `longest`, will do as t for every row."""
+        strength, values = l2[rising, None], self.spectrum.values
+        if not len(rising) or values[0] <= 0:
+            return rising[:0]
+        rate = largest * (strength / (self._least + strength))
+        # v moves by at most this share of itself, and counts twice in the leverage.
+        moved = 2 * (strength - strength[0]) / (values[0] + strength)
+        close = (rate < 0.5) & (strength * longest * (moved + 2 * rate) <= allowed[rising])
+        return rising[np.logical_and.accumulate(close.all(axis=1))]
+
+    @property
+    def _least(self) -> float:
+        """The least eigenvalue, counting any dropped directions."""
+        values = self.spectrum.values
+        return max(float(values[0]), 0) if len(values) == len(self.spectrum.directions) else 0
 
     def _matrices(self, strength: Floats, unit: Floats) -> tuple[Floats, Floats, Floats]:
         """For each λ: the map from `turned` to v times `unit`, S, and a bound on the norm of S."""
         values, directions = self.spectrum.values, self.spectrum.directions[-self.changes.shape[1] :]
         to_v = directions.T / (values + strength)[:, :, None]
         shrink = np.eye(len(directions)) - (directions * values) @ to_v  # So it has any dropped directions in it.
-        least = max(values[0], 0) if len(values) == len(self.spectrum.directions) else 0
-        norm = np.fmin(np.abs(shrink).sum(axis=1).max(axis=1)[:, None], strength / (least + strength))
+        norm = np.fmin(np.abs(shrink).sum(axis=1).max(axis=1)[:, None], strength / (self._least + strength))
         return to_v * unit[:, None], shrink, norm
+
+
+def _dots(first: Floats, second: Floats) -> Floats:
+    """Along the last axis, which is too short for `np.vecdot`'s call to BLAS for each row to pay."""
+    return np.asarray((first * second) @ np.ones(first.shape[-1], first.dtype))
 
 
 def _series(first: Floats, changes: Floats, shrink: Floats, enough: Floats) -> Floats:
@@ -78,7 +108,7 @@ def _series(first: Floats, changes: Floats, shrink: Floats, enough: Floats) -> F
     total = term = first
     rows: Ints | slice = slice(None)
     for _ in range(_MAX_TERMS):
-        going = (np.vecdot(term, term) > enough).any(axis=0)
+        going = (_dots(term, term) > enough).any(axis=0)
         if not (count := np.count_nonzero(going)):
             return total
         if count < len(going) * 0.7:
@@ -87,5 +117,5 @@ def _series(first: Floats, changes: Floats, shrink: Floats, enough: Floats) -> F
         term = term.astype(changes.dtype, copy=False) @ shrink.astype(changes.dtype, copy=False)
         term *= changes
         total[:, rows] += term
-    total[:, rows] += np.where(np.vecdot(term, term) > enough, np.nan, 0)[..., None]
+    total[:, rows] += np.where(_dots(term, term) > enough, np.nan, 0)[..., None]
     return total
