@@ -12,7 +12,7 @@ from foldwise.search.units import Artifacts, Outcome, Part, Record, Tally, part_
 from foldwise.validation import Splits
 from foldwise.values import Floats, Params
 
-_CHUNK_BYTES = 2**26
+_CHUNK_BYTES = 2**23
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,8 @@ def _standardised(values: Floats) -> Floats:
 
 
 def _skew_of_sum(terms: Floats) -> float:
-    return float((_standardised(terms) ** 3).sum())
+    standardised = _standardised(terms)
+    return float(standardised**2 @ standardised)
 
 
 def _peaked(misses: Floats, rows: int) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from foldwise.stats.losses import is_root, row_losses
 from foldwise.stats.sampling import Sampling
+from foldwise.validation.held_out import few_at_a_time
 from foldwise.values import Floats
 
 
@@ -24,7 +25,8 @@ class Tally:
         weights = np.bincount(sampling.clusters, sampling.weights)
         sums = [
             np.bincount(sampling.clusters, losses * sampling.weights)
-            for held in chunks
+            for chunk in chunks
+            for held in (few_at_a_time(chunk) if sampling.scoring.metric.is_mean else [chunk])
             for losses in row_losses(sampling.scoring, held, sampling.weights, sampling.times is not None)
         ]
         return cls(sampling, np.array(sums, float)[:, weights > 0], np.asarray(weights[weights > 0], float))

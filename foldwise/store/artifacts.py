@@ -13,7 +13,7 @@ from foldwise.store.blobs import file_hash, key_hash, storage_errors
 from foldwise.store.errors import Conflict
 
 # Each mapping holds a file descriptor, and a job may have thousands of small arrays.
-_MAP_FROM_BYTES = 2**23
+_MAP_FROM_BYTES = 2**20
 _MADE_BY = ".scikit-learn-"
 
 

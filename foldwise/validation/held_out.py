@@ -16,6 +16,13 @@ from foldwise.learners import Estimator
 from foldwise.values import Floats, Ints
 
 _UNSEEN_CLASS_SCORE = -1e30
+_CACHED_CELLS = 2**16
+
+
+def few_at_a_time(held: Floats) -> list[Floats]:
+    """Runs of the candidates in [candidates, width, rows] whose losses stay in the processor's cache."""
+    step = max(1, _CACHED_CELLS // max(1, held.shape[-1]))
+    return np.split(held, range(step, len(held), step))
 
 
 @dataclass(frozen=True)

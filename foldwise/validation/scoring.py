@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from foldwise.validation.held_out import few_at_a_time
 from foldwise.validation.metrics import Metric, RankingMetric, RowMetric
 from foldwise.validation.problem import Target
 from foldwise.validation.splits import Splits
@@ -37,6 +38,9 @@ class Scoring:
 
     def fold_errors(self, held: Floats, block: range) -> Floats:
         """From the predictions for a block of splits; NaN where a fold has no error. [candidates, splits]"""
+        return np.concatenate([self._fold_errors(some, block) for some in few_at_a_time(held)])
+
+    def _fold_errors(self, held: Floats, block: range) -> Floats:
         span = self.splits.span(block.start, block.stop)
         target, starts = self.held_target.take(span), self.splits.starts[block.start : block.stop + 1] - span.start
         if self.pooled:
