@@ -16,7 +16,8 @@ def medians(numbers: Floats, columns: Ints) -> Floats:
     found = np.zeros(numbers.shape[1])
     for column in columns:
         values = numbers[:, column]
-        if len(present := values[~np.isnan(values)]):
+        missing = np.isnan(values)
+        if len(present := values[~missing] if missing.any() else values.copy()):
             found[column] = _median(present)
     return found
 
@@ -56,8 +57,8 @@ def rescale(scaler: Any, numbers: Floats) -> Floats:
 
 def _standard_scaler(numbers: Floats) -> Any:
     """The sums of `StandardScaler.fit`, in its order, but on a few columns at a time so that they stay in the cache."""
-    (count, width), eps = numbers.shape, np.finfo(float).eps
-    scaler, step = StandardScaler(), max(1, 2**16 // count)
+    count, width = numbers.shape
+    step = max(1, 2**16 // count)
     mean, variance = np.empty((2, width))
     for some in (slice(first, first + step) for first in range(0, width, step)):
         mean[some] = numbers[:, some].sum(axis=0) / count
@@ -65,10 +66,16 @@ def _standard_scaler(numbers: Floats) -> Any:
         correction = centred.sum(axis=0) ** 2 / count
         variance[some] = (np.square(centred, out=centred).sum(axis=0) - correction) / count
     if not np.isfinite(variance).all():
-        return scaler.fit(numbers)
+        return StandardScaler().fit(numbers)
+    return scaler_of(mean, variance, count)
+
+
+def scaler_of(mean: Floats, variance: Floats, count: int) -> Any:
+    """A StandardScaler as if fitted to `count` rows with these moments."""
+    scaler, eps = StandardScaler(), np.finfo(float).eps
     constant = variance <= count * eps * variance + (count * mean * eps) ** 2
     scaler.mean_, scaler.var_, scaler.scale_ = mean, variance, np.sqrt(np.where(constant, 1.0, variance))
-    scaler.n_features_in_, scaler.n_samples_seen_ = width, np.float64(count)
+    scaler.n_features_in_, scaler.n_samples_seen_ = len(mean), np.float64(count)
     return scaler
 
 

@@ -18,6 +18,7 @@ from foldwise.learners.transform import steps_of
 from foldwise.search.study import Study
 from foldwise.solvers.neighbours import voted
 from foldwise.solvers.refit import finite, fit_candidate
+from foldwise.solvers.whole import WholeFit, from_moments
 from foldwise.validation import Fold
 from foldwise.values import Floats, Params, finite_or_none
 
@@ -25,20 +26,29 @@ _MANY_NEIGHBOURS = 2_000
 
 
 def fit_model(study: Study, params: Params) -> tuple[Pipeline, float | None, bool]:
-    """g, its E_in, and whether the fit converged. It is fitted by the very code that fits the folds."""
-    fold = Fold(study.problem, np.arange(len(study.problem)), np.empty(0, np.intp))
-    estimator, _, converged = fit_candidate(fold, params)
+    """g, its E_in, and whether the fit converged."""
     reads_features = learner_of(params).reads_features
     with warnings.catch_warnings(action="ignore"):
-        training, _ = fold.transformed(params) if reads_features else fold.featureless()
-        held = finite(_on_own_rows(study, estimator, training, params))
-        steps = [("columns", _columns(study, fold, params))] if reads_features else []
+        fit = (study.spec.solver == "auto" and from_moments(study.main.scope, params)) or _plain_fit(study, params)
+        steps = [("columns", _columns(study, fit.scaler, params))] if reads_features else []
+    estimator = fit.estimator
     if labels := study.plan.labels:
         estimator = relabelled(estimator, np.array(labels, object if isinstance(labels[0], str) else None))
     if not reads_features:  # It takes a table of any width.
         del estimator.n_features_in_
-    e_in = finite_or_none(study.metric.error(study.target, held[None])[0])
-    return Pipeline([*steps, ("learner", estimator)]), e_in, converged
+    e_in = finite_or_none(study.metric.error(study.target, fit.held[None])[0])
+    return Pipeline([*steps, ("learner", estimator)]), e_in, fit.converged
+
+
+def _plain_fit(study: Study, params: Params) -> WholeFit:
+    """By the very code that refits a fold."""
+    fold = Fold(study.problem, np.arange(len(study.problem)), np.empty(0, np.intp))
+    estimator, _, converged = fit_candidate(fold, params)
+    if learner_of(params).reads_features:
+        training, scaler = fold.transformed(params)[0], fold.scaled(study.plan.shape.transform(params).scale)[0]
+    else:
+        training, scaler = fold.featureless()[0], None
+    return WholeFit(estimator, scaler, finite(_on_own_rows(study, estimator, training, params)), converged)
 
 
 def _on_own_rows(study: Study, estimator: Estimator, training: Training, params: Params) -> Floats:
@@ -60,7 +70,7 @@ def relabelled(estimator: Estimator, labels: Any) -> Estimator:
     return estimator
 
 
-def _columns(study: Study, fold: Fold, params: Params) -> ColumnTransformer:
+def _columns(study: Study, scaler: Any | None, params: Params) -> ColumnTransformer:
     """Fitted on just enough rows to show every level, then given the medians and the scaler of all rows."""
     problem, parts = study.problem, []
     if study.number_names:
@@ -77,7 +87,7 @@ def _columns(study: Study, fold: Fold, params: Params) -> ColumnTransformer:
     if study.number_names:
         numbers = columns.named_transformers_["numbers"]
         numbers["impute"].statistics_ = medians(problem.numbers, np.arange(len(study.number_names)))
-        if scaler := fold.scaled(transform.scale)[0]:
+        if scaler:
             numbers.steps.insert(1, ("scale", scaler))
             columns.transformers[0][1].steps.insert(1, ("scale", copy(scaler)))
     if max(problem.levels, default=0) >= MAX_LEVELS:  # Which levels are the rarest depends on every row.

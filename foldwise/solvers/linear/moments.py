@@ -85,15 +85,29 @@ class Moments:
         self._kept = range(0), sample
 
     def system(self, split: int) -> MomentSystem | None:
-        design, held = self.design, self.scope.splits.validation(split)
+        held = self.scope.splits.validation(split)
         shift = self._medians.without(held) - self.fill[self.flagged]
         if not np.isfinite(shift).all() or (shift.any() and not self.linear) or not self._keeps_levels(held):
             return None
         total, parts = self._totals
         raw = self._held_raw(split, self.block.stop)
         sums = total - (parts[split] if parts else self._sums(held, raw))
-        if (change := self._change(sums, held, shift)) is None or (factors := self._factors(sums, total)) is None:
+        scaling = self._scaling(sums, held, shift)
+        return scaling and self._system(held, raw, sums, scaling, shift)
+
+    def whole(self) -> tuple[MomentSystem, Scaling] | None:
+        """The system of all rows, and their scaling."""
+        sums, held, shift = self._totals[0], np.empty(0, np.intp), np.zeros(len(self.flagged))
+        scaling = self._scaling(sums, held, shift)
+        system = scaling and self._system(held, np.empty((self.columns, 0)), sums, scaling, shift)
+        return (system, scaling) if system and scaling else None
+
+    def _system(self, held: Ints, raw: Floats, sums: Sums, scaling: Scaling, shift: Floats) -> MomentSystem | None:
+        design, total = self.design, self._totals[0]
+        if (factors := self._factors(sums, total)) is None:
             return None
+        change = basis_of(design.transform).rescaling(1 / scaling.spread, -scaling.centre / scaling.spread)
+        change = np.hstack([change, change[:, self.flagged] * shift])
         system = MomentSystem(design, (held, raw), np.tensordot(factors, sums.products, 1), change)
         system.level += self.origin[-1 - len(system.level) : -1]
         system.forget(unseen := np.flatnonzero(sums.counts[: design.first_term] == 0))
@@ -179,8 +193,8 @@ class Moments:
         left = sums.products[:, -1, -1]
         return left.mean() / left if (left * _MAX_CANCELLATION > total.products[:, -1, -1]).all() else None
 
-    def _change(self, sums: Sums, held: Ints, shift: Floats) -> Floats | None:
-        """The map from the raw terms and flags to the split's terms, given how far its medians are shifted."""
+    def _scaling(self, sums: Sums, held: Ints, shift: Floats) -> Scaling | None:
+        """From the raw numbers to the split's, given how far its medians are shifted."""
         design, count = self.design, len(self.problem) - len(held)
         origin = self.origin[design.first_term : design.first_term + self.used]
         first, second = sums.plain.copy()
@@ -193,14 +207,11 @@ class Moments:
         if not ((variance * _MAX_CANCELLATION > whole) & (variance * MAX_OFFSET**2 > offset**2)).all():
             return None
         if design.transform.scale == "standard":
-            scaling = Scaling(mean, np.sqrt(variance))
-        elif design.transform.scale == "minmax":
+            return Scaling(mean, np.sqrt(variance))
+        if design.transform.scale == "minmax":
             own, spread = Scaling.of_range(*self._range(held)), self.scaling.spread[: self.used]
-            scaling = Scaling((own.centre - self.scaling.centre[: self.used]) / spread, own.spread / spread)
-        else:
-            scaling = Scaling(np.zeros(self.used), np.ones(self.used))
-        change = basis_of(design.transform).rescaling(1 / scaling.spread, -scaling.centre / scaling.spread)
-        return np.hstack([change, change[:, self.flagged] * shift])
+            return Scaling((own.centre - self.scaling.centre[: self.used]) / spread, own.spread / spread)
+        return Scaling(np.zeros(self.used), np.ones(self.used))
 
     def _range(self, held: Ints) -> tuple[Floats, Floats]:
         """The training rows' least and greatest numbers. A median lies between them, so filling changes neither."""

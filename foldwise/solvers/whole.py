@@ -1,0 +1,71 @@
+"""A least-squares g from the sums that its folds have shared, which saves a scaled copy of the table."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from foldwise.learners import Estimator, Training, learner_of
+from foldwise.learners.preprocessing import OneHot, scaler_of
+from foldwise.learners.squared import SquaredError
+from foldwise.learners.weights import carrying
+from foldwise.solvers.least_squares import Group, penalty_of
+from foldwise.solvers.linear.design import Scaling
+from foldwise.solvers.linear.moments import Moments
+from foldwise.solvers.linear.ridge import ridge_weights
+from foldwise.solvers.seam import Scope
+from foldwise.validation import Problem
+from foldwise.values import Floats, Params
+
+MIN_CELLS = 200_000
+"""Below it the plain fit takes a few milliseconds."""
+
+
+@dataclass(frozen=True)
+class WholeFit:
+    """A candidate fitted to all rows."""
+
+    estimator: Estimator
+    scaler: Any | None
+    held: Floats  # [width, rows]: its predictions of those rows
+    converged: bool = True
+
+
+@np.errstate(all="ignore")
+def from_moments(scope: Scope, params: Params) -> WholeFit | None:
+    """None unless it is a regression on the standardised numbers themselves, without L1, that sums can decide."""
+    problem, learner, penalty = scope.problem, learner_of(params), penalty_of(params)
+    if not isinstance(learner, SquaredError) or penalty is None or penalty.l1 or not penalty.free_intercept:
+        return None
+    group, (rows, numbers) = Group(scope, [params]), problem.numbers.shape
+    design, transform = group.design, group.design.transform
+    plain = (transform.scale, transform.degree, transform.terms) == ("standard", 1, numbers)
+    if problem.target.classes or not plain or rows * numbers < MIN_CELLS or rows <= 2 * design.width:
+        return None
+    moments = Moments(scope, design, range(0))
+    if not (whole := moments.whole()):
+        return None
+    system, scaling = whole
+    found = ridge_weights(design, system, group.sizes, group.penalties(system.total_weight)[1], group.counted)[0, 0]
+    # A design has the levels first, and z has them last.
+    weights = np.roll(found, -design.first_term)
+    scores = _scores(problem, moments.fill, scaling, weights)
+    if not np.isfinite(intercept := np.average(problem.target.y - scores, weights=problem.target.weights)):
+        return None
+    training = Training(np.empty(0), problem.target.y, None, "regression", problem.seed, transform.degrees)
+    estimator = carrying(learner.regressor(params), np.append(intercept, weights)[None], training)
+    return WholeFit(estimator, scaler_of(scaling.centre, scaling.spread**2, rows), (scores + intercept)[None])
+
+
+def _scores(problem: Problem, fill: Floats, scaling: Scaling, weights: Floats) -> Floats:
+    """w·z of every row. A column at a time, so that z is never made."""
+    found, step, numbers = np.zeros(len(problem)), np.empty(len(problem)), len(fill)
+    for number, values in enumerate(problem.numbers.T):
+        np.subtract(values, scaling.centre[number], out=step)
+        if number in problem.incomplete:
+            step[np.isnan(values)] = fill[number] - scaling.centre[number]
+        step *= weights[number] / scaling.spread[number]
+        found += step
+    for codes, places in zip(problem.codes.T, OneHot.fit(problem.codes, problem.levels).places, strict=True):
+        found += weights[numbers + places][codes]
+    return found
