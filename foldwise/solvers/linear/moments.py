@@ -93,13 +93,13 @@ class Moments:
         raw = self._held_raw(split, self.block.stop)
         sums = total - (parts[split] if parts else self._sums(held, raw))
         scaling = self._scaling(sums, held, shift)
-        return scaling and self._system(held, raw, sums, scaling, shift)
+        return self._system(held, raw, sums, scaling, shift) if scaling else None
 
     def whole(self) -> tuple[MomentSystem, Scaling] | None:
         """The system of all rows, and their scaling."""
         sums, held, shift = self._totals[0], np.empty(0, np.intp), np.zeros(len(self.flagged))
         scaling = self._scaling(sums, held, shift)
-        system = scaling and self._system(held, np.empty((self.columns, 0)), sums, scaling, shift)
+        system = self._system(held, np.empty((self.columns, 0)), sums, scaling, shift) if scaling else None
         return (system, scaling) if system and scaling else None
 
     def _system(self, held: Ints, raw: Floats, sums: Sums, scaling: Scaling, shift: Floats) -> MomentSystem | None:

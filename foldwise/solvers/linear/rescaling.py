@@ -108,7 +108,7 @@ def _series(first: Floats, changes: Floats, shrink: Floats, enough: Floats) -> F
     total = term = first
     rows: Ints | slice = slice(None)
     for _ in range(_MAX_TERMS):
-        going = (_dots(term, term) > enough).any(axis=0)
+        going = np.asarray((_dots(term, term) > enough).any(axis=0))
         if not (count := np.count_nonzero(going)):
             return total
         if count < len(going) * 0.7:
