@@ -3,6 +3,7 @@
 import logging
 import math
 import resource
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -79,7 +80,7 @@ def _step(store: Store, claim: Claim) -> Commit:
 
 
 def _fit(store: Store, slot: Slot, claim: Claim) -> Commit:
-    started, artifacts = time.monotonic(), JobArtifacts(store, claim.job_id)
+    started, modules, artifacts = time.monotonic(), len(sys.modules), JobArtifacts(store, claim.job_id)
     study = studies.study_of(store, claim.job_id)
     if rebuilding := claim.kind == "rebuild":
         unit = refit_unit(models.result_of(store, claim.job_id).best.params)
@@ -93,7 +94,9 @@ def _fit(store: Store, slot: Slot, claim: Claim) -> Commit:
         outcome: Outcome = run_unit(study, unit, artifacts, on_fit)
     if rebuilding:
         return partial(models.finish_rebuild, store, claim.lease, outcome)
-    return partial(outcomes.finish_unit, store, claim.lease, outcome, artifacts.bytes_saved, time.monotonic() - started)
+    # Loading a library serves every later job, so it must not send this one to the back of a busy queue.
+    seconds = unit.seconds if len(sys.modules) > modules else time.monotonic() - started
+    return partial(outcomes.finish_unit, store, claim.lease, outcome, artifacts.bytes_saved, seconds)
 
 
 @contextmanager
