@@ -76,11 +76,14 @@ class Pool:
                     log.error("Celery's main process ended or froze; starting another")
                     self.restart("died")
                 return
-            for pid in (int(path.name) for path in self.slots.iterdir()):
+            ready = [int(path.name) for path in self.slots.iterdir()]
+            for pid in ready:
                 try:
                     self._inspect_child(pid)
                 except psutil.Error:
                     self._bury(pid, "died")
+            if len(ready) < self._size:
+                self._inspect_starting(ready)
 
     def interrupt(self, pid: int, lease: Lease) -> None:
         """End a child that is still computing for a lease that has lapsed. Celery replaces it."""
@@ -135,6 +138,14 @@ class Pool:
             self._bury(pid, "died")
         elif pid not in self._frozen_since and (activity := self._activity(pid)).deadline < time.monotonic():
             self._bury(pid, "overran", of=activity.lease)
+
+    def _inspect_starting(self, ready: list[int]) -> None:
+        """A child can freeze before it has made its slot, and Celery would wait for it."""
+        with suppress(psutil.Error):
+            for child in psutil.Process(self._main.pid).children():
+                if child.pid not in ready and self._long_frozen(child):
+                    child.kill()
+                    self._bury(child.pid, "died")
 
     def _long_frozen(self, process: psutil.Process) -> bool:
         if process.status() != psutil.STATUS_STOPPED:

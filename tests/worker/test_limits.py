@@ -89,6 +89,15 @@ def test_a_frozen_process_is_replaced(server, http, victim):
     assert not frozen.is_running()
 
 
+def test_a_process_that_freezes_before_it_has_a_slot_is_replaced(server, http):
+    (child,) = eventually(lambda: pool_children(server))
+    (slot,) = eventually(lambda: list(server.data.glob(f"run/*/{child.pid}")))
+    slot.unlink()
+    child.suspend()
+    eventually(lambda: not child.is_running(), "the frozen process to be ended", seconds=60)
+    succeed(http)
+
+
 def test_stopping_hands_units_back_answers_waiting_callers_and_ends_every_process(server, http):
     job = stuck_job(server, http)
     family = server.family()
