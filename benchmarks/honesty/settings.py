@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ _FEATURES = 20
 _SLOPES = 1 / np.arange(1, _FEATURES + 1) / np.linalg.norm(1 / np.arange(1, _FEATURES + 1))
 _GROUP_ROWS = 10
 _MEMORY = 0.8
+_SERIES = {"scheme": "time_series"}
 
 LEAST_SQUARES = {
     "learner": "linear_regression",
@@ -94,10 +96,10 @@ def grouped(random: Random, rows: int) -> tuple[pd.DataFrame, Floats]:
     return _frame(x, x @ _SLOPES + NOISE * values[:, -1]).assign(group=groups), x @ _SLOPES
 
 
-def time_ordered(random: Random, rows: int) -> tuple[pd.DataFrame, Floats]:
+def time_ordered(random: Random, rows: int, memory: float = _MEMORY) -> tuple[pd.DataFrame, Floats]:
     """The features and the noise are stationary AR(1) series."""
     shocks = random.normal(size=(rows + 50, _FEATURES + 1))
-    values = lfilter([np.sqrt(1 - _MEMORY**2)], [1, -_MEMORY], shocks, axis=0)[50:]
+    values = lfilter([np.sqrt(1 - memory**2)], [1, -memory], shocks, axis=0)[50:]
     x = values[:, :-1]
     return _frame(x, x @ _SLOPES + NOISE * values[:, -1]), x @ _SLOPES
 
@@ -112,7 +114,7 @@ MAIN = {
     "regression_500": Setting("Regression, N = 500", 500, regression, _spec()),
     "classes": Setting("Classes, N = 200", 200, classes, _spec(), 5_000),
     "groups": Setting("50 groups of 10 rows", 500, grouped, _spec(group_column="group"), 4_000),
-    "time": Setting("Time order, N = 500", 500, time_ordered, _spec(validation={"scheme": "time_series"}), 4_000),
+    "time": Setting("Time order, N = 500", 500, time_ordered, _spec(validation=_SERIES), 4_000),
     "imbalanced": Setting("AUC, 10% positive, N = 300", 300, imbalanced, _spec(metric="roc_auc"), 5_000),
     "heavy_tails": Setting("Log-normal noise, N = 100", 100, heavy_tails, _spec()),
 }
@@ -131,6 +133,17 @@ VARIANTS = {
             ("repeats", 100, {"folds": 5, "repeats": 3}),
         ]
     },
+    "short_series": Setting("Time order, N = 150", 150, time_ordered, _spec(validation=_SERIES), 4_000),
+    "slow_series": Setting(
+        "Time order, correlation 0.95, N = 500",
+        500,
+        partial(time_ordered, memory=0.95),
+        _spec(validation=_SERIES),
+        4_000,
+    ),
+    "series_mae": Setting(
+        "Time order, `mae`, N = 500", 500, time_ordered, _spec(validation=_SERIES, metric="mae"), 4_000
+    ),
     **{name: Setting(f"`{name}`, N = 100", 100, regression, _spec(metric=name)) for name in ("r2", "mae")},
     **{
         name: Setting(f"`{name}`, 10% positive, N = 300", 300, imbalanced, _spec(block, metric=name), 5_000)

@@ -14,6 +14,7 @@ from foldwise.values import Floats
 
 _FEWEST = {"rows": 10, "groups": 5, "time blocks": 10}
 _FEWEST_OF_A_CLASS = 5
+_MOST_VARIANCE_MISSED = 0.1
 
 
 @dataclass(frozen=True)
@@ -66,16 +67,36 @@ def doubts_about(sampling: Sampling, held: Floats) -> Doubts:
 
 
 def _drift(sampling: Sampling, deviations: Floats) -> tuple[float, list[Notice]]:
-    blocks = np.bincount(sampling.clusters, deviations)
-    alike = float(blocks[1:] @ blocks[:-1]) / max(float(blocks @ blocks), 1e-300)
-    if alike < 1.645 / np.sqrt(len(blocks)):
+    blocks = np.asarray(np.bincount(sampling.clusters, deviations), float)
+    alike, signs = _autocorrelation(blocks), []
+    if alike >= 1.645 / np.sqrt(len(blocks)):
+        signs.append((np.sqrt((1 + alike) / (1 - alike)), "stretches", alike))
+    # A dozen stretches seldom show a slow drift, but the many single times do.
+    assert sampling.times is not None
+    places = np.unique(sampling.times[sampling.scoring.splits.held], return_inverse=True)[1]
+    series = np.asarray(np.bincount(places, deviations), float)
+    if (memory := _autocorrelation(series)) >= 2.33 / np.sqrt(len(series)):
+        missed = _variance_missed(memory, len(series) / len(blocks))
+        if missed > _MOST_VARIANCE_MISSED:
+            signs.append((1 / np.sqrt(1 - missed), "times", memory))
+    if not signs:
         return 1.0, []
+    widening, things, correlation = max(signs)
     message = (
-        f"The error drifts over time: neighbouring stretches have a correlation of {alike:.2f}. The interval was "
+        f"The error drifts over time: neighbouring {things} have a correlation of {correlation:.2f}. The interval was "
         "widened, but it holds only if the future is like the past. Go by the last of m*'s fold_errors, and test g on "
         "later rows."
     )
-    return float(np.sqrt((1 + alike) / (1 - alike))), [Notice(code="error_drifts", message=message)]
+    return float(widening), [Notice(code="error_drifts", message=message)]
+
+
+def _autocorrelation(deviations: Floats) -> float:
+    return float(deviations[1:] @ deviations[:-1]) / max(float(deviations @ deviations), 1e-300)
+
+
+def _variance_missed(memory: float, length: float) -> float:
+    """The share of the variance of an AR(1) series' mean that independent stretches of this length do not see."""
+    return float(2 * memory * (1 - memory**length) / ((1 - memory**2) * length))
 
 
 def _folds(sampling: Sampling, deviations: Floats) -> tuple[float, list[Notice]]:

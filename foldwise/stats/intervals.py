@@ -35,8 +35,10 @@ def interval(
     if not (mean > 0 and 0 < deviation < math.inf):
         return None
     reach = t * deviation / mean
-    # Past a reach of 2 the exponential would put the top beyond any use.
-    high = mean * min(math.exp(min(reach, 100)), 1 + 3.2 * reach)
+    # In a steady series g has many more rows than any fold's fit, so the estimate errs high: its top needs no margin.
+    rise = reach / inflation if sampling.times is not None and not doubts.notices else reach
+    # Past a rise of 2 the exponential would put the top beyond any use.
+    high = mean * min(math.exp(min(rise, 100)), 1 + 3.2 * rise)
     if doubts.skew:
         high = max(high, mean + (t + _PER_SKEW * min(doubts.skew, _MOST_SKEW)) * deviation)
     if sampling.scoring.metric.name == "brier":

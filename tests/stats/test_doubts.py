@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from foldwise.stats.evaluation import e_test_interval
 from foldwise.validation import METRICS, Target
@@ -69,6 +70,17 @@ def test_an_error_that_grows_with_time_is_named():
     noise = np.random.default_rng(1).normal(size=600) * np.linspace(0.2, 3, 600)
     assert "error_drifts" in codes(conclude(line(600, noise=noise), validation={"scheme": "time_series"}))
     assert "error_drifts" not in codes(conclude(line(600), validation={"scheme": "time_series"}))
+
+
+def test_a_drift_too_slow_for_the_stretches_to_show_is_named():
+    def warned(memory, seed):
+        noise = lfilter([np.sqrt(1 - memory**2)], [1, -memory], np.random.default_rng(seed).normal(size=500))
+        return "error_drifts" in codes(
+            conclude(line(500, noise=noise), ONE_RIDGE, validation={"scheme": "time_series"})
+        )
+
+    assert sum(warned(0.95, seed) for seed in range(10)) >= 9
+    assert sum(warned(0.5, seed) for seed in range(10)) <= 1
 
 
 def test_folds_that_are_sites_widen_the_interval():
