@@ -236,7 +236,7 @@ def _decide(source: Source, typed: Typed) -> Typed:
 def _code(cells: pa.ChunkedArray, values: pa.ChunkedArray) -> str | None:
     """A cell that shows these whole numbers to be codes: it has a leading zero, or more digits than an integer."""
     if values.type != pa.int64():
-        if (pc.max(values).as_py() or 0) < 2**63:
+        if numbers.starts_with_fraction(values) or (pc.max(values).as_py() or 0) < 2**63:
             return None
         is_whole = pc.all(pc.ascii_is_decimal(cells.filter(values.is_valid()))).as_py()
         return str(cells[pc.index(values, pc.max(values)).as_py()].as_py()) if is_whole else None

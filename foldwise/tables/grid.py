@@ -87,8 +87,14 @@ def past_cell_length(place: str, limits: Limits) -> TooLarge:
 
 def check_cell_lengths(grid: Grid, limits: Limits) -> None:
     for cells in grid.columns:
-        if cells.type != pa.string() or (pc.max(pc.binary_length(cells)).as_py() or 0) <= limits.max_cell_length:
+        if cells.type != pa.string() or not any(_may_pass(chunk, limits.max_cell_length) for chunk in cells.chunks):
             continue
         row = pc.index(pc.greater(pc.utf8_length(cells), limits.max_cell_length), True).as_py()
         if row >= 0:
             raise past_cell_length(grid.place(row), limits)
+
+
+def _may_pass(chunk: pa.StringArray, length: int) -> bool:
+    """Whether a cell has more bytes than that. Often all of a chunk's cells together have fewer."""
+    text = chunk.buffers()[2]
+    return bool(text) and text.size > length and (pc.max(pc.binary_length(chunk)).as_py() or 0) > length

@@ -180,7 +180,7 @@ def read_numbers(cells: pa.ChunkedArray, spelling: Spelling, bare: bool = True) 
 
 def _exact(values: pa.ChunkedArray, digits: pa.ChunkedArray) -> pa.ChunkedArray:
     """As integers where a float would round them."""
-    if _starts_with_fraction(values):
+    if starts_with_fraction(values):
         return values
     ends = pc.min_max(values).as_py()
     if ends["min"] is None or not EXACT_IN_FLOAT <= max(-ends["min"], ends["max"]) <= 2**63:
@@ -191,7 +191,7 @@ def _exact(values: pa.ChunkedArray, digits: pa.ChunkedArray) -> pa.ChunkedArray:
         return values
 
 
-def _starts_with_fraction(values: pa.ChunkedArray) -> bool:
+def starts_with_fraction(values: pa.ChunkedArray) -> bool:
     """A quick sign that a column is not whole."""
     return any(value and value % 1 for value in values.slice(0, 3).to_pylist())
 
@@ -209,7 +209,7 @@ def present(values: pa.ChunkedArray) -> NDArray[Any]:
 
 def whole_as_integers(values: pa.ChunkedArray) -> pa.ChunkedArray:
     """So that 3 and 3.0 make the same table, and the same class label."""
-    if values.type != pa.float64() or _starts_with_fraction(values):
+    if values.type != pa.float64() or starts_with_fraction(values):
         return values
     numbers = present(values)
     if len(numbers) and np.abs(numbers).max() < EXACT_IN_FLOAT and (numbers == np.floor(numbers)).all():
