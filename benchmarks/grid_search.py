@@ -1,7 +1,7 @@
 """The everyday peer: GridSearchCV over a Pipeline, written from what a spec means and not from the engine."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
 
@@ -44,6 +44,11 @@ def stock_estimator(params: Params, classes: bool) -> Any:
     )
 
 
+def converged_logistic(params: Params, classes: bool) -> Any:
+    """scikit-learn's default stops so far from the minimum that a few rows get another class."""
+    return stock_estimator(params, classes).set_params(solver="newton-cholesky", tol=1e-12)
+
+
 def preprocessing(x: pd.DataFrame, transform: str = "linear") -> Any:
     """No more steps than the table needs."""
     numbers = list(x.select_dtypes("number"))
@@ -62,7 +67,7 @@ def preprocessing(x: pd.DataFrame, transform: str = "linear") -> Any:
 
 def searched(
     outcome: Outcome,
-    chosen: range,
+    chosen: Sequence[int],
     splits: int,
     estimator: Callable[[Params, bool], Any] = stock_estimator,
     jobs: int | None = None,
@@ -94,7 +99,7 @@ def searched(
     return fit
 
 
-def errors_of(search: Any, outcome: Outcome, chosen: range) -> Floats:
+def errors_of(search: Any, outcome: Outcome, chosen: Sequence[int]) -> Floats:
     errors = np.full(outcome.errors.shape, np.nan)
     for split in range(search.n_splits_):
         errors[chosen, split] = outcome.classes - search.cv_results_[f"split{split}_test_score"]
@@ -116,10 +121,17 @@ def grid_search(
     tolerance: float = 1e-8,
     estimator: Callable[[Params, bool], Any] = stock_estimator,
 ) -> Peer:
-    """It runs one candidate in `every`, on the first `splits` splits."""
+    """It runs one candidate in `every`, on the first `splits` splits.
+
+    Logistic regression is timed at its defaults, and its errors are those of a second, converged fit.
+    """
 
     def run(outcome: Outcome) -> Timing:
         chosen = range(every // 2, len(outcome.candidates), every)
-        return whole_job(*cpu_seconds(searched(outcome, chosen, splits, estimator)), outcome, chosen)
+        timing = whole_job(*cpu_seconds(searched(outcome, chosen, splits, estimator)), outcome, chosen)
+        if logistic := [index for index in chosen if outcome.candidates[index]["learner"] == "logistic_regression"]:
+            search = searched(outcome, logistic, splits, converged_logistic)()
+            timing.errors[logistic] = errors_of(search, outcome, logistic)[logistic]
+        return timing
 
     return Peer("GridSearchCV", run, tolerance)

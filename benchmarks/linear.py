@@ -94,7 +94,7 @@ def lasso(options: Options) -> Iterator[Row]:
 
 
 def logistic(options: Options) -> Iterator[Row]:
-    peers = [grid_search(splits=2, tolerance=specialists.LOOSE), specialists.LOGISTIC_CV]
+    peers = [grid_search(splits=2), specialists.LOGISTIC_CV]
     return LOGISTIC.beside(peers, options, specialists.GLUM)
 
 

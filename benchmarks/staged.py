@@ -21,8 +21,6 @@ MIXED = [
     {"learner": "hist_gradient_boosting", "max_iter": SIZES, "max_leaf_nodes": [7, 31]},
     {"learner": "decision_tree", "max_depth": [4, 8]},
 ]
-LOOSE = 5e-3
-"""scikit-learn's default tolerances stop its logistic and lasso fits this far from the minimum."""
 
 
 def on_generated(job: str, rows: int, blocks: list[Params], options: Options, **peer: float) -> Iterator[Row]:
@@ -37,7 +35,7 @@ def on_real(name: str, options: Options) -> Iterator[Row]:
         table = read_table(Path(path), ReadOptions(), Limits())
         job = f"{name.title()}, the default grid; {table.profile.rows:,} × {len(table.profile.columns) - 1}"
         spec = {"target": table.profile.columns[-1].name}
-        yield from contest(job, table, spec, [grid_search(splits=1, tolerance=LOOSE)], options)
+        yield from contest(job, table, spec, [grid_search(splits=1)], options)
 
 
 BENCHMARKS = {
@@ -55,7 +53,7 @@ BENCHMARKS = {
         3_000,
         [{"learner": "svm", "C": [0.1, 0.3, 1, 3, 10], "gamma": [0.01, 0.03, 0.1]}],
     ),
-    "mixed": partial(on_generated, "A mixed grid of 40", 5_000, MIXED, splits=1, tolerance=LOOSE),
+    "mixed": partial(on_generated, "A mixed grid of 40", 5_000, MIXED, splits=1),
     "ames": partial(on_real, "ames"),
     "adult": partial(on_real, "adult"),
 }
