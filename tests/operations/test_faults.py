@@ -1,14 +1,42 @@
 """A short run of the fault harness. `python -m benchmarks.faults` is the long one."""
 
+from functools import wraps
+
+import psutil
 import pytest
+from foldwise.worker.slots import read_slot
 
 from benchmarks import injuries
 from benchmarks.faults import SPECS, disturb, schedule, start_stack
+from tests.services import eventually
+
+
+class AimedScene(injuries.Scene):
+    """Its child is held still in mid-unit. With so few faults, all could otherwise land between units."""
+
+    def child(self):
+        child = super().child()
+        slot = eventually(lambda: next(self.data_dir.glob(f"run/*/{child.pid}"), None), "the child's slot")
+
+        def caught():
+            child.suspend()
+            eventually(lambda: child.status() == psutil.STATUS_STOPPED, "the child to stop")
+            if not (computing := read_slot(slot).computing):
+                child.resume()
+            return computing
+
+        eventually(caught, "the child to compute")
+        return child
+
+
+def in_mid_unit(fault):
+    return wraps(fault)(lambda scene: fault(AimedScene(**vars(scene))))
+
 
 QUICK = {
-    "sqlite": [injuries.kill_child, injuries.fill_disk, injuries.flush_broker, injuries.fail_storage],
+    "sqlite": [in_mid_unit(injuries.kill_child), injuries.fill_disk, injuries.flush_broker, injuries.fail_storage],
     "postgres": [
-        injuries.freeze_child,
+        in_mid_unit(injuries.freeze_child),
         injuries.restart_redis,
         injuries.pass_visibility_timeout,
         injuries.crash_postgres,
