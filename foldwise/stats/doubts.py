@@ -72,9 +72,7 @@ def _drift(sampling: Sampling, deviations: Floats) -> tuple[float, list[Notice]]
     if alike >= 1.645 / np.sqrt(len(blocks)):
         signs.append((np.sqrt((1 + alike) / (1 - alike)), "stretches", alike))
     # A dozen stretches seldom show a slow drift, but the many single times do.
-    assert sampling.times is not None
-    places = np.unique(sampling.times[sampling.scoring.splits.held], return_inverse=True)[1]
-    series = np.asarray(np.bincount(places, deviations), float)
+    series = np.asarray(np.bincount(sampling.time_places, deviations), float)
     if (memory := _autocorrelation(series)) >= 2.33 / np.sqrt(len(series)):
         missed = _variance_missed(memory, len(series) / len(blocks))
         if missed > _MOST_VARIANCE_MISSED:

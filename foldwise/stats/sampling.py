@@ -40,12 +40,18 @@ class Sampling:
         return row_weights(self.scoring)
 
     @cached_property
+    def time_places(self) -> Ints:
+        """In a time series, each prediction's place among the distinct scored times, from 0."""
+        assert self.times is not None
+        return np.unique(self.times[self.scoring.splits.held], return_inverse=True)[1]
+
+    @cached_property
     def _independent(self) -> Ints:
-        held = self.scoring.splits.held
         if self.times is not None:
-            times, places = np.unique(self.times[held], return_inverse=True)
-            blocks = min(len(times), max(_FEWEST_TIME_BLOCKS, round(2 * len(times) ** (1 / 3))))
-            return np.asarray(places * blocks // len(times))
+            times = int(self.time_places.max()) + 1
+            blocks = min(times, max(_FEWEST_TIME_BLOCKS, round(2 * times ** (1 / 3))))
+            return np.asarray(self.time_places * blocks // times)
+        held = self.scoring.splits.held
         return np.unique(held if self.groups is None else self.groups[held], return_inverse=True)[1]
 
     @cached_property
