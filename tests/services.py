@@ -228,6 +228,12 @@ def pool_children(worker: Server) -> list[psutil.Process]:
     return pool[1:]
 
 
+def slot_of(child: psutil.Process, data_dir: Path) -> Path:
+    """The file in which a pool's child shows what it is doing, once it has made it."""
+    (slot,) = eventually(lambda: list(data_dir.glob(f"run/*/{child.pid}")), "the child's slot")
+    return slot
+
+
 @pytest.fixture(scope="session")
 def service(tmp_path_factory) -> Iterator[Server]:
     """One `foldwise serve` for the whole run. Its data is shared, so seal only content of your own making."""

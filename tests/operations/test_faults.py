@@ -8,7 +8,7 @@ from foldwise.worker.slots import read_slot
 
 from benchmarks import injuries
 from benchmarks.faults import SPECS, disturb, schedule, start_stack
-from tests.services import eventually
+from tests.services import eventually, slot_of
 
 
 class AimedScene(injuries.Scene):
@@ -16,7 +16,7 @@ class AimedScene(injuries.Scene):
 
     def child(self):
         child = super().child()
-        slot = eventually(lambda: next(self.data_dir.glob(f"run/*/{child.pid}"), None), "the child's slot")
+        slot = slot_of(child, self.data_dir)
 
         def caught():
             child.suspend()

@@ -9,7 +9,7 @@ from foldwise.settings import Settings
 from foldwise.store.database import Database
 from foldwise.store.schema import UnitRow
 from tests.app.calls import RIDGE, body, get_job, items, submit, succeed, table
-from tests.services import eventually, pool_children, serve
+from tests.services import eventually, pool_children, serve, slot_of
 from tests.worker.receiver import receiving
 
 # One call into libsvm that would last for hours.
@@ -91,8 +91,7 @@ def test_a_frozen_process_is_replaced(server, http, victim):
 
 def test_a_process_that_freezes_before_it_has_a_slot_is_replaced(server, http):
     (child,) = eventually(lambda: pool_children(server))
-    (slot,) = eventually(lambda: list(server.data.glob(f"run/*/{child.pid}")))
-    slot.unlink()
+    slot_of(child, server.data).unlink()
     child.suspend()
     eventually(lambda: not child.is_running(), "the frozen process to be ended", seconds=60)
     succeed(http)
