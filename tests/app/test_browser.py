@@ -24,6 +24,7 @@ def test_swagger_ui_carries_a_file_to_its_result_and_report_with_no_error_and_no
             docs.locator(".information-container").get_by_role("link", name="your jobs").click()
         report = opened.value
         report.locator(f"a[href*='{job['id']}']").click()
+        report.wait_for_url("**/report")  # Until the whole page has loaded.
         assert f"best of {job['result']['candidates']} candidates" in report.locator("#answer").inner_text()
         assert report.get_by_role("img", name="Predicted against actual").is_visible()
     assert errors == []
