@@ -9,8 +9,8 @@ import numpy as np
 from foldwise.values import Floats, Ints
 
 _FEWEST_GROUPS = 256
+_DEEPEST = 512
 _BLOCK_SCORES = 2**18
-_MOST_GATHERED = 2**24
 _LARGEST_SQUARE = 1e30
 
 
@@ -24,45 +24,30 @@ class Screen:
         self.scorer = np.zeros((x.shape[1] + 1, -(-len(x) // self.groups) * self.groups), np.float32)
         self.scorer[:-1, : len(x)], self.scorer[-1, : len(x)] = -2 * x.T, squares
         self.scorer[-1, len(x) :] = np.finfo(np.float32).max
+        self._scores = np.empty((max(32, _BLOCK_SCORES // len(x)), self.scorer.shape[1]), np.float32)
 
     @staticmethod
     def pays(rows: int, held: int, depth: int) -> bool:
-        return rows >= 4 * max(_FEWEST_GROUPS, 4 * depth) and held >= 16
+        return rows >= 4 * max(_FEWEST_GROUPS, 4 * depth) and held >= 16 and depth <= _DEEPEST
 
     def nearest(self, held: Floats, weighs: bool) -> tuple[Floats, Ints] | None:
         """Squared distances and rows, rising: each [held, depth]. None if rounding could matter.
 
         `weighs` says that distances will be inverted, which magnifies the rounding of small ones.
         """
+        from foldwise.solvers.screening_loops import measure
+
         reach = (np.linalg.norm(held, axis=1) + self.longest) ** 2  # No term of a squared distance is larger.
         if not 1 / _LARGEST_SQUARE < reach.min() <= reach.max() < _LARGEST_SQUARE:
             return None
-        slack = reach * (held.shape[1] + 4)
+        error, doubt = (4 * reach * (held.shape[1] + 4) * np.finfo(kind).eps for kind in (np.float32, float))
+        single = np.column_stack([held, np.ones(len(held))]).astype(np.float32)
         distances, rows = np.empty((len(held), self.depth)), np.empty((len(held), self.depth), np.intp)
-        step = max(32, _BLOCK_SCORES // len(self.x))
-        for first in range(0, len(held), step):
-            part = slice(first, first + step)
-            if (found := self._measured(held[part], slack[part] * np.finfo(np.float32).eps)) is None:
+        for first in range(0, len(held), len(self._scores)):
+            part = slice(first, first + len(self._scores))
+            scores = np.matmul(single[part], self.scorer, out=self._scores[: len(held) - first])  # ‖x − y‖² − ‖x‖²
+            grouped = scores.reshape(len(scores), -1, self.groups)
+            if not measure(grouped, error[part], held[part], self.x, distances[part], rows[part]):
                 return None
-            distances[part], rows[part] = found
-            doubt = 4 * slack[part, None] * np.finfo(float).eps
-            if (np.diff(distances[part]) <= doubt).any() or (weighs and (distances[part, :1] <= 1e8 * doubt).any()):
-                return None
-        return distances, rows
-
-    def _measured(self, held: Floats, error: Floats) -> tuple[Floats, Ints] | None:
-        scores = np.column_stack([held, np.ones(len(held))]).astype(np.float32) @ self.scorer  # ‖x − y‖² − ‖x‖²
-        minima = scores.reshape(len(held), -1, self.groups).min(axis=1)
-        bounds = np.partition(minima, self.depth - 1)[:, self.depth - 1] + (4 * error).astype(np.float32)
-        passed = np.flatnonzero(scores <= bounds[:, None])
-        if len(passed) > 4 * self.groups * len(held) or len(passed) * held.shape[1] > _MOST_GATHERED:
-            return None
-        owners, rows = np.divmod(passed, scores.shape[1])
-        starts = np.searchsorted(owners, np.arange(len(held)))
-        places = np.arange(len(owners)) - starts[owners]
-        apart = self.x.take(rows, axis=0)
-        apart -= held.take(owners, axis=0)
-        distances = np.full((len(held), places.max() + 1), np.inf)
-        distances[owners, places] = np.einsum("ij,ij->i", apart, apart)
-        order = distances.argsort(axis=1)[:, : self.depth]
-        return np.take_along_axis(distances, order, axis=1), rows[starts[:, None] + order]
+        tied = (np.diff(distances) <= doubt[:, None]).any() or (weighs and (distances[:, 0] <= 1e8 * doubt).any())
+        return None if tied else (distances, rows)
