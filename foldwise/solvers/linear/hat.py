@@ -1,6 +1,7 @@
 """Leave-one-out residuals from one fit to all rows: (y − ŷ) / (1 − h), with h the row's leverage.
 
-That formula keeps the scaling of all rows; `rescaling.py` corrects ŷ and h for standardising the other rows alone.
+That formula keeps the scaling of all rows. `mild.py` and `rescaling.py` give ŷ and h as they are when the other rows
+alone are standardised.
 """
 
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ import numpy as np
 from scipy import linalg
 
 from foldwise.solvers.linear.design import EPSILON
+from foldwise.solvers.linear.mild import MildPenalties
 from foldwise.solvers.linear.rescaling import Rescaling
 from foldwise.solvers.linear.ridge import MAX_QR_TRACE
 from foldwise.solvers.linear.spectrum import Spectrum
@@ -16,7 +18,7 @@ from foldwise.solvers.linear.systems import RowSystem
 from foldwise.values import Floats, Ints
 
 _TOLERANCE = 1e-9
-_CHUNK_CELLS = 2**19
+_CHUNK_CELLS = 2**17
 
 
 @dataclass(frozen=True)
@@ -66,27 +68,36 @@ def by_spectrum(left: LeftOut, entries: Ints, l2: Floats, standardised: int) -> 
     """Every λ of one prefix, whose last `standardised` entries are rescaled for each row. [λ, outputs, rows]"""
     system = left.system
     spectrum = Spectrum.of(system, entries, l2.min())
-    weights, inverses = spectrum.weights(l2), 1 / (spectrum.values + l2[:, None])
+    mild = MildPenalties.among(l2, spectrum, standardised, system.count) if standardised else None
+    others = np.delete(np.arange(len(l2)), mild.members if mild else [])
     found = np.empty((len(l2), *left.targets.shape))
     step = max(256, _CHUNK_CELLS // max(len(entries), len(l2) * len(left.targets)))
-    for start in range(0, found.shape[2], step):
-        rows = slice(start, start + step)
-        z = system.held[entries, rows]
-        turned = z.T @ spectrum.directions  # [rows, directions]
-        squared = (turned**2).T
-        fitted = (weights.reshape(-1, len(z)) @ z).reshape(*weights.shape[:2], -1)
-        leverage, lengths = inverses @ squared, inverses**2 @ squared  # zᵀv and vᵀv
-        if standardised:
-            x = z[-standardised:].T + system.centre[entries[-standardised:]]
-            changes = np.ascontiguousarray((x**2 * (system.count / (system.count - 1)) - 1) / (system.count - 1))
-            allowed = _allowed(left, rows, fitted, leverage, lengths, weights[:, :, -standardised:])
-            gains = Rescaling(spectrum, turned, changes).gains(l2, weights[:, :, -standardised:], lengths, allowed)
-            fitted, leverage = fitted + gains[0], leverage + gains[1]
-        rounding = EPSILON * (spectrum.values[-1] + l2[:, None]) * lengths
-        found[:, :, rows] = left.scores(fitted, leverage, rounding, rows)
+    for rows in (slice(start, start + step) for start in range(0, found.shape[2], step)):
+        z, numbers = system.held[entries, rows], slice(len(entries) - standardised, None)
+        changes = np.square(z[numbers] + system.centre[entries[numbers], None])
+        changes *= system.count / (system.count - 1) ** 2
+        changes -= 1 / (system.count - 1)
+        if mild:
+            found[mild.members, :, rows] = left.scores(*mild.fits(z, changes), rows)
+        if len(others):
+            found[others, :, rows] = _each_penalty(left, rows, spectrum, l2[others], z, changes)
     if len(spectrum.values) < len(entries):  # A row of no weight may reach into the dropped directions.
         found[:, :, left.weights == 0] = np.nan
     return found
+
+
+def _each_penalty(left: LeftOut, rows: slice, spectrum: Spectrum, l2: Floats, z: Floats, changes: Floats) -> Floats:
+    weights, inverses = spectrum.weights(l2), 1 / (spectrum.values + l2[:, None])
+    turned = spectrum.directions.T @ z  # [directions, rows]
+    squared = turned**2
+    fitted = (weights.reshape(-1, len(z)) @ z).reshape(*weights.shape[:2], -1)
+    leverage, lengths = inverses @ squared, inverses**2 @ squared  # zᵀv and vᵀv
+    if len(changes):
+        weights = weights[:, :, -len(changes) :]
+        allowed = _allowed(left, rows, fitted, leverage, lengths, weights)
+        gains = Rescaling(spectrum, turned, changes).gains(l2, weights, lengths, allowed)
+        fitted, leverage = fitted + gains[0], leverage + gains[1]
+    return left.scores(fitted, leverage, EPSILON * (spectrum.values[-1] + l2[:, None]) * lengths, rows)
 
 
 def _allowed(left: LeftOut, rows: slice, fitted: Floats, leverage: Floats, lengths: Floats, weights: Floats) -> Floats:

@@ -6,8 +6,7 @@ standardised x. With A = zzᵀ + λI, S = λA⁻¹, v = A⁻¹z and D = diag(d),
     t = Dv + DSDv + DSDSDv + ...      ŷ gains λ·t·w      zᵀA⁻¹z gains λ·t·v
 
 The series is summed for each row until a bound on its remainder is within what is allowed. Terms so small that single
-precision keeps them within it too are computed in that, at twice the speed. Penalties far below every eigenvalue have
-nearly the same v, and where the same bound allows it they share the first term of the least.
+precision keeps them within it too are computed in that, at twice the speed.
 """
 
 from dataclasses import dataclass
@@ -29,32 +28,24 @@ class Rescaling:
     """For some rows. The numbers are the spectrum's last entries."""
 
     spectrum: Spectrum
-    turned: Floats  # [rows, directions]: z along the spectrum's directions
-    changes: Floats  # [rows, numbers]: d
+    turned: Floats  # [directions, rows]: z along the spectrum's directions
+    changes: Floats  # [numbers, rows]: d
 
     def gains(self, l2: Floats, weights: Floats, lengths: Floats, allowed: Floats) -> tuple[Floats, Floats]:
         """Of ŷ [λ, outputs, rows] and of zᵀA⁻¹z [λ, rows]; NaN where the series converges too slowly.
 
         `lengths` is vᵀv, and `allowed` how long a part of λ·t may be left out: each [λ, rows].
         """
-        (count, numbers), values = self.changes.shape, self.spectrum.values
+        (numbers, count), values = self.changes.shape, self.spectrum.values
         fit, leverage = np.zeros((*weights.shape[:2], count)), np.zeros((len(l2), count))
-        largest = np.abs(self.changes).max(axis=1)
+        largest = np.maximum(self.changes.max(axis=0), -self.changes.min(axis=0))
         size = np.abs(weights).max(axis=2, keepdims=True) + 1e-300
         shares = weights / size  # Whatever the target's unit, these fit single precision.
         single: tuple[Any, Any] = self.turned.astype(np.float32), self.changes.astype(np.float32)
         row_step = min(count, max(64, _CACHED_CELLS // numbers))
         step = max(1, _CACHED_CELLS // (max(row_step, len(values)) * numbers))
-        rising = np.flatnonzero(l2)[np.argsort(l2[l2 > 0])]
-        if len(slight := self._slight(rising, l2, largest * np.sqrt(lengths[rising[:1]]), largest, allowed)):
-            v = self.turned @ (self.spectrum.directions[-numbers:] / (values + l2[slight[0]])).T
-            t = v * self.changes
-            fit[slight], leverage[slight] = (
-                l2[slight, None, None] * (weights[slight] @ t.T),
-                l2[slight, None] * _dots(t, v),
-            )
-            rising = rising[len(slight) :]
-        for some in np.split(rising, range(step, len(rising), step)) if len(rising) else ():
+        penalised = np.flatnonzero(l2)
+        for some in (penalised[start : start + step] for start in range(0, len(penalised), step)):
             strength, unit = l2[some, None], abs(values[0]) + l2[some, None]  # v times `unit` is no longer than z.
             to_v, shrink, norm = self._matrices(strength, unit)
             rate, room = norm * largest, allowed[some] * unit / strength
@@ -65,23 +56,12 @@ class Rescaling:
             for rows in (slice(start, start + row_step) for start in range(0, count, row_step)):
                 first = single if first_fits[rows].all() else (self.turned, self.changes)
                 later = single[1] if later_fit[rows].all() else self.changes
-                v = first[0][rows] @ to_v.astype(first[0].dtype, copy=False)
-                t = _series(v * first[1][rows], later[rows], shrink, enough[:, rows])
-                fit[some, :, rows] = (strength / unit)[:, None] * size[some] * (shares[some].astype(t.dtype) @ t.mT)
+                v = to_v.astype(first[0].dtype, copy=False) @ first[0][:, rows]
+                t = _series(v * first[1][:, rows], later[:, rows], shrink, enough[:, rows])
+                fit[some, :, rows] = (strength / unit)[:, None] * size[some] * (shares[some].astype(t.dtype) @ t)
                 leverage[some, rows] = strength / unit**2 * _dots(t, v)
             leverage[some] += np.where(rate > _MAX_RATE, np.nan, 0)
         return fit, leverage
-
-    def _slight(self, rising: Ints, l2: Floats, longest: Floats, largest: Floats, allowed: Floats) -> Ints:
-        """The leading penalties for which the first's Dv, no longer than `longest`, will do as t for every row."""
-        strength, values = l2[rising, None], self.spectrum.values
-        if not len(rising) or values[0] <= 0:
-            return rising[:0]
-        rate = largest * (strength / (self._least + strength))
-        # v moves by at most this share of itself, and counts twice in the leverage.
-        moved = 2 * (strength - strength[0]) / (values[0] + strength)
-        close = (rate < 0.5) & (strength * longest * (moved + 2 * rate) <= allowed[rising])
-        return rising[np.logical_and.accumulate(close.all(axis=1))]
 
     @property
     def _least(self) -> float:
@@ -91,20 +71,20 @@ class Rescaling:
 
     def _matrices(self, strength: Floats, unit: Floats) -> tuple[Floats, Floats, Floats]:
         """For each λ: the map from `turned` to v times `unit`, S, and a bound on the norm of S."""
-        values, directions = self.spectrum.values, self.spectrum.directions[-self.changes.shape[1] :]
-        to_v = directions.T / (values + strength)[:, :, None]
-        shrink = np.eye(len(directions)) - (directions * values) @ to_v  # So it has any dropped directions in it.
+        values, directions = self.spectrum.values, self.spectrum.directions[-len(self.changes) :]
+        to_v = directions / (values + strength)[:, None]
+        shrink = np.eye(len(directions)) - to_v @ (directions * values).T  # So it has any dropped directions in it.
         norm = np.fmin(np.abs(shrink).sum(axis=1).max(axis=1)[:, None], strength / (self._least + strength))
         return to_v * unit[:, None], shrink, norm
 
 
 def _dots(first: Floats, second: Floats) -> Floats:
-    """Along the last axis, which is too short for `np.vecdot`'s call to BLAS for each row to pay."""
-    return np.asarray((first * second) @ np.ones(first.shape[-1], first.dtype))
+    """Of each row's two vectors: [..., numbers, rows] to [..., rows]."""
+    return np.asarray(np.einsum("...ij,...ij->...j", first, second))
 
 
 def _series(first: Floats, changes: Floats, shrink: Floats, enough: Floats) -> Floats:
-    """t [λ, rows, numbers], summed until each row's latest term has a squared length within `enough`."""
+    """t [λ, numbers, rows], summed until each row's latest term has a squared length within `enough`."""
     total = term = first
     rows: Ints | slice = slice(None)
     for _ in range(_MAX_TERMS):
@@ -112,10 +92,10 @@ def _series(first: Floats, changes: Floats, shrink: Floats, enough: Floats) -> F
         if not (count := np.count_nonzero(going)):
             return total
         if count < len(going) * 0.7:
-            rows = np.arange(total.shape[1])[rows][going]
-            term, changes, enough = term[:, going], changes[going], enough[:, going]
-        term = term.astype(changes.dtype, copy=False) @ shrink.astype(changes.dtype, copy=False)
+            rows = np.arange(total.shape[2])[rows][going]
+            term, changes, enough = (part.compress(going, axis=-1) for part in (term, changes, enough))
+        term = shrink.astype(changes.dtype, copy=False) @ term.astype(changes.dtype, copy=False)
         term *= changes
-        total[:, rows] += term
-    total[:, rows] += np.where(_dots(term, term) > enough, np.nan, 0)[..., None]
+        total[..., rows] += term
+    total[..., rows] += np.where(_dots(term, term) > enough, np.nan, 0)[:, None]
     return total

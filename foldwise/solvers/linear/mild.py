@@ -1,0 +1,77 @@
+"""Leave-one-out with rescaling, for all the penalties that are not far above the least eigenvalue at once.
+
+With E = I − D of `rescaling.py` and P the inverse of zzᵀ, a row needs (zzᵀ + λE)⁻¹z = (I + λPE)⁻¹Pz. The eigenvalues
+of PE lie in [0, m], where 1 / (1 + λμ) is a Chebyshev series in 2μ/m − 1:
+
+    (T₀ + 2·Σ(−r)ᵏTₖ) / s,      s = √(1 + λm),      r = (s − 1) / (s + 1)
+
+Only the coefficients depend on λ, so each row's terms are computed once. They run until rᵏ is negligible.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldwise.solvers.linear.design import EPSILON
+from foldwise.solvers.linear.spectrum import Spectrum
+from foldwise.values import Floats, Ints
+
+_MAX_CONDITION = 1e5
+_NEGLIGIBLE = 1e-14
+_TERMS_SAVED_PER_PENALTY = 3
+"""About what `Rescaling` takes for one penalty."""
+_CACHED_CELLS = 2**14
+
+
+@dataclass(frozen=True)
+class MildPenalties:
+    members: Ints
+    """Their places among all the penalties."""
+    coefficients: Floats  # [members, terms]
+    inverse: Floats  # [entries, entries]: P
+    reach: float
+    """m"""
+    cross: Floats  # [outputs, entries]
+    condition: float
+
+    @classmethod
+    def among(cls, l2: Floats, spectrum: Spectrum, numbers: int, rows: int) -> "MildPenalties | None":
+        """As many of the least as it pays to serve this way. The numbers are the spectrum's last entries."""
+        values, directions = spectrum.values, spectrum.directions
+        # A direction that was dropped has no inverse, which is harmless only if it lies among the levels.
+        spanned = np.vecdot(directions[-numbers:], directions[-numbers:]).min() > 1 - 1e-13
+        if not (spanned and 0 < values[-1] <= _MAX_CONDITION * values[0]):
+            return None
+        rising, reach = np.argsort(l2), rows / (rows - 1) / values[0]
+        roots = np.sqrt(1 + l2[rising] * reach)
+        ratios = l2[rising] * reach / (1 + roots) ** 2
+        terms = np.ceil(np.log(_NEGLIGIBLE) / np.log(ratios.clip(_NEGLIGIBLE, 0.99)))
+        saved = _TERMS_SAVED_PER_PENALTY * np.cumsum(l2[rising] > 0) - terms
+        if saved[last := int(saved.argmax())] < 0 or ratios[last] >= 0.99:
+            return None
+        coefficients = 2 * (-ratios[: last + 1, None]) ** np.arange(terms[last]) / roots[: last + 1, None]
+        coefficients[:, 0] /= 2
+        inverse, cross = directions / values @ directions.T, (directions @ spectrum.along).T
+        return cls(rising[: last + 1], coefficients, inverse, reach, cross, values[-1] / values[0])
+
+    def fits(self, z: Floats, changes: Floats) -> tuple[Floats, Floats, Floats]:
+        """From z [entries, rows] and d [numbers, rows]: ŷ [members, outputs, rows], zᵀA⁻¹z and its error."""
+        sums = np.empty((self.coefficients.shape[1], len(self.cross) + 1, z.shape[1]))
+        step = max(128, _CACHED_CELLS // len(z))
+        for rows in (slice(start, start + step) for start in range(0, z.shape[1], step)):
+            self._expand(np.ascontiguousarray(z[:, rows]), changes[:, rows], sums[..., rows])
+        found = np.tensordot(self.coefficients, sums, 1)
+        return found[:, :-1], found[:, -1], (EPSILON * self.condition + _NEGLIGIBLE) * sums[0, -1]
+
+    def _expand(self, z: Floats, changes: Floats, sums: Floats) -> None:
+        """Fill `sums` [terms, outputs + 1, rows] with the products of each Tₖ·Pz with zy and with z."""
+        scales, ones = np.full(z.shape, 4 / self.reach), np.ones(len(z))
+        scales[-len(changes) :] *= 1 - changes
+        term, earlier = self.inverse @ z, None
+        for number, line in enumerate(sums):
+            if number:
+                later = self.inverse @ (scales * term)
+                later -= term
+                later -= term
+                earlier, term = term, later / 2 if earlier is None else np.subtract(later, earlier, out=later)
+            line[:-1], line[-1] = self.cross @ term, ones @ (z * term)
