@@ -68,7 +68,7 @@ def _run(random: np.random.Generator) -> list[list[float]]:
     target = random.normal(size=4) / np.sqrt(2 * np.arange(4) + 1)
     y = basis[:, :4] @ target / np.linalg.norm(target)
     y[:_ROWS] += np.sqrt(_NOISE) * random.normal(size=_ROWS)
-    problem = Problem(np.asfortranarray(basis[:, 1:]), np.empty((len(y), 0), np.intp), (), Target(y), seed=0)
+    problem = Problem(list(basis.T[1:]), np.empty((len(y), 0), np.intp), (), Target(y), seed=0)
     plan = _plan()
     shape = plan.shape.model_copy(update=split_shape(_SPLITS))
     held = held_out(Scope(problem, _SPLITS, plan.layout), plan.candidates, shape)

@@ -10,7 +10,7 @@ from foldwise.errors import shown
 from foldwise.notices import Notice
 from foldwise.tables.arrays import coded, floats
 from foldwise.validation import Target
-from foldwise.values import Ints
+from foldwise.values import Floats, Ints
 
 _SAMPLE = 1_000
 _FEWEST_ROWS = 20
@@ -31,10 +31,10 @@ def target_leaks(features: pa.Table, rows: Ints, target: Target) -> list[Notice]
 
 def _sample(target: Target) -> Ints:
     """In random order, with about as many of each class, so that a rare one weighs as much as the others."""
-    order = np.random.default_rng(0).permutation(len(target.y))
+    random = np.random.default_rng(0)
     if not target.classes:
-        return order[:_SAMPLE]
-    share = max(_SAMPLE // target.classes, 50)
+        return random.choice(len(target.y), min(_SAMPLE, len(target.y)), replace=False)
+    order, share = random.permutation(len(target.y)), max(_SAMPLE // target.classes, 50)
     return order[
         np.sort(np.concatenate([np.flatnonzero(target.y[order] == code)[:share] for code in range(target.classes)]))
     ]
@@ -51,6 +51,12 @@ def _leaks(features: pa.Table, target: Target) -> Iterator[tuple[str, str]]:
         if pa.types.is_string(column.type):
             unexplained = likeness.within(coded(column)[0])
         else:  # Even a perfect threshold has a change of class between each class and the next.
-            unexplained = likeness.along(np.argsort(floats(column), kind="stable"), target.classes - 1)
+            unexplained = likeness.along(_rising(floats(column)), target.classes - 1)
         if unexplained <= _BY_VALUE:
             yield name, f"{shown(name)} alone predicts the target almost perfectly."
+
+
+def _rising(values: Floats) -> Ints:
+    """Ties must stay in the sample's random order, but without any the quicker sort will do."""
+    order = np.argsort(values)
+    return order if (np.diff(values[order]) > 0).all() else np.argsort(values, kind="stable")

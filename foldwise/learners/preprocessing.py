@@ -1,5 +1,6 @@
 """The steps before the transform, each fitted on training rows alone: medians, scaling and one-hot levels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +12,11 @@ from foldwise.values import Floats, Ints
 MAX_LEVELS = 100
 
 
-def medians(numbers: Floats, columns: Ints) -> Floats:
-    """The median of each given column, missing values aside; 0 where all are missing."""
-    found = np.zeros(numbers.shape[1])
-    for column in columns:
-        values = numbers[:, column]
+def medians(columns: Sequence[Floats] | Floats, wanted: Ints) -> Floats:
+    """The median of each wanted column, missing values aside; 0 where all are missing, and for the others."""
+    found = np.zeros(len(columns))
+    for column in wanted:
+        values = columns[column]
         missing = np.isnan(values)
         if len(present := values[~missing] if missing.any() else values.copy()):
             found[column] = _median(present)

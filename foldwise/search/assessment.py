@@ -80,7 +80,7 @@ def _sampling(study: Study) -> Sampling:
 
 
 def _tally(sampling: Sampling, ledger: Ledger, indexes: Sequence[int]) -> Tally:
-    return Tally.of(sampling, map(ledger.held_out, ledger.chunks(indexes)))
+    return Tally.of(sampling, ledger.held_out_in_runs(indexes))
 
 
 def _constant_predictions(study: Study, baseline: Ledger) -> Iterator[Floats]:

@@ -64,7 +64,7 @@ def summarise(ledger: Ledger, indexes: Sequence[int], seed: int) -> tuple[Floats
     e_cv, std_error = scoring.mean(errors)
     if indexes and (scoring.pooled or len(scoring.splits) == 1):
         means, spreads = [], []
-        for held in map(ledger.held_out, ledger.chunks(indexes)):
+        for held in ledger.held_out_in_runs(indexes):
             means.append(scoring.metric.error(scoring.held_target, held))
             spreads.append(std_errors(scoring, held, seed))
         e_cv, std_error = np.concatenate(means) if scoring.pooled else e_cv, np.concatenate(spreads)

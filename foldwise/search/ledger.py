@@ -13,6 +13,7 @@ from foldwise.validation import Splits
 from foldwise.values import Floats, Params
 
 _CHUNK_BYTES = 2**23
+_ROWS_NOT_TO_COPY = 2**14
 
 
 @dataclass(frozen=True)
@@ -110,10 +111,19 @@ class Ledger:
         """In the order of `splits.held`; NaN where a candidate lacks the split. [candidates, width, rows]"""
         return gather_held_out(self.tallies, indexes, self._artifacts, self.arena.splits, self._width)
 
-    def chunks(self, indexes: Sequence[int]) -> Iterator[Sequence[int]]:
-        """Runs of candidates whose predictions fit comfortably in memory."""
-        size = max(1, _CHUNK_BYTES // (8 * self._width * len(self.arena.splits.held)))
-        return (indexes[first : first + size] for first in range(0, len(indexes), size))
+    def held_out_in_runs(self, indexes: Sequence[int]) -> Iterator[Floats]:
+        """The same, for so few candidates at a time that they fit comfortably in memory. Never write to them."""
+        splits = self.arena.splits
+        size = max(1, _CHUNK_BYTES // (8 * self._width * len(splits.held)))
+        for run in (indexes[first : first + size] for first in range(0, len(indexes), size)):
+            blocks = [[entry.part.block for entry in self.tallies.entries[index]] for index in run]
+            if len(splits.held) >= _ROWS_NOT_TO_COPY and blocks == [[range(len(splits))]] * len(run):
+                found = {
+                    place: held for place, *_, held in read_entries(self.tallies, run, self._artifacts, self._width)
+                }
+                yield from (found[place][None] for place in range(len(run)))
+            else:
+                yield self.held_out(run)
 
     @property
     def _width(self) -> int:

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 from foldwise.learners import Estimator, Training, learner_of
 from foldwise.learners.preprocessing import MAX_LEVELS, medians
@@ -71,11 +72,11 @@ def relabelled(estimator: Estimator, labels: Any) -> Estimator:
 
 
 def _columns(study: Study, scaler: Any | None, params: Params) -> ColumnTransformer:
-    """Fitted on just enough rows to show every level, then given the medians and the scaler of all rows."""
+    """Fitted on just enough rows to show every level, then given the imputer and the scaler of all rows."""
     problem, parts = study.problem, []
     if study.number_names:
-        transform = study.plan.shape.transform(params)
-        parts.append(("numbers", Pipeline([("impute", _median_imputer()), *steps_of(transform)]), study.number_names))
+        steps = [("impute", FunctionTransformer(_zeros)), *steps_of(study.plan.shape.transform(params))]
+        parts.append(("numbers", Pipeline(steps), study.number_names))
     if study.category_names:
         # A missing level is None or NaN, depending on how a DataFrame was made; the encoder would tell them apart.
         missing = SimpleImputer(missing_values=pd.NA, strategy="constant", fill_value=np.nan, keep_empty_features=True)
@@ -85,11 +86,9 @@ def _columns(study: Study, scaler: Any | None, params: Params) -> ColumnTransfor
     frame = study.table.data.select(study.plan.features).take(study.rows[np.unique(np.concatenate([[0], *firsts]))])
     columns = ColumnTransformer(parts).fit(frame.to_pandas())
     if study.number_names:
-        numbers = columns.named_transformers_["numbers"]
-        numbers["impute"].statistics_ = medians(problem.numbers, np.arange(len(study.number_names)))
-        if scaler:
-            numbers.steps.insert(1, ("scale", scaler))
-            columns.transformers[0][1].steps.insert(1, ("scale", copy(scaler)))
+        fitted = [("impute", _median_imputer(study)), *([("scale", scaler)] if scaler else [])]
+        columns.named_transformers_["numbers"].steps[:1] = fitted
+        columns.transformers[0][1].steps[:1] = [(name, clone(step)) for name, step in fitted]
     if max(problem.levels, default=0) >= MAX_LEVELS:  # Which levels are the rarest depends on every row.
         categories = columns.named_transformers_["categories"]
         levels = study.table.data.select(study.category_names).take(study.rows).to_pandas()
@@ -97,8 +96,20 @@ def _columns(study: Study, scaler: Any | None, params: Params) -> ColumnTransfor
     return columns
 
 
-def _median_imputer() -> SimpleImputer:
-    return SimpleImputer(strategy="median", keep_empty_features=True)
+def _zeros(frame: pd.DataFrame) -> Floats:
+    """Stands in for the imputer, whose checks of a DataFrame take longer than a small job's folds."""
+    return np.zeros(frame.shape)
+
+
+def _median_imputer(study: Study) -> SimpleImputer:
+    if len(study.rows) < study.table.profile.rows:
+        found = medians(study.problem.columns, np.arange(len(study.number_names)))
+    else:
+        profiled = {column.name: column.median for column in study.table.profile.columns}
+        found = np.array([profiled[name] for name in study.number_names], float)
+    imputer = SimpleImputer(strategy="median", keep_empty_features=True).fit(np.zeros((1, len(found))))
+    imputer.statistics_, imputer.feature_names_in_ = found, np.array(study.number_names, object)
+    return imputer
 
 
 def z_of(model: Pipeline, frame: pd.DataFrame) -> Floats:

@@ -128,4 +128,4 @@ def _tally(spec: Spec, ledger: Ledger, runners: Sequence[int], stop: int) -> Tal
     rows = int(arena.splits.starts[stop])
     first = replace(arena.splits, held=arena.splits.held[:rows], starts=arena.splits.starts[: stop + 1], repeats=1)
     sampling = Sampling(replace(arena.scoring, splits=first), spec.seed, arena.keys.groups)
-    return Tally.of(sampling, (ledger.held_out(chunk)[..., :rows] for chunk in ledger.chunks(runners)))
+    return Tally.of(sampling, (held[..., :rows] for held in ledger.held_out_in_runs(runners)))

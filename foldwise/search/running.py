@@ -31,8 +31,7 @@ def _run_part(study: Study, part: Part, errors: Floats, held: Floats, on_fit: On
     arena = study.arena(part.arena)
     solved = solve(SOLVERS.get(part.solver, SOLVERS[Refit.name]), arena.scope, part.params, part.block, on_fit, held)
     errors[:] = arena.scoring.fold_errors(held, part.block)
-    weights = ~np.isnan(errors) * arena.scoring.fold_weights[part.first : part.stop]
-    tallies = []
+    fold_weights, tallies = arena.scoring.fold_weights[part.first : part.stop], []
     for member, row in enumerate(errors):
         solver = part.solver if solved.answered[member].any() else Refit.name
         if failure := solved.failures.get(member):
@@ -40,7 +39,8 @@ def _run_part(study: Study, part: Part, errors: Floats, held: Floats, on_fit: On
         elif (row > _LARGEST_ERROR).any():
             tallies.append(Tally(solver=solver, error="Its error is too large to compute with"))
         else:
-            total, weight = float(np.nan_to_num(row) @ weights[member]), float(weights[member].sum())
+            counted = ~np.isnan(row)
+            total, weight = float(np.where(counted, row, 0) @ fold_weights), float(counted @ fold_weights)
             tallies.append(Tally(solver=solver, converged=bool(solved.converged[member]), total=total, weight=weight))
     return tallies
 

@@ -63,15 +63,16 @@ class Study:
 
     @cached_property
     def problem(self) -> Problem:
-        """The features, copied out of the table."""
-        numbers = np.empty((len(self.rows), len(self.number_names)), order="F")
-        for place, name in enumerate(self.number_names):
-            numbers[:, place] = floats(cells(self.table.data, name, self.rows))
+        """The features. A column of floats with no gaps is not copied."""
+        data = self.table.data
+        numbers = [floats(cells(data, name, self.rows)) for name in self.number_names]
+        complete = frozenset(place for place, name in enumerate(self.number_names) if not data[name].null_count)
         codes = np.empty((len(self.rows), len(self.category_names)), np.intp)
         for place, name in enumerate(self.category_names):
-            codes[:, place] = coded(cells(self.table.data, name, self.rows))[0]
-        numbers.flags.writeable = codes.flags.writeable = False
-        return Problem(numbers, codes, tuple((codes.max(axis=0) + 1).tolist()), self.target, self.spec.seed)
+            codes[:, place] = coded(cells(data, name, self.rows))[0]
+        for array in (*numbers, codes):
+            array.flags.writeable = False
+        return Problem(numbers, codes, tuple((codes.max(axis=0) + 1).tolist()), self.target, self.spec.seed, complete)
 
     @cached_property
     def main(self) -> Arena:

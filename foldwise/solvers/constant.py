@@ -30,7 +30,7 @@ class SharedConstant(Solver):
             left = np.maximum(np.bincount(target.y, weights, classes) - held.reshape(-1, classes), 0)
             values = scope.layout.of_probabilities((left.T / left.sum(axis=1))[:, folds], np.arange(classes))
         else:
-            centre = np.median(target.y)
+            centre = np.median(target.y[:: 1 + len(target.y) // 1_000])
             shares = weights * (target.y - centre)
             left = (shares.sum() - np.bincount(folds, shares[rows])) / (
                 weights.sum() - np.bincount(folds, weights[rows])

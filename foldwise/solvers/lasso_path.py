@@ -43,11 +43,15 @@ class LassoPath(Solver):
         for split in block:
             on_fit(len(group))
             system = systems.of(split)
-            yield HeldOut(range(len(group)), split, answers.of(split, system, _weights(models, system)))
+            weights, free = l1_weights(models, system)
+            if len(loose := (places := np.nonzero(free.any(axis=2)))[0]):
+                moved = np.abs(system.scores(free[places], np.zeros(len(loose)))).max(axis=1)
+                weights[loose[moved * np.sqrt(system.total_weight) > AMBIGUITY]] = np.nan
+            yield HeldOut(range(len(group)), split, answers.of(split, system, weights))
 
 
-def _weights(models: Group, system: System) -> Floats:
-    """NaN where declined. [candidates, outputs, entries]"""
+def l1_weights(models: Group, system: System) -> tuple[Floats, Floats]:
+    """The weights, NaN if not found, and a direction in which they are not unique. [candidates, outputs, entries]"""
     from foldwise.solvers.linear.active_set import l1_path  # Importing the compiler takes half a second.
 
     entries, sizes, usable = usable_entries(system, models.sizes)
@@ -60,8 +64,5 @@ def _weights(models: Group, system: System) -> Floats:
         for output, cross in enumerate(system.cross[own].T):
             path = l1_path(gram, cross, np.outer(l1[members] / 2, ones), np.outer(l2[members], ones), 0 * ones)
             weights[members[:, None], output, own], free[members[:, None], output, own] = path
-    if len(loose := (places := np.nonzero(free.any(axis=2)))[0]):
-        moved = np.abs(system.scores(free[places], np.zeros(len(loose)))).max(axis=1)
-        usable[loose[moved * np.sqrt(system.total_weight) > AMBIGUITY]] = False
     weights[~usable] = np.nan
-    return weights
+    return weights, free

@@ -69,7 +69,7 @@ def _ordinary(design: Design, rows: Ints) -> NDArray[np.bool_]:
         ordinary &= np.bincount(problem.target.y)[problem.target.y[rows]] > 1
     for column in design.crowded:
         ordinary &= ~fragile_levels(np.bincount(problem.codes[:, column]))[problem.codes[rows, column]]
-    for values in problem.numbers.T if design.transform.scale == "minmax" else ():
+    for values in problem.columns if design.transform.scale == "minmax" else ():
         for end in (np.fmin.reduce(values), np.fmax.reduce(values)):
             if np.count_nonzero(values == end) == 1:
                 ordinary &= values[rows] != end
@@ -79,8 +79,8 @@ def _ordinary(design: Design, rows: Ints) -> NDArray[np.bool_]:
 def _alike(design: Design, rows: Ints, places: Ints) -> Iterator[tuple[Ints, Floats, Floats | None]]:
     """Sets of places in `rows` whose leaving out gives the same medians and weights, where that is worth a fit."""
     problem, target = design.problem, design.problem.target
-    fill = np.zeros(problem.numbers.shape[1])
-    medians = np.nan_to_num(Medians(problem.numbers.T[problem.incomplete]).without_each(rows[places]))
+    fill = np.zeros(len(problem.columns))
+    medians = np.nan_to_num(Medians(problem.stacked(problem.incomplete)).without_each(rows[places]))
     kinds = np.zeros(len(places), np.intp)
     for line in [*medians, *([target.y[rows[places]]] if design.balanced else [])]:
         values, codes = np.unique(line, return_inverse=True)

@@ -83,7 +83,7 @@ class Scope:
         if split in self._folds:
             return self._folds[split]
         fold = Fold(self.problem, self.splits.train(split), self.splits.validation(split))
-        size = 24 * len(self.problem) * (1 + self.problem.numbers.shape[1] + sum(self.problem.levels))
+        size = 24 * len(self.problem) * (1 + len(self.problem.columns) + sum(self.problem.levels))
         if len(self._folds) < min(100, _KEPT_FOLD_BYTES // size):
             self._folds[split] = fold
         return fold

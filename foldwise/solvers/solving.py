@@ -36,9 +36,13 @@ def solve(
             return
         splits = answer.splits if isinstance(answer.splits, range) else range(answer.splits, answer.splits + 1)
         first, stop, members = splits.start - block.start, splits.stop - block.start, np.asarray(answer.members)
-        held[members, :, starts[first] : starts[stop]] = answer.values
-        finite = np.isfinite(answer.values).all(axis=1)
-        done[members, first:stop] = np.logical_and.reduceat(finite, starts[first:stop] - starts[first], axis=1)
+        if np.isfinite(np.vdot(answer.values, answer.values)):
+            done[members, first:stop] = True
+        else:
+            finite = np.isfinite(answer.values).all(axis=1)
+            done[members, first:stop] = np.logical_and.reduceat(finite, starts[first:stop] - starts[first], axis=1)
+        everyone = np.array_equal(members, np.arange(len(group)))
+        held[slice(None) if everyone else members, :, starts[first] : starts[stop]] = answer.values
         solved.converged[members] &= answer.converged
 
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):

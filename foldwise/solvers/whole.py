@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.linalg.blas import daxpy
 
 from foldwise.learners import Estimator, Training, learner_of
 from foldwise.learners.preprocessing import OneHot, scaler_of
 from foldwise.learners.squared import SquaredError
 from foldwise.learners.weights import carrying
+from foldwise.solvers.lasso_path import l1_weights
 from foldwise.solvers.least_squares import Group, penalty_of
 from foldwise.solvers.linear.design import Scaling
 from foldwise.solvers.linear.moments import Moments
@@ -33,11 +35,11 @@ class WholeFit:
 
 @np.errstate(all="ignore")
 def from_moments(scope: Scope, params: Params) -> WholeFit | None:
-    """None unless it is a regression on the standardised numbers themselves, without L1, that sums can decide."""
+    """None unless it is a regression on the standardised numbers themselves that sums can decide."""
     problem, learner, penalty = scope.problem, learner_of(params), penalty_of(params)
-    if not isinstance(learner, SquaredError) or penalty is None or penalty.l1 or not penalty.free_intercept:
+    if not isinstance(learner, SquaredError) or penalty is None or not penalty.free_intercept:
         return None
-    group, (rows, numbers) = Group(scope, [params]), problem.numbers.shape
+    group, rows, numbers = Group(scope, [params]), len(problem), len(problem.columns)
     design, transform = group.design, group.design.transform
     plain = (transform.scale, transform.degree, transform.terms) == ("standard", 1, numbers)
     if problem.target.classes or not plain or rows * numbers < MIN_CELLS or rows <= 2 * design.width:
@@ -46,9 +48,14 @@ def from_moments(scope: Scope, params: Params) -> WholeFit | None:
     if not (whole := moments.whole()):
         return None
     system, scaling = whole
-    found = ridge_weights(design, system, group.sizes, group.penalties(system.total_weight)[1], group.counted)[0, 0]
+    if penalty.l1:
+        found, free = l1_weights(group, system)
+        if free.any():
+            return None
+    else:
+        found = ridge_weights(design, system, group.sizes, group.penalties(system.total_weight)[1], group.counted)
     # A design has the levels first, and z has them last.
-    weights = np.roll(found, -design.first_term)
+    weights = np.roll(found[0, 0], -design.first_term)
     scores = _scores(problem, moments.fill, scaling, weights)
     if not np.isfinite(intercept := np.average(problem.target.y - scores, weights=problem.target.weights)):
         return None
@@ -59,13 +66,13 @@ def from_moments(scope: Scope, params: Params) -> WholeFit | None:
 
 def _scores(problem: Problem, fill: Floats, scaling: Scaling, weights: Floats) -> Floats:
     """w·z of every row. A column at a time, so that z is never made."""
-    found, step, numbers = np.zeros(len(problem)), np.empty(len(problem)), len(fill)
-    for number, values in enumerate(problem.numbers.T):
-        np.subtract(values, scaling.centre[number], out=step)
-        if number in problem.incomplete:
-            step[np.isnan(values)] = fill[number] - scaling.centre[number]
-        step *= weights[number] / scaling.spread[number]
-        found += step
+    numbers = len(fill)
+    slopes = weights[:numbers] / scaling.spread
+    # Centring the sum, and not each column, loses only the digits that `MAX_OFFSET` allows.
+    found = np.full(len(problem), -slopes @ scaling.centre)
+    for number, values in enumerate(problem.columns):
+        filled = np.where(np.isnan(values), fill[number], values) if number in problem.incomplete else values
+        found = daxpy(filled, found, a=slopes[number])
     for codes, places in zip(problem.codes.T, OneHot.fit(problem.codes, problem.levels).places, strict=True):
         found += weights[numbers + places][codes]
     return found

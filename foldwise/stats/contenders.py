@@ -17,11 +17,11 @@ def ruled_out(tally: Tally, top: float, widening: float) -> NDArray[np.bool_]:
 
     The test compares each paired z with the 95% point of the largest z in a resample (max-t).
     """
-    means, leader, deviations = tally.means, tally.means.argmin(), tally.deviations
-    gaps, paired = means - means[leader], deviations - deviations[leader]
-    spreads = tally.std_errors(paired)
-    scaled = np.nan_to_num(paired / spreads[:, None], posinf=0, neginf=0)
-    largest = np.quantile((tally.sampling.resamples @ scaled.T).max(axis=1), 0.95)
+    means, leader, (sums, weights) = tally.means, tally.means.argmin(), tally.resampled
+    gaps, spreads = means - means[leader], tally.std_errors(tally.deviations - tally.deviations[leader])
+    distinct = spreads > 1e-12 * np.abs(means)  # Any other differs from the leader by rounding alone.
+    scaled = (sums - sums[:, leader, None] - gaps * weights)[:, distinct] / spreads[distinct]
+    largest = np.quantile(scaled.max(axis=1, initial=0), 0.95)
     critical = _MARGIN * widening * max(largest, 1.645) * quantile(tally.sampling) / special.ndtri(0.975)
     behind = gaps > 1e-9 * np.abs(means)
     return np.asarray(behind & ((gaps > critical * spreads) | (tally.prospects > top)))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.stats.tally import Tally
-from foldwise.values import Floats, Ints
+from foldwise.values import Ints
 
 # Rows are both trained on and validated, so a chance pattern shows on both sides of a resample. On pure noise about
 # a quarter of the optimism survives, which is a third of what the bootstrap finds.
@@ -26,15 +26,15 @@ class Corrected:
 
 def correct(tally: Tally, chosen: int, rule: str, baseline: float) -> Corrected:
     """The tally's candidates stand simplest first; `chosen` is m*'s place, and `baseline` the constant's mean loss."""
-    counts, likeness = tally.sampling.resamples, tally.sampling.likeness
-    winners, places = np.unique(_winners(tally, counts, rule), return_inverse=True)
-    sums, absent = tally.sums[winners], (counts == 0) * likeness
+    winners, places = np.unique(_winners(tally, rule), return_inverse=True)
+    sums, likeness = tally.sums[winners], tally.sampling.likeness
     if tally.sampling.scoring.metric.ceiling is None:
         # A rival that explodes on one row wins whenever that row is not drawn. That says nothing of m*.
         sums = np.minimum(sums, (tally.sums[chosen] / tally.weights).max() * tally.weights)
-    unseen = absent @ sums.T / (absent @ tally.weights)[:, None]  # [resamples, winners]
+    totals = np.vstack([sums, tally.weights]) * likeness @ tally.sampling.resamples.absent.T
+    unseen = (totals[:-1] / totals[-1]).T  # [resamples, winners]
     unseen += sums @ likeness - unseen.mean(axis=0)  # Removes the noise of drawing: a sure winner keeps its E_cv.
-    scores = unseen[np.arange(len(counts)), places]
+    scores = unseen[np.arange(len(places)), places]
     mean, deviation, seen = float(scores.mean()), float(scores.std()), float(tally.prospects[chosen])
     if deviation > 0 and mean > seen and mean < baseline and len(tally.sampling.scoring.splits) > 1:
         like_noise = np.exp(-0.5 * np.square((baseline - mean) / deviation))
@@ -44,8 +44,8 @@ def correct(tally: Tally, chosen: int, rule: str, baseline: float) -> Corrected:
     return Corrected(float(np.clip(mean, 0, tally.sampling.scoring.metric.ceiling)), deviation)
 
 
-def _winners(tally: Tally, counts: Floats, rule: str) -> Ints:
-    drawn = counts @ tally.sums.T / (counts @ tally.weights)[:, None]  # [resamples, candidates]
+def _winners(tally: Tally, rule: str) -> Ints:
+    drawn = np.divide(*tally.resampled)  # [resamples, candidates]
     least = drawn.min(axis=1)
     bar = least + 1e-9 * np.abs(least)
     if rule == "one_se":

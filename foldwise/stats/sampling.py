@@ -5,10 +5,11 @@ A cluster is the predictions that are drawn together: a row in every repeat, a w
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
+from scipy import sparse
 
 from foldwise.stats.losses import row_weights
 from foldwise.validation import RowMetric, Scoring
@@ -19,6 +20,14 @@ Kind = Literal["rows", "groups", "time blocks"]
 _MOST_CLUSTERS = 1_000
 _FEWEST_TIME_BLOCKS = 10
 _RESAMPLES = 1_000
+
+
+@dataclass(frozen=True)
+class Resamples:
+    """Draws of clusters with replacement, each of which leaves some out. Never write to them."""
+
+    counts: Floats  # [resamples, clusters]
+    absent: Floats  # [resamples, clusters]: 1 where the count is 0
 
 
 @dataclass(frozen=True)
@@ -52,7 +61,8 @@ class Sampling:
             blocks = min(times, max(_FEWEST_TIME_BLOCKS, round(2 * times ** (1 / 3))))
             return np.asarray(self.time_places * blocks // times)
         held = self.scoring.splits.held
-        return np.unique(held if self.groups is None else self.groups[held], return_inverse=True)[1]
+        codes = held if self.groups is None else self.groups[held]
+        return np.asarray(np.cumsum(np.bincount(codes) > 0)[codes] - 1)
 
     @cached_property
     def clusters(self) -> Ints:
@@ -63,12 +73,25 @@ class Sampling:
         return np.asarray(np.random.default_rng(self.seed).permutation(count)[self._independent] % _MOST_CLUSTERS)
 
     @cached_property
+    def cluster_weights(self) -> Floats:
+        """Each cluster's share of E_cv; some may be 0."""
+        return np.asarray(np.bincount(self.clusters, self.weights), float)
+
+    @cached_property
+    def _members(self) -> sparse.csc_array:
+        return sparse.csc_array((self.weights, self.clusters, np.arange(len(self.weights) + 1)))
+
+    def summed(self, losses: Floats) -> Floats:
+        """Σ weight × loss in each cluster, from one loss for each prediction."""
+        return np.asarray(self._members @ losses)
+
+    @cached_property
     def likeness(self) -> Floats:
         """How much more each cluster that carries weight counts for g than for E_cv; 1 except in a time series.
 
         There g is most like the fits that had most rows, so a fold counts by the rows that came before it.
         """
-        weights, splits = np.bincount(self.clusters, self.weights), self.scoring.splits
+        weights, splits = self.cluster_weights, self.scoring.splits
         if self.times is None:
             return np.ones(np.count_nonzero(weights))
         firsts = np.minimum.reduceat(self.times[splits.held], splits.starts[:-1])
@@ -76,22 +99,24 @@ class Sampling:
         raised = np.bincount(self.clusters, self.weights * earlier)
         return np.asarray(raised[weights > 0] / weights[weights > 0] / raised.sum())
 
+    @property
+    def resamples(self) -> Resamples:
+        """Of the clusters that carry weight."""
+        return _resamples(int(np.count_nonzero(self.cluster_weights)), self.seed)
+
     @cached_property
-    def resamples(self) -> Floats:
-        """How often each cluster that carries weight is drawn; every resample leaves one out. [resamples, clusters]"""
-        clusters = int(np.count_nonzero(np.bincount(self.clusters, self.weights)))
-        counts = resample_counts(clusters, _RESAMPLES, np.random.default_rng([self.seed, 1]))
-        return np.asarray(counts[(counts == 0).any(axis=1)])
+    def _independent_weights(self) -> Floats:
+        return np.asarray(np.bincount(self._independent, self.weights), float)
 
     @cached_property
     def count(self) -> int:
         """How many independent rows, groups or time blocks carry weight."""
-        return int(np.count_nonzero(np.bincount(self._independent, self.weights)))
+        return int(np.count_nonzero(self._independent_weights))
 
     @cached_property
     def effective_count(self) -> float:
         """How many of equal weight they are worth (Kish)."""
-        return float(1 / (np.bincount(self._independent, self.weights) ** 2).sum())
+        return float(1 / (self._independent_weights**2).sum())
 
     @cached_property
     def _by_row(self) -> Floats:
@@ -118,6 +143,13 @@ class Sampling:
             return float(min(self.rows, 2 * self.class_rows[target.positive]))
         present = self.class_rows[self.class_rows > 0]
         return float(len(present) ** 2 / (1 / present).sum())
+
+
+@lru_cache(maxsize=1)  # Nearly all large tables have the most clusters and the default seed.
+def _resamples(clusters: int, seed: int) -> Resamples:
+    counts = resample_counts(clusters, _RESAMPLES, np.random.default_rng([seed, 1]))
+    counts = counts[(counts == 0).any(axis=1)]
+    return Resamples(counts, (counts == 0).astype(float))
 
 
 def resample_counts(size: int, resamples: int, random: np.random.Generator) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,16 +23,16 @@ class Tally:
     @classmethod
     def of(cls, sampling: Sampling, chunks: Iterable[Floats]) -> "Tally":
         """From held-out predictions, a few candidates at a time: each [candidates, width, rows]."""
-        weights = np.bincount(sampling.clusters, sampling.weights)
+        weights = sampling.cluster_weights
         sums = [
-            np.bincount(sampling.clusters, losses * sampling.weights)
+            sampling.summed(losses)
             for chunk in chunks
             for held in (few_at_a_time(chunk) if sampling.scoring.metric.is_mean else [chunk])
             for losses in row_losses(sampling.scoring, held, sampling.weights, sampling.times is not None)
         ]
         return cls(sampling, np.array(sums, float)[:, weights > 0], np.asarray(weights[weights > 0], float))
 
-    @property
+    @cached_property
     def means(self) -> Floats:
         """Each candidate's mean loss."""
         return np.asarray(self.sums.sum(axis=1))
@@ -41,10 +42,16 @@ class Tally:
         """The same, with each cluster counted by its likeness to g."""
         return np.asarray(self.sums @ self.sampling.likeness)
 
-    @property
+    @cached_property
     def deviations(self) -> Floats:
         """How far each cluster moves each mean. [candidates, clusters]"""
         return self.sums - self.means[:, None] * self.weights
+
+    @cached_property
+    def resampled(self) -> tuple[Floats, Floats]:
+        """Each resample's totals of `sums` [resamples, candidates] and of `weights` [resamples, 1]."""
+        totals = (np.vstack([self.sums, self.weights]) @ self.sampling.resamples.counts.T).T
+        return totals[:, :-1], totals[:, -1:]
 
     def std_errors(self, deviations: Floats) -> Floats:
         """Of the means with these deviations, or of differences between means."""

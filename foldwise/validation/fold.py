@@ -33,7 +33,7 @@ class Fold:
         """The fitted scaler or None, and the training and validation numbers, imputed and scaled."""
         if scale not in self._scaled:
             sides = [self.problem.numbers_of(rows) for rows in (self.train, self.validation)]
-            fill = medians(sides[0], self.problem.incomplete)
+            fill = medians(sides[0].T, self.problem.incomplete)
             sides = [impute(side, fill, self.problem.incomplete) for side in sides]
             if scaler := fit_scaler(scale, sides[0]):
                 sides = [rescale(scaler, side) for side in sides]
@@ -42,7 +42,7 @@ class Fold:
 
     def transformed(self, params: Params) -> tuple[Training, Floats]:
         """What the candidate's learner is fitted to, and z of the validation rows. The latest is kept."""
-        transform = Transform.of(params, self.problem.numbers.shape[1])
+        transform = Transform.of(params, len(self.problem.columns))
         if self._latest is None or self._latest[0] != transform:
             self._latest = None  # Frees the previous z before the next is made.
             _, *sides = self.scaled(transform.scale)

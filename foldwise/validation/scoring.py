@@ -59,10 +59,11 @@ class Scoring:
 
     def mean(self, errors: Floats) -> tuple[Floats, Floats]:
         """E_cv and its standard error from the first splits' errors [candidates, splits]; NaN where there is none."""
-        counted = ~np.isnan(errors)
-        weights, count = counted * self.fold_weights[: errors.shape[1]], counted.sum(axis=1)
+        counted, weights = ~np.isnan(errors), self.fold_weights[: errors.shape[1]]
+        if not counted.all():
+            errors, weights = np.where(counted, errors, 0), counted * weights
+        total, count = weights.sum(axis=-1), np.count_nonzero(counted, axis=1)
         with np.errstate(all="ignore"):
-            shares = weights / weights.sum(axis=1, keepdims=True)
-            means = np.where(counted, errors * weights, 0).sum(axis=1) / weights.sum(axis=1)
-            squares = np.where(counted, (shares * (errors - means[:, None])) ** 2, 0).sum(axis=1)
-            return means, np.where(count > 1, np.sqrt(squares * count / (count - 1)), np.nan)
+            means = (errors * weights).sum(axis=1) / total
+            shares = (errors - means[:, None]) * (weights / total[..., None])
+            return means, np.where(count > 1, np.sqrt(np.vecdot(shares, shares) * count / (count - 1)), np.nan)

@@ -47,7 +47,7 @@ def awkward_problem(random, trait, rows, classes):
         weights[random.integers(0, rows, 2)] = 0
     numbers = np.asfortranarray(_spoiled(random, traits, x))
     numbers.flags.writeable = codes.flags.writeable = y.flags.writeable = False
-    return Problem(numbers, codes, tuple((codes.max(axis=0) + 1).tolist()), Target(y, weights, classes), seed=3)
+    return Problem(numbers.T, codes, tuple((codes.max(axis=0) + 1).tolist()), Target(y, weights, classes), seed=3)
 
 
 def _spoiled(random, traits, x):
@@ -96,7 +96,7 @@ def awkward_splits(random, scheme, problem):
 
 def _odd_rows(problem):
     """Those whose leaving out changes the most: extremes, a gap, the lightest, and the rarest level and class."""
-    numbers, target = problem.numbers, problem.target
+    numbers, target = problem.columns.T, problem.target
     rows = [*np.nanargmax(numbers[:, [0, -1]], axis=0), np.isnan(numbers[:, 0]).argmax()]
     rows += [] if target.weights is None else [target.weights.argmin()]
     coded = [*problem.codes.T[:1], *([target.y] if target.classes else [])]
@@ -111,7 +111,7 @@ def shape_of(problem, splits):
         splits=len(splits),
         complement=splits.training is None,
         single_rows=splits.single_rows,
-        numbers=problem.numbers.shape[1],
+        numbers=len(problem.columns),
         levels=sum(min(count, 100) for count in problem.levels),
         incomplete=bool(len(problem.incomplete)),
         classes=problem.target.classes,

@@ -25,7 +25,7 @@ def messy(rows=90, classes=0, weighted=False, coarse=False, categories=True):
         y = np.digitize(y, np.quantile(y, np.arange(1, classes) / classes))
     numbers[random.random(rows) < 0.1, 2] = np.nan
     weights = random.uniform(0.2, 3, rows) if weighted else None
-    return Problem(np.asfortranarray(numbers), codes, (4,) * categories, Target(y, weights, classes), seed=7)
+    return Problem(numbers.T.copy(), codes, (4,) * categories, Target(y, weights, classes), seed=7)
 
 
 @dataclass
@@ -51,7 +51,7 @@ def both(problem, candidates, folds=2, held=None):
         splits=len(splits),
         complement=True,
         single_rows=splits.single_rows,
-        numbers=problem.numbers.shape[1],
+        numbers=len(problem.columns),
         levels=sum(problem.levels),
         incomplete=bool(len(problem.incomplete)),
         classes=classes,

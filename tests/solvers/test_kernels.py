@@ -51,9 +51,7 @@ def test_no_matrix_passes_the_memory_bound(monkeypatch):
 
 
 def test_a_score_of_exactly_zero_predicts_as_in_libsvm():
-    problem = Problem(
-        np.array([[0.0], [-1], [1]]), np.empty((3, 0), np.intp), (), Target(np.array([0, 0, 1]), None, 2), 0
-    )
+    problem = Problem([np.array([0.0, -1, 1])], np.empty((3, 0), np.intp), (), Target(np.array([0, 0, 1]), None, 2), 0)
     found = both(problem, grid("svm", kernel="linear", C=[1.0, 2.0]), held=[[0]])
     assert not found.shared.held[:, 1].any()
     found.agree()

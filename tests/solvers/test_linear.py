@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from foldwise.limits import Limits
 from foldwise.search import Study, plan_job
 from foldwise.solvers import SOLVERS, Scope, solve
+from foldwise.solvers.linear.mild import MildPenalties
 from foldwise.solvers.linear.moments import Systems
 from foldwise.solvers.linear.systems import MomentSystem
 from foldwise.spec import Spec
@@ -25,7 +26,7 @@ from tests.solvers.test_against_refit import gap
 
 def problem_of(numbers, y, classes=0, codes=None):
     codes = np.empty((len(y), 0), np.intp) if codes is None else codes
-    return Problem(np.asfortranarray(numbers), codes, tuple(codes.max(axis=0) + 1), Target(y, None, classes), seed=0)
+    return Problem(numbers.T.copy(), codes, tuple(codes.max(axis=0) + 1), Target(y, None, classes), seed=0)
 
 
 def each_row(problem):
@@ -98,13 +99,26 @@ def test_leave_one_out_rescales_for_each_row_as_a_pipeline_does():
 
 
 @pytest.mark.parametrize("spread", [0.1, 1.0])
-def test_slight_penalties_that_share_their_rescaling_still_equal_refit(spread):
+def test_mild_penalties_that_share_their_rescaling_still_equal_refit(spread):
     random = np.random.default_rng(0)
     x = np.asfortranarray(random.lognormal(sigma=spread, size=(3_000, 6)))
-    problem = Problem(x, np.empty((3_000, 0), np.intp), (), Target(x[:, 0] + random.normal(size=3_000)), seed=0)
+    problem = Problem(x.T, np.empty((3_000, 0), np.intp), (), Target(x[:, 0] + random.normal(size=3_000)), seed=0)
     rows = np.unique([*x.argmax(axis=0), *range(10)])
     found = both(problem, grid("ridge", alpha=list(np.logspace(-4, 2, 13))), held=rows[:, None].tolist())
     assert (found.solver, found.shared.answered.all()) == ("leave_one_out", True)
+    found.agree(1e-9)
+
+
+@pytest.mark.parametrize("classes", [0, 3])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_mild_and_strong_penalties_on_a_messy_table_both_equal_refit(classes, weighted, monkeypatch):
+    served, fits = set(), MildPenalties.fits
+    monkeypatch.setattr(MildPenalties, "fits", lambda own, *given: served.update(own.members) or fits(own, *given))
+    problem, alphas = messy(rows=200, classes=classes, weighted=weighted), [1e6, 0, *np.logspace(-3, 1.5, 10), 1e4]
+    rows = np.unique([*np.nanargmax(problem.columns, axis=1), *range(12)])
+    found = both(problem, grid("ridge", alpha=alphas), held=rows[:, None].tolist())
+    assert set(range(1, 10)) <= served <= set(range(1, 12))
+    assert found.shared.answered.all()
     found.agree(1e-9)
 
 
@@ -133,8 +147,8 @@ def test_leave_one_out_takes_memory_in_proportion_to_the_rows_and_few_fits():
 )
 def test_folds_come_from_one_pass_over_a_large_table(keys, monkeypatch):
     problem, made, make = messy(rows=4_000, classes=3, weighted=True), [], Systems.of
-    numbers = np.log(problem.numbers)
-    problem = replace(problem, numbers=np.nan_to_num(numbers) if "transform" in keys else numbers)
+    numbers = np.log(problem.columns)
+    problem = replace(problem, columns=np.nan_to_num(numbers) if "transform" in keys else numbers)
     monkeypatch.setattr(Systems, "of", lambda *given: made.append(make(*given)) or made[-1])
     found = both(problem, grid("ridge", alpha=[1, 300], **keys), folds=4)
     assert [type(system) for system in made] == [MomentSystem] * 4
@@ -144,7 +158,7 @@ def test_folds_come_from_one_pass_over_a_large_table(keys, monkeypatch):
 
 def test_a_held_out_outlier_does_not_cost_the_other_rows_their_digits():
     problem = messy(rows=4_000)
-    problem.numbers[0, 0], problem.target.y[1] = 1e9, 1e12
+    problem.columns[0, 0], problem.target.y[1] = 1e9, 1e12
     found = both(problem, grid("ridge", alpha=[1, 300]), folds=4)
     assert found.shared.answered.all()
     np.testing.assert_allclose(found.shared.held, found.refit.held, rtol=1e-8)

@@ -60,14 +60,14 @@ def test_more_neighbours_than_rows_fails_that_candidate_alone(classes):
 
 def test_distances_that_overflow_are_left_to_refit():
     problem = messy()
-    found = both(replace(problem, numbers=problem.numbers * 1e160), grid("knn", n_neighbors=[1, 2], scale="none"))
+    found = both(replace(problem, columns=problem.columns * 1e160), grid("knn", n_neighbors=[1, 2], scale="none"))
     assert not found.shared.answered.any()
     found.agree()
 
 
 def test_sorted_rows_grow_the_log_up_to_its_bound(monkeypatch):
     line = np.arange(1_500.0) // 2
-    problem = Problem(line[:, None], np.empty((1_500, 0), np.intp), (), Target(np.sin(np.arange(1_500.0))), seed=0)
+    problem = Problem([line], np.empty((1_500, 0), np.intp), (), Target(np.sin(np.arange(1_500.0))), seed=0)
     candidates, held = grid("knn", n_neighbors=[1, 2, 3], scale="none"), [np.arange(1_400, 1_500, 9)]
     assert_one_search(both(problem, candidates, held=held))
     monkeypatch.setattr(neighbours, "_MAX_LOG_BYTES", 1_000)
@@ -79,7 +79,7 @@ def test_sorted_rows_grow_the_log_up_to_its_bound(monkeypatch):
 def spread_out(rows, classes=0):
     random = np.random.default_rng(1)
     numbers, y = random.standard_t(3, (rows, 6)), random.integers(0, classes or 1_000, rows)
-    return Problem(numbers, np.empty((rows, 0), np.intp), (), Target(y if classes else y / 7, None, classes), seed=0)
+    return Problem(numbers.T, np.empty((rows, 0), np.intp), (), Target(y if classes else y / 7, None, classes), seed=0)
 
 
 @pytest.mark.parametrize("classes", [0, 3])
@@ -87,8 +87,9 @@ def spread_out(rows, classes=0):
 @pytest.mark.parametrize("twins", [0, 40])
 def test_a_large_table_gives_the_same_whether_screening_can_tell_or_not(classes, offset, twins):
     problem = spread_out(1_500, classes)
-    problem.numbers[:] += offset
-    problem.numbers[260 : 260 + twins] = problem.numbers[500 : 500 + twins] = problem.numbers[600 : 600 + twins]
+    problem.columns[:] += offset
+    rows = problem.columns.T
+    rows[260 : 260 + twins] = rows[500 : 500 + twins] = rows[600 : 600 + twins]
     candidates = grid("knn", n_neighbors=[1, 2, 20], weights=BOTH_WEIGHTINGS, scale="none")
     found = both(problem, candidates, held=[np.arange(300)])
     assert found.shared.answered.all()
@@ -96,19 +97,20 @@ def test_a_large_table_gives_the_same_whether_screening_can_tell_or_not(classes,
 
 
 def test_screening_finds_the_nearest_rows_unless_they_nearly_tie():
-    x, held = np.split(spread_out(1_300).numbers, [1_200])
+    x, held = np.split(spread_out(1_300).columns.T.copy(), [1_200])
     distances, rows = Screen(x, 10).nearest(held, weighs=True)
     every = cdist(held, x, "sqeuclidean")
     np.testing.assert_array_equal(rows, every.argsort()[:, :10])
     np.testing.assert_allclose(distances, np.sort(every)[:, :10])
     assert Screen(np.vstack([x, x[rows[-1, 5]] * (1 + 1e-15)]), 10).nearest(held, weighs=False) is None
+    assert Screen(np.vstack([x, x[rows[-1, 5]]]), 10).nearest(held, weighs=False) is None
 
 
 @pytest.mark.parametrize("weights", BOTH_WEIGHTINGS)
 @pytest.mark.parametrize("decimals", [0, 9])
 def test_e_in_of_a_large_table_is_that_of_g(weights, decimals):
     problem = spread_out(2_000)
-    x, y = pd.DataFrame(problem.numbers.round(decimals), columns=list("abcdef")), problem.target.y
+    x, y = pd.DataFrame(problem.columns.T.round(decimals), columns=list("abcdef")), problem.target.y
     table, block = table_from_frame(x.assign(y=y)), {"learner": "knn", "weights": weights}
     spec = Spec.model_validate({"target": "y", "candidates": [block], "validation": {"scheme": "holdout"}})
     conclusion, evidence = run_search(Study(plan_job(spec, table), table))

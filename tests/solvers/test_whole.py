@@ -15,7 +15,15 @@ def small_tables_too(monkeypatch):
     monkeypatch.setattr(whole, "MIN_CELLS", 1)
 
 
-@pytest.mark.parametrize("params", [{"learner": "linear_regression"}, {"learner": "ridge", "alpha": 30}])
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"learner": "linear_regression"},
+        {"learner": "ridge", "alpha": 30},
+        {"learner": "lasso", "alpha": 0.02},
+        {"learner": "elastic_net", "alpha": 0.02},
+    ],
+)
 def test_its_weights_scaling_and_predictions_are_the_plain_fits(params):
     served = 0
     for seed, trait in enumerate(TRAITS * 2):
@@ -27,7 +35,7 @@ def test_its_weights_scaling_and_predictions_are_the_plain_fits(params):
         served += 1
         fold = Fold(problem, np.arange(len(problem)), np.empty(0, np.intp))
         plain, z, scaler = fit_candidate(fold, params)[0], fold.transformed(params)[0].z, fold.scaled("standard")[0]
-        unseen_levels = z * (np.arange(z.shape[1]) < problem.numbers.shape[1])
+        unseen_levels = z * (np.arange(z.shape[1]) < len(problem.columns))
         close = {"rtol": 1e-8, "atol": 1e-8 * problem.target.y.std(), "err_msg": trait}
         np.testing.assert_allclose(fit.held[0], plain.predict(z), **close)
         np.testing.assert_allclose(fit.estimator.predict(z), plain.predict(z), **close)

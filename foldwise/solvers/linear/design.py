@@ -74,7 +74,7 @@ class Design:
     @classmethod
     def of(cls, problem: Problem, group: list[Params], constant: bool) -> tuple["Design", Ints]:
         """The design, and how many of its entries each candidate uses."""
-        transforms = [Transform.of(params, problem.numbers.shape[1]) for params in group]
+        transforms = [Transform.of(params, len(problem.columns)) for params in group]
         widest = max(transforms, key=lambda transform: transform.terms)
         design = cls(problem, widest, bool(group[0].get("class_weight")), constant)
         return design, design.first_term + np.array([transform.terms for transform in transforms])
@@ -147,7 +147,7 @@ class Design:
     def sides(self, train: Ints, held: Ints, fill: Floats | None = None) -> tuple[Floats, Floats]:
         """z of the training rows and of the held rows, with every step fitted on the former."""
         numbers = self.problem.numbers_of(train)
-        fill = medians(numbers, self.problem.incomplete) if fill is None else fill
+        fill = medians(numbers.T, self.problem.incomplete) if fill is None else fill
         numbers = impute(numbers, fill, self.problem.incomplete).T
         scaling, places = Scaling.fit(self.transform.scale, numbers), self.places(train)
         return (

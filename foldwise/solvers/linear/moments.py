@@ -73,20 +73,21 @@ class Moments:
         self.linear = design.transform.degree == 1
         self.flagged = self.problem.incomplete[self.problem.incomplete < self.used]
         self.columns = design.width + len(self.flagged) + len(design.targets) + 1
-        self.fill = medians(self.problem.numbers, self.problem.incomplete)
+        self.fill = medians(self.problem.columns, self.problem.incomplete)
         everything = np.arange(len(self.problem))
         self.places = design.places(everything)
         self.scaling = Scaling(np.zeros(design.transform.numbers), np.ones(design.transform.numbers))
         if not self.linear:
             self.scaling = Scaling.fit(design.transform.scale, design.numbers(everything, self.fill))
         # Any origin near the means keeps the sums from cancelling, so a sample's will do.
-        sample = self._columns(everything[:: max(1, len(everything) // 256)])
+        self.origin = np.zeros(self.columns)
+        sample = self._raw(everything[:: max(1, len(everything) // 256)])
         self.origin = np.append(sample[:-1].mean(axis=1), 0)
         self._kept = range(0), sample
 
     def system(self, split: int) -> MomentSystem | None:
         held = self.scope.splits.validation(split)
-        shift = self._medians.without(held) - self.fill[self.flagged]
+        shift = self._medians.without(held) - self.fill[self.flagged] if len(self.flagged) else np.empty(0)
         if not np.isfinite(shift).all() or (shift.any() and not self.linear) or not self._keeps_levels(held):
             return None
         total, parts = self._totals
@@ -139,25 +140,29 @@ class Moments:
         chunks = np.array_split(np.arange(rows), 1 + rows // max(self.columns, _CHUNK_CELLS // self.columns))
         return reduce(add, (self._sums(chunk, self._raw(chunk)) for chunk in chunks)), []
 
-    def _columns(self, rows: Ints) -> Floats:
+    def _raw(self, rows: Ints) -> Floats:
+        """The raw columns, less their origins."""
         design, raw = self.design, np.empty((self.columns, len(rows)))
+        first, width = design.first_term, design.width
         if self.linear:  # Gathered straight into place: this is the one pass over a large table.
-            terms = raw[design.first_term : design.width]
-            self.problem.numbers.T[: self.used].take(rows, axis=1, out=terms, mode="clip")
-            for flag, number in zip(raw[design.width :], self.flagged, strict=False):
-                flag[:] = missing = np.isnan(terms[number])
-                terms[number, missing] = self.fill[number]
+            for values, term, origin in zip(self.problem.columns, raw[first:width], self.origin[first:], strict=False):
+                if 2 * len(rows) > len(
+                    values
+                ):  # A pass in order brings the column into the cache for the scattered one.
+                    (values - origin).take(rows, out=term, mode="clip")
+                else:
+                    np.subtract(values[rows], origin, out=term)
+            for flag, number in zip(raw[width:], self.flagged, strict=False):
+                flag[:] = missing = np.isnan(raw[first + number])
+                raw[first + number, missing] = self.fill[number] - self.origin[first + number]
             design.write_levels(rows, self.places, raw)
         else:
-            scaled = self.scaling.apply(design.numbers(rows, self.fill))
-            design.write(scaled, rows, self.places, raw[: design.width])
-            raw[design.width : design.width + len(self.flagged)] = 0
+            design.write(self.scaling.apply(design.numbers(rows, self.fill)), rows, self.places, raw[:width])
+            raw[first:width] -= self.origin[first:width, None]
+            raw[width : width + len(self.flagged)] = 0
         raw[-1 - len(design.targets) : -1], raw[-1] = design.targets[:, rows], 1
-        return raw
-
-    def _raw(self, rows: Ints) -> Floats:
-        raw = self._columns(rows)
-        raw -= self.origin[:, None]
+        for others in (slice(first), slice(width, None)):
+            raw[others] -= self.origin[others, None]
         return raw
 
     def _held_raw(self, split: int, stop: int) -> Floats:
@@ -215,21 +220,20 @@ class Moments:
 
     def _range(self, held: Ints) -> tuple[Floats, Floats]:
         """The training rows' least and greatest numbers. A median lies between them, so filling changes neither."""
-        numbers = self.problem.numbers.T[: self.used]
-        (low, high), own = self._whole_range.copy(), numbers[:, held]
-        for number in np.flatnonzero(((own == low[:, None]) | (own == high[:, None])).any(axis=1)):
-            left = np.delete(numbers[number], held)
+        (low, high), own = self._whole_range.copy(), self.problem.numbers_of(held).T[: self.used]
+        for number in np.flatnonzero(((own == low[:, None]) | (own == high[:, None])).any(axis=1)).tolist():
+            left = np.delete(self.problem.columns[number], held)
             low[number], high[number] = np.fmin.reduce(left), np.fmax.reduce(left)
         return low, high
 
     @cached_property
     def _whole_range(self) -> Floats:
-        numbers = self.problem.numbers.T[: self.used]
-        return np.stack([np.fmin.reduce(numbers, axis=1), np.fmax.reduce(numbers, axis=1)])
+        numbers = self.problem.columns[: self.used]
+        return np.array([[end.reduce(values) for values in numbers] for end in (np.fmin, np.fmax)])
 
     @cached_property
     def _medians(self) -> Medians:
-        return Medians(self.problem.numbers.T[self.flagged])
+        return Medians(self.problem.stacked(self.flagged))
 
     @cached_property
     def _level_counts(self) -> dict[int, Ints]:
