@@ -1,6 +1,8 @@
 """Hashes of typed content, which no file format, chunking or int-or-float choice changes."""
 
 import hashlib
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,25 +22,33 @@ def content_hash(data: pa.Table, encoded: dict[str, pa.DictionaryArray] | None =
     for name, column in zip(data.column_names, data.columns, strict=True):
         kind = "text" if pa.types.is_string(column.type) else "date" if pa.types.is_timestamp(column.type) else "number"
         digest.update(f"\0{name}\0{kind}\0".encode())
-        words = _encoded_words(encoded[name]) if encoded and name in encoded else _cell_words(column)
-        digest.update(words.astype("<u8", copy=False).data)
+        for words in _encoded_runs(encoded[name]) if encoded and name in encoded else map(_cell_words, _runs(column)):
+            digest.update(words.astype("<u8", copy=False).data)
     return digest.hexdigest()
 
 
 def row_hashes(data: pa.Table) -> Words:
     """One hash a row, equal for rows with equal values in the same order of columns; 3 and 3.0 are equal."""
-    hashes = np.zeros(data.num_rows, np.uint64)
-    for column in data.columns:
-        hashes = _mix(hashes + np.uint64(0x9E37_79B9_7F4A_7C15)) ^ _cell_words(column)
-    return _mix(hashes)
+    found = [np.empty(0, np.uint64)]
+    for rows in _runs(data):
+        hashes = np.zeros(len(rows), np.uint64)
+        for column in rows.columns:
+            hashes = _mix(hashes + np.uint64(0x9E37_79B9_7F4A_7C15)) ^ _cell_words(column)
+        found.append(_mix(hashes))
+    return np.concatenate(found)
+
+
+def _runs(rows: Any) -> Iterator[Any]:
+    """Slices of a table or a column, so short that their temporaries stay in the processor's cache."""
+    return (rows.slice(start, _RUN) for start in range(0, len(rows), _RUN))
 
 
 def _cell_words(column: pa.ChunkedArray) -> Words:
-    """64 bits that stand for each cell's value."""
+    """64 bits that stand for each cell's value, in one run."""
     if column.null_count == len(column):
         return np.full(len(column), _MISSING)
     if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-        return np.concatenate([_text_words(column.slice(start, _RUN)) for start in range(0, len(column), _RUN)])
+        return next(_encoded_runs(column.cast(pa.large_binary()).combine_chunks().dictionary_encode()))
     words: Words
     if pa.types.is_timestamp(column.type):
         words = column.cast(pa.int64()).fill_null(int(_MISSING)).to_numpy().view(np.uint64)
@@ -53,11 +63,7 @@ def _cell_words(column: pa.ChunkedArray) -> Words:
     return words
 
 
-def _text_words(cells: pa.ChunkedArray) -> Words:
-    return _encoded_words(cells.cast(pa.large_binary()).combine_chunks().dictionary_encode())
-
-
-def _encoded_words(cells: pa.DictionaryArray) -> Words:
+def _encoded_runs(cells: pa.DictionaryArray) -> Iterator[Words]:
     """SipHash of each cell's bytes. A test pins its values, since hashes are stored."""
     levels = cells.dictionary.cast(pa.large_binary())
     by_level = np.full(len(levels) + 1, _MISSING)
@@ -65,8 +71,7 @@ def _encoded_words(cells: pa.DictionaryArray) -> Words:
         texts = levels.slice(start, _RUN).fill_null(b"").to_numpy(zero_copy_only=False)
         by_level[start : start + len(texts)] = pd.util.hash_array(texts, hash_key="foldwise table 1", categorize=False)
     by_level[:-1][levels.is_null().to_numpy(zero_copy_only=False)] = _MISSING
-    words: Words = by_level[cells.indices.fill_null(len(levels)).to_numpy()]
-    return words
+    return (by_level[places.fill_null(len(levels)).to_numpy()] for places in _runs(cells.indices))
 
 
 def _mix(words: Words) -> Words:
