@@ -107,12 +107,19 @@ def errors_of(search: Any, outcome: Outcome, chosen: Sequence[int]) -> Floats:
 
 
 def whole_job(seconds: float, search: Any, outcome: Outcome, chosen: range) -> Timing:
-    """Scale the time of some fits up to every candidate on every split, and add one fit of the winner."""
+    """Scale the time of some fits up to every candidate on every split, and add one fit of the winner.
+
+    Logistic regression is timed at its defaults, and its errors are those of a second, converged fit on a few splits.
+    """
     fitting = search.cv_results_["mean_fit_time"]
     winner = fitting[chosen.index(outcome.best)] if outcome.best in chosen else fitting.mean()
     refit = winner / (search.n_splits_ * (fitting + search.cv_results_["mean_score_time"]).sum())
     times = outcome.errors.size / (len(chosen) * search.n_splits_)
-    return Timing(seconds * (times + refit), errors_of(search, outcome, chosen), times > 1)
+    errors = errors_of(search, outcome, chosen)
+    if logistic := [index for index in chosen if outcome.candidates[index]["learner"] == "logistic_regression"]:
+        converged = searched(outcome, logistic, min(search.n_splits_, 2), converged_logistic)()
+        errors[logistic] = errors_of(converged, outcome, logistic)[logistic]
+    return Timing(seconds * (times + refit), errors, times > 1)
 
 
 def grid_search(
@@ -121,17 +128,10 @@ def grid_search(
     tolerance: float = 1e-8,
     estimator: Callable[[Params, bool], Any] = stock_estimator,
 ) -> Peer:
-    """It runs one candidate in `every`, on the first `splits` splits.
-
-    Logistic regression is timed at its defaults, and its errors are those of a second, converged fit.
-    """
+    """It runs one candidate in `every`, on the first `splits` splits."""
 
     def run(outcome: Outcome) -> Timing:
         chosen = range(every // 2, len(outcome.candidates), every)
-        timing = whole_job(*cpu_seconds(searched(outcome, chosen, splits, estimator)), outcome, chosen)
-        if logistic := [index for index in chosen if outcome.candidates[index]["learner"] == "logistic_regression"]:
-            search = searched(outcome, logistic, splits, converged_logistic)()
-            timing.errors[logistic] = errors_of(search, outcome, logistic)[logistic]
-        return timing
+        return whole_job(*cpu_seconds(searched(outcome, chosen, splits, estimator)), outcome, chosen)
 
     return Peer("GridSearchCV", run, tolerance)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -17,7 +18,6 @@ from joblib.externals.loky import get_reusable_executor
 from benchmarks.contest import Options, Outcome, Peer, Row, Timing, compared, figure
 from benchmarks.generated import generated
 from benchmarks.grid_search import searched, whole_job
-from benchmarks.specialists import LOOSE
 from benchmarks.staged import KNN
 from foldwise.values import Params
 from tests.services import serve
@@ -102,15 +102,13 @@ def _beside_grid_search(
 def beside_grid_search(options: Options) -> Iterator[Row]:
     """Two workers against two processes. The table has been uploaded, as the peer's has been loaded."""
     jobs = [
-        ("Ridge, 50 alphas", generated(options.rows(50_000), 100), _RIDGE, 5, 1e-8),
-        ("Logistic, 20 values of C", generated(options.rows(50_000), 50, classes=True), _LOGISTIC, 1, LOOSE),
-        ("kNN, k = 1 to 50", generated(options.rows(20_000), 20, classes=True, curved=True), KNN, 5, 1e-8),
+        ("Ridge, 50 alphas", generated(options.rows(50_000), 100), _RIDGE, 5),
+        ("Logistic, 20 values of C", generated(options.rows(50_000), 50, classes=True), _LOGISTIC, 1),
+        ("kNN, k = 1 to 50", generated(options.rows(20_000), 20, classes=True, curved=True), KNN, 5),
     ]
     with service(workers=2) as running:
-        for job, frame, block, every, tolerance in jobs:
-            peer = Peer(
-                "GridSearchCV(n_jobs=2)", lambda outcome, every=every: _two_processes(outcome, every), tolerance
-            )
+        for job, frame, block, every in jobs:
+            peer = Peer("GridSearchCV(n_jobs=2)", partial(_two_processes, every=every))
             yield _beside_grid_search(running, job, frame, block, peer, options)
     get_reusable_executor(reuse=True).shutdown()
 
