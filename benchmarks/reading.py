@@ -2,7 +2,7 @@
 
     python benchmarks/reading.py [--megabytes 100 1000] [--tables mixed measurements] [--repeats 3]
 
-Each reading runs in a new process, ours and pandas' in turn. Times are the least CPU seconds of all threads, imports
+Each reading runs in a new process, ours and pandas' in turn. Times are the median CPU seconds of all threads, imports
 not counted. Memory is the peak resident size of the whole process, imports counted.
 """
 
@@ -12,7 +12,9 @@ import resource
 import subprocess
 import sys
 import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -21,6 +23,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 BATCH = 20_000
+_TOUCHED_PER_BYTE = 6
 
 
 def mixed(random: np.random.Generator, first: int) -> dict[str, object]:
@@ -71,24 +74,34 @@ def read(reader: str, path: Path) -> None:
     print(json.dumps({"seconds": time.process_time() - start, "peak": peak, "shape": shape}))
 
 
-def compare(table: str, megabytes: int, repeats: int) -> str:
-    runs: dict[str, list[dict]] = {"foldwise": [], "pandas": []}
+def measured(reader: str, path: Path) -> dict:
+    # A virtual machine's host takes back idle memory, and the first touch of it then costs several times as much.
+    np.ones(_TOUCHED_PER_BYTE * path.stat().st_size, np.uint8)
+    command = [sys.executable, __file__, "--read", reader, str(path)]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def compare(table: str, sizes: list[int], repeats: int) -> Iterator[str]:
+    """The sizes take turns too, so that the machine's changes of pace fall on all alike."""
     with TemporaryDirectory() as folder:
-        path = Path(folder, "table.csv")
-        write(path, table, megabytes)
-        size = path.stat().st_size
-        for _ in range(repeats):
-            for reader, results in runs.items():
-                command = [sys.executable, __file__, "--read", reader, str(path)]
-                results.append(json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout))
-    if runs["foldwise"][0]["shape"] != runs["pandas"][0]["shape"]:
-        raise SystemExit(f"The two readers disagree on the shape of {table}: {runs}")
-    ours, theirs = (min(run["seconds"] for run in results) for results in runs.values())
-    peak = max(run["peak"] for run in runs["foldwise"])
-    rows, columns = runs["foldwise"][0]["shape"]
+        paths = [Path(folder, f"{megabytes}.csv") for megabytes in sizes]
+        for path, megabytes in zip(paths, sizes, strict=True):
+            write(path, table, megabytes)
+        runs: dict[Path, list[list[dict]]] = {path: [] for path in paths}
+        for path in paths * repeats:
+            runs[path].append([measured(reader, path) for reader in ("foldwise", "pandas")])
+        for path, pairs in runs.items():
+            yield row(table, path.stat().st_size, *zip(*pairs, strict=True))
+
+
+def row(table: str, size: int, own: Sequence[dict], peer: Sequence[dict]) -> str:
+    if own[0]["shape"] != peer[0]["shape"]:
+        raise SystemExit(f"The two readers disagree on the shape of {table}: {own[0]}, {peer[0]}")
+    ours, theirs = (median(run["seconds"] for run in runs) for runs in (own, peer))
+    peak, (rows, columns) = max(run["peak"] for run in own), own[0]["shape"]
     return (
-        f"| {table}, {rows:,} × {columns} | {size / 1e6:,.0f} MB | {ours:.1f} s | {theirs:.1f} s | {ours / theirs:.1f} "
-        f"| {peak / 1e6:,.0f} MB | {peak / size:.1f} |"
+        f"| {table}, {rows:,} × {columns} | {size / 1e6:,.0f} MB | {ours:.1f} s | {ours / size * 1e9:.1f} s "
+        f"| {theirs:.1f} s | {ours / theirs:.1f} | {peak / 1e6:,.0f} MB | {peak / size:.1f} |"
     )
 
 
@@ -102,11 +115,10 @@ def main() -> None:
     if arguments.read:
         read(arguments.read[0], Path(arguments.read[1]))
         return
-    print("| Table | File | Foldwise | `pandas.read_csv` | Ratio | Peak memory | Times the file |")
-    print("| --- | --- | --- | --- | --- | --- | --- |")
+    print("| Table | File | Foldwise | For each GB | `pandas.read_csv` | Ratio | Peak memory | Times the file |")
+    print("| --- | --- | --- | --- | --- | --- | --- | --- |")
     for table in arguments.tables:
-        for megabytes in arguments.megabytes:
-            print(compare(table, megabytes, arguments.repeats), flush=True)
+        print(*compare(table, arguments.megabytes, arguments.repeats), sep="\n", flush=True)
 
 
 if __name__ == "__main__":
