@@ -76,7 +76,8 @@ def read(reader: str, path: Path) -> None:
 
 def measured(reader: str, path: Path) -> dict:
     # A virtual machine's host takes back idle memory, and the first touch of it then costs several times as much.
-    np.ones(_TOUCHED_PER_BYTE * path.stat().st_size, np.uint8)
+    # Another process touches it, since a child inherits its parent's peak.
+    subprocess.run([sys.executable, "-c", f"b'x' * {_TOUCHED_PER_BYTE * path.stat().st_size}"], check=True)
     command = [sys.executable, __file__, "--read", reader, str(path)]
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
@@ -101,7 +102,7 @@ def row(table: str, size: int, own: Sequence[dict], peer: Sequence[dict]) -> str
     peak, (rows, columns) = max(run["peak"] for run in own), own[0]["shape"]
     return (
         f"| {table}, {rows:,} × {columns} | {size / 1e6:,.0f} MB | {ours:.1f} s | {ours / size * 1e9:.1f} s "
-        f"| {theirs:.1f} s | {ours / theirs:.1f} | {peak / 1e6:,.0f} MB | {peak / size:.1f} |"
+        f"| {theirs:.1f} s | {ours / theirs:.2f} | {peak / 1e6:,.0f} MB | {peak / size:.1f} |"
     )
 
 
