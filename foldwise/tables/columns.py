@@ -241,11 +241,11 @@ def _code(cells: pa.ChunkedArray, values: pa.ChunkedArray) -> str | None:
         is_whole = pc.all(pc.ascii_is_decimal(cells.filter(values.is_valid()))).as_py()
         return str(cells[pc.index(values, pc.max(values)).as_py()].as_py()) if is_whole else None
     trimmed = pc.ascii_ltrim(cells, " ") if any(b" " in text for text in raw_bytes(cells)) else cells
-    starts = pc.starts_with(trimmed, "0")
+    starts = pc.and_(pc.starts_with(trimmed, "0"), pc.greater(pc.binary_length(trimmed), 1))
     if not pc.any(starts).as_py():
         return None
-    low = cells.filter(pc.and_(starts, pc.greater(pc.binary_length(trimmed), 1)))
-    padded = low.filter(pc.match_substring_regex(low, "^ *0[0-9]+ *$")) if len(low) else low
+    low = cells.filter(starts)
+    padded = low.filter(pc.match_substring_regex(low, "^ *0[0-9]+ *$"))
     if not len(padded):
         return None
     one_width = pc.count_distinct(pc.binary_length(cells.filter(values.is_valid()))).as_py() == 1

@@ -126,5 +126,7 @@ def as_words(source: Source, *earlier: Notice) -> Typed:
             )
             notices.append(source.notice("levels_merged", message))
     encoded = words.encoded(merged)
-    values = pc.take(encoded.dictionary, words.positions)
+    # A table in one piece is mapped without a copy, but a piece of text holds at most 2 GiB.
+    positions = pa.chunked_array([encoded.indices]) if source.cells.nbytes < 2**29 else words.positions
+    values = pc.take(encoded.dictionary, positions)
     return Typed(values, kind, spelling, False, notices, lost, None if merged else tally, encoded)

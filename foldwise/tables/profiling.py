@@ -115,11 +115,10 @@ def _shown(value: str | datetime | None) -> str | None:
 
 def _ordered(values: pa.ChunkedArray) -> NDArray[Any]:
     """The values that are not missing, sorted."""
-    if values.type == pa.float64():
-        numbers: NDArray[np.float64] = np.require(values.to_numpy(), requirements=["W", "O"])
-        numbers.sort()  # A missing value is NaN here, which sorts last.
-        return numbers[: len(values) - values.null_count]
-    return np.sort(present(values))
+    # With gaps, the floats are a copy already. A missing value is NaN there, which sorts last.
+    numbers = np.require(values.to_numpy() if values.type == pa.float64() else present(values), requirements="W")
+    numbers.sort()
+    return numbers[: len(values) - values.null_count]
 
 
 def _distinct(ordered: NDArray[Any]) -> int:

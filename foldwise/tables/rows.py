@@ -78,6 +78,14 @@ def _equal(cells: pa.ChunkedArray, text: str) -> pa.ChunkedArray:
     return pc.equal(pc.utf8_trim(cells, _BLANK), text).fill_null(not text)
 
 
+def _may_hold(cells: pa.ChunkedArray, text: str) -> bool:
+    """Many times quicker than `_equal`, and False for most columns of numbers."""
+    if text:
+        return any(text.encode() in raw for raw in raw_bytes(cells))
+    plain = all(raw.translate(None, b"-./:_").isalnum() for raw in raw_bytes(cells))
+    return not plain or cells.null_count > 0 or not pc.min(pc.binary_length(cells)).as_py()
+
+
 def _drop_empty_columns(grid: Grid) -> None:
     """Those without a name, as trailing separators leave. A named one stays, and is reported as empty."""
     empty = {
@@ -98,6 +106,8 @@ def _drop_empty_columns(grid: Grid) -> None:
 
 def _rows_where_all(grid: Grid, texts: list[str] | None) -> Ints:
     """The rows whose every cell is its column's text, or is empty."""
+    if not _may_hold(grid.columns[0], texts[0] if texts else ""):
+        return np.empty(0, np.intp)
     rows = np.arange(grid.rows)
     mask = None
     for position, cells in enumerate(grid.columns):

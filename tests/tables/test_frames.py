@@ -121,6 +121,21 @@ def test_stored_tables_come_back_the_same(read, tmp_path):
     assert [dtype.kind for dtype in pd.read_parquet(tmp_path / "parquet").dtypes] == ["O", "f", "O", "M"]
 
 
+def test_a_file_of_many_blocks_is_mapped_in_one_piece(read, tmp_path):
+    table = read("x,place\n" + "0.123456789,on the coast\n1.5,hill\n" * 40_000)
+    write_mapped(table.data, tmp_path / "mapped")
+    assert [cells.num_chunks for cells in open_mapped(tmp_path / "mapped", table.profile).data.columns] == [1, 1]
+
+
+def test_hashes_do_not_depend_on_where_their_runs_end(read, monkeypatch):
+    text = "x,y,z,day\n" + "1,0.5,a,2024-01-31\n2,,,\n9007199254740993,-0.0,b,2024-02-13\n" * 3
+    whole = read(text)
+    rows = row_hashes(whole.data)
+    monkeypatch.setattr("foldwise.tables.hashing._RUN", 2)
+    assert read(text).profile.content_hash == subset(whole, range(9)).profile.content_hash == whole.profile.content_hash
+    assert row_hashes(whole.data).tolist() == rows.tolist()
+
+
 def test_row_hashes_depend_on_values_alone():
     whole = row_hashes(pa.table({"a": [3, 3, None, 2**53, 2**53 + 1], "b": ["x", "y", None, "x", "x"]}))
     floats = row_hashes(pa.table({"c": pa.chunked_array([[0.5], [3.0, None]]), "d": ["z", "x", None]}))
