@@ -116,14 +116,16 @@ class Ledger:
         splits = self.arena.splits
         size = max(1, _CHUNK_BYTES // (8 * self._width * len(splits.held)))
         for run in (indexes[first : first + size] for first in range(0, len(indexes), size)):
-            blocks = [[entry.part.block for entry in self.tallies.entries[index]] for index in run]
-            if len(splits.held) >= _ROWS_NOT_TO_COPY and blocks == [[range(len(splits))]] * len(run):
+            if len(splits.held) >= _ROWS_NOT_TO_COPY and all(map(self._in_one_part, run)):
                 found = {
                     place: held for place, *_, held in read_entries(self.tallies, run, self._artifacts, self._width)
                 }
                 yield from (found[place][None] for place in range(len(run)))
             else:
                 yield self.held_out(run)
+
+    def _in_one_part(self, index: int) -> bool:
+        return [entry.part.block for entry in self.tallies.entries[index]] == [range(len(self.arena.splits))]
 
     @property
     def _width(self) -> int:

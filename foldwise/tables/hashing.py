@@ -44,11 +44,11 @@ def _runs(rows: Any) -> Iterator[Any]:
 
 
 def _cell_words(column: pa.ChunkedArray) -> Words:
-    """64 bits that stand for each cell's value, in one run."""
+    """64 bits that stand for each cell's value."""
     if column.null_count == len(column):
         return np.full(len(column), _MISSING)
     if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-        return next(_encoded_runs(column.cast(pa.large_binary()).combine_chunks().dictionary_encode()))
+        return np.concatenate([*_encoded_runs(column.cast(pa.large_binary()).combine_chunks().dictionary_encode())])
     words: Words
     if pa.types.is_timestamp(column.type):
         words = column.cast(pa.int64()).fill_null(int(_MISSING)).to_numpy().view(np.uint64)

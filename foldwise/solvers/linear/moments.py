@@ -145,10 +145,9 @@ class Moments:
         design, raw = self.design, np.empty((self.columns, len(rows)))
         first, width = design.first_term, design.width
         if self.linear:  # Gathered straight into place: this is the one pass over a large table.
+            most_rows = 2 * len(rows) > len(self.problem)
             for values, term, origin in zip(self.problem.columns, raw[first:width], self.origin[first:], strict=False):
-                if 2 * len(rows) > len(
-                    values
-                ):  # A pass in order brings the column into the cache for the scattered one.
+                if most_rows:  # A pass in order brings the column into the cache for the scattered one.
                     (values - origin).take(rows, out=term, mode="clip")
                 else:
                     np.subtract(values[rows], origin, out=term)
