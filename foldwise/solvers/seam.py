@@ -12,6 +12,9 @@ from foldwise.values import Floats, Ints, Params, Value
 OnFit = Callable[[int], None]
 """Called before each piece of work with the number of fits whose time limit it may use."""
 
+Filler = Callable[[Floats], object]
+"""Writes predictions into the array that it is given, which saves a copy of large ones."""
+
 _KEPT_FOLD_BYTES = 2**27
 
 
@@ -95,7 +98,7 @@ class HeldOut:
 
     members: Sequence[int] | Ints
     splits: int | range
-    values: Floats  # [members, layout.width, validation rows of those splits]
+    values: Floats | Filler  # [members, layout.width, validation rows of those splits]
     converged: bool = True
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldwise.solvers.refit import refit_cells
-from foldwise.solvers.seam import Failure, HeldOut, OnFit, Scope, Solver
-from foldwise.values import Floats, Params
+from foldwise.solvers.seam import Failure, Filler, HeldOut, OnFit, Scope, Solver
+from foldwise.values import Floats, Ints, Params
 
 
 @dataclass
@@ -36,13 +36,12 @@ def solve(
             return
         splits = answer.splits if isinstance(answer.splits, range) else range(answer.splits, answer.splits + 1)
         first, stop, members = splits.start - block.start, splits.stop - block.start, np.asarray(answer.members)
-        if np.isfinite(np.vdot(answer.values, answer.values)):
+        values = _written(answer.values, held[..., starts[first] : starts[stop]], members)
+        if np.isfinite(np.vecdot(values, values).sum()):
             done[members, first:stop] = True
         else:
-            finite = np.isfinite(answer.values).all(axis=1)
+            finite = np.isfinite(values).all(axis=1)
             done[members, first:stop] = np.logical_and.reduceat(finite, starts[first:stop] - starts[first], axis=1)
-        everyone = np.array_equal(members, np.arange(len(group)))
-        held[slice(None) if everyone else members, :, starts[first] : starts[stop]] = answer.values
         solved.converged[members] &= answer.converged
 
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
@@ -56,3 +55,15 @@ def solve(
             keep(answer, refitted)
     held[list(solved.failures)] = 0
     return solved
+
+
+def _written(values: Floats | Filler, held: Floats, members: Ints) -> Floats:
+    """The members' predictions, once they stand in the group's `held`."""
+    everyone = np.array_equal(members, np.arange(len(held)))
+    if callable(values):
+        values(found := held if everyone else np.empty((len(members), *held.shape[1:])))
+    else:
+        found = values
+    if found is not held:
+        held[slice(None) if everyone else members] = found
+    return found

@@ -3,7 +3,7 @@
 import numpy as np
 
 from foldwise.solvers.linear.systems import System
-from foldwise.solvers.seam import Scope
+from foldwise.solvers.seam import Filler, Scope
 from foldwise.validation import Layout
 from foldwise.values import Floats, Ints
 
@@ -35,11 +35,12 @@ class Answers:
         self.scope, self.doubt, target = scope, doubt, scope.problem.target
         self.counts = np.bincount(target.y, minlength=target.classes) if target.classes else np.empty(0, np.intp)
 
-    def of(self, split: int, system: System, weights: Floats) -> Floats:
+    def of(self, split: int, system: System, weights: Floats) -> Floats | Filler:
         """From [models, outputs, entries] to [models, layout.width, rows]."""
-        scores = system.scores(weights.reshape(-1, weights.shape[2]), np.tile(system.level, len(weights)))
-        scores = scores.reshape(*weights.shape[:2], -1)
-        return self.of_scores(scores, self._present(split)) if len(self.counts) else scores
+        lines, levels = weights.reshape(-1, weights.shape[2]), np.tile(system.level, len(weights))
+        if not len(self.counts):
+            return lambda held: system.scores(lines, levels, held[:, 0])
+        return self.of_scores(system.scores(lines, levels).reshape(*weights.shape[:2], -1), self._present(split))
 
     def of_scores(self, scores: Floats, present: Ints) -> Floats:
         """From [models, outputs, rows], given the classes that the training rows had."""

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldwise.solvers.linear.design import Design
+from foldwise.solvers.linear.low_rank import scores_of
 from foldwise.values import Floats, Ints
 
 MAX_OFFSET = 1e6
@@ -28,7 +29,7 @@ class System(ABC):
         """Σ weight·z·zᵀ over the given entries, as a new array."""
 
     @abstractmethod
-    def scores(self, weights: Floats, levels: Floats) -> Floats:
+    def scores(self, weights: Floats, levels: Floats, out: Floats | None = None) -> Floats:
         """w·z + level of the validation rows: [models, entries] to [models, rows]."""
 
     @property
@@ -71,8 +72,8 @@ class RowSystem(System):
             self._gram = leading @ leading.T
         return part_of(self._gram, entries)
 
-    def scores(self, weights: Floats, levels: Floats) -> Floats:
-        return np.asarray(weights @ self.held + levels[:, None])
+    def scores(self, weights: Floats, levels: Floats, out: Floats | None = None) -> Floats:
+        return np.asarray(np.add(weights @ self.held, levels[:, None], out=out))
 
     @property
     def rows(self) -> "RowSystem":
@@ -88,6 +89,7 @@ class MomentSystem(System):
         first, columns = design.first_term, design.first_term + change.shape[1]
         self.count, self.total_weight = len(design.problem) - len(self._held), float(sums[-1, -1])
         self._means = sums[-1, :-1] / self.total_weight
+        self._sizes = np.sqrt(np.where(sums.diagonal() > 0, sums.diagonal() / self.total_weight, 1))
         centred = sums[:-1, :-1] - np.outer(sums[-1, :-1], self._means)
         left = np.vstack([centred[:first], self._changed(centred[first:columns])])
         self._gram = np.vstack([left.T[:first], self._changed(left.T[first:columns])])
@@ -98,7 +100,8 @@ class MomentSystem(System):
         if self._design.transform.degree > 1:
             return self._change @ raw
         terms = len(self._change)
-        return np.asarray(self._change.diagonal()[:, None] * raw[:terms] + self._change[:, terms:] @ raw[terms:])
+        scaled: Floats = self._change.diagonal()[:, None] * raw[:terms]
+        return scaled + self._change[:, terms:] @ raw[terms:] if len(raw) > terms else scaled
 
     def forget(self, entries: Ints) -> None:
         """Make exactly 0 what subtraction left of entries that are 0 in every training row."""
@@ -107,7 +110,7 @@ class MomentSystem(System):
     def gram(self, entries: Ints) -> Floats:
         return part_of(self._gram, entries)
 
-    def scores(self, weights: Floats, levels: Floats) -> Floats:
+    def scores(self, weights: Floats, levels: Floats, out: Floats | None = None) -> Floats:
         first = self._design.first_term
         raw = np.zeros((len(weights), len(self._raw)))
         raw[:, :first], raw[:, first : first + self._change.shape[1]] = (
@@ -115,7 +118,7 @@ class MomentSystem(System):
             weights[:, first:] @ self._change,
         )
         raw[:, -1] = levels - raw[:, :-1] @ self._means
-        return raw @ self._raw
+        return scores_of(raw, self._raw, self._sizes, out)
 
     @cached_property
     def rows(self) -> RowSystem:
