@@ -53,7 +53,7 @@ BENCHMARKS = {
         3_000,
         [{"learner": "svm", "C": [0.1, 0.3, 1, 3, 10], "gamma": [0.01, 0.03, 0.1]}],
     ),
-    "mixed": partial(on_generated, "A mixed grid of 40", 5_000, MIXED, splits=1),
+    "mixed": partial(on_generated, "A mixed grid of 40", 5_000, MIXED),
     "ames": partial(on_real, "ames"),
     "adult": partial(on_real, "adult"),
 }

@@ -1,7 +1,7 @@
 """One kernel matrix a fold, for every support vector machine that has that kernel: all C, epsilon and class weights.
 
-libsvm stops at a tolerance, so a kernel that differed in its last bit could take another path to another answer. The
-matrix is therefore computed with libsvm's own operations in its own order, and each fit is then the same fit.
+libsvm stops at a tolerance, so a kernel that differed in one bit could take another path to another answer. The
+matrix therefore has every bit that libsvm would compute and use, and each fit is then the same fit.
 """
 
 import warnings

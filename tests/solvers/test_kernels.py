@@ -1,9 +1,11 @@
+import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.linalg.blas import ddot
 
-from foldwise.solvers import kernels
+from foldwise.solvers import kernel_loops, kernels
 from foldwise.validation import Problem, Target
 from tests.solvers.beside_refit import both, grid, messy
 
@@ -54,4 +56,24 @@ def test_a_score_of_exactly_zero_predicts_as_in_libsvm():
     problem = Problem([np.array([0.0, -1, 1])], np.empty((3, 0), np.intp), (), Target(np.array([0, 0, 1]), None, 2), 0)
     found = both(problem, grid("svm", kernel="linear", C=[1.0, 2.0]), held=[[0]])
     assert not found.shared.held[:, 1].any()
+    found.agree()
+
+
+@pytest.mark.parametrize("offset", [0, 30, 1e3, 1e9])
+def test_an_rbf_matrix_rounds_as_libsvm_does(offset):
+    x = np.random.default_rng(0).normal(size=(300, 7)) * np.geomspace(0.01, 30, 300)[:, None] + offset
+    x[1] = x[0]
+    found, _ = kernel_loops.matrices(x, x[:1], (kernel_loops.KINDS.index("rbf"), 0.05, 0.0, 3))
+    products = np.array([[ddot(row, other) for other in x] for row in x])
+    distances = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    expected = np.vectorize(math.exp)(-0.05 * distances)
+    with np.errstate(over="ignore"):
+        np.testing.assert_array_equal(found.astype(np.float32), expected.astype(np.float32))
+    np.testing.assert_array_equal(found.diagonal(), expected.diagonal())
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_a_large_rbf_fit_has_the_bits_of_its_own(classes):
+    found = both(messy(1_500, classes), grid("svm", C=[1.0, 30.0]))
+    assert found.shared.answered.all()
     found.agree()
