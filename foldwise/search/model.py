@@ -30,15 +30,15 @@ def fit_model(study: Study, params: Params) -> tuple[Pipeline, float | None, boo
     """g, its E_in, and whether the fit converged."""
     reads_features = learner_of(params).reads_features
     with warnings.catch_warnings(action="ignore"):
-        fit = (study.spec.solver == "auto" and from_moments(study.main.scope, params)) or _plain_fit(study, params)
+        fit = from_moments(study.main.scope, params, study.metric) if study.spec.solver == "auto" else None
+        fit = fit or _plain_fit(study, params)
         steps = [("columns", _columns(study, fit.scaler, params))] if reads_features else []
     estimator = fit.estimator
     if labels := study.plan.labels:
         estimator = relabelled(estimator, np.array(labels, object if isinstance(labels[0], str) else None))
     if not reads_features:  # It takes a table of any width.
         del estimator.n_features_in_
-    e_in = finite_or_none(study.metric.error(study.target, fit.held[None])[0])
-    return Pipeline([*steps, ("learner", estimator)]), e_in, fit.converged
+    return Pipeline([*steps, ("learner", estimator)]), finite_or_none(fit.e_in), fit.converged
 
 
 def _plain_fit(study: Study, params: Params) -> WholeFit:
@@ -49,7 +49,8 @@ def _plain_fit(study: Study, params: Params) -> WholeFit:
         training, scaler = fold.transformed(params)[0], fold.scaled(study.plan.shape.transform(params).scale)[0]
     else:
         training, scaler = fold.featureless()[0], None
-    return WholeFit(estimator, scaler, finite(_on_own_rows(study, estimator, training, params)), converged)
+    held = finite(_on_own_rows(study, estimator, training, params))
+    return WholeFit(estimator, scaler, study.metric.error(study.target, held[None])[0], converged)
 
 
 def _on_own_rows(study: Study, estimator: Estimator, training: Training, params: Params) -> Floats:

@@ -16,7 +16,7 @@ from foldwise.solvers.linear.design import Scaling
 from foldwise.solvers.linear.moments import Moments
 from foldwise.solvers.linear.ridge import ridge_weights
 from foldwise.solvers.seam import Scope
-from foldwise.validation import Problem
+from foldwise.validation import Metric, Problem
 from foldwise.values import Floats, Params
 
 MIN_CELLS = 200_000
@@ -29,12 +29,12 @@ class WholeFit:
 
     estimator: Estimator
     scaler: Any | None
-    held: Floats  # [width, rows]: its predictions of those rows
+    e_in: float
     converged: bool = True
 
 
 @np.errstate(all="ignore")
-def from_moments(scope: Scope, params: Params) -> WholeFit | None:
+def from_moments(scope: Scope, params: Params, metric: Metric) -> WholeFit | None:
     """None unless it is a regression on the standardised numbers themselves that sums can decide."""
     problem, learner, penalty = scope.problem, learner_of(params), penalty_of(params)
     if not isinstance(learner, SquaredError) or penalty is None or not penalty.free_intercept:
@@ -55,13 +55,17 @@ def from_moments(scope: Scope, params: Params) -> WholeFit | None:
     else:
         found = ridge_weights(design, system, group.sizes, group.penalties(system.total_weight)[1], group.counted)
     # A design has the levels first, and z has them last.
-    weights = np.roll(found[0, 0], -design.first_term)
-    scores = _scores(problem, moments.fill, scaling, weights)
-    if not np.isfinite(intercept := np.average(problem.target.y - scores, weights=problem.target.weights)):
+    weights, means = (np.roll(values[: design.width], -design.first_term) for values in (found[0, 0], moments.means))
+    means[:numbers] = (means[:numbers] - scaling.centre) / scaling.spread
+    if not np.isfinite(intercept := system.level[0] - weights @ means):
         return None
+    if metric.name != "mse" or (e_in := system.mean_square(found[0, 0])) is None:
+        e_in = metric.error(problem.target, (_scores(problem, moments.fill, scaling, weights) + intercept)[None, None])[
+            0
+        ]
     training = Training(np.empty(0), problem.target.y, None, "regression", problem.seed, transform.degrees)
     estimator = carrying(learner.regressor(params), np.append(intercept, weights)[None], training)
-    return WholeFit(estimator, scaler_of(scaling.centre, scaling.spread**2, rows), (scores + intercept)[None])
+    return WholeFit(estimator, scaler_of(scaling.centre, scaling.spread**2, rows), e_in)
 
 
 def _scores(problem: Problem, fill: Floats, scaling: Scaling, weights: Floats) -> Floats:

@@ -14,7 +14,7 @@ from tests.solvers.test_linear import problem_of
 def ranks(monkeypatch):
     """How many directions stood in for the models, each time that any did."""
     found, in_tiles = [], low_rank._in_tiles
-    monkeypatch.setattr(low_rank, "_in_tiles", lambda few, rows: found.append(len(few)) or in_tiles(few, rows))
+    monkeypatch.setattr(low_rank, "_in_tiles", lambda *factors: found.append(len(factors[1])) or in_tiles(*factors))
     return found
 
 

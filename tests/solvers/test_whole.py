@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+from sklearn.metrics import mean_absolute_error, mean_squared_error
 
 from foldwise.solvers import Scope, whole
 from foldwise.solvers.refit import fit_candidate
-from foldwise.validation import Fold, Layout
+from foldwise.validation import METRICS, Fold, Layout
 from tests.jobs import finished, mixed
 from tests.solvers.awkward import TRAITS, awkward_problem, awkward_splits
+from tests.solvers.test_linear import problem_of
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +31,8 @@ def test_its_weights_scaling_and_predictions_are_the_plain_fits(params):
     for seed, trait in enumerate(TRAITS * 2):
         random = np.random.default_rng(seed)
         problem = awkward_problem(random, trait, 600, classes=0)
-        fit = whole.from_moments(Scope(problem, awkward_splits(random, "vfold", problem), Layout(0)), params)
+        scope = Scope(problem, awkward_splits(random, "vfold", problem), Layout(0))
+        fit = whole.from_moments(scope, params, METRICS["mse"])
         if fit is None:
             continue
         served += 1
@@ -37,7 +40,11 @@ def test_its_weights_scaling_and_predictions_are_the_plain_fits(params):
         plain, z, scaler = fit_candidate(fold, params)[0], fold.transformed(params)[0].z, fold.scaled("standard")[0]
         unseen_levels = z * (np.arange(z.shape[1]) < len(problem.columns))
         close = {"rtol": 1e-8, "atol": 1e-8 * problem.target.y.std(), "err_msg": trait}
-        np.testing.assert_allclose(fit.held[0], plain.predict(z), **close)
+        truth = {"y_true": problem.target.y, "y_pred": plain.predict(z), "sample_weight": problem.target.weights}
+        assert fit.e_in == pytest.approx(mean_squared_error(**truth), rel=1e-9)
+        assert whole.from_moments(scope, params, METRICS["mae"]).e_in == pytest.approx(
+            mean_absolute_error(**truth), rel=1e-8
+        )
         np.testing.assert_allclose(fit.estimator.predict(z), plain.predict(z), **close)
         np.testing.assert_allclose(fit.estimator.predict(unseen_levels), plain.predict(unseen_levels), **close)
         np.testing.assert_allclose((fit.scaler.mean_ - scaler.mean_) / scaler.scale_, 0, atol=1e-9)
@@ -55,3 +62,14 @@ def test_a_job_gives_the_g_and_e_in_of_refit_without_a_plain_fit(validation, mon
     new_rows = mixed(50, seed=1).replace("coast", "moon")
     np.testing.assert_allclose(shared.g.predict(new_rows), plain.g.predict(new_rows), rtol=1e-9)
     assert shared.result.e_in == pytest.approx(plain.result.e_in, rel=1e-9)
+
+
+@pytest.mark.parametrize("noise", [1, 1e-1, 1e-2, 1e-4, 1e-6])
+def test_e_in_keeps_its_digits_however_close_the_fit(noise):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(600, 4))
+    problem = problem_of(x, y := x.sum(axis=1) + noise * random.normal(size=600), 0)
+    scope = Scope(problem, awkward_splits(random, "vfold", problem), Layout(0))
+    fit = whole.from_moments(scope, {"learner": "linear_regression"}, METRICS["mse"])
+    squares = np.linalg.lstsq(np.column_stack([x, np.ones(600)]), y)[1][0]
+    assert fit.e_in == pytest.approx(squares / 600, rel=1e-9, abs=0)

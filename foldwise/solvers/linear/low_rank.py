@@ -22,7 +22,8 @@ def scores_of(weights: Floats, rows: Floats, sizes: Floats, out: Floats | None =
         scaled = weights * sizes
         directions = _spanning(scaled)
         if 2 * len(directions) * sum(weights.shape) < weights.size:
-            weights, rows = scaled @ directions.T, _in_tiles(directions / sizes, rows)
+            found = np.empty((len(weights), rows.shape[1])) if out is None else out
+            return _in_tiles(scaled @ directions.T, directions / sizes, rows, found)
     return np.asarray(np.matmul(weights, rows, out=out))
 
 
@@ -33,9 +34,9 @@ def _spanning(lines: Floats) -> Floats:
     return np.asarray(q[:, np.abs(r.diagonal()) > _ROUNDING].T)
 
 
-def _in_tiles(few: Floats, rows: Floats) -> Floats:
+def _in_tiles(mixtures: Floats, few: Floats, rows: Floats, out: Floats) -> Floats:
     """BLAS copies its factors first, which for so few lines costs more than the product unless the copy is cached."""
-    found, step = np.empty((len(few), rows.shape[1])), max(64, _CACHED_CELLS // len(rows))
+    step = max(64, _CACHED_CELLS // len(rows))
     for first in range(0, rows.shape[1], step):
-        np.matmul(few, rows[:, first : first + step], out=found[:, first : first + step])
-    return found
+        np.matmul(mixtures, few @ rows[:, first : first + step], out=out[:, first : first + step])
+    return out

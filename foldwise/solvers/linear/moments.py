@@ -103,6 +103,12 @@ class Moments:
         system = self._system(held, np.empty((self.columns, 0)), sums, scaling, shift) if scaling else None
         return (system, scaling) if system and scaling else None
 
+    @property
+    def means(self) -> Floats:
+        """The raw columns' weighted means over all rows."""
+        sums = self._totals[0].products[:, -1].sum(axis=0)
+        return np.asarray(self.origin + sums / sums[-1])
+
     def _system(self, held: Ints, raw: Floats, sums: Sums, scaling: Scaling, shift: Floats) -> MomentSystem | None:
         design, total = self.design, self._totals[0]
         if (factors := self._factors(sums, total)) is None:

@@ -12,6 +12,7 @@ from foldwise.values import Floats, Ints
 
 MAX_OFFSET = 1e6
 """A column whose mean is this many times its deviation is mostly rounding."""
+_LEAST_RESIDUAL = 1e-4
 
 
 class System(ABC):
@@ -94,6 +95,7 @@ class MomentSystem(System):
         left = np.vstack([centred[:first], self._changed(centred[first:columns])])
         self._gram = np.vstack([left.T[:first], self._changed(left.T[first:columns])])
         self.cross, self.squares, self.level = left[:, columns:], self._gram.diagonal(), self._means[columns:].copy()
+        self._target_squares = centred[columns, columns]
 
     def _changed(self, raw: Floats) -> Floats:
         """The change applied to each column. For the numbers themselves it is a diagonal, and then the flags' part."""
@@ -119,6 +121,12 @@ class MomentSystem(System):
         )
         raw[:, -1] = levels - raw[:, :-1] @ self._means
         return scores_of(raw, self._raw, self._sizes, out)
+
+    def mean_square(self, weights: Floats) -> float | None:
+        """Of one model's residuals on the training rows; None where so close a fit would leave mostly rounding."""
+        residual = self._target_squares - weights @ (2 * self.cross[:, 0] - self._gram @ weights)
+        terms = (np.sqrt(self._target_squares) + np.abs(weights) @ np.sqrt(self.squares)) ** 2
+        return float(residual / self.total_weight) if residual > _LEAST_RESIDUAL * terms else None
 
     @cached_property
     def rows(self) -> RowSystem:
