@@ -2,7 +2,7 @@
 
 An eigendecomposition serves every λ of one prefix. A triangular factor R of zzᵀ + λI serves every prefix of one λ,
 since a prefix's factor is R's corner. R comes from Cholesky or, where that loses too many digits, from QR of the rows.
-Each way takes what the one before it found too ill-conditioned.
+Each way takes what the one before it found too ill-conditioned. On many rows, one factor and `series` serve every λ.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from foldwise.solvers.linear.design import Design
+from foldwise.solvers.linear.series import MAX_RATIO, series_weights
 from foldwise.solvers.linear.spectrum import Spectrum
 from foldwise.solvers.linear.systems import System, usable_entries
 from foldwise.values import Floats, Ints
@@ -19,6 +20,8 @@ from foldwise.values import Floats, Ints
 # Limits on the trace of the inverse of the normal equations, scaled to a unit diagonal.
 _MAX_CHOLESKY_TRACE = 2e6
 MAX_QR_TRACE = 1e13
+_FEWEST_FOR_SERIES = 40
+"""Entries."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ def ridge_weights(design: Design, system: System, sizes: Ints, l2: Floats, count
     if sum(map(eigen_seconds, distinct)) > len(set(l2.tolist())) * factor_seconds(max(distinct)):
         # Levels sum to the constant, and only the spectrum serves a z that is short of full rank.
         ways = [_by_cholesky, _by_spectrum, _by_qr] if design.problem.levels else [_by_cholesky, _by_qr, _by_spectrum]
+    if len(distinct) == 1 and max(distinct) >= _FEWEST_FOR_SERIES and not design.problem.levels:
+        ways.insert(0, _by_series)
     for way in ways:
         for members, weights in way(models, np.flatnonzero(waiting)) if waiting.any() else ():
             found[members, :, : weights.shape[2]] = weights
@@ -64,6 +69,20 @@ def ridge_weights(design: Design, system: System, sizes: Ints, l2: Floats, count
     weights[:, :, entries] = found
     weights[waiting | ~usable] = np.nan
     return weights
+
+
+def _by_series(models: Models, wanted: Ints) -> Found:
+    """The models all have the same size. It serves all of them or none."""
+    entries, least = models.entries[: models.sizes[0]], models.l2[wanted].min()
+    extra, squares = models.l2[wanted] - least, models.system.squares[entries] + least
+    hopeful = 0 < extra.max() <= MAX_RATIO * squares.min() and len(entries) < models.system.count
+    if not hopeful or not models.counted[: len(entries)].all():
+        return
+    factor, failed = lapack.dpotrf(models.system.gram(entries) + least * np.eye(len(entries)))
+    if failed or not squares @ np.vecdot(inverse := lapack.dtrtri(factor)[0], inverse) <= _MAX_CHOLESKY_TRACE:
+        return
+    if (weights := series_weights(inverse, models.system.cross[entries], extra)) is not None:
+        yield wanted, weights
 
 
 def _by_spectrum(models: Models, wanted: Ints) -> Found:
