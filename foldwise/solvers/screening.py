@@ -21,10 +21,13 @@ class Screen:
         self.x, self.depth, self.groups = x, depth, max(_FEWEST_GROUPS, 4 * depth)
         squares = np.einsum("ij,ij->i", x, x)
         self.longest = float(np.sqrt(squares.max()))
-        self.scorer = np.zeros((x.shape[1] + 1, -(-len(x) // self.groups) * self.groups), np.float32)
-        self.scorer[:-1, : len(x)], self.scorer[-1, : len(x)] = -2 * x.T, squares
-        self.scorer[-1, len(x) :] = np.finfo(np.float32).max
-        self._scores = np.empty((max(32, _BLOCK_SCORES // len(x)), self.scorer.shape[1]), np.float32)
+        members = -(-len(x) // self.groups)
+        scorer = np.zeros((x.shape[1] + 1, members * self.groups), np.float32)
+        scorer[:-1, : len(x)], scorer[-1, : len(x)] = -2 * x.T, squares
+        scorer[-1, len(x) :] = np.finfo(np.float32).max
+        # A product for each member of the groups is small enough for BLAS not to copy its factors first.
+        self.scorer = scorer.reshape(-1, members, self.groups).swapaxes(0, 1).copy()
+        self._scores = np.empty((max(32, _BLOCK_SCORES // len(x)), members, self.groups), np.float32)
 
     @staticmethod
     def pays(rows: int, held: int, depth: int) -> bool:
@@ -45,9 +48,9 @@ class Screen:
         distances, rows = np.empty((len(held), self.depth)), np.empty((len(held), self.depth), np.intp)
         for first in range(0, len(held), len(self._scores)):
             part = slice(first, first + len(self._scores))
-            scores = np.matmul(single[part], self.scorer, out=self._scores[: len(held) - first])  # ‖x − y‖² − ‖x‖²
-            grouped = scores.reshape(len(scores), -1, self.groups)
-            if not measure(grouped, error[part], held[part], self.x, distances[part], rows[part]):
+            scores = self._scores[: len(held) - first]
+            np.matmul(single[part], self.scorer, out=scores.swapaxes(0, 1))  # ‖x − y‖² − ‖x‖²
+            if not measure(scores, error[part], held[part], self.x, distances[part], rows[part]):
                 return None
         tied = (np.diff(distances) <= doubt[:, None]).any() or (weighs and (distances[:, 0] <= 1e8 * doubt).any())
         return None if tied else (distances, rows)
