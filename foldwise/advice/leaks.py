@@ -15,6 +15,7 @@ from foldwise.values import Floats, Ints
 _SAMPLE = 1_000
 _FEWEST_ROWS = 20
 _MOST_NOTICES = 5
+_GLANCE = 64
 # The best honest measurement of an iris leaves 8% unexplained; whether a Titanic passenger has a lifeboat, 11%.
 _BY_VALUE = 0.025
 _BY_PRESENCE = 0.25
@@ -51,12 +52,17 @@ def _leaks(features: pa.Table, target: Target) -> Iterator[tuple[str, str]]:
         if pa.types.is_string(column.type):
             unexplained = likeness.within(coded(column)[0])
         else:  # Even a perfect threshold has a change of class between each class and the next.
-            unexplained = likeness.along(_rising(floats(column)), target.classes - 1)
+            unexplained = _along(likeness, floats(column), target.classes - 1)
         if unexplained <= _BY_VALUE:
             yield name, f"{shown(name)} alone predicts the target almost perfectly."
 
 
-def _rising(values: Floats) -> Ints:
-    """Ties must stay in the sample's random order, but without any the quicker sort will do."""
-    order = np.argsort(values)
-    return order if (np.diff(values[order]) > 0).all() else np.argsort(values, kind="stable")
+def _along(likeness: Likeness, values: Floats, forgiven: int) -> float:
+    """What is unexplained with the rows sorted by value, or a part of it that already clears the column.
+
+    Ties must stay in the sample's random order.
+    """
+    lowest = np.flatnonzero(values < np.sort(values[:_GLANCE])[_GLANCE // 8])
+    order = lowest[values[lowest].argsort(kind="stable")]
+    part = likeness.along(order, forgiven) * (len(order) - 1) / (len(values) - 1) if len(order) > 1 else 0
+    return part if part > _BY_VALUE else likeness.along(values.argsort(kind="stable"), forgiven)

@@ -83,9 +83,7 @@ def _columns(study: Study, scaler: Any | None, params: Params) -> ColumnTransfor
         missing = SimpleImputer(missing_values=pd.NA, strategy="constant", fill_value=np.nan, keep_empty_features=True)
         encoder = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_LEVELS, sparse_output=False)
         parts.append(("categories", Pipeline([("missing", missing), ("one_hot", encoder)]), study.category_names))
-    firsts = [np.unique(codes, return_index=True)[1] for codes in problem.codes.T]
-    frame = study.table.data.select(study.plan.features).take(study.rows[np.unique(np.concatenate([[0], *firsts]))])
-    columns = ColumnTransformer(parts).fit(frame.to_pandas())
+    columns = ColumnTransformer(parts).fit(_every_level(study))
     if study.number_names:
         fitted = [("impute", _median_imputer(study)), *([("scale", scaler)] if scaler else [])]
         columns.named_transformers_["numbers"].steps[:1] = fitted
@@ -95,6 +93,16 @@ def _columns(study: Study, scaler: Any | None, params: Params) -> ColumnTransfor
         levels = study.table.data.select(study.category_names).take(study.rows).to_pandas()
         categories["one_hot"].fit(categories["missing"].transform(levels))
     return columns
+
+
+def _every_level(study: Study) -> pd.DataFrame:
+    """A few rows of the features. Their numbers are not read."""
+    features = study.plan.features
+    if not study.category_names:
+        return pd.DataFrame(np.zeros((1, len(features))), columns=pd.Index(features, dtype=object))
+    firsts = [np.unique(codes, return_index=True)[1] for codes in study.problem.codes.T]
+    rows = study.rows[np.unique(np.concatenate(firsts))]
+    return pd.DataFrame(study.table.data.select(features).take(rows).to_pandas())
 
 
 def _zeros(frame: pd.DataFrame) -> Floats:

@@ -27,7 +27,9 @@ class Splits:
         cls, rows: int, held: Sequence[Ints], repeats: int = 1, training: Callable[[int], Ints] | None = None
     ) -> "Splits":
         starts = np.cumsum([0, *map(len, held)])
-        return cls(rows, np.concatenate([np.sort(part) for part in held]), starts, repeats, training)
+        narrow = np.int32 if rows < 2**31 else np.intp  # Sorts several times as fast.
+        ordered = np.concatenate([np.sort(np.asarray(part, narrow)) for part in held], dtype=np.intp)
+        return cls(rows, ordered, starts, repeats, training)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
