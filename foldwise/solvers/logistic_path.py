@@ -70,10 +70,11 @@ class LogisticPath(Solver):
                 if len(present := np.flatnonzero(np.bincount(y[train]))) < 2:
                     continue
                 if whole and len(present) == classes:
-                    loan, fit = _loan(scope, whole, strengths[members]), whole.split(train, held, complement)
+                    share = whole.own.loss.part(held) if complement else None
+                    loan, fit = _loan(scope, whole, strengths[members]), whole.split(train, held, share)
                     descent = whole.descent(fit, strengths[members], loan.w)
-                    if complement:
-                        descent.borrow(loan, whole.own.loss, held)
+                    if share:
+                        descent.borrow(loan, share)
                 else:
                     alone = Coordinates(design, penalties[0], train, held)
                     fit, descent = alone.own, alone.descent(alone.own, strengths[members])

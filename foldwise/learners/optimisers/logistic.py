@@ -40,7 +40,8 @@ class Objective:
         """All but the L1 part, and the fitted probabilities [rows, outputs]."""
         scores = self.x @ w.reshape(self.members.shape[1], -1).T
         if scores.shape[1] == 1:
-            losses, fitted = -special.log_expit(scores * (2 * self.members - 1))[:, 0], special.expit(scores)
+            margins = scores[:, 0] * (2 * self.members[:, 0] - 1)
+            losses, fitted = np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0), special.expit(scores)
         else:
             logs = special.log_softmax(scores, axis=1)
             losses, fitted = -(logs * self.members).sum(axis=1), np.exp(logs)

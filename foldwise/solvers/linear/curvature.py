@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
+from scipy.linalg import lapack
 
 from foldwise.values import Floats, Ints
 
 _DAMPING = 1e-13
+_LARGE = 24
 _FLATTEST = 1e-10
 """With less curvature than this for each unit of weight, the minimum is too shallow for two methods to agree on."""
 
@@ -51,7 +53,7 @@ class Smooth(Curvature):
     def reset(self, members: Ints, hessians: Floats) -> None:
         matrices, at = self._penalised(members, hessians), np.arange(hessians.shape[1])
         matrices[:, at, at] += _DAMPING * (matrices[:, at, at] + self.total_weight * _FLATTEST)
-        self.matrices[members] = np.linalg.inv(matrices)
+        self.matrices[members] = _inverses(matrices)
 
     def steps(self, members: Ints, w: Floats, gradients: Floats) -> Floats:
         inverses = self.matrices[members]
@@ -86,6 +88,16 @@ class Sparse(Curvature):
         expected = np.matvec(self.matrices[members], moves)
         gained, lost = (_reciprocal(np.vecdot(moves, change)) for change in (changes, expected))
         self._add(members, [gained * changes, -lost * (gained > 0) * expected], [changes, expected])
+
+
+def _inverses(matrices: Floats) -> Floats:
+    """By Cholesky factors where the matrices are large enough for that to pay, and rounding has left them definite."""
+    if matrices.shape[1] < _LARGE:
+        return np.asarray(np.linalg.inv(matrices), float)
+    for matrix in matrices:
+        factor, failed = lapack.dpotrf(matrix.T, lower=True)
+        matrix[:] = np.linalg.inv(matrix) if failed else (root := lapack.dtrtri(factor, lower=True)[0]).T @ root
+    return matrices
 
 
 def _reciprocal(products: Floats) -> Floats:

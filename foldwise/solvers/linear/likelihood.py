@@ -14,6 +14,8 @@ from scipy import special
 from foldwise.values import Floats, Ints
 
 _CHUNK_CELLS = 2**16
+_TERMS_UNCOPIED = 14
+"""OpenBLAS does a product of up to about this many times `_CHUNK_CELLS` terms without first copying its factors."""
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,14 @@ class Likelihood(ABC):
     def reweighted(self, weights: Floats) -> "Likelihood":
         return replace(self, weights=weights)
 
-    def plain_x(self, rows: Ints) -> Floats:
-        return self.x.take(rows, axis=1)
+    def plain_x(self) -> Floats:
+        return self.x
 
     def evaluate(self, w: Floats, valued: bool) -> tuple[Floats, Floats]:
         """The losses, NaN unless `valued`, and their gradients."""
         lines = w.reshape(-1, len(self.x))
         values, gradients = np.full(len(w), 0.0 if valued else np.nan), np.zeros(lines.shape)
-        for rows in self._chunks(len(lines), 256):
+        for rows in self._chunks(max(len(lines), lines.size // _TERMS_UNCOPIED), 256):
             scores = lines @ self.x[:, rows]
             if valued:
                 values += self._losses(scores, rows) @ self.weights[rows]
@@ -88,8 +90,8 @@ class Likelihood(ABC):
 class TwoClasses(Likelihood):
     """`members` is each row's sign, and x has been multiplied by it, which makes the scores margins."""
 
-    def plain_x(self, rows: Ints) -> Floats:
-        return super().plain_x(rows) * self.members[:, rows]
+    def plain_x(self) -> Floats:
+        return self.x * self.members
 
     def _losses(self, scores: Floats, rows: slice) -> Floats:
         return np.asarray(np.log(1 + np.exp(-np.abs(scores))) - np.minimum(scores, 0))

@@ -84,9 +84,12 @@ class Coordinates:
         """From a rough fit to its own rows."""
         return Loan.of(self.own.loss, _roughly(self.descent(self.own, strengths), _START_TOLERANCE))
 
-    def split(self, train: Ints, held: Ints, complement: bool) -> Fit:
-        """It must have been made on all rows, and `train` must have all their classes."""
-        if complement and self._only_rescaled and (fit := self._masked(train, held)):
+    def split(self, train: Ints, held: Ints, share: Likelihood | None) -> Fit:
+        """It must have been made on all rows, and `train` must have all their classes.
+
+        `share` is the held rows' part of its loss, if all the others train.
+        """
+        if share and self._only_rescaled and (fit := self._masked(train, share.plain_x())):
             return fit
         z, held_z = self.design.sides(train, held)
         return Fit(self._loss(self._x(z), train), self._x(held_z), self.sizes)
@@ -98,10 +101,9 @@ class Coordinates:
         plain = design.transform.degree == 1 and design.transform.scale != "minmax" and not self.counted[0]
         return plain and not design.crowded and not len(design.problem.incomplete)
 
-    def _masked(self, train: Ints, held: Ints) -> Fit | None:
-        """The same x with no weight on the held rows: a number's unit moves into its penalty."""
-        loss, weights = self.own.loss, np.zeros(len(train) + len(held))
-        x, units = loss.plain_x(held), self.sizes
+    def _masked(self, train: Ints, x: Floats) -> Fit | None:
+        """The same loss with no weight on the held rows, whose `x` this is: a number's unit moves into its penalty."""
+        loss, weights, units = self.own.loss, np.zeros(len(train) + x.shape[1]), self.sizes
         if self.design.transform.scale == "standard":
             # Over all rows each number has mean 0 and variance 1.
             variance = (len(weights) - np.vecdot(x, x)) / len(train) - (x.sum(axis=1) / len(train)) ** 2

@@ -52,11 +52,11 @@ class Descent:
         self._ages = np.full(len(start), -1)
         """Steps since each model's Hessian was computed."""
 
-    def borrow(self, loan: Loan, whole: Likelihood, held: Ints) -> None:
-        """Take the first Newton step from the held rows alone, by subtracting their share of the `whole` loss."""
+    def borrow(self, loan: Loan, share: Likelihood) -> None:
+        """Take the first Newton step from the held rows alone, by subtracting their `share` of the whole loss."""
         if self._small:
             return
-        everyone, share = np.arange(len(self.w)), whole.part(held)
+        everyone = np.arange(len(self.w))
         self.curvature.reset(everyone, (loan.hessians - share.hessians(loan.w[loan.lenders]))[loan.nearest])
         gradients = loan.gradients - share.evaluate(loan.w, False)[1] + 2 * self.l2 * loan.w
         steps = self.curvature.steps(everyone, loan.w, gradients)
