@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from foldwise.limits import Limits
 from foldwise.search import Study, plan_job
 from foldwise.solvers import SOLVERS, Scope, solve
+from foldwise.solvers.linear.likelihood import Likelihood
 from foldwise.solvers.linear.mild import MildPenalties
 from foldwise.solvers.linear.moments import Systems
 from foldwise.solvers.linear.systems import MomentSystem
@@ -86,6 +87,25 @@ def test_logistic_folds_that_borrow_from_a_fit_to_all_rows_reach_their_own_minim
     assert gap(found.shared.held, found.refit.held) < 1e-5
 
 
+@pytest.mark.parametrize(("noise", "unit"), [(1, None), (0.03, None), (1, 1e-50), (1, 1e50)])
+def test_rough_first_gradients_do_not_move_a_logistic_minimum(noise, unit, monkeypatch):
+    random, rough, evaluate = np.random.default_rng(0), [], Likelihood.evaluate
+    monkeypatch.setattr(
+        Likelihood,
+        "evaluate",
+        lambda own, *given, **keys: rough.append(own.conditioned) or evaluate(own, *given, **keys),
+    )
+    x = random.normal(size=(6_000, 30))
+    y = (x[:, 0] - x[:, 1] + noise * random.normal(size=len(x)) > 0.5) * 1
+    weights = unit and unit * random.uniform(0.1, 2, len(x))
+    problem = replace(problem_of(x, y, classes=2), target=Target(y, weights, 2))
+    strengths = [(unit or 1) * strength for strength in (1e6, 100, 1, 1e-3)]
+    found = both(problem, grid("logistic_regression", **{"lambda": strengths}), folds=5)
+    assert all(rough)
+    assert found.shared.answered.all()
+    assert gap(found.shared.held, found.refit.held) < 1e-5
+
+
 def test_leave_one_out_rescales_for_each_row_as_a_pipeline_does():
     random = np.random.default_rng(0)
     x = random.lognormal(sigma=1.5, size=(40, 4))
@@ -98,15 +118,16 @@ def test_leave_one_out_rescales_for_each_row_as_a_pipeline_does():
     assert np.abs(scaled_once - exact).max() > 0.1
 
 
-@pytest.mark.parametrize("spread", [0.1, 1.0])
-def test_mild_penalties_that_share_their_rescaling_still_equal_refit(spread):
+@pytest.mark.parametrize(("spread", "unit"), [(0.1, 1), (1.0, 1), (1.0, 1e-60), (1.0, 1e60)])
+def test_mild_penalties_that_share_their_rescaling_still_equal_refit(spread, unit):
     random = np.random.default_rng(0)
     x = np.asfortranarray(random.lognormal(sigma=spread, size=(3_000, 6)))
-    problem = Problem(x.T, np.empty((3_000, 0), np.intp), (), Target(x[:, 0] + random.normal(size=3_000)), seed=0)
+    y = unit * (x[:, 0] + random.normal(size=3_000))
+    problem = Problem(x.T, np.empty((3_000, 0), np.intp), (), Target(y), seed=0)
     rows = np.unique([*x.argmax(axis=0), *range(10)])
     found = both(problem, grid("ridge", alpha=list(np.logspace(-4, 2, 13))), held=rows[:, None].tolist())
     assert (found.solver, found.shared.answered.all()) == ("leave_one_out", True)
-    found.agree(1e-9)
+    np.testing.assert_allclose(found.shared.held / unit, found.refit.held / unit, rtol=1e-9, atol=1e-9)
 
 
 @pytest.mark.parametrize("classes", [0, 3])

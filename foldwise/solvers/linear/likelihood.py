@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from foldwise.values import Floats, Ints
@@ -25,8 +26,12 @@ class Likelihood(ABC):
     x: Floats
     members: Floats  # [outputs, rows]
     weights: Floats
-    conditioned: bool
-    """Whether x is far from collinear. Hessians, which only steer the steps, are then summed in single precision."""
+    single: NDArray[np.float32] | None
+    """x in single precision, for sums that only steer the steps. None unless x is far from collinear."""
+
+    @property
+    def conditioned(self) -> bool:
+        return self.single is not None
 
     @property
     def outputs(self) -> int:
@@ -41,7 +46,9 @@ class Likelihood(ABC):
         return float(self.weights.sum())
 
     def part(self, rows: Ints) -> "Likelihood":
-        return type(self)(self.x.take(rows, axis=1), self.members[:, rows], self.weights[rows], self.conditioned)
+        x = self.x.take(rows, axis=1)
+        single = x.astype(np.float32) if self.conditioned else None
+        return type(self)(x, self.members[:, rows], self.weights[rows], single)
 
     def reweighted(self, weights: Floats) -> "Likelihood":
         return replace(self, weights=weights)
@@ -49,28 +56,34 @@ class Likelihood(ABC):
     def plain_x(self) -> Floats:
         return self.x
 
-    def evaluate(self, w: Floats, valued: bool) -> tuple[Floats, Floats]:
-        """The losses, NaN unless `valued`, and their gradients."""
-        lines = w.reshape(-1, len(self.x))
+    def evaluate(self, w: Floats, valued: bool, rough: bool = False) -> tuple[Floats, Floats]:
+        """The losses, NaN unless `valued`, and their gradients, which may be `rough` if they come alone."""
+        x = self._rough_x if rough and not valued else self.x
+        lines, unit = w.reshape(-1, len(x)).astype(x.dtype), self.total_weight / len(self.weights)
+        weights = (self.weights / unit).astype(x.dtype)
         values, gradients = np.full(len(w), 0.0 if valued else np.nan), np.zeros(lines.shape)
         for rows in self._chunks(max(len(lines), lines.size // _TERMS_UNCOPIED), 256):
-            scores = lines @ self.x[:, rows]
+            scores = lines @ x[:, rows]
             if valued:
                 values += self._losses(scores, rows) @ self.weights[rows]
-            gradients += self._slopes(scores, rows) @ self.x[:, rows].T
-        return values, gradients.reshape(w.shape)
+            gradients += self._slopes(scores, rows, weights[rows]) @ x[:, rows].T
+        return values, unit * gradients.reshape(w.shape)
 
     def hessians(self, w: Floats) -> Floats:
         """[models, size, size]"""
         found = np.zeros((len(w), self.size, self.size))
         for rows in self._chunks(self.size, 512):
-            x: Any = self.x[:, rows].astype(np.float32 if self.conditioned else np.float64, copy=False)
+            x = np.ascontiguousarray(self._rough_x[:, rows])
             roots = np.sqrt(self.weights[rows] / self.total_weight).astype(x.dtype)
             step = max(1, _CHUNK_CELLS // (self.outputs * x.size))
             for some in (slice(first, first + step) for first in range(0, len(w), step)):
                 scores: Any = w[some].reshape(-1, len(x)).astype(x.dtype) @ x
                 self._add_curvature(scores, x, roots, found[some])
         return found * self.total_weight
+
+    @property
+    def _rough_x(self) -> Any:
+        return self.x if self.single is None else self.single
 
     def _chunks(self, lines: int, least: int) -> list[slice]:
         step = max(least, _CHUNK_CELLS // lines)
@@ -80,7 +93,7 @@ class Likelihood(ABC):
     def _losses(self, scores: Floats, rows: slice) -> Floats: ...
 
     @abstractmethod
-    def _slopes(self, scores: Floats, rows: slice) -> Floats:
+    def _slopes(self, scores: Floats, rows: slice, weights: Floats) -> Floats:
         """Of the weighted losses along the scores, which it may overwrite."""
 
     @abstractmethod
@@ -96,10 +109,10 @@ class TwoClasses(Likelihood):
     def _losses(self, scores: Floats, rows: slice) -> Floats:
         return np.asarray(np.log(1 + np.exp(-np.abs(scores))) - np.minimum(scores, 0))
 
-    def _slopes(self, scores: Floats, rows: slice) -> Floats:
+    def _slopes(self, scores: Floats, rows: slice, weights: Floats) -> Floats:
         np.exp(scores, out=scores)
         scores += 1
-        return np.asarray(np.divide(-self.weights[rows], scores, out=scores))
+        return np.asarray(np.divide(-weights, scores, out=scores))
 
     def _add_curvature(self, scores: Floats, x: Floats, roots: Floats, found: Floats) -> None:
         root = np.exp(-np.abs(scores) / 2)
@@ -114,8 +127,8 @@ class ManyClasses(Likelihood):
         logs = special.log_softmax(scores.reshape(-1, self.outputs, scores.shape[1]), axis=1)
         return np.asarray(-(logs * self.members[:, rows]).sum(axis=1))
 
-    def _slopes(self, scores: Floats, rows: slice) -> Floats:
-        return ((self._fitted(scores) - self.members[:, rows]) * self.weights[rows]).reshape(scores.shape)
+    def _slopes(self, scores: Floats, rows: slice, weights: Floats) -> Floats:
+        return ((self._fitted(scores) - self.members[:, rows]) * weights).reshape(scores.shape)
 
     def _add_curvature(self, scores: Floats, x: Floats, roots: Floats, found: Floats) -> None:
         fitted, x, width = self._fitted(scores), x * roots, len(x)
@@ -140,10 +153,10 @@ def likelihood(x: Floats, y: Ints, weights: Floats) -> Likelihood:
     """Over the classes that `y` has. It takes x for its own."""
     present = np.flatnonzero(np.bincount(y))
     if len(present) > 2:
-        return ManyClasses(x, (y == present[:, None]) * 1.0, weights, False)
+        return ManyClasses(x, (y == present[:, None]) * 1.0, weights, None)
     signs = np.where(y == present[-1], 1.0, -1.0)[None]
     x *= signs
-    return TwoClasses(x, signs, weights, _is_large_and_clear(x))
+    return TwoClasses(x, signs, weights, x.astype(np.float32) if _is_large_and_clear(x) else None)
 
 
 def _is_large_and_clear(x: Floats) -> bool:
