@@ -3,6 +3,7 @@
 import warnings
 from contextlib import suppress
 from copy import copy
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -116,9 +117,15 @@ def _median_imputer(study: Study) -> SimpleImputer:
     else:
         profiled = {column.name: column.median for column in study.table.profile.columns}
         found = np.array([profiled[name] for name in study.number_names], float)
-    imputer = SimpleImputer(strategy="median", keep_empty_features=True).fit(np.zeros((1, len(found))))
-    imputer.statistics_, imputer.feature_names_in_ = found, np.array(study.number_names, object)
+    imputer = copy(_fitted_imputer())
+    imputer.statistics_, imputer.n_features_in_ = found, len(found)
+    imputer.feature_names_in_ = np.array(study.number_names, object)
     return imputer
+
+
+@cache
+def _fitted_imputer() -> SimpleImputer:
+    return SimpleImputer(strategy="median", keep_empty_features=True).fit(np.zeros((1, 1)))
 
 
 def z_of(model: Pipeline, frame: pd.DataFrame) -> Floats:

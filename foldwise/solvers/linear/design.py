@@ -150,10 +150,10 @@ class Design:
         fill = medians(numbers.T, self.problem.incomplete) if fill is None else fill
         numbers = impute(numbers, fill, self.problem.incomplete).T
         scaling, places = Scaling.fit(self.transform.scale, numbers), self.places(train)
-        return (
-            self._z(scaling.apply(numbers), train, places),
-            self._z(scaling.apply(self.numbers(held, fill)), held, places),
-        )
+        z = self._z(scaling.apply(numbers), train, places)
+        if np.array_equal(train, held):
+            return z, z.copy()
+        return z, self._z(scaling.apply(self.numbers(held, fill)), held, places)
 
     def _z(self, scaled: Floats, rows: Ints, places: dict[int, Ints]) -> Floats:
         if self.transform.degree == 1 and not self.first_term:

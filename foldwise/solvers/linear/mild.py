@@ -19,7 +19,9 @@ from foldwise.solvers.linear.spectrum import Spectrum
 from foldwise.values import Floats, Ints
 
 _MAX_CONDITION = 1e5
-_NEGLIGIBLE = 1e-14
+_OF_RESIDUALS = 1e-10
+_NEGLIGIBLE = 1e-14, 1e-11
+"""The least and the most that the series may leave out, relatively."""
 _SINGLE_EPSILON = 2.0**-24
 _TERMS_SAVED_PER_PENALTY = 3
 """About what `Rescaling` takes for one penalty."""
@@ -35,7 +37,7 @@ class MildPenalties:
     reach: float
     """m"""
     cross: Floats  # [outputs, entries]
-    condition: float
+    error: Floats  # [members, 1], relative
     first_single: int
     """From this term on, the coefficients are so small that single precision's rounding is negligible."""
 
@@ -50,15 +52,18 @@ class MildPenalties:
         rising, reach = np.argsort(l2), rows / (rows - 1) / values[0]
         roots = np.sqrt(1 + l2[rising] * reach)
         ratios = l2[rising] * reach / (1 + roots) ** 2
-        terms = np.ceil(np.log(_NEGLIGIBLE) / np.log(ratios.clip(_NEGLIGIBLE, 0.99)))
+        # A penalty shrinks every direction by at least λ / (λ + the largest eigenvalue), so residuals are no smaller.
+        negligible = (_OF_RESIDUALS * l2[rising] / (l2[rising] + values[-1])).clip(*_NEGLIGIBLE)
+        terms = np.maximum.accumulate(np.ceil(np.log(negligible) / np.log(ratios.clip(_NEGLIGIBLE[0], 0.99))))
         saved = _TERMS_SAVED_PER_PENALTY * np.cumsum(l2[rising] > 0) - terms
         if saved[last := int(saved.argmax())] < 0 or ratios[last] >= 0.99:
             return None
         coefficients = 2 * (-ratios[: last + 1, None]) ** np.arange(terms[last]) / roots[: last + 1, None]
         coefficients[:, 0] /= 2
         inverse, cross = directions / values @ directions.T, (directions @ spectrum.along).T
-        first_single = np.count_nonzero(np.abs(coefficients).max(axis=0) * _SINGLE_EPSILON > _NEGLIGIBLE)
-        return cls(rising[: last + 1], coefficients, inverse, reach, cross, values[-1] / values[0], int(first_single))
+        doubles = (np.abs(coefficients) * _SINGLE_EPSILON > negligible[: last + 1, None]).any(axis=0).sum()
+        error = EPSILON * values[-1] / values[0] + negligible[: last + 1, None]
+        return cls(rising[: last + 1], coefficients, inverse, reach, cross, error, int(doubles))
 
     def fits(self, z: Floats, changes: Floats) -> tuple[Floats, Floats, Floats]:
         """From z [entries, rows] and d [numbers, rows]: ŷ [members, outputs, rows], zᵀA⁻¹z and its error."""
@@ -67,7 +72,7 @@ class MildPenalties:
         for rows in (slice(start, start + step) for start in range(0, z.shape[1], step)):
             self._expand(np.ascontiguousarray(z[:, rows]), changes[:, rows], sums[..., rows])
         found = np.tensordot(self.coefficients, sums, 1)
-        return found[:, :-1], found[:, -1], (EPSILON * self.condition + _NEGLIGIBLE) * sums[0, -1]
+        return found[:, :-1], found[:, -1], self.error * sums[0, -1]
 
     def _expand(self, z: Floats, changes: Floats, sums: Floats) -> None:
         """Fill `sums` [terms, outputs + 1, rows] with the products of each Tₖ·Pz with zy and with z."""
