@@ -15,9 +15,9 @@ LOCK := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 
 run: $(VENV)/.installed
 	@exec $(BIN)/python scripts/run.py --port $(PORT)
 
-# The tests run side by side, so each gets one thread for linear algebra.
+# The tests run side by side, so each gets one thread for linear algebra. Many wait, so three suit even two cores.
 test: $(VENV)/.installed-dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 3 --dist loadfile $(PYTEST_ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
