@@ -23,7 +23,7 @@ from foldwise.values import Floats, Params
 
 _LEARNER = LogisticRegression()
 _CURVATURE_CELLS = 2**23
-_KEPT_CELLS = 2**22
+_KEPT_CELLS = 2**25
 _FEWEST_BORROWERS = 3
 
 

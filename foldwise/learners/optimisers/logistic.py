@@ -56,9 +56,19 @@ class Objective:
         for first in range(outputs):
             for second in range(first + 1):
                 other = 1 - fitted[:, first] if first == second else fitted[:, second]
-                rooted = self.x * np.sqrt(self.weights * fitted[:, first] * other)[:, None]
-                blocks[first, :, second] = blocks[second, :, first] = rooted.T @ rooted * (1 if first == second else -1)
+                block = _weighted_gram(self.x, self.weights * fitted[:, first] * other)
+                blocks[first, :, second] = blocks[second, :, first] = block if first == second else -block
         return np.asarray(blocks.reshape(len(self.l2), -1) + np.diag(2 * self.l2))
+
+
+def _weighted_gram(x: Floats, weights: Floats) -> Floats:
+    """A few rows at a time, so that their weighted copy stays in the cache."""
+    roots, step = np.sqrt(weights)[:, None], max(1_000, 4 * x.shape[1])
+    found = np.zeros((x.shape[1], x.shape[1]))
+    for first in range(0, len(x), step):
+        rooted = x[first : first + step] * roots[first : first + step]
+        found += rooted.T @ rooted
+    return found
 
 
 def logistic(training: Training, penalty: Penalty) -> Floats:

@@ -22,7 +22,9 @@ _SMALL_FLOPS = 2e6
 _LOAN_NEAR = 0.05
 _ROUGH_TOLERANCE = 1e-3
 """Down to it, every gradient may be rough."""
-_ROUGH_STEP = 1e-5
+_ROUGH_ERROR = 1e-7
+"""About what a rough gradient adds to a step. Down to it, the first may be rough, if an exact one follows."""
+_ROUGH_STEP = 100 * _ROUGH_ERROR
 """Over a shorter step, a rough gradient's rounding would pass for curvature."""
 
 
@@ -70,8 +72,8 @@ class Descent:
 
     def converge(self, members: Ints, tolerance: float) -> None:
         """Until a step is shorter than `tolerance`, or less for small weights; that step is taken too."""
-        rough = tolerance >= _ROUGH_TOLERANCE
-        values, gradients = self._evaluate(members, self.w[members], self._small, rough=True)
+        rough, starts_rough = tolerance >= _ROUGH_TOLERANCE, self.loss.conditioned and tolerance > _ROUGH_ERROR
+        values, gradients = self._evaluate(members, self.w[members], self._small, starts_rough)
         before, stale = np.full(len(members), np.inf), self._ages[members] < 0
         for number in range(_MAX_STEPS):
             self._refresh(members[stale], before[stale])
@@ -83,7 +85,7 @@ class Descent:
             quick = (rates > 0) & (rates < 0.04) & self.loss.conditioned
             slack = np.where(rates > 0.5, 1e-2, np.where(quick, 50, 1))
             going = sizes > tolerance * slack * np.sqrt(np.vecdot(w, w).clip(1e-2, 1))
-            unsure = not number and self.loss.conditioned and not rough  # The first gradient is always rough.
+            unsure = not number and starts_rough and not rough
             going |= unsure & np.isfinite(sizes)
             if not going.all():
                 self.w[members[~going]] += steps[~going]
