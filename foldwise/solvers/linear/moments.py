@@ -152,9 +152,10 @@ class Moments:
         first, width = design.first_term, design.width
         if self.linear:  # Gathered straight into place: this is the one pass over a large table.
             most_rows = 2 * len(rows) > len(self.problem)
+            shifted = np.empty(len(self.problem) * most_rows)
             for values, term, origin in zip(self.problem.columns, raw[first:width], self.origin[first:], strict=False):
                 if most_rows:  # A pass in order brings the column into the cache for the scattered one.
-                    (values - origin).take(rows, out=term, mode="clip")
+                    np.subtract(values, origin, out=shifted).take(rows, out=term, mode="wrap")
                 else:
                     np.subtract(values[rows], origin, out=term)
             for flag, number in zip(raw[width:], self.flagged, strict=False):
