@@ -127,7 +127,9 @@ def test_mild_penalties_that_share_their_rescaling_still_equal_refit(spread, uni
     rows = np.unique([*x.argmax(axis=0), *range(10)])
     found = both(problem, grid("ridge", alpha=list(np.logspace(-4, 2, 13))), held=rows[:, None].tolist())
     assert (found.solver, found.shared.answered.all()) == ("leave_one_out", True)
-    np.testing.assert_allclose(found.shared.held / unit, found.refit.held / unit, rtol=1e-9, atol=1e-9)
+    found.shared.held /= unit
+    found.refit.held /= unit
+    found.agree(1e-9)
 
 
 @pytest.mark.parametrize("classes", [0, 3])
