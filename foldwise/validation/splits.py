@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from foldwise.values import Ints
 
@@ -27,7 +28,7 @@ class Splits:
         cls, rows: int, held: Sequence[Ints], repeats: int = 1, training: Callable[[int], Ints] | None = None
     ) -> "Splits":
         starts = np.cumsum([0, *map(len, held)])
-        narrow = np.int32 if rows < 2**31 else np.intp  # Sorts several times as fast.
+        narrow = sparse.get_index_dtype(maxval=rows)  # Sorts several times as fast.
         ordered = np.concatenate([np.sort(np.asarray(part, narrow)) for part in held], dtype=np.intp)
         return cls(rows, ordered, starts, repeats, training)
 

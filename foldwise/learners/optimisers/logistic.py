@@ -41,6 +41,7 @@ class Objective:
         scores = self.x @ w.reshape(self.members.shape[1], -1).T
         if scores.shape[1] == 1:
             margins = scores[:, 0] * (2 * self.members[:, 0] - 1)
+            # −log_expit(margins), which SciPy computes more slowly.
             losses, fitted = np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0), special.expit(scores)
         else:
             logs = special.log_softmax(scores, axis=1)
