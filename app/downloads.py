@@ -12,7 +12,7 @@ from fastapi import Depends, Header, Response
 from fastapi.responses import FileResponse, StreamingResponse
 
 from foldwise.store import Store
-from foldwise.store.blobs import file_hash, key_hash, storage_errors
+from foldwise.store.files.blobs import file_hash, key_hash, storage_errors
 
 from .parameters import TheStore
 

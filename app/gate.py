@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from foldwise.errors import TooLarge
 from foldwise.logs import logged_with
 from foldwise.store import Store
-from foldwise.store.rows import is_id
+from foldwise.store.db.rows import is_id
 
 from .access import Access, RateLimit, identify, refuse_other_sites
 from .metrics import Metrics

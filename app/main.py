@@ -11,7 +11,7 @@ from fastapi_offline import FastAPIOffline
 
 from foldwise.settings import Settings
 from foldwise.store import Store, open_store
-from foldwise.store.cleanup import EVERY_SECONDS, trim_cache
+from foldwise.store.files.cleanup import EVERY_SECONDS, trim_cache
 
 from .access import Access
 from .gate import DOCS_FILES, Gate

@@ -8,11 +8,11 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessColl
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from foldwise.resources import JobStatus
+from foldwise.schemas.api import JobStatus
 from foldwise.store import Store
 from foldwise.store.errors import Unavailable
-from foldwise.store.pulse import census
-from foldwise.store.queue import OPEN
+from foldwise.store.queue.heartbeats import census
+from foldwise.store.queue.leases import OPEN
 
 _BUCKETS = (0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
 

@@ -6,8 +6,8 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
-from foldwise.resources import JobState, Problem, UploadSpec
-from foldwise.tables import ReadOptions
+from foldwise.schemas.api import JobState, Problem, UploadSpec
+from foldwise.schemas.read_options import ReadOptions
 
 from .gate import PUBLIC_PATHS
 from .guide import add_guide

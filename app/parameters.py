@@ -8,10 +8,10 @@ from pydantic import BeforeValidator, Json, WithJsonSchema
 from starlette.datastructures import UploadFile as FormFile
 
 from foldwise.errors import InvalidInput, shown, suggestion
-from foldwise.resources import Page
+from foldwise.schemas.api import Page
+from foldwise.schemas.read_options import ReadOptions
 from foldwise.store import Store
 from foldwise.store.datasets import Upload
-from foldwise.tables import ReadOptions
 
 from .gate import FORM_FIELD_BYTES
 from .watching import Watcher

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from foldwise.errors import FoldwiseError, InvalidInput, TooLarge
 from foldwise.logs import logged_field
-from foldwise.resources import FieldError, Problem
+from foldwise.schemas.api import FieldError, Problem
 from foldwise.store.errors import Conflict, NotFound, Rebuilding, StorageQuota, TooMany, Unavailable
 
 from .bad_requests import explain_request

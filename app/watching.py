@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 
-from foldwise.resources import Job, JobState
+from foldwise.schemas.api import Job, JobState
 from foldwise.store import Store
 from foldwise.store.errors import Unavailable
 from foldwise.store.jobs import get_job, job_states

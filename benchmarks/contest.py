@@ -11,11 +11,14 @@ import pandas as pd
 from sklearn.model_selection import KFold, LeaveOneOut, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
-from foldwise.limits import Limits
-from foldwise.search import Study, plan_job, run_search
-from foldwise.spec import Spec
+from foldwise.arrays import Floats, Ints
+from foldwise.planning.job_data import Study
+from foldwise.planning.plan import plan_job
+from foldwise.schemas.base import Params
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.spec import Spec
+from foldwise.search.run import run_search
 from foldwise.tables import Table, subset, table_from_frame
-from foldwise.values import Floats, Ints, Params
 
 T = TypeVar("T")
 

@@ -21,8 +21,8 @@ from sqlalchemy import func, select
 from benchmarks.caller import Caller
 from benchmarks.injuries import FAULTS, LEASE_SECONDS, Scene
 from foldwise.settings import Settings
-from foldwise.store.database import Database
-from foldwise.store.schema import UnitRow
+from foldwise.store.db.database import Database
+from foldwise.store.db.schema import UnitRow
 from tests.app.calls import table
 from tests.operations.s3 import spread_stack
 from tests.services import Stack, eventually, serve, stack

@@ -15,7 +15,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 
 from benchmarks.contest import Outcome, Peer, Timing, cpu_seconds
-from foldwise.values import Floats, Params
+from foldwise.arrays import Floats
+from foldwise.schemas.base import Params
 
 _ESTIMATORS = {  # For regression, and for classes.
     "constant": (dummy.DummyRegressor, dummy.DummyClassifier),

@@ -16,7 +16,7 @@ import psutil
 import redis
 
 from foldwise.settings import Settings
-from foldwise.store.broker import Broker
+from foldwise.store.queue.broker import Broker
 from tests.services import Stack, eventually, pool_children
 
 LEASE_SECONDS = 3

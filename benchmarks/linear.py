@@ -14,13 +14,14 @@ from benchmarks import specialists
 from benchmarks.contest import Options, Peer, Row, compared, contest, cpu_seconds, run_engine
 from benchmarks.generated import generated
 from benchmarks.grid_search import grid_search
-from foldwise.limits import Limits
-from foldwise.search import Plan, Study, plan_job
-from foldwise.search.arenas import Arena
+from foldwise.arrays import Floats
+from foldwise.planning.job_data import Study
+from foldwise.planning.plan import Plan, plan_job
+from foldwise.planning.resamplings import Arena
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.spec import Spec
 from foldwise.solvers import groups_of, solve
-from foldwise.spec import Spec
 from foldwise.tables import table_from_frame
-from foldwise.values import Floats
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,10 @@ import pandas as pd
 from benchmarks.contest import Options, Row, cpu_seconds, figure
 from benchmarks.generated import generated
 from benchmarks.staged import MIXED
-from foldwise.search import Study, plan_job, run_search
-from foldwise.spec import Spec
+from foldwise.planning.job_data import Study
+from foldwise.planning.plan import plan_job
+from foldwise.schemas.spec import Spec
+from foldwise.search.run import run_search
 from foldwise.tables import Table, table_from_frame
 
 _DEGREE_BY_LAMBDA = {

@@ -6,9 +6,11 @@ import pandas as pd
 
 from benchmarks.contest import cpu_seconds
 from benchmarks.generated import generated
+from foldwise.planning.job_data import Study
+from foldwise.planning.plan import plan_job
 from foldwise.report.page import Context, render_report
-from foldwise.search import Study, plan_job, run_search
-from foldwise.spec import Spec
+from foldwise.schemas.spec import Spec
+from foldwise.search.run import run_search
 from foldwise.tables import table_from_frame
 
 _ALPHAS = {"from": 0.01, "to": 1e6, "count": 300, "log": True}

@@ -18,10 +18,13 @@ import numpy as np
 
 from benchmarks.contest import Options, Row, cpu_seconds, figure
 from benchmarks.linear import LASSO, LEAVE_ONE_OUT, LOGISTIC, RIDGE, Job
-from foldwise.limits import Limits
-from foldwise.search import Study, plan_job, run_search
-from foldwise.spec import Spec
-from foldwise.tables import Profile, Table, subset, table_from_frame
+from foldwise.planning.job_data import Study
+from foldwise.planning.plan import plan_job
+from foldwise.schemas.datasets import Profile
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.spec import Spec
+from foldwise.search.run import run_search
+from foldwise.tables import Table, subset, table_from_frame
 from foldwise.tables.storage import open_mapped, write_mapped
 
 

@@ -19,7 +19,7 @@ from benchmarks.contest import Options, Outcome, Peer, Row, Timing, compared, fi
 from benchmarks.generated import generated
 from benchmarks.grid_search import searched, whole_job
 from benchmarks.staged import KNN
-from foldwise.values import Params
+from foldwise.schemas.base import Params
 from tests.services import serve
 
 _RIDGE = {"learner": "ridge", "alpha": {"from": 1e-3, "to": 1e4, "count": 50, "log": True}}

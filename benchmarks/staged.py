@@ -7,9 +7,10 @@ from pathlib import Path
 from benchmarks.contest import Options, Row, contest
 from benchmarks.generated import generated
 from benchmarks.grid_search import grid_search
-from foldwise.limits import Limits
-from foldwise.tables import ReadOptions, read_table
-from foldwise.values import Params
+from foldwise.schemas.base import Params
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.read_options import ReadOptions
+from foldwise.tables import read_table
 
 KNN = {"learner": "knn", "n_neighbors": {"from": 1, "to": 50}}
 SIZES = [50, 100, 150, 200]

@@ -11,12 +11,13 @@ from pathlib import Path
 from sqlalchemy import insert, text
 
 from benchmarks.load import cpu_seconds, megabytes
-from foldwise.search import Outcome
+from foldwise.execution.units import Outcome
 from foldwise.settings import Settings
-from foldwise.store import open_store, outcomes, queue
-from foldwise.store.migrate import migrate
+from foldwise.store import open_store
+from foldwise.store.db.migrate import migrate
+from foldwise.store.db.schema import DatasetRow, JobRow, UnitRow
 from foldwise.store.owners import lock_owner
-from foldwise.store.schema import DatasetRow, JobRow, UnitRow
+from foldwise.store.queue import leases, outcomes
 from tests.services import postgres_server, stack
 
 # Jobs, and the units that wait in each.
@@ -57,7 +58,7 @@ def claim_and_finish(folder, jobs, units):
         own = time.process_time()
         with spent_by(postgres) as spent:
             for _ in range(UNITS):
-                outcomes.finish_unit(store, queue.claim(store).lease, Outcome(), 0, 1.0)
+                outcomes.finish_unit(store, leases.claim(store).lease, Outcome(), 0, 1.0)
         wall, server, own = (1000 * seconds / UNITS for seconds in (*spent, time.process_time() - own))
     print(
         f"{jobs * units:,} units waiting in {jobs:,} jobs: a claim and a finish take {wall:.1f} ms, "

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from foldwise.client import Client, JobFailed, ServiceError, Unreachable
     from foldwise.errors import FoldwiseError, InvalidInput, SearchFailed
-    from foldwise.limits import Limits
-    from foldwise.selection import Selection, select
-    from foldwise.spec import Spec
+    from foldwise.local import Selection, select
+    from foldwise.schemas.limits import Limits
+    from foldwise.schemas.spec import Spec
 
 __all__ = [
     "Client",
@@ -33,9 +33,9 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "client": ("Client", "JobFailed", "ServiceError", "Unreachable"),
     "errors": ("FoldwiseError", "InvalidInput", "SearchFailed"),
-    "limits": ("Limits",),
-    "selection": ("Selection", "select"),
-    "spec": ("Spec",),
+    "schemas.limits": ("Limits",),
+    "local": ("Selection", "select"),
+    "schemas.spec": ("Spec",),
 }
 
 # Hidden from type checkers, which would otherwise accept any name.

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.export import MODEL_FORMATS, ModelFormat
-from foldwise.notices import Notice
+from foldwise.schemas.notices import Notice
 
 FilePath = str | os.PathLike[str]
 Data = FilePath | pd.DataFrame

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AnyHttpUrl, Field, PositiveFloat, PositiveInt, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from foldwise.limits import Limits
+from foldwise.schemas.limits import Limits
 
 _SCHEMES = {
     "database_url": ("postgresql", "postgres", "sqlite"),

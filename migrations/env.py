@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from foldwise.store.schema import Base
+from foldwise.store.db.schema import Base
 
 context.configure(
     connection=context.config.attributes["connection"],

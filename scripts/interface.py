@@ -14,8 +14,9 @@ from pydantic import BaseModel
 from typer.main import get_command
 
 import foldwise
+from foldwise.candidates.description import keys_of
 from foldwise.cli import app
-from foldwise.learners import LEARNERS, Parameter, keys_of
+from foldwise.learners import LEARNERS, Parameter
 from foldwise.settings import Settings
 
 Schema = dict[str, Any]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from inspect import getdoc
 
 from foldwise.learners import LEARNERS, Learner, Parameter
-from foldwise.learners.transform import TRANSFORM_PARAMETERS
+from foldwise.preprocessing.polynomial import TRANSFORM_PARAMETERS
 
 _INTRODUCTION = """# Learners
 

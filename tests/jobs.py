@@ -5,8 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from foldwise.search import Conclusion, Evidence, Study, plan_job, run_search
-from foldwise.spec import Spec
+from foldwise.execution.units import Evidence
+from foldwise.planning.job_data import Study
+from foldwise.planning.plan import plan_job
+from foldwise.schemas.spec import Spec
+from foldwise.search.run import run_search
+from foldwise.search.step import Conclusion
 from foldwise.tables import table_from_frame
 
 

@@ -8,8 +8,9 @@ from typing import get_args
 import pytest
 from sklearn.datasets import load_diabetes
 
-from foldwise.spec import Scheme, Spec
-from foldwise.validation import METRICS
+from foldwise.metrics.registry import METRICS
+from foldwise.schemas.schemes import Scheme
+from foldwise.schemas.spec import Spec
 from scripts.learners_page import page
 from tests.jobs import study_of
 

@@ -17,7 +17,7 @@ from foldwise.imports import lasting_imports
 from foldwise.logs import configure_logging
 from foldwise.settings import Settings
 from foldwise.store import Store, open_store
-from foldwise.store.broker import WORK_TASK, celery_app
+from foldwise.store.queue.broker import WORK_TASK, celery_app
 
 from .slots import Slot
 

@@ -19,7 +19,7 @@ import psutil
 
 from foldwise.imports import ONE_THREAD
 from foldwise.settings import Settings
-from foldwise.store.queue import Lease
+from foldwise.store.queue.leases import Lease
 
 from .slots import Activity, read_slot
 

@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from foldwise.store.queue import Lease
+from foldwise.store.queue.leases import Lease
 
 # Unit, attempt, and the deadline by the monotonic clock, which the processes of one host share.
 _LAYOUT = struct.Struct("qqd")

@@ -12,12 +12,15 @@ from functools import partial
 import psutil
 
 from foldwise.errors import InvalidInput, SearchFailed
+from foldwise.execution.running import run_unit
+from foldwise.execution.units import Outcome, Round, Unit, refit_unit
 from foldwise.logs import logged_with
-from foldwise.search import Outcome, Round, Unit, next_step, refit_unit, run_unit
-from foldwise.store import Store, models, outcomes, queue, studies
-from foldwise.store.artifacts import JobArtifacts
+from foldwise.search.step import next_step
+from foldwise.store import Store, job_data, models
 from foldwise.store.errors import Conflict, NotFound, Unavailable
-from foldwise.store.queue import Claim
+from foldwise.store.files.artifacts import JobArtifacts
+from foldwise.store.queue import leases, outcomes
+from foldwise.store.queue.leases import Claim
 
 from .slots import Slot
 
@@ -34,7 +37,7 @@ log = logging.getLogger(__name__)
 def drain(store: Store, slot: Slot) -> None:
     """Going straight on to the next unit spares each a trip through the broker."""
     try:
-        while claim := queue.claim(store, slot.show):
+        while claim := leases.claim(store, slot.show):
             with logged_with(job_id=claim.job_id, unit=claim.lease.unit_id):
                 commit = _attempt(store, slot, claim)
                 slot.show(claim.lease)
@@ -54,34 +57,34 @@ def _attempt(store: Store, slot: Slot, claim: Claim) -> Commit:
     except (Unavailable, NotFound, Conflict) as error:
         # Storage is down, the job was just deleted, or it awaits a worker of a later release.
         log.warning("Handing the unit back. %s", error)
-        return partial(queue.hand_back, store, claim.lease, min(claim.lease.attempt * _RETRY_SECONDS, _LONGEST_PAUSE))
+        return partial(leases.hand_back, store, claim.lease, min(claim.lease.attempt * _RETRY_SECONDS, _LONGEST_PAUSE))
     except MemoryError:
-        studies.forget_study(store, claim.job_id)
+        job_data.forget_study(store, claim.job_id)
         reason = f"it passed the memory limit of {store.settings.max_fit_bytes:,} bytes"
-        return partial(queue.give_up, store, claim.lease, reason)
+        return partial(leases.give_up, store, claim.lease, reason)
     except Exception as error:
         log.exception("The unit met an unexpected error")
-        studies.forget_study(store, claim.job_id)
-        return partial(queue.give_up, store, claim.lease, f"it met an unexpected {type(error).__name__}")
+        job_data.forget_study(store, claim.job_id)
+        return partial(leases.give_up, store, claim.lease, f"it met an unexpected {type(error).__name__}")
 
 
 def _step(store: Store, claim: Claim) -> Commit:
     artifacts = JobArtifacts(store, claim.job_id)
     try:
-        step = next_step(studies.study_of(store, claim.job_id), studies.evidence_of(store, artifacts))
+        step = next_step(job_data.study_of(store, claim.job_id), job_data.evidence_of(store, artifacts))
     except (SearchFailed, InvalidInput) as error:
         log.info("The job failed")
         return partial(outcomes.fail, store, claim.lease, str(error))
     if isinstance(step, Round):
         return partial(outcomes.add_round, store, claim.lease, step)
     log.info("The job succeeded")
-    studies.forget_study(store, claim.job_id)
+    job_data.forget_study(store, claim.job_id)
     return partial(outcomes.conclude, store, claim.lease, step, artifacts.bytes_saved)
 
 
 def _fit(store: Store, slot: Slot, claim: Claim) -> Commit:
     started, modules, artifacts = time.monotonic(), len(sys.modules), JobArtifacts(store, claim.job_id)
-    study = studies.study_of(store, claim.job_id)
+    study = job_data.study_of(store, claim.job_id)
     if rebuilding := claim.kind == "rebuild":
         unit = refit_unit(models.result_of(store, claim.job_id).best.params)
     else:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Response
 
-from foldwise.resources import Dataset, DatasetParts, Page
-from foldwise.search import SplitOff
+from foldwise.resampling.split_off import SplitOff
+from foldwise.schemas.api import Dataset, DatasetParts, Page
 from foldwise.store import datasets
 from foldwise.store.errors import NotFound
 from foldwise.store.idempotency import Origin

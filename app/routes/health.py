@@ -3,9 +3,9 @@
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from foldwise.resources import Health
+from foldwise.schemas.api import Health
 from foldwise.store.errors import Unavailable
-from foldwise.store.pulse import parts_down
+from foldwise.store.queue.heartbeats import parts_down
 
 from ..parameters import TheStore
 from ..problems import problems

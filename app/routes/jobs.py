@@ -9,9 +9,9 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import AwareDatetime, Json
 
-from foldwise.learners import LearnerInfo, describe_learners
-from foldwise.resources import Job, JobSpec, JobState, JobStatus, Page, UploadSpec, WebhookSecret
-from foldwise.search import DryRun
+from foldwise.candidates.description import LearnerInfo, describe_learners
+from foldwise.planning.dry_run import DryRun
+from foldwise.schemas.api import Job, JobSpec, JobState, JobStatus, Page, UploadSpec, WebhookSecret
 from foldwise.store import jobs, owners
 from foldwise.store.errors import NotFound, Unavailable
 from foldwise.store.idempotency import Origin

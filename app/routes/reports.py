@@ -5,13 +5,13 @@ from contextlib import suppress
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
+from foldwise.report.formatting import METRIC_WORDS
 from foldwise.report.templating import CONTENT_POLICY, render
-from foldwise.report.words import METRIC_WORDS
-from foldwise.resources import Job
-from foldwise.search import Conclusion
-from foldwise.store import Store, datasets, evaluations, jobs, models, studies
-from foldwise.store.artifacts import JobArtifacts
+from foldwise.schemas.api import Job
+from foldwise.search.step import Conclusion
+from foldwise.store import Store, datasets, evaluations, job_data, jobs, models
 from foldwise.store.errors import Conflict, NotFound, Rebuilding
+from foldwise.store.files.artifacts import JobArtifacts
 
 from ..parameters import Cursor, JobId, Owner, TheStore, position
 from ..problems import problems
@@ -32,9 +32,9 @@ def get_report(store: TheStore, owner: Owner, job_id: JobId) -> HTMLResponse:
     Until the job succeeds, the page shows its progress or why it failed.
     """
     job = jobs.get_job(store, owner, job_id)
-    if job.status == "succeeded" and (conclusion := studies.conclusion_of(store, job_id)):
+    if job.status == "succeeded" and (conclusion := job_data.conclusion_of(store, job_id)):
         return _page(_report(store, owner, job, conclusion))
-    candidates = [each for each in studies.leaderboard(store, job_id) if each.e_cv is not None or each.error]
+    candidates = [each for each in job_data.leaderboard(store, job_id) if each.e_cv is not None or each.error]
     dataset, words = _dataset_name(store, owner, job.dataset_id), METRIC_WORDS[str(job.spec.metric)]
     return _page(render("unfinished.html", job=job, dataset=dataset, candidates=candidates, words=words))
 
@@ -65,8 +65,8 @@ def _report(store: Store, owner: str, job: Job, conclusion: Conclusion) -> str:
         tests=[Tested(_dataset_name(store, owner, test.dataset_id), test) for test in tests],
         prior_candidates=job.prior_candidates,
     )
-    evidence = studies.evidence_of(store, JobArtifacts(store, job.id))
-    return render_report(studies.study_of(store, job.id), conclusion, evidence, model, context)
+    evidence = job_data.evidence_of(store, JobArtifacts(store, job.id))
+    return render_report(job_data.study_of(store, job.id), conclusion, evidence, model, context)
 
 
 def _dataset_name(store: Store, owner: str, dataset_id: str) -> str:

@@ -7,13 +7,14 @@ from typing import Annotated, Literal
 import pyarrow as pa
 from fastapi import APIRouter, Query, Response
 
+from foldwise.analysis.out_of_fold import compare, held_out_table
 from foldwise.export.tables import TableFormat, leaderboard_table, write_table
-from foldwise.resources import CandidateDetail, Page
-from foldwise.results import Candidate, Comparison
-from foldwise.search import Split, compare, held_out_table
-from foldwise.store import Store, studies
-from foldwise.store.artifacts import JobArtifacts
+from foldwise.planning.job_data import Split
+from foldwise.schemas.api import CandidateDetail, Page
+from foldwise.schemas.results import Candidate, Comparison
+from foldwise.store import Store, job_data
 from foldwise.store.errors import NotFound
+from foldwise.store.files.artifacts import JobArtifacts
 from foldwise.store.jobs import get_job
 from foldwise.store.models import succeeded_job
 
@@ -46,7 +47,7 @@ def list_candidates(
 ) -> Page[Candidate] | Response:
     """The leaderboard, best first. While the job runs it shows the standings so far, whose order may change."""
     job = get_job(store, owner, job_id)
-    candidates = studies.leaderboard(store, job_id)
+    candidates = job_data.leaderboard(store, job_id)
     if format == "json":
         return page_of(candidates.__getitem__, len(candidates), limit, cursor)
     stage = f"{job.status}-{job.progress.done}"
@@ -58,8 +59,8 @@ def list_candidates(
 def get_candidate(store: TheStore, owner: Owner, job_id: JobId, index: Index) -> CandidateDetail:
     """One candidate, with its error on each split."""
     get_job(store, owner, job_id)
-    conclusion = studies.conclusion_of(store, job_id)
-    candidate = _candidate(conclusion.candidates if conclusion else studies.leaderboard(store, job_id), index)
+    conclusion = job_data.conclusion_of(store, job_id)
+    candidate = _candidate(conclusion.candidates if conclusion else job_data.leaderboard(store, job_id), index)
     errors = None
     if conclusion and conclusion.fold_errors:
         row = JobArtifacts(store, job_id).load_array(conclusion.fold_errors)[index]
@@ -77,7 +78,7 @@ def download_held_out_predictions(
 
     def table() -> pa.Table:
         return held_out_table(
-            studies.study_of(store, job_id), studies.evidence_of(store, JobArtifacts(store, job_id)), index
+            job_data.study_of(store, job_id), job_data.evidence_of(store, JobArtifacts(store, job_id)), index
         )
 
     return _table(send, job_id, f"held-out-{index}", format, table)
@@ -94,8 +95,8 @@ def compare_candidates(
 ) -> Comparison:
     """Whether two candidates really differ: their difference on the same held-out rows, with a 95% interval."""
     _require_candidates(store, owner, job_id, first, second)
-    evidence = studies.evidence_of(store, JobArtifacts(store, job_id))
-    return compare(studies.study_of(store, job_id), evidence, first, second)
+    evidence = job_data.evidence_of(store, JobArtifacts(store, job_id))
+    return compare(job_data.study_of(store, job_id), evidence, first, second)
 
 
 @router.get("/splits", response_model=Page[Split], responses=_TABLES | problems(404))
@@ -111,7 +112,7 @@ def list_splits(
 ) -> Page[Split] | Response:
     """The rows of each split, counted from 0. As a table: a fold number for each row and repeat."""
     get_job(store, owner, job_id)
-    study = studies.study_of(store, job_id)
+    study = job_data.study_of(store, job_id)
     if format != "json":
         return _table(send, job_id, "splits", format, study.fold_table)
     last = study.describe_split(len(study.splits) - 1)
@@ -121,7 +122,7 @@ def list_splits(
 
 def _require_candidates(store: Store, owner: str, job_id: str, *indexes: int) -> None:
     succeeded_job(store, owner, job_id)
-    candidates = studies.leaderboard(store, job_id)
+    candidates = job_data.leaderboard(store, job_id)
     for index in indexes:
         _candidate(candidates, index)
 

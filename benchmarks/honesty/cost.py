@@ -6,12 +6,12 @@ import numpy as np
 
 from benchmarks.honesty import settings
 from benchmarks.honesty.trials import study_of
-from foldwise.search import run_search
-from foldwise.search.assessment import assess
+from foldwise.analysis.error_estimate import assess
+from foldwise.metrics.registry import METRICS
 from foldwise.search.choosing import Selection, select
-from foldwise.search.steps import ledgers_of
+from foldwise.search.run import run_search
+from foldwise.search.step import ledgers_of
 from foldwise.tables import table_from_frame
-from foldwise.validation import METRICS
 
 TIMED = ("mse", "r2", "error_rate", "f1", "roc_auc", "average_precision")
 

@@ -13,12 +13,15 @@ import pandas as pd
 from numpy.polynomial import legendre
 
 from benchmarks.honesty.trials import held_out, study_of
-from foldwise.search.plan import Plan, split_shape
+from foldwise.arrays import Floats
+from foldwise.metrics.registry import METRICS
+from foldwise.metrics.target import Target
+from foldwise.planning.plan import Plan, split_shape
+from foldwise.resampling.splits import Splits
+from foldwise.resampling.training_data import Problem
 from foldwise.solvers import Scope
 from foldwise.stats.selection import ranking
 from foldwise.tables import table_from_frame
-from foldwise.validation import METRICS, Problem, Splits, Target
-from foldwise.values import Floats
 
 SIZES = (5, 10, 15, 20, 25)
 EXPECTED = {

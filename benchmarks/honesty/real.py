@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.honesty.trials import Trial, study_of
-from foldwise.search import predict, run_search
+from foldwise.model.predict import predict
+from foldwise.search.run import run_search
 from foldwise.tables import Table, subset
 
 SAMPLE_ROWS = (100, 500)

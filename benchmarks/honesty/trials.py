@@ -7,12 +7,16 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.honesty.settings import NOISE, Setting
-from foldwise.limits import Limits
-from foldwise.search import Conclusion, Study, plan_job, run_search
+from foldwise.arrays import Floats
+from foldwise.planning.job_data import Study
+from foldwise.planning.plan import plan_job
+from foldwise.schemas.base import Params
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.spec import Spec
+from foldwise.search.run import run_search
+from foldwise.search.step import Conclusion
 from foldwise.solvers import Scope, Shape, groups_of, solve
-from foldwise.spec import Spec
 from foldwise.tables import Table, table_from_frame
-from foldwise.values import Floats, Params
 
 
 @dataclass(frozen=True)

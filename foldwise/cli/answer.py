@@ -5,12 +5,12 @@ from typing import Any, Self
 
 from foldwise.cli.terminal import say, say_notices, say_table
 from foldwise.client import Client
-from foldwise.notices import Notice
+from foldwise.report.formatting import METRIC_WORDS, candidate_name, number
 from foldwise.report.verdict import verdict
-from foldwise.report.words import METRIC_WORDS, candidate_name, number
-from foldwise.resources import Job
-from foldwise.results import Candidate, Result
-from foldwise.spec import Spec
+from foldwise.schemas.api import Job
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.results import Candidate, Result
+from foldwise.schemas.spec import Spec
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from foldwise.cli.operate import PANEL, DataDir, load_settings, open_database
 
 if TYPE_CHECKING:
     from foldwise.store import Store
-    from foldwise.store.backups import Manifest
+    from foldwise.store.files.backups import Manifest
 
 commands = typer.Typer()
 
@@ -19,7 +19,7 @@ commands = typer.Typer()
 @commands.command(rich_help_panel=PANEL)
 def backup(folder: Annotated[Path, typer.Argument(help="A new folder.")], data_dir: DataDir = None) -> None:
     """Copy every dataset, job and key into a folder. The service may go on running."""
-    from foldwise.store.backups import back_up
+    from foldwise.store.files.backups import back_up
 
     with _opened(data_dir, migrated=True) as store:
         print(f"Backed up to {folder}. {_contents(back_up(store, folder))}")
@@ -30,7 +30,7 @@ def restore(
     folder: Annotated[Path, typer.Argument(help="What `foldwise backup` made.")], data_dir: DataDir = None
 ) -> None:
     """Fill an empty service from a backup of any stack. Jobs that had not ended go on."""
-    from foldwise.store import backups
+    from foldwise.store.files import backups
 
     with _opened(data_dir, migrated=False) as store:
         manifest = backups.restore(store, folder)

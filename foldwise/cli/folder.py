@@ -20,10 +20,10 @@ from foldwise.client import Client, ServiceError
 from foldwise.errors import InvalidInput, shown
 from foldwise.export import MODEL_FORMATS, ModelCard
 from foldwise.export.tables import leaderboard_table, write_table
-from foldwise.search import Plan
-from foldwise.selection import Selection
-from foldwise.tables import Profile
-from foldwise.values import Value
+from foldwise.local import Selection
+from foldwise.planning.plan import Plan
+from foldwise.schemas.base import Value
+from foldwise.schemas.datasets import Profile
 
 PREDICTOR, MODEL, CARD, SPEC = "predictor.json", "model.joblib", "card.json", "spec.json"
 REPORT, LEADERBOARD = "report.html", "leaderboard.csv"

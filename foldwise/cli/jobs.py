@@ -9,7 +9,7 @@ from foldwise.cli.exits import exit_codes
 from foldwise.cli.flags import PANEL, AsJson, Formats, JobId, Out, Status, Top, Url, connect
 
 if TYPE_CHECKING:
-    from foldwise.resources import Job
+    from foldwise.schemas.api import Job
 
 commands = typer.Typer()
 

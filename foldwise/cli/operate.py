@@ -17,7 +17,7 @@ from foldwise.imports import ONE_THREAD, lasting_imports
 
 if TYPE_CHECKING:
     from foldwise.settings import Settings
-    from foldwise.store.database import Database
+    from foldwise.store.db.database import Database
 
 PANEL = "Run the service"
 
@@ -40,8 +40,8 @@ Workers = Annotated[
 def serve(port: Port = 8000, data_dir: DataDir = None, workers: Workers = None, host: Host = "127.0.0.1") -> None:
     """Run the API and its workers, with nothing else to set up. On a loopback address it needs no key."""
     settings = _start(data_dir)
-    from foldwise.store.migrate import migrate
-    from foldwise.worker.warden import running_worker
+    from foldwise.store.db.migrate import migrate
+    from foldwise.worker.supervisor import running_worker
 
     with _listen(host, port) as listener:
         with open_database(settings, migrated=False) as database:
@@ -63,7 +63,7 @@ def api(port: Port = 8000, data_dir: DataDir = None, host: Host = "127.0.0.1") -
 def worker(data_dir: DataDir = None, workers: Workers = None) -> None:
     """Run workers alone. When stopped, they hand their running units back."""
     settings = _start(data_dir)
-    from foldwise.worker.warden import running_worker
+    from foldwise.worker.supervisor import running_worker
 
     with open_database(settings), running_worker(settings, workers or _cores()):
         threading.Event().wait()
@@ -72,7 +72,7 @@ def worker(data_dir: DataDir = None, workers: Workers = None) -> None:
 @commands.command("worker-health", rich_help_panel=PANEL)
 def worker_health(data_dir: DataDir = None) -> None:
     """Exit with 0 if a worker on this host is ready for units, and with 1 if not."""
-    from foldwise.store.pulse import live_processes
+    from foldwise.store.queue.heartbeats import live_processes
 
     with open_database(load_settings(data_dir), migrated=False) as database:
         if not (processes := live_processes(database, here=True)):
@@ -83,7 +83,7 @@ def worker_health(data_dir: DataDir = None) -> None:
 @commands.command("migrate", rich_help_panel=PANEL)
 def migrate_database(data_dir: DataDir = None) -> None:
     """Bring the database to this release's schema. It is safe to repeat."""
-    from foldwise.store.migrate import migrate
+    from foldwise.store.db.migrate import migrate
 
     with open_database(load_settings(data_dir), migrated=False) as database:
         migrate(database)
@@ -112,7 +112,7 @@ def create_key(
 def list_keys(data_dir: DataDir = None) -> None:
     """Print each key's ID, owner, time of making and state, with tabs between."""
     from foldwise.store import owners
-    from foldwise.store.rows import moment
+    from foldwise.store.db.rows import moment
 
     with open_database(load_settings(data_dir)) as database:
         for key in owners.list_keys(database):
@@ -151,9 +151,9 @@ def load_settings(data_dir: Path | None) -> "Settings":
 @contextmanager
 def open_database(settings: "Settings", *, migrated: bool = True) -> Iterator["Database"]:
     """The database, for the length of a command."""
-    from foldwise.store.database import Database
+    from foldwise.store.db.database import Database
+    from foldwise.store.db.migrate import require_migrated
     from foldwise.store.errors import Unavailable
-    from foldwise.store.migrate import require_migrated
 
     try:
         with closing(Database(settings)) as database:

@@ -16,7 +16,7 @@ from foldwise.errors import InvalidInput, shown
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from foldwise.notices import Notice
+    from foldwise.schemas.notices import Notice
 
 commands = typer.Typer()
 _ROWS_ON_A_TERMINAL = 20
@@ -74,8 +74,8 @@ def _from_folder(
     folder: Path, data: Path, keep: Sequence[str], options: dict[str, Any]
 ) -> tuple["pa.Table", list["Notice"]]:
     from foldwise.cli.folder import load_predictor
-    from foldwise.export.predictions import predict_table
-    from foldwise.selection import table_of
+    from foldwise.local import table_of
+    from foldwise.model.predict_table import predict_table
 
     predictor, model = load_predictor(folder)
     return predict_table(predictor.plan, predictor.profile, model, table_of(data, options), keep)

@@ -11,7 +11,7 @@ from foldwise.cli.flags import PANEL, AsJson, DataFile, Formats, Options, Out, T
 from foldwise.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from foldwise.selection import Selection
+    from foldwise.local import Selection
 
 commands = typer.Typer()
 
@@ -106,8 +106,8 @@ def _select(data: Path, spec: dict[str, Any], options: dict[str, Any]) -> "Selec
     """Under the limits that the environment sets, as a service would be."""
     from foldwise.cli.terminal import progress_bar
     from foldwise.field_errors import validated
-    from foldwise.limits import Limits
-    from foldwise.selection import select
+    from foldwise.local import select
+    from foldwise.schemas.limits import Limits
 
     stated = {name: value for name in Limits.model_fields if (value := os.environ.get(f"FOLDWISE_{name.upper()}"))}
     with progress_bar("Validating") as advance:

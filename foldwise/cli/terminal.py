@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from foldwise.notices import Notice
+from foldwise.schemas.notices import Notice
 
 # Control characters, line separators, marks that reorder a line, and halves of surrogate pairs.
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -22,10 +22,10 @@ from foldwise.client.errors import JobFailed
 from foldwise.errors import InvalidInput, shown
 from foldwise.export import ModelCard, ModelFormat
 from foldwise.export.tables import leaderboard_table, table_format
-from foldwise.notices import Notice
-from foldwise.resources import Dataset, DatasetParts, Health, Job, JobStatus, Page, RecordedEvaluation
-from foldwise.results import Candidate
-from foldwise.tables.frames import frame_cells
+from foldwise.schemas.api import Dataset, DatasetParts, Health, Job, JobStatus, Page, RecordedEvaluation
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.results import Candidate
+from foldwise.tables.formats.frames import frame_cells
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 OnProgress = Callable[[int, int], object]

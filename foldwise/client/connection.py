@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from foldwise.client.errors import ServiceError, Unreachable
 from foldwise.errors import InvalidInput, shown
-from foldwise.resources import Problem
+from foldwise.schemas.api import Problem
 
 Answer = TypeVar("Answer")
 Model = TypeVar("Model", bound=BaseModel)

@@ -8,7 +8,7 @@ FoldwiseError
 """
 
 from foldwise.errors import FoldwiseError, SearchFailed
-from foldwise.resources import Job, Problem
+from foldwise.schemas.api import Job, Problem
 
 
 class ServiceError(FoldwiseError):

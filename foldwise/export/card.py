@@ -4,13 +4,12 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from foldwise.export.formats import CARRIED, ModelFormat, offered, snippet
-from foldwise.learners import Task
-from foldwise.results import OutOfSample, Result
-from foldwise.tables import Column, ColumnType
-from foldwise.values import Label, Params, Value
+from foldwise.schemas.base import Label, Params, Task, Value
+from foldwise.schemas.datasets import Column, ColumnType
+from foldwise.schemas.results import OutOfSample, Result
 
 if TYPE_CHECKING:
-    from foldwise.search import Study
+    from foldwise.planning.job_data import Study
 
 _EXPORT_LIBRARIES = ("joblib", "skops", "onnx", "onnxruntime")
 

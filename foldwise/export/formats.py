@@ -3,7 +3,7 @@
 from importlib.resources import files
 from typing import Literal, get_args
 
-from foldwise.values import Params
+from foldwise.schemas.base import Params
 
 ModelFormat = Literal["joblib", "skops", "onnx", "json"]
 MODEL_FORMATS: tuple[ModelFormat, ...] = get_args(ModelFormat)

@@ -12,11 +12,11 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from foldwise.errors import InvalidInput, shown
-from foldwise.results import Candidate
+from foldwise.schemas.results import Candidate
 
 if TYPE_CHECKING:
-    from foldwise.resources import Predictions
-    from foldwise.search import Predicted
+    from foldwise.model.predict import Predicted
+    from foldwise.schemas.api import Predictions
 
 TableFormat = Literal["csv", "parquet"]
 

@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from foldwise.export.anatomy import Anatomy
-from foldwise.values import Floats
+from foldwise.arrays import Floats
+from foldwise.export.fitted_steps import Anatomy
 
 FORMAT_VERSION = 1
 

@@ -7,7 +7,7 @@ from sklearn import ensemble
 from foldwise.learners.learner import Size, StockLearner
 from foldwise.learners.parameters import NOT_NEGATIVE, SHARE, Interval, Parameter
 from foldwise.learners.trees import GROWTH, MAX_DEPTH, MAX_FEATURES, MAX_LEAF_NODES, tree_seconds
-from foldwise.values import Params
+from foldwise.schemas.base import Params
 
 _LEARNING_RATE = Parameter("learning_rate", "What each stage is shrunk by.", 0.1, real=Interval(0, 10, open_low=True))
 

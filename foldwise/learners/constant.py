@@ -3,7 +3,7 @@
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from foldwise.learners.learner import Size, StockLearner
-from foldwise.values import Params
+from foldwise.schemas.base import Params
 
 
 class Constant(StockLearner):

@@ -4,8 +4,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.naive_bayes import GaussianNB
 
 from foldwise.learners.learner import Size, StockLearner
-from foldwise.learners.parameters import NOT_NEGATIVE, UNIT, Parameter, Task
-from foldwise.values import Params
+from foldwise.learners.parameters import NOT_NEGATIVE, UNIT, Parameter
+from foldwise.schemas.base import Params, Task
 
 
 class NaiveBayes(StockLearner):

@@ -3,8 +3,8 @@
 from sklearn.svm import SVC, SVR
 
 from foldwise.learners.learner import Size, StockLearner
-from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, POSITIVE, Interval, Parameter, Task
-from foldwise.values import Params
+from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, POSITIVE, Interval, Parameter
+from foldwise.schemas.base import Params, Task
 
 _IDLE_BY_KERNEL = {
     "linear": {"gamma", "kernel_degree", "coef0"},

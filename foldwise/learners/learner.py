@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.learners.parameters import CLASS_WEIGHT, Parameter, Task
-from foldwise.values import Floats, Ints, Params
+from foldwise.arrays import Floats, Ints
+from foldwise.learners.parameters import CLASS_WEIGHT, Parameter
+from foldwise.schemas.base import Params, Task
 
 Estimator = Any
 """A fitted scikit-learn estimator. A classifier's labels are the classes' codes."""

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn import linear_model
 
+from foldwise.arrays import Floats
 from foldwise.learners.learner import Estimator, Learner, Size, Training
 from foldwise.learners.optimisers.logistic import MAX_NEWTON_WEIGHTS, Objective, logistic
-from foldwise.learners.parameters import NOT_NEGATIVE, POSITIVE, Interval, Parameter, Task
+from foldwise.learners.parameters import NOT_NEGATIVE, POSITIVE, Interval, Parameter
 from foldwise.learners.penalty import INTERCEPT, REGULARIZER, Penalty
 from foldwise.learners.weights import carrying
-from foldwise.values import Floats, Params
+from foldwise.schemas.base import Params, Task
 
 ETA = Parameter("eta", "η, the size of a gradient step, with `T`.", 0.1, real=POSITIVE)
 

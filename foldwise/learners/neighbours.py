@@ -3,8 +3,8 @@
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from foldwise.learners.learner import Size, StockLearner
-from foldwise.learners.parameters import Interval, Parameter, Task
-from foldwise.values import Params
+from foldwise.learners.parameters import Interval, Parameter
+from foldwise.schemas.base import Params, Task
 
 
 class Knn(StockLearner):

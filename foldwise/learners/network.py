@@ -5,8 +5,8 @@ from itertools import pairwise
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from foldwise.learners.learner import Size, StockLearner
-from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, UNIT, Interval, Parameter, Task
-from foldwise.values import Params
+from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, UNIT, Interval, Parameter
+from foldwise.schemas.base import Params, Task
 
 _IDLE_BY_SOLVER = {
     "adam": {"learning_rate", "momentum"},

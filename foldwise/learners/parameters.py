@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from foldwise.errors import InvalidInput, shown, suggestion
-
-Task = Literal["regression", "classification"]
+from foldwise.schemas.base import Task
 
 _MAX_LAYERS = 10
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldwise.arrays import Floats, Ints
 from foldwise.learners.parameters import Parameter
-from foldwise.values import Floats, Ints, Params
+from foldwise.schemas.base import Params
 
 REGULARIZER = Parameter(
     "regularizer",

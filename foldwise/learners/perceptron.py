@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 from sklearn import linear_model
 
+from foldwise.arrays import Floats
 from foldwise.learners.learner import Estimator, Learner, Size, Training
 from foldwise.learners.logistic import ETA
 from foldwise.learners.parameters import Parameter
 from foldwise.learners.weights import carrying, signs, with_constant
-from foldwise.values import Floats, Params
+from foldwise.schemas.base import Params
 
 UPDATES = Parameter("T", "The most updates to make.", 1_000, whole=(1, 10**7))
 

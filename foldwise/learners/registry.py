@@ -1,7 +1,6 @@
 """Every learner, simplest first."""
 
 import json
-from typing import Any
 
 from foldwise.learners.boosting import GradientBoosting, HistGradientBoosting
 from foldwise.learners.constant import Constant
@@ -11,12 +10,10 @@ from foldwise.learners.learner import Learner
 from foldwise.learners.logistic import LogisticRegression
 from foldwise.learners.neighbours import Knn
 from foldwise.learners.network import Mlp
-from foldwise.learners.parameters import Task
 from foldwise.learners.perceptron import Pla, Pocket
 from foldwise.learners.squared import ElasticNet, Lasso, LinearRegression, Ridge
-from foldwise.learners.transform import TERMS, stated_degree
 from foldwise.learners.trees import DecisionTree, ExtraTrees, RandomForest
-from foldwise.values import Params
+from foldwise.schemas.base import Params
 
 LEARNERS: dict[str, Learner] = {
     learner.name: learner
@@ -51,11 +48,3 @@ def learner_of(params: Params) -> Learner:
 def identity(params: Params) -> str:
     """Equal for candidates whose keys are equal."""
     return json.dumps(params, sort_keys=True)
-
-
-def complexity(params: Params, task: Task) -> tuple[Any, ...]:
-    """A sort key over all candidates, lowest for the simplest. It never depends on the order of the spec."""
-    learner = learner_of(params)
-    own = learner.complexity(params, task)
-    transform = (stated_degree(params), TERMS.complexity(params.get("terms")))
-    return (list(LEARNERS).index(learner.name), own[:1], transform, own[1:], len(params), identity(params))

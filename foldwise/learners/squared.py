@@ -9,7 +9,7 @@ from foldwise.learners.optimisers.least_squares import least_squares
 from foldwise.learners.parameters import NOT_NEGATIVE, UNIT, Parameter
 from foldwise.learners.penalty import INTERCEPT, REGULARIZER, Penalty
 from foldwise.learners.weights import carrying, signs
-from foldwise.values import Params
+from foldwise.schemas.base import Params
 
 ALPHA = Parameter("alpha", "The strength of the penalty.", 1.0, real=NOT_NEGATIVE, simpler="higher")
 L1_RATIO = Parameter("l1_ratio", "The share of the penalty that is L1.", 0.5, real=UNIT, simpler="higher")

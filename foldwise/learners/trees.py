@@ -7,7 +7,7 @@ from sklearn import ensemble, tree
 
 from foldwise.learners.learner import Size, StockLearner
 from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, SHARE, Interval, Parameter
-from foldwise.values import Params
+from foldwise.schemas.base import Params
 
 _ROWS = 10**9
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.preprocessing import LabelBinarizer
 
+from foldwise.arrays import Floats, Ints
 from foldwise.learners.learner import Estimator, Training
-from foldwise.values import Floats, Ints
 
 
 def with_constant(z: Floats) -> Floats:

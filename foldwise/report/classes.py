@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from sklearn.metrics import auc, roc_curve
 
+from foldwise.arrays import Floats, Ints
 from foldwise.report.canvas import (
     BLUE,
     FAINT,
@@ -25,8 +26,7 @@ from foldwise.report.canvas import (
     text_width,
     tick,
 )
-from foldwise.report.words import counted, percent, quoted
-from foldwise.values import Floats, Ints
+from foldwise.report.formatting import counted, percent, quoted
 
 _MOST_IN_MATRIX = 12
 _MOST_CURVES = 30

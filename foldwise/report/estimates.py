@@ -18,9 +18,9 @@ from foldwise.report.canvas import (
     drawing_rows,
     number_ticks,
 )
+from foldwise.report.formatting import METRIC_WORDS, MetricWords
 from foldwise.report.leaderboard import mark_baseline
-from foldwise.report.words import METRIC_WORDS, MetricWords
-from foldwise.results import CurvePoint, Evaluation, Result
+from foldwise.schemas.results import CurvePoint, Evaluation, Result
 
 _MOST_TESTS = 6
 

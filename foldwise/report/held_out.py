@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.arrays import Ints
+from foldwise.planning.plan import Plan
 from foldwise.report.canvas import Plot
 from foldwise.report.classes import Classified, ClassRow, class_plots
 from foldwise.report.regression import regression_plots
-from foldwise.search import Plan
-from foldwise.values import Ints
 
 
 @dataclass(frozen=True)

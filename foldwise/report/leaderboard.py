@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.metrics.registry import METRICS
 from foldwise.report.canvas import BLUE, FAINT, MUTED, ORANGE, Canvas, Key, Plot, drawing, drawing_rows, number_ticks
-from foldwise.report.words import METRIC_WORDS, MetricWords, setting
-from foldwise.results import Candidate, Result
-from foldwise.validation import METRICS
+from foldwise.report.formatting import METRIC_WORDS, MetricWords, setting
+from foldwise.schemas.results import Candidate, Result
 
 LEADERS = 8
 _MOST_DRAWN = 400

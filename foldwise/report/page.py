@@ -7,18 +7,21 @@ from datetime import datetime
 
 from sklearn.pipeline import Pipeline
 
-from foldwise.notices import Notice
+from foldwise.analysis.out_of_fold import held_out_table
+from foldwise.execution.units import Evidence
+from foldwise.planning.job_data import Study
 from foldwise.report.estimates import Tested, diagnostic_plots, estimates_plot
+from foldwise.report.formatting import METRIC_WORDS
 from foldwise.report.held_out import held_out_section
+from foldwise.report.importances import Reliance, reliance
 from foldwise.report.leaderboard import Standings, by_rank, leaderboard_plots
+from foldwise.report.notices import doubts_of_test, worries
 from foldwise.report.parameters import parameter_plots
-from foldwise.report.record import column_rows, reading_facts, split_facts
-from foldwise.report.reliance import Reliance, reliance
+from foldwise.report.provenance import column_rows, reading_facts, split_facts
 from foldwise.report.templating import render
 from foldwise.report.verdict import evaluation_verdict, verdict
-from foldwise.report.words import METRIC_WORDS
-from foldwise.report.worries import doubts_of_test, worries
-from foldwise.search import Conclusion, Evidence, Study, held_out_table
+from foldwise.schemas.notices import Notice
+from foldwise.search.step import Conclusion
 
 __all__ = ["Context", "Tested", "render_report"]
 

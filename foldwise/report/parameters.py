@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from foldwise.report.canvas import BLUE, FAINT, MUTED, SERIES, Key, Plot, drawing, drawing_rows, number_ticks, tick
+from foldwise.report.formatting import setting
 from foldwise.report.leaderboard import CHOSEN, Scored, Standings, mark_baseline, mark_beyond, marker
-from foldwise.report.words import setting
 
 _MOST_DOTS = 200
 _MOST_ROWS = 18

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from foldwise.arrays import Floats
 from foldwise.report.canvas import BLUE, INK, MUTED, Canvas, Key, Plot, drawing, number_ticks
-from foldwise.report.words import number
-from foldwise.values import Floats
+from foldwise.report.formatting import number
 
 _MOST_POINTS = 1500
 _BINS = 12

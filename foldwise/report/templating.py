@@ -5,7 +5,7 @@ import re
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from foldwise.report import words
+from foldwise.report import formatting
 
 # The pages run no script and load nothing. A saved copy carries this in its head.
 CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
@@ -26,9 +26,9 @@ _environment = Environment(
 )
 _environment.globals["content_policy"] = CONTENT_POLICY
 _environment.filters.update(
-    counted=words.counted,
-    percent=words.percent,
-    settings=words.settings,
+    counted=formatting.counted,
+    percent=formatting.percent,
+    settings=formatting.settings,
     with_code=_with_code,
     thousands="{:,}".format,
     moment="{0.day} {0:%b %Y, %H:%M} UTC".format,

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from foldwise.report.words import METRIC_WORDS, counted, learner_name, number, quoted, settings, validation_name
-from foldwise.results import Evaluation, Result
-from foldwise.spec import Spec
+from foldwise.report.formatting import METRIC_WORDS, counted, learner_name, number, quoted, settings, validation_name
+from foldwise.schemas.results import Evaluation, Result
+from foldwise.schemas.spec import Spec
 
 Standing = Literal["better", "unclear", "no_better", "unknown"]
 

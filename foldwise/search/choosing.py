@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.learners import complexity
-from foldwise.search.cutting import Work
-from foldwise.search.ledger import Ledger
-from foldwise.search.racing import checkpoints, losers
-from foldwise.search.refining import ROUNDS, between_neighbours
-from foldwise.spec import Spec
+from foldwise.arrays import Floats
+from foldwise.candidates.simplicity import complexity
+from foldwise.execution.batching import Work
+from foldwise.execution.results import Ledger
+from foldwise.schemas.base import Params
+from foldwise.schemas.spec import Spec
+from foldwise.search.strategies.racing import checkpoints, losers
+from foldwise.search.strategies.refining import ROUNDS, between_neighbours
 from foldwise.stats.selection import ranking
 from foldwise.stats.spread import std_errors
-from foldwise.values import Floats, Params
 
 
 @dataclass(frozen=True)

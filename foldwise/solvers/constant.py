@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 
-from foldwise.solvers.seam import Cost, HeldOut, OnFit, Scope, Shape, Solver
-from foldwise.values import Params
+from foldwise.schemas.base import Params
+from foldwise.solvers.base import Cost, HeldOut, OnFit, Scope, Shape, Solver
 
 
 class SharedConstant(Solver):

@@ -15,7 +15,7 @@ import numpy as np
 from numba import njit
 from numba.extending import get_cython_function_address
 
-from foldwise.values import Floats
+from foldwise.arrays import Floats
 
 Kernel = tuple[int, float, float, int]
 """Its place in `KINDS`, γ, c and the degree."""

@@ -13,10 +13,11 @@ import numpy as np
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 
+from foldwise.arrays import Floats
 from foldwise.learners import Estimator, Training, learner_of
-from foldwise.solvers.seam import Cost, HeldOut, OnFit, Scope, Shape, Solver
-from foldwise.validation import Layout
-from foldwise.values import Floats, Params
+from foldwise.metrics.prediction_format import Layout
+from foldwise.schemas.base import Params
+from foldwise.solvers.base import Cost, HeldOut, OnFit, Scope, Shape, Solver
 
 MAX_MATRIX_BYTES = 2**30
 _KERNEL_KEYS = ("kernel", "gamma", "kernel_degree", "coef0")

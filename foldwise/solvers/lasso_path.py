@@ -8,13 +8,14 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 
+from foldwise.arrays import Floats
+from foldwise.schemas.base import Params
+from foldwise.solvers.base import Cost, HeldOut, OnFit, Scope, Shape, Solver
 from foldwise.solvers.least_squares import Group, equations_cost, penalty_of
 from foldwise.solvers.linear.answers import AMBIGUITY, Answers
 from foldwise.solvers.linear.design import design_key
 from foldwise.solvers.linear.moments import Systems
 from foldwise.solvers.linear.systems import System, usable_entries
-from foldwise.solvers.seam import Cost, HeldOut, OnFit, Scope, Shape, Solver
-from foldwise.values import Floats, Params
 
 _MAX_TERMS = 4_000
 _DOUBT = 1e-6

@@ -5,15 +5,16 @@ from collections.abc import Hashable, Iterable, Iterator
 
 import numpy as np
 
+from foldwise.arrays import Floats, Ints
 from foldwise.learners import learner_of
 from foldwise.learners.penalty import Penalty
 from foldwise.learners.squared import SquaredError
+from foldwise.schemas.base import Params
+from foldwise.solvers.base import Cost, HeldOut, OnFit, Scope, Shape, Solver
 from foldwise.solvers.linear.answers import Answers
 from foldwise.solvers.linear.design import Design, design_key
 from foldwise.solvers.linear.moments import Systems, shares_moments
 from foldwise.solvers.linear.ridge import eigen_seconds, factor_seconds, ridge_weights
-from foldwise.solvers.seam import Cost, HeldOut, OnFit, Scope, Shape, Solver
-from foldwise.values import Floats, Ints, Params
 
 DOUBT = 1e-8
 """A class that is decided by less than this is left to the plain fit."""

@@ -9,6 +9,9 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from foldwise.arrays import Floats, Ints
+from foldwise.schemas.base import Params
+from foldwise.solvers.base import Cost, HeldOut, OnFit, Scope, Shape, Solver
 from foldwise.solvers.least_squares import DOUBT, Group, SharedLeastSquares, penalty_of, solve_splits
 from foldwise.solvers.linear import hat
 from foldwise.solvers.linear.answers import Answers
@@ -16,8 +19,6 @@ from foldwise.solvers.linear.design import Design
 from foldwise.solvers.linear.left_out import Medians, fragile_levels
 from foldwise.solvers.linear.ridge import eigen_seconds
 from foldwise.solvers.linear.systems import RowSystem, usable_entries
-from foldwise.solvers.seam import Cost, HeldOut, OnFit, Scope, Shape, Solver
-from foldwise.values import Floats, Ints, Params
 
 
 class LeaveOneOut(Solver):

@@ -10,16 +10,17 @@ from functools import partial
 
 import numpy as np
 
+from foldwise.arrays import Floats
 from foldwise.learners.logistic import LogisticRegression
 from foldwise.learners.optimisers.logistic import MAX_NEWTON_WEIGHTS
 from foldwise.learners.penalty import Penalty
+from foldwise.schemas.base import Params
+from foldwise.solvers.base import Cost, HeldOut, OnFit, Scope, Shape, Solver
 from foldwise.solvers.linear.answers import held_out
 from foldwise.solvers.linear.design import Design, design_key
 from foldwise.solvers.linear.logistic_folds import DOUBT, Coordinates
 from foldwise.solvers.linear.memo import latest
 from foldwise.solvers.linear.newton import Loan
-from foldwise.solvers.seam import Cost, HeldOut, OnFit, Scope, Shape, Solver
-from foldwise.values import Floats, Params
 
 _LEARNER = LogisticRegression()
 _CURVATURE_CELLS = 2**23

@@ -13,11 +13,12 @@ from scipy.linalg.blas import dgemm
 from sklearn import get_config
 from sklearn.metrics import pairwise_distances_chunked
 
+from foldwise.arrays import Floats, Ints
 from foldwise.learners import Training
+from foldwise.metrics.prediction_format import Layout
+from foldwise.schemas.base import Params
+from foldwise.solvers.base import Cost, HeldOut, OnFit, Scope, Shape, Solver
 from foldwise.solvers.screening import Screen
-from foldwise.solvers.seam import Cost, HeldOut, OnFit, Scope, Shape, Solver
-from foldwise.validation import Layout
-from foldwise.values import Floats, Ints, Params
 
 Blocks = Iterator[tuple[int, Floats]]
 """Distances to the power p [rows, training rows], each block with the number of its first training row."""

@@ -6,10 +6,11 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from foldwise.arrays import Floats
 from foldwise.learners import Estimator, learner_of
-from foldwise.solvers.seam import Cost, Failure, HeldOut, OnFit, Scope, Shape, Solver
-from foldwise.validation import Fold
-from foldwise.values import Floats, Params
+from foldwise.resampling.fold import Fold
+from foldwise.schemas.base import Params
+from foldwise.solvers.base import Cost, Failure, HeldOut, OnFit, Scope, Shape, Solver
 
 
 class Refit(Solver):

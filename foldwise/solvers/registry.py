@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 
+from foldwise.schemas.base import Params
+from foldwise.solvers.base import Shape, Solver
 from foldwise.solvers.constant import SharedConstant
 from foldwise.solvers.kernels import SharedKernel
 from foldwise.solvers.lasso_path import LassoPath
@@ -11,9 +13,7 @@ from foldwise.solvers.leave_one_out import LeaveOneOut
 from foldwise.solvers.logistic_path import LogisticPath
 from foldwise.solvers.neighbours import SharedNeighbours
 from foldwise.solvers.refit import Refit
-from foldwise.solvers.seam import Shape, Solver
 from foldwise.solvers.stages import Stages
-from foldwise.values import Params
 
 SOLVERS: dict[str, Solver] = {
     solver.name: solver

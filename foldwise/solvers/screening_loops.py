@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from foldwise.values import Floats, Ints
+from foldwise.arrays import Floats, Ints
 
 Singles = NDArray[np.float32]
 

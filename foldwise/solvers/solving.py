@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from foldwise.arrays import Floats, Ints
+from foldwise.schemas.base import Params
+from foldwise.solvers.base import Failure, Filler, HeldOut, OnFit, Scope, Solver
 from foldwise.solvers.refit import refit_cells
-from foldwise.solvers.seam import Failure, Filler, HeldOut, OnFit, Scope, Solver
-from foldwise.values import Floats, Ints, Params
 
 
 @dataclass

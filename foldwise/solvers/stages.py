@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from foldwise.learners import Task, Training, identity, learner_of
-from foldwise.solvers.seam import Cost, HeldOut, OnFit, Scope, Shape, Solver
-from foldwise.validation import Layout
-from foldwise.values import Floats, Ints, Params
+from foldwise.arrays import Floats, Ints
+from foldwise.learners import Training, identity, learner_of
+from foldwise.metrics.prediction_format import Layout
+from foldwise.schemas.base import Params, Task
+from foldwise.solvers.base import Cost, HeldOut, OnFit, Scope, Shape, Solver
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,20 @@ from typing import Any
 import numpy as np
 from scipy.linalg.blas import daxpy
 
+from foldwise.arrays import Floats
 from foldwise.learners import Estimator, Training, learner_of
-from foldwise.learners.preprocessing import OneHot, scaler_of
 from foldwise.learners.squared import SquaredError
 from foldwise.learners.weights import carrying
+from foldwise.metrics.registry import Metric
+from foldwise.preprocessing.arrays import OneHot, scaler_of
+from foldwise.resampling.training_data import Problem
+from foldwise.schemas.base import Params
+from foldwise.solvers.base import Scope
 from foldwise.solvers.lasso_path import l1_weights
 from foldwise.solvers.least_squares import Group, penalty_of
 from foldwise.solvers.linear.design import Scaling
 from foldwise.solvers.linear.moments import Moments
 from foldwise.solvers.linear.ridge import ridge_weights
-from foldwise.solvers.seam import Scope
-from foldwise.validation import Metric, Problem
-from foldwise.values import Floats, Params
 
 MIN_CELLS = 200_000
 """Below it the plain fit takes a few milliseconds."""

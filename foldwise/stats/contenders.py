@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from foldwise.stats.cluster_losses import Tally
 from foldwise.stats.intervals import quantile
 from foldwise.stats.losses import is_root
-from foldwise.stats.tally import Tally
 
 # The folds' fits share rows, so differences vary more than their rows show.
 _MARGIN = 1.25

@@ -2,14 +2,17 @@
 
 import numpy as np
 
-from foldwise.notices import Notice
-from foldwise.stats.doubts import doubts_about, why_no_interval
+from foldwise.arrays import Floats, Ints
+from foldwise.metrics.registry import Metric
+from foldwise.metrics.target import Target
+from foldwise.resampling.scoring import Scoring
+from foldwise.resampling.splits import Splits
+from foldwise.schemas.notices import Notice
+from foldwise.stats.cluster_losses import Tally
+from foldwise.stats.interval_checks import doubts_about, why_no_interval
 from foldwise.stats.intervals import interval
 from foldwise.stats.out_of_sample import NO_SPREAD
 from foldwise.stats.sampling import Sampling
-from foldwise.stats.tally import Tally
-from foldwise.validation import Metric, Scoring, Splits, Target
-from foldwise.values import Floats, Ints
 
 
 def e_test_interval(

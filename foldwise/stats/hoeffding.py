@@ -2,7 +2,7 @@
 
 import math
 
-from foldwise.results import HoeffdingBound
+from foldwise.schemas.results import HoeffdingBound
 from foldwise.stats.sampling import Sampling
 
 _DELTA = 0.05

@@ -11,7 +11,7 @@ import math
 
 from scipy import special
 
-from foldwise.stats.doubts import Doubts
+from foldwise.stats.interval_checks import Doubts
 from foldwise.stats.sampling import Sampling
 
 _PER_SKEW = 8.0

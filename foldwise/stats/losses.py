@@ -7,8 +7,10 @@ taken last.
 
 import numpy as np
 
-from foldwise.validation import CountMetric, Metric, RowMetric, Scoring, Target
-from foldwise.values import Floats
+from foldwise.arrays import Floats
+from foldwise.metrics.registry import CountMetric, Metric, RowMetric
+from foldwise.metrics.target import Target
+from foldwise.resampling.scoring import Scoring
 
 _STEP = 1e-6
 
@@ -38,7 +40,7 @@ def row_losses(scoring: Scoring, held: Floats, weights: Floats, drifting: bool =
         if isinstance(metric, CountMetric):
             return np.array([_count_losses(metric, target, codes, weights) for codes in held[:, 0]])
         if not isinstance(metric, RowMetric):
-            from foldwise.stats.ranking import ranking_losses  # Only these metrics wait for numba to load.
+            from foldwise.stats.auc_influence import ranking_losses  # Only these metrics wait for numba to load.
 
             return ranking_losses(metric.name, target, held, weights, scoring.splits.starts)
         losses = metric.losses(target, held)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.stats.tally import Tally
-from foldwise.values import Ints
+from foldwise.arrays import Ints
+from foldwise.stats.cluster_losses import Tally
 
 # Rows are both trained on and validated, so a chance pattern shows on both sides of a resample. On pure noise about
 # a quarter of the optimism survives, which is a third of what the bootstrap finds.

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.notices import Notice
-from foldwise.results import OutOfSample
-from foldwise.stats.doubts import Doubts, doubts_about, why_no_interval
+from foldwise.arrays import Floats
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.results import OutOfSample
+from foldwise.stats.cluster_losses import Tally
+from foldwise.stats.interval_checks import Doubts, doubts_about, why_no_interval
 from foldwise.stats.intervals import interval, quantile
 from foldwise.stats.optimism import correct
-from foldwise.stats.tally import Tally
-from foldwise.values import Floats
 
 # A resample leaves out 1/e of the clusters, whose mean then deviates by √(e − 1) standard errors. The margin also
 # pays for what no resampling of losses sees: the folds' fits share rows, and g is yet another fit.

@@ -11,9 +11,10 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
+from foldwise.arrays import Floats, Ints
+from foldwise.metrics.registry import RowMetric
+from foldwise.resampling.scoring import Scoring
 from foldwise.stats.losses import row_weights
-from foldwise.validation import RowMetric, Scoring
-from foldwise.values import Floats, Ints
 
 Kind = Literal["rows", "groups", "time blocks"]
 

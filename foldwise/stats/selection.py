@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foldwise.values import Floats
+from foldwise.arrays import Floats
 
 TIE = 1e-9
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from foldwise.arrays import Floats
+from foldwise.resampling.scoring import Scoring
 from foldwise.stats.losses import is_root, row_losses, row_weights
 from foldwise.stats.sampling import resample_counts
-from foldwise.validation import Scoring
-from foldwise.values import Floats
 
 _RESAMPLES = 400
 _MOST_ROWS_TO_RESAMPLE = 5_000

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from foldwise.notices import Notice
+from foldwise.arrays import Floats
+from foldwise.metrics.registry import RowMetric
+from foldwise.schemas.notices import Notice
 from foldwise.stats.sampling import Sampling
-from foldwise.validation import RowMetric
-from foldwise.values import Floats
 
 # A mean's skewness is its rows' over √rows. Past this an ordinary interval misses too often.
 _SKEW_OF_MEAN = 0.3

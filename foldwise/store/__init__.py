@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from foldwise.settings import Settings
-from foldwise.store.blobs import Blobs
-from foldwise.store.broker import Broker
-from foldwise.store.database import Database
+from foldwise.store.db.database import Database
+from foldwise.store.files.blobs import Blobs
+from foldwise.store.queue.broker import Broker
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,20 +10,23 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from foldwise.errors import InvalidInput
-from foldwise.notices import Notice
-from foldwise.resources import Dataset, DatasetParts, Page
+from foldwise.resampling import split_off
+from foldwise.resampling.split_off import SplitOff
 from foldwise.samples import SAMPLES, sample_file
-from foldwise.search import SplitOff, split_off
+from foldwise.schemas.api import Dataset, DatasetParts, Page
+from foldwise.schemas.datasets import Profile
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.read_options import ReadOptions
 from foldwise.store import Store
-from foldwise.store.blobs import stream_hash
-from foldwise.store.cleanup import discard_files
+from foldwise.store.db.rows import moment, new_id, newest_first, owned
+from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow
 from foldwise.store.errors import Conflict, Unavailable
+from foldwise.store.files.blobs import stream_hash
+from foldwise.store.files.cleanup import discard_files
+from foldwise.store.files.table_files import Staged, open_table, publish, staged_table, staged_upload
 from foldwise.store.idempotency import Origin
 from foldwise.store.owners import SAMPLE_OWNER, content_record, lock_owner, require_storage
-from foldwise.store.rows import moment, new_id, newest_first, owned
-from foldwise.store.schema import ContentRow, DatasetRow, JobRow
-from foldwise.store.table_files import Staged, open_table, publish, staged_table, staged_upload
-from foldwise.tables import Profile, ReadOptions, Table
+from foldwise.tables import Table
 
 
 @dataclass(frozen=True)

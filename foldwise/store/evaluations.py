@@ -1,18 +1,18 @@
 """Tests of g on other datasets, counted by content."""
 
-from foldwise.notices import Notice
-from foldwise.resources import Page, RecordedEvaluation
-from foldwise.results import Evaluation
-from foldwise.search import evaluate
+from foldwise.model.predict import evaluate
+from foldwise.schemas.api import Page, RecordedEvaluation
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.results import Evaluation
 from foldwise.store import Store
 from foldwise.store.datasets import dataset_row
+from foldwise.store.db.rows import moment, newest_first, owned
+from foldwise.store.db.schema import EvaluationRow, JobRow
+from foldwise.store.files.table_files import open_table
 from foldwise.store.idempotency import Origin
+from foldwise.store.job_data import study_of
 from foldwise.store.models import load_model
 from foldwise.store.owners import content_record, lock_owner
-from foldwise.store.rows import moment, newest_first, owned
-from foldwise.store.schema import EvaluationRow, JobRow
-from foldwise.store.studies import study_of
-from foldwise.store.table_files import open_table
 
 
 def evaluate_on(store: Store, origin: Origin, job_id: str, dataset_id: str) -> RecordedEvaluation:

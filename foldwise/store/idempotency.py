@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from foldwise.errors import InvalidInput
-from foldwise.store.schema import Creation
+from foldwise.store.db.schema import Creation
 
 Row = TypeVar("Row", bound=Creation)
 

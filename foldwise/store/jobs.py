@@ -7,12 +7,13 @@ from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from foldwise.notices import Notice
-from foldwise.resources import Delivery, Job, JobSpec, JobState, Page, Progress, UploadSpec
-from foldwise.results import Result
-from foldwise.search import DryRun, Plan, dry_run, plan_job
+from foldwise.planning import dry_run
+from foldwise.planning.dry_run import DryRun
+from foldwise.planning.plan import Plan, plan_job
+from foldwise.schemas.api import Delivery, Job, JobSpec, JobState, Page, Progress, UploadSpec
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.results import Result
 from foldwise.store import Store
-from foldwise.store.cleanup import discard_files
 from foldwise.store.datasets import (
     Upload,
     dataset_row,
@@ -22,12 +23,13 @@ from foldwise.store.datasets import (
     require_unsealed,
     unsealed_content,
 )
+from foldwise.store.db.rows import is_id, moment, new_id, newest_first, owned
+from foldwise.store.db.schema import UNENDED, ContentRow, DatasetRow, JobRow, UnitRow
+from foldwise.store.files.cleanup import discard_files
+from foldwise.store.files.table_files import open_table, staged_upload
 from foldwise.store.idempotency import Origin
 from foldwise.store.owners import content_record, lock_owner, require_queue_room, require_storage
-from foldwise.store.queue import end_job, joining_turn
-from foldwise.store.rows import is_id, moment, new_id, newest_first, owned
-from foldwise.store.schema import UNENDED, ContentRow, DatasetRow, JobRow, UnitRow
-from foldwise.store.table_files import open_table, staged_upload
+from foldwise.store.queue.leases import end_job, joining_turn
 from foldwise.store.webhooks import require_allowed
 from foldwise.tables import Table
 

@@ -6,17 +6,17 @@ import sklearn
 from sklearn.pipeline import Pipeline
 from sqlalchemy import select
 
-from foldwise.notices import Notice
-from foldwise.results import Result
-from foldwise.search import Outcome
-from foldwise.search.steps import library_versions
+from foldwise.execution.units import Outcome
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.results import Result
+from foldwise.search.step import library_versions
 from foldwise.store import Store
-from foldwise.store.artifacts import JobArtifacts, made_by
+from foldwise.store.db.rows import owned
+from foldwise.store.db.schema import JobRow, Now, UnitRow
 from foldwise.store.errors import Conflict, NotFound, Rebuilding
+from foldwise.store.files.artifacts import JobArtifacts, made_by
 from foldwise.store.jobs import NOTICES
-from foldwise.store.queue import OPEN, Lease, holding, joining_turn
-from foldwise.store.rows import owned
-from foldwise.store.schema import JobRow, Now, UnitRow
+from foldwise.store.queue.leases import OPEN, Lease, holding, joining_turn
 
 # After a rebuild that did not help, the operator has this long to put things right before a request starts another.
 _REBUILD_PAUSE_SECONDS = 60

@@ -11,9 +11,9 @@ from sqlalchemy.orm import Session
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.store import Store
-from foldwise.store.database import Database
+from foldwise.store.db.database import Database
+from foldwise.store.db.schema import UNENDED, ContentRow, DatasetRow, JobRow, KeyRow, Now, OwnerRow
 from foldwise.store.errors import NotFound, StorageQuota, TooMany
-from foldwise.store.schema import UNENDED, ContentRow, DatasetRow, JobRow, KeyRow, Now, OwnerRow
 
 # Owns everything while keys are off, so a key made for it later reaches the same data.
 DEFAULT_OWNER = "default"

@@ -10,8 +10,8 @@ from sqlalchemy import select, update
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.store import Store
-from foldwise.store.rows import moment
-from foldwise.store.schema import DeliveryRow, JobRow, Now, OwnerRow
+from foldwise.store.db.rows import moment
+from foldwise.store.db.schema import DeliveryRow, JobRow, Now, OwnerRow
 
 # Seconds from each failed attempt to the next: a little over three days in all.
 RETRY_DELAYS = (1, 5, 30, 300, 1_800, 7_200, 18_000, 36_000, 50_400, 72_000, 86_400)

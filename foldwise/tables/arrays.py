@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.values import Floats, Ints
+from foldwise.arrays import Floats, Ints
 
 
 def used_rows(data: pa.Table, target: str) -> Ints:

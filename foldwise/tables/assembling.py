@@ -5,18 +5,19 @@ from collections import Counter
 import pyarrow as pa
 
 from foldwise.errors import InvalidInput, shown, suggestion
-from foldwise.notices import Notice
-from foldwise.tables.columns import file_decimal, type_column
-from foldwise.tables.dates import ORDERS
-from foldwise.tables.grid import Grid
+from foldwise.schemas.datasets import ColumnType
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.read_options import ReadOptions
+from foldwise.tables.cleanup.names import match_names, named_like_saved_index, unique_names
 from foldwise.tables.hashing import content_hash
-from foldwise.tables.missing import Markers
-from foldwise.tables.names import match_names, named_like_saved_index, unique_names
-from foldwise.tables.options import ReadOptions
 from foldwise.tables.profiling import profile_column, profiled_table, room_for_levels
-from foldwise.tables.table import ColumnType, Table
-from foldwise.tables.text import as_text, clean, counted, listed
-from foldwise.tables.typed import Context, Typed
+from foldwise.tables.raw_table import Grid
+from foldwise.tables.table import Table
+from foldwise.tables.types.columns import file_decimal, type_column
+from foldwise.tables.types.dates import ORDERS
+from foldwise.tables.types.missing import Markers
+from foldwise.tables.types.text import as_text, clean, counted, listed
+from foldwise.tables.types.typed import Context, Typed
 
 _MANY_ROWS = 100_000
 

@@ -11,16 +11,17 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from foldwise.errors import shown
-from foldwise.notices import Notice
-from foldwise.tables.dates import numbers_like_dates
+from foldwise.schemas.datasets import Column, Level, Profile, Reading
+from foldwise.schemas.notices import Notice
+from foldwise.tables.cleanup.names import named_like_id
 from foldwise.tables.hashing import content_hash
-from foldwise.tables.levels import MOST_CATEGORY_LEVELS
-from foldwise.tables.missing import suspected_sentinel
-from foldwise.tables.names import named_like_id
-from foldwise.tables.numbers import present
-from foldwise.tables.table import Column, Level, Profile, Reading, Table
-from foldwise.tables.text import counted, tally_of
-from foldwise.tables.typed import Typed
+from foldwise.tables.table import Table
+from foldwise.tables.types.dates import numbers_like_dates
+from foldwise.tables.types.levels import MOST_CATEGORY_LEVELS
+from foldwise.tables.types.missing import suspected_sentinel
+from foldwise.tables.types.numbers import present
+from foldwise.tables.types.text import counted, tally_of
+from foldwise.tables.types.typed import Typed
 
 _FIRST_ROWS, _FIRST_CELLS, _LONGEST_SHOWN = 10, 5000, 80
 _MOST_OF_A_CODE = 20

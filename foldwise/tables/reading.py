@@ -7,19 +7,19 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 
 from foldwise.errors import InvalidInput, TooLarge, shown
-from foldwise.limits import Limits
-from foldwise.tables.archives import compression_of, first_bytes, unpack
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.read_options import ReadOptions
 from foldwise.tables.assembling import assemble
-from foldwise.tables.decoding import as_utf8
-from foldwise.tables.delimited import read_delimited
-from foldwise.tables.grid import Grid, check_cell_lengths, check_shape
-from foldwise.tables.options import ReadOptions
-from foldwise.tables.parquet import read_parquet
-from foldwise.tables.records import is_json, read_json
-from foldwise.tables.rows import keep_data
+from foldwise.tables.cleanup.rows import keep_data
+from foldwise.tables.formats.archives import compression_of, first_bytes, unpack
+from foldwise.tables.formats.decoding import as_utf8
+from foldwise.tables.formats.delimited import read_delimited
+from foldwise.tables.formats.parquet import read_parquet
+from foldwise.tables.formats.records import is_json, read_json
+from foldwise.tables.formats.workbooks import read_workbook
+from foldwise.tables.raw_table import Grid, check_cell_lengths, check_shape
 from foldwise.tables.table import Table
-from foldwise.tables.text import listed
-from foldwise.tables.workbooks import read_workbook
+from foldwise.tables.types.text import listed
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
 _OTHER_FORMATS = {

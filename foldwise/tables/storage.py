@@ -6,7 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from foldwise.tables.table import Profile, Table
+from foldwise.schemas.datasets import Profile
+from foldwise.tables.table import Table
 
 TYPES_KEY = b"foldwise.types.1"
 

@@ -6,7 +6,7 @@ from fastapi.testclient import TestClient
 from foldwise.app.main import create_app
 
 from foldwise.settings import Settings
-from foldwise.store.migrate import migrate
+from foldwise.store.db.migrate import migrate
 from tests.app.calls import succeed, table
 
 

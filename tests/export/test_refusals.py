@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import foldwise
-from foldwise.export import verified
+from foldwise.export import export
 from foldwise.export.readers import from_skops
 from tests.export.awkward import TARGET, awkward
 
@@ -23,7 +23,7 @@ def fitted(frame, **block):
     ],
 )
 def test_an_export_that_differs_is_refused_and_overwrites_nothing(tmp_path, monkeypatch, kind, learner, shift, reason):
-    write_weights = verified.write_weights
+    write_weights = export.write_weights
 
     def slightly_off(model, target, path):
         write_weights(model, target, path)
@@ -31,7 +31,7 @@ def test_an_export_that_differs_is_refused_and_overwrites_nothing(tmp_path, monk
         document["intercept"][0] += shift
         path.write_text(json.dumps(document))
 
-    monkeypatch.setattr(verified, "write_weights", slightly_off)
+    monkeypatch.setattr(export, "write_weights", slightly_off)
     (path := tmp_path / "model.json").write_text("earlier")
     with pytest.raises(foldwise.InvalidInput, match=reason):
         fitted(awkward(kind), learner=learner).export(path)

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from foldwise.export.tables import leaderboard_table, write_table
-from foldwise.results import Candidate
+from foldwise.schemas.results import Candidate
 
 FORMULAS = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\t=1", "\r=1", "  =1", "＝1", "-", "-1\n=1"]
 TEXT = ["<b>x</b>", "$5", 'say "a,b"', "two\nlines", "東京", "a=b", "-1.5", "+3e5", "it's"]

@@ -19,9 +19,11 @@ from sklearn import (
 )
 from sklearn.utils.class_weight import compute_sample_weight
 
-from foldwise.learners import LEARNERS, complexity, keys_of
-from foldwise.search import predict
-from foldwise.spec import expand
+from foldwise.candidates.blocks import expand
+from foldwise.candidates.description import keys_of
+from foldwise.candidates.simplicity import complexity
+from foldwise.learners import LEARNERS
+from foldwise.model.predict import predict
 from tests.jobs import finished, mixed, splits_of
 from tests.oracle import fold_scores, pipeline
 

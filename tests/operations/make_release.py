@@ -21,7 +21,7 @@ from sqlalchemy import delete
 from benchmarks.caller import Caller
 from foldwise.settings import Settings
 from foldwise.store import open_store
-from foldwise.store.schema import WorkerRow
+from foldwise.store.db.schema import WorkerRow
 from tests.app.calls import table
 from tests.services import STACKS, eventually, program, run_foldwise, stack
 

@@ -7,7 +7,7 @@ from foldwise.app.metrics import Metrics
 
 from foldwise.settings import Settings
 from foldwise.store import open_store
-from foldwise.store.migrate import migrate
+from foldwise.store.db.migrate import migrate
 from tests.operations.installing import ROOT
 
 PAGE = (ROOT / "docs" / "operating.md").read_text()

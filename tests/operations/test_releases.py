@@ -10,7 +10,7 @@ import pytest
 from benchmarks.caller import Caller
 from foldwise.settings import Settings
 from foldwise.store import jobs, open_store
-from foldwise.store.backups import restore
+from foldwise.store.files.backups import restore
 from tests.operations.make_release import RELEASES, held_out
 from tests.services import STACKS, postgres_server, program, serve
 

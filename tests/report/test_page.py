@@ -12,14 +12,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from foldwise.learners import LEARNERS
-from foldwise.notices import Notice
+from foldwise.planning.plan import plan_job
 from foldwise.report import page as report
-from foldwise.report.reliance import reliance
+from foldwise.report.formatting import number
+from foldwise.report.importances import reliance
 from foldwise.report.verdict import verdict
-from foldwise.report.words import number
-from foldwise.results import Evaluation
-from foldwise.search import plan_job
-from foldwise.spec import Spec
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.results import Evaluation
+from foldwise.schemas.spec import Spec
 from tests.report.reports import AWKWARD, awkward_frame, finished, generated, parsed
 
 FEATURES = ["noise", "weak", "strong"]

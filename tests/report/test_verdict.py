@@ -1,10 +1,10 @@
 import pytest
 
+from foldwise.metrics.registry import METRICS
+from foldwise.report.formatting import METRIC_WORDS, number, percent
 from foldwise.report.verdict import evaluation_verdict, verdict
-from foldwise.report.words import METRIC_WORDS, number, percent
-from foldwise.results import Candidate, Evaluation, OutOfSample, Result
-from foldwise.spec import Spec
-from foldwise.validation import METRICS
+from foldwise.schemas.results import Candidate, Evaluation, OutOfSample, Result
+from foldwise.schemas.spec import Spec
 
 
 def said(metric="mse", e_out=(16.0, 12.0, 20.0), baseline=64.0, learner="ridge", candidates=25, **spec):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from foldwise.search import ledger
+from foldwise.execution import results
 from tests.jobs import finished, mixed, study_of
 
 
@@ -26,7 +26,7 @@ def test_g_fills_a_gap_with_the_median_of_the_rows_that_have_a_target(without_ta
 def test_predictions_read_in_place_give_the_same_conclusion(metric, monkeypatch):
     candidates = [{"learner": "knn", "n_neighbors": [9, 1, 4]}, {"learner": "ridge", "alpha": [100, 1]}]
     copied = finished(mixed(), *candidates, metric=metric)
-    monkeypatch.setattr(ledger, "_ROWS_NOT_TO_COPY", 1)
+    monkeypatch.setattr(results, "_ROWS_NOT_TO_COPY", 1)
     in_place = finished(mixed(), *candidates, metric=metric)
     assert in_place.result.e_out.model_dump() == pytest.approx(copied.result.e_out.model_dump())
     assert in_place.conclusion.candidates == copied.conclusion.candidates

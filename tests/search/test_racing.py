@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 
 from foldwise.learners import LEARNERS
-from foldwise.search import Study, plan_job, run_search
-from foldwise.spec import Spec
+from foldwise.planning.job_data import Study
+from foldwise.planning.plan import plan_job
+from foldwise.schemas.spec import Spec
+from foldwise.search.run import run_search
 from foldwise.tables import table_from_frame
 
 CURVES = {"learner": "ridge", "transform": "polynomial", "degree": [1, 2, 3], "alpha": [0.01, 1_000]}

@@ -6,8 +6,12 @@ import pytest
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, KFold, cross_validate
 
+from foldwise.analysis.leaderboard import standings
 from foldwise.errors import SearchFailed
-from foldwise.search import Evidence, MemoryArtifacts, Outcome, Record, Round, Unit, next_step, run_unit, standings
+from foldwise.execution.running import run_unit
+from foldwise.execution.units import Evidence, Outcome, Record, Round, Unit
+from foldwise.search.run import MemoryArtifacts
+from foldwise.search.step import next_step
 from tests.jobs import finished, mixed, study_of
 from tests.oracle import pipeline
 

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from foldwise.metrics.target import Target
+from foldwise.resampling.splits import Splits
+from foldwise.resampling.training_data import Problem
 from foldwise.solvers import Shape
-from foldwise.validation import Problem, Splits, Target
 
 TRAITS = [
     "plain",

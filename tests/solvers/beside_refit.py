@@ -6,8 +6,11 @@ from itertools import product
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from foldwise.metrics.prediction_format import Layout
+from foldwise.metrics.target import Target
+from foldwise.resampling.splits import Splits
+from foldwise.resampling.training_data import Problem
 from foldwise.solvers import SOLVERS, Scope, Shape, Solved, groups_of, solve
-from foldwise.validation import Layout, Problem, Splits, Target
 
 
 def grid(learner, **keys):

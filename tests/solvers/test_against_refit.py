@@ -7,8 +7,8 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from foldwise.learners import learner_of
+from foldwise.metrics.prediction_format import Layout
 from foldwise.solvers import SOLVERS, Scope, groups_of, solve
-from foldwise.validation import Layout
 from tests.solvers.awkward import TRAITS, awkward_problem, awkward_splits, shape_of
 from tests.solvers.beside_refit import grid
 

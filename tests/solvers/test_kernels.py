@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from scipy.linalg.blas import ddot
 
+from foldwise.metrics.target import Target
+from foldwise.resampling.training_data import Problem
 from foldwise.solvers import kernel_loops, kernels
-from foldwise.validation import Problem, Target
 from tests.solvers.beside_refit import both, grid, messy
 
 KERNELS = [

@@ -10,16 +10,21 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from foldwise.limits import Limits
-from foldwise.search import Study, plan_job
+from foldwise.metrics.prediction_format import Layout
+from foldwise.metrics.target import Target
+from foldwise.planning.job_data import Study
+from foldwise.planning.plan import plan_job
+from foldwise.resampling.splits import Splits
+from foldwise.resampling.training_data import Problem
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.read_options import ReadOptions
+from foldwise.schemas.spec import Spec
 from foldwise.solvers import SOLVERS, Scope, solve
 from foldwise.solvers.linear.likelihood import Likelihood
 from foldwise.solvers.linear.mild import MildPenalties
 from foldwise.solvers.linear.moments import Systems
 from foldwise.solvers.linear.systems import MomentSystem
-from foldwise.spec import Spec
-from foldwise.tables import ReadOptions, read_table
-from foldwise.validation import Layout, Problem, Splits, Target
+from foldwise.tables import read_table
 from tests.shared_data import shared_path
 from tests.solvers.beside_refit import both, grid, messy
 from tests.solvers.test_against_refit import gap

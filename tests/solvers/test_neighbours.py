@@ -6,12 +6,15 @@ import pytest
 from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
-from foldwise.search import Study, plan_job, run_search
+from foldwise.metrics.target import Target
+from foldwise.planning.job_data import Study
+from foldwise.planning.plan import plan_job
+from foldwise.resampling.training_data import Problem
+from foldwise.schemas.spec import Spec
+from foldwise.search.run import run_search
 from foldwise.solvers import neighbours
 from foldwise.solvers.screening import Screen
-from foldwise.spec import Spec
 from foldwise.tables import table_from_frame
-from foldwise.validation import Problem, Target
 from tests.solvers.beside_refit import both, grid, messy
 
 BOTH_WEIGHTINGS = ["uniform", "distance"]

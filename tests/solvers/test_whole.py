@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import mean_absolute_error, mean_squared_error
 
+from foldwise.metrics.prediction_format import Layout
+from foldwise.metrics.registry import METRICS
+from foldwise.resampling.fold import Fold
 from foldwise.solvers import Scope, whole
 from foldwise.solvers.refit import fit_candidate
-from foldwise.validation import METRICS, Fold, Layout
 from tests.jobs import finished, mixed
 from tests.solvers.awkward import TRAITS, awkward_problem, awkward_splits
 from tests.solvers.test_linear import problem_of
@@ -56,7 +58,7 @@ def test_its_weights_scaling_and_predictions_are_the_plain_fits(params):
 def test_a_job_gives_the_g_and_e_in_of_refit_without_a_plain_fit(validation, monkeypatch):
     frame, ridge = mixed(300), {"learner": "ridge", "alpha": [1, 100]}
     plain = finished(frame, ridge, validation=validation, solver="refit")
-    monkeypatch.delattr("foldwise.search.model._plain_fit")
+    monkeypatch.delattr("foldwise.model.fit._plain_fit")
     shared = finished(frame, ridge, validation=validation)
 
     new_rows = mixed(50, seed=1).replace("coast", "moon")

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from foldwise.search import Study, plan_job, run_search
-from foldwise.spec import Spec
+from foldwise.planning.job_data import Study
+from foldwise.planning.plan import plan_job
+from foldwise.schemas.spec import Spec
+from foldwise.search.run import run_search
 from foldwise.tables import table_from_frame
 
 RIDGES = {"learner": "linear_regression", "lambda": [0.1, 10, 1e4]}

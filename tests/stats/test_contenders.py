@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from foldwise.search import compare, held_out_table
+from foldwise.analysis.out_of_fold import compare, held_out_table
 from tests.stats.jobs import ONE_RIDGE, conclude, labelled, line, run
 
 

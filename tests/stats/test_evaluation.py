@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from foldwise.search import evaluate
+from foldwise.metrics.registry import METRICS
+from foldwise.metrics.target import Target
+from foldwise.model.predict import evaluate
 from foldwise.stats.evaluation import e_test_interval
 from foldwise.tables import table_from_frame
-from foldwise.validation import METRICS, Target
 from tests.stats.jobs import ONE_RIDGE, codes, labelled, line, run
 
 

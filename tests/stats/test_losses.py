@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from foldwise.metrics.registry import METRICS
+from foldwise.metrics.target import Target
+from foldwise.resampling.scoring import Scoring
+from foldwise.resampling.splits import Splits
 from foldwise.stats.losses import is_root, row_losses, row_weights
 from foldwise.stats.spread import std_errors
-from foldwise.validation import METRICS, Scoring, Splits, Target
 
 CASES = [
     (name, classes, positive)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from foldwise.validation import METRICS
+from foldwise.metrics.registry import METRICS
 from tests.stats.jobs import ONE_RIDGE, RIDGES, codes, conclude, labelled, line, run
 
 SCHEMES = {

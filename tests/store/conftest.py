@@ -6,7 +6,7 @@ import pytest
 
 from foldwise.settings import Settings
 from foldwise.store import open_store
-from foldwise.store.migrate import migrate
+from foldwise.store.db.migrate import migrate
 from tests.services import STACKS, postgres_server
 
 

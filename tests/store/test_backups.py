@@ -10,14 +10,16 @@ from foldwise.worker.units import drain
 from sqlalchemy import select
 
 from foldwise.errors import FoldwiseError, InvalidInput
-from foldwise.resources import JobSpec
+from foldwise.schemas.api import JobSpec
 from foldwise.settings import Settings
-from foldwise.store import backups, datasets, jobs, open_store, owners, queue, studies
-from foldwise.store.backups import back_up, restore
+from foldwise.store import datasets, job_data, jobs, open_store, owners
+from foldwise.store.db.migrate import migrate
+from foldwise.store.db.schema import Base, JobRow
 from foldwise.store.errors import Conflict
+from foldwise.store.files import backups
+from foldwise.store.files.backups import back_up, restore
 from foldwise.store.idempotency import Origin
-from foldwise.store.migrate import migrate
-from foldwise.store.schema import Base, JobRow
+from foldwise.store.queue import leases
 from tests.app.calls import RIDGE, table
 
 
@@ -73,16 +75,16 @@ def test_a_restored_service_has_every_row_and_file(store, new_store, tmp_path):
 def test_a_restored_service_finishes_what_was_running_and_takes_new_jobs(store, new_store, tmp_path):
     migrate((source := new_store()).database)
     running = submit(source)
-    held = queue.claim(source)
+    held = leases.claim(source)
     back_up(source, tmp_path / "backup")
-    queue.hand_back(source, held.lease)
+    leases.hand_back(source, held.lease)
     work(source)
 
     restore(store, tmp_path / "backup")
     later = submit(store)
     work(store)
 
-    assert studies.leaderboard(store, running.id) == studies.leaderboard(source, running.id)
+    assert job_data.leaderboard(store, running.id) == job_data.leaderboard(source, running.id)
     listed = jobs.list_jobs(store, "ann", 10).items
     assert [(job.id, job.status) for job in listed] == [(later.id, "succeeded"), (running.id, "succeeded")]
 

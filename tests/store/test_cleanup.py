@@ -3,9 +3,9 @@ import time
 
 from sqlalchemy import select, update
 
-from foldwise.store import cleanup
-from foldwise.store.rows import new_id
-from foldwise.store.schema import DatasetRow, JobRow
+from foldwise.store.db.rows import new_id
+from foldwise.store.db.schema import DatasetRow, JobRow
+from foldwise.store.files import cleanup
 from tests.store.test_queue import add_job
 
 LONG_AGO = time.time() - 10 * 86_400

@@ -3,9 +3,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import text
 
+from foldwise.store.db.migrate import migrate, require_migrated
+from foldwise.store.db.schema import Base
 from foldwise.store.errors import Conflict
-from foldwise.store.migrate import migrate, require_migrated
-from foldwise.store.schema import Base
 
 
 def test_migrations_match_the_declared_schema_and_can_be_repeated(store):

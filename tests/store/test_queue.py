@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy import select, update
 
-from foldwise.store import queue
+from foldwise.store.db.rows import new_id
+from foldwise.store.db.schema import DatasetRow, JobRow, UnitRow
 from foldwise.store.owners import lock_owner
-from foldwise.store.rows import new_id
-from foldwise.store.schema import DatasetRow, JobRow, UnitRow
+from foldwise.store.queue import leases
 
 
 def add_job(store, units, seconds=1.0, skippable=False, kind="work", **columns):
@@ -17,7 +17,7 @@ def add_job(store, units, seconds=1.0, skippable=False, kind="work", **columns):
         lock_owner(session, "ann")
         session.add(DatasetRow(id=dataset_id, owner="ann", name="", content_hash="", profile="", table_key="", bytes=0))
         session.flush()
-        blank = {"spec": "", "plan": "", "notices": "", "prior_candidates": 0, "turn": queue.joining_turn(session)}
+        blank = {"spec": "", "plan": "", "notices": "", "prior_candidates": 0, "turn": leases.joining_turn(session)}
         session.add(JobRow(id=job_id, owner="ann", dataset_id=dataset_id, **blank, **columns))
         session.flush()
         session.add_all(UnitRow(job_id=job_id, kind=kind, seconds=seconds, skippable=skippable) for _ in range(units))
@@ -25,12 +25,12 @@ def add_job(store, units, seconds=1.0, skippable=False, kind="work", **columns):
 
 
 def finish(store, claim):
-    with queue.holding(store, claim.lease) as held:
+    with leases.holding(store, claim.lease) as held:
         if held:
             session, job, unit = held
             unit.status = "done"
             if unit.kind == "work":
-                queue.count_ended(session, job, 1)
+                leases.count_ended(session, job, 1)
     return held is not None
 
 
@@ -54,7 +54,7 @@ def test_racing_workers_finish_each_unit_once_and_each_round_leads_to_one_step(s
 
     def drain(_):
         finished = []
-        while claim := queue.claim(store):
+        while claim := leases.claim(store):
             assert finish(store, claim)
             finished.append(claim.lease.unit_id)
         return finished
@@ -68,23 +68,23 @@ def test_racing_workers_finish_each_unit_once_and_each_round_leads_to_one_step(s
 
 def test_a_stale_lease_cannot_finish_a_unit_that_another_has_claimed(store):
     job_id = add_job(store, 1)
-    stale = queue.claim(store)
-    assert queue.claim(store) is None
+    stale = leases.claim(store)
+    assert leases.claim(store) is None
     let_leases_run_out(store)
-    queue.expire_leases(store)
-    fresh = queue.claim(store)
+    leases.expire_leases(store)
+    fresh = leases.claim(store)
     assert fresh.lease.unit_id == stale.lease.unit_id
-    assert queue.standing(store, [stale.lease, fresh.lease]) == {fresh.lease}
+    assert leases.standing(store, [stale.lease, fresh.lease]) == {fresh.lease}
     assert (finish(store, stale), finish(store, fresh), finish(store, fresh)) == (False, True, False)
     assert job(store, job_id).done == 1
 
 
 def test_a_renewed_lease_does_not_expire(store):
     add_job(store, 1)
-    claim = queue.claim(store)
+    claim = leases.claim(store)
     let_leases_run_out(store)
-    queue.renew(store, claim.lease)
-    queue.expire_leases(store)
+    leases.renew(store, claim.lease)
+    leases.expire_leases(store)
     assert finish(store, claim)
 
 
@@ -92,17 +92,17 @@ def test_a_unit_is_lost_after_too_many_crashes_but_never_for_being_handed_back(m
     store = make_store(max_attempts=2)
     add_job(store, 1)
     for _ in range(3):
-        queue.hand_back(store, queue.claim(store).lease)
-    queue.report_crash(store, queue.claim(store).lease)
+        leases.hand_back(store, leases.claim(store).lease)
+    leases.report_crash(store, leases.claim(store).lease)
     assert units(store) == {("work", "waiting"): 1}
-    queue.report_crash(store, queue.claim(store).lease)
+    leases.report_crash(store, leases.claim(store).lease)
     assert units(store) == {("work", "lost"): 1, ("step", "waiting"): 1}
 
 
 def test_a_step_that_keeps_killing_its_process_fails_its_job(make_store):
     store = make_store(max_attempts=1)
     job_id = add_job(store, 1, kind="step")
-    queue.report_crash(store, queue.claim(store).lease)
+    leases.report_crash(store, leases.claim(store).lease)
     assert job(store, job_id).status == "failed"
     assert "process died" in job(store, job_id).error
 
@@ -110,9 +110,9 @@ def test_a_step_that_keeps_killing_its_process_fails_its_job(make_store):
 def test_a_small_job_passes_a_large_one_and_a_late_large_one_takes_turns(store):
     large = add_job(store, 40)
     for _ in range(10):
-        finish(store, queue.claim(store))
+        finish(store, leases.claim(store))
     small, late = add_job(store, 3, seconds=0.05), add_job(store, 40)
-    order = [queue.claim(store).job_id for _ in range(15)]
+    order = [leases.claim(store).job_id for _ in range(15)]
     assert order[:5].count(small) == 3
     assert order.count(large) == order.count(late) == 6
 
@@ -123,7 +123,7 @@ def test_a_stream_of_new_jobs_does_not_starve_an_old_one(store):
     add_job(store, 1, seconds=0, kind="step")
     for _ in range(20):
         add_job(store, 1, seconds=0, kind="step")
-        order.append(queue.claim(store).job_id)
+        order.append(leases.claim(store).job_id)
     assert order.count(old) >= 2
 
 
@@ -131,7 +131,7 @@ def test_a_spent_time_budget_skips_only_what_may_be_skipped(store):
     add_job(store, 3, skippable=True, time_budget=10, status="running", started_at=0)
     add_job(store, 1, skippable=False, time_budget=10, status="running", started_at=0)
     add_job(store, 1, skippable=True, time_budget=10)
-    running = queue.claim(store)
-    queue.enforce_time_budgets(store)
+    running = leases.claim(store)
+    leases.enforce_time_budgets(store)
     assert units(store) == {("work", "skipped"): 3, ("step", "waiting"): 1, ("work", "waiting"): 2}
     assert not finish(store, running)

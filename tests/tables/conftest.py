@@ -1,7 +1,8 @@
 import pytest
 
-from foldwise.limits import Limits
-from foldwise.tables import ReadOptions, read_table
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.read_options import ReadOptions
+from foldwise.tables import read_table
 from tests.tables.files import as_csv
 
 

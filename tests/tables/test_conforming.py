@@ -7,7 +7,8 @@ from datetime import datetime
 import pytest
 
 from foldwise.errors import InvalidInput
-from foldwise.tables import Profile, conform_records, conform_table
+from foldwise.schemas.datasets import Profile
+from foldwise.tables import conform_records, conform_table
 from tests.tables.files import values
 
 TRAIN = """price;day;answer;zip;country;count

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pytest
 
 from foldwise.errors import InvalidInput
+from foldwise.schemas.datasets import Profile
 from foldwise.tables import (
-    Profile,
     open_mapped,
     row_hashes,
     subset,
@@ -19,7 +19,7 @@ from foldwise.tables import (
     write_mapped,
     write_parquet,
 )
-from foldwise.tables.frames import frame_cells
+from foldwise.tables.formats.frames import frame_cells
 from tests.tables.files import as_csv, as_parquet, codes, column, values
 
 TYPED = {

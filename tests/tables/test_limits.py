@@ -9,7 +9,7 @@ import pytest
 from pydantic import ValidationError
 
 from foldwise.errors import InvalidInput, TooLarge
-from foldwise.tables import ReadOptions
+from foldwise.schemas.read_options import ReadOptions
 from tests.tables.files import as_csv, as_parquet, as_workbook, as_zip, message, values
 
 ROWS = [["x", "y", "z"], *([row % 7, row % 3, "é" * 10] for row in range(20))]

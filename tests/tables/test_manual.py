@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 import foldwise.tables
-from foldwise.limits import Limits
-from foldwise.tables import ReadOptions
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.read_options import ReadOptions
 
 PAGE = (Path(__file__).resolve().parents[2] / "docs" / "input-files.md").read_text(encoding="utf-8")
 
@@ -30,7 +30,7 @@ def test_the_limits_are_the_defaults():
 
 
 def test_every_notice_is_listed():
-    source = "".join(path.read_text(encoding="utf-8") for path in Path(foldwise.tables.__file__).parent.glob("*.py"))
+    source = "".join(path.read_text(encoding="utf-8") for path in Path(foldwise.tables.__file__).parent.rglob("*.py"))
     assert first_column("Notices") == set(
         re.findall(r'(?:code=|notice\(\s*|_drop\(grid, .*, (?=".*", "))"(\w+)"', source)
     )

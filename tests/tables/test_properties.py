@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from foldwise.errors import InvalidInput
 from foldwise.tables import conform_records
-from foldwise.tables.dates import looks_like_date
-from foldwise.tables.numbers import parse_number
+from foldwise.tables.types.dates import looks_like_date
+from foldwise.tables.types.numbers import parse_number
 from tests.tables.files import as_csv, as_parquet, as_zip
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=120)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from foldwise.tables import ReadOptions, read_table
+from foldwise.schemas.read_options import ReadOptions
+from foldwise.tables import read_table
 from tests.shared_data import shared_path
 from tests.tables.files import codes, column, message
 

@@ -65,5 +65,5 @@ def test_a_port_in_use_is_one_line_and_leaves_nothing_behind(tmp_path):
 
 
 def test_help_and_the_warden_do_without_the_engine():
-    code = "import sys, foldwise.cli, foldwise.worker.warden; print({'sklearn', 'pandas'} & set(sys.modules))"
+    code = "import sys, foldwise.cli, foldwise.worker.supervisor; print({'sklearn', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -6,8 +6,8 @@ import pytest
 from sqlalchemy import select
 
 from foldwise.settings import Settings
-from foldwise.store.database import Database
-from foldwise.store.schema import UnitRow
+from foldwise.store.db.database import Database
+from foldwise.store.db.schema import UnitRow
 from tests.app.calls import RIDGE, body, get_job, items, submit, succeed, table
 from tests.services import eventually, pool_children, serve, slot_of
 from tests.worker.receiver import receiving

@@ -16,9 +16,10 @@ from foldwise.worker.units import drain
 from sqlalchemy import select, update
 
 from foldwise.settings import Settings
-from foldwise.store import open_store, queue
-from foldwise.store.migrate import migrate
-from foldwise.store.schema import JobRow, UnitRow
+from foldwise.store import open_store
+from foldwise.store.db.migrate import migrate
+from foldwise.store.db.schema import JobRow, UnitRow
+from foldwise.store.queue import leases
 from tests.app.calls import RIDGE, body, get_job, items, problem, submit, table
 
 ROWS = {"rows": table(3, seed=2).to_dict("records")}
@@ -35,13 +36,13 @@ def api(tmp_path):
 @pytest.fixture
 def work(api, tmp_path, monkeypatch):
     """Runs all that can be claimed, or only so many units."""
-    store, slot, claim = api.app.state.store, Slot(tmp_path), queue.claim
+    store, slot, claim = api.app.state.store, Slot(tmp_path), leases.claim
 
     def run(most=1_000):
         turns = iter(range(most))
         with store.database.write() as session:
             session.execute(update(UnitRow).where(UnitRow.status == "waiting").values(due_at=0))
-        monkeypatch.setattr(queue, "claim", lambda *given: None if next(turns, None) is None else claim(*given))
+        monkeypatch.setattr(leases, "claim", lambda *given: None if next(turns, None) is None else claim(*given))
         drain(store, slot)
 
     return run

@@ -11,8 +11,8 @@ from standardwebhooks import Webhook
 
 from foldwise.settings import Settings
 from foldwise.store import open_store
-from foldwise.store.migrate import migrate
-from foldwise.store.schema import DeliveryRow
+from foldwise.store.db.migrate import migrate
+from foldwise.store.db.schema import DeliveryRow
 from foldwise.store.webhooks import RETRY_DELAYS, take_due
 from tests.app.calls import RIDGE, body, get_job, submit
 from tests.worker.receiver import receiving

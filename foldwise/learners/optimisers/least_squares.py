@@ -7,11 +7,11 @@ from scipy import linalg
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet
 
+from foldwise.arrays import Floats
 from foldwise.learners.learner import Training
 from foldwise.learners.optimisers.quadratic import minimise_with_l1
 from foldwise.learners.penalty import Penalty
 from foldwise.learners.weights import with_constant
-from foldwise.values import Floats
 
 _MAX_GRAM_TERMS = 4_000
 _LEAST_RECIPROCAL_CONDITION = 1e-10

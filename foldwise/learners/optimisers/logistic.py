@@ -7,11 +7,11 @@ import numpy as np
 from scipy import optimize, special
 from sklearn.exceptions import ConvergenceWarning
 
+from foldwise.arrays import Floats
 from foldwise.learners.learner import Training
 from foldwise.learners.optimisers.quadratic import minimise_with_l1, solve_damped
 from foldwise.learners.penalty import Penalty
 from foldwise.learners.weights import signs, with_constant
-from foldwise.values import Floats
 
 MAX_NEWTON_WEIGHTS = 2_000
 _MAX_STEPS = 100

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from foldwise.values import Floats, Ints
+from foldwise.arrays import Floats, Ints
 
 
 @njit(cache=True)

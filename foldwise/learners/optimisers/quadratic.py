@@ -7,7 +7,7 @@ solves on those weights, as in feature-sign search (Lee, Battle, Raina and Ng, 2
 import numpy as np
 from scipy.linalg import lapack
 
-from foldwise.values import Floats
+from foldwise.arrays import Floats
 
 _MAX_ROUNDS = 300
 _TOLERANCE = 1e-11

@@ -8,7 +8,7 @@ is updated for each, and carries over from one penalty to the next (Osborne, Pre
 import numpy as np
 from numba import njit
 
-from foldwise.values import Floats, Ints
+from foldwise.arrays import Floats, Ints
 
 _TOLERANCE = 1e-12
 _LEAST_PIVOT = 1e-13

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from foldwise.arrays import Floats, Ints
+from foldwise.metrics.prediction_format import Layout
+from foldwise.solvers.base import Filler, Scope
 from foldwise.solvers.linear.systems import System
-from foldwise.solvers.seam import Filler, Scope
-from foldwise.validation import Layout
-from foldwise.values import Floats, Ints
 
 AMBIGUITY = 1e-5
 """How far a score may move, beside a typical entry's share of it, along a direction in which w is not unique."""

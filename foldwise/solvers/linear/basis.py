@@ -12,8 +12,8 @@ from itertools import chain, combinations_with_replacement, islice
 
 import numpy as np
 
-from foldwise.learners import Transform
-from foldwise.values import Floats, Ints
+from foldwise.arrays import Floats, Ints
+from foldwise.preprocessing.polynomial import Transform
 
 
 @dataclass(frozen=True)

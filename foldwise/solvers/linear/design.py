@@ -10,11 +10,13 @@ from functools import cached_property
 
 import numpy as np
 
-from foldwise.learners import Training, Transform
-from foldwise.learners.preprocessing import MAX_LEVELS, OneHot, impute, medians
+from foldwise.arrays import Floats, Ints
+from foldwise.learners import Training
+from foldwise.preprocessing.arrays import MAX_LEVELS, OneHot, impute, medians
+from foldwise.preprocessing.polynomial import Transform
+from foldwise.resampling.training_data import Problem
+from foldwise.schemas.base import Params
 from foldwise.solvers.linear.basis import basis_of
-from foldwise.validation import Problem
-from foldwise.values import Floats, Ints, Params
 
 EPSILON = float(np.finfo(float).eps)
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
+from foldwise.arrays import Floats, Ints
 from foldwise.solvers.linear.design import EPSILON
 from foldwise.solvers.linear.mild import MildPenalties
 from foldwise.solvers.linear.rescaling import Rescaling
 from foldwise.solvers.linear.ridge import MAX_QR_TRACE
 from foldwise.solvers.linear.spectrum import Spectrum
 from foldwise.solvers.linear.systems import RowSystem
-from foldwise.values import Floats, Ints
 
 _TOLERANCE = 1e-9
 _CHUNK_CELLS = 2**17

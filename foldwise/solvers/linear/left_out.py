@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.learners.preprocessing import MAX_LEVELS
-from foldwise.values import Floats, Ints
+from foldwise.arrays import Floats, Ints
+from foldwise.preprocessing.arrays import MAX_LEVELS
 
 
 class Medians:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from foldwise.values import Floats, Ints
+from foldwise.arrays import Floats, Ints
 
 _CHUNK_CELLS = 2**16
 _TERMS_UNCOPIED = 14

@@ -6,7 +6,7 @@ Along a path of penalties the weights change so smoothly that, to rounding, they
 import numpy as np
 from scipy import linalg
 
-from foldwise.values import Floats
+from foldwise.arrays import Floats
 
 _ROUNDING = 1e-14
 _FEWEST = 24

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import TypeVar
 
-from foldwise.solvers.seam import Scope
+from foldwise.solvers.base import Scope
 
 T = TypeVar("T")
 

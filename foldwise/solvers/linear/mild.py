@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from scipy.linalg import blas
 
+from foldwise.arrays import Floats, Ints
 from foldwise.solvers.linear.design import EPSILON
 from foldwise.solvers.linear.spectrum import Spectrum
-from foldwise.values import Floats, Ints
 
 _MAX_CONDITION = 1e5
 _OF_RESIDUALS = 1e-10

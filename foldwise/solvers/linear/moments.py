@@ -11,14 +11,14 @@ from operator import add
 
 import numpy as np
 
-from foldwise.learners.preprocessing import medians
+from foldwise.arrays import Floats, Ints
+from foldwise.preprocessing.arrays import medians
+from foldwise.solvers.base import Scope
 from foldwise.solvers.linear.basis import basis_of
 from foldwise.solvers.linear.design import Design, Scaling
 from foldwise.solvers.linear.left_out import Medians, keeps_levels
 from foldwise.solvers.linear.memo import latest
 from foldwise.solvers.linear.systems import MAX_OFFSET, MomentSystem, RowSystem, System
-from foldwise.solvers.seam import Scope
-from foldwise.values import Floats, Ints
 
 MIN_CELLS = 20_000
 """In a smaller z, a split's own rows are quicker."""

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from foldwise.arrays import Floats, Ints
 from foldwise.solvers.linear.curvature import Smooth, Sparse
 from foldwise.solvers.linear.likelihood import Likelihood
-from foldwise.values import Floats, Ints
 
 _MAX_STEPS = 150
 _NEAR = 0.5

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.arrays import Floats, Ints
 from foldwise.solvers.linear.spectrum import Spectrum
-from foldwise.values import Floats, Ints
 
 _MAX_TERMS = 200
 _MAX_RATE = 0.95

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
+from foldwise.arrays import Floats, Ints
 from foldwise.solvers.linear.design import Design
 from foldwise.solvers.linear.series import MAX_RATIO, series_weights
 from foldwise.solvers.linear.spectrum import Spectrum
 from foldwise.solvers.linear.systems import System, usable_entries
-from foldwise.values import Floats, Ints
 
 # Limits on the trace of the inverse of the normal equations, scaled to a unit diagonal.
 _MAX_CHOLESKY_TRACE = 2e6

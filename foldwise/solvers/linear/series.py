@@ -6,8 +6,8 @@ what the sum leaves out is no longer than its next term.
 
 import numpy as np
 
+from foldwise.arrays import Floats
 from foldwise.solvers.linear.design import EPSILON
-from foldwise.values import Floats
 
 MAX_RATIO = 1 / 4
 """Of a term to the one before. Where the series is slower, an eigendecomposition is quicker."""

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
+from foldwise.arrays import Floats, Ints
 from foldwise.solvers.linear.design import EPSILON
 from foldwise.solvers.linear.systems import RowSystem, System
-from foldwise.values import Floats, Ints
 
 MAX_CONDITION = 1e7
 """Of the normal equations. Up to here predictions keep nine digits."""

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from foldwise.arrays import Floats, Ints
 from foldwise.solvers.linear.design import Design
 from foldwise.solvers.linear.low_rank import scores_of
-from foldwise.values import Floats, Ints
 
 MAX_OFFSET = 1e6
 """A column whose mean is this many times its deviation is mostly rounding."""

@@ -1,0 +1,1 @@
+"""All that is computed from out-of-fold predictions."""

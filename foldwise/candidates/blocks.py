@@ -1,0 +1,94 @@
+"""Blocks of candidates, checked and expanded into their product."""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from foldwise.candidates.description import keys_of
+from foldwise.candidates.values import Axis
+from foldwise.errors import InvalidInput, shown, suggestion
+from foldwise.learners import LEARNERS, Learner, Parameter, identity
+from foldwise.preprocessing.polynomial import TRANSFORM, TRANSFORM_PARAMETERS, WITH_DEGREE
+from foldwise.schemas.base import Params, Task
+
+_LEARNER = Parameter("learner", "", None, choices=tuple(LEARNERS))
+# Keys that make no difference are only found by expanding, so a product may be this much larger than its candidates.
+_SLACK = 3
+
+
+def expand(blocks: list[Params], task: Task, limit: int) -> list[Params]:
+    """The distinct candidates, in the order of the spec."""
+    products = [
+        found for number, block in enumerate(blocks) for found in _products(block, f"candidates.{number}", task)
+    ]
+    count = sum(math.prod(axis.size for axis in axes.values()) for _, _, axes in products)
+    if count <= _SLACK * limit:
+        distinct = {
+            identity(params): params
+            for field, learner, axes in products
+            for params in _candidates(field, learner, axes, task)
+        }
+        if (count := len(distinct)) <= limit:
+            return list(distinct.values())
+    size = f"{count:,}" if count < 10**18 else "over a billion billion"
+    raise InvalidInput(
+        "candidates",
+        f"the blocks make {size} candidates, and the limit is {limit:,}. "
+        'Try fewer values of each key, for instance with {"from": ..., "to": ..., "count": 10}.',
+    )
+
+
+def differ_only_in(key: str, first: Params, second: Params) -> bool:
+    """Whether two candidates that have `key` lie on one line of the grid."""
+    ignored = {key, "regularizer"} if 0 in (first[key], second[key]) else {key}  # At 0 the regularizer is dropped.
+    return all(first.get(name) == second.get(name) for name in (first.keys() | second.keys()) - ignored)
+
+
+def _products(block: Params, field: str, task: Task) -> Iterator[tuple[str, Learner, dict[str, Axis]]]:
+    """For each of the block's learners, the axes that it has a key for."""
+    if "learner" not in block:
+        raise InvalidInput(f"{field}.learner", f"a block needs a learner. {suggestion('', LEARNERS)}")
+    learners = [LEARNERS[name] for name in Axis.of(block["learner"], f"{field}.learner").values(_LEARNER)]
+    _refuse_unknown_keys(block, field, learners)
+    axes = {key: Axis.of(value, f"{field}.{key}") for key, value in block.items() if key != "learner"}
+    for learner in learners:
+        if task not in learner.tasks:
+            raise InvalidInput(
+                f"{field}.learner",
+                f"{shown(learner.name)} is for {learner.tasks[0]}, and this job's task is {task}. "
+                "Choose another learner, or set `task`.",
+            )
+        own = {key.name for key in keys_of(learner, task)}
+        for key in (*keys_of(learner), *TRANSFORM_PARAMETERS):
+            if key.name in axes and key.name not in own:  # A value is checked even where it is dropped.
+                axes[key.name].check_ends(key)
+        yield field, learner, {name: axis for name, axis in axes.items() if name in own}
+
+
+def _refuse_unknown_keys(block: Params, field: str, learners: list[Learner]) -> None:
+    declared = [key for learner in learners for key in learner.declared()]
+    known = dict.fromkeys(key.name for key in (_LEARNER, *declared, *TRANSFORM_PARAMETERS))
+    names = " or ".join(learner.name for learner in learners)
+    for key in block:
+        if key not in known:
+            place = f"{field}.{key}" if key.isidentifier() and len(key) < 60 else field
+            raise InvalidInput(place, f"{shown(key)} is no key of {names}. {suggestion(key, known)}")
+    transforms = Axis.of(block.get("transform", TRANSFORM.default), f"{field}.transform").values(TRANSFORM)
+    if "degree" in block and not set(transforms) & set(WITH_DEGREE):
+        kernel = ", or use `kernel_degree` for the SVM's kernel" if "kernel_degree" in known else ""
+        raise InvalidInput(
+            f"{field}.degree",
+            f'no transform in this block has a degree. Add "transform": "polynomial" or "legendre"{kernel}.',
+        )
+
+
+def _candidates(field: str, learner: Learner, axes: dict[str, Axis], task: Task) -> Iterator[Params]:
+    keys = {key.name: key for key in keys_of(learner, task)}
+    values: list[list[Any]] = [axis.values(keys[name]) for name, axis in axes.items()]
+    for combination in product(*values):
+        params = {"learner": learner.name, **dict(zip(axes, combination, strict=True))}
+        if conflict := learner.conflict(params):
+            raise InvalidInput(field, conflict)
+        idle = learner.idle(params) | (set() if params.get("transform") in WITH_DEGREE else {"degree"})
+        yield {key: value for key, value in params.items() if key not in idle}

@@ -1,0 +1,127 @@
+"""Rows that are not independent: copies, members of a group, neighbours in time. Random folds then leak."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from foldwise.arrays import Ints
+from foldwise.data_checks.autocorrelation import Likeness
+from foldwise.errors import shown
+from foldwise.metrics.target import Target
+from foldwise.schemas.datasets import Column
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.schemes import TimeSeries
+from foldwise.schemas.spec import Spec
+from foldwise.tables import Table, row_hashes
+from foldwise.tables.arrays import coded
+
+_EXAMINED_ROWS = 50_000
+_EXAMINED_COLUMNS = 200
+_ENTITIES = {
+    *("id", "uuid", "#", "subject", "patient", "participant", "person", "individual", "user", "customer", "client"),
+    *("account", "household", "student", "speaker", "session", "device", "batch", "site", "hospital", "school"),
+}
+_SERIAL_WORDS = {"no", "nr", "num", "number", "code", "key", "name"}
+_TIMES = {"time", "timestamp", "date", "datetime", "year", "month", "week", "day", "period"}
+
+
+def duplicate_rows(spec: Spec, table: Table, rows: Ints) -> list[Notice]:
+    """Rows that repeat another in every column but the IDs."""
+    columns = [column for column in table.profile.columns if not column.is_id]
+    kept_together = spec.group_column or getattr(spec.validation, "time_column", None)
+    if kept_together or not columns or any(column.distinct == table.profile.rows for column in columns):
+        return []
+    copies = len(rows) - len(np.unique(row_hashes(table.data.select([column.name for column in columns]))[rows]))
+    if copies <= max(1, len(rows) / 500):
+        return []
+    message = (
+        f"{copies:,} of {len(rows):,} rows repeat an earlier row. A copy among the training rows makes its twin easy "
+        "to predict, which favours models that memorise. Unless they are separate cases that happen to be equal, "
+        "remove the copies, or name a `group_column` that they share."
+    )
+    return [Notice(code="duplicate_rows", message=message)]
+
+
+def possible_groups(spec: Spec, table: Table, rows: Ints, target: Target) -> list[Notice]:
+    """The column that most looks like a patient or a customer who has several rows, used as a feature or not."""
+    taken = (spec.target, spec.weight_column, getattr(spec.validation, "column", None))
+    columns = [column for column in table.profile.columns if column.name not in taken and _may_group(column, table)]
+    if spec.group_column or not columns:
+        return []
+    rows, found = rows[:_EXAMINED_ROWS], []
+    likeness = Likeness.of(target.take(slice(_EXAMINED_ROWS)))
+    for column in sorted(columns, key=lambda column: not _names_entity(column.name))[:_EXAMINED_COLUMNS]:
+        codes, levels = coded(table.data[column.name].take(rows))
+        named, in_runs = _names_entity(column.name), np.count_nonzero(np.diff(codes)) <= len(levels)
+        if not named and not (in_runs and len(levels) >= 10):
+            continue
+        explained = 1 - likeness.within(codes)
+        if explained > max(0.1 if named else 0.6, 2 / np.sqrt(len(rows))):
+            found.append((named, explained, column))
+    if not found:
+        return []
+    _, explained, column = max(found, key=lambda entry: entry[:2])
+    message = (
+        f"{shown(column.name)} looks like a group: it has {column.distinct:,} values, and the rows of one have like "
+        f"targets (it explains {explained:.0%} of the variation). With a group on both sides of a split, E_cv says "
+        f"little of new groups. If g will meet those, set `group_column` to {shown(column.name)}."
+    )
+    return [Notice(code="possible_group", message=message, column=column.name)]
+
+
+def row_order(spec: Spec, table: Table, rows: Ints, target: Target) -> list[Notice]:
+    """Time that the splits ignore, or a sorted file that they cut as it stands."""
+    if isinstance(spec.validation, TimeSeries) or len(rows) < 20:
+        return []
+    rows, examined = rows[:_EXAMINED_ROWS], target.take(slice(_EXAMINED_ROWS))
+    shuffled = getattr(spec.validation, "shuffle", True)
+    dated = sorted(filter(_may_be_time, table.profile.columns), key=lambda column: column.type != "date")
+    for column in dated[:_EXAMINED_COLUMNS] if shuffled else []:
+        times = coded(table.data[column.name].take(rows))[0]
+        if seen := _time_matters(column, times, examined):
+            message = (
+                f"{seen} Shuffled folds train on the future of the rows that they validate, so E_cv is too good if g "
+                f'is to forecast. Then use the scheme "time_series" with `time_column` {shown(column.name)}.'
+            )
+            return [Notice(code="time_order", message=message, column=column.name)]
+    if shuffled or getattr(spec.validation, "stratify", False) or not _is_sorted(examined.y):
+        return []
+    message = 'The rows are sorted by the target, so unshuffled folds differ from their training rows. Use "shuffle".'
+    return [Notice(code="sorted_rows", message=message, column=spec.target)]
+
+
+def _time_matters(column: Column, times: Ints, target: Target) -> str | None:
+    steps = np.sign(np.diff(times))
+    if (moves := np.count_nonzero(steps)) >= 4 and abs(steps.sum()) >= 0.96 * moves:
+        return f"The rows are in the order of {shown(column.name)}."
+    if column.type != "date":
+        return None
+    shuffled = np.random.default_rng(0).permutation(len(times))
+    drift = 1 - Likeness.of(target).along(shuffled[np.argsort(times[shuffled], kind="stable")])
+    drifts = drift > max(0.3, 4 / np.sqrt(len(times)))
+    return f"Rows that are close in {shown(column.name)} have like targets." if drifts else None
+
+
+def _is_sorted(values: Ints) -> bool:
+    steps = np.diff(values)
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def _words(name: str) -> list[str]:
+    return [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#", name)]
+
+
+def _names_entity(name: str) -> bool:
+    """`patient`, `PatientID` and `patient no` do; `patient age` does not."""
+    words = [word for word in _words(name) if word not in _SERIAL_WORDS]
+    return bool(words) and words[-1] in _ENTITIES
+
+
+def _may_group(column: Column, table: Table) -> bool:
+    discrete = column.type != "date" and not pa.types.is_floating(table.data.schema.field(column.name).type)
+    return discrete and 5 <= column.distinct <= table.profile.rows / 1.5 and not _may_be_time(column)
+
+
+def _may_be_time(column: Column) -> bool:
+    return column.type == "date" or (column.type == "number" and not _TIMES.isdisjoint(_words(column.name)))

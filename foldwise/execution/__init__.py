@@ -1,0 +1,1 @@
+"""Fits packed into units, running a unit, and reading what units have stored."""

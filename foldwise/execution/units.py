@@ -1,0 +1,111 @@
+"""The pieces of work that a job is made of, and what each leaves behind. All are stored as JSON."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from pydantic import Field
+
+from foldwise.arrays import Floats
+from foldwise.schemas.base import Params, Value
+
+
+class Part(Value):
+    """A group of candidates that share work, on a block of one arena's splits."""
+
+    arena: str
+    solver: str
+    indexes: list[int]
+    params: list[Params]
+    first: int
+    stop: int
+
+    @property
+    def block(self) -> range:
+        return range(self.first, self.stop)
+
+
+class Unit(Value):
+    """What one worker does at a time: some parts, or the fit of g."""
+
+    format: Literal[1] = 1
+    parts: list[Part] = Field(default_factory=list)
+    refit: Params | None = None
+    seconds: float = 0
+    """A rough estimate."""
+    skippable: bool = False
+    """Whether a spent time budget may skip it."""
+
+
+class Tally(Value):
+    """How one candidate fared in one part."""
+
+    solver: str
+    error: str | None = None
+    converged: bool = True
+    total: float = 0
+    """The weighted sum of its fold errors, for the leaderboard of a running job."""
+    weight: float = 0
+
+
+class Outcome(Value):
+    """How a unit ended."""
+
+    format: Literal[1] = 1
+    array: str | None = None
+    """The key of one flat array: for each part, its fold errors and then its held-out predictions."""
+    starts: list[int] = Field(default_factory=list)
+    """Where each part begins in it, and where the last ends."""
+    tallies: list[list[Tally]] = Field(default_factory=list)
+    model: str | None = None
+    """The key of g."""
+    e_in: float | None = None
+    converged: bool = True
+    error: str | None = None
+    """Why g could not be fitted."""
+    lost: str | None = None
+    """Set by the worker in place of all else: why the unit's process did not survive it."""
+    skipped: bool = False
+    """Set by the worker in place of all else: the time budget was spent."""
+
+
+class Artifacts(Protocol):
+    """Where arrays and models are kept. What is saved is never changed."""
+
+    def save_array(self, array: Floats) -> str: ...
+    def load_array(self, key: str) -> Floats: ...
+    def save_model(self, model: Any) -> str: ...
+    def load_model(self, key: str) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Record:
+    """A unit that has ended."""
+
+    unit: Unit
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a job has done so far, in the order in which its units were made."""
+
+    records: list[Record]
+    artifacts: Artifacts
+
+
+@dataclass(frozen=True)
+class Round:
+    """Units that can all run at once."""
+
+    units: list[Unit]
+
+
+def refit_unit(params: Params) -> Unit:
+    """The unit that fits g."""
+    return Unit(refit=params)
+
+
+def part_arrays(flat: Floats, start: int, stop: int, part: Part, width: int) -> tuple[Floats, Floats]:
+    """Views of a part's fold errors [candidates, splits] and predictions [candidates, width, rows]."""
+    middle = start + len(part.indexes) * len(part.block)
+    return flat[start:middle].reshape(len(part.indexes), -1), flat[middle:stop].reshape(len(part.indexes), width, -1)

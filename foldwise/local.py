@@ -1,0 +1,131 @@
+"""Model selection in this process, by the same steps as a service and with the same result."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_limits
+
+from foldwise.analysis.out_of_fold import held_out_table
+from foldwise.arguments import Data, Document, FilePath, document, file_of, model_format, predictions_frame
+from foldwise.errors import InvalidInput
+from foldwise.execution.units import Evidence
+from foldwise.export import ModelCard, ModelFormat, export_model, model_card
+from foldwise.export.tables import leaderboard_table
+from foldwise.field_errors import validated
+from foldwise.model.predict import evaluate
+from foldwise.model.predict_table import predict_table
+from foldwise.planning.job_data import Study
+from foldwise.planning.plan import plan_job
+from foldwise.report.verdict import verdict
+from foldwise.schemas.datasets import Profile
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.read_options import ReadOptions
+from foldwise.schemas.results import Candidate, Evaluation, Result
+from foldwise.schemas.spec import Spec
+from foldwise.search.run import run_search
+from foldwise.search.step import Conclusion
+from foldwise.tables import Table, read_table, table_from_frame
+
+# They say where a service finds the data and whom it tells, so a service's spec can be run here as it stands.
+_SERVICE_KEYS = ("dataset_id", "webhook_url")
+
+
+class Selection:
+    """What `select` found. Printing it gives the verdict and the notices."""
+
+    def __init__(self, study: Study, conclusion: Conclusion, evidence: Evidence, dataset_name: str) -> None:
+        self._study, self._plan, self._conclusion, self._evidence = study, study.plan, conclusion, evidence
+        self._dataset_name = dataset_name
+        self.spec: Spec = study.spec
+        """With every default filled in."""
+        self.dataset: Profile = study.table.profile
+        """How the table was read."""
+        self.result: Result = conclusion.result
+        """m*, and the error to expect."""
+        self.candidates: list[Candidate] = conclusion.candidates
+        """Best first."""
+        self.notices: list[Notice] = list(dict.fromkeys([*self.dataset.notices, *conclusion.notices]))
+        """Those of reading the table, then the job's."""
+        self.model: Pipeline = evidence.artifacts.load_model(conclusion.model)
+        """g. It takes typed columns; `predict` also reads them as the table's were."""
+
+    def __repr__(self) -> str:
+        notices = (f"Notice ({notice.code}): {notice.message}" for notice in self.notices)
+        return "\n".join([str(verdict(self.result, self.spec)), *notices])
+
+    def leaderboard(self) -> pd.DataFrame:
+        """The candidates, a row each."""
+        frame: pd.DataFrame = leaderboard_table(self.candidates).to_pandas()
+        return frame
+
+    def held_out(self, index: int | None = None) -> pd.DataFrame:
+        """What a candidate, m* unless given, predicted for each row while that row was held out."""
+        index = self.result.best.index if index is None else index
+        if not 0 <= index < len(self.candidates):
+            raise InvalidInput("index", f"there is no candidate {index}. Use an `index` from the leaderboard.")
+        frame: pd.DataFrame = held_out_table(self._study, self._evidence, index).to_pandas()
+        return frame
+
+    def predict(self, data: Data, *, options: Document | None = None) -> pd.DataFrame:
+        """g's `prediction` and probabilities for each row, under the frame's own index."""
+        table, notices = predict_table(self._plan, self.dataset, self.model, table_of(data, options))
+        return predictions_frame(table, notices, data)
+
+    def test(self, data: Data, *, options: Document | None = None) -> Evaluation:
+        """g's error on other rows. Unlike a service, this does not count how often they were used."""
+        other = table_of(data, options)
+        try:
+            with threadpool_limits(1, "openmp"):
+                return evaluate(self._study, self.model, other)
+        except InvalidInput as error:
+            raise InvalidInput(error.field.replace("dataset_id", "data"), error.message) from None
+
+    def card(self) -> ModelCard:
+        return model_card(self._study, self.result)
+
+    def export(self, path: FilePath, format: ModelFormat | None = None) -> None:
+        """Save g, in the format that the suffix names unless one is given. The file is checked against g."""
+        export_model(self._study, self.model, self.result.best.params, model_format(path, format), Path(path))
+
+    def report(self, path: FilePath) -> None:
+        """Save the report, one HTML page."""
+        from foldwise.report.page import (
+            Context,  # It loads matplotlib.
+            render_report,
+        )
+
+        page = render_report(self._study, self._conclusion, self._evidence, self.model, Context(self._dataset_name))
+        Path(path).write_text(page, encoding="utf-8")
+
+
+def select(
+    data: Data,
+    spec: Document | None = None,
+    *,
+    options: Document | None = None,
+    limits: Limits | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
+    **keys: Any,
+) -> Selection:
+    """Validate the spec's candidates on a file or a DataFrame, choose m* and fit g.
+
+    `keys`, such as `target="price"`, add to `spec`. `options` say how to read the table. `on_progress` gets the units
+    done and the units known so far. Raises `InvalidInput` before any work, or `SearchFailed`.
+    """
+    given = {key: value for key, value in document(spec, "spec", keys).items() if key not in _SERVICE_KEYS}
+    checked, table = validated(Spec, given), table_of(data, options, limits)
+    study = Study(plan_job(checked, table, limits), table)
+    name = "DataFrame" if isinstance(data, pd.DataFrame) else Path(data).name.encode(errors="replace").decode()
+    return Selection(study, *run_search(study, on_progress), name)
+
+
+def table_of(data: Data, options: Document | None, limits: Limits | None = None) -> Table:
+    """A file or a frame, typed as an upload would be."""
+    reading = validated(ReadOptions, document(options, "options"), "options")
+    if isinstance(data, pd.DataFrame):
+        return table_from_frame(data, reading)
+    return read_table(file_of(data), reading, limits)

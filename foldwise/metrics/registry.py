@@ -1,0 +1,175 @@
+"""Every metric, as an error: lower is better, and a score counts as 1 − score. Each equals scikit-learn's."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from foldwise.arrays import Floats
+from foldwise.metrics.target import Target
+from foldwise.schemas.base import Task
+
+
+@dataclass(frozen=True)
+class Metric(ABC):
+    """`held` is always [candidates, width, rows], laid out as `held_out.py` says."""
+
+    name: str
+    task: Task
+
+    needs: Literal["predictions", "probabilities", "scores"] = "predictions"
+    ceiling: float | None = None
+    """The largest error, if there is one."""
+
+    @property
+    def is_mean(self) -> bool:
+        """Whether it is the mean of the rows' losses, so that a single row has it."""
+        return False
+
+    @abstractmethod
+    def errors(self, target: Target, held: Floats, weights: Floats) -> Floats:
+        """The error under each weighting [B, rows] of the rows; NaN where there is none. [B, candidates]
+
+        `target.weights` is not read: multiply it into `weights`.
+        """
+
+    def error(self, target: Target, held: Floats) -> Floats:
+        """The error under the rows' own weights. [candidates]"""
+        weights = np.ones(len(target.y)) if target.weights is None else target.weights
+        with np.errstate(all="ignore"):
+            return np.asarray(self.errors(target, held, weights[None])[0])
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowMetric(Metric):
+    """The mean of the rows' losses, or a function of that mean."""
+
+    losses: Callable[[Target, Floats], Floats]  # [candidates, rows]
+    finish: Literal["root", "over_variance"] | None = None
+
+    @property
+    def is_mean(self) -> bool:
+        return self.finish is None
+
+    def errors(self, target: Target, held: Floats, weights: Floats) -> Floats:
+        totals = weights.sum(axis=1, keepdims=True)
+        means: Floats = weights @ self.losses(target, held).T / totals
+        if self.finish != "over_variance":
+            return np.sqrt(means) if self.finish else means
+        centred = target.y - target.y[0] if np.ptp(target.y) == 0 else target.y - target.y.mean()
+        variance = weights @ centred[:, None] ** 2 / totals - (weights @ centred[:, None] / totals) ** 2
+        return np.where(variance > 0, means / variance, np.sign(means))  # scikit-learn's R² of a constant is 1 or 0.
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountMetric(Metric):
+    """A score of each class's weight of right predictions, of its rows and of its predictions: each [B, classes]."""
+
+    score: Callable[[Floats, Floats, Floats, int | None], Floats]
+
+    def errors(self, target: Target, held: Floats, weights: Floats) -> Floats:
+        rows, by_row = len(target.y), np.ascontiguousarray(weights.T)
+
+        def totals(codes: Floats, counted: Floats) -> Floats:
+            members = sparse.csc_array((counted, codes.astype(np.intp), np.arange(rows + 1)), (target.classes, rows))
+            return np.asarray((members @ by_row).T)
+
+        actual = totals(target.y, np.ones(rows))
+        scores = [
+            self.score(totals(codes, (codes == target.y) * 1.0), actual, totals(codes, np.ones(rows)), target.positive)
+            for codes in held[:, 0]
+        ]
+        return np.where(actual.sum(axis=1, keepdims=True) > 0, 1 - np.column_stack(scores), np.nan)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankingMetric(Metric):
+    """A score of the positive and the negative weight at each distinct score, highest first: each [B, scores].
+
+    Past two classes it is the mean, over the classes that the rows have, of one against the rest.
+    """
+
+    score: Callable[[Floats, Floats], Floats]
+
+    def errors(self, target: Target, held: Floats, weights: Floats) -> Floats:
+        labels = range(target.classes) if target.positive is None else [target.positive]
+        found = np.empty((len(labels), len(weights), len(held)))
+        for place, label in enumerate(labels):
+            ranks = held[:, 1 + label] if target.classes > 2 else held[:, -1] * (1 if label else -1)
+            for candidate, scores in enumerate(ranks):
+                order = np.argsort(-scores)
+                firsts = np.flatnonzero(np.diff(scores[order], prepend=np.inf))
+                ordered, positive = weights[:, order], target.y[order] == label
+                ours, others = (np.add.reduceat(ordered * side, firsts, axis=1) for side in (positive, ~positive))
+                defined = ours.any(axis=1) & others.any(axis=1)
+                found[place, :, candidate] = np.where(defined, self.score(ours, others), np.nan)
+        return np.asarray(1 - np.nansum(found, axis=0) / np.isfinite(found).sum(axis=0))
+
+
+def _squared(target: Target, held: Floats) -> Floats:
+    return np.asarray((held[:, 0] - target.y) ** 2)
+
+
+def _absolute(target: Target, held: Floats) -> Floats:
+    return np.asarray(np.abs(held[:, 0] - target.y))
+
+
+def _wrong(target: Target, held: Floats) -> Floats:
+    return np.asarray(held[:, 0] != target.y, float)
+
+
+def _true_probability(target: Target, held: Floats) -> Floats:
+    if target.classes == 2:
+        return np.where(target.y == 1, held[:, 1], 1 - held[:, 1])
+    return np.asarray(held[:, 1 + target.y, np.arange(len(target.y))])
+
+
+def _log_loss(target: Target, held: Floats) -> Floats:
+    tiny = np.finfo(float).eps
+    return np.asarray(-np.log(np.clip(_true_probability(target, held), tiny, 1 - tiny)))
+
+
+def _brier(target: Target, held: Floats) -> Floats:
+    if target.classes == 2:
+        return np.asarray((held[:, 1] - target.y) ** 2)
+    return np.asarray(((held[:, 1:] - (target.y == np.arange(target.classes)[:, None])) ** 2).sum(axis=1))
+
+
+def _mean_recall(right: Floats, actual: Floats, predicted: Floats, positive: int | None) -> Floats:
+    return np.asarray(np.nansum(right / actual, axis=1) / (actual > 0).sum(axis=1))
+
+
+def _f1(right: Floats, actual: Floats, predicted: Floats, positive: int | None) -> Floats:
+    each = np.nan_to_num(2 * right / (actual + predicted))
+    return each.sum(axis=1) / (actual + predicted > 0).sum(axis=1) if positive is None else each[:, positive]
+
+
+def _roc_auc(ours: Floats, others: Floats) -> Floats:
+    return np.asarray((others * (ours.cumsum(axis=1) - ours / 2)).sum(axis=1) / ours.sum(axis=1) / others.sum(axis=1))
+
+
+def _average_precision(ours: Floats, others: Floats) -> Floats:
+    precision = ours.cumsum(axis=1) / (ours + others).cumsum(axis=1)
+    return np.asarray(np.nansum(ours * precision, axis=1) / ours.sum(axis=1))
+
+
+METRICS: dict[str, Metric] = {
+    metric.name: metric
+    for metric in [
+        RowMetric("mse", "regression", losses=_squared),
+        RowMetric("rmse", "regression", losses=_squared, finish="root"),
+        RowMetric("mae", "regression", losses=_absolute),
+        RowMetric("r2", "regression", losses=_squared, finish="over_variance"),
+        RowMetric("error_rate", "classification", ceiling=1, losses=_wrong),
+        RowMetric("accuracy", "classification", ceiling=1, losses=_wrong),
+        CountMetric("balanced_accuracy", "classification", ceiling=1, score=_mean_recall),
+        CountMetric("f1", "classification", ceiling=1, score=_f1),
+        RowMetric("log_loss", "classification", "probabilities", losses=_log_loss),
+        RowMetric("brier", "classification", "probabilities", losses=_brier),
+        RankingMetric("roc_auc", "classification", "scores", ceiling=1, score=_roc_auc),
+        RankingMetric("average_precision", "classification", "scores", ceiling=1, score=_average_precision),
+    ]
+}

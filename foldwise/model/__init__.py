@@ -1,0 +1,1 @@
+"""g, the final model: fitting it, predicting with it and testing it."""

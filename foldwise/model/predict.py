@@ -1,0 +1,126 @@
+"""g on new rows: its predictions, and its error where the rows have a target."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from foldwise.analysis.error_estimate import interval_of_test
+from foldwise.arrays import Floats
+from foldwise.errors import InvalidInput, shown
+from foldwise.metrics.prediction_format import Layout
+from foldwise.metrics.target import Target
+from foldwise.model.fit import relabelled, z_of
+from foldwise.planning.job_data import Study
+from foldwise.planning.plan import Plan
+from foldwise.planning.target import read_weights
+from foldwise.schemas.base import Label
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.results import Evaluation
+from foldwise.solvers.refit import finite, reason_of
+from foldwise.tables import Table, conform_table, row_hashes
+from foldwise.tables.arrays import cells, coded, codes_among, floats, used_rows
+
+_BATCH = 20_000
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """In the rows' order."""
+
+    predictions: list[Label]
+    probabilities: list[dict[str, float]] | None
+
+
+def predict(plan: Plan, model: Any, data: pa.Table) -> Predicted:
+    """`data` has the plan's features, read as the upload's were."""
+    if plan.labels is None:
+        return Predicted(_applied(plan, model, data, "rows", Layout(0).of_estimator)[0].tolist(), None)
+    likely = hasattr(model[-1], "predict_proba")
+
+    def answers(estimator: Any, z: Floats) -> Floats:
+        return np.vstack([estimator.predict(z), *(estimator.predict_proba(z).T if likely else [])])
+
+    found, names = _applied(plan, model, data, "rows", answers), [str(label) for label in plan.labels]
+    probabilities = [dict(zip(names, row, strict=True)) for row in found[1:].T.tolist()] if likely else None
+    return Predicted([plan.labels[code] for code in found[0].astype(int).tolist()], probabilities)
+
+
+def evaluate(study: Study, model: Any, other: Table) -> Evaluation:
+    """E_test by the job's metric. Weights and groups count where the other dataset has those columns."""
+    spec, present = study.spec, {column.name.casefold() for column in other.profile.columns}
+    optional = [name for name in (spec.weight_column, spec.group_column) if name and name.casefold() in present]
+    compared = [*study.plan.features, spec.target]
+    data, notices = conform_table(other, study.table.profile, list(dict.fromkeys([*compared, *optional])))
+    rows = used_rows(data, spec.target)
+    if not len(rows):
+        raise InvalidInput("dataset_id", f"no row has a value of {shown(spec.target)}. Use predictions instead.")
+    if skipped := len(data) - len(rows):
+        message = f"{shown(spec.target)} is missing in {skipped:,} of the rows, so those are not scored."
+        notices.append(Notice(code="missing_target", message=message, column=spec.target))
+    data = data.take(rows)
+    target = _target(study, data, notices)
+    held = _applied(study.plan, model, data, "dataset_id", study.plan.layout.of_estimator)[None]
+    if not np.isfinite(e_test := study.metric.error(target, held)[0]):
+        raise InvalidInput("dataset_id", f"these rows have no finite {shown(study.metric.name)}. Test on more rows.")
+    groups = coded(data[spec.group_column])[0] if spec.group_column in data.column_names else None
+    low, high, doubts = interval_of_test(study, target, held, groups)
+    notices += _shared_rows(study, data.select(compared)) + doubts
+    return Evaluation(e_test=e_test, low=low, high=high, rows=len(rows), notices=notices)
+
+
+def _applied(plan: Plan, model: Any, data: pa.Table, field: str, answer: Callable[[Any, Floats], Floats]) -> Floats:
+    """The learner's answers, with codes for labels, in batches. [answers, rows]"""
+    learner = model[-1] if plan.labels is None else relabelled(model[-1], np.arange(len(plan.labels)))
+    found = []
+    for first in range(0, len(data), _BATCH):
+        batch = data.slice(first, _BATCH)
+        frame = batch.select(plan.features).to_pandas() if plan.features else pd.DataFrame(index=range(len(batch)))
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                found.append(finite(answer(learner, z_of(model, frame))))
+        except (ArithmeticError, ValueError) as error:
+            message = f"g cannot predict these rows: {reason_of(error).rstrip('.')}. Look for a value far out of range."
+            raise InvalidInput(field, message) from None
+    return np.concatenate(found, axis=1)
+
+
+def _target(study: Study, data: pa.Table, notices: list[Notice]) -> Target:
+    spec, labels, weights = study.spec, study.plan.labels, None
+    if spec.weight_column in data.column_names:
+        weights = read_weights(data[spec.weight_column], str(spec.weight_column))
+    elif spec.weight_column:
+        message = f"This dataset has no {shown(spec.weight_column)}, so E_test is unweighted, unlike E_cv."
+        notices.append(Notice(code="unweighted_test", message=message, column=spec.weight_column))
+    column = data[spec.target]
+    if labels is None:
+        return Target(floats(column), weights)
+    if not isinstance(labels[0], str):
+        column, labels = pa.chunked_array([floats(column)]), [float(label) for label in labels]
+    codes = codes_among(column, pa.array(labels))
+    if len(unknown := np.flatnonzero(codes == len(labels))):
+        seen = (
+            f"{len(unknown):,} of the rows have a label that g never saw, such as {shown(column[unknown[0]].as_py())}"
+        )
+        if study.metric.needs != "predictions":
+            raise InvalidInput("dataset_id", f"{seen}, so they have no {shown(study.metric.name)}. Remove them.")
+        notices.append(Notice(code="unknown_label", message=f"{seen}. They count as mistakes.", column=spec.target))
+    return Target(codes, weights, len(labels) + bool(len(unknown)), study.target.positive)
+
+
+def _shared_rows(study: Study, data: pa.Table) -> list[Notice]:
+    trained = row_hashes(pa.table({name: cells(study.table.data, name, study.rows) for name in data.column_names}))
+    shared = int(np.isin(row_hashes(data), trained).sum())
+    # Where few values are possible, new rows repeat old ones as often as the old ones repeat each other.
+    by_chance = 1 - np.count_nonzero(np.unique(trained, return_counts=True)[1] == 1) / len(trained)
+    if shared <= len(data) * by_chance + 2 * np.sqrt(len(data) * by_chance * (1 - by_chance)) and shared < len(data):
+        return []
+    message = (
+        f"{shared:,} of these {len(data):,} rows equal a row that g was trained on, in every feature and the target. "
+        "E_test flatters g on those. Test on rows that were set aside before the job."
+    )
+    return [Notice(code="shared_rows", message=message)]

@@ -1,0 +1,73 @@
+"""Which columns a job reads, and as what."""
+
+from foldwise.errors import InvalidInput, shown
+from foldwise.schemas.datasets import Column, Profile
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.schemes import Predefined, TimeSeries
+from foldwise.schemas.spec import Spec
+
+
+def with_exact_names(spec: Spec, profile: Profile) -> Spec:
+    """The spec with each column spelt as the dataset spells it."""
+
+    def exact(name: str | None, field: str) -> str | None:
+        return None if name is None else profile.column(name, field).name
+
+    scheme = spec.validation
+    if isinstance(scheme, TimeSeries):
+        scheme = scheme.model_copy(update={"time_column": exact(scheme.time_column, "validation.time_column")})
+    elif isinstance(scheme, Predefined):
+        scheme = scheme.model_copy(update={"column": exact(scheme.column, "validation.column")})
+    known = {column.name for column in profile.columns}
+    lists = {
+        field: names and [name if name in known else profile.column(name, field).name for name in dict.fromkeys(names)]
+        for field, names in (("features", spec.features), ("exclude", spec.exclude))
+    }
+    singles = {field: exact(getattr(spec, field), field) for field in ("target", "weight_column", "group_column")}
+    named = spec.model_copy(update={"validation": scheme, **lists, **singles})
+    for field, name in special_columns(named).items():
+        if name == named.target:
+            raise InvalidInput(field, f"{shown(name)} is the target. Name another column.")
+    if named.target in (named.features or ()):
+        raise InvalidInput("features", f"{shown(named.target)} is the target, so it cannot be a feature. Remove it.")
+    return named
+
+
+def special_columns(spec: Spec) -> dict[str, str]:
+    """The split, group, time and weight columns, by the field that names each."""
+    named = {
+        "weight_column": spec.weight_column,
+        "group_column": spec.group_column,
+        "validation.time_column": getattr(spec.validation, "time_column", None),
+        "validation.column": getattr(spec.validation, "column", None),
+    }
+    return {field: name for field, name in named.items() if name is not None}
+
+
+def choose_features(spec: Spec, profile: Profile) -> tuple[list[Column], list[Notice]]:
+    """The features in the dataset's order, and a notice for each column that is left out unasked."""
+    roles = {name: field for field, name in special_columns(spec).items()}
+    named, unwanted = set(spec.features or ()), {spec.target, *spec.exclude}
+    features, notices = [], []
+    for column in profile.columns:
+        name = column.name
+        if name in unwanted or (name not in named and (spec.features is not None or name in roles)):
+            continue
+        if column.is_id and name not in named:
+            message = f"{shown(name)} is an ID, which says nothing of new rows, so it is left out. "
+            notices.append(Notice(code="id_column", message=message + "Name it in `features` to use it.", column=name))
+        elif reason := (f"it is the `{roles[name]}`." if name in roles else _why_unusable(column)):
+            notices.append(Notice(code="column_left_out", message=f"{shown(name)} is left out: {reason}", column=name))
+        else:
+            features.append(column)
+    return features, notices
+
+
+def _why_unusable(column: Column) -> str | None:
+    if column.distinct + (column.type != "number" and column.missing > 0) < 2:
+        return "it has the same value in every row." if column.distinct else "it is empty."
+    if column.type == "date":
+        return "it holds dates. Add the parts that matter, such as the month, as columns of their own."
+    if column.type == "text" and not column.is_id:
+        return "it is free text. If its values are levels, upload it with `column_types` naming it a category."
+    return None

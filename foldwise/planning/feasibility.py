@@ -1,0 +1,137 @@
+"""Whether a job can run: what its metric and learners need, and the limits. All is checked before any fit."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldwise.errors import InvalidInput, shown
+from foldwise.learners import learner_of
+from foldwise.metrics.prediction_format import Layout
+from foldwise.metrics.registry import METRICS, RankingMetric
+from foldwise.resampling.scoring import Scoring
+from foldwise.resampling.splits import Splits
+from foldwise.schemas.base import Label, Params
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.spec import Spec
+from foldwise.solvers import Shape, groups_of
+
+MAX_OUTER_SPLITS = 200
+
+
+def obstacle(params: Params, spec: Spec, shape: Shape, limits: Limits) -> InvalidInput | None:
+    """Why this candidate cannot be part of the job."""
+    learner, name = learner_of(params), shown(params["learner"])
+    if shape.weighted and not learner.takes_weights:
+        return InvalidInput("weight_column", f"{name} takes no weights. Remove that learner, or this key.")
+    if METRICS[str(spec.metric)].needs == "probabilities" and not learner.has_probabilities:
+        message = f"{shown(spec.metric)} needs probabilities, and {name} gives none."
+        return InvalidInput("metric", f'{message} Remove that learner, or use "roc_auc" or "error_rate".')
+    if not learner.reads_features:
+        return None
+    if (terms := shape.transform(params).made + shape.levels) > limits.max_terms:
+        count = f"{terms:,}" if terms < 10**18 else "over a billion billion"
+        return InvalidInput(
+            "candidates",
+            f"{shape.numbers:,} numbers at degree {shape.transform(params).degree} and {shape.levels:,} levels make "
+            f"{count} terms, and the limit is {limits.max_terms:,}. Lower `degree`, set `terms`, or name fewer "
+            "`features`.",
+        )
+    whole = shape.model_copy(update={"train": shape.rows, "held": 0}).size(params)
+    if (needed := learner.memory(whole, params)) > limits.max_fit_bytes:
+        kernel = " with its kernel matrix" if params["learner"] == "svm" else ""
+        return InvalidInput(
+            "candidates",
+            f"{name} on {shape.rows:,} rows of {whole.terms:,} terms needs {_size(needed)}{kernel}, and the limit "
+            f"for a fit is {_size(limits.max_fit_bytes)}. Use fewer rows or terms, or another learner.",
+        )
+    return None
+
+
+def count_fits(candidates: list[Params], spec: Spec, shape: Shape) -> int:
+    """Separate fits; work that a solver shares counts once."""
+    groups = groups_of(dict(enumerate(candidates)), shape, spec.solver == "auto")
+    costs = [solver.cost([candidates[index] for index in indexes], shape) for solver, indexes in groups]
+    return sum(max(1, cost.fits * shape.splits) for cost in costs) * passes(spec, shape)
+
+
+def passes(spec: Spec, shape: Shape) -> int:
+    """How often the whole selection runs."""
+    return 1 + shape.splits * spec.nested
+
+
+def check_predictions_fit(candidates: int, held_rows: int, layout: Layout, limits: Limits) -> None:
+    if (needed := 8 * candidates * layout.width * held_rows) > limits.max_held_out_bytes:
+        raise InvalidInput(
+            "candidates",
+            f"{candidates:,} candidates with {held_rows:,} held-out predictions each need {_size(needed)}, and the "
+            f"limit is {_size(limits.max_held_out_bytes)}. Use fewer candidates or repeats, or a holdout.",
+        )
+
+
+def check_fits(candidates: list[Params], spec: Spec, shape: Shape, limits: Limits) -> None:
+    if spec.nested and shape.splits > MAX_OUTER_SPLITS:
+        message = f"it repeats the selection for each of {shape.splits:,} splits, and the limit is {MAX_OUTER_SPLITS}."
+        raise InvalidInput("nested", f'{message} Use "vfold".')
+    if (fits := count_fits(candidates, spec, shape)) > limits.max_fits:
+        message = f"the job needs {fits:,} fits, and the limit is {limits.max_fits:,}."
+        raise InvalidInput("validation", f'{message} Use fewer candidates or splits, or a `sample` under "loo".')
+
+
+def check_scoring(scoring: Scoring, labels: list[Label] | None) -> list[Notice]:
+    """Refuse a metric that no fold has, and say where some do not."""
+    name, splits, notices = shown(scoring.metric.name), scoring.splits, []
+    if scoring.pooled:
+        if len(splits.held) < 2:
+            raise InvalidInput("validation", f"one held-out row has no {name}. Hold out more rows.")
+        message = (
+            f"A fold of one row has no {name}, so it is computed once on all held-out predictions. "
+            "There are no fold errors, and the standard error comes from a bootstrap."
+        )
+        notices.append(Notice(code="pooled_metric", message=message))
+    if (weights := scoring.target.weights) is not None and not weights.all():
+        notices += _check_zero_weights(weights > 0, splits)
+    if labels is None:
+        return notices
+    counts = np.bincount(scoring.target.y)
+    rarest = f"The class {shown(labels[int(counts.argmin())])} has only {counts.min():,} of {counts.sum():,} rows"
+    if isinstance(scoring.metric, RankingMetric) and (unranked := _unranked_folds(scoring)):
+        if unranked == len(splits):
+            message = f"{name} needs both classes in a fold, and no fold has them. Pooling the folds would bias it."
+            raise InvalidInput("metric", f'{message} Use a stratified "vfold" with fewer folds, or "log_loss".')
+        message = (
+            f"{rarest}. {unranked:,} of {len(splits):,} folds lack a class, have no {name}, and are left out of E_cv."
+        )
+        notices.append(Notice(code="rare_class", message=f"{message} Use fewer folds, stratified."))
+    elif counts.min() < max(5, 0 if splits.single_rows else min(len(splits) // splits.repeats, 50)):
+        message = f"{rarest}, so some folds lack it and E_cv says little about it."
+        notices.append(Notice(code="rare_class", message=f"{message} Add rows of it, merge it, or use fewer folds."))
+    return notices
+
+
+def _check_zero_weights(counted: NDArray[np.bool_], splits: Splits) -> list[Notice]:
+    held = np.add.reduceat(counted[splits.held].astype(np.intp), splits.starts[:-1])
+    if not held.any():
+        raise InvalidInput("weight_column", "every held-out row has the weight 0. Hold out more rows.")
+    if splits.training is None:
+        untrained = bool((held == counted.sum()).any())
+    else:
+        untrained = not all(counted[splits.train(split)].any() for split in range(len(splits)))
+    if untrained:
+        raise InvalidInput("weight_column", "every training row of some split has the weight 0. Remove those rows.")
+    if held.all() or splits.single_rows:
+        return []
+    message = f"In {(held == 0).sum():,} of {len(splits):,} folds every row has the weight 0, so E_cv leaves them out."
+    return [Notice(code="weightless_fold", message=f"{message} Remove those rows, or shuffle.")]
+
+
+def _unranked_folds(scoring: Scoring) -> int:
+    """How many folds have no two rows that count and are on different sides."""
+    target, starts = scoring.held_target, scoring.splits.starts[:-1]
+    sides = target.y if target.positive is None else (target.y == target.positive).astype(np.intp)
+    counted = True if target.weights is None else target.weights > 0
+    lowest = np.minimum.reduceat(np.where(counted, sides, target.classes), starts)
+    return int((lowest >= np.maximum.reduceat(np.where(counted, sides, -1), starts)).sum())
+
+
+def _size(count: int) -> str:
+    return f"{count / 2**30:,.1f} GiB" if count >= 2**30 else f"{count / 2**20:,.1f} MiB"

@@ -1,0 +1,113 @@
+"""A plan together with its table. Each part is read or computed when it is first needed."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from foldwise.arrays import Ints
+from foldwise.metrics.registry import METRICS, Metric
+from foldwise.metrics.target import Target
+from foldwise.model.term_names import term_names
+from foldwise.planning.plan import Plan
+from foldwise.planning.resamplings import Arena, derived_arena
+from foldwise.planning.target import read_target
+from foldwise.resampling.scoring import Scoring
+from foldwise.resampling.splits import Splits
+from foldwise.resampling.splitters import SplitKeys, make_splits
+from foldwise.resampling.training_data import Problem
+from foldwise.schemas.base import Params, Task, Value
+from foldwise.solvers import Scope
+from foldwise.tables import Table
+from foldwise.tables.arrays import cells, coded, floats, used_rows
+
+
+class Split(Value):
+    """Rows by their numbers in the dataset, from 0."""
+
+    validation: list[int]
+    """The rows that are held out."""
+    train: list[int] | None
+    """The rows that are fitted to; null for all others that the job uses."""
+
+
+class Study:
+    """Keep one for as long as a process works on the job."""
+
+    def __init__(self, plan: Plan, table: Table) -> None:
+        self.plan, self.spec, self.table = plan, plan.spec, table
+        self.metric: Metric = METRICS[str(plan.spec.metric)]
+        self.task: Task = plan.shape.task
+        types = {column.name: column.type for column in table.profile.columns}
+        self.number_names = [name for name in plan.features if types[name] == "number"]
+        self.category_names = [name for name in plan.features if types[name] != "number"]
+        self._latest: tuple[str, Arena] | None = None
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The dataset's number of each row that the job uses."""
+        return used_rows(self.table.data, self.spec.target)
+
+    @cached_property
+    def target(self) -> Target:
+        return read_target(self.spec, self.table, self.rows)[0]
+
+    @cached_property
+    def keys(self) -> SplitKeys:
+        return SplitKeys.read(self.spec, self.table, self.rows)
+
+    @cached_property
+    def splits(self) -> Splits:
+        return make_splits(self.spec.validation, self.target, self.keys, self.spec.seed)
+
+    @cached_property
+    def scoring(self) -> Scoring:
+        return Scoring(self.metric, self.target, self.splits)
+
+    @cached_property
+    def problem(self) -> Problem:
+        """The features. A column of floats with no gaps is not copied."""
+        data = self.table.data
+        numbers = [floats(cells(data, name, self.rows)) for name in self.number_names]
+        complete = frozenset(place for place, name in enumerate(self.number_names) if not data[name].null_count)
+        codes = np.empty((len(self.rows), len(self.category_names)), np.intp)
+        for place, name in enumerate(self.category_names):
+            codes[:, place] = coded(cells(data, name, self.rows))[0]
+        for array in (*numbers, codes):
+            array.flags.writeable = False
+        return Problem(numbers, codes, tuple((codes.max(axis=0) + 1).tolist()), self.target, self.spec.seed, complete)
+
+    @cached_property
+    def main(self) -> Arena:
+        return Arena(Scope(self.problem, self.splits, self.plan.layout), self.scoring, self.plan.shape, self.keys)
+
+    def arena(self, name: str) -> Arena:
+        """Only the latest derived one is kept, since each inner one copies the features."""
+        if name in ("main", "baseline", "outer"):
+            return self.main
+        if self._latest is None or self._latest[0] != name:
+            self._latest = (name, derived_arena(self.main, self.spec, name))
+        return self._latest[1]
+
+    def describe_split(self, split: int) -> Split:
+        train = None if self.splits.training is None else self.rows[self.splits.train(split)].tolist()
+        return Split(validation=self.rows[self.splits.validation(split)].tolist(), train=train)
+
+    def fold_table(self) -> pa.Table:
+        """The fold in which each used row validates in each repeat; null where it never does."""
+        splits, rows = self.splits, len(self.rows)
+        repeat, fold = np.divmod(np.repeat(np.arange(len(splits)), splits.sizes), len(splits) // splits.repeats)
+        folds = np.full((splits.repeats, rows), -1)
+        folds[repeat, splits.held] = fold
+        return pa.table(
+            {
+                "row": np.tile(self.rows, splits.repeats),
+                "repeat": np.repeat(np.arange(splits.repeats), rows),
+                "fold": pa.array(folds.ravel(), mask=folds.ravel() < 0),
+            }
+        )
+
+    def term_names(self, model: Any, params: Params) -> list[str]:
+        """A name for each entry of z in g."""
+        return term_names(model, self.plan.shape.transform(params), self.number_names, self.category_names)

@@ -1,0 +1,127 @@
+"""A spec, checked against a dataset and filled in. It reads the target and the split columns, and no features."""
+
+from typing import Literal
+
+from foldwise.candidates.blocks import expand
+from foldwise.errors import InvalidInput, shown
+from foldwise.learners import learner_of
+from foldwise.metrics.prediction_format import Layout
+from foldwise.metrics.registry import METRICS
+from foldwise.metrics.target import Target
+from foldwise.planning.columns import choose_features, with_exact_names
+from foldwise.planning.default_grid import default_grid
+from foldwise.planning.feasibility import check_fits, check_predictions_fit, check_scoring, obstacle, passes
+from foldwise.planning.target import read_target, with_task
+from foldwise.preprocessing.arrays import MAX_LEVELS
+from foldwise.resampling.scoring import Scoring
+from foldwise.resampling.splits import Splits
+from foldwise.resampling.splitters import SplitKeys, make_splits, with_defaults
+from foldwise.schemas.base import Label, Params, Value
+from foldwise.schemas.datasets import Column
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.spec import Spec
+from foldwise.solvers import Shape
+from foldwise.tables import Table
+from foldwise.tables.arrays import used_rows
+
+
+class Plan(Value):
+    """With the dataset, it decides every unit and every result."""
+
+    format: Literal[1] = 1
+    spec: Spec
+    """With every default filled in."""
+    candidates: list[Params]
+    features: list[str]
+    """In the dataset's order."""
+    labels: list[Label] | None
+    """The target's sorted labels; None for regression."""
+    shape: Shape
+    notices: list[Notice]
+
+    @property
+    def layout(self) -> Layout:
+        """How its held-out predictions are laid out."""
+        return Layout(self.shape.classes, METRICS[str(self.spec.metric)].needs == "scores")
+
+
+def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
+    """Raises InvalidInput for a spec that cannot run on this table."""
+    limits, profile = limits or Limits(), table.profile
+    spec = with_exact_names(Spec.model_construct(**{name: getattr(spec, name) for name in Spec.model_fields}), profile)
+    spec = with_task(spec, profile.column(spec.target, "target"), limits)
+    spec = spec.model_copy(update={"validation": with_defaults(spec)})
+    given = spec.candidates and expand(spec.candidates, spec.task or "regression", limits.max_candidates)
+    features, notices = choose_features(spec, profile)
+    if not features and (not given or any(learner_of(params).reads_features for params in given)):
+        causes = " ".join(notice.message for notice in notices[:3]) or "Name at least one beside the target."
+        raise InvalidInput("features", f"no column is left to predict from. {causes}")
+
+    rows = used_rows(table.data, spec.target)
+    target, labels = read_target(spec, table, rows)
+    keys = SplitKeys.read(spec, table, rows)
+    splits = make_splits(spec.validation, target, keys, spec.seed)
+    notices += _missing_target(spec.target, profile.rows - len(rows))
+    notices += check_scoring(Scoring(METRICS[str(spec.metric)], target, splits), labels)
+
+    shape = _shape(features, target, splits)
+    blocks = spec.candidates or default_grid(spec, shape, splits.fewest_training_rows, limits)
+    candidates = given or expand(blocks, shape.task, limits.max_candidates)
+    for params in candidates:
+        if refusal := obstacle(params, spec, shape, limits):
+            raise refusal
+    check_fits(candidates, spec, shape, limits)
+    if spec.nested:
+        _check_inner_splits(spec, target, keys, splits)
+
+    names = [column.name for column in features]
+    positive = None if labels is None or target.positive is None else labels[target.positive]
+    spec = spec.model_copy(update={"features": names, "candidates": blocks, "positive_label": positive})
+    plan = Plan(spec=spec, candidates=candidates, features=names, labels=labels, shape=shape, notices=notices)
+    check_predictions_fit(len(candidates), len(splits.held) * passes(spec, shape), plan.layout, limits)
+    return plan
+
+
+def split_shape(splits: Splits) -> dict[str, int | bool]:
+    """The part of a Shape that the splits decide."""
+    held = round(len(splits.held) / len(splits))
+    return {
+        "rows": splits.rows,
+        "train": splits.rows - held if splits.training is None else len(splits.train(len(splits) // 2)),
+        "held": held,
+        "splits": len(splits),
+        "complement": splits.training is None,
+        "single_rows": splits.single_rows,
+    }
+
+
+def _shape(features: list[Column], target: Target, splits: Splits) -> Shape:
+    numbers = [column for column in features if column.type == "number"]
+    levels = [column.distinct + bool(column.missing) for column in features if column.type != "number"]
+    return Shape.model_validate(
+        {
+            **split_shape(splits),
+            "numbers": len(numbers),
+            "levels": sum(min(count, MAX_LEVELS) for count in levels),
+            "incomplete": any(column.missing for column in numbers),
+            "classes": target.classes,
+            "weighted": target.weights is not None,
+        }
+    )
+
+
+def _missing_target(name: str, count: int) -> list[Notice]:
+    message = f"{shown(name)} is missing in {count:,} of the rows, so those are neither trained on nor scored."
+    return [Notice(code="missing_target", message=message, column=name)] if count else []
+
+
+def _check_inner_splits(spec: Spec, target: Target, keys: SplitKeys, splits: Splits) -> None:
+    for split in range(len(splits)):
+        train = splits.train(split)
+        try:
+            inner = make_splits(spec.validation, target.take(train), keys.take(train), spec.seed)
+            check_scoring(Scoring(METRICS[str(spec.metric)], target.take(train), inner), None)
+        except InvalidInput as error:
+            message = f"the {len(train):,} training rows of split {split} cannot be split again: {error.message}"
+            raise InvalidInput("nested", message) from None

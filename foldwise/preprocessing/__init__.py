@@ -1,0 +1,1 @@
+"""The steps between a table's columns and the terms that a learner sees."""

@@ -1,0 +1,161 @@
+"""How numbers, metrics, candidates and splits are written for people."""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import assert_never
+
+from foldwise.schemas.base import Params
+from foldwise.schemas.schemes import Holdout, LeaveOneOut, MonteCarlo, Predefined, TimeSeries, VFold
+from foldwise.schemas.spec import Spec
+
+_LEARNERS = {
+    "constant": "the constant model",
+    "pla": "the perceptron",
+    "pocket": "the pocket algorithm",
+    "ridge": "ridge regression",
+    "lasso": "the lasso",
+    "elastic_net": "the elastic net",
+    "knn": "nearest neighbours",
+    "svm": "a support vector machine",
+    "decision_tree": "a decision tree",
+    "random_forest": "a random forest",
+    "hist_gradient_boosting": "histogram gradient boosting",
+    "mlp": "a neural network",
+    "naive_bayes": "naive Bayes",
+    "lda": "linear discriminant analysis",
+}
+
+
+def number(value: float, digits: int = 4) -> str:
+    """With that many significant digits, or all those before the point."""
+    if value == 0:
+        return "0"
+    size = math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))
+    text = f"{value:,.{max(digits - 1 - size, 0)}f}" if -5 < size < 12 else f"{value:.{digits - 1}e}"
+    return text.replace("-", "−")
+
+
+def percent(share: float) -> str:
+    """Never rounded to all or nothing unless it is."""
+    margin = min(abs(share), abs(1 - share))
+    return f"{share:.{1 if margin < 1e-12 else max(1, -2 - math.floor(math.log10(margin)))}%}"
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 row`, `2,000 rows`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@dataclass(frozen=True)
+class MetricWords:
+    """A metric as its users know it. Foldwise keeps a score as 1 − score; they read the score itself."""
+
+    name: str
+    article: str = "a"
+    is_score: bool = False
+    is_share: bool = False
+
+    @property
+    def error_name(self) -> str:
+        """What E_cv measures."""
+        return f"1 − {self.name}" if self.is_score else self.name
+
+    @property
+    def heading(self) -> str:
+        """The same, over a column or along an axis."""
+        return self.error_name[0].upper() + self.error_name[1:]
+
+    def error(self, error: float | None, digits: int = 4) -> str:
+        """An error as it is, finely enough to tell candidates apart."""
+        if error is None:
+            return "–"
+        return f"{number(100 * error, digits - 1)}%" if self.is_share else number(error, digits)
+
+    def figure(self, error: float) -> str:
+        """An error on the metric's own scale."""
+        value = 1 - error if self.is_score else error
+        if self.is_share:
+            return percent(value)
+        if not self.is_score or error > 100:
+            return number(value, 3)
+        # The digits that count are those of the error: 0.99987 is not 1.000.
+        places = max(3, 1 - math.floor(math.log10(error))) if error > 1e-9 else 3
+        return f"{value:z.{places}f}".replace("-", "−")
+
+    def phrase(self, error: float) -> str:
+        """`an accuracy of 96.5%`."""
+        return f"{self.article} {self.name} of {self.figure(error)}"
+
+    def span(self, low: float | None, high: float | None) -> str | None:
+        """An interval of errors on the metric's own scale."""
+        if low is None or high is None:
+            return None
+        return " to ".join(map(self.figure, (high, low) if self.is_score else (low, high)))
+
+
+METRIC_WORDS = {
+    "mse": MetricWords("mean squared error"),
+    "rmse": MetricWords("root mean squared error"),
+    "mae": MetricWords("mean absolute error"),
+    "r2": MetricWords("R²", "an", is_score=True),
+    "error_rate": MetricWords("error rate", "an", is_share=True),
+    "accuracy": MetricWords("accuracy", "an", is_score=True, is_share=True),
+    "balanced_accuracy": MetricWords("balanced accuracy", is_score=True, is_share=True),
+    "f1": MetricWords("F1 score", "an", is_score=True),
+    "log_loss": MetricWords("log loss"),
+    "brier": MetricWords("Brier score"),
+    "roc_auc": MetricWords("ROC AUC", is_score=True),
+    "average_precision": MetricWords("average precision", "an", is_score=True),
+}
+
+
+def learner_name(params: Params) -> str:
+    """As it stands in a sentence."""
+    return _LEARNERS.get(params["learner"], str(params["learner"]).replace("_", " "))
+
+
+def setting(value: object) -> str:
+    """A key's value, much as a spec spells it."""
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def settings(params: Params) -> list[str]:
+    """A candidate's keys other than `learner`, such as `alpha=0.1`."""
+    return [f"{key}={setting(value)}" for key, value in params.items() if key != "learner"]
+
+
+def candidate_name(params: Params) -> str:
+    """`ridge (alpha=0.1)`."""
+    return f"{params['learner']} ({', '.join(keys)})" if (keys := settings(params)) else str(params["learner"])
+
+
+def validation_name(spec: Spec) -> str:
+    """How the rows were split, as it stands in a sentence."""
+    match scheme := spec.validation:
+        case VFold():
+            name = f"{'stratified ' * bool(scheme.stratify)}{scheme.folds}-fold cross validation"
+            name += f", repeated {scheme.repeats} times" if scheme.repeats > 1 else ""
+            name += "" if scheme.shuffle else " without shuffling"
+        case Holdout():
+            name = "validation on one random holdout" if scheme.shuffle else "validation on the last rows"
+        case MonteCarlo():
+            name = f"validation on {counted(scheme.repeats, 'random holdout')}"
+        case LeaveOneOut():
+            name = "leave-one-out validation" + (f" on a sample of {scheme.sample:,}" if scheme.sample else "")
+        case TimeSeries():
+            name = (
+                f"forward validation over {scheme.folds} stretches of {quoted(scheme.time_column or '') or 'the rows'}"
+            )
+        case Predefined():
+            name = f"validation on the folds in {quoted(scheme.column)}"
+        case _:
+            assert_never(scheme)
+    return f"{name}, grouped by {quoted(spec.group_column)}" if spec.group_column else name
+
+
+def quoted(name: str) -> str:
+    """A user's name inside a sentence; nothing for none."""
+    return name and f"“{name}”"

@@ -1,0 +1,66 @@
+"""A job's notices, sorted by how much they should worry its reader."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.results import Evaluation, OutOfSample
+
+# The gravest first. A code that is in neither table is a worry, headed by its own words.
+_HEADINGS = {
+    "target_leak": "A column may give the answer away",
+    "test_worse": "The test went worse than expected",
+    "no_better_than_baseline": "No better than a constant guess",
+    "possible_group": "The rows seem to come in groups",
+    "time_order": "The rows seem to be in time order",
+    "sorted_rows": "The rows are sorted",
+    "duplicate_rows": "Some rows are repeated",
+    "shared_rows": "The test shares rows with training",
+    "test_seen": "The test rows were not untouched",
+    "test_reused": "The test set has been used before",
+    "no_interval": "There is no interval",
+    "heavy_tails": "A few rows make most of the error",
+    "error_drifts": "The error drifts over time",
+    "folds_differ": "The folds disagree",
+    "search_too_large": "Many candidates for so few rows",
+    "rare_class": "A class is rare",
+    "time_budget": "Time ran out",
+    "candidates_failed": "Some candidates failed",
+    "grid_edge": "The best value lies at the edge of those tried",
+    "not_converged": "Some fits did not converge",
+}
+_ROUTINE = ("column_left_out", "id_column", "missing_target", "pooled_metric")
+
+
+@dataclass(frozen=True)
+class Worries:
+    """Each notice stands once in the page."""
+
+    grave: list[tuple[str, list[str]]]
+    """A heading for each code, and its messages."""
+    routine: list[Notice]
+    """What the job left out or did differently, which casts no doubt on the answer."""
+
+
+def doubts_of_test(test: Evaluation, e_out: OutOfSample) -> list[Notice]:
+    """The test's own notices, and one more if its whole interval is worse than that of E_out."""
+    if test.low is None or e_out.high is None or test.low <= e_out.high:
+        return test.notices
+    message = (
+        "Chance hardly explains the gap. Either the test's rows differ from the training rows, or validation "
+        "flattered the model. Go by the test for rows like its own."
+    )
+    return [*test.notices, Notice(code="test_worse", message=message)]
+
+
+def worries(notices: Sequence[Notice]) -> Worries:
+    """Those with the same message count once."""
+    unique = list({notice.message: notice for notice in notices}.values())
+    messages: dict[str, list[str]] = {code: [] for code in _HEADINGS}
+    for notice in unique:
+        if notice.code not in _ROUTINE:
+            messages.setdefault(notice.code, []).append(notice.message)
+    grave = [
+        (_HEADINGS.get(code, code.replace("_", " ").capitalize()), said) for code, said in messages.items() if said
+    ]
+    return Worries(grave, [notice for notice in unique if notice.code in _ROUTINE])

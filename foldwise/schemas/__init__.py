@@ -1,0 +1,1 @@
+"""What is sent, stored or documented. These modules import pydantic, and nothing of the engine."""

@@ -1,0 +1,217 @@
+"""The bodies of the API's requests and answers, which the service and the client share."""
+
+from datetime import datetime
+from typing import Any, Generic, Literal, TypeVar
+
+from pydantic import AnyHttpUrl, ConfigDict, Field
+
+from foldwise.schemas.base import Label, Value
+from foldwise.schemas.datasets import Profile
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.results import Candidate, Evaluation, Result
+from foldwise.schemas.spec import Spec
+
+Item = TypeVar("Item")
+JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+class Page(Value, Generic[Item]):
+    """One part of a list."""
+
+    items: list[Item]
+    """At most `limit` items."""
+    next_cursor: str | None
+    """Pass it as `cursor` for the next part; null at the end."""
+
+
+class FieldError(Value):
+    """One thing wrong with a request."""
+
+    field: str
+    """Where, such as `validation.folds`."""
+    message: str
+    """The value and the remedy."""
+
+
+class Problem(Value):
+    """An error, as RFC 9457 describes."""
+
+    type: str
+    """The kind of problem, for programs; `about:blank` where the status says it all."""
+    title: str
+    """The kind of problem, for people."""
+    status: int
+    """The HTTP status."""
+    detail: str
+    """What is wrong and what to do."""
+    errors: list[FieldError] = Field(default_factory=list)
+    """The same field by field, for bad input."""
+    request_id: str | None = None
+    """Finds the request in the service's log."""
+
+
+class Dataset(Profile):
+    """An uploaded table, as it was read."""
+
+    id: str
+    """What a job names as `dataset_id`."""
+    name: str
+    """As given, or else the file's name."""
+    sealed: bool
+    """A sealed dataset tests, and never selects or trains."""
+    created_at: datetime
+    """When it was stored."""
+
+
+class DatasetParts(Value):
+    """A dataset cut in two."""
+
+    train: Dataset
+    """The rows to select and train on."""
+    test: Dataset
+    """The other rows, sealed."""
+
+
+class UploadSpec(Spec):
+    """A spec for the file that comes with it."""
+
+    webhook_url: AnyHttpUrl | None = None
+    """Gets a signed POST when the job ends. The operator must have listed it."""
+
+
+class JobSpec(UploadSpec):
+    """A spec for a stored dataset."""
+
+    dataset_id: str
+    """The dataset to select and train on."""
+
+
+class Progress(Value):
+    """Work that a crash cannot lose."""
+
+    done: int
+    """Units finished."""
+    total: int
+    """Units known so far; it grows when a round of the search leads to another."""
+
+
+class Delivery(Value):
+    """How a job's webhook has fared."""
+
+    status: Literal["pending", "delivered", "failed"]
+    """`failed` once the retries are over."""
+    attempts: int
+    """How often it was sent."""
+    error: str | None
+    """What went wrong the last time."""
+
+
+class Job(Value):
+    """One run of a spec on a dataset."""
+
+    id: str
+    """Its address is `/v1/jobs/{id}`."""
+    status: JobStatus
+    """The last three are final."""
+    progress: Progress
+    """How far it is."""
+    result: Result | None
+    """The answer, once it has succeeded."""
+    notices: list[Notice]
+    """What to know before trusting the result."""
+    error: str | None
+    """Why it failed."""
+    dataset_id: str
+    """The dataset that it selects and trains on."""
+    prior_candidates: int
+    """How many candidates your earlier jobs tried on the same content, deleted jobs included."""
+    spec: JobSpec
+    """With every default filled in; submitting it again repeats the job."""
+    webhook: Delivery | None
+    """Once a job with a `webhook_url` has ended."""
+    created_at: datetime
+    """When it was accepted."""
+    started_at: datetime | None
+    """When a worker first took it up."""
+    ended_at: datetime | None
+    """When it succeeded, failed or was cancelled."""
+
+    @property
+    def ended(self) -> bool:
+        """Whether its status is final."""
+        return self.status not in ("queued", "running")
+
+
+class JobState(Value):
+    """The data of a `progress` event."""
+
+    status: JobStatus
+    """The job's status."""
+    progress: Progress
+    """How far it is."""
+
+    @property
+    def ended(self) -> bool:
+        """Whether the status is final."""
+        return self.status not in ("queued", "running")
+
+
+class CandidateDetail(Candidate):
+    """A candidate with its error on each split."""
+
+    fold_errors: list[float | None] | None
+    """In the order of the splits, once the job has succeeded; null for a pooled metric."""
+
+
+class Rows(Value):
+    """Rows for g to predict."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    rows: list[dict[str, Any]] = Field(min_length=1)
+    """Each maps the features' names to values, which are read as the upload's were."""
+
+
+class Predictions(Value):
+    """What g says of each row, in the rows' order."""
+
+    predictions: list[Label]
+    """A number, or one of the target's labels."""
+    probabilities: list[dict[str, float]] | None
+    """Each label's probability; null where g has none."""
+    notices: list[Notice]
+    """What was doubtful in the rows."""
+
+
+class EvaluationRequest(Value):
+    """The dataset to test g on."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    dataset_id: str
+    """It needs the job's features and target, which are matched by name."""
+
+
+class RecordedEvaluation(Evaluation):
+    """g on another dataset, and how fresh that dataset was."""
+
+    dataset_id: str
+    """The dataset tested on, which may since have been deleted."""
+    prior_uses: int
+    """How many of your tests used the same content before this one."""
+    created_at: datetime
+    """When the test was made."""
+
+
+class WebhookSecret(Value):
+    """What signs your webhooks."""
+
+    secret: str
+    """Give it to any Standard Webhooks library."""
+
+
+class Health(Value):
+    """The process answers."""
+
+    status: Literal["ok"] = "ok"
+    """Always `ok`."""

@@ -1,0 +1,21 @@
+"""The base of every value that is sent, stored or documented."""
+
+import math
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Params = dict[str, Any]
+Label = int | float | str
+Task = Literal["regression", "classification"]
+
+
+class Value(BaseModel):
+    """Frozen, free of NaN and infinity, and documented by the docstring under each field."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+def finite_or_none(number: float) -> float | None:
+    """JSON holds no NaN or infinity."""
+    return float(number) if math.isfinite(number) else None

@@ -1,0 +1,128 @@
+"""What is known of a table without reading its rows."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from foldwise.errors import InvalidInput, shown, suggestion
+from foldwise.schemas.base import Value
+from foldwise.schemas.notices import Notice
+from foldwise.tables.cleanup.names import match_name
+
+ColumnType = Literal["number", "category", "date", "text"]
+DecimalMark = Literal[".", ","]
+FileFormat = Literal["delimited", "workbook", "parquet", "json", "frame"]
+
+
+def _optional(default: Any = None) -> Any:
+    """A field that JSON leaves out while it has its default, which keeps a wide table's profile small."""
+    return Field(default, exclude_if=lambda value: value == default)
+
+
+class Level(Value):
+    """One value of a category."""
+
+    value: str
+    """As it stands in the typed table."""
+    count: int
+    """How many rows have it."""
+
+
+class Spelling(Value):
+    """How a column's cells were written. New rows are read by the same rules."""
+
+    decimal: DecimalMark | None = _optional()
+    """The decimal mark. The other of the two may mark thousands."""
+    decimal_guessed: bool = _optional(False)
+    """Whether every number could be read with either mark, as `1,234` can. The upload option `decimal` settles it."""
+    unit: str | None = _optional()
+    """The unit, currency or percent sign that was taken off the numbers."""
+    date_format: str | None = _optional()
+    """`day_first`, `month_first` or a `strptime` pattern; absent where the dates can be read in one way only."""
+    merged: dict[str, str] = _optional({})
+    """Each spelling that was merged into a level, with that level."""
+    exact_levels: bool = _optional(False)
+    """Whether levels that differ only by case, character width or a final period stay apart."""
+    read_as_missing: list[str] = _optional([])
+    """The ten commonest cells that were read as missing; `""` is an empty one. Absent if all were empty."""
+
+
+class Column(Value):
+    """One column's profile."""
+
+    name: str
+    """Unique in the dataset, with no outer spaces."""
+    type: ColumnType
+    """How its cells were read."""
+    missing: int
+    """How many cells have no value."""
+    distinct: int
+    """How many different values it has, missing not counted."""
+    is_id: bool = False
+    """Whether it is a saved index, or differs in every row and either counts up by one or is named like an ID."""
+    date_ambiguous: bool = _optional(False)
+    """Whether day and month could not be told apart. The upload option `date_format` settles it."""
+    whole: bool = _optional(False)
+    """Whether its numbers are stored as integers."""
+    minimum: int | float | str | None = _optional()
+    """The least number, or the earliest date in ISO 8601."""
+    maximum: int | float | str | None = _optional()
+    """The greatest number, or the latest date in ISO 8601."""
+    mean: float | None = _optional()
+    """The mean of its numbers."""
+    median: float | None = _optional()
+    """The median of its numbers."""
+    levels: list[Level] = _optional([])
+    """A category's levels, commonest first: at most 100, and fewer if they are long or the table is wide."""
+    spelling: Spelling = _optional(Spelling())
+    """How its cells were written; absent if plainly."""
+
+
+class Reading(Value):
+    """How the file was read."""
+
+    format: FileFormat = "frame"
+    """What the content turned out to be; `frame` is a table handed over in Python."""
+    compression: Literal["gzip", "zip", "bzip2", "xz"] | None = None
+    """What it was packed in."""
+    encoding: str | None = None
+    """The text encoding."""
+    separator: str | None = None
+    """The character between cells."""
+    decimal: DecimalMark | None = None
+    """The decimal mark that was given, or that the file's numbers showed."""
+    sheet: str | None = None
+    """The workbook's sheet."""
+    header_row: int | None = None
+    """The line or sheet row of the column names, from 1; 0 if there is none."""
+    missing: list[str] = []
+    """The values that the upload declared missing."""
+    not_missing: list[str] = []
+    """The markers that the upload declared to be values."""
+
+
+class Profile(Value):
+    """All that is stored about a table beside its rows."""
+
+    format_version: int = 1
+    """The version of this description, and of the rules behind `content_hash`."""
+    rows: int
+    """How many rows of data it has."""
+    columns: list[Column]
+    """Its columns, in order."""
+    content_hash: str
+    """SHA-256 of the typed content: the same table has the same hash in any file format."""
+    notices: list[Notice]
+    """What was skipped, converted or doubted while reading."""
+    reading: Reading = Reading()
+    """How the file was read."""
+    first_rows: list[list[int | float | str | None]] = []
+    """Up to ten rows as they were read, in the order of `columns`. Long text is cut."""
+
+    def column(self, name: str, field: str) -> Column:
+        """The column that a caller means by `name`, whatever its case and outer spaces."""
+        names = [column.name for column in self.columns]
+        position = match_name(name, names, field)
+        if position is None:
+            raise InvalidInput(field, f"the dataset has no column {shown(name)}. {suggestion(name.strip(), names)}")
+        return self.columns[position]

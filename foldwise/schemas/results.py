@@ -1,0 +1,153 @@
+"""What a job reports. Every error is lower when better: for a score it is 1 − score."""
+
+from typing import Literal
+
+from foldwise.schemas.base import Params, Value
+from foldwise.schemas.notices import Notice
+
+CandidateStatus = Literal["pending", "ok", "failed", "dropped"]
+
+
+class Candidate(Value):
+    """One model that a job compares."""
+
+    index: int
+    """Its number in the job, which never changes."""
+    params: Params
+    """Its block's keys, one value each."""
+    status: CandidateStatus = "pending"
+    """`failed` and `dropped` candidates cannot win."""
+    error: str | None = None
+    """Why it failed, or the evidence on which it was dropped."""
+    e_cv: float | None = None
+    """The mean of its fold errors; E_val for a holdout."""
+    std_error: float | None = None
+    """The standard error of `e_cv`."""
+    rank: int | None = None
+    """Its place by `e_cv`, from 1; ties go to the simpler candidate."""
+    ruled_out: bool | None = None
+    """Whether the data show that it is not the best; null until the job ends."""
+    solver: str | None = None
+    """The way that its fits were computed."""
+    e_in: float | None = None
+    """Its error on all rows when fitted to them, if the spec asks for `e_in`."""
+
+
+class OutOfSample(Value):
+    """What g will do on new rows, corrected for the optimism of choosing."""
+
+    estimate: float | None
+    """The error to expect."""
+    low: float | None
+    """The bottom of its 95% interval; null where the data cannot support one."""
+    high: float | None
+    """The top of its 95% interval."""
+    method: str
+    """How it was computed."""
+    caveat: str | None = None
+    """Why there is no interval, or why it deserves less trust than usual."""
+
+
+class HoeffdingBound(Value):
+    """With probability `confidence`, E_out(g⁻) ≤ `bound`, where g⁻ is m* fitted without the held-out rows."""
+
+    bound: float
+    """E_val + √(ln(M/δ) / 2K)."""
+    confidence: float
+    """1 − δ."""
+    candidates: int
+    """M, the candidates compared."""
+    rows: int
+    """K, the rows held out."""
+
+
+class NestedWinner(Value):
+    """A candidate that won on at least one outer training set."""
+
+    params: Params
+    """The candidate."""
+    wins: int
+    """On how many it won."""
+
+
+class Nested(Value):
+    """The error of the whole procedure, choosing included."""
+
+    estimate: float
+    """The mean over the outer splits of the inner winner's error."""
+    std_error: float | None
+    """Its standard error."""
+    winners: list[NestedWinner]
+    """Who won, most often first."""
+
+
+class CurvePoint(Value):
+    """m*'s error at one size."""
+
+    rows: int
+    """Training rows on the learning curve; held-out rows K on the holdout curve."""
+    e_val: float
+    """The error on held-out rows."""
+    std_error: float | None
+    """Its error bar."""
+    e_in: float | None = None
+    """The error on the training rows."""
+
+
+class Result(Value):
+    """A finished job's answer."""
+
+    metric: str
+    """What every error here measures."""
+    best: Candidate
+    """m*, the chosen candidate."""
+    e_in: float | None
+    """g's error on its own training rows."""
+    baseline: float | None
+    """The constant learner's E_cv."""
+    e_out: OutOfSample
+    """The error to report."""
+    candidates: int
+    """M, how many candidates were tried."""
+    rows: int
+    """How many rows the job used."""
+    hoeffding: HoeffdingBound | None = None
+    """For a holdout with a loss in [0, 1]."""
+    nested: Nested | None = None
+    """If the spec asks for `nested`."""
+    learning_curve: list[CurvePoint] | None = None
+    """If `diagnostics` asks for it: would more rows help?"""
+    holdout_curve: list[CurvePoint] | None = None
+    """If `diagnostics` asks for it: E_val over the holdout size K."""
+    versions: dict[str, str]
+    """The versions of Foldwise and the libraries that made g."""
+
+
+class Comparison(Value):
+    """Two candidates on the same held-out rows."""
+
+    first: int
+    """One candidate's index."""
+    second: int
+    """The other's."""
+    difference: float
+    """The first's E_cv minus the second's: negative when the first is better."""
+    low: float | None
+    """The bottom of the difference's 95% interval."""
+    high: float | None
+    """Its top."""
+
+
+class Evaluation(Value):
+    """g on a dataset that it was not trained on."""
+
+    e_test: float
+    """g's error there, by the job's metric."""
+    low: float | None
+    """The bottom of its 95% interval."""
+    high: float | None
+    """Its top."""
+    rows: int
+    """How many rows were scored."""
+    notices: list[Notice]
+    """Reasons to doubt the figure."""

@@ -1,0 +1,59 @@
+"""The spec: what to predict, which candidates to compare, and how."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StringConstraints, WithJsonSchema
+
+from foldwise.candidates.block_schema import block_schema
+from foldwise.metrics.registry import METRICS
+from foldwise.schemas.base import Task
+from foldwise.schemas.schemes import SpecPart, Validation, VFold
+
+Block = Annotated[dict[str, Any], WithJsonSchema(block_schema())]
+MetricName = Annotated[str, WithJsonSchema({"type": "string", "enum": list(METRICS)})]
+Diagnostic = Literal["learning_curve", "holdout_curve"]
+
+
+class Spec(SpecPart):
+    """Only `target` is required."""
+
+    target: str
+    """The column to predict."""
+    name: Annotated[str, StringConstraints(max_length=200, pattern=r"^[^\x00]*$")] | None = None
+    """A label for the job."""
+    features: Annotated[list[str], Field(max_length=100_000)] | None = None
+    """The columns to predict from; unless given, all that can be used."""
+    exclude: Annotated[list[str], Field(max_length=100_000)] = Field(default_factory=list)
+    """Columns to leave out."""
+    task: Task | None = None
+    """Unless given, `classification` for a category or a target with two values, else `regression`."""
+    metric: MetricName | None = None
+    """Unless given, `mse` or `error_rate`. For a score, the error is 1 − score."""
+    positive_label: bool | int | float | str | None = None
+    """The class that `f1`, `roc_auc` and `average_precision` score. Of two: `1`, `true` or `yes`, else the rarer."""
+    weight_column: str | None = None
+    """A column of weights, for the fit and for each fold's score."""
+    group_column: str | None = None
+    """A column whose groups each stay on one side of every split."""
+    validation: Validation = VFold()
+    """How rows are split; 10-fold unless given."""
+    candidates: Annotated[list[Block], Field(min_length=1, max_length=10_000)] | None = None
+    """Blocks, each a product of candidates; unless given, a grid that suits the task and the table's size."""
+    rule: Literal["min", "one_se"] = "min"
+    """m* has the lowest E_cv, or is the simplest candidate within one standard error of it."""
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    """Seeds the splits and the learners."""
+    refine: bool = False
+    """Whether to try values of the winner's `lambda`, `alpha` or `C` between its neighbours on the grid."""
+    racing: bool = False
+    """Whether to drop candidates that are clearly worse after a few folds."""
+    nested: bool = False
+    """Whether to repeat the whole selection on each split's training rows, and validate its winner."""
+    e_in: bool = False
+    """Whether to report each candidate's error on its own training rows."""
+    diagnostics: Annotated[list[Diagnostic], Field(max_length=2)] = Field(default_factory=list)
+    """Curves to compute for m*: its error over the training rows, and over the holdout size K."""
+    solver: Literal["auto", "refit"] = "auto"
+    """`refit` shares no work, and fits every candidate on every fold from nothing."""
+    time_budget: Annotated[float, Field(gt=0, le=10**8)] | None = None
+    """Seconds after which the job ends with the best of the candidates that have finished."""

@@ -1,0 +1,1 @@
+"""Ways to choose which candidates are fitted on which splits."""

@@ -1,0 +1,132 @@
+"""Racing: drop the candidates that are clearly worse after the first splits.
+
+A runner is compared with the leader on the same held-out rows. It is dropped if
+
+    gap > t · SE(gap),  t being Student's point for a one-sided 5% shared among the runners, at most 1% each,
+
+or if the errors that it has already made put its E_cv above the leader's upper bound even should it make no more. The
+second rule catches a fit that blew up on a few rows, whose own spread hides it from the first. Sharing the 5% means
+that equals are seldom dropped, so E_out, which is estimated from the survivors, still sees the luck among them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil
+
+import numpy as np
+from scipy import special
+
+from foldwise.arrays import Floats
+from foldwise.execution.results import Ledger
+from foldwise.planning.resamplings import Arena
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.schemes import MonteCarlo, VFold
+from foldwise.schemas.spec import Spec
+from foldwise.stats.cluster_losses import Tally
+from foldwise.stats.losses import is_root
+from foldwise.stats.sampling import Sampling
+from foldwise.stats.selection import TIE
+
+_FIRST_SPLITS, _FIRST_ROWS, _FIRST_GROUPS = 3, 50, 10
+_SPACING = 1.4
+_RISK, _MOST_RISK_EACH = 0.05, 0.01
+
+
+def checkpoints(spec: Spec, arena: Arena) -> list[int]:
+    """After how many splits the candidates are compared, rising."""
+    if not spec.racing or not _dealt_at_random(spec) or arena.scoring.pooled:
+        return []
+    splits, groups, stops = arena.splits, arena.keys.groups, []
+    stop = max(_FIRST_SPLITS, int(splits.starts.searchsorted(_FIRST_ROWS)))
+    while stop < len(splits):
+        seen = np.unique(splits.held[: splits.starts[stop]])
+        if len(seen) >= _FIRST_ROWS and (groups is None or len(np.unique(groups[seen])) >= _FIRST_GROUPS):
+            stops.append(stop)
+        stop = ceil(_SPACING * stop)
+    return stops
+
+
+def _dealt_at_random(spec: Spec) -> bool:
+    """Otherwise the first splits may be unlike the rest, as the first rows of a sorted table are."""
+    scheme = spec.validation
+    return isinstance(scheme, MonteCarlo) or (isinstance(scheme, VFold) and scheme.shuffle)
+
+
+def not_raced(spec: Spec, arena: Arena) -> list[Notice]:
+    """Why racing, though asked for, could not start."""
+    if not spec.racing or checkpoints(spec, arena):
+        return []
+    if not _dealt_at_random(spec):
+        need = 'splits that are dealt at random: "vfold" with `shuffle`, or "monte_carlo"'
+    elif arena.scoring.pooled:
+        need = "folds large enough to have the metric"
+    else:
+        groups = "" if arena.keys.groups is None else f" of {_FIRST_GROUPS} groups"
+        need = f"splits still to run once {_FIRST_SPLITS} splits and {_FIRST_ROWS} rows{groups} have been validated"
+    return [Notice(code="not_raced", message=f"Every candidate ran on every split, since `racing` needs {need}.")]
+
+
+@dataclass(frozen=True)
+class _Standing:
+    """The runners after the first splits, in the metric's units. Each array is [runners]."""
+
+    leader: int
+    means: Floats
+    floors: Floats
+    """E_cv if no further error were made."""
+    gap_errors: Floats
+    """The standard error of each one's gap to the leader."""
+    leader_error: float
+    freedom: float
+
+
+@np.errstate(all="ignore")
+def losers(spec: Spec, ledger: Ledger, runners: Sequence[int], stop: int) -> dict[int, str]:
+    """The runners to drop, with the evidence. It reads only the first `stop` splits, since it is replayed."""
+    # One that fails on a later split cannot win, so those that it beat come back.
+    runners = [index for index in runners if index not in ledger.tallies.failed]
+    if len(runners) < 2 or (standing := _standing(spec, ledger, runners, stop)) is None:
+        return {}
+    critical = special.stdtrit(standing.freedom, 1 - min(_RISK / (len(runners) - 1), _MOST_RISK_EACH))
+    # Under `one_se`, a candidate that far behind may still be m*.
+    lead = standing.means[standing.leader]
+    bar = lead * (1 + TIE) + (standing.leader_error if spec.rule == "one_se" else 0)
+    behind = standing.means - bar > critical * standing.gap_errors
+    spent = standing.floors > bar + critical * standing.leader_error
+    dropped = {}
+    for place in np.flatnonzero(behind | spent):
+        gap = f"the gap's standard error was {standing.gap_errors[place]:.2g}"
+        dropped[runners[place]] = (
+            f"Racing dropped it after {stop:,} of {len(ledger.arena.splits):,} splits. Its error was "
+            f"{standing.means[place]:.4g} against {lead:.4g} for candidate {runners[standing.leader]}, and "
+            + (gap if behind[place] else f"its E_cv could not end below {standing.floors[place]:.4g}")
+        )
+    return dropped
+
+
+def _standing(spec: Spec, ledger: Ledger, runners: Sequence[int], stop: int) -> _Standing | None:
+    """A standard error is the larger of two: over rows or groups, and over folds, which also sees the fits vary."""
+    scoring, errors = ledger.arena.scoring, ledger.errors(runners)[:, :stop]
+    means, by_fold = scoring.mean(errors)
+    if not np.isfinite(by_fold).any():
+        return None
+    leader, tally = int(np.nanargmin(means)), _tally(spec, ledger, runners, stop)
+    deviations = tally.deviations
+    if is_root(scoring.metric):
+        deviations = np.nan_to_num(deviations / (2 * np.sqrt(tally.means))[:, None])
+    return _Standing(
+        leader,
+        means,
+        np.nan_to_num(errors) @ scoring.fold_weights[:stop] / scoring.fold_weights.sum(),
+        np.maximum(tally.std_errors(deviations - deviations[leader]), scoring.mean(errors - errors[leader])[1]),
+        float(np.maximum(tally.std_errors(deviations[leader]), by_fold[leader])),
+        max(tally.sampling.effective_count - 1, 1),
+    )
+
+
+def _tally(spec: Spec, ledger: Ledger, runners: Sequence[int], stop: int) -> Tally:
+    arena = ledger.arena
+    rows = int(arena.splits.starts[stop])
+    first = replace(arena.splits, held=arena.splits.held[:rows], starts=arena.splits.starts[: stop + 1], repeats=1)
+    sampling = Sampling(replace(arena.scoring, splits=first), spec.seed, arena.keys.groups)
+    return Tally.of(sampling, (held[..., :rows] for held in ledger.held_out_in_runs(runners)))

@@ -1,0 +1,51 @@
+"""Finding an owner's rows, one at a time or by the page."""
+
+import re
+import secrets
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from foldwise.store.db.schema import FORMAT_VERSION, Creation, DatasetRow, JobRow
+from foldwise.store.errors import Conflict, NotFound
+
+Addressed = TypeVar("Addressed", DatasetRow, JobRow)
+Listed = TypeVar("Listed", bound=Creation)
+
+
+def new_id(kind: str) -> str:
+    """An ID that says what it names, and cannot be guessed."""
+    return f"{kind}_{secrets.token_hex(12)}"
+
+
+def is_id(text: str) -> bool:
+    """Anything else names nothing, and need not be text that a database takes."""
+    return re.fullmatch(r"[a-z]+_[0-9a-f]{24}|sample_[a-z_]{1,30}", text) is not None
+
+
+def owned(session: Session, kind: type[Addressed], owner: str, row_id: str, *, lock: bool = False) -> Addressed:
+    """The one way from a caller's ID to a row, so that no route can forget the owner."""
+    query = select(kind).where(kind.id == row_id, kind.owner == owner)
+    row = session.scalar(query.with_for_update(of=kind) if lock else query) if is_id(row_id) else None
+    if row is None:
+        raise NotFound("job" if kind is JobRow else "dataset", row_id)
+    if row.format_version > FORMAT_VERSION:
+        raise Conflict(f"{row_id} was stored by a later Foldwise. Upgrade this installation.")
+    return row
+
+
+def newest_first(
+    session: Session, kind: type[Listed], owner: str, limit: int, cursor: int | None, *filters: ColumnElement[bool]
+) -> tuple[Sequence[Listed], str | None]:
+    """A page of rows and the next cursor. Rows that come or go meanwhile shift nothing."""
+    query = select(kind).where(kind.owner == owner, *filters).order_by(kind.seq.desc()).limit(limit + 1)
+    rows = session.scalars(query if cursor is None else query.where(kind.seq < cursor)).all()
+    return rows[:limit], str(rows[limit - 1].seq) if len(rows) > limit else None
+
+
+def moment(seconds: float) -> datetime:
+    """A stored time."""
+    return datetime.fromtimestamp(round(seconds, 3), UTC)

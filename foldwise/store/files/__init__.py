@@ -1,0 +1,1 @@
+"""Files that never change, in a folder or on S3."""

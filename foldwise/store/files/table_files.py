@@ -1,0 +1,119 @@
+"""A dataset's files: the original, the typed table as Parquet, and this host's copy to map into memory."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import pyarrow.parquet as pq
+
+from foldwise.errors import InvalidInput, TooLarge
+from foldwise.schemas.datasets import Profile
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.read_options import ReadOptions
+from foldwise.store import Store
+from foldwise.store.db.schema import DatasetRow
+from foldwise.store.files.blobs import copy_to, key_hash, storage_errors
+from foldwise.tables import Table, open_mapped, read_table, write_mapped, write_parquet
+
+_ORIGINAL, _PARQUET, _MAPPED = "original", "table.parquet", "table.arrow"
+# A larger file is read in a process of its own, which cannot hold the API's GIL and gives its memory back.
+_READ_APART_BYTES = 2**21
+_readers = threading.Semaphore(max(2, os.cpu_count() or 1))
+
+
+@dataclass(frozen=True)
+class Staged:
+    """A table whose files lie in a scratch folder, and are not yet stored."""
+
+    table: Table
+    folder: Path
+
+    @property
+    def original(self) -> Path | None:
+        return self.folder / _ORIGINAL if (self.folder / _ORIGINAL).exists() else None
+
+    @property
+    def bytes(self) -> int:
+        """What it will take in storage."""
+        return sum(path.stat().st_size for path in (self.original, self.folder / _PARQUET) if path)
+
+
+@contextmanager
+def staged_upload(store: Store, file: IO[bytes], options: ReadOptions | None) -> Iterator[Staged]:
+    """An uploaded file, read. Nothing of it outlasts the block unless it is published."""
+    limits = store.settings.limits
+    with store.blobs.scratch() as folder:
+        copy_to(file, folder / _ORIGINAL)
+        if (size := (folder / _ORIGINAL).stat().st_size) > limits.max_upload_bytes:
+            raise TooLarge("file", f"it has {size:,} bytes; the limit is {limits.max_upload_bytes:,}. Send fewer rows.")
+        profile = (_read if size < _READ_APART_BYTES else _read_apart)(folder, options, limits)
+        yield Staged(open_mapped(folder / _MAPPED, profile), folder)
+
+
+@contextmanager
+def staged_table(store: Store, table: Table) -> Iterator[Staged]:
+    """The same for a table that came from another."""
+    with store.blobs.scratch() as folder:
+        _write(table, folder)
+        yield Staged(table, folder)
+
+
+def publish(store: Store, staged: Staged, row: DatasetRow) -> None:
+    """Put the files in storage, and their keys in the row that is about to be committed."""
+    prefix = f"datasets/{row.id}"
+    row.table_key = store.blobs.put(prefix, staged.folder / _PARQUET, ".parquet")
+    row.original_key = store.blobs.put(prefix, staged.original, ".original") if staged.original else None
+    with store.blobs.caching(_mapped_key(row)) as draft:
+        (staged.folder / _MAPPED).replace(draft)
+
+
+def open_table(store: Store, row: DatasetRow) -> Table:
+    """A stored table, mapped: the processes of a host share one copy, and read only the columns that they touch."""
+    key = _mapped_key(row)
+    if not store.blobs.is_cached(key):
+        with store.blobs.caching(key) as draft, pq.ParquetFile(store.blobs.path(row.table_key)) as file:
+            write_mapped(file.read(use_threads=False), draft)
+    with storage_errors():
+        return open_mapped(store.blobs.cache / key, Profile.model_validate_json(row.profile))
+
+
+def _mapped_key(row: DatasetRow) -> str:
+    return f"datasets/{row.id}/{key_hash(row.table_key)}.arrow"
+
+
+def _read(folder: Path, options: ReadOptions | None, limits: Limits) -> Profile:
+    table = read_table(folder / _ORIGINAL, options, limits)
+    _write(table, folder)
+    return table.profile
+
+
+def _read_apart(folder: Path, options: ReadOptions | None, limits: Limits) -> Profile:
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([__name__])
+    with _readers, ProcessPoolExecutor(1, context, initializer=_end_with_parent) as process:
+        try:
+            return process.submit(_read, folder, options, limits).result()
+        except (BrokenExecutor, MemoryError) as error:
+            remedy = "Send fewer rows or columns, or the same table as CSV or Parquet."
+            raise InvalidInput("file", f"reading it ended the reader, perhaps for lack of memory. {remedy}") from error
+
+
+def _end_with_parent() -> None:
+    def watch() -> None:
+        if (parent := multiprocessing.parent_process()) is not None:
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _write(table: Table, folder: Path) -> None:
+    with storage_errors():
+        write_parquet(table, folder / _PARQUET)
+        write_mapped(table.data, folder / _MAPPED)

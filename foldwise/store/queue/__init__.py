@@ -1,0 +1,1 @@
+"""Units of work, their leases, and the broker that wakes workers."""

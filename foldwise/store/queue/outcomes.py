@@ -1,0 +1,77 @@
+"""What a worker commits when a unit ends. Each is one transaction, which does nothing if the lease has lapsed."""
+
+from sqlalchemy import insert, select, update
+from sqlalchemy.orm import Session
+
+from foldwise.execution.units import Outcome, Round
+from foldwise.planning.plan import Plan
+from foldwise.search.step import Conclusion
+from foldwise.store import Store
+from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow, UnitRow
+from foldwise.store.jobs import NOTICES
+from foldwise.store.queue.heartbeats import live_processes
+from foldwise.store.queue.leases import Lease, count_ended, end_job, holding, settle_turn
+
+
+def finish_unit(store: Store, lease: Lease, outcome: Outcome, bytes_saved: int, seconds: float) -> None:
+    """Record a unit's outcome."""
+    with holding(store, lease) as held:
+        if held:
+            session, job, unit = held
+            unit.status, unit.outcome = "done", outcome.model_dump_json(by_alias=True)
+            job.bytes += bytes_saved
+            settle_turn(job, unit, seconds)
+            count_ended(session, job, 1)
+
+
+def add_round(store: Store, lease: Lease, round_: Round) -> None:
+    """End a step with the units that it asks for, and wake others to share them."""
+    rows = [
+        {
+            "kind": "work",
+            "payload": unit.model_dump_json(by_alias=True),
+            "seconds": unit.seconds,
+            "skippable": unit.skippable,
+        }
+        for unit in round_.units
+    ]
+    with holding(store, lease) as held:
+        if not held:
+            return
+        session, job, step = held
+        step.status = "done"
+        job.total += len(rows)
+        session.execute(insert(UnitRow).values(job_id=job.id), rows)
+    if len(rows) > 1:
+        store.broker.wake(min(len(rows), live_processes(store.database)) - 1)
+
+
+def conclude(store: Store, lease: Lease, conclusion: Conclusion, bytes_saved: int) -> None:
+    """End a step, and its job, with the result."""
+    with holding(store, lease) as held:
+        if held:
+            session, job, step = held
+            step.status, job.done, job.model_key = "done", job.total, conclusion.model
+            job.result = conclusion.result.model_dump_json(by_alias=True)
+            job.conclusion = conclusion.model_dump_json(by_alias=True)
+            job.notices = NOTICES.dump_json(conclusion.notices).decode()
+            job.bytes += bytes_saved
+            _count_added_candidates(session, job, len(conclusion.candidates))
+            end_job(session, job, "succeeded")
+
+
+def fail(store: Store, lease: Lease, error: str) -> None:
+    """End a step, and its job, with the reason why no candidate can be chosen."""
+    with holding(store, lease) as held:
+        if held:
+            session, job, step = held
+            step.status = "done"
+            end_job(session, job, "failed", error)
+
+
+def _count_added_candidates(session: Session, job: JobRow, tried: int) -> None:
+    """The planned ones were counted when the job was accepted; refinement tries more."""
+    if added := tried - len(Plan.model_validate_json(job.plan).candidates):
+        content = select(DatasetRow.content_hash).where(DatasetRow.id == job.dataset_id).scalar_subquery()
+        record = update(ContentRow).where(ContentRow.owner == job.owner, ContentRow.hash == content)
+        session.execute(record.values(candidates=ContentRow.candidates + added))

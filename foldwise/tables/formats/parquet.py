@@ -1,0 +1,74 @@
+"""Parquet files, whose few bytes can stand for a great many values."""
+
+import json
+from pathlib import Path
+from typing import Any, get_args
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from foldwise.errors import InvalidInput, shown
+from foldwise.schemas.datasets import ColumnType, Reading
+from foldwise.schemas.limits import Limits
+from foldwise.tables.formats.frames import flattened, note_left_out, typed_grid
+from foldwise.tables.raw_table import Grid, check_shape, check_unpacked
+from foldwise.tables.storage import TYPES_KEY
+
+
+def read_parquet(path: Path, limits: Limits) -> Grid:
+    try:
+        with pa.OSFile(str(path)) as source:
+            return _read(source, limits)
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise InvalidInput("file", f"is a damaged Parquet file ({shown(str(error), 120)}). Save it again.") from error
+
+
+def _read(source: pa.NativeFile, limits: Limits) -> Grid:
+    file = pq.ParquetFile(source, arrow_extensions_enabled=False)
+    metadata, schema = file.metadata, file.schema_arrow
+    check_shape(metadata.num_rows, metadata.num_columns, limits)
+    groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
+    check_unpacked(sum(group.total_byte_size for group in groups), limits)
+    leaves = [file.schema.column(position) for position in range(metadata.num_columns)]
+    check_unpacked(metadata.num_rows * sum(max(leaf.length or 0, 0) for leaf in leaves), limits)
+    # Strings stay in their dictionaries until it is known how long they are when written out.
+    repeated = [
+        position
+        for position, leaf in enumerate(leaves)
+        if leaf.physical_type == "BYTE_ARRAY"
+        and not any("DELTA" in encoding for group in groups for encoding in group.column(position).encodings)
+    ]
+    flat = [position for position, leaf in enumerate(leaves) if not leaf.max_repetition_level]
+    file = pq.ParquetFile(source, metadata=metadata, read_dictionary=repeated)
+    parts, size, rows = [], 0, 0
+    for batch in file.reader.iter_batches(2**14, range(len(groups)), column_indices=flat, use_threads=False):
+        batch.validate(full=True)
+        part = flattened(pa.Table.from_batches([batch]))
+        size += sum(_written_out(chunk) for values in part.columns for chunk in values.chunks)
+        rows += part.num_rows
+        check_unpacked(size, limits)
+        check_shape(rows, part.num_columns, limits)
+        parts.append(part)
+    data = pa.concat_tables(parts) if parts else pa.table({})
+    grid = typed_grid(data.column_names, data.columns, Reading(format="parquet"))
+    note_left_out(grid, list(dict.fromkeys(leaf.path.split(".")[0] for leaf in leaves if leaf.max_repetition_level)))
+    stated = _stated_types(schema)
+    grid.declared = {position: stated[name] for position, name in enumerate(grid.names) if name in stated}
+    return grid
+
+
+def _written_out(values: pa.Array) -> int:
+    if pa.types.is_dictionary(values.type) and not pa.types.is_primitive(values.type.value_type):
+        return int(pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0)
+    return int(values.nbytes)
+
+
+def _stated_types(schema: pa.Schema) -> dict[str, Any]:
+    """Categorical columns, and the types in a table that Foldwise wrote."""
+    stated = {field.name: "category" for field in schema if pa.types.is_dictionary(field.type)}
+    from_pandas = (schema.pandas_metadata or {}).get("columns", [])
+    stated |= {one["field_name"]: "category" for one in from_pandas if one["pandas_type"] == "categorical"}
+    ours = json.loads((schema.metadata or {}).get(TYPES_KEY, b"{}"))
+    pairs = ours.items() if isinstance(ours, dict) else ()
+    return stated | {name: kind for name, kind in pairs if kind in get_args(ColumnType)}

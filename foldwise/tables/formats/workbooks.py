@@ -1,0 +1,122 @@
+"""Workbooks: xlsx, xlsm, xlsb, xls and ods."""
+
+import json
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from foldwise.errors import InvalidInput, TooLarge, shown, suggestion
+from foldwise.schemas.datasets import Reading
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.read_options import ReadOptions
+from foldwise.tables.cleanup.header import HEAD_ROWS, find_layout
+from foldwise.tables.cleanup.row_shapes import Row
+from foldwise.tables.formats import sheet_dump
+from foldwise.tables.formats.dialects import first_rows
+from foldwise.tables.raw_table import Grid, check_shape, line_word
+from foldwise.tables.types.text import as_text, clean, counted, listed
+
+_LEAST_MEMORY, _MEMORY_PER_BYTE, _MOST_SECONDS = 2**29, 300, 600
+_BATCH_CELLS = 200_000
+
+
+def read_workbook(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> Grid:
+    with _dumped(path, options, limits, scratch / "sheet").open(encoding="ascii") as dump:
+        about = json.loads(dump.readline())
+        if about.get("locked"):
+            raise InvalidInput("file", "is a workbook with a password. Save a copy without one.")
+        if "sheet" not in about:
+            remedy = suggestion(str(options.sheet), about["sheets"]) if about["sheets"] else "It has only charts."
+            raise InvalidInput("sheet", f"the workbook has no sheet {shown(options.sheet or 1)}. {remedy}")
+        check_shape(0, about["width"], limits)
+        rows = (Row(line, [as_text(cell) or "" for cell in cells]) for line, cells in map(json.loads, dump))
+        grid = grid_from_rows(rows, Reading(format="workbook", sheet=clean(about["sheet"])), options, limits)
+    if about["others"]:
+        others = listed([shown(name) for name in about["others"]])
+        grid.notice(
+            "other_sheets", f"Read the sheet {shown(about['sheet'])}, not {others}. To choose, give the `sheet`."
+        )
+    _fill_merged(grid, about)
+    _note_unread_cells(grid, about)
+    return grid
+
+
+def _note_unread_cells(grid: Grid, about: dict[str, Any]) -> None:
+    if about.get("uncalculated"):
+        grid.notice(
+            "unread_cells",
+            f"Read as empty: {counted(about['uncalculated'], 'formula')} with no stored result, the first in "
+            f"{shown(about['first_uncalculated'])}. Open the workbook in a spreadsheet program and save it again.",
+        )
+    if about.get("hides_errors") and any(
+        cells.null_count for name, cells in zip(grid.names, grid.columns, strict=True) if name or not any(grid.names)
+    ):
+        grid.notice(
+            "unread_cells",
+            "In this kind of workbook an error such as #DIV/0! is read as an empty cell, so some missing values may be "
+            "errors. To have them named, save it as xlsx or CSV.",
+        )
+
+
+def _dumped(path: Path, options: ReadOptions, limits: Limits, dump: Path) -> Path:
+    memory = min(max(limits.max_unpacked_bytes, _LEAST_MEMORY), _LEAST_MEMORY + _MEMORY_PER_BYTE * path.stat().st_size)
+    request = {"sheet": options.sheet, "bytes": memory, "seconds": _MOST_SECONDS}
+    command = [sys.executable, "-P", sheet_dump.__file__, str(path.absolute()), json.dumps(request)]
+    with dump.open("wb") as output:
+        status = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.DEVNULL).returncode
+    if status in (sheet_dump.OUT_OF_MEMORY, -signal.SIGABRT):
+        raise TooLarge(
+            "file",
+            f"needs more than {memory:,} bytes to open, the limit for a workbook of its size (at most "
+            "max_unpacked_bytes). Delete any cells far outside the table, or save the sheet as CSV.",
+        )
+    if status in (-signal.SIGXCPU, -signal.SIGKILL):
+        raise TooLarge("file", "is a workbook too large to read in time and memory. Save the sheet as CSV.")
+    if status:
+        raise InvalidInput("file", "is a damaged workbook, or another kind of document. Save it again as xlsx or CSV.")
+    return dump
+
+
+def grid_from_rows(rows: Iterator[Row], reading: Reading, options: ReadOptions, limits: Limits) -> Grid:
+    """Find the table in rows of one length."""
+    head = first_rows(rows, HEAD_ROWS, options.header_row or 0)
+    layout = find_layout(head, options.header_row, line_word(reading))
+    body = chain(head[layout.start :], rows)
+    chunks: list[list[pa.Array]] = [[] for _ in layout.names]
+    lines: list[int] = []
+    while batch := list(islice(body, max(_BATCH_CELLS // len(chunks), 200))):
+        lines += [row.line for row in batch]
+        check_shape(len(lines) - HEAD_ROWS, len(chunks), limits)
+        for column, cells in zip(chunks, zip(*(row.cells for row in batch), strict=True), strict=True):
+            column.append(pa.array([cell or None for cell in cells], pa.string()))
+    columns = [pa.chunked_array(column, pa.string()) for column in chunks]
+    reading = reading.model_copy(update={"header_row": layout.header_line})
+    return Grid(layout.names, columns, reading, np.array(lines, np.intp), layout.notices)
+
+
+def _fill_merged(grid: Grid, about: dict[str, Any]) -> None:
+    """A label merged down a column is stored in its top row alone, but stands for all of them."""
+    assert grid.lines is not None
+    sources: dict[int, Any] = {}
+    for top, bottom, column in about["merged"]:
+        first, end = grid.lines.searchsorted([top + 1, bottom + 2])
+        position = column - about["left"]
+        if end - first > 1 and grid.lines[first] == top + 1 and 0 <= position < len(grid.columns):
+            if position not in sources:
+                sources[position] = np.arange(grid.rows)
+            sources[position][first:end] = first
+    for position, rows in sources.items():
+        grid.columns[position] = grid.columns[position].take(rows)
+    if sources:
+        names = listed([shown(grid.names[position]) for position in sorted(sources)])
+        grid.notice(
+            "merged_cells",
+            f"In {counted(len(sources), 'column')}, a merged cell gave its value to each of its rows: {names}.",
+        )

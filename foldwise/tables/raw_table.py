@@ -1,0 +1,100 @@
+"""A file's cells before they have types, and the limits on their number and size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldwise.arrays import Ints
+from foldwise.errors import TooLarge
+from foldwise.schemas.datasets import ColumnType, Reading
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.notices import Notice
+
+CELL_BYTES = 8
+SPARE_LINES = 1_048_576
+"""Empty lines that do not count as rows: a spreadsheet can save every one of its rows, however empty."""
+
+
+@dataclass
+class Grid:
+    """Each step of reading changes it in place, so that a large table is not held twice."""
+
+    names: list[str]
+    """As written; empty where there is none."""
+    columns: list[pa.ChunkedArray]
+    """Strings, or the numbers and dates of a format that has types."""
+    reading: Reading
+    lines: Ints | None = None
+    """Each row's line or sheet row, in a format that people lay out by hand."""
+    notices: list[Notice] = field(default_factory=list)
+    declared: dict[int, ColumnType] = field(default_factory=dict)
+    """The types that the file itself states, by position."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def place(self, row: int) -> str:
+        """Where a user finds this row."""
+        return f"row {row}" if self.lines is None else f"{line_word(self.reading)} {self.lines[row]}"
+
+    def drop_rows(self, rows: Sequence[int] | Ints) -> None:
+        keep = np.ones(self.rows, bool)
+        keep[rows] = False
+        kept, mask = int(keep.sum()), pa.array(keep)
+        only_last = keep[:kept].all()
+        for position, cells in enumerate(self.columns):
+            self.columns[position] = cells.slice(0, kept) if only_last else cells.filter(mask)
+        self.lines = None if self.lines is None else self.lines[keep]
+
+    def notice(self, code: str, message: str) -> None:
+        self.notices.append(Notice(code=code, message=message))
+
+
+def line_word(reading: Reading) -> str:
+    return "line" if reading.format == "delimited" else "sheet row" if reading.format == "workbook" else "record"
+
+
+def check_shape(rows: int, columns: int, limits: Limits) -> None:
+    if columns > limits.max_columns:
+        raise TooLarge(
+            "file", f"has {columns:,} columns; the limit is {limits.max_columns:,} (max_columns). Leave some out."
+        )
+    if rows > limits.max_rows:
+        raise TooLarge("file", f"has more than {limits.max_rows:,} rows, the limit (max_rows). Upload a sample.")
+    check_unpacked(rows * columns * CELL_BYTES, limits)
+
+
+def check_unpacked(size: int, limits: Limits) -> None:
+    if size > limits.max_unpacked_bytes:
+        raise TooLarge(
+            "file",
+            f"unpacks to more than {limits.max_unpacked_bytes:,} bytes, the limit (max_unpacked_bytes). "
+            "Upload fewer rows or columns.",
+        )
+
+
+def past_cell_length(place: str, limits: Limits) -> TooLarge:
+    return TooLarge(
+        "file",
+        f"{place} has a cell of more than {limits.max_cell_length:,} characters, the limit (max_cell_length). "
+        "Shorten it, or close the quote that it opens.",
+    )
+
+
+def check_cell_lengths(grid: Grid, limits: Limits) -> None:
+    for cells in grid.columns:
+        if cells.type != pa.string() or not any(_may_pass(chunk, limits.max_cell_length) for chunk in cells.chunks):
+            continue
+        row = pc.index(pc.greater(pc.utf8_length(cells), limits.max_cell_length), True).as_py()
+        if row >= 0:
+            raise past_cell_length(grid.place(row), limits)
+
+
+def _may_pass(chunk: pa.StringArray, length: int) -> bool:
+    """Whether a cell has more bytes than that. Often all of a chunk's cells together have fewer."""
+    text = chunk.buffers()[2]
+    return bool(text) and text.size > length and (pc.max(pc.binary_length(chunk)).as_py() or 0) > length

@@ -1,0 +1,63 @@
+"""A column before and after it is given a type."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldwise.errors import shown
+from foldwise.schemas.datasets import ColumnType, DecimalMark, Spelling
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.read_options import ReadOptions
+from foldwise.tables.types.missing import Markers
+from foldwise.tables.types.text import clean
+
+PLAIN = Spelling()
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the rest of the file and the upload's options say about every column."""
+
+    options: ReadOptions
+    markers: Markers
+    decimal: DecimalMark | None
+    separator: str | None
+    place: Callable[[int], str]
+    room: int
+    """How many characters of levels one column may put in the profile."""
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A column as it was read."""
+
+    values: pa.ChunkedArray
+    type: ColumnType
+    spelling: Spelling = PLAIN
+    date_ambiguous: bool = False
+    notices: list[Notice] = field(default_factory=list)
+    markers: Counter[str] = field(default_factory=Counter)
+    """The cells that said in words that they are missing."""
+    tally: Counter[str] | None = None
+    """A category's levels, if they have been counted already."""
+    encoded: pa.DictionaryArray | None = None
+    """The same words by position in a list, which is quicker to hash."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A column as it came."""
+
+    name: str
+    cells: pa.ChunkedArray
+    wanted: ColumnType | None
+    context: Context
+
+    def notice(self, code: str, message: str) -> Notice:
+        return Notice(code=code, message=f"{shown(self.name)}: {message}", column=self.name)
+
+    def cite(self, cell: str) -> str:
+        return f"{shown(clean(cell), 40)} on {self.context.place(pc.index(self.cells, cell).as_py())}"

@@ -1,0 +1,151 @@
+"""The duties that keep jobs moving while the pool computes. Each runs in a thread, so none can hold up another."""
+
+import logging
+import os
+import random
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from foldwise.settings import Settings
+from foldwise.store import Store, open_store
+from foldwise.store.errors import Unavailable
+from foldwise.store.files import cleanup
+from foldwise.store.queue import heartbeats, leases
+from foldwise.store.queue.leases import Lease
+
+from .processes import Pool
+from .webhooks import Courier
+
+# A short unit ends sooner than its process could be replaced.
+_LAPSED_GRACE_SECONDS = 1
+# For this long an idle child may get none of the wake-ups that were sent for it.
+_DEAF_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def running_worker(settings: Settings, processes: int) -> Iterator[None]:
+    """A worker for the length of the block, which then hands its running units back."""
+    store, pool, stop = open_store(settings), Pool(settings, processes), threading.Event()
+    warden, courier = Warden(store, pool), Courier(store)
+    duties: list[tuple[Callable[[], None], float]] = [
+        (pool.inspect, 0.1),
+        (warden.tend_leases, 0.2),
+        (warden.return_orphans, 0.1),
+        (warden.sweep, 0.5),
+        (courier.send_due, 0.25),
+        (warden.clean_up, cleanup.EVERY_SECONDS),
+    ]
+    for duty, seconds in duties:
+        threading.Thread(target=_repeat, args=(duty, seconds, stop), name=duty.__name__, daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()
+        pool.close()
+        # Without a database, the leases expire by themselves.
+        with suppress(Unavailable):
+            warden.return_orphans()
+            heartbeats.beat(store, 0)
+        store.close()
+
+
+class Warden:
+    """Joins what the pool is doing to what the database says."""
+
+    def __init__(self, store: Store, pool: Pool) -> None:
+        self._store, self._pool = store, pool
+        self._lapsed_since: dict[Lease, float] = {}
+        self._renewed, self._announced = 0.0, 0
+        self._calling_since: float | None = None
+        self._sweeping_since = time.monotonic()
+        self._rounds = 0
+
+    def tend_leases(self) -> None:
+        """Keep live children's leases, and stop work that is no longer wanted. It waits for no job's lock."""
+        activities = self._pool.activities()
+        held = {activity.lease: pid for pid, activity in activities.items() if activity.lease}
+        standing = leases.standing(self._store, held) if held else set()
+        now = time.monotonic()
+        self._lapsed_since = {lease: self._lapsed_since.get(lease, now) for lease in held.keys() - standing}
+        for lease, since in self._lapsed_since.items():
+            if now - since > _LAPSED_GRACE_SECONDS:
+                self._pool.interrupt(held[lease], lease)
+        ready = len(activities) if self._pool.is_responsive() else 0
+        if now - self._renewed > self._store.settings.lease_seconds / 4 or ready != self._announced:
+            for lease in standing:
+                leases.renew(self._store, lease)
+            heartbeats.beat(self._store, ready)
+            self._renewed, self._announced = now, ready
+
+    def return_orphans(self) -> None:
+        """Free dead children's leases. An orphan stays listed until the database has taken it."""
+        for orphan in self._pool.orphans.copy():
+            if orphan.cause == "overran":
+                limit = self._store.settings.max_fit_seconds
+                log.info("Unit %d passed the time limit", orphan.lease.unit_id)
+                leases.give_up(self._store, orphan.lease, f"it passed the time limit of {limit:g} seconds a fit")
+            elif orphan.cause == "died":
+                log.warning("A process died while running unit %d", orphan.lease.unit_id)
+                leases.report_crash(self._store, orphan.lease)
+            else:
+                leases.hand_back(self._store, orphan.lease)
+            with suppress(ValueError):
+                self._pool.orphans.remove(orphan)
+
+    def sweep(self) -> None:
+        """Free silent workers' units, end overdue searches, and make up for lost wake-ups."""
+        try:
+            # After an outage every lease looks expired, so their holders first get a chance to renew.
+            if time.monotonic() - self._sweeping_since > self._store.settings.lease_seconds / 3:
+                leases.expire_leases(self._store)
+            leases.enforce_time_budgets(self._store)
+            self._wake_idle_children()
+        except Unavailable:
+            self._sweeping_since = time.monotonic()
+            raise
+
+    def _wake_idle_children(self) -> None:
+        activities = self._pool.activities()
+        idle = sum(activity.lease is None for activity in activities.values())
+        waiting = leases.claimable(self._store, most=idle) if idle else 0
+        if not (waiting and self._store.broker.wake(waiting) and idle == len(activities)):
+            self._calling_since = None
+        elif self._calling_since is None or self._pool.has_worked_since(self._calling_since):
+            self._calling_since = time.time()
+        elif time.time() - self._calling_since > _DEAF_SECONDS:
+            log.error("Celery takes no messages although the broker is up; starting it again")
+            self._calling_since = None
+            self._pool.restart("interrupted")
+
+    def clean_up(self) -> None:
+        """Any worker may do this at any time."""
+        os.utime(self._pool.slots)
+        cleanup.trim_cache(self._store)
+        cleanup.apply_retention(self._store)
+        heartbeats.forget_dead_workers(self._store)
+        # Listing all of storage is the costly part.
+        if self._rounds % 36 == 0:
+            cleanup.remove_orphans(self._store)
+        self._rounds += 1
+
+
+def _repeat(duty: Callable[[], None], seconds: float, stop: threading.Event) -> None:
+    failing = False
+    while not stop.is_set():
+        try:
+            duty()
+            failing = False
+        except Unavailable as error:
+            if not failing:
+                log.warning("%s must wait. %s", duty.__name__, error)
+            failing = True
+        except Exception:
+            if not stop.is_set():
+                log.exception("%s failed", duty.__name__)
+            stop.wait(1)
+        # Uneven, so that workers that started together do not stay in step.
+        stop.wait(seconds * random.uniform(0.8, 1.2))
