@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 from foldwise.schemas.api import JobStatus
 from foldwise.store import Store
 from foldwise.store.errors import Unavailable
-from foldwise.store.queue.heartbeats import census
+from foldwise.store.queue.heartbeats import queue_stats
 from foldwise.store.queue.leases import OPEN
 
 _BUCKETS = (0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
@@ -45,7 +45,7 @@ class _Queue(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         try:
-            counted = census(self._store)
+            counted = queue_stats(self._store)
         except Unavailable:
             counted = None
         yield GaugeMetricFamily("foldwise_database_up", "Whether the database answers.", int(counted is not None))

@@ -12,7 +12,7 @@ from sklearn.model_selection import KFold, LeaveOneOut, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from foldwise.arrays import Floats, Ints
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.schemas.base import Params
 from foldwise.schemas.limits import Limits
@@ -98,9 +98,9 @@ def run_engine(table: Table, spec: dict[str, Any]) -> Outcome:
 
     def job() -> Any:
         plan = plan_job(Spec.model_validate(spec), table, Limits())
-        return plan, *run_search(Study(plan, table))
+        return plan, *run_search(JobData(plan, table))
 
-    seconds, (plan, conclusion, evidence) = cpu_seconds(job)
+    seconds, (plan, conclusion, history) = cpu_seconds(job)
     candidates = sorted(conclusion.candidates, key=lambda candidate: candidate.index)
     frame = table.data.to_pandas()
     return Outcome(
@@ -109,7 +109,7 @@ def run_engine(table: Table, spec: dict[str, Any]) -> Outcome:
         frame[plan.spec.target].to_numpy(),
         plan.spec.task == "classification",
         [candidate.params for candidate in candidates],
-        evidence.artifacts.load_array(conclusion.fold_errors),
+        history.artifacts.load_array(conclusion.fold_errors),
         conclusion.result.best.index,
         plan.spec.validation.scheme == "loo",
     )

@@ -15,9 +15,9 @@ from benchmarks.contest import Options, Peer, Row, compared, contest, cpu_second
 from benchmarks.generated import generated
 from benchmarks.grid_search import grid_search
 from foldwise.arrays import Floats
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan, plan_job
-from foldwise.planning.resamplings import Arena
+from foldwise.planning.resamplings import Resampling
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.spec import Spec
 from foldwise.solvers import groups_of, solve
@@ -61,15 +61,17 @@ class Job:
         with threadpool_limits(1):
             outcome = run_engine(table, self.spec())
             for _ in range(options.rounds):
-                ours.append(cpu_seconds(partial(_fold_errors, Study(plan, table).main, plan))[0])
+                ours.append(cpu_seconds(partial(_fold_errors, JobData(plan, table).main, plan))[0])
                 theirs.append(peer.run(outcome))
         title = f"{self.title}, the folds alone; {rows:,} × {self.columns}"
         return compared(title, median(ours), outcome.errors, peer, theirs)
 
 
-def _fold_errors(arena: Arena, plan: Plan) -> Floats:
-    [(solver, _)], block = groups_of(dict(enumerate(plan.candidates)), plan.shape), range(len(arena.splits))
-    return arena.scoring.fold_errors(solve(solver, arena.scope, plan.candidates, block, lambda _: None).held, block)
+def _fold_errors(resampling: Resampling, plan: Plan) -> Floats:
+    [(solver, _)], block = groups_of(dict(enumerate(plan.candidates)), plan.shape), range(len(resampling.splits))
+    return resampling.scoring.fold_errors(
+        solve(solver, resampling.context, plan.candidates, block, lambda _: None).held, block
+    )
 
 
 RIDGE = Job("Ridge, 50 alphas", 100_000, 100, "ridge", "alpha", (1e-3, 1e3), 50)

@@ -9,7 +9,7 @@ import pandas as pd
 from benchmarks.contest import Options, Row, cpu_seconds, figure
 from benchmarks.generated import generated
 from benchmarks.staged import MIXED
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.schemas.spec import Spec
 from foldwise.search.run import run_search
@@ -25,8 +25,8 @@ _DEGREE_BY_LAMBDA = {
 
 def _run(table: Table, spec: dict[str, Any]) -> tuple[int, int]:
     """m*, and how many fits the candidates had: one for each on each split that it ran on."""
-    conclusion, evidence = run_search(Study(plan_job(Spec.model_validate(spec), table), table))
-    parts = [part for record in evidence.records for part in record.unit.parts if part.arena == "main"]
+    conclusion, history = run_search(JobData(plan_job(Spec.model_validate(spec), table), table))
+    parts = [part for record in history.records for part in record.unit.parts if part.resampling == "main"]
     return conclusion.result.best.index, sum(len(part.indexes) * len(part.block) for part in parts)
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from benchmarks.contest import cpu_seconds
 from benchmarks.generated import generated
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.report.page import Context, render_report
 from foldwise.schemas.spec import Spec
@@ -27,10 +27,10 @@ _JOBS: dict[str, tuple[int, dict[str, Any]]] = {
 def measure(classes: int, keys: dict[str, Any]) -> tuple[float, int]:
     frame = generated(100_000, 20)
     table = table_from_frame(frame.assign(y=pd.qcut(frame["y"], classes).astype(str)) if classes else frame)
-    study = Study(plan_job(Spec.model_validate({"target": "y", **keys}), table), table)
-    conclusion, evidence = run_search(study)
-    model = evidence.artifacts.load_model(conclusion.model)
-    seconds, html = cpu_seconds(lambda: render_report(study, conclusion, evidence, model, Context("generated")))
+    job_data = JobData(plan_job(Spec.model_validate({"target": "y", **keys}), table), table)
+    conclusion, history = run_search(job_data)
+    model = history.artifacts.load_model(conclusion.model)
+    seconds, html = cpu_seconds(lambda: render_report(job_data, conclusion, history, model, Context("generated")))
     return seconds, len(html.encode())
 
 

@@ -18,7 +18,7 @@ import numpy as np
 
 from benchmarks.contest import Options, Row, cpu_seconds, figure
 from benchmarks.linear import LASSO, LEAVE_ONE_OUT, LOGISTIC, RIDGE, Job
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.limits import Limits
@@ -49,7 +49,7 @@ def _run(path: Path, profile: Profile, spec: dict[str, Any]) -> Use:
     """The table is mapped from a file, as in a worker."""
 
     def search(table: Table, spec: dict[str, Any]) -> None:
-        run_search(Study(plan_job(Spec.model_validate(spec), table, Limits()), table))
+        run_search(JobData(plan_job(Spec.model_validate(spec), table, Limits()), table))
 
     table = open_mapped(path, profile)
     search(subset(table, np.arange(60)), {**spec, "validation": {"folds": 2}})

@@ -11,13 +11,13 @@ from threadpoolctl import threadpool_limits
 from foldwise.analysis.out_of_fold import held_out_table
 from foldwise.arguments import Data, Document, FilePath, document, file_of, model_format, predictions_frame
 from foldwise.errors import InvalidInput
-from foldwise.execution.units import Evidence
+from foldwise.execution.units import History
 from foldwise.export import ModelCard, ModelFormat, export_model, model_card
+from foldwise.export.predict_table import predict_table
 from foldwise.export.tables import leaderboard_table
 from foldwise.field_errors import validated
 from foldwise.model.predict import evaluate
-from foldwise.model.predict_table import predict_table
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.report.verdict import verdict
 from foldwise.schemas.datasets import Profile
@@ -37,12 +37,12 @@ _SERVICE_KEYS = ("dataset_id", "webhook_url")
 class Selection:
     """What `select` found. Printing it gives the verdict and the notices."""
 
-    def __init__(self, study: Study, conclusion: Conclusion, evidence: Evidence, dataset_name: str) -> None:
-        self._study, self._plan, self._conclusion, self._evidence = study, study.plan, conclusion, evidence
+    def __init__(self, job_data: JobData, conclusion: Conclusion, history: History, dataset_name: str) -> None:
+        self._study, self._plan, self._conclusion, self._evidence = job_data, job_data.plan, conclusion, history
         self._dataset_name = dataset_name
-        self.spec: Spec = study.spec
+        self.spec: Spec = job_data.spec
         """With every default filled in."""
-        self.dataset: Profile = study.table.profile
+        self.dataset: Profile = job_data.table.profile
         """How the table was read."""
         self.result: Result = conclusion.result
         """m*, and the error to expect."""
@@ -50,7 +50,7 @@ class Selection:
         """Best first."""
         self.notices: list[Notice] = list(dict.fromkeys([*self.dataset.notices, *conclusion.notices]))
         """Those of reading the table, then the job's."""
-        self.model: Pipeline = evidence.artifacts.load_model(conclusion.model)
+        self.model: Pipeline = history.artifacts.load_model(conclusion.model)
         """g. It takes typed columns; `predict` also reads them as the table's were."""
 
     def __repr__(self) -> str:
@@ -118,9 +118,9 @@ def select(
     """
     given = {key: value for key, value in document(spec, "spec", keys).items() if key not in _SERVICE_KEYS}
     checked, table = validated(Spec, given), table_of(data, options, limits)
-    study = Study(plan_job(checked, table, limits), table)
+    job_data = JobData(plan_job(checked, table, limits), table)
     name = "DataFrame" if isinstance(data, pd.DataFrame) else Path(data).name.encode(errors="replace").decode()
-    return Selection(study, *run_search(study, on_progress), name)
+    return Selection(job_data, *run_search(job_data, on_progress), name)
 
 
 def table_of(data: Data, options: Document | None, limits: Limits | None = None) -> Table:

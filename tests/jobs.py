@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from foldwise.execution.units import Evidence
-from foldwise.planning.job_data import Study
+from foldwise.execution.units import History
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.schemas.spec import Spec
 from foldwise.search.run import run_search
@@ -27,20 +27,20 @@ def mixed(rows=60, classes=0, seed=0):
     return pd.DataFrame({"a": 50 + 10 * a, "place": place, "b": b, "y": y})
 
 
-def study_of(frame, limits=None, **spec):
+def job_data_of(frame, limits=None, **spec):
     table = table_from_frame(frame)
-    return Study(plan_job(Spec.model_validate({"target": "y", **spec}), table, limits), table)
+    return JobData(plan_job(Spec.model_validate({"target": "y", **spec}), table, limits), table)
 
 
-def splits_of(study):
-    return [(study.splits.train(split), study.splits.validation(split)) for split in range(len(study.splits))]
+def splits_of(job_data):
+    return [(job_data.splits.train(split), job_data.splits.validation(split)) for split in range(len(job_data.splits))]
 
 
 @dataclass
 class Finished:
-    study: Study
+    job_data: JobData
     conclusion: Conclusion
-    evidence: Evidence
+    history: History
 
     @property
     def result(self):
@@ -48,7 +48,7 @@ class Finished:
 
     @property
     def g(self):
-        return self.evidence.artifacts.load_model(self.conclusion.model)
+        return self.history.artifacts.load_model(self.conclusion.model)
 
     @property
     def by_index(self):
@@ -56,7 +56,7 @@ class Finished:
 
     @property
     def fold_errors(self):
-        return self.evidence.artifacts.load_array(self.conclusion.fold_errors)
+        return self.history.artifacts.load_array(self.conclusion.fold_errors)
 
     @property
     def codes(self):
@@ -64,5 +64,5 @@ class Finished:
 
 
 def finished(frame, *candidates, **spec):
-    study = study_of(frame, **{"validation": {"folds": 3}, "candidates": list(candidates) or None, **spec})
-    return Finished(study, *run_search(study))
+    job_data = job_data_of(frame, **{"validation": {"folds": 3}, "candidates": list(candidates) or None, **spec})
+    return Finished(job_data, *run_search(job_data))

@@ -12,7 +12,7 @@ from foldwise.metrics.registry import METRICS
 from foldwise.schemas.schemes import Scheme
 from foldwise.schemas.spec import Spec
 from scripts.learners_page import page
-from tests.jobs import study_of
+from tests.jobs import job_data_of
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -43,7 +43,7 @@ def test_the_spec_page_lists_every_key_scheme_and_metric():
 def test_the_spec_pages_example_can_run():
     spec = json.loads(re.search(r"```json\n(.*?)```", SPEC, re.S)[1])
     table = load_diabetes(as_frame=True).frame.rename(columns={"target": "y"})
-    assert len(study_of(table, **spec).plan.candidates) == 9 + 50 + 25
+    assert len(job_data_of(table, **spec).plan.candidates) == 9 + 50 + 25
 
 
 def test_every_notice_code_is_in_the_manual():

@@ -1,4 +1,4 @@
-"""Celery's main process, which the warden starts as `python -m foldwise.worker.pool SLOTS PROCESSES`."""
+"""Celery's main process, which the supervisor starts as `python -m foldwise.worker.pool SLOTS PROCESSES`."""
 
 import logging
 import os
@@ -23,7 +23,7 @@ from .slots import Slot
 
 
 def run_pool(settings: Settings, slots: Path, processes: int) -> None:
-    """Run until killed. There is nothing to wind down: the warden hands unfinished units back."""
+    """Run until killed. There is nothing to wind down: the supervisor hands unfinished units back."""
     with lasting_imports():
         from .units import drain
 
@@ -62,7 +62,7 @@ def _configured(settings: Settings) -> Celery:
 
 
 def _end_with_warden(lifeline: int) -> None:
-    """The pipe closes however the warden ends. This process leads its own group, which holds its children."""
+    """The pipe closes however the supervisor ends. This process leads its own group, which holds its children."""
     os.read(lifeline, 1)
     os.killpg(os.getpid(), signal.SIGKILL)
 
@@ -73,7 +73,7 @@ def main() -> None:
     # Celery warns of root because of pickled messages, and ours are JSON.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     configure_logging(settings.log_level)
-    # These call every kill an error, although most are the warden's, and it reports the others.
+    # These call every kill an error, although most are the supervisor's, and it reports the others.
     for name in ("multiprocessing", "celery.worker.request"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     run_pool(settings, Path(sys.argv[1]), int(sys.argv[2]))

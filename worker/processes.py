@@ -1,4 +1,4 @@
-"""The pool's processes, as the warden sees them from outside. Nothing here waits for the database."""
+"""The pool's processes, as the supervisor sees them from outside. Nothing here waits for the database."""
 
 import logging
 import os
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Orphan:
+class AbandonedLease:
     """A lease whose process is gone."""
 
     lease: Lease
@@ -42,7 +42,7 @@ class Pool:
     """Keeps Celery running, and ends its processes that freeze or pass the time limit."""
 
     def __init__(self, settings: Settings, size: int) -> None:
-        self.orphans: deque[Orphan] = deque()
+        self.orphans: deque[AbandonedLease] = deque()
         self._settings, self._size = settings, size
         (settings.data_dir / "run").mkdir(mode=0o700, parents=True, exist_ok=True)
         self.slots = Path(tempfile.mkdtemp(dir=settings.data_dir / "run"))
@@ -81,7 +81,7 @@ class Pool:
                 try:
                     self._inspect_child(pid)
                 except psutil.Error:
-                    self._bury(pid, "died")
+                    self._reap(pid, "died")
             if len(ready) < self._size:
                 self._inspect_starting(ready)
 
@@ -90,7 +90,7 @@ class Pool:
         with self._lock:
             activity = self._activity(pid)
             if activity.lease == lease and activity.computing:
-                self._bury(pid, "interrupted")
+                self._reap(pid, "interrupted")
 
     def restart(self, cause: Cause) -> None:
         """Replace every process."""
@@ -126,7 +126,7 @@ class Pool:
         self._main.stdin.close()
         self._frozen_since.pop(self._main.pid, None)
         for path in list(self.slots.glob("*")):
-            self._bury(int(path.name), cause)
+            self._reap(int(path.name), cause)
 
     def _inspect_child(self, pid: int) -> None:
         if pid not in self._children:
@@ -135,9 +135,9 @@ class Pool:
             self._children[pid] = found
         child = self._children[pid]
         if not child.is_running() or child.status() == psutil.STATUS_ZOMBIE or self._long_frozen(child):
-            self._bury(pid, "died")
+            self._reap(pid, "died")
         elif pid not in self._frozen_since and (activity := self._activity(pid)).deadline < time.monotonic():
-            self._bury(pid, "overran", of=activity.lease)
+            self._reap(pid, "overran", of=activity.lease)
 
     def _inspect_starting(self, ready: list[int]) -> None:
         """A child can freeze before it has made its slot, and Celery would wait for it."""
@@ -145,7 +145,7 @@ class Pool:
             for child in psutil.Process(self._main.pid).children():
                 if child.pid not in ready and self._long_frozen(child):
                     child.kill()
-                    self._bury(child.pid, "died")
+                    self._reap(child.pid, "died")
 
     def _long_frozen(self, process: psutil.Process) -> bool:
         if process.status() != psutil.STATUS_STOPPED:
@@ -155,13 +155,13 @@ class Pool:
         since = self._frozen_since.setdefault(process.pid, time.monotonic())
         return time.monotonic() - since > self._settings.lease_seconds / 3
 
-    def _bury(self, pid: int, cause: Cause, of: Lease | None = None) -> None:
+    def _reap(self, pid: int, cause: Cause, of: Lease | None = None) -> None:
         if (child := self._children.pop(pid, None)) is not None:
             with suppress(psutil.Error):
                 child.kill()
         if (lease := self._activity(pid).lease) is not None:
             # It may have moved on to an innocent unit just before the kill.
-            self.orphans.append(Orphan(lease, cause if of in (None, lease) else "interrupted"))
+            self.orphans.append(AbandonedLease(lease, cause if of in (None, lease) else "interrupted"))
         (self.slots / str(pid)).unlink(missing_ok=True)
         self._frozen_since.pop(pid, None)
 

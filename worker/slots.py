@@ -1,4 +1,4 @@
-"""What each child is doing, in a small file that the warden can read even while the child is stuck inside C."""
+"""What each child is doing, in a small file that the supervisor can read even while the child is stuck inside C."""
 
 import math
 import os
@@ -39,7 +39,7 @@ class Slot:
 
 
 def read_slot(path: Path) -> Activity:
-    """The warden's side."""
+    """The supervisor's side."""
     try:
         unit_id, attempt, deadline = _LAYOUT.unpack(path.read_bytes())
     except (FileNotFoundError, struct.error):

@@ -16,7 +16,7 @@ from foldwise.store.queue import heartbeats, leases
 from foldwise.store.queue.leases import Lease
 
 from .processes import Pool
-from .webhooks import Courier
+from .webhooks import WebhookSender
 
 # A short unit ends sooner than its process could be replaced.
 _LAPSED_GRACE_SECONDS = 1
@@ -30,14 +30,14 @@ log = logging.getLogger(__name__)
 def running_worker(settings: Settings, processes: int) -> Iterator[None]:
     """A worker for the length of the block, which then hands its running units back."""
     store, pool, stop = open_store(settings), Pool(settings, processes), threading.Event()
-    warden, courier = Warden(store, pool), Courier(store)
+    supervisor, sender = Supervisor(store, pool), WebhookSender(store)
     duties: list[tuple[Callable[[], None], float]] = [
         (pool.inspect, 0.1),
-        (warden.tend_leases, 0.2),
-        (warden.return_orphans, 0.1),
-        (warden.sweep, 0.5),
-        (courier.send_due, 0.25),
-        (warden.clean_up, cleanup.EVERY_SECONDS),
+        (supervisor.tend_leases, 0.2),
+        (supervisor.return_orphans, 0.1),
+        (supervisor.sweep, 0.5),
+        (sender.send_due, 0.25),
+        (supervisor.clean_up, cleanup.EVERY_SECONDS),
     ]
     for duty, seconds in duties:
         threading.Thread(target=_repeat, args=(duty, seconds, stop), name=duty.__name__, daemon=True).start()
@@ -48,12 +48,12 @@ def running_worker(settings: Settings, processes: int) -> Iterator[None]:
         pool.close()
         # Without a database, the leases expire by themselves.
         with suppress(Unavailable):
-            warden.return_orphans()
-            heartbeats.beat(store, 0)
+            supervisor.return_orphans()
+            heartbeats.record_heartbeat(store, 0)
         store.close()
 
 
-class Warden:
+class Supervisor:
     """Joins what the pool is doing to what the database says."""
 
     def __init__(self, store: Store, pool: Pool) -> None:
@@ -78,7 +78,7 @@ class Warden:
         if now - self._renewed > self._store.settings.lease_seconds / 4 or ready != self._announced:
             for lease in standing:
                 leases.renew(self._store, lease)
-            heartbeats.beat(self._store, ready)
+            heartbeats.record_heartbeat(self._store, ready)
             self._renewed, self._announced = now, ready
 
     def return_orphans(self) -> None:

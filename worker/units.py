@@ -16,7 +16,7 @@ from foldwise.execution.running import run_unit
 from foldwise.execution.units import Outcome, Round, Unit, refit_unit
 from foldwise.logs import logged_with
 from foldwise.search.step import next_step
-from foldwise.store import Store, job_data, models
+from foldwise.store import Store, models, stored_jobs
 from foldwise.store.errors import Conflict, NotFound, Unavailable
 from foldwise.store.files.artifacts import JobArtifacts
 from foldwise.store.queue import leases, outcomes
@@ -59,32 +59,32 @@ def _attempt(store: Store, slot: Slot, claim: Claim) -> Commit:
         log.warning("Handing the unit back. %s", error)
         return partial(leases.hand_back, store, claim.lease, min(claim.lease.attempt * _RETRY_SECONDS, _LONGEST_PAUSE))
     except MemoryError:
-        job_data.forget_study(store, claim.job_id)
+        stored_jobs.forget_job_data(store, claim.job_id)
         reason = f"it passed the memory limit of {store.settings.max_fit_bytes:,} bytes"
         return partial(leases.give_up, store, claim.lease, reason)
     except Exception as error:
         log.exception("The unit met an unexpected error")
-        job_data.forget_study(store, claim.job_id)
+        stored_jobs.forget_job_data(store, claim.job_id)
         return partial(leases.give_up, store, claim.lease, f"it met an unexpected {type(error).__name__}")
 
 
 def _step(store: Store, claim: Claim) -> Commit:
     artifacts = JobArtifacts(store, claim.job_id)
     try:
-        step = next_step(job_data.study_of(store, claim.job_id), job_data.evidence_of(store, artifacts))
+        step = next_step(stored_jobs.job_data_of(store, claim.job_id), stored_jobs.history_of(store, artifacts))
     except (SearchFailed, InvalidInput) as error:
         log.info("The job failed")
         return partial(outcomes.fail, store, claim.lease, str(error))
     if isinstance(step, Round):
         return partial(outcomes.add_round, store, claim.lease, step)
     log.info("The job succeeded")
-    job_data.forget_study(store, claim.job_id)
+    stored_jobs.forget_job_data(store, claim.job_id)
     return partial(outcomes.conclude, store, claim.lease, step, artifacts.bytes_saved)
 
 
 def _fit(store: Store, slot: Slot, claim: Claim) -> Commit:
     started, modules, artifacts = time.monotonic(), len(sys.modules), JobArtifacts(store, claim.job_id)
-    study = job_data.study_of(store, claim.job_id)
+    job_data = stored_jobs.job_data_of(store, claim.job_id)
     if rebuilding := claim.kind == "rebuild":
         unit = refit_unit(models.result_of(store, claim.job_id).best.params)
     else:
@@ -94,7 +94,7 @@ def _fit(store: Store, slot: Slot, claim: Claim) -> Commit:
         slot.show(claim.lease, max(fits, 1) * store.settings.max_fit_seconds)
 
     with _memory_limit(store.settings.max_fit_bytes):
-        outcome: Outcome = run_unit(study, unit, artifacts, on_fit)
+        outcome: Outcome = run_unit(job_data, unit, artifacts, on_fit)
     if rebuilding:
         return partial(models.finish_rebuild, store, claim.lease, outcome)
     # Loading a library serves every later job, so it must not send this one to the back of a busy queue.

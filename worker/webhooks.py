@@ -20,7 +20,7 @@ _TIMEOUT = httpx.Timeout(15, connect=5)
 log = logging.getLogger(__name__)
 
 
-class Courier:
+class WebhookSender:
     """Sends each webhook in a thread of its own, so that a slow receiver holds up no other."""
 
     def __init__(self, store: Store) -> None:

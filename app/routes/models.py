@@ -7,12 +7,12 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 
 from foldwise.export import ModelCard, ModelFormat, export_model, model_card
+from foldwise.export.predict_table import predict_table
 from foldwise.export.tables import TableFormat, write_table
 from foldwise.model.predict import predict
-from foldwise.model.predict_table import predict_table
 from foldwise.schemas.api import EvaluationRequest, Page, Predictions, RecordedEvaluation, Rows
 from foldwise.schemas.notices import Notice
-from foldwise.store import evaluations, job_data, models
+from foldwise.store import evaluations, models, stored_jobs
 from foldwise.store.files.blobs import key_hash
 from foldwise.store.files.table_files import staged_upload
 from foldwise.store.idempotency import Origin
@@ -46,9 +46,9 @@ _MOST_HEADER_BYTES = 3_000
 def predict_rows(store: TheStore, owner: Owner, job_id: JobId, body: Rows) -> Predictions:
     """What g says of some rows. Their values are read as the upload's were."""
     model = models.load_model(store, owner, job_id)
-    study = job_data.study_of(store, job_id)
-    data, notices = conform_records(body.rows, study.table.profile, study.plan.features)
-    predicted = predict(study.plan, model, data)
+    job_data = stored_jobs.job_data_of(store, job_id)
+    data, notices = conform_records(body.rows, job_data.table.profile, job_data.plan.features)
+    predicted = predict(job_data.plan, model, data)
     return Predictions(predictions=predicted.predictions, probabilities=predicted.probabilities, notices=notices)
 
 
@@ -69,9 +69,9 @@ def predict_file(
     keep: Annotated[list[str] | None, Query(description="Columns, such as an ID, to copy into the answer.")] = None,
 ) -> Response:
     """What g says of every row of a file, in its order. The file is not stored."""
-    model, study = models.load_model(store, owner, job_id), job_data.study_of(store, job_id)
+    model, job_data = models.load_model(store, owner, job_id), stored_jobs.job_data_of(store, job_id)
     with staged_upload(store, file.file, options) as staged:
-        table, notices = predict_table(study.plan, study.table.profile, model, staged.table, keep or ())
+        table, notices = predict_table(job_data.plan, job_data.table.profile, model, staged.table, keep or ())
     name, headers = f"{job_id}-predictions.{format}", {"Foldwise-Notices": _notices_header(notices)}
     return send_once(store, lambda path: write_table(table, format, path), name, TABLE_TYPES[format], headers)
 
@@ -106,8 +106,8 @@ def download_model(
     """g, to run where Foldwise is not installed. The file has been loaded and compared with g."""
 
     def write(path: Path) -> None:
-        model, study = models.load_model(store, owner, job_id), job_data.study_of(store, job_id)
-        export_model(study, model, models.result_of(store, job_id).best.params, format, path)
+        model, job_data = models.load_model(store, owner, job_id), stored_jobs.job_data_of(store, job_id)
+        export_model(job_data, model, models.result_of(store, job_id).best.params, format, path)
 
     key = f"jobs/{job_id}/{key_hash(models.current_model_key(store, owner, job_id))}.{format}"
     return send.derived(key, write, f"{job_id}.{format}", BINARY)
@@ -118,7 +118,7 @@ def download_model(
 def get_model_card(store: TheStore, owner: Owner, job_id: JobId) -> ModelCard:
     """What g takes and returns, the error to expect, the versions that it needs, and code that loads it."""
     models.current_model_key(store, owner, job_id)
-    return model_card(job_data.study_of(store, job_id), models.result_of(store, job_id))
+    return model_card(stored_jobs.job_data_of(store, job_id), models.result_of(store, job_id))
 
 
 def _notices_header(notices: list[Notice]) -> str:

@@ -9,7 +9,7 @@ from foldwise.report.formatting import METRIC_WORDS
 from foldwise.report.templating import CONTENT_POLICY, render
 from foldwise.schemas.api import Job
 from foldwise.search.step import Conclusion
-from foldwise.store import Store, datasets, evaluations, job_data, jobs, models
+from foldwise.store import Store, datasets, evaluations, jobs, models, stored_jobs
 from foldwise.store.errors import Conflict, NotFound, Rebuilding
 from foldwise.store.files.artifacts import JobArtifacts
 
@@ -32,9 +32,9 @@ def get_report(store: TheStore, owner: Owner, job_id: JobId) -> HTMLResponse:
     Until the job succeeds, the page shows its progress or why it failed.
     """
     job = jobs.get_job(store, owner, job_id)
-    if job.status == "succeeded" and (conclusion := job_data.conclusion_of(store, job_id)):
+    if job.status == "succeeded" and (conclusion := stored_jobs.conclusion_of(store, job_id)):
         return _page(_report(store, owner, job, conclusion))
-    candidates = [each for each in job_data.leaderboard(store, job_id) if each.e_cv is not None or each.error]
+    candidates = [each for each in stored_jobs.leaderboard(store, job_id) if each.e_cv is not None or each.error]
     dataset, words = _dataset_name(store, owner, job.dataset_id), METRIC_WORDS[str(job.spec.metric)]
     return _page(render("unfinished.html", job=job, dataset=dataset, candidates=candidates, words=words))
 
@@ -65,8 +65,8 @@ def _report(store: Store, owner: str, job: Job, conclusion: Conclusion) -> str:
         tests=[Tested(_dataset_name(store, owner, test.dataset_id), test) for test in tests],
         prior_candidates=job.prior_candidates,
     )
-    evidence = job_data.evidence_of(store, JobArtifacts(store, job.id))
-    return render_report(job_data.study_of(store, job.id), conclusion, evidence, model, context)
+    history = stored_jobs.history_of(store, JobArtifacts(store, job.id))
+    return render_report(stored_jobs.job_data_of(store, job.id), conclusion, history, model, context)
 
 
 def _dataset_name(store: Store, owner: str, dataset_id: str) -> str:

@@ -12,7 +12,7 @@ from foldwise.export.tables import TableFormat, leaderboard_table, write_table
 from foldwise.planning.job_data import Split
 from foldwise.schemas.api import CandidateDetail, Page
 from foldwise.schemas.results import Candidate, Comparison
-from foldwise.store import Store, job_data
+from foldwise.store import Store, stored_jobs
 from foldwise.store.errors import NotFound
 from foldwise.store.files.artifacts import JobArtifacts
 from foldwise.store.jobs import get_job
@@ -47,7 +47,7 @@ def list_candidates(
 ) -> Page[Candidate] | Response:
     """The leaderboard, best first. While the job runs it shows the standings so far, whose order may change."""
     job = get_job(store, owner, job_id)
-    candidates = job_data.leaderboard(store, job_id)
+    candidates = stored_jobs.leaderboard(store, job_id)
     if format == "json":
         return page_of(candidates.__getitem__, len(candidates), limit, cursor)
     stage = f"{job.status}-{job.progress.done}"
@@ -59,8 +59,8 @@ def list_candidates(
 def get_candidate(store: TheStore, owner: Owner, job_id: JobId, index: Index) -> CandidateDetail:
     """One candidate, with its error on each split."""
     get_job(store, owner, job_id)
-    conclusion = job_data.conclusion_of(store, job_id)
-    candidate = _candidate(conclusion.candidates if conclusion else job_data.leaderboard(store, job_id), index)
+    conclusion = stored_jobs.conclusion_of(store, job_id)
+    candidate = _candidate(conclusion.candidates if conclusion else stored_jobs.leaderboard(store, job_id), index)
     errors = None
     if conclusion and conclusion.fold_errors:
         row = JobArtifacts(store, job_id).load_array(conclusion.fold_errors)[index]
@@ -78,7 +78,7 @@ def download_held_out_predictions(
 
     def table() -> pa.Table:
         return held_out_table(
-            job_data.study_of(store, job_id), job_data.evidence_of(store, JobArtifacts(store, job_id)), index
+            stored_jobs.job_data_of(store, job_id), stored_jobs.history_of(store, JobArtifacts(store, job_id)), index
         )
 
     return _table(send, job_id, f"held-out-{index}", format, table)
@@ -95,8 +95,8 @@ def compare_candidates(
 ) -> Comparison:
     """Whether two candidates really differ: their difference on the same held-out rows, with a 95% interval."""
     _require_candidates(store, owner, job_id, first, second)
-    evidence = job_data.evidence_of(store, JobArtifacts(store, job_id))
-    return compare(job_data.study_of(store, job_id), evidence, first, second)
+    history = stored_jobs.history_of(store, JobArtifacts(store, job_id))
+    return compare(stored_jobs.job_data_of(store, job_id), history, first, second)
 
 
 @router.get("/splits", response_model=Page[Split], responses=_TABLES | problems(404))
@@ -112,17 +112,17 @@ def list_splits(
 ) -> Page[Split] | Response:
     """The rows of each split, counted from 0. As a table: a fold number for each row and repeat."""
     get_job(store, owner, job_id)
-    study = job_data.study_of(store, job_id)
+    job_data = stored_jobs.job_data_of(store, job_id)
     if format != "json":
-        return _table(send, job_id, "splits", format, study.fold_table)
-    last = study.describe_split(len(study.splits) - 1)
+        return _table(send, job_id, "splits", format, job_data.fold_table)
+    last = job_data.describe_split(len(job_data.splits) - 1)
     fitting = _ROWS_A_PAGE // (len(last.validation) + len(last.train or ()))
-    return page_of(study.describe_split, len(study.splits), min(limit, max(fitting, 1)), cursor)
+    return page_of(job_data.describe_split, len(job_data.splits), min(limit, max(fitting, 1)), cursor)
 
 
 def _require_candidates(store: Store, owner: str, job_id: str, *indexes: int) -> None:
     succeeded_job(store, owner, job_id)
-    candidates = job_data.leaderboard(store, job_id)
+    candidates = stored_jobs.leaderboard(store, job_id)
     for index in indexes:
         _candidate(candidates, index)
 

@@ -5,12 +5,12 @@ from time import process_time
 import numpy as np
 
 from benchmarks.honesty import settings
-from benchmarks.honesty.trials import study_of
+from benchmarks.honesty.trials import job_data_of
 from foldwise.analysis.error_estimate import assess
 from foldwise.metrics.registry import METRICS
-from foldwise.search.choosing import Selection, select
+from foldwise.search.choosing import Ranking, select
 from foldwise.search.run import run_search
-from foldwise.search.step import ledgers_of
+from foldwise.search.step import results_by_name
 from foldwise.tables import table_from_frame
 
 TIMED = ("mse", "r2", "error_rate", "f1", "roc_auc", "average_precision")
@@ -23,13 +23,13 @@ def seconds_to_assess(metric: str, runs: int) -> float:
     """The median CPU time, gathering the held-out predictions included."""
     draw = settings.regression if METRICS[metric].task == "regression" else settings.classes
     table = table_from_frame(draw(np.random.default_rng(0), _ROWS)[0])
-    study = study_of(table, {"target": "y", "metric": metric, "candidates": [_BLOCK]})
-    ledgers = ledgers_of(study, run_search(study)[1])
-    selection = select(study.spec, study.plan.candidates, ledgers("main"))
-    assert isinstance(selection, Selection)
+    job_data = job_data_of(table, {"target": "y", "metric": metric, "candidates": [_BLOCK]})
+    results_of = results_by_name(job_data, run_search(job_data)[1])
+    selection = select(job_data.spec, job_data.plan.candidates, results_of("main"))
+    assert isinstance(selection, Ranking)
     seconds = []
     for _ in range(runs):
         start = process_time()
-        assess(study, selection, ledgers("baseline"))
+        assess(job_data, selection, results_of("baseline"))
         seconds.append(process_time() - start)
     return float(np.median(seconds))

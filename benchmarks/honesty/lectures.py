@@ -12,15 +12,15 @@ import numpy as np
 import pandas as pd
 from numpy.polynomial import legendre
 
-from benchmarks.honesty.trials import held_out, study_of
+from benchmarks.honesty.trials import held_out, job_data_of
 from foldwise.arrays import Floats
 from foldwise.metrics.registry import METRICS
 from foldwise.metrics.target import Target
 from foldwise.planning.plan import Plan, split_shape
 from foldwise.resampling.splits import Splits
-from foldwise.resampling.training_data import Problem
-from foldwise.solvers import Scope
-from foldwise.stats.selection import ranking
+from foldwise.resampling.training_data import TrainingData
+from foldwise.solvers import SolverContext
+from foldwise.stats.selection import rank_order
 from foldwise.tables import table_from_frame
 
 SIZES = (5, 10, 15, 20, 25)
@@ -63,7 +63,7 @@ def _plan() -> Plan:
     block = {"learner": "linear_regression", "lambda": 1, "intercept": "penalized", "scale": "none"}
     x = np.linspace(-1, 1, _SPLITS.rows)
     table = table_from_frame(pd.DataFrame(_basis(x)[:, 1:]).add_prefix("phi").assign(y=x**2))
-    return study_of(table, {"target": "y", "candidates": [{**block, "terms": [2, 5, 10]}]}).plan
+    return job_data_of(table, {"target": "y", "candidates": [{**block, "terms": [2, 5, 10]}]}).plan
 
 
 def _run(random: np.random.Generator) -> list[list[float]]:
@@ -71,10 +71,10 @@ def _run(random: np.random.Generator) -> list[list[float]]:
     target = random.normal(size=4) / np.sqrt(2 * np.arange(4) + 1)
     y = basis[:, :4] @ target / np.linalg.norm(target)
     y[:_ROWS] += np.sqrt(_NOISE) * random.normal(size=_ROWS)
-    problem = Problem(list(basis.T[1:]), np.empty((len(y), 0), np.intp), (), Target(y), seed=0)
+    training_data = TrainingData(list(basis.T[1:]), np.empty((len(y), 0), np.intp), (), Target(y), seed=0)
     plan = _plan()
     shape = plan.shape.model_copy(update=split_shape(_SPLITS))
-    held = held_out(Scope(problem, _SPLITS, plan.layout), plan.candidates, shape)
+    held = held_out(SolverContext(training_data, _SPLITS, plan.prediction_format), plan.candidates, shape)
 
     e_val, e_out = np.empty((2, len(_SPLITS), 3))
     for split, size in enumerate((*SIZES, _ROWS)):
@@ -88,4 +88,4 @@ def _run(random: np.random.Generator) -> list[list[float]]:
 
 
 def _choose(errors: Floats, pair: list[int]) -> int:
-    return pair[ranking(errors[pair], np.zeros(2), pair, "min")[0]]
+    return pair[rank_order(errors[pair], np.zeros(2), pair, "min")[0]]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.honesty.trials import Trial, study_of
+from benchmarks.honesty.trials import Trial, job_data_of
 from foldwise.model.predict import predict
 from foldwise.search.run import run_search
 from foldwise.tables import Table, subset
@@ -37,11 +37,11 @@ TABLES = {
 
 def run_sample(table: Table, spec: dict[str, Any], rows: int, seed: int) -> Trial:
     order = np.random.default_rng([rows, seed]).permutation(table.profile.rows)
-    study = study_of(subset(table, order[:rows]), {**spec, "seed": seed})
-    conclusion, evidence = run_search(study)
-    model = evidence.artifacts.load_model(conclusion.model)
+    job_data = job_data_of(subset(table, order[:rows]), {**spec, "seed": seed})
+    conclusion, history = run_search(job_data)
+    model = history.artifacts.load_model(conclusion.model)
     others = table.data.take(order[rows:])
-    predicted = np.array(predict(study.plan, model, others).predictions)
+    predicted = np.array(predict(job_data.plan, model, others).predictions)
     actual = others[spec["target"]].to_numpy()
-    losses = (predicted - actual) ** 2 if study.task == "regression" else predicted != actual
+    losses = (predicted - actual) ** 2 if job_data.task == "regression" else predicted != actual
     return Trial.of(conclusion, float(losses.mean()))

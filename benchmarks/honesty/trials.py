@@ -8,14 +8,14 @@ import pandas as pd
 
 from benchmarks.honesty.settings import NOISE, Setting
 from foldwise.arrays import Floats
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.schemas.base import Params
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.spec import Spec
 from foldwise.search.run import run_search
 from foldwise.search.step import Conclusion
-from foldwise.solvers import Scope, Shape, groups_of, solve
+from foldwise.solvers import JobShape, SolverContext, groups_of, solve
 from foldwise.tables import Table, table_from_frame
 
 
@@ -62,14 +62,14 @@ class Trial:
         )
 
 
-def study_of(table: Table, spec: dict[str, Any]) -> Study:
-    return Study(plan_job(Spec.model_validate(spec), table, Limits()), table)
+def job_data_of(table: Table, spec: dict[str, Any]) -> JobData:
+    return JobData(plan_job(Spec.model_validate(spec), table, Limits()), table)
 
 
 def run_trial(setting: Setting, seed: int, nested: bool = False) -> Trial:
     frame, signal = setting.draw(np.random.default_rng(seed), setting.rows + setting.fresh_rows)
     table = table_from_frame(frame[: setting.rows])
-    conclusion, _ = run_search(study_of(table, {**setting.spec, "seed": seed, "nested": nested}))
+    conclusion, _ = run_search(job_data_of(table, {**setting.spec, "seed": seed, "nested": nested}))
     if setting.chance is not None:
         return Trial.of(conclusion, setting.chance)
     errors = true_errors(setting, frame, signal)
@@ -80,17 +80,17 @@ def true_errors(setting: Setting, frame: pd.DataFrame, signal: Floats | None) ->
     """Each candidate's error on the fresh rows, when fitted to all of the job's."""
     split = {"scheme": "holdout", "size": setting.fresh_rows, "shuffle": False}
     spec = {**setting.spec, "validation": split, "group_column": None, "racing": False}
-    study = study_of(table_from_frame(frame.drop(columns="group", errors="ignore")), spec)
-    held = held_out(study.main.scope, study.plan.candidates, study.plan.shape)
-    if signal is None or study.metric.name != "mse":
-        return study.metric.error(study.scoring.held_target, held)
+    job_data = job_data_of(table_from_frame(frame.drop(columns="group", errors="ignore")), spec)
+    held = held_out(job_data.main.scope, job_data.plan.candidates, job_data.plan.shape)
+    if signal is None or job_data.metric.name != "mse":
+        return job_data.metric.error(job_data.scoring.held_target, held)
     # The noise's share is known, and measuring it would only blur the truth.
     return ((held[:, 0] - signal[setting.rows :]) ** 2).mean(axis=1) + NOISE**2
 
 
-def held_out(scope: Scope, candidates: list[Params], shape: Shape) -> Floats:
+def held_out(scope: SolverContext, candidates: list[Params], shape: JobShape) -> Floats:
     """The predictions alone, by the solvers that a job would use. [candidates, width, rows]"""
-    held = np.empty((len(candidates), scope.layout.width, len(scope.splits.held)))
+    held = np.empty((len(candidates), scope.prediction_format.width, len(scope.splits.held)))
     for solver, indexes in groups_of(dict(enumerate(candidates)), shape):
         group = [candidates[index] for index in indexes]
         held[indexes] = solve(solver, scope, group, range(len(scope.splits)), lambda fits: None).held

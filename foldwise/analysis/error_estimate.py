@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.arrays import Floats, Ints
-from foldwise.execution.results import Ledger
+from foldwise.execution.results import ResampleResults
 from foldwise.metrics.target import Target
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Comparison, HoeffdingBound, OutOfSample
-from foldwise.search.choosing import Selection
-from foldwise.stats.cluster_losses import Tally
+from foldwise.search.choosing import Ranking
+from foldwise.stats.cluster_losses import ClusterLosses
 from foldwise.stats.contenders import difference_margin, ruled_out
 from foldwise.stats.evaluation import e_test_interval
 from foldwise.stats.hoeffding import hoeffding_bound
 from foldwise.stats.interval_checks import why_no_interval
-from foldwise.stats.out_of_sample import no_better_than_baseline, outlook, search_too_large
+from foldwise.stats.out_of_sample import estimate_error, no_better_than_baseline, search_too_large
 from foldwise.stats.sampling import Sampling
 
 
@@ -30,14 +30,14 @@ class Assessment:
 
 
 @np.errstate(all="ignore")
-def assess(study: Study, selection: Selection, baseline: Ledger) -> Assessment:
+def assess(job_data: JobData, ranking: Ranking, baseline: ResampleResults) -> Assessment:
     """`baseline` holds the constant learner as its candidate 0. Only candidates with every fold take part."""
-    sampling, best, tried = _sampling(study), selection.order[0], len(selection.candidates)
-    finished = sorted(selection.order, key=selection.simplicity.__getitem__)
-    tally, chosen = _tally(sampling, selection.ledger, finished), finished.index(best)
-    constants = Tally.of(sampling, _constant_predictions(study, baseline))
-    held, constant = selection.ledger.held_out([best]), float(constants.prospects.min())
-    found = outlook(tally, chosen, held, study.spec.rule, constant)
+    sampling, best, tried = _sampling(job_data), ranking.order[0], len(ranking.candidates)
+    finished = sorted(ranking.order, key=ranking.simplicity.__getitem__)
+    tally, chosen = _cluster_losses(sampling, ranking.results, finished), finished.index(best)
+    constants = ClusterLosses.of(sampling, _constant_predictions(job_data, baseline))
+    held, constant = ranking.results.held_out([best]), float(constants.expected_errors.min())
+    found = estimate_error(tally, chosen, held, job_data.spec.rule, constant)
     out = (
         np.zeros(len(finished), bool)
         if why_no_interval(sampling)
@@ -45,49 +45,49 @@ def assess(study: Study, selection: Selection, baseline: Ledger) -> Assessment:
     )
     out[chosen] = False
     notices = found.notices + search_too_large(tally, chosen, found, tried)
-    if any(params["learner"] != "constant" for params in selection.candidates):
+    if any(params["learner"] != "constant" for params in ranking.candidates):
         notices += no_better_than_baseline(tally, chosen, found, constants)
     # Refining picks its candidates by the held-out rows, and the bound is for a list that was fixed beforehand.
-    fixed = tried == len(study.plan.candidates)
-    hoeffding = hoeffding_bound(sampling, float(selection.e_cv[best]), tried) if fixed else None
-    verdicts = dict.fromkeys(selection.dropped, True) | dict(zip(finished, out.tolist(), strict=True))
+    fixed = tried == len(job_data.plan.candidates)
+    hoeffding = hoeffding_bound(sampling, float(ranking.e_cv[best]), tried) if fixed else None
+    verdicts = dict.fromkeys(ranking.dropped, True) | dict(zip(finished, out.tolist(), strict=True))
     return Assessment(found.e_out, verdicts, hoeffding, notices)
 
 
 @np.errstate(all="ignore")
-def paired(study: Study, selection: Selection, first: int, second: int) -> Comparison:
+def paired(job_data: JobData, ranking: Ranking, first: int, second: int) -> Comparison:
     """Both candidates have finished."""
-    sampling, difference = _sampling(study), selection.e_cv[first] - selection.e_cv[second]
-    pair = None if why_no_interval(sampling) else _tally(sampling, selection.ledger, [first, second])
+    sampling, difference = _sampling(job_data), ranking.e_cv[first] - ranking.e_cv[second]
+    pair = None if why_no_interval(sampling) else _cluster_losses(sampling, ranking.results, [first, second])
     margin = np.nan if pair is None else difference_margin(pair)
     low, high = (difference - margin, difference + margin) if np.isfinite(margin) else (None, None)
     return Comparison(first=first, second=second, difference=difference, low=low, high=high)
 
 
 def interval_of_test(
-    study: Study, target: Target, held: Floats, groups: Ints | None
+    job_data: JobData, target: Target, held: Floats, groups: Ints | None
 ) -> tuple[float | None, float | None, list[Notice]]:
     """The 95% interval of g's error on other rows, from its predictions [1, width, rows].
 
     For a time series, the rows' order stands for the time.
     """
-    times = None if study.keys.times is None else np.arange(len(target.y))
-    return e_test_interval(study.metric, target, held, groups, times, study.spec.seed)
+    times = None if job_data.keys.times is None else np.arange(len(target.y))
+    return e_test_interval(job_data.metric, target, held, groups, times, job_data.spec.seed)
 
 
-def _sampling(study: Study) -> Sampling:
-    return Sampling(study.scoring, study.spec.seed, study.keys.groups, study.keys.times)
+def _sampling(job_data: JobData) -> Sampling:
+    return Sampling(job_data.scoring, job_data.spec.seed, job_data.keys.groups, job_data.keys.times)
 
 
-def _tally(sampling: Sampling, ledger: Ledger, indexes: Sequence[int]) -> Tally:
-    return Tally.of(sampling, ledger.held_out_in_runs(indexes))
+def _cluster_losses(sampling: Sampling, results: ResampleResults, indexes: Sequence[int]) -> ClusterLosses:
+    return ClusterLosses.of(sampling, results.held_out_in_runs(indexes))
 
 
-def _constant_predictions(study: Study, baseline: Ledger) -> Iterator[Floats]:
+def _constant_predictions(job_data: JobData, baseline: ResampleResults) -> Iterator[Floats]:
     """The constant learner's, and a fixed label's: leaving a row out tips an even vote against it every time."""
-    held, target = baseline.held_out([0]), study.target
+    held, target = baseline.held_out([0]), job_data.target
     # Should the constant have no result, predicting 0 everywhere stands in.
     yield np.nan_to_num(held)
-    if target.classes and study.metric.needs == "predictions":
+    if target.classes and job_data.metric.needs == "predictions":
         for label in {int(np.bincount(target.y, target.weights).argmax()), target.positive or 0}:
             yield np.full_like(held, label)

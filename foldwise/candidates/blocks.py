@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from foldwise.candidates.description import keys_of
-from foldwise.candidates.values import Axis
+from foldwise.candidates.values import GridValues
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.learners import LEARNERS, Learner, Parameter, identity
 from foldwise.preprocessing.polynomial import TRANSFORM, TRANSFORM_PARAMETERS, WITH_DEGREE
@@ -45,13 +45,13 @@ def differ_only_in(key: str, first: Params, second: Params) -> bool:
     return all(first.get(name) == second.get(name) for name in (first.keys() | second.keys()) - ignored)
 
 
-def _products(block: Params, field: str, task: Task) -> Iterator[tuple[str, Learner, dict[str, Axis]]]:
+def _products(block: Params, field: str, task: Task) -> Iterator[tuple[str, Learner, dict[str, GridValues]]]:
     """For each of the block's learners, the axes that it has a key for."""
     if "learner" not in block:
         raise InvalidInput(f"{field}.learner", f"a block needs a learner. {suggestion('', LEARNERS)}")
-    learners = [LEARNERS[name] for name in Axis.of(block["learner"], f"{field}.learner").values(_LEARNER)]
+    learners = [LEARNERS[name] for name in GridValues.of(block["learner"], f"{field}.learner").values(_LEARNER)]
     _refuse_unknown_keys(block, field, learners)
-    axes = {key: Axis.of(value, f"{field}.{key}") for key, value in block.items() if key != "learner"}
+    axes = {key: GridValues.of(value, f"{field}.{key}") for key, value in block.items() if key != "learner"}
     for learner in learners:
         if task not in learner.tasks:
             raise InvalidInput(
@@ -74,7 +74,7 @@ def _refuse_unknown_keys(block: Params, field: str, learners: list[Learner]) -> 
         if key not in known:
             place = f"{field}.{key}" if key.isidentifier() and len(key) < 60 else field
             raise InvalidInput(place, f"{shown(key)} is no key of {names}. {suggestion(key, known)}")
-    transforms = Axis.of(block.get("transform", TRANSFORM.default), f"{field}.transform").values(TRANSFORM)
+    transforms = GridValues.of(block.get("transform", TRANSFORM.default), f"{field}.transform").values(TRANSFORM)
     if "degree" in block and not set(transforms) & set(WITH_DEGREE):
         kernel = ", or use `kernel_degree` for the SVM's kernel" if "kernel_degree" in known else ""
         raise InvalidInput(
@@ -83,7 +83,7 @@ def _refuse_unknown_keys(block: Params, field: str, learners: list[Learner]) -> 
         )
 
 
-def _candidates(field: str, learner: Learner, axes: dict[str, Axis], task: Task) -> Iterator[Params]:
+def _candidates(field: str, learner: Learner, axes: dict[str, GridValues], task: Task) -> Iterator[Params]:
     keys = {key.name: key for key in keys_of(learner, task)}
     values: list[list[Any]] = [axis.values(keys[name]) for name, axis in axes.items()]
     for combination in product(*values):

@@ -52,14 +52,14 @@ class Range(SpecPart):
 
 
 @dataclass(frozen=True)
-class Axis:
+class GridValues:
     """Its size is known before its values are made, so that a grid of a billion costs nothing to refuse."""
 
     given: list[Any] | Range
     field: str
 
     @classmethod
-    def of(cls, value: Any, field: str) -> "Axis":
+    def of(cls, value: Any, field: str) -> "GridValues":
         if isinstance(value, dict):
             return cls(_checked_range(value, field), field)
         if isinstance(value, list | tuple | range):

@@ -74,8 +74,8 @@ def _from_folder(
     folder: Path, data: Path, keep: Sequence[str], options: dict[str, Any]
 ) -> tuple["pa.Table", list["Notice"]]:
     from foldwise.cli.folder import load_predictor
+    from foldwise.export.predict_table import predict_table
     from foldwise.local import table_of
-    from foldwise.model.predict_table import predict_table
 
     predictor, model = load_predictor(folder)
     return predict_table(predictor.plan, predictor.profile, model, table_of(data, options), keep)

@@ -14,13 +14,13 @@ from foldwise.metrics.target import Target
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Autocorrelation:
     values: Floats
     classes: bool
     chance: float
 
     @classmethod
-    def of(cls, target: Target) -> "Likeness":
+    def of(cls, target: Target) -> "Autocorrelation":
         if target.classes:
             return cls(target.y, True, 1 - float(((np.bincount(target.y) / len(target.y)) ** 2).sum()))
         ranks = rankdata(target.y)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from foldwise.arrays import Ints
-from foldwise.data_checks.autocorrelation import Likeness
+from foldwise.data_checks.autocorrelation import Autocorrelation
 from foldwise.errors import shown
 from foldwise.metrics.target import Target
 from foldwise.schemas.datasets import Column
@@ -50,7 +50,7 @@ def possible_groups(spec: Spec, table: Table, rows: Ints, target: Target) -> lis
     if spec.group_column or not columns:
         return []
     rows, found = rows[:_EXAMINED_ROWS], []
-    likeness = Likeness.of(target.take(slice(_EXAMINED_ROWS)))
+    likeness = Autocorrelation.of(target.take(slice(_EXAMINED_ROWS)))
     for column in sorted(columns, key=lambda column: not _names_entity(column.name))[:_EXAMINED_COLUMNS]:
         codes, levels = coded(table.data[column.name].take(rows))
         named, in_runs = _names_entity(column.name), np.count_nonzero(np.diff(codes)) <= len(levels)
@@ -98,7 +98,7 @@ def _time_matters(column: Column, times: Ints, target: Target) -> str | None:
     if column.type != "date":
         return None
     shuffled = np.random.default_rng(0).permutation(len(times))
-    drift = 1 - Likeness.of(target).along(shuffled[np.argsort(times[shuffled], kind="stable")])
+    drift = 1 - Autocorrelation.of(target).along(shuffled[np.argsort(times[shuffled], kind="stable")])
     drifts = drift > max(0.3, 4 / np.sqrt(len(times)))
     return f"Rows that are close in {shown(column.name)} have like targets." if drifts else None
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from foldwise.arrays import Floats, Ints
-from foldwise.data_checks.autocorrelation import Likeness
+from foldwise.data_checks.autocorrelation import Autocorrelation
 from foldwise.errors import shown
 from foldwise.metrics.target import Target
 from foldwise.schemas.notices import Notice
@@ -42,7 +42,7 @@ def _sample(target: Target) -> Ints:
 
 
 def _leaks(features: pa.Table, target: Target) -> Iterator[tuple[str, str]]:
-    likeness = Likeness.of(target)
+    likeness = Autocorrelation.of(target)
     if target.classes and len(target.y) - np.bincount(target.y).max() < 5:
         return
     for name, column in zip(features.column_names, features.columns, strict=True):
@@ -57,7 +57,7 @@ def _leaks(features: pa.Table, target: Target) -> Iterator[tuple[str, str]]:
             yield name, f"{shown(name)} alone predicts the target almost perfectly."
 
 
-def _along(likeness: Likeness, values: Floats, forgiven: int) -> float:
+def _along(likeness: Autocorrelation, values: Floats, forgiven: int) -> float:
     """What is unexplained with the rows sorted by value, or a part of it that already clears the column.
 
     Ties must stay in the sample's random order.

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil
 
-from foldwise.execution.units import Part, Unit
+from foldwise.execution.units import Batch, Unit
 from foldwise.schemas.base import Params
-from foldwise.solvers import Cost, Shape, Solver, groups_of
+from foldwise.solvers import Cost, JobShape, Solver, groups_of
 from foldwise.solvers.refit import Refit
 
 _UNITS = 24
@@ -17,11 +17,11 @@ _ALWAYS_AFFORDABLE = 1.0
 
 
 @dataclass(frozen=True)
-class Work:
-    """Candidates that still lack a block of an arena's splits."""
+class FitRequest:
+    """Candidates that still lack a block of a resampling's splits."""
 
-    arena: str
-    shape: Shape
+    resampling: str
+    shape: JobShape
     candidates: dict[int, Params]
     block: range
     alone: bool = False
@@ -30,13 +30,13 @@ class Work:
 
 @dataclass(frozen=True)
 class _Group:
-    work: Work
+    work: FitRequest
     solver: Solver
     indexes: list[int]
     cost: Cost
 
     @classmethod
-    def of(cls, work: Work, solver: Solver, indexes: list[int]) -> "_Group":
+    def of(cls, work: FitRequest, solver: Solver, indexes: list[int]) -> "_Group":
         return cls(work, solver, indexes, solver.cost([work.candidates[index] for index in indexes], work.shape))
 
     @property
@@ -44,18 +44,18 @@ class _Group:
         return self.cost.setup + self.cost.per_split * len(self.work.block)
 
 
-def cut(works: list[Work], share: bool) -> list[Unit]:
+def cut(works: list[FitRequest], share: bool) -> list[Unit]:
     """Cheap groups come first, so that a time budget or an impatient caller has finished candidates to look at."""
     groups = [_Group.of(work, *found) for work in works for found in groups_of(work.candidates, work.shape, share)]
     total = sum(group.seconds for group in groups)
     aim = max(min(max(total / _UNITS, _SHORTEST), _LONGEST), total / _MOST_UNITS)
     groups = [piece for group in groups for piece in _divided(group, aim)]
-    groups.sort(key=lambda group: (group.work.alone, group.work.arena != "baseline", group.seconds))
-    cheapest = next((group for group in groups if group.work.arena == "main"), None)
+    groups.sort(key=lambda group: (group.work.alone, group.work.resampling != "baseline", group.seconds))
+    cheapest = next((group for group in groups if group.work.resampling == "main"), None)
     units: list[Unit] = []
     for group in groups:
         # Whatever the budget, there is a baseline, and an answer if one is to be had at once.
-        needed = group.work.arena == "baseline" or (group is cheapest and group.seconds <= _ALWAYS_AFFORDABLE)
+        needed = group.work.resampling == "baseline" or (group is cheapest and group.seconds <= _ALWAYS_AFFORDABLE)
         for part, seconds in _parts(group, aim):
             if units and not group.work.alone and units[-1].seconds + seconds <= aim:
                 last = units.pop()
@@ -84,7 +84,7 @@ def _divided(group: _Group, aim: float) -> Iterator[_Group]:
     yield _Group.of(group.work, group.solver, chunk)
 
 
-def _parts(group: _Group, aim: float) -> Iterator[tuple[Part, float]]:
+def _parts(group: _Group, aim: float) -> Iterator[tuple[Batch, float]]:
     """Blocks of splits, long enough that what each must set up anew stays a small share."""
     work, cost = group.work, group.cost
     affordable = max(aim - cost.setup, 3 * cost.setup) / max(cost.per_split, 1e-12)
@@ -93,7 +93,12 @@ def _parts(group: _Group, aim: float) -> Iterator[tuple[Part, float]]:
     params = [work.candidates[index] for index in group.indexes]
     for number in range(count):
         first, stop = (work.block.start + len(work.block) * edge // count for edge in (number, number + 1))
-        part = Part(
-            arena=work.arena, solver=group.solver.name, indexes=group.indexes, params=params, first=first, stop=stop
+        part = Batch(
+            resampling=work.resampling,
+            solver=group.solver.name,
+            indexes=group.indexes,
+            params=params,
+            first=first,
+            stop=stop,
         )
         yield part, cost.setup + cost.per_split * (stop - first)

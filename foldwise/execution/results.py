@@ -1,4 +1,4 @@
-"""What the evidence says of each candidate in one arena."""
+"""What the evidence says of each candidate in one resampling."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.arrays import Floats
-from foldwise.execution.batching import Work
-from foldwise.execution.units import Artifacts, Outcome, Part, Record, Tally, part_arrays
-from foldwise.planning.resamplings import Arena
+from foldwise.execution.batching import FitRequest
+from foldwise.execution.units import Artifacts, Batch, FitSummary, Outcome, Record, batch_arrays
+from foldwise.planning.resamplings import Resampling
 from foldwise.resampling.splits import Splits
 from foldwise.schemas.base import Params
 
@@ -21,17 +21,17 @@ _ROWS_NOT_TO_COPY = 2**14
 class Entry:
     """One candidate's share of one part."""
 
-    part: Part
+    part: Batch
     outcome: Outcome
     number: int
     member: int
 
     @property
-    def tally(self) -> Tally:
+    def summary(self) -> FitSummary:
         return self.outcome.tallies[self.number][self.member]
 
 
-class Tallies:
+class FitStatus:
     """All that is known without loading an array."""
 
     def __init__(self) -> None:
@@ -55,110 +55,110 @@ class Tallies:
 
     def solver(self, index: int) -> str | None:
         """The one that shared its work, if any did."""
-        names = [entry.tally.solver for entry in self.entries[index]]
+        names = [entry.summary.solver for entry in self.entries[index]]
         return next((name for name in names if name != "refit"), names[0] if names else None)
 
 
-def tallies_by_arena(records: Sequence[Record]) -> dict[str, Tallies]:
-    found: dict[str, Tallies] = defaultdict(Tallies)
+def status_by_resampling(records: Sequence[Record]) -> dict[str, FitStatus]:
+    found: dict[str, FitStatus] = defaultdict(FitStatus)
     for record in records:
         parts, outcome = record.unit.parts, record.outcome
-        alone = len({(part.arena, index) for part in parts for index in part.indexes}) == 1
+        alone = len({(part.resampling, index) for part in parts for index in part.indexes}) == 1
         for number, part in enumerate(parts):
-            tallies = found[part.arena]
-            tallies.params.update(zip(part.indexes, part.params, strict=True))
+            status = found[part.resampling]
+            status.params.update(zip(part.indexes, part.params, strict=True))
             if outcome.skipped:
-                tallies.skipped.update(part.indexes)
+                status.skipped.update(part.indexes)
             elif outcome.lost and alone:
-                tallies.failed.setdefault(part.indexes[0], outcome.lost)
+                status.failed.setdefault(part.indexes[0], outcome.lost)
             elif outcome.lost:
-                tallies.suspects.update(part.indexes)
+                status.suspects.update(part.indexes)
             else:
-                for member, (index, tally) in enumerate(zip(part.indexes, outcome.tallies[number], strict=True)):
-                    if tally.error:
-                        tallies.failed.setdefault(index, tally.error)
+                for member, (index, summary) in enumerate(zip(part.indexes, outcome.tallies[number], strict=True)):
+                    if summary.error:
+                        status.failed.setdefault(index, summary.error)
                     else:
-                        tallies.entries[index].append(Entry(part, outcome, number, member))
+                        status.entries[index].append(Entry(part, outcome, number, member))
     return found
 
 
-class Ledger:
-    """An arena's tallies, with the arrays behind them."""
+class ResampleResults:
+    """A resampling's status, with the arrays behind them."""
 
-    def __init__(self, name: str, arena: Arena, tallies: Tallies, artifacts: Artifacts) -> None:
-        self.name, self.arena, self.tallies, self._artifacts = name, arena, tallies, artifacts
+    def __init__(self, name: str, resampling: Resampling, status: FitStatus, artifacts: Artifacts) -> None:
+        self.name, self.resampling, self.status, self._artifacts = name, resampling, status, artifacts
 
-    def missing(self, candidates: Mapping[int, Params], block: range | None = None) -> list[Work]:
+    def missing(self, candidates: Mapping[int, Params], block: range | None = None) -> list[FitRequest]:
         """The work that would give these candidates a block of splits, or all."""
-        tallies, block = self.tallies, block or range(len(self.arena.splits))
+        status, block = self.status, block or range(len(self.resampling.splits))
         by_gap: dict[tuple[range, int | None], dict[int, Params]] = defaultdict(dict)
         for index, params in candidates.items():
-            if index not in tallies.failed and index not in tallies.skipped:
-                for gap in tallies.gaps(index, block):
-                    by_gap[gap, index if index in tallies.suspects else None][index] = params
+            if index not in status.failed and index not in status.skipped:
+                for gap in status.gaps(index, block):
+                    by_gap[gap, index if index in status.suspects else None][index] = params
         return [
-            Work(self.name, self.arena.shape, group, gap, alone=suspect is not None)
+            FitRequest(self.name, self.resampling.shape, group, gap, alone=suspect is not None)
             for (gap, suspect), group in by_gap.items()
         ]
 
     def errors(self, indexes: Sequence[int]) -> Floats:
         """Fold errors; NaN where a candidate lacks the split or the fold has no error. [candidates, splits]"""
-        found = np.full((len(indexes), len(self.arena.splits)), np.nan)
-        for place, entry, errors, _ in read_entries(self.tallies, indexes, self._artifacts, self._width):
+        found = np.full((len(indexes), len(self.resampling.splits)), np.nan)
+        for place, entry, errors, _ in read_entries(self.status, indexes, self._artifacts, self._width):
             found[place, entry.part.first : entry.part.stop] = errors
         return found
 
     def held_out(self, indexes: Sequence[int]) -> Floats:
         """In the order of `splits.held`; NaN where a candidate lacks the split. [candidates, width, rows]"""
-        return gather_held_out(self.tallies, indexes, self._artifacts, self.arena.splits, self._width)
+        return gather_held_out(self.status, indexes, self._artifacts, self.resampling.splits, self._width)
 
     def held_out_in_runs(self, indexes: Sequence[int]) -> Iterator[Floats]:
         """The same, for so few candidates at a time that they fit comfortably in memory. Never write to them."""
-        splits = self.arena.splits
+        splits = self.resampling.splits
         size = max(1, _CHUNK_BYTES // (8 * self._width * len(splits.held)))
         for run in (indexes[first : first + size] for first in range(0, len(indexes), size)):
             if len(splits.held) >= _ROWS_NOT_TO_COPY and all(map(self._in_one_part, run)):
                 found = {
-                    place: held for place, *_, held in read_entries(self.tallies, run, self._artifacts, self._width)
+                    place: held for place, *_, held in read_entries(self.status, run, self._artifacts, self._width)
                 }
                 yield from (found[place][None] for place in range(len(run)))
             else:
                 yield self.held_out(run)
 
     def _in_one_part(self, index: int) -> bool:
-        return [entry.part.block for entry in self.tallies.entries[index]] == [range(len(self.arena.splits))]
+        return [entry.part.block for entry in self.status.entries[index]] == [range(len(self.resampling.splits))]
 
     @property
     def _width(self) -> int:
-        return self.arena.scope.layout.width
+        return self.resampling.context.prediction_format.width
 
 
 def gather_held_out(
-    tallies: Tallies, indexes: Sequence[int], artifacts: Artifacts, splits: Splits, width: int
+    status: FitStatus, indexes: Sequence[int], artifacts: Artifacts, splits: Splits, width: int
 ) -> Floats:
     found = np.empty((len(indexes), width, len(splits.held)))
     for place, index in enumerate(indexes):
-        for gap in tallies.gaps(index, range(len(splits))):
+        for gap in status.gaps(index, range(len(splits))):
             found[place, :, splits.span(gap.start, gap.stop)] = np.nan
-    for place, entry, _, held in read_entries(tallies, indexes, artifacts, width):
+    for place, entry, _, held in read_entries(status, indexes, artifacts, width):
         found[place, :, splits.span(entry.part.first, entry.part.stop)] = held
     return found
 
 
 def read_entries(
-    tallies: Tallies, indexes: Sequence[int], artifacts: Artifacts, width: int
+    status: FitStatus, indexes: Sequence[int], artifacts: Artifacts, width: int
 ) -> Iterator[tuple[int, Entry, Floats, Floats]]:
     """Each entry with its candidate's place, fold errors and predictions. One file is open at a time."""
     by_key: dict[str, list[tuple[int, Entry]]] = defaultdict(list)
     for place, index in enumerate(indexes):
-        for entry in tallies.entries[index]:
+        for entry in status.entries[index]:
             by_key[str(entry.outcome.array)].append((place, entry))
     for key, entries in by_key.items():
         flat = np.asarray(artifacts.load_array(key))
         for place, entry in entries:
             start, stop = entry.outcome.starts[entry.number : entry.number + 2]
-            errors, held = part_arrays(flat, start, stop, entry.part, width)
+            errors, held = batch_arrays(flat, start, stop, entry.part, width)
             yield place, entry, errors[entry.member], held[entry.member]
 
 
-Ledgers = Callable[[str], Ledger]
+ResultsByName = Callable[[str], ResampleResults]

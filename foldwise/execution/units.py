@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from foldwise.arrays import Floats
 from foldwise.schemas.base import Params, Value
 
 
-class Part(Value):
-    """A group of candidates that share work, on a block of one arena's splits."""
+class Batch(Value):
+    """A group of candidates that share work, on a block of one resampling's splits."""
 
-    arena: str
+    model_config = ConfigDict(validate_by_name=True)
+
+    resampling: str = Field(alias="arena")
     solver: str
     indexes: list[int]
     params: list[Params]
@@ -28,7 +30,7 @@ class Unit(Value):
     """What one worker does at a time: some parts, or the fit of g."""
 
     format: Literal[1] = 1
-    parts: list[Part] = Field(default_factory=list)
+    parts: list[Batch] = Field(default_factory=list)
     refit: Params | None = None
     seconds: float = 0
     """A rough estimate."""
@@ -36,7 +38,7 @@ class Unit(Value):
     """Whether a spent time budget may skip it."""
 
 
-class Tally(Value):
+class FitSummary(Value):
     """How one candidate fared in one part."""
 
     solver: str
@@ -55,7 +57,7 @@ class Outcome(Value):
     """The key of one flat array: for each part, its fold errors and then its held-out predictions."""
     starts: list[int] = Field(default_factory=list)
     """Where each part begins in it, and where the last ends."""
-    tallies: list[list[Tally]] = Field(default_factory=list)
+    tallies: list[list[FitSummary]] = Field(default_factory=list)
     model: str | None = None
     """The key of g."""
     e_in: float | None = None
@@ -86,7 +88,7 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class History:
     """All that a job has done so far, in the order in which its units were made."""
 
     records: list[Record]
@@ -105,7 +107,7 @@ def refit_unit(params: Params) -> Unit:
     return Unit(refit=params)
 
 
-def part_arrays(flat: Floats, start: int, stop: int, part: Part, width: int) -> tuple[Floats, Floats]:
+def batch_arrays(flat: Floats, start: int, stop: int, part: Batch, width: int) -> tuple[Floats, Floats]:
     """Views of a part's fold errors [candidates, splits] and predictions [candidates, width, rows]."""
     middle = start + len(part.indexes) * len(part.block)
     return flat[start:middle].reshape(len(part.indexes), -1), flat[middle:stop].reshape(len(part.indexes), width, -1)

@@ -9,7 +9,7 @@ from foldwise.schemas.datasets import Column, ColumnType
 from foldwise.schemas.results import OutOfSample, Result
 
 if TYPE_CHECKING:
-    from foldwise.planning.job_data import Study
+    from foldwise.planning.job_data import JobData
 
 _EXPORT_LIBRARIES = ("joblib", "skops", "onnx", "onnxruntime")
 
@@ -64,10 +64,10 @@ class ModelCard(Value):
     """For each format that is offered, Python that loads the file and predicts, with no Foldwise."""
 
 
-def model_card(study: "Study", result: Result) -> ModelCard:
-    spec, params, labels = study.plan.spec, result.best.params, study.plan.labels
-    columns = {column.name: column for column in study.table.profile.columns}
-    inputs = [columns[name] for name in study.plan.features]
+def model_card(job_data: "JobData", result: Result) -> ModelCard:
+    spec, params, labels = job_data.plan.spec, result.best.params, job_data.plan.labels
+    columns = {column.name: column for column in job_data.table.profile.columns}
+    inputs = [columns[name] for name in job_data.plan.features]
     return ModelCard(
         name=spec.name,
         target=spec.target,
@@ -79,7 +79,7 @@ def model_card(study: "Study", result: Result) -> ModelCard:
         e_out=result.e_out,
         baseline=result.baseline,
         rows=result.rows,
-        dataset_hash=study.table.profile.content_hash,
+        dataset_hash=job_data.table.profile.content_hash,
         versions={name: version(name) for name in _EXPORT_LIBRARIES} | result.versions,
         notes=_notes(params),
         snippets={format: snippet(format) for format in offered(params)},

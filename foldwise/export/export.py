@@ -14,13 +14,13 @@ from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
 from foldwise.errors import InvalidInput, shown, suggestion
-from foldwise.export.check_rows import trial_batches
+from foldwise.export.check_rows import check_batches
 from foldwise.export.formats import MODEL_FORMATS, ModelFormat, obstacle, offered
 from foldwise.export.weights import write_weights
 from foldwise.schemas.base import Params
 
 if TYPE_CHECKING:
-    from foldwise.planning.job_data import Study
+    from foldwise.planning.job_data import JobData
 
 Answer = tuple[Any, Any]
 """Predictions [rows], and probabilities [rows, labels] or None."""
@@ -30,16 +30,16 @@ TOLERANCE = 1e-7
 _ROUNDING = 1e-10
 
 
-def export_model(study: "Study", model: Pipeline, params: Params, format: ModelFormat, path: Path) -> None:
+def export_model(job_data: "JobData", model: Pipeline, params: Params, format: ModelFormat, path: Path) -> None:
     """Write g to `path`, or raise `InvalidInput` with the reason and leave `path` as it was."""
     if format not in MODEL_FORMATS:
         raise InvalidInput("format", f"there is no format {shown(format)}. {suggestion(str(format), MODEL_FORMATS)}")
     if reason := obstacle(format, params):
         raise InvalidInput("format", f"{reason} Use one of {', '.join(offered(params))}.")
-    batches = trial_batches(study, model)
+    batches = check_batches(job_data, model)
     with TemporaryDirectory(prefix=".foldwise-", dir=path.parent) as folder:
         draft = Path(folder, f"model.{format}")
-        _write(model, format, study.plan.spec.target, draft)
+        _write(model, format, job_data.plan.spec.target, draft)
         loaded = import_module(f"foldwise.export.readers.from_{format}").load(str(draft))
         with threadpool_limits(1, "openmp"):  # Tied neighbours fall by the count of threads.
             expected, found = _answer(_predictor(model), batches), _answer(loaded, batches)

@@ -18,7 +18,7 @@ Indicator = tuple[str | None, ...]
 
 
 @dataclass(frozen=True)
-class Anatomy:
+class FittedSteps:
     """z is the terms, and then each category's indicators."""
 
     numbers: list[str]
@@ -29,7 +29,7 @@ class Anatomy:
     categories: dict[str, list[Indicator]]
 
     @classmethod
-    def of(cls, model: Pipeline) -> "Anatomy":
+    def of(cls, model: Pipeline) -> "FittedSteps":
         fitted = model["columns"].transformers_ if "columns" in model.named_steps else []
         parts = {name: (part, list(columns)) for name, part, columns in fitted}
         pipeline, numbers = parts.get("numbers", ({}, []))

@@ -9,13 +9,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from foldwise.arrays import Floats
-from foldwise.export.fitted_steps import Anatomy
+from foldwise.export.fitted_steps import FittedSteps
 
 FORMAT_VERSION = 1
 
 
 def write_weights(model: Pipeline, target: str, path: Path) -> None:
-    anatomy, learner = Anatomy.of(model), model["learner"]
+    steps, learner = FittedSteps.of(model), model["learner"]
     weights = iter(np.atleast_2d(learner.coef_).T.tolist())  # [terms and indicators, outputs]
     document = {
         "format": "foldwise.weights",
@@ -23,15 +23,15 @@ def write_weights(model: Pipeline, target: str, path: Path) -> None:
         "target": target,
         "labels": learner.classes_.tolist() if hasattr(learner, "classes_") else None,
         "probabilities": hasattr(learner, "predict_proba"),
-        "numbers": _numbers(anatomy),
-        "basis": "legendre" if anatomy.legendre else "power",
+        "numbers": _numbers(steps),
+        "basis": "legendre" if steps.legendre else "power",
         "intercept": np.atleast_1d(learner.intercept_).astype(float).tolist(),
         "terms": [
             {
-                "factors": [{"column": anatomy.numbers[number], "degree": degree} for number, degree in term],
+                "factors": [{"column": steps.numbers[number], "degree": degree} for number, degree in term],
                 "weights": next(weights),
             }
-            for term in anatomy.terms
+            for term in steps.terms
         ],
         "indicators": [
             {
@@ -40,25 +40,25 @@ def write_weights(model: Pipeline, target: str, path: Path) -> None:
                 "missing": None in levels,
                 "weights": next(weights),
             }
-            for column, indicators in anatomy.categories.items()
+            for column, indicators in steps.categories.items()
             for levels in indicators
         ],
     }
     path.write_text(json.dumps(document, ensure_ascii=False, allow_nan=False, indent=1) + "\n", encoding="utf-8")
 
 
-def _numbers(anatomy: Anatomy) -> list[dict[str, Any]]:
+def _numbers(steps: FittedSteps) -> list[dict[str, Any]]:
     return [
         {"column": column, "median": float(median), "center": float(center), "scale": float(scale)}
-        for column, median, center, scale in zip(anatomy.numbers, anatomy.medians, *_scaling(anatomy), strict=True)
+        for column, median, center, scale in zip(steps.numbers, steps.medians, *_scaling(steps), strict=True)
     ]
 
 
-def _scaling(anatomy: Anatomy) -> tuple[Floats, Floats]:
+def _scaling(steps: FittedSteps) -> tuple[Floats, Floats]:
     """Every scaler as (x − center) / scale."""
-    scaler = anatomy.scaler
+    scaler = steps.scaler
     if scaler is None:
-        return np.zeros(len(anatomy.numbers)), np.ones(len(anatomy.numbers))
+        return np.zeros(len(steps.numbers)), np.ones(len(steps.numbers))
     if isinstance(scaler, StandardScaler):
         return scaler.mean_, scaler.scale_
     return -scaler.min_ / scaler.scale_, 1 / scaler.scale_

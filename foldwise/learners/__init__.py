@@ -1,15 +1,15 @@
 """The learners: what each declares, and how it is fitted."""
 
-from foldwise.learners.learner import Estimator, Learner, Size, StockLearner, Training
+from foldwise.learners.learner import Estimator, FitSize, Learner, StockLearner, Training
 from foldwise.learners.parameters import Parameter
 from foldwise.learners.registry import LEARNERS, identity, learner_of
 
 __all__ = [
     "LEARNERS",
     "Estimator",
+    "FitSize",
     "Learner",
     "Parameter",
-    "Size",
     "StockLearner",
     "Training",
     "identity",

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sklearn import ensemble
 
-from foldwise.learners.learner import Size, StockLearner
+from foldwise.learners.learner import FitSize, StockLearner
 from foldwise.learners.parameters import NOT_NEGATIVE, SHARE, Interval, Parameter
 from foldwise.learners.trees import GROWTH, MAX_DEPTH, MAX_FEATURES, MAX_LEAF_NODES, tree_seconds
 from foldwise.schemas.base import Params
@@ -39,7 +39,7 @@ class GradientBoosting(StockLearner):
         ),
     )
 
-    def seconds(self, size: Size, params: Params) -> float:
+    def seconds(self, size: FitSize, params: Params) -> float:
         stage = 5e-4 + tree_seconds(size, params.get("max_depth", 3), params.get("max_features"))
         return float(3e-3 + params.get("n_estimators", 100) * size.outputs * stage)
 
@@ -76,7 +76,7 @@ class HistGradientBoosting(StockLearner):
         ),
     )
 
-    def seconds(self, size: Size, params: Params) -> float:
+    def seconds(self, size: FitSize, params: Params) -> float:
         leaves = min(params.get("max_leaf_nodes", 31) or size.rows, 2 ** min(params.get("max_depth") or 30, 30))
         leaves = min(leaves, 1 + size.rows // params.get("min_samples_leaf", 20))
         stage = 6e-4 + leaves * (8e-5 + 2e-6 * size.terms) + size.rows * (1e-7 + 4e-9 * size.terms)

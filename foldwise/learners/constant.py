@@ -2,7 +2,7 @@
 
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from foldwise.learners.learner import Size, StockLearner
+from foldwise.learners.learner import FitSize, StockLearner
 from foldwise.schemas.base import Params
 
 
@@ -13,8 +13,8 @@ class Constant(StockLearner):
     estimators = {"regression": DummyRegressor, "classification": DummyClassifier}
     reads_features = False
 
-    def memory(self, size: Size, params: Params) -> int:
+    def memory(self, size: FitSize, params: Params) -> int:
         return 16 * size.rows
 
-    def seconds(self, size: Size, params: Params) -> float:
+    def seconds(self, size: FitSize, params: Params) -> float:
         return 5e-4 + 3e-8 * size.rows

@@ -3,7 +3,7 @@
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.naive_bayes import GaussianNB
 
-from foldwise.learners.learner import Size, StockLearner
+from foldwise.learners.learner import FitSize, StockLearner
 from foldwise.learners.parameters import NOT_NEGATIVE, UNIT, Parameter
 from foldwise.schemas.base import Params, Task
 
@@ -24,7 +24,7 @@ class NaiveBayes(StockLearner):
         ),
     )
 
-    def seconds(self, size: Size, params: Params) -> float:
+    def seconds(self, size: FitSize, params: Params) -> float:
         return 2e-3 + 3e-8 * size.terms * (size.rows + size.held * size.classes)
 
 
@@ -59,5 +59,5 @@ class Lda(StockLearner):
         shrinkage = params.get("shrinkage")
         return {"shrinkage": shrinkage, "solver": params.get("solver", "svd" if shrinkage is None else "lsqr")}
 
-    def seconds(self, size: Size, params: Params) -> float:
+    def seconds(self, size: FitSize, params: Params) -> float:
         return 2e-3 + size.rows * size.terms * (5e-8 + 1e-9 * min(size.rows, size.terms))

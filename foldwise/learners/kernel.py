@@ -2,7 +2,7 @@
 
 from sklearn.svm import SVC, SVR
 
-from foldwise.learners.learner import Size, StockLearner
+from foldwise.learners.learner import FitSize, StockLearner
 from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, POSITIVE, Interval, Parameter
 from foldwise.schemas.base import Params, Task
 
@@ -42,9 +42,9 @@ class Svm(StockLearner):
         arguments["degree"] = arguments.pop("kernel_degree")
         return arguments
 
-    def memory(self, size: Size, params: Params) -> int:
+    def memory(self, size: FitSize, params: Params) -> int:
         """With the kernel matrix."""
         return super().memory(size, params) + 8 * size.rows**2
 
-    def seconds(self, size: Size, params: Params) -> float:
+    def seconds(self, size: FitSize, params: Params) -> float:
         return 2e-3 + size.rows * (size.rows + size.held) * (3e-8 + 1e-9 * size.terms)

@@ -38,7 +38,7 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Size:
+class FitSize:
     """How large one fit is."""
 
     rows: int
@@ -91,12 +91,12 @@ class Learner(ABC):
         """The training rows with `class_weight` applied."""
         return training.balanced() if params.get("class_weight") else training
 
-    def memory(self, size: Size, params: Params) -> int:
+    def memory(self, size: FitSize, params: Params) -> int:
         """Roughly the bytes of one fit: z and a working copy."""
         return 16 * (size.rows + size.held) * size.terms
 
     @abstractmethod
-    def seconds(self, size: Size, params: Params) -> float:
+    def seconds(self, size: FitSize, params: Params) -> float:
         """Roughly the time of one fit and its predictions. It cuts units, so it must not depend on the machine."""
 
     @abstractmethod

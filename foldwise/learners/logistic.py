@@ -6,7 +6,7 @@ import numpy as np
 from sklearn import linear_model
 
 from foldwise.arrays import Floats
-from foldwise.learners.learner import Estimator, Learner, Size, Training
+from foldwise.learners.learner import Estimator, FitSize, Learner, Training
 from foldwise.learners.optimisers.logistic import MAX_NEWTON_WEIGHTS, Objective, logistic
 from foldwise.learners.parameters import NOT_NEGATIVE, POSITIVE, Interval, Parameter
 from foldwise.learners.penalty import INTERCEPT, REGULARIZER, Penalty
@@ -46,7 +46,7 @@ class LogisticRegression(Learner):
         penalty = self.penalty(params)
         return [(1, -penalty.l1 - penalty.l2), *super().complexity(params, task)[2:]]
 
-    def seconds(self, size: Size, params: Params) -> float:
+    def seconds(self, size: FitSize, params: Params) -> float:
         weights = size.outputs * (size.terms + 1)
         one_pass = 1e-6 + size.rows * (2e-8 * size.outputs + 8e-10 * weights)
         if steps := params.get("T"):

@@ -2,7 +2,7 @@
 
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from foldwise.learners.learner import Size, StockLearner
+from foldwise.learners.learner import FitSize, StockLearner
 from foldwise.learners.parameters import Interval, Parameter
 from foldwise.schemas.base import Params, Task
 
@@ -31,7 +31,7 @@ class Knn(StockLearner):
     def arguments(self, params: Params, task: Task) -> Params:
         return {**self.filled(params, task), "algorithm": "brute"}
 
-    def seconds(self, size: Size, params: Params) -> float:
+    def seconds(self, size: FitSize, params: Params) -> float:
         euclidean = params.get("p", 2) == 2 and params.get("metric") not in ("manhattan", "chebyshev")
         term = 1e-10 if euclidean else 1.2e-9 if params.get("p", 1) == 1 else 2e-8  # Other powers call pow().
         return 3e-3 + size.rows * size.held * (4e-9 + size.terms * term)

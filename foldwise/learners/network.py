@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from foldwise.learners.learner import Size, StockLearner
+from foldwise.learners.learner import FitSize, StockLearner
 from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, UNIT, Interval, Parameter
 from foldwise.schemas.base import Params, Task
 
@@ -47,10 +47,10 @@ class Mlp(StockLearner):
     def arguments(self, params: Params, task: Task) -> Params:
         return {**self.filled(params, task), "hidden_layer_sizes": _layers(params)}
 
-    def memory(self, size: Size, params: Params) -> int:
+    def memory(self, size: FitSize, params: Params) -> int:
         return super().memory(size, params) + 48 * _weights(size, params) + 8 * size.rows * max(_layers(params))
 
-    def seconds(self, size: Size, params: Params) -> float:
+    def seconds(self, size: FitSize, params: Params) -> float:
         epoch = 5e-4 + size.rows * (4e-6 + 6e-10 * _weights(size, params))
         return float(8e-3 + params.get("max_iter", 200) * epoch)
 
@@ -60,5 +60,5 @@ def _layers(params: Params) -> tuple[int, ...]:
     return tuple(sizes) if isinstance(sizes, list) else (sizes,)
 
 
-def _weights(size: Size, params: Params) -> int:
+def _weights(size: FitSize, params: Params) -> int:
     return sum(inputs * outputs for inputs, outputs in pairwise([size.terms, *_layers(params), size.outputs]))

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn import linear_model
 
 from foldwise.arrays import Floats
-from foldwise.learners.learner import Estimator, Learner, Size, Training
+from foldwise.learners.learner import Estimator, FitSize, Learner, Training
 from foldwise.learners.logistic import ETA
 from foldwise.learners.parameters import Parameter
 from foldwise.learners.weights import carrying, signs, with_constant
@@ -29,7 +29,7 @@ class Pla(Learner):
     def idle(self, params: Params) -> set[str]:
         return {"eta"}
 
-    def seconds(self, size: Size, params: Params) -> float:
+    def seconds(self, size: FitSize, params: Params) -> float:
         update = 5e-7 + size.rows * (2e-9 + 4e-10 * size.terms)
         return float(5e-4 + params.get("T", UPDATES.default) * size.outputs * update)
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 from sklearn import linear_model
 
-from foldwise.learners.learner import Estimator, Learner, Size, Training
+from foldwise.learners.learner import Estimator, FitSize, Learner, Training
 from foldwise.learners.optimisers.least_squares import least_squares
 from foldwise.learners.parameters import NOT_NEGATIVE, UNIT, Parameter
 from foldwise.learners.penalty import INTERCEPT, REGULARIZER, Penalty
@@ -28,7 +28,7 @@ class SquaredError(Learner):
     def regressor(self, params: Params) -> Estimator:
         """The stock estimator that carries the weights."""
 
-    def seconds(self, size: Size, params: Params) -> float:
+    def seconds(self, size: FitSize, params: Params) -> float:
         gram = size.rows * size.terms * (min(size.rows, size.terms) * 1e-10 + 1e-8)
         descent = 3e-3 + 1e-7 * size.terms * min(size.rows, size.terms)
         return 1e-3 + (size.outputs * (gram + descent) if self.penalty(params, 1).l1 else gram)

@@ -5,7 +5,7 @@ from math import log2, sqrt
 
 from sklearn import ensemble, tree
 
-from foldwise.learners.learner import Size, StockLearner
+from foldwise.learners.learner import FitSize, StockLearner
 from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, SHARE, Interval, Parameter
 from foldwise.schemas.base import Params
 
@@ -68,7 +68,7 @@ _FOREST = (
 _BOOTSTRAP = Parameter("bootstrap", "Whether each tree gets a bootstrap sample of the rows.", True, choices=FLAG)
 
 
-def tree_seconds(size: Size, depth: int | None, considered: object) -> float:
+def tree_seconds(size: FitSize, depth: int | None, considered: object) -> float:
     """Roughly the time to grow one tree whose splits consider `max_features` terms."""
     terms = float(size.terms)
     if isinstance(considered, str):
@@ -92,7 +92,7 @@ class DecisionTree(StockLearner):
         Parameter("splitter", "Whether thresholds are the best or random.", "best", choices=("best", "random")),
     )
 
-    def seconds(self, size: Size, params: Params) -> float:
+    def seconds(self, size: FitSize, params: Params) -> float:
         return 1e-3 + tree_seconds(size, params.get("max_depth"), params.get("max_features"))
 
 
@@ -106,7 +106,7 @@ class RandomForest(StockLearner):
     def idle(self, params: Params) -> set[str]:
         return set() if self.filled(params, "regression")["bootstrap"] else {"max_samples"}
 
-    def seconds(self, size: Size, params: Params) -> float:
+    def seconds(self, size: FitSize, params: Params) -> float:
         keys = self.filled(params, "classification" if size.classes else "regression")
         return float(
             keys["n_estimators"] * (1.5e-3 + 0.6 * tree_seconds(size, keys["max_depth"], keys["max_features"]))

@@ -26,7 +26,7 @@ def few_at_a_time(held: Floats) -> list[Floats]:
 
 
 @dataclass(frozen=True)
-class Layout:
+class PredictionFormat:
     """`present` is always the sorted codes of the classes that the training rows had."""
 
     classes: int

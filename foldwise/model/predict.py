@@ -12,10 +12,10 @@ import pyarrow as pa
 from foldwise.analysis.error_estimate import interval_of_test
 from foldwise.arrays import Floats
 from foldwise.errors import InvalidInput, shown
-from foldwise.metrics.prediction_format import Layout
+from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.target import Target
 from foldwise.model.fit import relabelled, z_of
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
 from foldwise.planning.target import read_weights
 from foldwise.schemas.base import Label
@@ -39,7 +39,7 @@ class Predicted:
 def predict(plan: Plan, model: Any, data: pa.Table) -> Predicted:
     """`data` has the plan's features, read as the upload's were."""
     if plan.labels is None:
-        return Predicted(_applied(plan, model, data, "rows", Layout(0).of_estimator)[0].tolist(), None)
+        return Predicted(_applied(plan, model, data, "rows", PredictionFormat(0).of_estimator)[0].tolist(), None)
     likely = hasattr(model[-1], "predict_proba")
 
     def answers(estimator: Any, z: Floats) -> Floats:
@@ -50,12 +50,12 @@ def predict(plan: Plan, model: Any, data: pa.Table) -> Predicted:
     return Predicted([plan.labels[code] for code in found[0].astype(int).tolist()], probabilities)
 
 
-def evaluate(study: Study, model: Any, other: Table) -> Evaluation:
+def evaluate(job_data: JobData, model: Any, other: Table) -> Evaluation:
     """E_test by the job's metric. Weights and groups count where the other dataset has those columns."""
-    spec, present = study.spec, {column.name.casefold() for column in other.profile.columns}
+    spec, present = job_data.spec, {column.name.casefold() for column in other.profile.columns}
     optional = [name for name in (spec.weight_column, spec.group_column) if name and name.casefold() in present]
-    compared = [*study.plan.features, spec.target]
-    data, notices = conform_table(other, study.table.profile, list(dict.fromkeys([*compared, *optional])))
+    compared = [*job_data.plan.features, spec.target]
+    data, notices = conform_table(other, job_data.table.profile, list(dict.fromkeys([*compared, *optional])))
     rows = used_rows(data, spec.target)
     if not len(rows):
         raise InvalidInput("dataset_id", f"no row has a value of {shown(spec.target)}. Use predictions instead.")
@@ -63,13 +63,13 @@ def evaluate(study: Study, model: Any, other: Table) -> Evaluation:
         message = f"{shown(spec.target)} is missing in {skipped:,} of the rows, so those are not scored."
         notices.append(Notice(code="missing_target", message=message, column=spec.target))
     data = data.take(rows)
-    target = _target(study, data, notices)
-    held = _applied(study.plan, model, data, "dataset_id", study.plan.layout.of_estimator)[None]
-    if not np.isfinite(e_test := study.metric.error(target, held)[0]):
-        raise InvalidInput("dataset_id", f"these rows have no finite {shown(study.metric.name)}. Test on more rows.")
+    target = _target(job_data, data, notices)
+    held = _applied(job_data.plan, model, data, "dataset_id", job_data.plan.prediction_format.of_estimator)[None]
+    if not np.isfinite(e_test := job_data.metric.error(target, held)[0]):
+        raise InvalidInput("dataset_id", f"these rows have no finite {shown(job_data.metric.name)}. Test on more rows.")
     groups = coded(data[spec.group_column])[0] if spec.group_column in data.column_names else None
-    low, high, doubts = interval_of_test(study, target, held, groups)
-    notices += _shared_rows(study, data.select(compared)) + doubts
+    low, high, doubts = interval_of_test(job_data, target, held, groups)
+    notices += _shared_rows(job_data, data.select(compared)) + doubts
     return Evaluation(e_test=e_test, low=low, high=high, rows=len(rows), notices=notices)
 
 
@@ -89,8 +89,8 @@ def _applied(plan: Plan, model: Any, data: pa.Table, field: str, answer: Callabl
     return np.concatenate(found, axis=1)
 
 
-def _target(study: Study, data: pa.Table, notices: list[Notice]) -> Target:
-    spec, labels, weights = study.spec, study.plan.labels, None
+def _target(job_data: JobData, data: pa.Table, notices: list[Notice]) -> Target:
+    spec, labels, weights = job_data.spec, job_data.plan.labels, None
     if spec.weight_column in data.column_names:
         weights = read_weights(data[spec.weight_column], str(spec.weight_column))
     elif spec.weight_column:
@@ -106,14 +106,16 @@ def _target(study: Study, data: pa.Table, notices: list[Notice]) -> Target:
         seen = (
             f"{len(unknown):,} of the rows have a label that g never saw, such as {shown(column[unknown[0]].as_py())}"
         )
-        if study.metric.needs != "predictions":
-            raise InvalidInput("dataset_id", f"{seen}, so they have no {shown(study.metric.name)}. Remove them.")
+        if job_data.metric.needs != "predictions":
+            raise InvalidInput("dataset_id", f"{seen}, so they have no {shown(job_data.metric.name)}. Remove them.")
         notices.append(Notice(code="unknown_label", message=f"{seen}. They count as mistakes.", column=spec.target))
-    return Target(codes, weights, len(labels) + bool(len(unknown)), study.target.positive)
+    return Target(codes, weights, len(labels) + bool(len(unknown)), job_data.target.positive)
 
 
-def _shared_rows(study: Study, data: pa.Table) -> list[Notice]:
-    trained = row_hashes(pa.table({name: cells(study.table.data, name, study.rows) for name in data.column_names}))
+def _shared_rows(job_data: JobData, data: pa.Table) -> list[Notice]:
+    trained = row_hashes(
+        pa.table({name: cells(job_data.table.data, name, job_data.rows) for name in data.column_names})
+    )
     shared = int(np.isin(row_hashes(data), trained).sum())
     # Where few values are possible, new rows repeat old ones as often as the old ones repeat each other.
     by_chance = 1 - np.count_nonzero(np.unique(trained, return_counts=True)[1] == 1) / len(trained)

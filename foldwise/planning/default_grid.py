@@ -5,13 +5,13 @@ from foldwise.planning.feasibility import obstacle, passes
 from foldwise.schemas.base import Params
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.spec import Spec
-from foldwise.solvers import Shape, groups_of
+from foldwise.solvers import JobShape, groups_of
 
 _SECONDS = 130
 """Estimated work that the whole grid may take: about a minute on two workers."""
 
 
-def default_grid(spec: Spec, shape: Shape, fewest_rows: int, limits: Limits) -> list[Params]:
+def default_grid(spec: Spec, shape: JobShape, fewest_rows: int, limits: Limits) -> list[Params]:
     """`constant` and a linear model, then from each family the fullest block that the table's size allows."""
     blocks: list[Params] = [{"learner": "constant"}]
     left, refusal = _SECONDS / passes(spec, shape), None
@@ -31,7 +31,7 @@ def default_grid(spec: Spec, shape: Shape, fewest_rows: int, limits: Limits) -> 
     return blocks
 
 
-def _families(shape: Shape, fewest_rows: int) -> list[list[Params]]:
+def _families(shape: JobShape, fewest_rows: int) -> list[list[Params]]:
     """In order of worth; each family's blocks from the fullest to the cheapest."""
     if shape.classes:
         name, key, strengths = "logistic_regression", "C", [0.001, 0.01, 0.1, 1, 10, 100]
@@ -51,7 +51,7 @@ def _families(shape: Shape, fewest_rows: int) -> list[list[Params]]:
     ]
 
 
-def _seconds(candidates: list[Params], shape: Shape) -> float:
+def _seconds(candidates: list[Params], shape: JobShape) -> float:
     groups = groups_of(dict(enumerate(candidates)), shape)
     costs = [solver.cost([candidates[index] for index in indexes], shape) for solver, indexes in groups]
     return sum(cost.setup + cost.per_split * shape.splits for cost in costs)

@@ -1,7 +1,7 @@
 """What a job would do, without doing it."""
 
 from foldwise.planning.feasibility import count_fits, passes
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
 from foldwise.schemas.base import Params, Value
 from foldwise.schemas.notices import Notice
@@ -58,7 +58,7 @@ class DryRun(Value):
 
 
 def dry_run(plan: Plan, table: Table) -> DryRun:
-    splits, shape, repeated = Study(plan, table).splits, plan.shape, passes(plan.spec, plan.shape)
+    splits, shape, repeated = JobData(plan, table).splits, plan.shape, passes(plan.spec, plan.shape)
     groups = []
     for solver, indexes in groups_of(dict(enumerate(plan.candidates)), shape, plan.spec.solver == "auto"):
         cost = solver.cost([plan.candidates[index] for index in indexes], shape)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.learners import learner_of
-from foldwise.metrics.prediction_format import Layout
+from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.registry import METRICS, RankingMetric
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
@@ -13,12 +13,12 @@ from foldwise.schemas.base import Label, Params
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.spec import Spec
-from foldwise.solvers import Shape, groups_of
+from foldwise.solvers import JobShape, groups_of
 
 MAX_OUTER_SPLITS = 200
 
 
-def obstacle(params: Params, spec: Spec, shape: Shape, limits: Limits) -> InvalidInput | None:
+def obstacle(params: Params, spec: Spec, shape: JobShape, limits: Limits) -> InvalidInput | None:
     """Why this candidate cannot be part of the job."""
     learner, name = learner_of(params), shown(params["learner"])
     if shape.weighted and not learner.takes_weights:
@@ -47,20 +47,20 @@ def obstacle(params: Params, spec: Spec, shape: Shape, limits: Limits) -> Invali
     return None
 
 
-def count_fits(candidates: list[Params], spec: Spec, shape: Shape) -> int:
+def count_fits(candidates: list[Params], spec: Spec, shape: JobShape) -> int:
     """Separate fits; work that a solver shares counts once."""
     groups = groups_of(dict(enumerate(candidates)), shape, spec.solver == "auto")
     costs = [solver.cost([candidates[index] for index in indexes], shape) for solver, indexes in groups]
     return sum(max(1, cost.fits * shape.splits) for cost in costs) * passes(spec, shape)
 
 
-def passes(spec: Spec, shape: Shape) -> int:
+def passes(spec: Spec, shape: JobShape) -> int:
     """How often the whole selection runs."""
     return 1 + shape.splits * spec.nested
 
 
-def check_predictions_fit(candidates: int, held_rows: int, layout: Layout, limits: Limits) -> None:
-    if (needed := 8 * candidates * layout.width * held_rows) > limits.max_held_out_bytes:
+def check_predictions_fit(candidates: int, held_rows: int, prediction_format: PredictionFormat, limits: Limits) -> None:
+    if (needed := 8 * candidates * prediction_format.width * held_rows) > limits.max_held_out_bytes:
         raise InvalidInput(
             "candidates",
             f"{candidates:,} candidates with {held_rows:,} held-out predictions each need {_size(needed)}, and the "
@@ -68,7 +68,7 @@ def check_predictions_fit(candidates: int, held_rows: int, layout: Layout, limit
         )
 
 
-def check_fits(candidates: list[Params], spec: Spec, shape: Shape, limits: Limits) -> None:
+def check_fits(candidates: list[Params], spec: Spec, shape: JobShape, limits: Limits) -> None:
     if spec.nested and shape.splits > MAX_OUTER_SPLITS:
         message = f"it repeats the selection for each of {shape.splits:,} splits, and the limit is {MAX_OUTER_SPLITS}."
         raise InvalidInput("nested", f'{message} Use "vfold".')

@@ -11,14 +11,14 @@ from foldwise.metrics.registry import METRICS, Metric
 from foldwise.metrics.target import Target
 from foldwise.model.term_names import term_names
 from foldwise.planning.plan import Plan
-from foldwise.planning.resamplings import Arena, derived_arena
+from foldwise.planning.resamplings import Resampling, derived_resampling
 from foldwise.planning.target import read_target
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
 from foldwise.resampling.splitters import SplitKeys, make_splits
-from foldwise.resampling.training_data import Problem
+from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params, Task, Value
-from foldwise.solvers import Scope
+from foldwise.solvers import SolverContext
 from foldwise.tables import Table
 from foldwise.tables.arrays import cells, coded, floats, used_rows
 
@@ -32,7 +32,7 @@ class Split(Value):
     """The rows that are fitted to; null for all others that the job uses."""
 
 
-class Study:
+class JobData:
     """Keep one for as long as a process works on the job."""
 
     def __init__(self, plan: Plan, table: Table) -> None:
@@ -42,7 +42,7 @@ class Study:
         types = {column.name: column.type for column in table.profile.columns}
         self.number_names = [name for name in plan.features if types[name] == "number"]
         self.category_names = [name for name in plan.features if types[name] != "number"]
-        self._latest: tuple[str, Arena] | None = None
+        self._latest: tuple[str, Resampling] | None = None
 
     @cached_property
     def rows(self) -> Ints:
@@ -66,7 +66,7 @@ class Study:
         return Scoring(self.metric, self.target, self.splits)
 
     @cached_property
-    def problem(self) -> Problem:
+    def training_data(self) -> TrainingData:
         """The features. A column of floats with no gaps is not copied."""
         data = self.table.data
         numbers = [floats(cells(data, name, self.rows)) for name in self.number_names]
@@ -76,18 +76,25 @@ class Study:
             codes[:, place] = coded(cells(data, name, self.rows))[0]
         for array in (*numbers, codes):
             array.flags.writeable = False
-        return Problem(numbers, codes, tuple((codes.max(axis=0) + 1).tolist()), self.target, self.spec.seed, complete)
+        return TrainingData(
+            numbers, codes, tuple((codes.max(axis=0) + 1).tolist()), self.target, self.spec.seed, complete
+        )
 
     @cached_property
-    def main(self) -> Arena:
-        return Arena(Scope(self.problem, self.splits, self.plan.layout), self.scoring, self.plan.shape, self.keys)
+    def main(self) -> Resampling:
+        return Resampling(
+            SolverContext(self.training_data, self.splits, self.plan.prediction_format),
+            self.scoring,
+            self.plan.shape,
+            self.keys,
+        )
 
-    def arena(self, name: str) -> Arena:
+    def resampling(self, name: str) -> Resampling:
         """Only the latest derived one is kept, since each inner one copies the features."""
         if name in ("main", "baseline", "outer"):
             return self.main
         if self._latest is None or self._latest[0] != name:
-            self._latest = (name, derived_arena(self.main, self.spec, name))
+            self._latest = (name, derived_resampling(self.main, self.spec, name))
         return self._latest[1]
 
     def describe_split(self, split: int) -> Split:

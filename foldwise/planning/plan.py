@@ -5,7 +5,7 @@ from typing import Literal
 from foldwise.candidates.blocks import expand
 from foldwise.errors import InvalidInput, shown
 from foldwise.learners import learner_of
-from foldwise.metrics.prediction_format import Layout
+from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.registry import METRICS
 from foldwise.metrics.target import Target
 from foldwise.planning.columns import choose_features, with_exact_names
@@ -21,7 +21,7 @@ from foldwise.schemas.datasets import Column
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.spec import Spec
-from foldwise.solvers import Shape
+from foldwise.solvers import JobShape
 from foldwise.tables import Table
 from foldwise.tables.arrays import used_rows
 
@@ -37,13 +37,13 @@ class Plan(Value):
     """In the dataset's order."""
     labels: list[Label] | None
     """The target's sorted labels; None for regression."""
-    shape: Shape
+    shape: JobShape
     notices: list[Notice]
 
     @property
-    def layout(self) -> Layout:
+    def prediction_format(self) -> PredictionFormat:
         """How its held-out predictions are laid out."""
-        return Layout(self.shape.classes, METRICS[str(self.spec.metric)].needs == "scores")
+        return PredictionFormat(self.shape.classes, METRICS[str(self.spec.metric)].needs == "scores")
 
 
 def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
@@ -79,12 +79,12 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
     positive = None if labels is None or target.positive is None else labels[target.positive]
     spec = spec.model_copy(update={"features": names, "candidates": blocks, "positive_label": positive})
     plan = Plan(spec=spec, candidates=candidates, features=names, labels=labels, shape=shape, notices=notices)
-    check_predictions_fit(len(candidates), len(splits.held) * passes(spec, shape), plan.layout, limits)
+    check_predictions_fit(len(candidates), len(splits.held) * passes(spec, shape), plan.prediction_format, limits)
     return plan
 
 
 def split_shape(splits: Splits) -> dict[str, int | bool]:
-    """The part of a Shape that the splits decide."""
+    """The part of a JobShape that the splits decide."""
     held = round(len(splits.held) / len(splits))
     return {
         "rows": splits.rows,
@@ -96,10 +96,10 @@ def split_shape(splits: Splits) -> dict[str, int | bool]:
     }
 
 
-def _shape(features: list[Column], target: Target, splits: Splits) -> Shape:
+def _shape(features: list[Column], target: Target, splits: Splits) -> JobShape:
     numbers = [column for column in features if column.type == "number"]
     levels = [column.distinct + bool(column.missing) for column in features if column.type != "number"]
-    return Shape.model_validate(
+    return JobShape.model_validate(
         {
             **split_shape(splits),
             "numbers": len(numbers),

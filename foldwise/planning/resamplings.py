@@ -18,7 +18,7 @@ from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
 from foldwise.resampling.splitters import SplitKeys, make_splits
 from foldwise.schemas.spec import Spec
-from foldwise.solvers import Scope, Shape
+from foldwise.solvers import JobShape, SolverContext
 
 LEARNING_SHARES = (0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 HOLDOUT_SHARES = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
@@ -26,39 +26,39 @@ _CURVE_SPLITS = 10
 
 
 @dataclass(frozen=True)
-class Arena:
+class Resampling:
     """Rows, their splits, and how they are scored."""
 
-    scope: Scope
+    context: SolverContext
     scoring: Scoring
-    shape: Shape
+    shape: JobShape
     keys: SplitKeys
 
     @property
     def splits(self) -> Splits:
-        return self.scope.splits
+        return self.context.splits
 
 
-def derived_arena(main: Arena, spec: Spec, name: str) -> Arena:
+def derived_resampling(main: Resampling, spec: Spec, name: str) -> Resampling:
     kind, _, number = name.partition(":")
-    problem, keys, everything = main.scope.problem, main.keys, np.arange(main.splits.rows)
+    training_data, keys, everything = main.context.training_data, main.keys, np.arange(main.splits.rows)
     if kind == "inner":
         train = main.splits.train(int(number))
-        problem, keys = problem.take(train), keys.take(train)
-        splits = make_splits(spec.validation, problem.target, keys, spec.seed)
+        training_data, keys = training_data.take(train), keys.take(train)
+        splits = make_splits(spec.validation, training_data.target, keys, spec.seed)
     elif kind == "all":
-        splits = _explicit(len(problem), [everything], [everything])
+        splits = _explicit(len(training_data), [everything], [everything])
     elif kind == "holdout":
         held = _last_share(everything, _order(main, spec.seed), HOLDOUT_SHARES[int(number)], spare=1)
-        splits = Splits.of(len(problem), [held])
+        splits = Splits.of(len(training_data), [held])
     else:
         base, order = _curve_splits(main, spec.seed), _order(main, spec.seed)
         trains = [_last_share(base.train(split), order, LEARNING_SHARES[int(number)]) for split in range(len(base))]
         folds = [base.validation(split) for split in range(len(base))]
-        splits = _explicit(len(problem), trains, trains if kind == "seen" else folds)
-    return Arena(
-        Scope(problem, splits, main.scope.layout),
-        Scoring(main.scoring.metric, problem.target, splits),
+        splits = _explicit(len(training_data), trains, trains if kind == "seen" else folds)
+    return Resampling(
+        SolverContext(training_data, splits, main.context.prediction_format),
+        Scoring(main.scoring.metric, training_data.target, splits),
         main.shape.model_copy(update=split_shape(splits)),
         keys,
     )
@@ -68,7 +68,7 @@ def _explicit(rows: int, trains: list[Ints], folds: list[Ints]) -> Splits:
     return Splits.of(rows, folds, len(folds), trains.__getitem__)
 
 
-def _curve_splits(main: Arena, seed: int) -> Splits:
+def _curve_splits(main: Resampling, seed: int) -> Splits:
     """At most ten of the job's splits; where those are single rows, ten folds instead."""
     splits = main.splits
     if splits.single_rows and main.keys.times is None:
@@ -79,7 +79,7 @@ def _curve_splits(main: Arena, seed: int) -> Splits:
     return _explicit(splits.rows, list(map(splits.train, chosen)), list(map(splits.validation, chosen)))
 
 
-def _order(main: Arena, seed: int) -> Ints:
+def _order(main: Resampling, seed: int) -> Ints:
     """Each row's rank: by time, or else at random, with a group's rows sharing one."""
     if main.keys.times is not None:
         return main.keys.times

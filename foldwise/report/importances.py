@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from foldwise.arrays import Floats, Ints
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.preprocessing.polynomial import Transform
 from foldwise.report.canvas import BLUE, SERIES, Key, Plot, drawing_rows, number_ticks, shortened
 from foldwise.report.formatting import counted, number, percent, quoted
@@ -25,30 +25,30 @@ _SCALES = {"standard": "standardised numbers", "minmax": "numbers mapped onto [â
 
 
 @dataclass(frozen=True)
-class Reliance:
+class Importances:
     """The plots, and why one is absent."""
 
     plots: list[Plot]
     note: str = ""
 
 
-def reliance(study: Study, model: Pipeline, params: Params, rows: Ints) -> Reliance:
+def reliance(job_data: JobData, model: Pipeline, params: Params, rows: Ints) -> Importances:
     """`rows` are rows of the table that the job used."""
     if params["learner"] == "constant":
-        return Reliance([], "g is a constant: it reads no column.")
-    learner, features = model[-1], list(study.plan.features)
-    weights = [_weights(study, model, params)] if hasattr(learner, "coef_") else []
+        return Importances([], "g is a constant: it reads no column.")
+    learner, features = model[-1], list(job_data.plan.features)
+    weights = [_weights(job_data, model, params)] if hasattr(learner, "coef_") else []
     affordable = int(_WORK / _work_per_row(learner, len(features)) / (len(features) + 1))
     if affordable >= _FEWEST_ROWS:
         sample = np.random.default_rng(0).permutation(rows)[: min(affordable, _MOST_ROWS)]
-        frame = study.table.data.select(features).take(sample).to_pandas()
-        return Reliance([_shuffling(model, frame, study), *weights])
+        frame = job_data.table.data.select(features).take(sample).to_pandas()
+        return Importances([_shuffling(model, frame, job_data), *weights])
     if hasattr(learner, "feature_importances_"):
         caption = "Each term's share of what the trees' splits gained. It favours terms with many distinct values."
-        names = study.term_names(model, params)
-        return Reliance([_bars("Importances", names, learner.feature_importances_, "Share", caption, share=True)])
+        names = job_data.term_names(model, params)
+        return Importances([_bars("Importances", names, learner.feature_importances_, "Share", caption, share=True)])
     note = f"g has no weights, and shuffling each of its {len(features):,} columns would take too long for a report."
-    return Reliance(weights, "" if weights else note)
+    return Importances(weights, "" if weights else note)
 
 
 def _work_per_row(learner: Any, features: int) -> float:
@@ -63,7 +63,7 @@ def _work_per_row(learner: Any, features: int) -> float:
     return float(600 * features + 50 * terms + 500 * trees + neighbours + supports + network)
 
 
-def _shuffling(model: Pipeline, frame: pd.DataFrame, study: Study) -> Plot:
+def _shuffling(model: Pipeline, frame: pd.DataFrame, job_data: JobData) -> Plot:
     rows, columns = frame.shape
     # One call predicts the sample as it is, and then with each column in turn moved one row on. The sample is in
     # random order, so that is a shuffle in which no row keeps its own value.
@@ -74,7 +74,7 @@ def _shuffling(model: Pipeline, frame: pd.DataFrame, study: Study) -> Plot:
             for block, name in enumerate(frame, 1)
         }
     )
-    share = study.plan.spec.task == "classification"
+    share = job_data.plan.spec.task == "classification"
     if not share:
         predicted = model.predict(stacked).reshape(columns + 1, rows)
         moves, measure = np.abs(predicted[1:] - predicted[0]).mean(axis=1), "Mean move of the prediction"
@@ -96,15 +96,15 @@ def _shuffling(model: Pipeline, frame: pd.DataFrame, study: Study) -> Plot:
     return _bars("Columns", list(frame.columns), moves, measure, caption, share)
 
 
-def _weights(study: Study, model: Pipeline, params: Params) -> Plot:
-    weights, names = np.atleast_2d(np.asarray(model[-1].coef_, float)), study.term_names(model, params)
-    inputs = [_SCALES[Transform.of(params, 1).scale]] * bool(study.number_names)
-    inputs += ["a 0 or 1 for each level of a category"] * bool(study.category_names)
+def _weights(job_data: JobData, model: Pipeline, params: Params) -> Plot:
+    weights, names = np.atleast_2d(np.asarray(model[-1].coef_, float)), job_data.term_names(model, params)
+    inputs = [_SCALES[Transform.of(params, 1).scale]] * bool(job_data.number_names)
+    inputs += ["a 0 or 1 for each level of a category"] * bool(job_data.category_names)
     caption = f"The weights apply to {', and to '.join(inputs)}."
     if len(weights) > 1:
         caption += " Each term has several weights, and this is their root mean square."
         return _bars("Weights", names, np.sqrt((weights**2).mean(axis=0)), "Size of the weights", caption)
-    if study.plan.spec.task == "classification":
+    if job_data.plan.spec.task == "classification":
         earlier, later = (quoted(shortened(str(label), 30)) for label in model.classes_[[0, -1]])
         legend = [Key(f"towards {later}", BLUE), Key(f"towards {earlier}", SERIES[2])]
     else:

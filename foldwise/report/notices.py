@@ -33,7 +33,7 @@ _ROUTINE = ("column_left_out", "id_column", "missing_target", "pooled_metric")
 
 
 @dataclass(frozen=True)
-class Worries:
+class SortedNotices:
     """Each notice stands once in the page."""
 
     grave: list[tuple[str, list[str]]]
@@ -42,7 +42,7 @@ class Worries:
     """What the job left out or did differently, which casts no doubt on the answer."""
 
 
-def doubts_of_test(test: Evaluation, e_out: OutOfSample) -> list[Notice]:
+def notices_of_test(test: Evaluation, e_out: OutOfSample) -> list[Notice]:
     """The test's own notices, and one more if its whole interval is worse than that of E_out."""
     if test.low is None or e_out.high is None or test.low <= e_out.high:
         return test.notices
@@ -53,7 +53,7 @@ def doubts_of_test(test: Evaluation, e_out: OutOfSample) -> list[Notice]:
     return [*test.notices, Notice(code="test_worse", message=message)]
 
 
-def worries(notices: Sequence[Notice]) -> Worries:
+def worries(notices: Sequence[Notice]) -> SortedNotices:
     """Those with the same message count once."""
     unique = list({notice.message: notice for notice in notices}.values())
     messages: dict[str, list[str]] = {code: [] for code in _HEADINGS}
@@ -63,4 +63,4 @@ def worries(notices: Sequence[Notice]) -> Worries:
     grave = [
         (_HEADINGS.get(code, code.replace("_", " ").capitalize()), said) for code, said in messages.items() if said
     ]
-    return Worries(grave, [notice for notice in unique if notice.code in _ROUTINE])
+    return SortedNotices(grave, [notice for notice in unique if notice.code in _ROUTINE])

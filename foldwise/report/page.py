@@ -8,14 +8,14 @@ from datetime import datetime
 from sklearn.pipeline import Pipeline
 
 from foldwise.analysis.out_of_fold import held_out_table
-from foldwise.execution.units import Evidence
-from foldwise.planning.job_data import Study
+from foldwise.execution.units import History
+from foldwise.planning.job_data import JobData
 from foldwise.report.estimates import Tested, diagnostic_plots, estimates_plot
 from foldwise.report.formatting import METRIC_WORDS
 from foldwise.report.held_out import held_out_section
-from foldwise.report.importances import Reliance, reliance
+from foldwise.report.importances import Importances, reliance
 from foldwise.report.leaderboard import Standings, by_rank, leaderboard_plots
-from foldwise.report.notices import doubts_of_test, worries
+from foldwise.report.notices import notices_of_test, worries
 from foldwise.report.parameters import parameter_plots
 from foldwise.report.provenance import column_rows, reading_facts, split_facts
 from foldwise.report.templating import render
@@ -46,14 +46,14 @@ class Context:
 
 
 def render_report(
-    study: Study, conclusion: Conclusion, evidence: Evidence, model: Pipeline | None, context: Context
+    job_data: JobData, conclusion: Conclusion, history: History, model: Pipeline | None, context: Context
 ) -> str:
     """`model` is g; without it the page lacks only what g relies on."""
-    result, spec, profile = conclusion.result, study.plan.spec, study.table.profile
+    result, spec, profile = conclusion.result, job_data.plan.spec, job_data.table.profile
     standings = Standings.of(result, conclusion.candidates)
-    held_out = held_out_section(study.plan, held_out_table(study, evidence, result.best.index))
+    held_out = held_out_section(job_data.plan, held_out_table(job_data, history, result.best.index))
     test = context.tests[0] if context.tests else None
-    notices = [*conclusion.notices, *context.notices, *(doubts_of_test(test.evaluation, result.e_out) if test else ())]
+    notices = [*conclusion.notices, *context.notices, *(notices_of_test(test.evaluation, result.e_out) if test else ())]
     return render(
         "report.html",
         context=context,
@@ -65,17 +65,17 @@ def render_report(
         test=test and test.evaluation,
         test_verdict=test and evaluation_verdict(test.evaluation, result.metric, test.dataset),
         worries=worries(notices),
-        pools_folds=len(study.splits) > 1 and not study.metric.is_mean and result.metric != "roc_auc",
+        pools_folds=len(job_data.splits) > 1 and not job_data.metric.is_mean and result.metric != "roc_auc",
         estimates=estimates_plot(result, context.tests),
         candidates=by_rank(conclusion.candidates),
         leaderboard=leaderboard_plots(standings),
         parameters=parameter_plots(standings),
         held_out=held_out,
         diagnostics=diagnostic_plots(result),
-        reliance=reliance(study, model, result.best.params, held_out.rows) if model else Reliance([], _NO_MODEL),
+        reliance=reliance(job_data, model, result.best.params, held_out.rows) if model else Importances([], _NO_MODEL),
         reading=reading_facts(profile),
-        columns=column_rows(study),
-        splits=split_facts(study),
+        columns=column_rows(job_data),
+        splits=split_facts(job_data),
         spec_text=_spec_text(spec.model_dump(mode="json", by_alias=True)),
     )
 

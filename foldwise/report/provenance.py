@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.report.formatting import counted, number, quoted, validation_name
 from foldwise.schemas.datasets import Column, Profile
 from foldwise.schemas.spec import Spec
@@ -44,13 +44,13 @@ def reading_facts(profile: Profile) -> Facts:
     return [(name, value) for name, value in facts.items() if value]
 
 
-def split_facts(study: Study) -> Facts:
-    spec, splits = study.plan.spec, study.splits
+def split_facts(job_data: JobData) -> Facts:
+    spec, splits = job_data.plan.spec, job_data.splits
     trained = sorted(len(splits.train(split)) for split in (0, len(splits) - 1, int(splits.sizes.argmax())))
     facts = {
         "Scheme": validation_name(spec),
         "Splits": f"{len(splits):,}",
-        "Rows used": f"{splits.rows:,} of {study.table.profile.rows:,}",
+        "Rows used": f"{splits.rows:,} of {job_data.table.profile.rows:,}",
         "Each validates": _between(int(splits.sizes.min()), int(splits.sizes.max())),
         "Each trains on": f"about {_between(trained[0], trained[-1])}"
         if spec.group_column
@@ -61,10 +61,10 @@ def split_facts(study: Study) -> Facts:
     return [(name, value) for name, value in facts.items() if value]
 
 
-def column_rows(study: Study) -> list[ColumnRow]:
+def column_rows(job_data: JobData) -> list[ColumnRow]:
     """The target first, then in the dataset's order."""
-    roles = dict.fromkeys(study.plan.features, "feature") | _special_roles(study.plan.spec)
-    rows = [ColumnRow(each, roles.get(each.name, "left out"), _values(each)) for each in study.table.profile.columns]
+    roles = dict.fromkeys(job_data.plan.features, "feature") | _special_roles(job_data.plan.spec)
+    rows = [ColumnRow(each, roles.get(each.name, "left out"), _values(each)) for each in job_data.table.profile.columns]
     return sorted(rows, key=lambda row: row.role != "target")
 
 

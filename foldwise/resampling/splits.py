@@ -12,7 +12,7 @@ from foldwise.arrays import Ints
 
 @dataclass(frozen=True)
 class Splits:
-    """Rows are positions in a Problem, and each side of a split is in rising order."""
+    """Rows are positions in the training data, and each side of a split is in rising order."""
 
     rows: int
     held: Ints

@@ -11,7 +11,7 @@ from foldwise.metrics.target import Target
 
 
 @dataclass(frozen=True)
-class Problem:
+class TrainingData:
     """Features and target. Nothing in it has been fitted, and nothing may write to it."""
 
     columns: Sequence[Floats]
@@ -44,6 +44,6 @@ class Problem:
         """A copy of some numbers. [numbers, rows]"""
         return np.array([self.columns[number] for number in numbers]).reshape(len(numbers), len(self))
 
-    def take(self, rows: Ints) -> "Problem":
+    def take(self, rows: Ints) -> "TrainingData":
         columns = [values[rows] for values in self.columns]
         return replace(self, columns=columns, codes=self.codes[rows], target=self.target.take(rows))

@@ -3,7 +3,7 @@
 import math
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Params = dict[str, Any]
 Label = int | float | str
@@ -19,3 +19,8 @@ class Value(BaseModel):
 def finite_or_none(number: float) -> float | None:
     """JSON holds no NaN or infinity."""
     return float(number) if math.isfinite(number) else None
+
+
+def optional(default: Any = None) -> Any:
+    """A field that JSON leaves out while it has its default, which keeps it small and readable by earlier clients."""
+    return Field(default, exclude_if=lambda value: value == default)

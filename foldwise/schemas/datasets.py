@@ -1,22 +1,15 @@
 """What is known of a table without reading its rows."""
 
-from typing import Any, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from foldwise.errors import InvalidInput, shown, suggestion
-from foldwise.schemas.base import Value
+from foldwise.name_matching import match_name
+from foldwise.schemas.base import Value, optional
 from foldwise.schemas.notices import Notice
-from foldwise.tables.cleanup.names import match_name
 
 ColumnType = Literal["number", "category", "date", "text"]
 DecimalMark = Literal[".", ","]
 FileFormat = Literal["delimited", "workbook", "parquet", "json", "frame"]
-
-
-def _optional(default: Any = None) -> Any:
-    """A field that JSON leaves out while it has its default, which keeps a wide table's profile small."""
-    return Field(default, exclude_if=lambda value: value == default)
 
 
 class Level(Value):
@@ -31,19 +24,19 @@ class Level(Value):
 class Spelling(Value):
     """How a column's cells were written. New rows are read by the same rules."""
 
-    decimal: DecimalMark | None = _optional()
+    decimal: DecimalMark | None = optional()
     """The decimal mark. The other of the two may mark thousands."""
-    decimal_guessed: bool = _optional(False)
+    decimal_guessed: bool = optional(False)
     """Whether every number could be read with either mark, as `1,234` can. The upload option `decimal` settles it."""
-    unit: str | None = _optional()
+    unit: str | None = optional()
     """The unit, currency or percent sign that was taken off the numbers."""
-    date_format: str | None = _optional()
+    date_format: str | None = optional()
     """`day_first`, `month_first` or a `strptime` pattern; absent where the dates can be read in one way only."""
-    merged: dict[str, str] = _optional({})
+    merged: dict[str, str] = optional({})
     """Each spelling that was merged into a level, with that level."""
-    exact_levels: bool = _optional(False)
+    exact_levels: bool = optional(False)
     """Whether levels that differ only by case, character width or a final period stay apart."""
-    read_as_missing: list[str] = _optional([])
+    read_as_missing: list[str] = optional([])
     """The ten commonest cells that were read as missing; `""` is an empty one. Absent if all were empty."""
 
 
@@ -60,21 +53,21 @@ class Column(Value):
     """How many different values it has, missing not counted."""
     is_id: bool = False
     """Whether it is a saved index, or differs in every row and either counts up by one or is named like an ID."""
-    date_ambiguous: bool = _optional(False)
+    date_ambiguous: bool = optional(False)
     """Whether day and month could not be told apart. The upload option `date_format` settles it."""
-    whole: bool = _optional(False)
+    whole: bool = optional(False)
     """Whether its numbers are stored as integers."""
-    minimum: int | float | str | None = _optional()
+    minimum: int | float | str | None = optional()
     """The least number, or the earliest date in ISO 8601."""
-    maximum: int | float | str | None = _optional()
+    maximum: int | float | str | None = optional()
     """The greatest number, or the latest date in ISO 8601."""
-    mean: float | None = _optional()
+    mean: float | None = optional()
     """The mean of its numbers."""
-    median: float | None = _optional()
+    median: float | None = optional()
     """The median of its numbers."""
-    levels: list[Level] = _optional([])
+    levels: list[Level] = optional([])
     """A category's levels, commonest first: at most 100, and fewer if they are long or the table is wide."""
-    spelling: Spelling = _optional(Spelling())
+    spelling: Spelling = optional(Spelling())
     """How its cells were written; absent if plainly."""
 
 

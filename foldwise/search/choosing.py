@@ -1,4 +1,4 @@
-"""The selection in one arena, replayed from the evidence: race, finish the folds, refine, rank."""
+"""The selection in one resampling, replayed from the evidence: race, finish the folds, refine, rank."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,21 +7,21 @@ import numpy as np
 
 from foldwise.arrays import Floats
 from foldwise.candidates.simplicity import complexity
-from foldwise.execution.batching import Work
-from foldwise.execution.results import Ledger
+from foldwise.execution.batching import FitRequest
+from foldwise.execution.results import ResampleResults
 from foldwise.schemas.base import Params
 from foldwise.schemas.spec import Spec
 from foldwise.search.strategies.racing import checkpoints, losers
 from foldwise.search.strategies.refining import ROUNDS, between_neighbours
-from foldwise.stats.selection import ranking
+from foldwise.stats.selection import rank_order
 from foldwise.stats.spread import std_errors
 
 
 @dataclass(frozen=True)
-class Selection:
+class Ranking:
     """Its arrays are by candidate index, with NaN for a candidate that did not finish."""
 
-    ledger: Ledger
+    results: ResampleResults
     candidates: list[Params]
     """The plan's, then those that refining added."""
     simplicity: list[int]
@@ -35,49 +35,49 @@ class Selection:
     """The candidates that finished, m* first."""
 
 
-def select(spec: Spec, planned: list[Params], ledger: Ledger) -> Selection | list[Work]:
+def select(spec: Spec, planned: list[Params], results: ResampleResults) -> Ranking | list[FitRequest]:
     """The selection, or the work that it still needs."""
-    tallies, candidates = ledger.tallies, list(planned)
+    status, candidates = results.status, list(planned)
     alive, dropped = dict(enumerate(planned)), dict[int, str]()
-    for stop in checkpoints(spec, ledger.arena):
-        if work := ledger.missing(alive, range(stop)):
+    for stop in checkpoints(spec, results.resampling):
+        if work := results.missing(alive, range(stop)):
             return work
-        runners = [index for index in alive if tallies.covered(index, stop)]
-        dropped |= losers(spec, ledger, runners, stop)
+        runners = [index for index in alive if status.covered(index, stop)]
+        dropped |= losers(spec, results, runners, stop)
         alive = {index: planned[index] for index in runners if index not in dropped}
-    if work := ledger.missing(alive):
+    if work := results.missing(alive):
         return work
-    selection = _ranked(spec, ledger, candidates, dropped)
-    for _ in range(ROUNDS if spec.refine and selection.order else 0):
-        added = between_neighbours(candidates[selection.order[0]], candidates)
-        if not added or not tallies.skipped.isdisjoint(range(len(candidates))):
+    ranking = _ranked(spec, results, candidates, dropped)
+    for _ in range(ROUNDS if spec.refine and ranking.order else 0):
+        added = between_neighbours(candidates[ranking.order[0]], candidates)
+        if not added or not status.skipped.isdisjoint(range(len(candidates))):
             break
-        if work := ledger.missing(dict(enumerate(added, len(candidates)))):
+        if work := results.missing(dict(enumerate(added, len(candidates)))):
             return work
         candidates = candidates + added
-        selection = _ranked(spec, ledger, candidates, dropped)
-    return selection
+        ranking = _ranked(spec, results, candidates, dropped)
+    return ranking
 
 
-def summarise(ledger: Ledger, indexes: Sequence[int], seed: int) -> tuple[Floats, Floats, Floats]:
+def summarise(results: ResampleResults, indexes: Sequence[int], seed: int) -> tuple[Floats, Floats, Floats]:
     """Fold errors, E_cv and standard errors of candidates that have every split."""
-    scoring, errors = ledger.arena.scoring, ledger.errors(indexes)
+    scoring, errors = results.resampling.scoring, results.errors(indexes)
     e_cv, std_error = scoring.mean(errors)
     if indexes and (scoring.pooled or len(scoring.splits) == 1):
         means, spreads = [], []
-        for held in ledger.held_out_in_runs(indexes):
+        for held in results.held_out_in_runs(indexes):
             means.append(scoring.metric.error(scoring.held_target, held))
             spreads.append(std_errors(scoring, held, seed))
         e_cv, std_error = np.concatenate(means) if scoring.pooled else e_cv, np.concatenate(spreads)
     return errors, e_cv, std_error
 
 
-def _ranked(spec: Spec, ledger: Ledger, candidates: list[Params], dropped: dict[int, str]) -> Selection:
-    count, splits, task = len(candidates), len(ledger.arena.splits), ledger.arena.shape.task
-    whole = [index for index in range(count) if index not in dropped and ledger.tallies.covered(index, splits)]
+def _ranked(spec: Spec, results: ResampleResults, candidates: list[Params], dropped: dict[int, str]) -> Ranking:
+    count, splits, task = len(candidates), len(results.resampling.splits), results.resampling.shape.task
+    whole = [index for index in range(count) if index not in dropped and results.status.covered(index, splits)]
     errors, (e_cv, std_error) = np.full((count, splits), np.nan), np.full((2, count), np.nan)
-    errors[whole], e_cv[whole], std_error[whole] = summarise(ledger, whole, spec.seed)
+    errors[whole], e_cv[whole], std_error[whole] = summarise(results, whole, spec.seed)
     simplicity = np.argsort(sorted(range(count), key=lambda index: complexity(candidates[index], task))).tolist()
     scored = np.flatnonzero(np.isfinite(e_cv))
-    order = ranking(e_cv[scored], std_error[scored], [simplicity[index] for index in scored], spec.rule)
-    return Selection(ledger, candidates, simplicity, dropped, errors, e_cv, std_error, scored[order].tolist())
+    order = rank_order(e_cv[scored], std_error[scored], [simplicity[index] for index in scored], spec.rule)
+    return Ranking(results, candidates, simplicity, dropped, errors, e_cv, std_error, scored[order].tolist())

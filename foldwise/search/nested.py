@@ -4,37 +4,37 @@ from collections import Counter
 
 import numpy as np
 
-from foldwise.execution.batching import Work
-from foldwise.execution.results import Ledgers
+from foldwise.execution.batching import FitRequest
+from foldwise.execution.results import ResultsByName
 from foldwise.learners import identity
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Params, finite_or_none
 from foldwise.schemas.results import Nested, NestedWinner
 from foldwise.search.choosing import select
 from foldwise.stats.spread import std_errors
 
 
-def nested(study: Study, ledgers: Ledgers) -> tuple[Nested | None, list[Work]]:
+def nested(job_data: JobData, results_of: ResultsByName) -> tuple[Nested | None, list[FitRequest]]:
     """Select anew on each split's training rows, and score that winner on the split. None if some split has none."""
-    outer, scoring = ledgers("outer"), study.scoring
+    outer, scoring = results_of("outer"), job_data.scoring
     winners: dict[int, Params] = {}
-    work: list[Work] = []
-    for split in range(len(study.splits)):
-        inner = ledgers(f"inner:{split}")
-        selection = select(study.spec, study.plan.candidates, inner)
-        if isinstance(selection, list):
-            work += selection
-        elif selection.order and not inner.tallies.skipped:
-            winners[split] = selection.candidates[selection.order[0]]
+    work: list[FitRequest] = []
+    for split in range(len(job_data.splits)):
+        inner = results_of(f"inner:{split}")
+        ranking = select(job_data.spec, job_data.plan.candidates, inner)
+        if isinstance(ranking, list):
+            work += ranking
+        elif ranking.order and not inner.status.skipped:
+            winners[split] = ranking.candidates[ranking.order[0]]
             work += outer.missing({split: winners[split]}, range(split, split + 1))
-    if work or not all(outer.tallies.entries[split] for split in range(len(study.splits))):
+    if work or not all(outer.status.entries[split] for split in range(len(job_data.splits))):
         return None, work
     estimate, std_error = scoring.mean(outer.errors(list(winners)).diagonal()[None])
-    if scoring.pooled or len(study.splits) == 1:
-        held = np.concatenate([outer.held_out([split])[..., study.splits.span(split)] for split in winners], axis=-1)
+    if scoring.pooled or len(job_data.splits) == 1:
+        held = np.concatenate([outer.held_out([split])[..., job_data.splits.span(split)] for split in winners], axis=-1)
         estimate, std_error = (
             scoring.metric.error(scoring.held_target, held),
-            std_errors(scoring, held, study.spec.seed),
+            std_errors(scoring, held, job_data.spec.seed),
         )
     if not np.isfinite(estimate[0]):
         return None, []

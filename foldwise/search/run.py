@@ -8,8 +8,8 @@ from threadpoolctl import ThreadpoolController
 
 from foldwise.arrays import Floats
 from foldwise.execution.running import run_unit
-from foldwise.execution.units import Evidence, Outcome, Record, Round
-from foldwise.planning.job_data import Study
+from foldwise.execution.units import History, Outcome, Record, Round
+from foldwise.planning.job_data import JobData
 from foldwise.search.step import Conclusion, next_step
 
 _THREADS = ThreadpoolController()
@@ -36,16 +36,16 @@ class MemoryArtifacts:
         return self._kept[int(key)]
 
 
-def run_search(study: Study, on_progress: Callable[[int, int], None] | None = None) -> tuple[Conclusion, Evidence]:
+def run_search(job_data: JobData, on_progress: Callable[[int, int], None] | None = None) -> tuple[Conclusion, History]:
     """`on_progress` gets the units done and the units known so far. One thread, as in a worker, gives the same bits."""
-    evidence, began, budget = Evidence([], MemoryArtifacts()), monotonic(), study.spec.time_budget
+    history, began, budget = History([], MemoryArtifacts()), monotonic(), job_data.spec.time_budget
     with _THREADS.limit(limits=1):
-        while isinstance(step := next_step(study, evidence), Round):
-            total = len(evidence.records) + len(step.units)
+        while isinstance(step := next_step(job_data, history), Round):
+            total = len(history.records) + len(step.units)
             for unit in step.units:
                 late = unit.skippable and budget is not None and monotonic() - began > budget
-                outcome = Outcome(skipped=True) if late else run_unit(study, unit, evidence.artifacts)
-                evidence.records.append(Record(unit, outcome))
+                outcome = Outcome(skipped=True) if late else run_unit(job_data, unit, history.artifacts)
+                history.records.append(Record(unit, outcome))
                 if on_progress:
-                    on_progress(len(evidence.records), total)
-    return step, evidence
+                    on_progress(len(history.records), total)
+    return step, history

@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from foldwise.arrays import Floats, Ints
-from foldwise.learners import Size, learner_of
-from foldwise.metrics.prediction_format import Layout
-from foldwise.preprocessing.polynomial import Transform
+from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.resampling.fold import Fold
 from foldwise.resampling.splits import Splits
-from foldwise.resampling.training_data import Problem
-from foldwise.schemas.base import Params, Task, Value
+from foldwise.resampling.training_data import TrainingData
+from foldwise.schemas.base import Params
+from foldwise.solvers.shape import JobShape
 
 OnFit = Callable[[int], None]
 """Called before each piece of work with the number of fits whose time limit it may use."""
@@ -21,48 +20,6 @@ Filler = Callable[[Floats], object]
 """Writes predictions into the array that it is given, which saves a copy of large ones."""
 
 _KEPT_FOLD_BYTES = 2**27
-
-
-class Shape(Value):
-    """What is known of a job without reading its features. Groups and units depend on nothing else."""
-
-    rows: int
-    train: int
-    """Rows that a typical split trains on."""
-    held: int
-    """Rows that a typical split validates."""
-    splits: int
-    complement: bool
-    """Whether each split trains on all the rows that it does not validate."""
-    single_rows: bool
-    """Whether each split validates one row."""
-    numbers: int
-    levels: int
-    """About how many one-hot terms the categories make."""
-    incomplete: bool
-    """Whether a number has missing values."""
-    classes: int
-    """0 for regression."""
-    weighted: bool
-
-    @property
-    def task(self) -> Task:
-        return "classification" if self.classes else "regression"
-
-    def transform(self, params: Params) -> Transform:
-        return Transform.of(params, self.numbers)
-
-    def size(self, params: Params) -> Size:
-        """How large one fit of the candidate is."""
-        return Size(self.train, self.held, self.transform(params).terms + self.levels, self.classes, self.levels)
-
-    def fit_seconds(self, params: Params) -> float:
-        """Roughly the time of one plain fit of the candidate."""
-        return learner_of(params).seconds(self.size(params), params)
-
-    def fold_seconds(self, params: Params) -> float:
-        """Roughly the time to make one fold's z."""
-        return 1.5e-3 + 3e-8 * (self.train + self.held) * (self.numbers + self.size(params).terms / 3)
 
 
 @dataclass(frozen=True)
@@ -76,12 +33,12 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Scope:
+class SolverContext:
     """Rows and their splits. A process keeps it between the units of a job."""
 
-    problem: Problem
+    training_data: TrainingData
     splits: Splits
-    layout: Layout
+    prediction_format: PredictionFormat
     memo: dict[Hashable, Any] = field(default_factory=dict)
     """For what a solver would compute alike in every unit. Keep it small; no answer may depend on it."""
     _folds: dict[int, Fold] = field(default_factory=dict)
@@ -90,8 +47,8 @@ class Scope:
         """The split, preprocessed. Small ones are kept, so that all groups share that work."""
         if split in self._folds:
             return self._folds[split]
-        fold = Fold(self.problem, self.splits.train(split), self.splits.validation(split))
-        size = 24 * len(self.problem) * (1 + len(self.problem.columns) + sum(self.problem.levels))
+        fold = Fold(self.training_data, self.splits.train(split), self.splits.validation(split))
+        size = 24 * len(self.training_data) * (1 + len(self.training_data.columns) + sum(self.training_data.levels))
         if len(self._folds) < min(100, _KEPT_FOLD_BYTES // size):
             self._folds[split] = fold
         return fold
@@ -126,17 +83,19 @@ class Solver(ABC):
     name: ClassVar[str]
 
     @abstractmethod
-    def group(self, params: Params, shape: Shape) -> Hashable | None:
+    def group(self, params: Params, shape: JobShape) -> Hashable | None:
         """Equal for candidates that share work; None for a candidate that it cannot serve."""
 
     @abstractmethod
-    def cost(self, group: list[Params], shape: Shape) -> Cost:
+    def cost(self, group: list[Params], shape: JobShape) -> Cost:
         """It cuts units, so it must not depend on the machine."""
 
     @abstractmethod
-    def solve(self, scope: Scope, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut | Failure]:
+    def solve(
+        self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit
+    ) -> Iterator[HeldOut | Failure]:
         """The group's predictions for a block of splits."""
 
-    def worthwhile(self, group: list[Params], shape: Shape) -> bool:
+    def worthwhile(self, group: list[Params], shape: JobShape) -> bool:
         """Whether the group gains by it; if not, the next solver in the registry is asked."""
         return True

@@ -15,9 +15,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from foldwise.arrays import Floats
 from foldwise.learners import Estimator, Training, learner_of
-from foldwise.metrics.prediction_format import Layout
+from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Cost, HeldOut, OnFit, Scope, Shape, Solver
+from foldwise.solvers.base import Cost, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.shape import JobShape
 
 MAX_MATRIX_BYTES = 2**30
 _KERNEL_KEYS = ("kernel", "gamma", "kernel_degree", "coef0")
@@ -30,28 +31,28 @@ def _matrix_bytes(train: int, held: int) -> int:
 class SharedKernel(Solver):
     name = "kernel"
 
-    def group(self, params: Params, shape: Shape) -> Hashable | None:
+    def group(self, params: Params, shape: JobShape) -> Hashable | None:
         if params["learner"] != "svm" or _matrix_bytes(shape.train, shape.held) > MAX_MATRIX_BYTES:
             return None
         keys = learner_of(params).filled(params, shape.task)
         return (shape.transform(params), *(keys[name] for name in _KERNEL_KEYS))
 
-    def worthwhile(self, group: list[Params], shape: Shape) -> bool:
+    def worthwhile(self, group: list[Params], shape: JobShape) -> bool:
         return len(group) > 1
 
-    def cost(self, group: list[Params], shape: Shape) -> Cost:
+    def cost(self, group: list[Params], shape: JobShape) -> Cost:
         fits = 0.5 + 0.3 * len(group)
         return Cost(0, shape.fold_seconds(group[0]) + fits * shape.fit_seconds(group[0]), len(group))
 
-    def solve(self, scope: Scope, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+    def solve(self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
         for split in block:
             on_fit(len(group))
-            yield from _solve_fold(scope, group, split, on_fit)
+            yield from _solve_fold(context, group, split, on_fit)
 
 
-def _solve_fold(scope: Scope, group: list[Params], split: int, on_fit: OnFit) -> Iterator[HeldOut]:
+def _solve_fold(context: SolverContext, group: list[Params], split: int, on_fit: OnFit) -> Iterator[HeldOut]:
     learner: Any = learner_of(group[0])
-    training, z = scope.fold(split).transformed(group[0])
+    training, z = context.fold(split).transformed(group[0])
     if _matrix_bytes(len(training.y), len(z)) > MAX_MATRIX_BYTES:
         return
     # libsvm drops rows of no weight, and then misnumbers the columns of a precomputed kernel.
@@ -63,16 +64,16 @@ def _solve_fold(scope: Scope, group: list[Params], split: int, on_fit: OnFit) ->
         on_fit(1)
         machine = learner.estimator({**params, "kernel": "precomputed"}, training.task, training.seed)
         with warnings.catch_warnings(record=True, action="always") as raised, config_context(assume_finite=True):
-            values = _predictions(learner.fitted(machine, training, params), across, scope.layout)
+            values = _predictions(learner.fitted(machine, training, params), across, context.prediction_format)
         converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in raised)
         yield HeldOut([member], split, values[None], converged)
 
 
-def _predictions(machine: Estimator, across: Floats, layout: Layout) -> Floats:
-    if not layout.classes or len(machine.classes_) > 2:
-        return layout.of_estimator(machine, across)
+def _predictions(machine: Estimator, across: Floats, prediction_format: PredictionFormat) -> Floats:
+    if not prediction_format.classes or len(machine.classes_) > 2:
+        return prediction_format.of_estimator(machine, across)
     scores = machine.decision_function(across)  # `predict` would compute them again. It gives 0 to the later class.
-    return layout.of_parts(machine.classes_[(scores >= 0).astype(int)], None, scores[None], machine.classes_)
+    return prediction_format.of_parts(machine.classes_[(scores >= 0).astype(int)], None, scores[None], machine.classes_)
 
 
 def _matrices(training: Training, z: Floats, keys: Params) -> tuple[Floats, Floats]:

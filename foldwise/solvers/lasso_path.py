@@ -10,12 +10,13 @@ import numpy as np
 
 from foldwise.arrays import Floats
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Cost, HeldOut, OnFit, Scope, Shape, Solver
+from foldwise.solvers.base import Cost, HeldOut, OnFit, Solver, SolverContext
 from foldwise.solvers.least_squares import Group, equations_cost, penalty_of
 from foldwise.solvers.linear.answers import AMBIGUITY, Answers
 from foldwise.solvers.linear.design import design_key
 from foldwise.solvers.linear.moments import Systems
 from foldwise.solvers.linear.systems import System, usable_entries
+from foldwise.solvers.shape import JobShape
 
 _MAX_TERMS = 4_000
 _DOUBT = 1e-6
@@ -24,12 +25,12 @@ _DOUBT = 1e-6
 class LassoPath(Solver):
     name = "lasso_path"
 
-    def group(self, params: Params, shape: Shape) -> Hashable | None:
+    def group(self, params: Params, shape: JobShape) -> Hashable | None:
         if (penalty := penalty_of(params)) is None or not penalty.l1 or shape.size(params).terms > _MAX_TERMS:
             return None
         return design_key(params, shape.numbers), penalty.free_intercept
 
-    def cost(self, group: list[Params], shape: Shape) -> Cost:
+    def cost(self, group: list[Params], shape: JobShape) -> Cost:
         sizes = [shape.size(params) for params in group]
         solves = sum(1e-5 + 4e-9 * size.terms * min(size.terms, size.rows) for size in sizes)
         ridged = [size for size, params in zip(sizes, group, strict=True) if (own := penalty_of(params)) and own.l2]
@@ -37,10 +38,10 @@ class LassoPath(Solver):
         equations = equations_cost(group, shape)
         return Cost(equations.setup, equations.per_split + sizes[0].outputs * (solves + factors))
 
-    def solve(self, scope: Scope, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+    def solve(self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
         on_fit(1)
-        models = Group(scope, group)
-        systems, answers = Systems(scope, models.design, block), Answers(scope, _DOUBT)
+        models = Group(context, group)
+        systems, answers = Systems(context, models.design, block), Answers(context, _DOUBT)
         for split in block:
             on_fit(len(group))
             system = systems.of(split)

@@ -10,11 +10,12 @@ from foldwise.learners import learner_of
 from foldwise.learners.penalty import Penalty
 from foldwise.learners.squared import SquaredError
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Cost, HeldOut, OnFit, Scope, Shape, Solver
+from foldwise.solvers.base import Cost, HeldOut, OnFit, Solver, SolverContext
 from foldwise.solvers.linear.answers import Answers
 from foldwise.solvers.linear.design import Design, design_key
 from foldwise.solvers.linear.moments import Systems, shares_moments
 from foldwise.solvers.linear.ridge import eigen_seconds, factor_seconds, ridge_weights
+from foldwise.solvers.shape import JobShape
 
 DOUBT = 1e-8
 """A class that is decided by less than this is left to the plain fit."""
@@ -30,9 +31,9 @@ def penalty_of(params: Params, total_weight: float = 1.0) -> Penalty | None:
 class Group:
     """Candidates of squared error, as arrays. Each penalty is a fixed part and a part for each unit of weight."""
 
-    def __init__(self, scope: Scope, group: list[Params]) -> None:
+    def __init__(self, context: SolverContext, group: list[Params]) -> None:
         fixed, unit = ([penalty for params in group if (penalty := penalty_of(params, at))] for at in (0.0, 1.0))
-        self.design, self.sizes = Design.of(scope.problem, group, not fixed[0].free_intercept)
+        self.design, self.sizes = Design.of(context.training_data, group, not fixed[0].free_intercept)
         self.counted = self.design.odd if fixed[0].odd_only else np.ones(self.design.width)
         self.fixed = np.array([(penalty.l1, penalty.l2) for penalty in fixed]).T
         self.per_weight = np.array([(penalty.l1, penalty.l2) for penalty in unit]).T - self.fixed
@@ -42,7 +43,7 @@ class Group:
         return np.asarray(self.fixed + total_weight * self.per_weight)
 
 
-def equations_cost(group: list[Params], shape: Shape) -> Cost:
+def equations_cost(group: list[Params], shape: JobShape) -> Cost:
     """Of making each split's normal equations and scoring its rows."""
     width = 1 + max(shape.size(params).terms for params in group)
     row = width * (1.5e-8 + 5e-11 * min(width, shape.train))
@@ -59,28 +60,28 @@ def equations_cost(group: list[Params], shape: Shape) -> Cost:
 class SharedLeastSquares(Solver):
     name = "least_squares"
 
-    def group(self, params: Params, shape: Shape) -> Hashable | None:
+    def group(self, params: Params, shape: JobShape) -> Hashable | None:
         if (penalty := penalty_of(params)) is None or penalty.l1:
             return None
         return design_key(params, shape.numbers), penalty.free_intercept, penalty.odd_only
 
-    def cost(self, group: list[Params], shape: Shape) -> Cost:
+    def cost(self, group: list[Params], shape: JobShape) -> Cost:
         sizes = {min(shape.size(params).terms, shape.train) for params in group}
         solving = min(sum(map(eigen_seconds, sizes)), len(set(map(penalty_of, group))) * factor_seconds(max(sizes)))
         equations = equations_cost(group, shape)
         return Cost(equations.setup + 2e-5 * len(group), equations.per_split + solving)
 
-    def solve(self, scope: Scope, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+    def solve(self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
         everyone = np.arange(len(group))
-        yield from solve_splits(scope, Group(scope, group), block, ((split, everyone) for split in block), on_fit)
+        yield from solve_splits(context, Group(context, group), block, ((split, everyone) for split in block), on_fit)
 
 
 def solve_splits(
-    scope: Scope, group: Group, block: range, wanted: Iterable[tuple[int, Ints]], on_fit: OnFit
+    context: SolverContext, group: Group, block: range, wanted: Iterable[tuple[int, Ints]], on_fit: OnFit
 ) -> Iterator[HeldOut]:
     """The given members on each given split."""
     on_fit(1)
-    systems, answers = Systems(scope, group.design, block), Answers(scope, DOUBT)
+    systems, answers = Systems(context, group.design, block), Answers(context, DOUBT)
     for split, members in wanted:
         on_fit(len(members))
         system = systems.of(split)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from foldwise.arrays import Floats, Ints
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Cost, HeldOut, OnFit, Scope, Shape, Solver
+from foldwise.solvers.base import Cost, HeldOut, OnFit, Solver, SolverContext
 from foldwise.solvers.least_squares import DOUBT, Group, SharedLeastSquares, penalty_of, solve_splits
 from foldwise.solvers.linear import hat
 from foldwise.solvers.linear.answers import Answers
@@ -19,12 +19,13 @@ from foldwise.solvers.linear.design import Design
 from foldwise.solvers.linear.left_out import Medians, fragile_levels
 from foldwise.solvers.linear.ridge import eigen_seconds
 from foldwise.solvers.linear.systems import RowSystem, usable_entries
+from foldwise.solvers.shape import JobShape
 
 
 class LeaveOneOut(Solver):
     name = "leave_one_out"
 
-    def group(self, params: Params, shape: Shape) -> Hashable | None:
+    def group(self, params: Params, shape: JobShape) -> Hashable | None:
         key, penalty = SharedLeastSquares().group(params, shape), penalty_of(params)
         if key is None or penalty is None or not (shape.single_rows and shape.complement) or shape.rows < 4:
             return None
@@ -37,16 +38,16 @@ class LeaveOneOut(Solver):
             return None
         return key if shape.size(params).terms <= max(2 * shape.rows, 200) else None
 
-    def cost(self, group: list[Params], shape: Shape) -> Cost:
+    def cost(self, group: list[Params], shape: JobShape) -> Cost:
         sizes = [1 + shape.size(params).terms for params in group]
         fits = 8 if shape.incomplete else 1
         setup = fits * (1e-3 + shape.rows * _row_seconds(max(sizes)) + sum(map(eigen_seconds, set(sizes))))
         each = sum(5e-8 * (1 + shape.classes) + 1.5e-10 * size * min(size, 30 + shape.numbers) for size in sizes)
         return Cost(setup, each, fits=0)
 
-    def solve(self, scope: Scope, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
-        models, answers = Group(scope, group), Answers(scope, DOUBT)
-        design, rows = models.design, scope.splits.held[block.start : block.stop]
+    def solve(self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+        models, answers = Group(context, group), Answers(context, DOUBT)
+        design, rows = models.design, context.splits.held[block.start : block.stop]
         scores = np.full((len(group), len(design.targets), len(rows)), np.nan)
         for places, fill, weights in _alike(design, rows, np.flatnonzero(_ordinary(design, rows))):
             on_fit(len(group))
@@ -56,7 +57,7 @@ class LeaveOneOut(Solver):
         missing = np.asarray(~np.isfinite(held).all(axis=1))
         if len(places := np.flatnonzero(missing.any(axis=0))):
             wanted = ((block[place], np.flatnonzero(missing[:, place])) for place in places)
-            yield from solve_splits(scope, models, block, wanted, on_fit)
+            yield from solve_splits(context, models, block, wanted, on_fit)
 
 
 def _row_seconds(width: int) -> float:
@@ -65,12 +66,12 @@ def _row_seconds(width: int) -> float:
 
 def _ordinary(design: Design, rows: Ints) -> NDArray[np.bool_]:
     """Whether leaving out each row keeps the classes, the coding of the levels and a `minmax` scaling."""
-    problem, ordinary = design.problem, np.ones(len(rows), bool)
-    if problem.target.classes:
-        ordinary &= np.bincount(problem.target.y)[problem.target.y[rows]] > 1
+    training_data, ordinary = design.training_data, np.ones(len(rows), bool)
+    if training_data.target.classes:
+        ordinary &= np.bincount(training_data.target.y)[training_data.target.y[rows]] > 1
     for column in design.crowded:
-        ordinary &= ~fragile_levels(np.bincount(problem.codes[:, column]))[problem.codes[rows, column]]
-    for values in problem.columns if design.transform.scale == "minmax" else ():
+        ordinary &= ~fragile_levels(np.bincount(training_data.codes[:, column]))[training_data.codes[rows, column]]
+    for values in training_data.columns if design.transform.scale == "minmax" else ():
         for end in (np.fmin.reduce(values), np.fmax.reduce(values)):
             if np.count_nonzero(values == end) == 1:
                 ordinary &= values[rows] != end
@@ -79,18 +80,18 @@ def _ordinary(design: Design, rows: Ints) -> NDArray[np.bool_]:
 
 def _alike(design: Design, rows: Ints, places: Ints) -> Iterator[tuple[Ints, Floats, Floats | None]]:
     """Sets of places in `rows` whose leaving out gives the same medians and weights, where that is worth a fit."""
-    problem, target = design.problem, design.problem.target
-    fill = np.zeros(len(problem.columns))
-    medians = np.nan_to_num(Medians(problem.stacked(problem.incomplete)).without_each(rows[places]))
+    training_data, target = design.training_data, design.training_data.target
+    fill = np.zeros(len(training_data.columns))
+    medians = np.nan_to_num(Medians(training_data.stacked(training_data.incomplete)).without_each(rows[places]))
     kinds = np.zeros(len(places), np.intp)
     for line in [*medians, *([target.y[rows[places]]] if design.balanced else [])]:
         values, codes = np.unique(line, return_inverse=True)
         kinds = np.unique(kinds * len(values) + codes, return_inverse=True)[1]
-    least = 1 + len(problem) * _row_seconds(design.width) / (5e-4 + eigen_seconds(design.width))
+    least = 1 + len(training_data) * _row_seconds(design.width) / (5e-4 + eigen_seconds(design.width))
     for alike in np.split(np.argsort(kinds, kind="stable"), np.cumsum(np.bincount(kinds))[:-1]):
         if len(alike) < least:
             continue
-        fill[problem.incomplete], weights = medians[:, alike[0]], target.weights
+        fill[training_data.incomplete], weights = medians[:, alike[0]], target.weights
         if design.balanced:
             counts = np.bincount(np.delete(target.y, rows[places[alike[0]]]))
             weights = counts.sum() / np.count_nonzero(counts) / counts[target.y]
@@ -99,7 +100,7 @@ def _alike(design: Design, rows: Ints, places: Ints) -> Iterator[tuple[Ints, Flo
 
 def _scores(models: Group, rows: Ints, fill: Floats, weights: Floats | None) -> Floats:
     """NaN where the formula is not exact. [candidates, outputs, rows]"""
-    design, count = models.design, len(models.design.problem)
+    design, count = models.design, len(models.design.training_data)
     system = RowSystem(design, np.arange(count), rows, (fill, weights))
     left = hat.LeftOut(
         system,
@@ -130,7 +131,7 @@ def _scores(models: Group, rows: Ints, fill: Floats, weights: Floats | None) -> 
             size = sizes[members].max()
             found[members] = hat.by_qr(left, entries[:size], sizes[members], strength * counted[:size])
 
-    nested = len(np.unique(sizes)) > len(np.unique(l2)) and not design.problem.levels
+    nested = len(np.unique(sizes)) > len(np.unique(l2)) and not design.training_data.levels
     for way in (by_qr, by_spectrum) if nested else (by_spectrum, by_qr):
         way()
     return found

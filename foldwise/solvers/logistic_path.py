@@ -15,12 +15,13 @@ from foldwise.learners.logistic import LogisticRegression
 from foldwise.learners.optimisers.logistic import MAX_NEWTON_WEIGHTS
 from foldwise.learners.penalty import Penalty
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Cost, HeldOut, OnFit, Scope, Shape, Solver
+from foldwise.solvers.base import Cost, HeldOut, OnFit, Solver, SolverContext
 from foldwise.solvers.linear.answers import held_out
 from foldwise.solvers.linear.design import Design, design_key
 from foldwise.solvers.linear.logistic_folds import DOUBT, Coordinates
 from foldwise.solvers.linear.memo import latest
 from foldwise.solvers.linear.newton import Loan
+from foldwise.solvers.shape import JobShape
 
 _LEARNER = LogisticRegression()
 _CURVATURE_CELLS = 2**23
@@ -31,7 +32,7 @@ _FEWEST_BORROWERS = 3
 class LogisticPath(Solver):
     name = "logistic_path"
 
-    def group(self, params: Params, shape: Shape) -> Hashable | None:
+    def group(self, params: Params, shape: JobShape) -> Hashable | None:
         if params["learner"] != _LEARNER.name or params.get("T"):
             return None
         penalty, size = _LEARNER.penalty(params), shape.size(params)
@@ -41,7 +42,7 @@ class LogisticPath(Solver):
         kind = bool(penalty.l1), penalty.free_intercept, penalty.odd_only
         return design_key(params, shape.numbers), shape.transform(params), kind
 
-    def cost(self, group: list[Params], shape: Shape) -> Cost:
+    def cost(self, group: list[Params], shape: JobShape) -> Cost:
         size = shape.size(group[0])
         weights = size.outputs * (size.terms + 1)
         steps = len(group) * (size.rows * (6e-9 * size.outputs + 2e-10 * weights) + 5e-9 * weights**2)
@@ -54,42 +55,44 @@ class LogisticPath(Solver):
         own = 1e-3 + reading / 2 + 3 * steps + hessians * (0.15 if shape.complement else 1) + inverses
         return Cost(reading, own + alone / shape.splits)
 
-    def solve(self, scope: Scope, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+    def solve(self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
         on_fit(1)
         penalties = [_LEARNER.penalty(params) for params in group]
-        design = Design.of(scope.problem, group, constant=True)[0]
-        whole = _whole(scope, design, penalties[0]) if len(scope.splits) >= _FEWEST_BORROWERS else None
+        design = Design.of(context.training_data, group, constant=True)[0]
+        whole = _whole(context, design, penalties[0]) if len(context.splits) >= _FEWEST_BORROWERS else None
         strengths = np.array([(penalty.l1, penalty.l2) for penalty in penalties])
         order = np.argsort(-strengths.sum(axis=1), kind="stable")
         batch = max(1, _CURVATURE_CELLS // (len(design.targets) * design.width) ** 2)
-        y, complement = scope.problem.target.y, scope.splits.training is None
+        y, complement = context.training_data.target.y, context.splits.training is None
         classes = np.count_nonzero(np.bincount(y))
         for members in np.split(order, range(batch, len(order), batch)):
             for split in block:
                 on_fit(2 * len(members))
-                train, held = scope.splits.train(split), scope.splits.validation(split)
+                train, held = context.splits.train(split), context.splits.validation(split)
                 if len(present := np.flatnonzero(np.bincount(y[train]))) < 2:
                     continue
                 if whole and len(present) == classes:
                     share = whole.own.loss.part(held) if complement else None
-                    loan, fit = _loan(scope, whole, strengths[members]), whole.split(train, held, share)
+                    loan, fit = _loan(context, whole, strengths[members]), whole.split(train, held, share)
                     descent = whole.descent(fit, strengths[members], loan.w)
                     if share:
                         descent.borrow(loan, share)
                 else:
                     alone = Coordinates(design, penalties[0], train, held)
                     fit, descent = alone.own, alone.descent(alone.own, strengths[members])
-                yield HeldOut(members, split, held_out(scope.layout, fit.scores(descent), present, DOUBT, True))
+                yield HeldOut(
+                    members, split, held_out(context.prediction_format, fit.scores(descent), present, DOUBT, True)
+                )
 
 
-def _whole(scope: Scope, design: Design, kind: Penalty) -> Coordinates:
-    rows = np.arange(len(scope.problem))
+def _whole(context: SolverContext, design: Design, kind: Penalty) -> Coordinates:
+    rows = np.arange(len(context.training_data))
     make = partial(Coordinates, design, kind, rows, rows[:0])
     if len(rows) * design.width > _KEPT_CELLS:
         return make()
-    return latest(scope, "logistic x", (design.transform, design.balanced, kind), make)
+    return latest(context, "logistic x", (design.transform, design.balanced, kind), make)
 
 
-def _loan(scope: Scope, whole: Coordinates, strengths: Floats) -> Loan:
+def _loan(context: SolverContext, whole: Coordinates, strengths: Floats) -> Loan:
     key = (whole.design.transform, whole.design.balanced, whole.kind, strengths.tobytes())
-    return latest(scope, "logistic loan", key, partial(whole.loan, strengths))
+    return latest(context, "logistic loan", key, partial(whole.loan, strengths))

@@ -15,10 +15,11 @@ from sklearn.metrics import pairwise_distances_chunked
 
 from foldwise.arrays import Floats, Ints
 from foldwise.learners import Training
-from foldwise.metrics.prediction_format import Layout
+from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Cost, HeldOut, OnFit, Scope, Shape, Solver
+from foldwise.solvers.base import Cost, HeldOut, OnFit, Solver, SolverContext
 from foldwise.solvers.screening import Screen
+from foldwise.solvers.shape import JobShape
 
 Blocks = Iterator[tuple[int, Floats]]
 """Distances to the power p [rows, training rows], each block with the number of its first training row."""
@@ -38,31 +39,35 @@ def _power(params: Params) -> float | None:
 class SharedNeighbours(Solver):
     name = "neighbours"
 
-    def group(self, params: Params, shape: Shape) -> Hashable | None:
+    def group(self, params: Params, shape: JobShape) -> Hashable | None:
         return (shape.transform(params), _power(params)) if params["learner"] == "knn" else None
 
-    def worthwhile(self, group: list[Params], shape: Shape) -> bool:
+    def worthwhile(self, group: list[Params], shape: JobShape) -> bool:
         return len(group) > 1
 
-    def cost(self, group: list[Params], shape: Shape) -> Cost:
+    def cost(self, group: list[Params], shape: JobShape) -> Cost:
         deepest = min(shape.train, max(params.get("n_neighbors", 5) for params in group))
         voting = shape.held * (3e-7 * deepest + 2e-8 * len(group) * (1 + shape.classes))
         return Cost(0, shape.fold_seconds(group[0]) + shape.fit_seconds(group[0]) / 2 + voting)
 
-    def solve(self, scope: Scope, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+    def solve(self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
         for split in block:
             on_fit(len(group))
-            fold = scope.fold(split)
-            yield HeldOut(range(len(group)), split, voted(*fold.transformed(group[0]), group, scope.layout))
+            fold = context.fold(split)
+            yield HeldOut(
+                range(len(group)), split, voted(*fold.transformed(group[0]), group, context.prediction_format)
+            )
 
 
-def voted(training: Training, z: Floats, group: list[Params], layout: Layout) -> Floats:
+def voted(training: Training, z: Floats, group: list[Params], prediction_format: PredictionFormat) -> Floats:
     """What the candidates of a group predict for `z`; NaN where it cannot tell. [candidates, width, rows]"""
     from foldwise.solvers.neighbour_loops import tally  # Importing the compiler takes half a second.
 
     ks, places = np.unique([params.get("n_neighbors", 5) for params in group], return_inverse=True)
     weighings, kinds = np.unique([params.get("weights") == "distance" for params in group], return_inverse=True)
-    present, labels = np.unique(training.y, return_inverse=True) if layout.classes else (np.arange(2), training.y)
+    present, labels = (
+        np.unique(training.y, return_inverse=True) if prediction_format.classes else (np.arange(2), training.y)
+    )
     x, held, y, power = np.array(training.z, order="C"), np.array(z, order="C"), labels.astype(float), _power(group[0])
     root = 1.0 if power is None or power == np.inf else power
     votes = np.full((len(weighings), len(ks), len(present), len(held)), np.nan)
@@ -70,11 +75,20 @@ def voted(training: Training, z: Floats, group: list[Params], layout: Layout) ->
         for first, found in _searches(x, held, power, min(ks[-1] + 1, len(x)), bool(weighings.any())):
             for kind, by_distance in enumerate(weighings):
                 # Under the cosine, scikit-learn has no heap to replay, so a tie is declined.
-                tally(votes[kind], first, *found, y, layout.classes > 0, ks, root * by_distance, power is not None)
+                tally(
+                    votes[kind],
+                    first,
+                    *found,
+                    y,
+                    prediction_format.classes > 0,
+                    ks,
+                    root * by_distance,
+                    power is not None,
+                )
     votes = votes[kinds, places]  # [candidates, classes or (Σwy, Σw), rows]
-    if not layout.classes:
+    if not prediction_format.classes:
         return np.asarray(votes[:, :1] / votes[:, 1:])
-    values = layout.of_probabilities(votes / votes.sum(axis=1, keepdims=True), present)
+    values = prediction_format.of_probabilities(votes / votes.sum(axis=1, keepdims=True), present)
     values[:, 0][np.isnan(votes[:, 0])] = np.nan
     return values
 

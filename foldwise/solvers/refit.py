@@ -10,36 +10,39 @@ from foldwise.arrays import Floats
 from foldwise.learners import Estimator, learner_of
 from foldwise.resampling.fold import Fold
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Cost, Failure, HeldOut, OnFit, Scope, Shape, Solver
+from foldwise.solvers.base import Cost, Failure, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.shape import JobShape
 
 
 class Refit(Solver):
     name = "refit"
 
-    def group(self, params: Params, shape: Shape) -> Hashable:
+    def group(self, params: Params, shape: JobShape) -> Hashable:
         return shape.transform(params)
 
-    def cost(self, group: list[Params], shape: Shape) -> Cost:
+    def cost(self, group: list[Params], shape: JobShape) -> Cost:
         return Cost(0, shape.fold_seconds(group[0]) + sum(map(shape.fit_seconds, group)), len(group))
 
-    def solve(self, scope: Scope, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut | Failure]:
-        yield from refit_cells(scope, group, block, np.ones((len(group), len(block)), bool), on_fit)
+    def solve(
+        self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit
+    ) -> Iterator[HeldOut | Failure]:
+        yield from refit_cells(context, group, block, np.ones((len(group), len(block)), bool), on_fit)
 
 
 def refit_cells(
-    scope: Scope, group: list[Params], block: range, wanted: np.typing.NDArray[np.bool_], on_fit: OnFit
+    context: SolverContext, group: list[Params], block: range, wanted: np.typing.NDArray[np.bool_], on_fit: OnFit
 ) -> Iterator[HeldOut | Failure]:
     """Fit where `wanted` [candidates, splits] says, leaving off a candidate once it has failed."""
     alive = np.ones(len(group), bool)
     for place in np.flatnonzero(wanted.any(axis=0)):
         if not (members := np.flatnonzero(wanted[:, place] & alive).tolist()):
             continue
-        fold = scope.fold(block[place])
+        fold = context.fold(block[place])
         for member in members:
             on_fit(1)
             try:
                 estimator, z, converged = fit_candidate(fold, group[member])
-                values = finite(scope.layout.of_estimator(estimator, z))
+                values = finite(context.prediction_format.of_estimator(estimator, z))
             except Exception as error:  # Whatever a learner raises fails that candidate alone.
                 alive[member] = False
                 yield Failure(member, block[place], reason_of(error).rstrip(".") + _lacking_class(fold))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping
 
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Shape, Solver
+from foldwise.solvers.base import Solver
 from foldwise.solvers.constant import SharedConstant
 from foldwise.solvers.kernels import SharedKernel
 from foldwise.solvers.lasso_path import LassoPath
@@ -13,6 +13,7 @@ from foldwise.solvers.leave_one_out import LeaveOneOut
 from foldwise.solvers.logistic_path import LogisticPath
 from foldwise.solvers.neighbours import SharedNeighbours
 from foldwise.solvers.refit import Refit
+from foldwise.solvers.shape import JobShape
 from foldwise.solvers.stages import Stages
 
 SOLVERS: dict[str, Solver] = {
@@ -31,7 +32,7 @@ SOLVERS: dict[str, Solver] = {
 }
 
 
-def groups_of(candidates: Mapping[int, Params], shape: Shape, share: bool = True) -> list[tuple[Solver, list[int]]]:
+def groups_of(candidates: Mapping[int, Params], shape: JobShape, share: bool = True) -> list[tuple[Solver, list[int]]]:
     """The candidates' indexes, in groups that share work."""
     waiting, groups = dict(candidates), []
     for solver in SOLVERS.values() if share else [SOLVERS[Refit.name]]:

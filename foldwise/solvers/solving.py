@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from foldwise.arrays import Floats, Ints
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Failure, Filler, HeldOut, OnFit, Scope, Solver
+from foldwise.solvers.base import Failure, Filler, HeldOut, OnFit, Solver, SolverContext
 from foldwise.solvers.refit import refit_cells
 
 
@@ -24,11 +24,11 @@ class Solved:
 
 
 def solve(
-    solver: Solver, scope: Scope, group: list[Params], block: range, on_fit: OnFit, into: Floats | None = None
+    solver: Solver, context: SolverContext, group: list[Params], block: range, on_fit: OnFit, into: Floats | None = None
 ) -> Solved:
     """`into` is an array to fill, which saves a copy."""
-    starts = scope.splits.starts[block.start : block.stop + 1] - scope.splits.starts[block.start]
-    held = np.zeros((len(group), scope.layout.width, starts[-1])) if into is None else into
+    starts = context.splits.starts[block.start : block.stop + 1] - context.splits.starts[block.start]
+    held = np.zeros((len(group), context.prediction_format.width, starts[-1])) if into is None else into
     solved = Solved(held, np.zeros((len(group), len(block)), bool), np.ones(len(group), bool))
 
     def keep(answer: HeldOut | Failure, done: NDArray[np.bool_]) -> None:
@@ -47,12 +47,12 @@ def solve(
 
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         with suppress(ArithmeticError, ValueError, MemoryError):
-            for answer in solver.solve(scope, group, block, on_fit):
+            for answer in solver.solve(context, group, block, on_fit):
                 keep(answer, solved.answered)
         declined = ~solved.answered
         declined[list(solved.failures)] = False
         refitted = np.zeros_like(declined)
-        for answer in refit_cells(scope, group, block, declined, on_fit):
+        for answer in refit_cells(context, group, block, declined, on_fit):
             keep(answer, refitted)
     held[list(solved.failures)] = 0
     return solved

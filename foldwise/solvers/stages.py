@@ -15,9 +15,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from foldwise.arrays import Floats, Ints
 from foldwise.learners import Training, identity, learner_of
-from foldwise.metrics.prediction_format import Layout
+from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.schemas.base import Params, Task
-from foldwise.solvers.base import Cost, HeldOut, OnFit, Scope, Shape, Solver
+from foldwise.solvers.base import Cost, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.shape import JobShape
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Run:
     training: Training
     z: Floats  # [validation rows, terms]
     present: Ints
-    layout: Layout
+    prediction_format: PredictionFormat
     stops: list[int]
     """The sizes to read, rising."""
 
@@ -41,7 +42,7 @@ Readings = tuple[Floats, int]
 def _steps(run: Run) -> Readings:
     weights = run.learner.weights_after(run.training, run.params, run.stops)  # [stops, outputs, 1 + terms]
     scores = np.stack([(run.z @ np.ascontiguousarray(w[:, 1:]).T + w[:, 0]).T for w in weights])
-    return run.layout.of_scores(scores, run.present, run.learner.has_probabilities), 0
+    return run.prediction_format.of_scores(scores, run.present, run.learner.has_probabilities), 0
 
 
 def _trees(run: Run) -> Readings:
@@ -49,10 +50,12 @@ def _trees(run: Run) -> Readings:
     forest, z = run.learner.fit(run.training, run.params), _as_trees_read(run.z)
     total, means, wanted = 0.0, [], set(run.stops)
     for count, tree in enumerate(forest.estimators_, 1):
-        total = total + (tree.predict_proba if run.layout.classes else tree.predict)(z, check_input=False)
+        total = total + (tree.predict_proba if run.prediction_format.classes else tree.predict)(z, check_input=False)
         if count in wanted:
             means.append(np.reshape(total / count, (len(z), -1)).T)
-    return run.layout.of_probabilities(np.array(means), run.present) if run.layout.classes else np.array(means), 0
+    return run.prediction_format.of_probabilities(
+        np.array(means), run.present
+    ) if run.prediction_format.classes else np.array(means), 0
 
 
 def _as_trees_read(z: Floats) -> Any:
@@ -66,8 +69,10 @@ def _boosting(run: Run) -> Readings:
     model, z = run.learner.fit(run.training, run.params), run.z
     stages = zip(
         model.staged_predict(z),
-        model.staged_predict_proba(z) if run.layout.classes else repeat(None),
-        model.staged_decision_function(z) if run.layout.ranked and run.layout.classes else repeat(None),
+        model.staged_predict_proba(z) if run.prediction_format.classes else repeat(None),
+        model.staged_decision_function(z)
+        if run.prediction_format.ranked and run.prediction_format.classes
+        else repeat(None),
         strict=False,
     )
 
@@ -75,7 +80,7 @@ def _boosting(run: Run) -> Readings:
         if probabilities is None:
             return np.reshape(predicted, (1, len(z)))
         scores = None if scores is None else scores.reshape(len(z), -1).T
-        return run.layout.of_parts(np.reshape(predicted, len(z)), probabilities.T, scores, run.present)
+        return run.prediction_format.of_parts(np.reshape(predicted, len(z)), probabilities.T, scores, run.present)
 
     found, wanted = [], set(run.stops)
     for count, stage in enumerate(stages, 1):
@@ -97,13 +102,16 @@ def _epochs(run: Run) -> Readings:
             ended = copy(network)
             if network.early_stopping:
                 ended.coefs_, ended.intercepts_ = network._best_coefs, network._best_intercepts
-            found[network.n_iter_] = run.layout.of_estimator(ended, run.z)
+            found[network.n_iter_] = run.prediction_format.of_estimator(ended, run.z)
 
     network._update_no_improvement_count = watch
     with warnings.catch_warnings(record=True, action="always") as raised:
         run.learner.fitted(network, run.training, run.params)
     settled = not any(issubclass(warning.category, ConvergenceWarning) for warning in raised)
-    last, cut_short = run.layout.of_estimator(network, run.z), [stop for stop in run.stops if stop < network.n_iter_]
+    last, cut_short = (
+        run.prediction_format.of_estimator(network, run.z),
+        [stop for stop in run.stops if stop < network.n_iter_],
+    )
     values = [found[stop] for stop in cut_short] + [last] * (len(run.stops) - len(cut_short))
     return np.array(values), len(cut_short) if settled else len(run.stops)
 
@@ -130,28 +138,30 @@ def _size(params: Params, task: Task) -> int:
 class Stages(Solver):
     name = "stages"
 
-    def group(self, params: Params, shape: Shape) -> Hashable | None:
+    def group(self, params: Params, shape: JobShape) -> Hashable | None:
         return identity({**params, _GROWING[params["learner"]][0]: None}) if _size(params, shape.task) else None
 
-    def worthwhile(self, group: list[Params], shape: Shape) -> bool:
+    def worthwhile(self, group: list[Params], shape: JobShape) -> bool:
         return len(group) > 1
 
-    def cost(self, group: list[Params], shape: Shape) -> Cost:
+    def cost(self, group: list[Params], shape: JobShape) -> Cost:
         largest = max(group, key=lambda params: _size(params, shape.task))
         reading = 2e-5 + 2e-8 * shape.held * (1 + shape.classes)
         return Cost(0, shape.fold_seconds(largest) + shape.fit_seconds(largest) + len(group) * reading)
 
-    def solve(self, scope: Scope, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
-        sizes = [_size(params, scope.problem.target.task) for params in group]
+    def solve(self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+        sizes = [_size(params, context.training_data.target.task) for params in group]
         stops, places = np.unique(sizes, return_inverse=True)
         largest = group[int(np.argmax(sizes))]
         read = _GROWING[largest["learner"]][1]
         for split in block:
             on_fit(1)
-            fold = scope.fold(split)
+            fold = context.fold(split)
             try:
                 training, z = fold.transformed(largest)
-                run = Run(learner_of(largest), largest, training, z, fold.present, scope.layout, stops.tolist())
+                run = Run(
+                    learner_of(largest), largest, training, z, fold.present, context.prediction_format, stops.tolist()
+                )
                 values, unconverged = read(run)
             except Exception:  # A smaller size may yet fit, and `refit` says why one does not.
                 continue

@@ -12,9 +12,9 @@ from foldwise.learners.squared import SquaredError
 from foldwise.learners.weights import carrying
 from foldwise.metrics.registry import Metric
 from foldwise.preprocessing.arrays import OneHot, scaler_of
-from foldwise.resampling.training_data import Problem
+from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Scope
+from foldwise.solvers.base import SolverContext
 from foldwise.solvers.lasso_path import l1_weights
 from foldwise.solvers.least_squares import Group, penalty_of
 from foldwise.solvers.linear.design import Scaling
@@ -36,17 +36,17 @@ class WholeFit:
 
 
 @np.errstate(all="ignore")
-def from_moments(scope: Scope, params: Params, metric: Metric) -> WholeFit | None:
+def from_moments(context: SolverContext, params: Params, metric: Metric) -> WholeFit | None:
     """None unless it is a regression on the standardised numbers themselves that sums can decide."""
-    problem, learner, penalty = scope.problem, learner_of(params), penalty_of(params)
+    training_data, learner, penalty = context.training_data, learner_of(params), penalty_of(params)
     if not isinstance(learner, SquaredError) or penalty is None or not penalty.free_intercept:
         return None
-    group, rows, numbers = Group(scope, [params]), len(problem), len(problem.columns)
+    group, rows, numbers = Group(context, [params]), len(training_data), len(training_data.columns)
     design, transform = group.design, group.design.transform
     plain = (transform.scale, transform.degree, transform.terms) == ("standard", 1, numbers)
-    if problem.target.classes or not plain or rows * numbers < MIN_CELLS or rows <= 2 * design.width:
+    if training_data.target.classes or not plain or rows * numbers < MIN_CELLS or rows <= 2 * design.width:
         return None
-    moments = Moments(scope, design, range(0))
+    moments = Moments(context, design, range(0))
     if not (whole := moments.whole()):
         return None
     system, scaling = whole
@@ -62,23 +62,25 @@ def from_moments(scope: Scope, params: Params, metric: Metric) -> WholeFit | Non
     if not np.isfinite(intercept := system.level[0] - weights @ means):
         return None
     if metric.name != "mse" or (e_in := system.mean_square(found[0, 0])) is None:
-        e_in = metric.error(problem.target, (_scores(problem, moments.fill, scaling, weights) + intercept)[None, None])[
-            0
-        ]
-    training = Training(np.empty(0), problem.target.y, None, "regression", problem.seed, transform.degrees)
+        e_in = metric.error(
+            training_data.target, (_scores(training_data, moments.fill, scaling, weights) + intercept)[None, None]
+        )[0]
+    training = Training(np.empty(0), training_data.target.y, None, "regression", training_data.seed, transform.degrees)
     estimator = carrying(learner.regressor(params), np.append(intercept, weights)[None], training)
     return WholeFit(estimator, scaler_of(scaling.centre, scaling.spread**2, rows), e_in)
 
 
-def _scores(problem: Problem, fill: Floats, scaling: Scaling, weights: Floats) -> Floats:
+def _scores(training_data: TrainingData, fill: Floats, scaling: Scaling, weights: Floats) -> Floats:
     """w·z of every row. A column at a time, so that z is never made."""
     numbers = len(fill)
     slopes = weights[:numbers] / scaling.spread
     # Centring the sum, and not each column, loses only the digits that `MAX_OFFSET` allows.
-    found = np.full(len(problem), -slopes @ scaling.centre)
-    for number, values in enumerate(problem.columns):
-        filled = np.where(np.isnan(values), fill[number], values) if number in problem.incomplete else values
+    found = np.full(len(training_data), -slopes @ scaling.centre)
+    for number, values in enumerate(training_data.columns):
+        filled = np.where(np.isnan(values), fill[number], values) if number in training_data.incomplete else values
         found = daxpy(filled, found, a=slopes[number])
-    for codes, places in zip(problem.codes.T, OneHot.fit(problem.codes, problem.levels).places, strict=True):
+    for codes, places in zip(
+        training_data.codes.T, OneHot.fit(training_data.codes, training_data.levels).places, strict=True
+    ):
         found += weights[numbers + places][codes]
     return found

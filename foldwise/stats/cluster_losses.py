@@ -13,7 +13,7 @@ from foldwise.stats.sampling import Sampling
 
 
 @dataclass(frozen=True)
-class Tally:
+class ClusterLosses:
     """For `rmse` the losses are squared errors."""
 
     sampling: Sampling
@@ -21,7 +21,7 @@ class Tally:
     weights: Floats  # [clusters]: positive, summing to 1
 
     @classmethod
-    def of(cls, sampling: Sampling, chunks: Iterable[Floats]) -> "Tally":
+    def of(cls, sampling: Sampling, chunks: Iterable[Floats]) -> "ClusterLosses":
         """From held-out predictions, a few candidates at a time: each [candidates, width, rows]."""
         weights = sampling.cluster_weights
         sums = [
@@ -38,7 +38,7 @@ class Tally:
         return np.asarray(self.sums.sum(axis=1))
 
     @property
-    def prospects(self) -> Floats:
+    def expected_errors(self) -> Floats:
         """The same, with each cluster counted by its likeness to g."""
         return np.asarray(self.sums @ self.sampling.likeness)
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from foldwise.stats.cluster_losses import Tally
+from foldwise.stats.cluster_losses import ClusterLosses
 from foldwise.stats.intervals import quantile
 from foldwise.stats.losses import is_root
 
@@ -12,7 +12,7 @@ from foldwise.stats.losses import is_root
 _MARGIN = 1.25
 
 
-def ruled_out(tally: Tally, top: float, widening: float) -> NDArray[np.bool_]:
+def ruled_out(tally: ClusterLosses, top: float, widening: float) -> NDArray[np.bool_]:
     """Whether each candidate is worse than the leader by a test that allows for them all, or lies above `top`.
 
     The test compares each paired z with the 95% point of the largest z in a resample (max-t).
@@ -24,10 +24,10 @@ def ruled_out(tally: Tally, top: float, widening: float) -> NDArray[np.bool_]:
     largest = np.quantile(scaled.max(axis=1, initial=0), 0.95)
     critical = _MARGIN * widening * max(largest, 1.645) * quantile(tally.sampling) / special.ndtri(0.975)
     behind = gaps > 1e-9 * np.abs(means)
-    return np.asarray(behind & ((gaps > critical * spreads) | (tally.prospects > top)))
+    return np.asarray(behind & ((gaps > critical * spreads) | (tally.expected_errors > top)))
 
 
-def difference_margin(pair: Tally) -> float:
+def difference_margin(pair: ClusterLosses) -> float:
     """Half the width of a 95% interval for the difference of two candidates' errors."""
     deviations, metric = pair.deviations, pair.sampling.scoring.metric
     if is_root(metric):

@@ -8,8 +8,8 @@ from foldwise.metrics.target import Target
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
 from foldwise.schemas.notices import Notice
-from foldwise.stats.cluster_losses import Tally
-from foldwise.stats.interval_checks import doubts_about, why_no_interval
+from foldwise.stats.cluster_losses import ClusterLosses
+from foldwise.stats.interval_checks import why_no_interval, widening_for
 from foldwise.stats.intervals import interval
 from foldwise.stats.out_of_sample import NO_SPREAD
 from foldwise.stats.sampling import Sampling
@@ -23,7 +23,7 @@ def e_test_interval(
     sampling = Sampling(Scoring(metric, target, Splits.of(rows, [np.arange(rows)])), seed, groups, times)
     if not (reason := why_no_interval(sampling)):
         with np.errstate(all="ignore"):
-            tally, doubts = Tally.of(sampling, [held]), doubts_about(sampling, held)
+            tally, doubts = ClusterLosses.of(sampling, [held]), widening_for(sampling, held)
             mean, deviation = float(tally.means[0]), float(tally.std_errors(tally.deviations[0]))
         if np.isfinite(mean) and (ends := interval(sampling, mean, deviation, doubts)):
             return tally.error(ends[0]), tally.error(ends[1]), list(doubts.notices)

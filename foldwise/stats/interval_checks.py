@@ -18,7 +18,7 @@ _MOST_VARIANCE_MISSED = 0.1
 
 
 @dataclass(frozen=True)
-class Doubts:
+class Widening:
     """What widens an interval, and the notices that say so."""
 
     skew: float = 0.0
@@ -54,16 +54,16 @@ def why_no_interval(sampling: Sampling) -> str | None:
     return None
 
 
-def doubts_about(sampling: Sampling, held: Floats) -> Doubts:
+def widening_for(sampling: Sampling, held: Floats) -> Widening:
     """From one model's predictions [1, width, rows]."""
     losses = row_losses(sampling.scoring, held, sampling.weights, sampling.times is not None)[0]
     deviations = sampling.weights * (losses - sampling.weights @ losses)
     if not np.abs(deviations).max() > 0:
-        return Doubts()
+        return Widening()
     deviations /= np.abs(deviations).max()
     skew, tails = heavy_tails(sampling, held, deviations)
     widening, drift = _drift(sampling, deviations) if sampling.times is not None else _folds(sampling, deviations)
-    return Doubts(skew, widening, (*tails, *drift))
+    return Widening(skew, widening, (*tails, *drift))
 
 
 def _drift(sampling: Sampling, deviations: Floats) -> tuple[float, list[Notice]]:

@@ -11,7 +11,7 @@ import math
 
 from scipy import special
 
-from foldwise.stats.interval_checks import Doubts
+from foldwise.stats.interval_checks import Widening
 from foldwise.stats.sampling import Sampling
 
 _PER_SKEW = 8.0
@@ -24,7 +24,7 @@ def quantile(sampling: Sampling) -> float:
 
 
 def interval(
-    sampling: Sampling, mean: float, deviation: float, doubts: Doubts, inflation: float = 1.0
+    sampling: Sampling, mean: float, deviation: float, doubts: Widening, inflation: float = 1.0
 ) -> tuple[float, float] | None:
     """None if an unbounded loss shows no spread. `inflation` is how far `deviation` exceeds a plain standard error."""
     t, deviation = quantile(sampling), deviation * doubts.widening

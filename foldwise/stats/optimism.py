@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.arrays import Ints
-from foldwise.stats.cluster_losses import Tally
+from foldwise.stats.cluster_losses import ClusterLosses
 
 # Rows are both trained on and validated, so a chance pattern shows on both sides of a resample. On pure noise about
 # a quarter of the optimism survives, which is a third of what the bootstrap finds.
@@ -24,7 +24,7 @@ class Corrected:
     """Of the winners' losses on the clusters not drawn."""
 
 
-def correct(tally: Tally, chosen: int, rule: str, baseline: float) -> Corrected:
+def correct(tally: ClusterLosses, chosen: int, rule: str, baseline: float) -> Corrected:
     """The tally's candidates stand simplest first; `chosen` is m*'s place, and `baseline` the constant's mean loss."""
     winners, places = np.unique(_winners(tally, rule), return_inverse=True)
     sums, likeness = tally.sums[winners], tally.sampling.likeness
@@ -35,7 +35,7 @@ def correct(tally: Tally, chosen: int, rule: str, baseline: float) -> Corrected:
     unseen = (totals[:-1] / totals[-1]).T  # [resamples, winners]
     unseen += sums @ likeness - unseen.mean(axis=0)  # Removes the noise of drawing: a sure winner keeps its E_cv.
     scores = unseen[np.arange(len(places)), places]
-    mean, deviation, seen = float(scores.mean()), float(scores.std()), float(tally.prospects[chosen])
+    mean, deviation, seen = float(scores.mean()), float(scores.std()), float(tally.expected_errors[chosen])
     if deviation > 0 and mean > seen and mean < baseline and len(tally.sampling.scoring.splits) > 1:
         like_noise = np.exp(-0.5 * np.square((baseline - mean) / deviation))
         mean = min(baseline, mean + _UNSEEN_ON_NOISE * like_noise * (mean - seen))
@@ -44,7 +44,7 @@ def correct(tally: Tally, chosen: int, rule: str, baseline: float) -> Corrected:
     return Corrected(float(np.clip(mean, 0, tally.sampling.scoring.metric.ceiling)), deviation)
 
 
-def _winners(tally: Tally, rule: str) -> Ints:
+def _winners(tally: ClusterLosses, rule: str) -> Ints:
     drawn = np.divide(*tally.resampled)  # [resamples, candidates]
     least = drawn.min(axis=1)
     bar = least + 1e-9 * np.abs(least)

@@ -7,8 +7,8 @@ import numpy as np
 from foldwise.arrays import Floats
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import OutOfSample
-from foldwise.stats.cluster_losses import Tally
-from foldwise.stats.interval_checks import Doubts, doubts_about, why_no_interval
+from foldwise.stats.cluster_losses import ClusterLosses
+from foldwise.stats.interval_checks import Widening, why_no_interval, widening_for
 from foldwise.stats.intervals import interval, quantile
 from foldwise.stats.optimism import correct
 
@@ -24,17 +24,17 @@ NO_SPREAD = "Every scored row has the same loss, so nothing shows how far new ro
 
 
 @dataclass(frozen=True)
-class Outlook:
+class ErrorEstimate:
     """`mean` and `top` are on the scale of the tally's losses."""
 
     e_out: OutOfSample
     mean: float | None
     top: float
-    doubts: Doubts
+    doubts: Widening
     notices: list[Notice]
 
 
-def outlook(tally: Tally, chosen: int, held: Floats, rule: str, baseline: float) -> Outlook:
+def estimate_error(tally: ClusterLosses, chosen: int, held: Floats, rule: str, baseline: float) -> ErrorEstimate:
     """The tally's candidates stand simplest first. m* is at `chosen`, and its predictions are `held`."""
     sampling = tally.sampling
     if len(tally.weights) < 2:
@@ -43,7 +43,7 @@ def outlook(tally: Tally, chosen: int, held: Floats, rule: str, baseline: float)
     corrected, method = correct(tally, chosen, rule, baseline), f"bootstrap bias correction over {sampling.kind}"
     if reason := why_no_interval(sampling):
         return _without_interval(tally, corrected.mean, method, reason)
-    doubts, deviation = doubts_about(sampling, held), corrected.deviation
+    doubts, deviation = widening_for(sampling, held), corrected.deviation
     metric = sampling.scoring.metric
     inflation = _INFLATION_OF_RATES if metric.ceiling and metric.is_mean else _INFLATION
     if metric.ceiling and sampling.kind == "rows":
@@ -55,20 +55,20 @@ def outlook(tally: Tally, chosen: int, held: Floats, rule: str, baseline: float)
     estimate, low, high = map(tally.error, (corrected.mean, *ends))
     caveat = " ".join(notice.message for notice in doubts.notices) or None
     e_out = OutOfSample(estimate=estimate, low=low, high=high, method=method, caveat=caveat)
-    return Outlook(e_out, corrected.mean, ends[1], doubts, list(doubts.notices))
+    return ErrorEstimate(e_out, corrected.mean, ends[1], doubts, list(doubts.notices))
 
 
-def _without_interval(tally: Tally, mean: float | None, method: str, reason: str) -> Outlook:
+def _without_interval(tally: ClusterLosses, mean: float | None, method: str, reason: str) -> ErrorEstimate:
     estimate = None if mean is None else tally.error(mean)
     e_out = OutOfSample(estimate=estimate, low=None, high=None, method=method, caveat=reason)
-    return Outlook(
-        e_out, mean, np.inf, Doubts(), [Notice(code="no_interval", message=f"e_out has no interval. {reason}")]
+    return ErrorEstimate(
+        e_out, mean, np.inf, Widening(), [Notice(code="no_interval", message=f"e_out has no interval. {reason}")]
     )
 
 
-def search_too_large(tally: Tally, chosen: int, found: Outlook, candidates: int) -> list[Notice]:
+def search_too_large(tally: ClusterLosses, chosen: int, found: ErrorEstimate, candidates: int) -> list[Notice]:
     """If choosing clearly flattered m*, or there are over two candidates for each held-out row."""
-    sampling, seen = tally.sampling, float(tally.prospects[chosen])
+    sampling, seen = tally.sampling, float(tally.expected_errors[chosen])
     spread = tally.std_errors(tally.deviations[chosen]) if sampling.count > 1 else np.inf
     flattered = found.mean is not None and found.mean - seen > max(_FLATTERY * spread, 1e-9 * seen)
     if not (flattered or candidates > 2 * sampling.rows):
@@ -84,13 +84,15 @@ def search_too_large(tally: Tally, chosen: int, found: Outlook, candidates: int)
     return [Notice(code="search_too_large", message=message)]
 
 
-def no_better_than_baseline(tally: Tally, chosen: int, found: Outlook, baseline: Tally) -> list[Notice]:
+def no_better_than_baseline(
+    tally: ClusterLosses, chosen: int, found: ErrorEstimate, baseline: ClusterLosses
+) -> list[Notice]:
     """If the corrected error is not below that of the best constant in `baseline` by more than chance would put it."""
     if found.mean is None:
         return []
-    best = int(baseline.prospects.argmin())
+    best = int(baseline.expected_errors.argmin())
     spread = tally.std_errors(tally.deviations[chosen] - baseline.deviations[best]) if len(tally.weights) > 1 else 0
-    constant = float(baseline.prospects[best])
+    constant = float(baseline.expected_errors[best])
     if constant - found.mean > max(quantile(tally.sampling) * spread, 1e-9 * constant):
         return []
     metric = tally.sampling.scoring.metric

@@ -9,7 +9,7 @@ from foldwise.arrays import Floats
 TIE = 1e-9
 
 
-def ranking(e_cv: Floats, std_error: Floats, simplicity: Sequence[int], rule: str) -> list[int]:
+def rank_order(e_cv: Floats, std_error: Floats, simplicity: Sequence[int], rule: str) -> list[int]:
     """Places in `e_cv`, m* first and the rest by E_cv. `simplicity` is lowest for the simplest, which wins a tie."""
     order: list[int] = []
     tied: list[int] = []

@@ -10,8 +10,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from foldwise.errors import InvalidInput
-from foldwise.resampling import split_off
-from foldwise.resampling.split_off import SplitOff
+from foldwise.resampling.split_off import SplitOff, split_off
 from foldwise.samples import SAMPLES, sample_file
 from foldwise.schemas.api import Dataset, DatasetParts, Page
 from foldwise.schemas.datasets import Profile

@@ -10,9 +10,9 @@ from foldwise.store.db.rows import moment, newest_first, owned
 from foldwise.store.db.schema import EvaluationRow, JobRow
 from foldwise.store.files.table_files import open_table
 from foldwise.store.idempotency import Origin
-from foldwise.store.job_data import study_of
 from foldwise.store.models import load_model
 from foldwise.store.owners import content_record, lock_owner
+from foldwise.store.stored_jobs import job_data_of
 
 
 def evaluate_on(store: Store, origin: Origin, job_id: str, dataset_id: str) -> RecordedEvaluation:
@@ -22,7 +22,7 @@ def evaluate_on(store: Store, origin: Origin, job_id: str, dataset_id: str) -> R
             return _view(earlier)
     model = load_model(store, origin.owner, job_id)
     dataset = dataset_row(store, origin.owner, dataset_id)
-    evaluation = evaluate(study_of(store, job_id), model, open_table(store, dataset))
+    evaluation = evaluate(job_data_of(store, job_id), model, open_table(store, dataset))
     with store.database.write() as session:
         lock_owner(session, origin.owner)
         if earlier := origin.earlier(session, EvaluationRow):

@@ -5,24 +5,25 @@ from collections import Counter
 import pyarrow as pa
 
 from foldwise.errors import InvalidInput, shown, suggestion
+from foldwise.name_matching import clean, match_names
 from foldwise.schemas.datasets import ColumnType
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import ReadOptions
-from foldwise.tables.cleanup.names import match_names, named_like_saved_index, unique_names
+from foldwise.tables.cleanup.names import named_like_saved_index, unique_names
 from foldwise.tables.hashing import content_hash
 from foldwise.tables.profiling import profile_column, profiled_table, room_for_levels
-from foldwise.tables.raw_table import Grid
+from foldwise.tables.raw_table import RawTable
 from foldwise.tables.table import Table
 from foldwise.tables.types.columns import file_decimal, type_column
 from foldwise.tables.types.dates import ORDERS
 from foldwise.tables.types.missing import Markers
-from foldwise.tables.types.text import as_text, clean, counted, listed
-from foldwise.tables.types.typed import Context, Typed
+from foldwise.tables.types.text import as_text, counted, listed
+from foldwise.tables.types.typed import Typed, TypingContext
 
 _MANY_ROWS = 100_000
 
 
-def assemble(grid: Grid, options: ReadOptions) -> Table:
+def assemble(grid: RawTable, options: ReadOptions) -> Table:
     names, notices = unique_names(grid.names)
     wanted = grid.declared | _wanted_types(names, options)
     markers = Markers(
@@ -30,7 +31,7 @@ def assemble(grid: Grid, options: ReadOptions) -> Table:
     )
     decimal = options.decimal or file_decimal(grid.columns)
     room = room_for_levels(len(names))
-    context = Context(options, markers, decimal, grid.reading.separator, grid.place, room)
+    context = TypingContext(options, markers, decimal, grid.reading.separator, grid.place, room)
     has_header = grid.reading.header_row != 0
     values, columns, encoded = [], [], {}
     said_missing: Counter[str] = Counter()
@@ -60,7 +61,7 @@ def assemble(grid: Grid, options: ReadOptions) -> Table:
     return profiled_table(data, columns, reading, notices, content_hash(data, encoded))
 
 
-def _take_column(grid: Grid, position: int, name: str, wanted: ColumnType | None, context: Context) -> Typed:
+def _take_column(grid: RawTable, position: int, name: str, wanted: ColumnType | None, context: TypingContext) -> Typed:
     """Type a column and let go of its text."""
     cells, grid.columns[position] = grid.columns[position], None
     typed = type_column(name, cells, wanted, context)

@@ -19,7 +19,7 @@ SPARE_LINES = 1_048_576
 
 
 @dataclass
-class Grid:
+class RawTable:
     """Each step of reading changes it in place, so that a large table is not held twice."""
 
     names: list[str]
@@ -85,7 +85,7 @@ def past_cell_length(place: str, limits: Limits) -> TooLarge:
     )
 
 
-def check_cell_lengths(grid: Grid, limits: Limits) -> None:
+def check_cell_lengths(grid: RawTable, limits: Limits) -> None:
     for cells in grid.columns:
         if cells.type != pa.string() or not any(_may_pass(chunk, limits.max_cell_length) for chunk in cells.chunks):
             continue

@@ -17,7 +17,7 @@ from foldwise.tables.formats.delimited import read_delimited
 from foldwise.tables.formats.parquet import read_parquet
 from foldwise.tables.formats.records import is_json, read_json
 from foldwise.tables.formats.workbooks import read_workbook
-from foldwise.tables.raw_table import Grid, check_cell_lengths, check_shape
+from foldwise.tables.raw_table import RawTable, check_cell_lengths, check_shape
 from foldwise.tables.table import Table
 from foldwise.tables.types.text import listed
 
@@ -60,7 +60,7 @@ def read_table(path: Path, options: ReadOptions | None = None, limits: Limits | 
         raise TooLarge("file", "does not fit in the memory there is for reading it. Upload a sample.") from error
 
 
-def _note_doubts(grid: Grid, options: ReadOptions) -> None:
+def _note_doubts(grid: RawTable, options: ReadOptions) -> None:
     for option, formats in _USED_BY.items():
         if getattr(options, option) is not None and grid.reading.format not in formats:
             grid.notice("option_not_used", f"`{option}` was not used: the file's format is {grid.reading.format}.")
@@ -72,7 +72,7 @@ def _note_doubts(grid: Grid, options: ReadOptions) -> None:
         )
 
 
-def _unpacked_grid(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> Grid:
+def _unpacked_grid(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> RawTable:
     compression = compression_of(path, limits)
     if compression:
         path = unpack(path, compression, limits, scratch / "unpacked")
@@ -83,7 +83,7 @@ def _unpacked_grid(path: Path, options: ReadOptions, limits: Limits, scratch: Pa
     return grid
 
 
-def _grid(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> Grid:
+def _grid(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> RawTable:
     start = first_bytes(path)
     if start.startswith(_WORKBOOK_STARTS):
         return read_workbook(path, options, limits, scratch)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn import datasets
 
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.schemas.spec import Spec
 from foldwise.search.run import run_search
@@ -19,7 +19,7 @@ CONSTANT = {"learner": "constant"}
 def noticed(table, **spec):
     table = table_from_frame(table) if isinstance(table, pd.DataFrame) else table
     spec = Spec.model_validate({"target": "y", "candidates": [CONSTANT], **spec})
-    return {(notice.code, notice.column) for notice in run_search(Study(plan_job(spec, table), table))[0].notices}
+    return {(notice.code, notice.column) for notice in run_search(JobData(plan_job(spec, table), table))[0].notices}
 
 
 @pytest.mark.parametrize(

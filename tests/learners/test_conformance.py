@@ -76,7 +76,7 @@ def test_g_is_stock_and_repeats_and_predicts_the_same_after_loading(learner, cla
     assert b"foldwise" not in file.getvalue()
     file.seek(0)
     predictions = joblib.load(file).predict(frame)
-    answer = predict(job.study.plan, job.g, job.study.table.data)
+    answer = predict(job.job_data.plan, job.g, job.job_data.table.data)
     assert predictions.tolist() == answer.predictions
     assert (answer.probabilities is not None) == bool(classes and learner.has_probabilities)
     losses = predictions != frame.y if classes else (predictions - frame.y) ** 2
@@ -97,7 +97,7 @@ def test_fold_errors_and_g_equal_scikit_learn(name, classes):
         likely = LEARNERS[name].has_probabilities
         metric, scoring, ceiling = ("log_loss", "neg_log_loss", 0) if likely else ("error_rate", "accuracy", 1)
     job = finished(frame, {"learner": name, **keys}, metric=metric, seed=7)
-    scores = fold_scores(frame.drop(columns="y"), frame.y, splits_of(job.study), scoring, estimator)
+    scores = fold_scores(frame.drop(columns="y"), frame.y, splits_of(job.job_data), scoring, estimator)
     tolerance = 1e-5 if "tol" in more else 1e-9
     np.testing.assert_allclose(job.fold_errors[0], ceiling - scores, rtol=tolerance, atol=1e-12)
     assert job.result.best.e_cv == pytest.approx(ceiling - scores.mean(), rel=tolerance)

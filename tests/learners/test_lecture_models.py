@@ -33,7 +33,7 @@ def counted(regularizer, intercept):
 
 def error_rate_by(train_weights, job):
     return np.mean(
-        [np.mean((Z[held] @ train_weights(train) > 0) != (SIGN[held] > 0)) for train, held in splits_of(job.study)]
+        [np.mean((Z[held] @ train_weights(train) > 0) != (SIGN[held] > 0)) for train, held in splits_of(job.job_data)]
     )
 
 
@@ -163,7 +163,7 @@ def test_numbers_are_scaled_before_powers_and_levels_are_appended_after():
     job = finished(table, {"learner": "ridge", "transform": "polynomial", "degree": 3})
     steps = StandardScaler(), PolynomialFeatures(3, include_bias=False)
     scores = fold_scores(
-        table.drop(columns="y"), table.y, splits_of(job.study), "neg_mean_squared_error", Ridge(), *steps
+        table.drop(columns="y"), table.y, splits_of(job.job_data), "neg_mean_squared_error", Ridge(), *steps
     )
     np.testing.assert_allclose(job.fold_errors[0], -scores, rtol=1e-9)
 
@@ -176,10 +176,10 @@ def test_the_rarest_levels_are_merged_as_scikit_learn_merges_them(levels):
     table.loc[table.shop == "s7", "shop"] = None
     y = codes % 5 + random.normal(size=len(codes))
     job = finished(table.assign(y=y), {"learner": "ridge"})
-    scores = fold_scores(table, y, splits_of(job.study), "neg_mean_squared_error", Ridge())
+    scores = fold_scores(table, y, splits_of(job.job_data), "neg_mean_squared_error", Ridge())
     np.testing.assert_allclose(job.fold_errors[0], -scores, rtol=1e-9)
     np.testing.assert_allclose(job.g.predict(table), pipeline(table, Ridge()).fit(table, y).predict(table), rtol=1e-9)
-    assert len(job.study.term_names(job.g, job.result.best.params)) == 101
+    assert len(job.job_data.term_names(job.g, job.result.best.params)) == 101
 
 
 def test_g_reads_none_and_nan_as_the_same_missing_level():

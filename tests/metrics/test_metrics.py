@@ -46,7 +46,7 @@ def test_fold_errors_equal_scikit_learn(metric, classes, weighted):
     learner = "logistic_regression" if classes else "ridge"
     job = finished(table, {"learner": learner}, metric=metric, weight_column="w" if weighted else None)
     features, expected = table[["a", "place", "b"]], []
-    for train, held in splits_of(job.study):
+    for train, held in splits_of(job.job_data):
         model = pipeline(features, LogisticRegression(tol=1e-12, max_iter=1000) if classes else Ridge())
         model.fit(features.iloc[train], table.y[train], learner__sample_weight=table.w[train].to_numpy())
         expected.append(by_scikit_learn(metric, classes, table.y[held], model, features.iloc[held], table.w[held]))

@@ -5,14 +5,13 @@ import pytest
 
 from foldwise.errors import InvalidInput
 from foldwise.model.predict import evaluate, predict
-from foldwise.resampling import split_off
-from foldwise.resampling.split_off import SplitOff
+from foldwise.resampling.split_off import SplitOff, split_off
 from foldwise.tables import table_from_frame
 from tests.jobs import finished, mixed
 
 
 def scored(job, frame):
-    evaluation = evaluate(job.study, job.g, table_from_frame(frame))
+    evaluation = evaluate(job.job_data, job.g, table_from_frame(frame))
     return evaluation, {notice.code for notice in evaluation.notices}
 
 
@@ -52,7 +51,7 @@ def test_weights_count_where_the_test_set_has_them():
 def test_predictions_are_the_original_labels(labels, learner):
     frame = mixed(20).assign(y=labels * 10)
     job = finished(frame, {"learner": learner, **({"max_iter": 2} if learner == "mlp" else {})})
-    predictions = predict(job.study.plan, job.g, job.study.table.data).predictions
+    predictions = predict(job.job_data.plan, job.g, job.job_data.table.data).predictions
     assert predictions == job.g.predict(frame).tolist()
     assert {repr(label) for label in predictions} <= set(map(repr, labels))
 
@@ -60,7 +59,7 @@ def test_predictions_are_the_original_labels(labels, learner):
 def test_a_value_that_overflows_is_refused():
     job = finished(mixed(), {"learner": "ridge", "transform": "quadratic"})
     with pytest.raises(InvalidInput, match="far out of range"):
-        predict(job.study.plan, job.g, table_from_frame(mixed().assign(a=1e300)).data)
+        predict(job.job_data.plan, job.g, table_from_frame(mixed().assign(a=1e300)).data)
 
 
 def test_a_test_part_is_split_off_at_random_or_by_stratum_group_or_time():

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from foldwise.errors import InvalidInput
-from foldwise.planning import dry_run
+from foldwise.planning.dry_run import dry_run
 from foldwise.planning.plan import Plan, plan_job
 from foldwise.schemas.limits import Limits
-from tests.jobs import mixed, study_of
+from tests.jobs import job_data_of, mixed
 
 ROWS = np.arange(120)
 TABLE = mixed(120).assign(
@@ -20,29 +20,29 @@ TABLE = mixed(120).assign(
 RIDGE = [{"learner": "ridge"}]
 
 
-def codes(study):
-    return {notice.column: notice.code for notice in study.plan.notices}
+def codes(job_data):
+    return {notice.column: notice.code for notice in job_data.plan.notices}
 
 
 def test_columns_that_cannot_help_are_left_out_with_a_notice():
-    study = study_of(TABLE, target=" Y", exclude=["KIND"], weight_column="w")
-    assert study.plan.features == ["a", "place", "b"]
+    job_data = job_data_of(TABLE, target=" Y", exclude=["KIND"], weight_column="w")
+    assert job_data.plan.features == ["a", "place", "b"]
     left_out = dict.fromkeys(["same", "remark", "joined"], "column_left_out")
-    assert codes(study) == {**left_out, "customer_id": "id_column"}
+    assert codes(job_data) == {**left_out, "customer_id": "id_column"}
 
 
 def test_named_features_keep_the_datasets_order_and_may_be_an_id():
-    study = study_of(TABLE, features=["customer_id", "b", "A"])
-    assert (study.plan.features, codes(study)) == (["a", "b", "customer_id"], {})
+    job_data = job_data_of(TABLE, features=["customer_id", "b", "A"])
+    assert (job_data.plan.features, codes(job_data)) == (["a", "b", "customer_id"], {})
 
 
 def test_the_filled_spec_repeats_the_plan():
-    study = study_of(TABLE, target="kind", validation={"scheme": "holdout"})
-    spec = study.spec
+    job_data = job_data_of(TABLE, target="kind", validation={"scheme": "holdout"})
+    spec = job_data.spec
     assert (spec.task, spec.metric, spec.positive_label) == ("classification", "error_rate", "mid")
     assert (spec.validation.fraction, spec.validation.stratify) == (0.2, True)
-    again = plan_job(Plan.model_validate_json(study.plan.model_dump_json()).spec, study.table)
-    assert (again.spec, again.candidates) == (spec, study.plan.candidates)
+    again = plan_job(Plan.model_validate_json(job_data.plan.model_dump_json()).spec, job_data.table)
+    assert (again.spec, again.candidates) == (spec, job_data.plan.candidates)
 
 
 @pytest.mark.parametrize(
@@ -58,20 +58,20 @@ def test_the_filled_spec_repeats_the_plan():
     ],
 )
 def test_the_positive_label(labels, given, expected):
-    assert study_of(mixed().assign(y=labels * 20), positive_label=given).spec.positive_label == expected
+    assert job_data_of(mixed().assign(y=labels * 20), positive_label=given).spec.positive_label == expected
 
 
 @pytest.mark.parametrize("spec", [{}, {"target": "kind"}, {"target": "kind", "metric": "log_loss"}])
 def test_the_default_grid_spans_the_families(spec):
-    learners = {params["learner"] for params in study_of(TABLE, **spec).plan.candidates}
+    learners = {params["learner"] for params in job_data_of(TABLE, **spec).plan.candidates}
     assert learners > {"constant", "knn", "decision_tree", "logistic_regression" if spec else "ridge"}
 
 
 def test_the_default_grid_leaves_out_what_cannot_run():
-    assert "knn" not in {params["learner"] for params in study_of(TABLE, weight_column="w").plan.candidates}
-    tiny = study_of(mixed(5), validation={"scheme": "loo"})
+    assert "knn" not in {params["learner"] for params in job_data_of(TABLE, weight_column="w").plan.candidates}
+    tiny = job_data_of(mixed(5), validation={"scheme": "loo"})
     assert max(params.get("n_neighbors", 0) for params in tiny.plan.candidates) < 4
-    forward = study_of(mixed(90), validation={"scheme": "time_series"})
+    forward = job_data_of(mixed(90), validation={"scheme": "time_series"})
     assert max(params.get("n_neighbors", 0) for params in forward.plan.candidates) < 15
 
 
@@ -79,11 +79,11 @@ def test_rows_of_weight_zero_cannot_stand_in_for_rows():
     late = mixed(classes=2).assign(w=[0] * 20 + [1, 2] * 20)
     spec = {"weight_column": "w", "candidates": RIDGE}
     with pytest.raises(InvalidInput, match="every training row of some split"):
-        study_of(late, validation={"scheme": "time_series"}, **spec)
+        job_data_of(late, validation={"scheme": "time_series"}, **spec)
     with pytest.raises(InvalidInput, match="no fold has them"):
-        study_of(late.assign(w=(late.y == "low") * 1), metric="roc_auc", **spec)
+        job_data_of(late.assign(w=(late.y == "low") * 1), metric="roc_auc", **spec)
     unshuffled = {"folds": 3, "shuffle": False, "stratify": False}
-    assert "weightless_fold" in codes(study_of(late, validation=unshuffled, **spec)).values()
+    assert "weightless_fold" in codes(job_data_of(late, validation=unshuffled, **spec)).values()
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_rows_of_weight_zero_cannot_stand_in_for_rows():
 )
 def test_a_spec_that_cannot_run_is_refused_with_its_field_and_a_remedy(spec, field, words):
     with pytest.raises(InvalidInput) as refusal:
-        study_of(TABLE, **{"candidates": RIDGE, **spec})
+        job_data_of(TABLE, **{"candidates": RIDGE, **spec})
     assert refusal.value.field == field
     assert words in refusal.value.message
 
@@ -133,8 +133,8 @@ def test_too_many_terms_are_counted_and_not_made():
     wide = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 51))).rename(columns={50: "y"})
     block = {"learner": "ridge", "transform": "polynomial", "degree": 10}
     with pytest.raises(InvalidInput, match="75,394,027,565 terms, and the limit is 20,000"):
-        study_of(wide, candidates=[block])
-    assert study_of(wide, candidates=[{**block, "terms": 60}]).plan.candidates
+        job_data_of(wide, candidates=[block])
+    assert job_data_of(wide, candidates=[{**block, "terms": 60}]).plan.candidates
 
 
 @pytest.mark.parametrize(
@@ -147,23 +147,23 @@ def test_too_many_terms_are_counted_and_not_made():
 )
 def test_limits_refuse_before_any_fit(limits, learner, words):
     with pytest.raises(InvalidInput, match=words):
-        study_of(TABLE, Limits(**limits), candidates=[{"learner": learner}])
+        job_data_of(TABLE, Limits(**limits), candidates=[{"learner": learner}])
 
 
 def test_a_default_grid_with_no_room_for_any_model_is_refused():
     with pytest.raises(InvalidInput, match="the limit is 3"):
-        study_of(mixed(), Limits(max_terms=3))
+        job_data_of(mixed(), Limits(max_terms=3))
 
 
 def test_too_many_splits_to_deal_are_refused():
     with pytest.raises(InvalidInput, match="1,000,000 splits of 1,000 rows"):
-        study_of(mixed(1000), candidates=RIDGE, validation={"folds": 1000, "repeats": 1000})
+        job_data_of(mixed(1000), candidates=RIDGE, validation={"folds": 1000, "repeats": 1000})
 
 
 def test_a_dry_run_shows_candidates_splits_fits_and_solvers():
     blocks = [{"learner": "ridge", "alpha": [1, 2, 3]}, {"learner": "decision_tree"}]
-    study = study_of(TABLE, candidates=blocks, validation={"scheme": "time_series", "folds": 2})
-    shown = dry_run(study.plan, study.table)
+    job_data = job_data_of(TABLE, candidates=blocks, validation={"scheme": "time_series", "folds": 2})
+    shown = dry_run(job_data.plan, job_data.table)
     assert [(split.train, split.validation) for split in shown.splits] == [(40, 40), (80, 40)]
     assert (len(shown.candidates), shown.fits) == (4, 8)
     assert sorted(index for group in shown.groups for index in group.candidates) == [0, 1, 2, 3]

@@ -24,7 +24,7 @@ AWKWARD = [
 
 class Finished(jobs.Finished):
     def html(self, dataset="table.csv", **context) -> str:
-        return render_report(self.study, self.conclusion, self.evidence, self.g, Context(dataset, **context))
+        return render_report(self.job_data, self.conclusion, self.history, self.g, Context(dataset, **context))
 
 
 def finished(frame: pd.DataFrame, **spec) -> Finished:

@@ -46,7 +46,7 @@ def small():
 
 
 def test_it_opens_with_the_verdict(regression, page):
-    first, found = page.all("section")[0], verdict(regression.conclusion.result, regression.study.spec)
+    first, found = page.all("section")[0], verdict(regression.conclusion.result, regression.job_data.spec)
     assert all(sentence in first.text for sentence in (found.model, found.expect, found.baseline))
     assert "95% interval" in found.expect
 
@@ -100,7 +100,7 @@ def test_every_learner_shows_what_it_relies_on(learner):
     quick = {"n_estimators": 5, "max_iter": 20, "T": 50, "alpha": 0.01, "learning_rate_init": 0.05}
     keys = {key.name: quick[key.name] for key in LEARNERS[learner].parameters if key.name in quick}
     job = finished(generated(classes=2), candidates=[{"learner": learner, **keys}], validation={"scheme": "holdout"})
-    found = reliance(job.study, job.g, job.conclusion.result.best.params, job.study.rows)
+    found = reliance(job.job_data, job.g, job.conclusion.result.best.params, job.job_data.rows)
     if learner == "constant":
         assert (found.plots, found.note) == ([], "g is a constant: it reads no column.")
     else:
@@ -109,8 +109,8 @@ def test_every_learner_shows_what_it_relies_on(learner):
 
 def test_the_spec_in_the_page_repeats_the_job(regression, page):
     spec = Spec.model_validate(json.loads(page.all("pre")[0].text))
-    assert plan_job(spec, regression.study.table).spec == regression.study.spec
-    assert regression.study.table.profile.content_hash in page.by_id("repeat").text
+    assert plan_job(spec, regression.job_data.table).spec == regression.job_data.spec
+    assert regression.job_data.table.profile.content_hash in page.by_id("repeat").text
 
 
 def test_the_confusion_matrix_and_roc_are_those_of_scikit_learns_held_out_predictions():

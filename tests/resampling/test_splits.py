@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn import model_selection as sk
 
 from foldwise.analysis.out_of_fold import held_out_table
-from tests.jobs import finished, mixed, splits_of, study_of
+from tests.jobs import finished, job_data_of, mixed, splits_of
 
 RANDOM = np.random.default_rng(2)
 KEYS = {"family": RANDOM.choice(list("abcdefghijkl"), 60), "day": RANDOM.integers(0, 23, 60), "part": np.arange(60) % 4}
@@ -46,18 +46,18 @@ def listed(splits):
 def test_splits_equal_those_of_scikit_learn(validation, classes, grouped, splitter):
     table = mixed(classes=classes).assign(**KEYS)
     group = "family" if grouped else None
-    study = study_of(table, validation=validation, group_column=group, seed=11, candidates=CONSTANT)
-    assert listed(splits_of(study)) == listed(splitter.split(table, table.y, table.family if grouped else None))
-    assert group not in study.plan.features
+    job_data = job_data_of(table, validation=validation, group_column=group, seed=11, candidates=CONSTANT)
+    assert listed(splits_of(job_data)) == listed(splitter.split(table, table.y, table.family if grouped else None))
+    assert group not in job_data.plan.features
 
 
 @pytest.mark.parametrize(("classes", "shuffle"), [(0, True), (3, True), (3, False)])
 def test_a_holdout_is_train_test_split(classes, shuffle):
     table = mixed(classes=classes)
-    study = study_of(table, validation={"scheme": "holdout", "shuffle": shuffle}, seed=11, candidates=CONSTANT)
+    job_data = job_data_of(table, validation={"scheme": "holdout", "shuffle": shuffle}, seed=11, candidates=CONSTANT)
     strata = table.y if classes and shuffle else None
     expected = sk.train_test_split(np.arange(60), test_size=0.2, shuffle=shuffle, stratify=strata, **SEED)
-    assert listed(splits_of(study)) == listed([expected])
+    assert listed(splits_of(job_data)) == listed([expected])
 
 
 def test_time_series_splits_the_distinct_times():
@@ -68,22 +68,26 @@ def test_time_series_splits_the_distinct_times():
         [np.flatnonzero(table.day.isin(times[side])) for side in split]
         for split in sk.TimeSeriesSplit(3, gap=1).split(times)
     ]
-    assert listed(splits_of(study_of(table, validation=validation, candidates=CONSTANT))) == listed(expected)
+    assert listed(splits_of(job_data_of(table, validation=validation, candidates=CONSTANT))) == listed(expected)
 
 
 def test_served_splits_count_the_datasets_rows_past_a_missing_target():
     table = mixed(7)
     table.loc[1, "y"] = np.nan
-    study = study_of(table, validation={"folds": 3, "shuffle": False}, candidates=CONSTANT)
-    assert study.describe_split(0).model_dump() == {"validation": [0, 2], "train": None}
-    assert study.fold_table().to_pydict() == {"row": [0, 2, 3, 4, 5, 6], "repeat": [0] * 6, "fold": [0, 0, 1, 1, 2, 2]}
-    assert "missing_target" in [notice.code for notice in study.plan.notices]
+    job_data = job_data_of(table, validation={"folds": 3, "shuffle": False}, candidates=CONSTANT)
+    assert job_data.describe_split(0).model_dump() == {"validation": [0, 2], "train": None}
+    assert job_data.fold_table().to_pydict() == {
+        "row": [0, 2, 3, 4, 5, 6],
+        "repeat": [0] * 6,
+        "fold": [0, 0, 1, 1, 2, 2],
+    }
+    assert "missing_target" in [notice.code for notice in job_data.plan.notices]
 
 
 def test_a_sample_leaves_out_that_many_different_rows():
-    study = study_of(mixed(), validation={"scheme": "loo", "sample": 9}, candidates=CONSTANT)
-    assert [(len(train), len(held)) for train, held in splits_of(study)] == [(59, 1)] * 9
-    assert len(set(study.splits.held)) == 9
+    job_data = job_data_of(mixed(), validation={"scheme": "loo", "sample": 9}, candidates=CONSTANT)
+    assert [(len(train), len(held)) for train, held in splits_of(job_data)] == [(59, 1)] * 9
+    assert len(set(job_data.splits.held)) == 9
 
 
 SCHEMES = st.sampled_from(
@@ -105,7 +109,7 @@ def test_no_row_group_or_future_time_is_on_both_sides(validation, grouped, class
     table = mixed(80, classes, seed).assign(family=random.integers(0, 60, 80), day=random.integers(0, 30, 80))
     group = "family" if grouped else None
     for train, held in splits_of(
-        study_of(table, validation=validation, group_column=group, seed=seed, candidates=CONSTANT)
+        job_data_of(table, validation=validation, group_column=group, seed=seed, candidates=CONSTANT)
     ):
         assert len(train)
         assert not set(train) & set(held)
@@ -127,12 +131,14 @@ def test_a_folds_validation_rows_change_nothing_that_is_fitted_for_it(seed, solv
         ],
     )
     before = finished(table, *blocks, seed=seed, solver=solver)
-    probe, *others = before.study.splits.validation(1)
+    probe, *others = before.job_data.splits.validation(1)
     changed = table.copy()
     changed.loc[others, ["a", "b", "y"]] = np.random.default_rng(seed).normal(30, 20, (len(others), 3))
     changed.loc[others, "place"] = "elsewhere"
     after = finished(changed, *blocks, seed=seed, solver=solver)
     for index in range(len(before.by_index)):
-        held = (held_out_table(job.study, job.evidence, index).to_pandas().set_index("row") for job in (before, after))
+        held = (
+            held_out_table(job.job_data, job.history, index).to_pandas().set_index("row") for job in (before, after)
+        )
         first, second = (rows.predicted[probe] for rows in held)
         assert first == pytest.approx(second, rel=1e-7), before.by_index[index].params

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from foldwise.execution import results
-from tests.jobs import finished, mixed, study_of
+from tests.jobs import finished, job_data_of, mixed
 
 
 def test_a_column_of_floats_without_gaps_is_not_copied():
-    study = study_of(mixed(), candidates=[{"learner": "ridge"}])
-    assert np.shares_memory(study.problem.columns[0], study.table.data["a"].to_numpy())
-    assert study.problem.incomplete.tolist() == [1]
+    job_data = job_data_of(mixed(), candidates=[{"learner": "ridge"}])
+    assert np.shares_memory(job_data.training_data.columns[0], job_data.table.data["a"].to_numpy())
+    assert job_data.training_data.incomplete.tolist() == [1]
 
 
 @pytest.mark.parametrize("without_target", [0, 25])

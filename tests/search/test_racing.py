@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from foldwise.learners import LEARNERS
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.schemas.spec import Spec
 from foldwise.search.run import run_search
@@ -18,17 +18,17 @@ def parabola(rows=300, noise=0.3):
     return pd.DataFrame({"x": x, "y": x**2 + noise * random.normal(size=rows)})
 
 
-def study_of(frame, blocks=(CURVES,), **keys):
+def job_data_of(frame, blocks=(CURVES,), **keys):
     table = table_from_frame(frame)
     spec = Spec.model_validate({"target": "y", "candidates": list(blocks), "racing": True, **keys})
-    return Study(plan_job(spec, table), table)
+    return JobData(plan_job(spec, table), table)
 
 
 def run(*job, **keys):
     """The conclusion, its candidates by index, and how many splits each ran on."""
-    conclusion, evidence = run_search(study_of(*job, **keys))
+    conclusion, history = run_search(job_data_of(*job, **keys))
     candidates, splits = sorted(conclusion.candidates, key=lambda c: c.index), np.zeros(len(conclusion.candidates))
-    for part in (part for record in evidence.records for part in record.unit.parts if part.arena == "main"):
+    for part in (part for record in history.records for part in record.unit.parts if part.resampling == "main"):
         splits[part.indexes] += len(part.block)
     return conclusion, candidates, splits.tolist()
 
@@ -77,7 +77,7 @@ def test_exact_ties_all_finish_so_that_the_simplest_wins():
 
 def test_a_fit_that_blows_up_on_one_row_is_dropped_though_its_spread_is_huge():
     frame, block = parabola(), {"learner": "linear_regression", "transform": "polynomial", "degree": [2, 9]}
-    frame.loc[study_of(frame).splits.validation(0)[0]] = [6.0, 36.0]
+    frame.loc[job_data_of(frame).splits.validation(0)[0]] = [6.0, 36.0]
     _, candidates, splits = run(frame, [block])
     assert splits == [10, 3]
     assert "could not end below" in candidates[1].error
@@ -94,8 +94,8 @@ def test_one_se_keeps_a_simpler_candidate_that_is_surely_but_slightly_worse():
 
 
 def test_those_beaten_by_a_leader_that_fails_later_come_back(monkeypatch):
-    study, fit = study_of(parabola(305)), LEARNERS["knn"].fit
-    assert [len(study.splits.train(split)) for split in (4, 5)] == [274, 275]
+    job_data, fit = job_data_of(parabola(305)), LEARNERS["knn"].fit
+    assert [len(job_data.splits.train(split)) for split in (4, 5)] == [274, 275]
 
     def failing_late(training, params):
         if len(training.y) == 275:

@@ -9,26 +9,26 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_validate
 from foldwise.analysis.leaderboard import standings
 from foldwise.errors import SearchFailed
 from foldwise.execution.running import run_unit
-from foldwise.execution.units import Evidence, Outcome, Record, Round, Unit
+from foldwise.execution.units import History, Outcome, Record, Round, Unit
 from foldwise.search.run import MemoryArtifacts
 from foldwise.search.step import next_step
-from tests.jobs import finished, mixed, study_of
+from tests.jobs import finished, job_data_of, mixed
 from tests.oracle import pipeline
 
 ALPHAS = [0.01, 1, 10, 100]
 GRID = [{"learner": "ridge", "alpha": ALPHAS}, {"learner": "decision_tree", "max_depth": [1, 3]}]
 
 
-def drive(study, fate=lambda unit: None):
+def drive(job_data, fate=lambda unit: None):
     """Run each round backwards and through JSON, as workers may; `fate` can stand in for a unit's outcome."""
-    evidence = Evidence([], MemoryArtifacts())
-    while isinstance(step := next_step(study, evidence), Round):
+    history = History([], MemoryArtifacts())
+    while isinstance(step := next_step(job_data, history), Round):
         assert step.units
         units = [Unit.model_validate_json(unit.model_dump_json()) for unit in step.units]
-        outcomes = [fate(unit) or run_unit(study, unit, evidence.artifacts) for unit in reversed(units)]
+        outcomes = [fate(unit) or run_unit(job_data, unit, history.artifacts) for unit in reversed(units)]
         stored = [Outcome.model_validate_json(outcome.model_dump_json()) for outcome in reversed(outcomes)]
-        evidence.records.extend(map(Record, units, stored))
-    return step, evidence
+        history.records.extend(map(Record, units, stored))
+    return step, history
 
 
 def holds(unit, **keys):
@@ -89,13 +89,13 @@ def test_a_job_whose_candidates_all_fail_says_why():
 
 def test_the_order_in_which_units_run_changes_no_bit():
     job = finished(mixed(), *GRID, refine=True, nested=True)
-    conclusion, _ = drive(study_of(mixed(), candidates=GRID, validation={"folds": 3}, refine=True, nested=True))
+    conclusion, _ = drive(job_data_of(mixed(), candidates=GRID, validation={"folds": 3}, refine=True, nested=True))
     assert (conclusion.result, conclusion.candidates) == (job.result, job.conclusion.candidates)
 
 
 def test_a_candidate_that_kills_its_process_fails_and_its_neighbours_do_not():
-    study = study_of(mixed(), candidates=GRID, validation={"folds": 3})
-    conclusion, _ = drive(study, lambda unit: holds(unit, alpha=10) and Outcome(lost="It passed the time limit"))
+    job_data = job_data_of(mixed(), candidates=GRID, validation={"folds": 3})
+    conclusion, _ = drive(job_data, lambda unit: holds(unit, alpha=10) and Outcome(lost="It passed the time limit"))
     for candidate in conclusion.candidates:
         undisturbed = finished(mixed(), *GRID).by_index[candidate.index].e_cv
         guilty = candidate.params.get("alpha") == 10
@@ -106,7 +106,7 @@ def test_a_candidate_that_kills_its_process_fails_and_its_neighbours_do_not():
 
 def test_a_g_that_cannot_be_fitted_fails_the_job():
     with pytest.raises(SearchFailed, match="could not be fitted to all rows: no memory"):
-        drive(study_of(mixed(), candidates=GRID), lambda unit: unit.refit and Outcome(lost="no memory"))
+        drive(job_data_of(mixed(), candidates=GRID), lambda unit: unit.refit and Outcome(lost="no memory"))
 
 
 def test_a_spent_time_budget_ends_with_the_candidates_that_finished():
@@ -117,18 +117,20 @@ def test_a_spent_time_budget_ends_with_the_candidates_that_finished():
 
 
 def test_the_leaderboard_so_far_shows_finished_candidates_first():
-    study = study_of(mixed(), candidates=[{"learner": "random_forest", "n_estimators": 5000}, GRID[0]])
+    job_data = job_data_of(mixed(), candidates=[{"learner": "random_forest", "n_estimators": 5000}, GRID[0]])
     artifacts = MemoryArtifacts()
-    units = [unit for unit in next_step(study, Evidence([], artifacts)).units if not holds(unit, n_estimators=5000)]
-    shown = standings(study.plan, [Record(unit, run_unit(study, unit, artifacts)) for unit in units])
+    units = [unit for unit in next_step(job_data, History([], artifacts)).units if not holds(unit, n_estimators=5000)]
+    shown = standings(job_data.plan, [Record(unit, run_unit(job_data, unit, artifacts)) for unit in units])
     expected = finished(mixed(), GRID[0], validation={}).conclusion.candidates
     assert [candidate.e_cv for candidate in shown] == pytest.approx([*(c.e_cv for c in expected), None])
     assert shown[-1].status == "pending"
 
 
 def test_a_job_of_several_seconds_has_ten_steps_or_more():
-    study = study_of(mixed(), candidates=[{"learner": "random_forest", "n_estimators": 200}], validation={"folds": 10})
-    assert len(next_step(study, Evidence([], MemoryArtifacts())).units) >= 10
+    job_data = job_data_of(
+        mixed(), candidates=[{"learner": "random_forest", "n_estimators": 200}], validation={"folds": 10}
+    )
+    assert len(next_step(job_data, History([], MemoryArtifacts())).units) >= 10
 
 
 def test_refining_finds_the_minimum_between_grid_points():

@@ -4,8 +4,8 @@ import numpy as np
 
 from foldwise.metrics.target import Target
 from foldwise.resampling.splits import Splits
-from foldwise.resampling.training_data import Problem
-from foldwise.solvers import Shape
+from foldwise.resampling.training_data import TrainingData
+from foldwise.solvers import JobShape
 
 TRAITS = [
     "plain",
@@ -49,7 +49,7 @@ def awkward_problem(random, trait, rows, classes):
         weights[random.integers(0, rows, 2)] = 0
     numbers = np.asfortranarray(_spoiled(random, traits, x))
     numbers.flags.writeable = codes.flags.writeable = y.flags.writeable = False
-    return Problem(numbers.T, codes, tuple((codes.max(axis=0) + 1).tolist()), Target(y, weights, classes), seed=3)
+    return TrainingData(numbers.T, codes, tuple((codes.max(axis=0) + 1).tolist()), Target(y, weights, classes), seed=3)
 
 
 def _spoiled(random, traits, x):
@@ -83,10 +83,10 @@ def _codes(random, traits, rows):
     return np.array([np.unique(column, return_inverse=True)[1] for column in columns], np.intp).reshape(-1, rows).T
 
 
-def awkward_splits(random, scheme, problem):
-    order = random.permutation(rows := len(problem))
+def awkward_splits(random, scheme, training_data):
+    order = random.permutation(rows := len(training_data))
     if scheme == "loo":
-        return Splits.of(rows, np.union1d(order[:6], _odd_rows(problem))[:, None])
+        return Splits.of(rows, np.union1d(order[:6], _odd_rows(training_data))[:, None])
     if scheme == "forward":
         edges = [rows * 2 // 3, rows * 5 // 6, rows]
         held = [np.arange(*pair) for pair in (edges[:2], edges[1:])]
@@ -96,26 +96,26 @@ def awkward_splits(random, scheme, problem):
     return Splits.of(rows, np.array_split(order, 3))
 
 
-def _odd_rows(problem):
+def _odd_rows(training_data):
     """Those whose leaving out changes the most: extremes, a gap, the lightest, and the rarest level and class."""
-    numbers, target = problem.columns.T, problem.target
+    numbers, target = training_data.columns.T, training_data.target
     rows = [*np.nanargmax(numbers[:, [0, -1]], axis=0), np.isnan(numbers[:, 0]).argmax()]
     rows += [] if target.weights is None else [target.weights.argmin()]
-    coded = [*problem.codes.T[:1], *([target.y] if target.classes else [])]
+    coded = [*training_data.codes.T[:1], *([target.y] if target.classes else [])]
     return rows + [np.bincount(codes)[codes].argmin() for codes in coded]
 
 
-def shape_of(problem, splits):
-    return Shape(
-        rows=len(problem),
+def shape_of(training_data, splits):
+    return JobShape(
+        rows=len(training_data),
         train=len(splits.train(0)),
         held=splits.sizes[0],
         splits=len(splits),
         complement=splits.training is None,
         single_rows=splits.single_rows,
-        numbers=len(problem.columns),
-        levels=sum(min(count, 100) for count in problem.levels),
-        incomplete=bool(len(problem.incomplete)),
-        classes=problem.target.classes,
-        weighted=problem.target.weights is not None,
+        numbers=len(training_data.columns),
+        levels=sum(min(count, 100) for count in training_data.levels),
+        incomplete=bool(len(training_data.incomplete)),
+        classes=training_data.target.classes,
+        weighted=training_data.target.weights is not None,
     )

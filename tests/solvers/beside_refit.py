@@ -6,11 +6,11 @@ from itertools import product
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from foldwise.metrics.prediction_format import Layout
+from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.target import Target
 from foldwise.resampling.splits import Splits
-from foldwise.resampling.training_data import Problem
-from foldwise.solvers import SOLVERS, Scope, Shape, Solved, groups_of, solve
+from foldwise.resampling.training_data import TrainingData
+from foldwise.solvers import SOLVERS, JobShape, Solved, SolverContext, groups_of, solve
 
 
 def grid(learner, **keys):
@@ -28,7 +28,7 @@ def messy(rows=90, classes=0, weighted=False, coarse=False, categories=True):
         y = np.digitize(y, np.quantile(y, np.arange(1, classes) / classes))
     numbers[random.random(rows) < 0.1, 2] = np.nan
     weights = random.uniform(0.2, 3, rows) if weighted else None
-    return Problem(numbers.T.copy(), codes, (4,) * categories, Target(y, weights, classes), seed=7)
+    return TrainingData(numbers.T.copy(), codes, (4,) * categories, Target(y, weights, classes), seed=7)
 
 
 @dataclass
@@ -43,28 +43,28 @@ class Both:
         np.testing.assert_array_equal(self.shared.converged, self.refit.converged)
 
 
-def both(problem, candidates, folds=2, held=None):
+def both(training_data, candidates, folds=2, held=None):
     """The candidates must form one group."""
-    rows, classes = len(problem), problem.target.classes
+    rows, classes = len(training_data), training_data.target.classes
     splits = Splits.of(rows, held or [np.arange(fold, rows, folds) for fold in range(folds)])
-    shape = Shape(
+    shape = JobShape(
         rows=rows,
         train=len(splits.train(0)),
         held=splits.sizes[0],
         splits=len(splits),
         complement=True,
         single_rows=splits.single_rows,
-        numbers=len(problem.columns),
-        levels=sum(problem.levels),
-        incomplete=bool(len(problem.incomplete)),
+        numbers=len(training_data.columns),
+        levels=sum(training_data.levels),
+        incomplete=bool(len(training_data.incomplete)),
         classes=classes,
-        weighted=problem.target.weights is not None,
+        weighted=training_data.target.weights is not None,
     )
     [(solver, _)] = groups_of(dict(enumerate(candidates)), shape)
     assert solver.cost(candidates, shape).per_split > 0
-    scope = Scope(problem, splits, Layout(classes, ranked=classes == 2))
+    context = SolverContext(training_data, splits, PredictionFormat(classes, ranked=classes == 2))
     with threadpool_limits(1):
         solved = [
-            solve(way, scope, candidates, range(len(splits)), lambda _: None) for way in (solver, SOLVERS["refit"])
+            solve(way, context, candidates, range(len(splits)), lambda _: None) for way in (solver, SOLVERS["refit"])
         ]
     return Both(solver.name, *solved)

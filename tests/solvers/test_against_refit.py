@@ -7,8 +7,8 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from foldwise.learners import learner_of
-from foldwise.metrics.prediction_format import Layout
-from foldwise.solvers import SOLVERS, Scope, groups_of, solve
+from foldwise.metrics.prediction_format import PredictionFormat
+from foldwise.solvers import SOLVERS, SolverContext, groups_of, solve
 from tests.solvers.awkward import TRAITS, awkward_problem, awkward_splits, shape_of
 from tests.solvers.beside_refit import grid
 
@@ -100,10 +100,10 @@ def case_of(name, trait, seed):
     """A scope, and a group that the registry gives to the solver. Draws that it would not be given are passed over."""
     trial, random = TRIALS[name], np.random.default_rng([seed, TRAITS.index(trait)])
     for _ in range(20):
-        problem = awkward_problem(random, trait, drawn(random, trial.rows), drawn(random, trial.classes))
-        splits = awkward_splits(random, drawn(random, trial.schemes), problem)
+        training_data = awkward_problem(random, trait, drawn(random, trial.rows), drawn(random, trial.classes))
+        splits = awkward_splits(random, drawn(random, trial.schemes), training_data)
         shape, block = (
-            shape_of(problem, splits),
+            shape_of(training_data, splits),
             trial.blocks[(seed * len(TRAITS) + TRAITS.index(trait)) % len(trial.blocks)],
         )
         learner, keys = learner_of(block), drawn(random, trial.preparations[: 4 if trait == "wide" else None])
@@ -116,12 +116,14 @@ def case_of(name, trait, seed):
         if groups:
             group = [candidates[index] for index in max(groups, key=len)]
             assert SOLVERS[name].cost(group, shape).per_split > 0
-            return Scope(problem, splits, Layout(shape.classes, ranked=shape.classes == 2)), group
+            return SolverContext(
+                training_data, splits, PredictionFormat(shape.classes, ranked=shape.classes == 2)
+            ), group
     return None
 
 
-def solved_by(name, scope, group):
-    return solve(SOLVERS[name], scope, group, range(len(scope.splits)), lambda _: None)
+def solved_by(name, context, group):
+    return solve(SOLVERS[name], context, group, range(len(context.splits)), lambda _: None)
 
 
 def gap(ours, theirs):
@@ -150,10 +152,16 @@ def test_a_solver_equals_refit_and_answers_most_of_its_work(name):
 @pytest.mark.parametrize("name", [name for name in SOLVERS if name != "refit"])
 def test_a_unit_gives_the_same_bits_whatever_its_process_ran_before(name):
     for trait in ("plain", "missing"):
-        (scope, group), solver = case_of(name, trait, 0), SOLVERS[name]
-        first, rest = range(1), range(1, len(scope.splits))
+        (context, group), solver = case_of(name, trait, 0), SOLVERS[name]
+        first, rest = range(1), range(1, len(context.splits))
         with threadpool_limits(1):
-            solve(solver, scope, group, first, lambda _: None)
-            second_unit = solve(solver, scope, group, rest, lambda _: None)
-            first_unit = solve(solver, Scope(scope.problem, scope.splits, scope.layout), group, rest, lambda _: None)
+            solve(solver, context, group, first, lambda _: None)
+            second_unit = solve(solver, context, group, rest, lambda _: None)
+            first_unit = solve(
+                solver,
+                SolverContext(context.training_data, context.splits, context.prediction_format),
+                group,
+                rest,
+                lambda _: None,
+            )
         np.testing.assert_array_equal(second_unit.held, first_unit.held)

@@ -6,7 +6,7 @@ import pytest
 from scipy.linalg.blas import ddot
 
 from foldwise.metrics.target import Target
-from foldwise.resampling.training_data import Problem
+from foldwise.resampling.training_data import TrainingData
 from foldwise.solvers import kernel_loops, kernels
 from tests.solvers.beside_refit import both, grid, messy
 
@@ -23,8 +23,8 @@ KERNELS = [
 @pytest.mark.parametrize("kernel", KERNELS, ids=str)
 def test_each_cost_takes_the_path_of_its_own_fit(kernel, classes):
     other = {"class_weight": [None, "balanced"]} if classes else {"epsilon": [0.1, 0.5]}
-    problem = messy(150, classes, weighted=classes != 2, coarse=classes == 2)
-    found = both(problem, grid("svm", C=[0.1, 5.0], **other, **kernel))
+    training_data = messy(150, classes, weighted=classes != 2, coarse=classes == 2)
+    found = both(training_data, grid("svm", C=[0.1, 5.0], **other, **kernel))
     assert found.solver == "kernel"
     assert found.shared.answered.all()
     found.agree(1e-12)
@@ -37,9 +37,9 @@ def test_a_fit_cut_short_is_unconverged():
 
 
 def test_rows_of_no_weight_are_left_to_refit():
-    problem = messy(classes=2)
-    problem = replace(problem, target=replace(problem.target, weights=np.arange(90.0) % 5))
-    found = both(problem, grid("svm", C=[1.0, 2.0]))
+    training_data = messy(classes=2)
+    training_data = replace(training_data, target=replace(training_data.target, weights=np.arange(90.0) % 5))
+    found = both(training_data, grid("svm", C=[1.0, 2.0]))
     assert not found.shared.answered.any()
     found.agree()
 
@@ -54,8 +54,10 @@ def test_no_matrix_passes_the_memory_bound(monkeypatch):
 
 
 def test_a_score_of_exactly_zero_predicts_as_in_libsvm():
-    problem = Problem([np.array([0.0, -1, 1])], np.empty((3, 0), np.intp), (), Target(np.array([0, 0, 1]), None, 2), 0)
-    found = both(problem, grid("svm", kernel="linear", C=[1.0, 2.0]), held=[[0]])
+    training_data = TrainingData(
+        [np.array([0.0, -1, 1])], np.empty((3, 0), np.intp), (), Target(np.array([0, 0, 1]), None, 2), 0
+    )
+    found = both(training_data, grid("svm", kernel="linear", C=[1.0, 2.0]), held=[[0]])
     assert not found.shared.held[:, 1].any()
     found.agree()
 

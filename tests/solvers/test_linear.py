@@ -10,16 +10,16 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from foldwise.metrics.prediction_format import Layout
+from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.target import Target
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.resampling.splits import Splits
-from foldwise.resampling.training_data import Problem
+from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.schemas.spec import Spec
-from foldwise.solvers import SOLVERS, Scope, solve
+from foldwise.solvers import SOLVERS, SolverContext, solve
 from foldwise.solvers.linear.likelihood import Likelihood
 from foldwise.solvers.linear.mild import MildPenalties
 from foldwise.solvers.linear.moments import Systems
@@ -32,22 +32,26 @@ from tests.solvers.test_against_refit import gap
 
 def problem_of(numbers, y, classes=0, codes=None):
     codes = np.empty((len(y), 0), np.intp) if codes is None else codes
-    return Problem(numbers.T.copy(), codes, tuple(codes.max(axis=0) + 1), Target(y, None, classes), seed=0)
+    return TrainingData(numbers.T.copy(), codes, tuple(codes.max(axis=0) + 1), Target(y, None, classes), seed=0)
 
 
-def each_row(problem):
-    rows = len(problem)
-    return Scope(problem, Splits(rows, np.arange(rows), np.arange(rows + 1)), Layout(problem.target.classes))
+def each_row(training_data):
+    rows = len(training_data)
+    return SolverContext(
+        training_data,
+        Splits(rows, np.arange(rows), np.arange(rows + 1)),
+        PredictionFormat(training_data.target.classes),
+    )
 
 
-def solved(name, scope, group, block=None):
-    return solve(SOLVERS[name], scope, group, block or range(len(scope.splits)), lambda _: None)
+def solved(name, context, group, block=None):
+    return solve(SOLVERS[name], context, group, block or range(len(context.splits)), lambda _: None)
 
 
 def real_problem(file, target, **keys):
     table = read_table(shared_path(f"data/wild/{file}"), ReadOptions(), Limits())
     spec = Spec.model_validate({"target": target, "candidates": [{"learner": "constant"}], **keys})
-    return Study(plan_job(spec, table, Limits()), table).problem
+    return JobData(plan_job(spec, table, Limits()), table).training_data
 
 
 @pytest.fixture(scope="module")
@@ -66,17 +70,17 @@ def test_ames_is_served_despite_exact_collinearity_and_levels_seen_once(ames):
 
 def test_ames_is_served_under_leave_one_out(ames):
     once = next(np.bincount(codes)[codes].argmin() for codes in ames.codes.T if np.bincount(codes).min() == 1)
-    scope, group = each_row(ames), grid("ridge", alpha=[1e-3, 10])
-    ours = solved("leave_one_out", scope, group)
+    context, group = each_row(ames), grid("ridge", alpha=[1e-3, 10])
+    ours = solved("leave_one_out", context, group)
     assert ours.answered.all()
     for row in (int(once), 7):
-        theirs = solved("refit", scope, group, range(row, row + 1))
+        theirs = solved("refit", context, group, range(row, row + 1))
         np.testing.assert_allclose(ours.held[..., row], theirs.held[..., 0], rtol=1e-8)
 
 
 def test_telco_is_served_by_the_logistic_path():
-    problem = real_problem("Telco-Customer-Churn.csv", "Churn")
-    found = both(problem, grid("logistic_regression", C=[1e-3, 1, 1e3]), folds=3)
+    training_data = real_problem("Telco-Customer-Churn.csv", "Churn")
+    found = both(training_data, grid("logistic_regression", C=[1e-3, 1, 1e3]), folds=3)
     assert found.solver == "logistic_path"
     assert found.shared.answered.all()
     found.agree(1e-5)
@@ -86,8 +90,8 @@ def test_telco_is_served_by_the_logistic_path():
 def test_logistic_folds_that_borrow_from_a_fit_to_all_rows_reach_their_own_minimum(regularizer):
     random = np.random.default_rng(0)
     x = random.lognormal(sigma=0.5, size=(9_000, 12))
-    problem = problem_of(x, (x[:, 0] - x[:, 1] + random.normal(size=len(x)) > 0.5) * 1, classes=2)
-    found = both(problem, grid("logistic_regression", C=[3e-3, 0.1, 1e4], regularizer=regularizer), folds=3)
+    training_data = problem_of(x, (x[:, 0] - x[:, 1] + random.normal(size=len(x)) > 0.5) * 1, classes=2)
+    found = both(training_data, grid("logistic_regression", C=[3e-3, 0.1, 1e4], regularizer=regularizer), folds=3)
     assert found.shared.answered.all()
     assert gap(found.shared.held, found.refit.held) < 1e-5
 
@@ -103,9 +107,9 @@ def test_rough_first_gradients_do_not_move_a_logistic_minimum(noise, unit, monke
     x = random.normal(size=(6_000, 30))
     y = (x[:, 0] - x[:, 1] + noise * random.normal(size=len(x)) > 0.5) * 1
     weights = unit and unit * random.uniform(0.1, 2, len(x))
-    problem = replace(problem_of(x, y, classes=2), target=Target(y, weights, 2))
+    training_data = replace(problem_of(x, y, classes=2), target=Target(y, weights, 2))
     strengths = [(unit or 1) * strength for strength in (1e6, 100, 1, 1e-3)]
-    found = both(problem, grid("logistic_regression", **{"lambda": strengths}), folds=5)
+    found = both(training_data, grid("logistic_regression", **{"lambda": strengths}), folds=5)
     assert all(rough)
     assert found.shared.answered.all()
     assert gap(found.shared.held, found.refit.held) < 1e-5
@@ -128,9 +132,9 @@ def test_mild_penalties_that_share_their_rescaling_still_equal_refit(spread, uni
     random = np.random.default_rng(0)
     x = np.asfortranarray(random.lognormal(sigma=spread, size=(3_000, 6)))
     y = unit * (x[:, 0] + random.normal(size=3_000))
-    problem = Problem(x.T, np.empty((3_000, 0), np.intp), (), Target(y), seed=0)
+    training_data = TrainingData(x.T, np.empty((3_000, 0), np.intp), (), Target(y), seed=0)
     rows = np.unique([*x.argmax(axis=0), *range(10)])
-    found = both(problem, grid("ridge", alpha=list(np.logspace(-4, 2, 13))), held=rows[:, None].tolist())
+    found = both(training_data, grid("ridge", alpha=list(np.logspace(-4, 2, 13))), held=rows[:, None].tolist())
     assert (found.solver, found.shared.answered.all()) == ("leave_one_out", True)
     found.shared.held /= unit
     found.refit.held /= unit
@@ -142,24 +146,27 @@ def test_mild_penalties_that_share_their_rescaling_still_equal_refit(spread, uni
 def test_mild_and_strong_penalties_on_a_messy_table_both_equal_refit(classes, weighted, monkeypatch):
     served, fits = set(), MildPenalties.fits
     monkeypatch.setattr(MildPenalties, "fits", lambda own, *given: served.update(own.members) or fits(own, *given))
-    problem, alphas = messy(rows=200, classes=classes, weighted=weighted), [1e6, 0, *np.logspace(-3, 1.5, 10), 1e4]
-    rows = np.unique([*np.nanargmax(problem.columns, axis=1), *range(12)])
-    found = both(problem, grid("ridge", alpha=alphas), held=rows[:, None].tolist())
+    training_data, alphas = (
+        messy(rows=200, classes=classes, weighted=weighted),
+        [1e6, 0, *np.logspace(-3, 1.5, 10), 1e4],
+    )
+    rows = np.unique([*np.nanargmax(training_data.columns, axis=1), *range(12)])
+    found = both(training_data, grid("ridge", alpha=alphas), held=rows[:, None].tolist())
     assert set(range(1, 10)) <= served <= set(range(1, 12))
     assert found.shared.answered.all()
     found.agree(1e-9)
 
 
 def test_leave_one_out_takes_memory_in_proportion_to_the_rows_and_few_fits():
-    problem, fits = messy(rows=100_000), []
+    training_data, fits = messy(rows=100_000), []
     tracemalloc.start()
     ours = solve(
-        SOLVERS["leave_one_out"], each_row(problem), grid("ridge", alpha=[1, 100]), range(100_000), fits.append
+        SOLVERS["leave_one_out"], each_row(training_data), grid("ridge", alpha=[1, 100]), range(100_000), fits.append
     )
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert ours.answered.all()
-    assert peak < 1_000 * len(problem)
+    assert peak < 1_000 * len(training_data)
     assert len(fits) <= 3  # The medians that leaving out one row can give.
 
 
@@ -174,20 +181,20 @@ def test_leave_one_out_takes_memory_in_proportion_to_the_rows_and_few_fits():
     ],
 )
 def test_folds_come_from_one_pass_over_a_large_table(keys, monkeypatch):
-    problem, made, make = messy(rows=4_000, classes=3, weighted=True), [], Systems.of
-    numbers = np.log(problem.columns)
-    problem = replace(problem, columns=np.nan_to_num(numbers) if "transform" in keys else numbers)
+    training_data, made, make = messy(rows=4_000, classes=3, weighted=True), [], Systems.of
+    numbers = np.log(training_data.columns)
+    training_data = replace(training_data, columns=np.nan_to_num(numbers) if "transform" in keys else numbers)
     monkeypatch.setattr(Systems, "of", lambda *given: made.append(make(*given)) or made[-1])
-    found = both(problem, grid("ridge", alpha=[1, 300], **keys), folds=4)
+    found = both(training_data, grid("ridge", alpha=[1, 300], **keys), folds=4)
     assert [type(system) for system in made] == [MomentSystem] * 4
     assert found.shared.answered.all()
     found.agree(1e-9)
 
 
 def test_a_held_out_outlier_does_not_cost_the_other_rows_their_digits():
-    problem = messy(rows=4_000)
-    problem.columns[0, 0], problem.target.y[1] = 1e9, 1e12
-    found = both(problem, grid("ridge", alpha=[1, 300]), folds=4)
+    training_data = messy(rows=4_000)
+    training_data.columns[0, 0], training_data.target.y[1] = 1e9, 1e12
+    found = both(training_data, grid("ridge", alpha=[1, 300]), folds=4)
     assert found.shared.answered.all()
     np.testing.assert_allclose(found.shared.held, found.refit.held, rtol=1e-8)
 

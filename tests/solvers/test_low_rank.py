@@ -47,9 +47,9 @@ def test_a_long_ridge_path_on_an_awkward_table_equals_refit(ranks, classes):
     y = numbers[:, :5].sum(axis=1) + codes[:, 0] + random.normal(size=4_000)
     numbers = numbers * 10 ** random.uniform(-6, 6, 50) + 1e-3
     numbers[random.random(4_000) < 0.1, 2], codes[0] = np.nan, 3
-    problem = problem_of(numbers, (y > np.median(y)).astype(int) if classes else y + 1e4, classes, codes)
-    problem = replace(problem, target=replace(problem.target, weights=random.uniform(0.2, 3, 4_000)))
-    found = both(problem, grid("ridge", alpha=np.geomspace(1e-1, 1e2, 48).tolist()))
+    training_data = problem_of(numbers, (y > np.median(y)).astype(int) if classes else y + 1e4, classes, codes)
+    training_data = replace(training_data, target=replace(training_data.target, weights=random.uniform(0.2, 3, 4_000)))
+    found = both(training_data, grid("ridge", alpha=np.geomspace(1e-1, 1e2, 48).tolist()))
     assert len(ranks) == 2
     assert found.shared.answered.all()
     found.agree(1e-10)

@@ -7,9 +7,9 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 from foldwise.metrics.target import Target
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
-from foldwise.resampling.training_data import Problem
+from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.spec import Spec
 from foldwise.search.run import run_search
 from foldwise.solvers import neighbours
@@ -62,19 +62,21 @@ def test_more_neighbours_than_rows_fails_that_candidate_alone(classes):
 
 
 def test_distances_that_overflow_are_left_to_refit():
-    problem = messy()
-    found = both(replace(problem, columns=problem.columns * 1e160), grid("knn", n_neighbors=[1, 2], scale="none"))
+    training_data = messy()
+    found = both(
+        replace(training_data, columns=training_data.columns * 1e160), grid("knn", n_neighbors=[1, 2], scale="none")
+    )
     assert not found.shared.answered.any()
     found.agree()
 
 
 def test_sorted_rows_grow_the_log_up_to_its_bound(monkeypatch):
     line = np.arange(1_500.0) // 2
-    problem = Problem([line], np.empty((1_500, 0), np.intp), (), Target(np.sin(np.arange(1_500.0))), seed=0)
+    training_data = TrainingData([line], np.empty((1_500, 0), np.intp), (), Target(np.sin(np.arange(1_500.0))), seed=0)
     candidates, held = grid("knn", n_neighbors=[1, 2, 3], scale="none"), [np.arange(1_400, 1_500, 9)]
-    assert_one_search(both(problem, candidates, held=held))
+    assert_one_search(both(training_data, candidates, held=held))
     monkeypatch.setattr(neighbours, "_MAX_LOG_BYTES", 1_000)
-    bounded = both(problem, candidates, held=held)
+    bounded = both(training_data, candidates, held=held)
     assert not bounded.shared.answered.any()
     bounded.agree()
 
@@ -82,19 +84,21 @@ def test_sorted_rows_grow_the_log_up_to_its_bound(monkeypatch):
 def spread_out(rows, classes=0):
     random = np.random.default_rng(1)
     numbers, y = random.standard_t(3, (rows, 6)), random.integers(0, classes or 1_000, rows)
-    return Problem(numbers.T, np.empty((rows, 0), np.intp), (), Target(y if classes else y / 7, None, classes), seed=0)
+    return TrainingData(
+        numbers.T, np.empty((rows, 0), np.intp), (), Target(y if classes else y / 7, None, classes), seed=0
+    )
 
 
 @pytest.mark.parametrize("classes", [0, 3])
 @pytest.mark.parametrize("offset", [0, 30, 1e6])
 @pytest.mark.parametrize("twins", [0, 40])
 def test_a_large_table_gives_the_same_whether_screening_can_tell_or_not(classes, offset, twins):
-    problem = spread_out(1_500, classes)
-    problem.columns[:] += offset
-    rows = problem.columns.T
+    training_data = spread_out(1_500, classes)
+    training_data.columns[:] += offset
+    rows = training_data.columns.T
     rows[260 : 260 + twins] = rows[500 : 500 + twins] = rows[600 : 600 + twins]
     candidates = grid("knn", n_neighbors=[1, 2, 20], weights=BOTH_WEIGHTINGS, scale="none")
-    found = both(problem, candidates, held=[np.arange(300)])
+    found = both(training_data, candidates, held=[np.arange(300)])
     assert found.shared.answered.all()
     found.agree(1e-9)
 
@@ -112,11 +116,11 @@ def test_screening_finds_the_nearest_rows_unless_they_nearly_tie():
 @pytest.mark.parametrize("weights", BOTH_WEIGHTINGS)
 @pytest.mark.parametrize("decimals", [0, 9])
 def test_e_in_of_a_large_table_is_that_of_g(weights, decimals):
-    problem = spread_out(2_000)
-    x, y = pd.DataFrame(problem.columns.T.round(decimals), columns=list("abcdef")), problem.target.y
+    training_data = spread_out(2_000)
+    x, y = pd.DataFrame(training_data.columns.T.round(decimals), columns=list("abcdef")), training_data.target.y
     table, block = table_from_frame(x.assign(y=y)), {"learner": "knn", "weights": weights}
     spec = Spec.model_validate({"target": "y", "candidates": [block], "validation": {"scheme": "holdout"}})
-    conclusion, evidence = run_search(Study(plan_job(spec, table), table))
+    conclusion, history = run_search(JobData(plan_job(spec, table), table))
     with threadpool_limits(1):
-        predicted = evidence.artifacts.load_model(conclusion.model).predict(x)
+        predicted = history.artifacts.load_model(conclusion.model).predict(x)
     assert conclusion.result.e_in == pytest.approx(np.mean((predicted - y) ** 2), rel=1e-8)

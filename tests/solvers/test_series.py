@@ -32,8 +32,8 @@ def awkward(classes, twin_noise=1.0):
     y = numbers[:, :5].sum(axis=1) + random.normal(size=2_000)
     numbers = (numbers + 100) * 10 ** random.uniform(-4, 4, 45)
     numbers[random.random(2_000) < 0.1, 2] = np.nan
-    problem = problem_of(numbers, np.argsort(np.argsort(y)) * classes // 2_000 if classes else y + 1e4, classes)
-    return replace(problem, target=replace(problem.target, weights=random.uniform(0.2, 3, 2_000)))
+    training_data = problem_of(numbers, np.argsort(np.argsort(y)) * classes // 2_000 if classes else y + 1e4, classes)
+    return replace(training_data, target=replace(training_data.target, weights=random.uniform(0.2, 3, 2_000)))
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])

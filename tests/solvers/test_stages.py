@@ -39,17 +39,17 @@ def test_each_count_of_steps_has_the_bits_of_its_own_run(candidates, classes):
 @pytest.mark.parametrize("candidates", STOCK, ids=named)
 def test_each_size_has_the_bits_of_its_own_fit(candidates, classes):
     balanced = {"class_weight": "balanced"} if classes == 3 else {}
-    problem = messy(classes=classes, weighted=classes != 2)
-    assert_read_off_one_fit(both(problem, [params | balanced for params in candidates]))
+    training_data = messy(classes=classes, weighted=classes != 2)
+    assert_read_off_one_fit(both(training_data, [params | balanced for params in candidates]))
 
 
 @pytest.mark.parametrize("candidates", STEPS + STOCK, ids=named)
 def test_one_held_row_of_a_class_that_training_lacks(candidates):
-    problem = messy(classes=2)
-    y = problem.target.y * 2
+    training_data = messy(classes=2)
+    y = training_data.target.y * 2
     y[0] = 1
-    problem = replace(problem, target=replace(problem.target, y=y, classes=3))
-    assert_read_off_one_fit(both(problem, candidates, held=[[0]]))
+    training_data = replace(training_data, target=replace(training_data.target, y=y, classes=3))
+    assert_read_off_one_fit(both(training_data, candidates, held=[[0]]))
 
 
 def test_boosting_that_stops_by_itself_gives_every_longer_size_its_last_stage():

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import mean_absolute_error, mean_squared_error
 
-from foldwise.metrics.prediction_format import Layout
+from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.registry import METRICS
 from foldwise.resampling.fold import Fold
-from foldwise.solvers import Scope, whole
+from foldwise.solvers import SolverContext, whole
 from foldwise.solvers.refit import fit_candidate
 from tests.jobs import finished, mixed
 from tests.solvers.awkward import TRAITS, awkward_problem, awkward_splits
@@ -32,19 +32,23 @@ def test_its_weights_scaling_and_predictions_are_the_plain_fits(params):
     served = 0
     for seed, trait in enumerate(TRAITS * 2):
         random = np.random.default_rng(seed)
-        problem = awkward_problem(random, trait, 600, classes=0)
-        scope = Scope(problem, awkward_splits(random, "vfold", problem), Layout(0))
-        fit = whole.from_moments(scope, params, METRICS["mse"])
+        training_data = awkward_problem(random, trait, 600, classes=0)
+        context = SolverContext(training_data, awkward_splits(random, "vfold", training_data), PredictionFormat(0))
+        fit = whole.from_moments(context, params, METRICS["mse"])
         if fit is None:
             continue
         served += 1
-        fold = Fold(problem, np.arange(len(problem)), np.empty(0, np.intp))
+        fold = Fold(training_data, np.arange(len(training_data)), np.empty(0, np.intp))
         plain, z, scaler = fit_candidate(fold, params)[0], fold.transformed(params)[0].z, fold.scaled("standard")[0]
-        unseen_levels = z * (np.arange(z.shape[1]) < len(problem.columns))
-        close = {"rtol": 1e-8, "atol": 1e-8 * problem.target.y.std(), "err_msg": trait}
-        truth = {"y_true": problem.target.y, "y_pred": plain.predict(z), "sample_weight": problem.target.weights}
+        unseen_levels = z * (np.arange(z.shape[1]) < len(training_data.columns))
+        close = {"rtol": 1e-8, "atol": 1e-8 * training_data.target.y.std(), "err_msg": trait}
+        truth = {
+            "y_true": training_data.target.y,
+            "y_pred": plain.predict(z),
+            "sample_weight": training_data.target.weights,
+        }
         assert fit.e_in == pytest.approx(mean_squared_error(**truth), rel=1e-9)
-        assert whole.from_moments(scope, params, METRICS["mae"]).e_in == pytest.approx(
+        assert whole.from_moments(context, params, METRICS["mae"]).e_in == pytest.approx(
             mean_absolute_error(**truth), rel=1e-8
         )
         np.testing.assert_allclose(fit.estimator.predict(z), plain.predict(z), **close)
@@ -70,8 +74,8 @@ def test_a_job_gives_the_g_and_e_in_of_refit_without_a_plain_fit(validation, mon
 def test_e_in_keeps_its_digits_however_close_the_fit(noise):
     random = np.random.default_rng(0)
     x = random.normal(size=(600, 4))
-    problem = problem_of(x, y := x.sum(axis=1) + noise * random.normal(size=600), 0)
-    scope = Scope(problem, awkward_splits(random, "vfold", problem), Layout(0))
-    fit = whole.from_moments(scope, {"learner": "linear_regression"}, METRICS["mse"])
+    training_data = problem_of(x, y := x.sum(axis=1) + noise * random.normal(size=600), 0)
+    context = SolverContext(training_data, awkward_splits(random, "vfold", training_data), PredictionFormat(0))
+    fit = whole.from_moments(context, {"learner": "linear_regression"}, METRICS["mse"])
     squares = np.linalg.lstsq(np.column_stack([x, np.ones(600)]), y)[1][0]
     assert fit.e_in == pytest.approx(squares / 600, rel=1e-9, abs=0)

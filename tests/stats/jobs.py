@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from foldwise.planning.job_data import Study
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.schemas.spec import Spec
 from foldwise.search.run import run_search
@@ -28,9 +28,9 @@ def run(frame, block=RIDGES, **keys):
     """The conclusion, the study and the evidence."""
     table = table_from_frame(frame)
     blocks = block if isinstance(block, list) else [block]
-    study = Study(plan_job(Spec.model_validate({"target": "y", "candidates": blocks, **keys}), table), table)
-    conclusion, evidence = run_search(study)
-    return conclusion, study, evidence
+    job_data = JobData(plan_job(Spec.model_validate({"target": "y", "candidates": blocks, **keys}), table), table)
+    conclusion, history = run_search(job_data)
+    return conclusion, job_data, history
 
 
 def conclude(frame, block=RIDGES, **keys):

@@ -32,13 +32,13 @@ def test_the_one_se_choice_is_never_ruled_out():
 
 
 def test_a_comparison_is_a_paired_t_interval_with_a_margin_for_shared_rows():
-    _, study, evidence = run(line(100))
-    tables = [held_out_table(study, evidence, index).to_pandas() for index in (0, 1)]
+    _, job_data, history = run(line(100))
+    tables = [held_out_table(job_data, history, index).to_pandas() for index in (0, 1)]
     paired = stats.ttest_rel(*((table.predicted - table.actual) ** 2 for table in tables)).confidence_interval()
-    found = compare(study, evidence, 0, 1)
+    found = compare(job_data, history, 0, 1)
     assert found.difference == pytest.approx(np.mean(paired))
     assert found.high - found.low == pytest.approx(1.25 * (paired.high - paired.low))
-    turned = compare(study, evidence, 1, 0)
+    turned = compare(job_data, history, 1, 0)
     assert (turned.low, turned.high) == pytest.approx((-found.high, -found.low))
 
 

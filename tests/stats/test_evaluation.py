@@ -11,8 +11,8 @@ from tests.stats.jobs import ONE_RIDGE, codes, labelled, line, run
 
 
 def on_other_rows(training, other, **keys):
-    conclusion, study, evidence = run(training, ONE_RIDGE, **keys)
-    return evaluate(study, evidence.artifacts.load_model(conclusion.model), table_from_frame(other))
+    conclusion, job_data, history = run(training, ONE_RIDGE, **keys)
+    return evaluate(job_data, history.artifacts.load_model(conclusion.model), table_from_frame(other))
 
 
 def test_an_error_rate_has_wilsons_interval():

@@ -38,8 +38,8 @@ def test_every_metric_has_an_interval_under_every_scheme(metric, scheme):
 
 
 def test_a_fold_of_a_time_series_counts_by_the_rows_before_it():
-    conclusion, _, evidence = run(line(600), ONE_RIDGE, validation={"scheme": "time_series", "folds": 5})
-    (fold_errors,) = evidence.artifacts.load_array(conclusion.fold_errors)
+    conclusion, _, history = run(line(600), ONE_RIDGE, validation={"scheme": "time_series", "folds": 5})
+    (fold_errors,) = history.artifacts.load_array(conclusion.fold_errors)
     assert conclusion.result.e_out.estimate == pytest.approx(np.average(fold_errors, weights=range(1, 6)), rel=2e-3)
 
 

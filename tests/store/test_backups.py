@@ -12,7 +12,7 @@ from sqlalchemy import select
 from foldwise.errors import FoldwiseError, InvalidInput
 from foldwise.schemas.api import JobSpec
 from foldwise.settings import Settings
-from foldwise.store import datasets, job_data, jobs, open_store, owners
+from foldwise.store import datasets, jobs, open_store, owners, stored_jobs
 from foldwise.store.db.migrate import migrate
 from foldwise.store.db.schema import Base, JobRow
 from foldwise.store.errors import Conflict
@@ -84,7 +84,7 @@ def test_a_restored_service_finishes_what_was_running_and_takes_new_jobs(store, 
     later = submit(store)
     work(store)
 
-    assert job_data.leaderboard(store, running.id) == job_data.leaderboard(source, running.id)
+    assert stored_jobs.leaderboard(store, running.id) == stored_jobs.leaderboard(source, running.id)
     listed = jobs.list_jobs(store, "ann", 10).items
     assert [(job.id, job.status) for job in listed] == [(later.id, "succeeded"), (running.id, "succeeded")]
 

@@ -30,7 +30,7 @@ def finish(store, claim):
             session, job, unit = held
             unit.status = "done"
             if unit.kind == "work":
-                leases.count_ended(session, job, 1)
+                leases.record_progress_and_schedule_step(session, job, 1)
     return held is not None
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from foldwise.export.fitted_steps import Anatomy
+from foldwise.export.fitted_steps import FittedSteps
 from foldwise.export.onnx.builder import Graph
 from foldwise.export.onnx.features import features
 from foldwise.export.onnx.learners import outputs_of
@@ -21,8 +21,8 @@ FORMAT_VERSION = 1
 
 def write_onnx(model: Pipeline, target: str, path: Path) -> None:
     """Users' names stand only in the metadata, and their levels only in attributes: never in a tensor's name."""
-    anatomy, learner, graph = Anatomy.of(model), model["learner"], Graph()
-    prediction, probabilities = outputs_of(graph, learner, features(graph, anatomy))
+    steps, learner, graph = FittedSteps.of(model), model["learner"], Graph()
+    prediction, probabilities = outputs_of(graph, learner, features(graph, steps))
     labels = learner.classes_.tolist() if hasattr(learner, "classes_") else None
     if labels is None:
         graph.output("predictions", graph.op("Reshape", prediction, [-1]), np.dtype(float))
@@ -33,8 +33,8 @@ def write_onnx(model: Pipeline, target: str, path: Path) -> None:
             graph.output("probabilities", probabilities, np.dtype(float), len(labels))
     description = {
         "format_version": FORMAT_VERSION,
-        "numbers": anatomy.numbers,
-        "categories": list(anatomy.categories),
+        "numbers": steps.numbers,
+        "categories": list(steps.categories),
         "target": target,
         "labels": labels,
     }

@@ -7,25 +7,25 @@ very value, so the last bit decides the branch.
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
-from foldwise.export.fitted_steps import Anatomy, Indicator
+from foldwise.export.fitted_steps import FittedSteps, Indicator
 from foldwise.export.onnx.builder import DOUBLE, ML, Graph
 
 
-def features(graph: Graph, anatomy: Anatomy) -> str:
+def features(graph: Graph, steps: FittedSteps) -> str:
     """[rows, terms and indicators]"""
     parts = []
-    if anatomy.numbers or not anatomy.categories:
-        numbers = graph.input("numbers", np.dtype(float), len(anatomy.numbers))
-        parts.append(_terms(graph, anatomy, _scaled(graph, anatomy, numbers)) if anatomy.numbers else numbers)
-    if anatomy.categories:
-        categories = graph.input("categories", np.dtype(object), len(anatomy.categories))
-        for place, indicators in enumerate(anatomy.categories.values()):
+    if steps.numbers or not steps.categories:
+        numbers = graph.input("numbers", np.dtype(float), len(steps.numbers))
+        parts.append(_terms(graph, steps, _scaled(graph, steps, numbers)) if steps.numbers else numbers)
+    if steps.categories:
+        categories = graph.input("categories", np.dtype(object), len(steps.categories))
+        for place, indicators in enumerate(steps.categories.values()):
             parts.append(_one_hot(graph, graph.op("Gather", categories, [place], axis=1), indicators))
     return graph.op("Concat", *parts, axis=1)
 
 
-def _scaled(graph: Graph, anatomy: Anatomy, numbers: str) -> str:
-    filled, scaler = graph.op("Where", graph.op("IsNaN", numbers), anatomy.medians, numbers), anatomy.scaler
+def _scaled(graph: Graph, steps: FittedSteps, numbers: str) -> str:
+    filled, scaler = graph.op("Where", graph.op("IsNaN", numbers), steps.medians, numbers), steps.scaler
     if scaler is None:
         return filled
     if isinstance(scaler, StandardScaler):
@@ -33,17 +33,17 @@ def _scaled(graph: Graph, anatomy: Anatomy, numbers: str) -> str:
     return graph.op("Add", graph.op("Mul", filled, scaler.scale_), scaler.min_)
 
 
-def _terms(graph: Graph, anatomy: Anatomy, scaled: str) -> str:
+def _terms(graph: Graph, steps: FittedSteps, scaled: str) -> str:
     """Tabulate each number's polynomials, degree by degree, and multiply the entries that each term names."""
-    count, ones = len(anatomy.numbers), graph.op("Expand", 1.0, graph.op("Shape", scaled))
+    count, ones = len(steps.numbers), graph.op("Expand", 1.0, graph.op("Shape", scaled))
     table = [ones, scaled]
-    if anatomy.legendre:
-        for n in range(2, 1 + max(degree for term in anatomy.terms for _, degree in term)):
+    if steps.legendre:
+        for n in range(2, 1 + max(degree for term in steps.terms for _, degree in term)):
             rising = graph.op("Mul", graph.op("Mul", table[-1], scaled), 2.0 * n - 1)
             table.append(graph.op("Div", graph.op("Sub", rising, graph.op("Mul", table[-2], n - 1.0)), float(n)))
-        entries = [[degree * count + number for number, degree in term] for term in anatomy.terms]
+        entries = [[degree * count + number for number, degree in term] for term in steps.terms]
     else:
-        entries = [[count + number for number, degree in term[::-1] for _ in range(degree)] for term in anatomy.terms]
+        entries = [[count + number for number, degree in term[::-1] for _ in range(degree)] for term in steps.terms]
     joined, width = graph.op("Concat", *table, axis=1), max(map(len, entries))
     padded = np.array([term + [0] * (width - len(term)) for term in entries])
     product, *factors = (graph.op("Gather", joined, column, axis=1) for column in padded.T)

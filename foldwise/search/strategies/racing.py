@@ -17,12 +17,12 @@ import numpy as np
 from scipy import special
 
 from foldwise.arrays import Floats
-from foldwise.execution.results import Ledger
-from foldwise.planning.resamplings import Arena
+from foldwise.execution.results import ResampleResults
+from foldwise.planning.resamplings import Resampling
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.schemes import MonteCarlo, VFold
 from foldwise.schemas.spec import Spec
-from foldwise.stats.cluster_losses import Tally
+from foldwise.stats.cluster_losses import ClusterLosses
 from foldwise.stats.losses import is_root
 from foldwise.stats.sampling import Sampling
 from foldwise.stats.selection import TIE
@@ -32,11 +32,11 @@ _SPACING = 1.4
 _RISK, _MOST_RISK_EACH = 0.05, 0.01
 
 
-def checkpoints(spec: Spec, arena: Arena) -> list[int]:
+def checkpoints(spec: Spec, resampling: Resampling) -> list[int]:
     """After how many splits the candidates are compared, rising."""
-    if not spec.racing or not _dealt_at_random(spec) or arena.scoring.pooled:
+    if not spec.racing or not _dealt_at_random(spec) or resampling.scoring.pooled:
         return []
-    splits, groups, stops = arena.splits, arena.keys.groups, []
+    splits, groups, stops = resampling.splits, resampling.keys.groups, []
     stop = max(_FIRST_SPLITS, int(splits.starts.searchsorted(_FIRST_ROWS)))
     while stop < len(splits):
         seen = np.unique(splits.held[: splits.starts[stop]])
@@ -52,16 +52,16 @@ def _dealt_at_random(spec: Spec) -> bool:
     return isinstance(scheme, MonteCarlo) or (isinstance(scheme, VFold) and scheme.shuffle)
 
 
-def not_raced(spec: Spec, arena: Arena) -> list[Notice]:
+def not_raced(spec: Spec, resampling: Resampling) -> list[Notice]:
     """Why racing, though asked for, could not start."""
-    if not spec.racing or checkpoints(spec, arena):
+    if not spec.racing or checkpoints(spec, resampling):
         return []
     if not _dealt_at_random(spec):
         need = 'splits that are dealt at random: "vfold" with `shuffle`, or "monte_carlo"'
-    elif arena.scoring.pooled:
+    elif resampling.scoring.pooled:
         need = "folds large enough to have the metric"
     else:
-        groups = "" if arena.keys.groups is None else f" of {_FIRST_GROUPS} groups"
+        groups = "" if resampling.keys.groups is None else f" of {_FIRST_GROUPS} groups"
         need = f"splits still to run once {_FIRST_SPLITS} splits and {_FIRST_ROWS} rows{groups} have been validated"
     return [Notice(code="not_raced", message=f"Every candidate ran on every split, since `racing` needs {need}.")]
 
@@ -81,11 +81,11 @@ class _Standing:
 
 
 @np.errstate(all="ignore")
-def losers(spec: Spec, ledger: Ledger, runners: Sequence[int], stop: int) -> dict[int, str]:
+def losers(spec: Spec, results: ResampleResults, runners: Sequence[int], stop: int) -> dict[int, str]:
     """The runners to drop, with the evidence. It reads only the first `stop` splits, since it is replayed."""
     # One that fails on a later split cannot win, so those that it beat come back.
-    runners = [index for index in runners if index not in ledger.tallies.failed]
-    if len(runners) < 2 or (standing := _standing(spec, ledger, runners, stop)) is None:
+    runners = [index for index in runners if index not in results.status.failed]
+    if len(runners) < 2 or (standing := _standing(spec, results, runners, stop)) is None:
         return {}
     critical = special.stdtrit(standing.freedom, 1 - min(_RISK / (len(runners) - 1), _MOST_RISK_EACH))
     # Under `one_se`, a candidate that far behind may still be m*.
@@ -97,20 +97,20 @@ def losers(spec: Spec, ledger: Ledger, runners: Sequence[int], stop: int) -> dic
     for place in np.flatnonzero(behind | spent):
         gap = f"the gap's standard error was {standing.gap_errors[place]:.2g}"
         dropped[runners[place]] = (
-            f"Racing dropped it after {stop:,} of {len(ledger.arena.splits):,} splits. Its error was "
+            f"Racing dropped it after {stop:,} of {len(results.resampling.splits):,} splits. Its error was "
             f"{standing.means[place]:.4g} against {lead:.4g} for candidate {runners[standing.leader]}, and "
             + (gap if behind[place] else f"its E_cv could not end below {standing.floors[place]:.4g}")
         )
     return dropped
 
 
-def _standing(spec: Spec, ledger: Ledger, runners: Sequence[int], stop: int) -> _Standing | None:
+def _standing(spec: Spec, results: ResampleResults, runners: Sequence[int], stop: int) -> _Standing | None:
     """A standard error is the larger of two: over rows or groups, and over folds, which also sees the fits vary."""
-    scoring, errors = ledger.arena.scoring, ledger.errors(runners)[:, :stop]
+    scoring, errors = results.resampling.scoring, results.errors(runners)[:, :stop]
     means, by_fold = scoring.mean(errors)
     if not np.isfinite(by_fold).any():
         return None
-    leader, tally = int(np.nanargmin(means)), _tally(spec, ledger, runners, stop)
+    leader, tally = int(np.nanargmin(means)), _cluster_losses(spec, results, runners, stop)
     deviations = tally.deviations
     if is_root(scoring.metric):
         deviations = np.nan_to_num(deviations / (2 * np.sqrt(tally.means))[:, None])
@@ -124,9 +124,11 @@ def _standing(spec: Spec, ledger: Ledger, runners: Sequence[int], stop: int) -> 
     )
 
 
-def _tally(spec: Spec, ledger: Ledger, runners: Sequence[int], stop: int) -> Tally:
-    arena = ledger.arena
-    rows = int(arena.splits.starts[stop])
-    first = replace(arena.splits, held=arena.splits.held[:rows], starts=arena.splits.starts[: stop + 1], repeats=1)
-    sampling = Sampling(replace(arena.scoring, splits=first), spec.seed, arena.keys.groups)
-    return Tally.of(sampling, (held[..., :rows] for held in ledger.held_out_in_runs(runners)))
+def _cluster_losses(spec: Spec, results: ResampleResults, runners: Sequence[int], stop: int) -> ClusterLosses:
+    resampling = results.resampling
+    rows = int(resampling.splits.starts[stop])
+    first = replace(
+        resampling.splits, held=resampling.splits.held[:rows], starts=resampling.splits.starts[: stop + 1], repeats=1
+    )
+    sampling = Sampling(replace(resampling.scoring, splits=first), spec.seed, resampling.keys.groups)
+    return ClusterLosses.of(sampling, (held[..., :rows] for held in results.held_out_in_runs(runners)))

@@ -3,8 +3,8 @@
 import numpy as np
 
 from foldwise.arrays import Floats, Ints
-from foldwise.metrics.prediction_format import Layout
-from foldwise.solvers.base import Filler, Scope
+from foldwise.metrics.prediction_format import PredictionFormat
+from foldwise.solvers.base import Filler, SolverContext
 from foldwise.solvers.linear.systems import System
 
 AMBIGUITY = 1e-5
@@ -19,11 +19,13 @@ def margins(scores: Floats) -> Floats:
     return np.asarray(top[:, -1] - top[:, -2])
 
 
-def held_out(layout: Layout, scores: Floats, present: Ints, doubt: float, logistic: bool = False) -> Floats:
+def held_out(
+    prediction_format: PredictionFormat, scores: Floats, present: Ints, doubt: float, logistic: bool = False
+) -> Floats:
     """NaN for a row whose margin is within `doubt`."""
-    if not layout.classes:
+    if not prediction_format.classes:
         return scores
-    held = layout.of_scores(scores, present, logistic)
+    held = prediction_format.of_scores(scores, present, logistic)
     held[:, 0][~(margins(scores) > doubt)] = np.nan
     return held
 
@@ -31,8 +33,8 @@ def held_out(layout: Layout, scores: Floats, present: Ints, doubt: float, logist
 class Answers:
     """For the solvers that fit ±1 targets to every class of the dataset."""
 
-    def __init__(self, scope: Scope, doubt: float) -> None:
-        self.scope, self.doubt, target = scope, doubt, scope.problem.target
+    def __init__(self, context: SolverContext, doubt: float) -> None:
+        self.context, self.doubt, target = context, doubt, context.training_data.target
         self.counts = np.bincount(target.y, minlength=target.classes) if target.classes else np.empty(0, np.intp)
 
     def of(self, split: int, system: System, weights: Floats) -> Floats | Filler:
@@ -44,15 +46,15 @@ class Answers:
 
     def of_scores(self, scores: Floats, present: Ints) -> Floats:
         """From [models, outputs, rows], given the classes that the training rows had."""
-        layout = self.scope.layout
-        if layout.classes and len(present) < 2:
-            return np.full((len(scores), layout.width, scores.shape[2]), np.nan)
-        if layout.classes > 2:
+        prediction_format = self.context.prediction_format
+        if prediction_format.classes and len(present) < 2:
+            return np.full((len(scores), prediction_format.width, scores.shape[2]), np.nan)
+        if prediction_format.classes > 2:
             scores = scores[:, present if len(present) > 2 else present[-1:]]
-        return held_out(layout, scores, present, self.doubt)
+        return held_out(prediction_format, scores, present, self.doubt)
 
     def _present(self, split: int) -> Ints:
-        splits, y = self.scope.splits, self.scope.problem.target.y
+        splits, y = self.context.splits, self.context.training_data.target.y
         if splits.training is not None:
             return np.unique(y[splits.train(split)])
         return np.flatnonzero(self.counts - np.bincount(y[splits.validation(split)], minlength=len(self.counts)))

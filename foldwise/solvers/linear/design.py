@@ -14,7 +14,7 @@ from foldwise.arrays import Floats, Ints
 from foldwise.learners import Training
 from foldwise.preprocessing.arrays import MAX_LEVELS, OneHot, impute, medians
 from foldwise.preprocessing.polynomial import Transform
-from foldwise.resampling.training_data import Problem
+from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
 from foldwise.solvers.linear.basis import basis_of
 
@@ -66,7 +66,7 @@ class Scaling:
 class Design:
     """How rows become z, targets and weights."""
 
-    problem: Problem
+    training_data: TrainingData
     transform: Transform
     """The widest of the group."""
     balanced: bool
@@ -74,17 +74,19 @@ class Design:
     """Whether the constant is an entry; otherwise the intercept is free, and centring takes its place."""
 
     @classmethod
-    def of(cls, problem: Problem, group: list[Params], constant: bool) -> tuple["Design", Ints]:
+    def of(cls, training_data: TrainingData, group: list[Params], constant: bool) -> tuple["Design", Ints]:
         """The design, and how many of its entries each candidate uses."""
-        transforms = [Transform.of(params, len(problem.columns)) for params in group]
+        transforms = [Transform.of(params, len(training_data.columns)) for params in group]
         widest = max(transforms, key=lambda transform: transform.terms)
-        design = cls(problem, widest, bool(group[0].get("class_weight")), constant)
+        design = cls(training_data, widest, bool(group[0].get("class_weight")), constant)
         return design, design.first_term + np.array([transform.terms for transform in transforms])
 
     @cached_property
     def level_starts(self) -> Ints:
         """Where each category's entries begin, and last where the terms do."""
-        return np.cumsum([self.constant, *(min(count, MAX_LEVELS) for count in self.problem.levels)], dtype=np.intp)
+        return np.cumsum(
+            [self.constant, *(min(count, MAX_LEVELS) for count in self.training_data.levels)], dtype=np.intp
+        )
 
     @cached_property
     def first_term(self) -> int:
@@ -103,31 +105,31 @@ class Design:
     @cached_property
     def crowded(self) -> list[int]:
         """The categories that have so many levels that the training rows decide which are merged."""
-        return [column for column, count in enumerate(self.problem.levels) if count > MAX_LEVELS]
+        return [column for column, count in enumerate(self.training_data.levels) if count > MAX_LEVELS]
 
     @cached_property
     def targets(self) -> Floats:
         """y, or ±1 for the later of two classes or for each of more. [outputs, rows]"""
-        target = self.problem.target
+        target = self.training_data.target
         if not target.classes:
             return target.y[None]
         return np.where(target.y == np.arange(int(target.classes == 2), target.classes)[:, None], 1.0, -1.0)
 
     def weights(self, rows: Ints) -> Floats | None:
         """The weights of these rows when they are the training rows."""
-        target = self.problem.target.take(rows)
+        target = self.training_data.target.take(rows)
         if not self.balanced:
             return target.weights
         return Training(np.empty(0), target.y, target.weights, target.task, 0, rows[:0]).balanced().weights
 
     def places(self, train: Ints) -> dict[int, Ints]:
         """For each crowded category, each code's place among that category's entries; -1 if unseen."""
-        codes, levels = self.problem.codes, self.problem.levels
+        codes, levels = self.training_data.codes, self.training_data.levels
         return {column: OneHot.fit(codes[train, column, None], (levels[column],)).places[0] for column in self.crowded}
 
     def numbers(self, rows: Ints, fill: Floats) -> Floats:
         """A copy with no missing values. [numbers, rows]"""
-        return impute(self.problem.numbers_of(rows), fill, self.problem.incomplete).T
+        return impute(self.training_data.numbers_of(rows), fill, self.training_data.incomplete).T
 
     def write(self, scaled: Floats, rows: Ints, places: dict[int, Ints], out: Floats) -> Floats:
         """Fill `out` [width, rows] with z."""
@@ -137,10 +139,10 @@ class Design:
         return out
 
     def write_levels(self, rows: Ints, places: dict[int, Ints], out: Floats) -> None:
-        if not self.problem.levels:
+        if not self.training_data.levels:
             return
         out[self.constant : self.first_term] = 0
-        entries = self.problem.codes[rows].T.astype(np.intp)
+        entries = self.training_data.codes[rows].T.astype(np.intp)
         for column, place in places.items():
             entries[column] = place[entries[column]]
         # An unseen level writes a 0, to its own category's first entry.
@@ -148,9 +150,9 @@ class Design:
 
     def sides(self, train: Ints, held: Ints, fill: Floats | None = None) -> tuple[Floats, Floats]:
         """z of the training rows and of the held rows, with every step fitted on the former."""
-        numbers = self.problem.numbers_of(train)
-        fill = medians(numbers.T, self.problem.incomplete) if fill is None else fill
-        numbers = impute(numbers, fill, self.problem.incomplete).T
+        numbers = self.training_data.numbers_of(train)
+        fill = medians(numbers.T, self.training_data.incomplete) if fill is None else fill
+        numbers = impute(numbers, fill, self.training_data.incomplete).T
         scaling, places = Scaling.fit(self.transform.scale, numbers), self.places(train)
         z = self._z(scaling.apply(numbers), train, places)
         if np.array_equal(train, held):

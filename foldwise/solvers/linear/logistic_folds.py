@@ -99,7 +99,7 @@ class Coordinates:
         """Whether a split's z differs from that of all rows only in each number's origin and unit."""
         design = self.design
         plain = design.transform.degree == 1 and design.transform.scale != "minmax" and not self.counted[0]
-        return plain and not design.crowded and not len(design.problem.incomplete)
+        return plain and not design.crowded and not len(design.training_data.incomplete)
 
     def _masked(self, train: Ints, x: Floats) -> Fit | None:
         """The same loss with no weight on the held rows, whose `x` this is: a number's unit moves into its penalty."""
@@ -117,7 +117,9 @@ class Coordinates:
 
     def _loss(self, x: Floats, train: Ints) -> Likelihood:
         weights = self.design.weights(train)
-        return likelihood(x, self.design.problem.target.y[train], np.ones(len(train)) if weights is None else weights)
+        return likelihood(
+            x, self.design.training_data.target.y[train], np.ones(len(train)) if weights is None else weights
+        )
 
     def _varying(self, z: Floats) -> Floats:
         return z if len(self.entries) == len(z) else z[self.entries]

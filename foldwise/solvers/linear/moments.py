@@ -13,7 +13,7 @@ import numpy as np
 
 from foldwise.arrays import Floats, Ints
 from foldwise.preprocessing.arrays import medians
-from foldwise.solvers.base import Scope
+from foldwise.solvers.base import SolverContext
 from foldwise.solvers.linear.basis import basis_of
 from foldwise.solvers.linear.design import Design, Scaling
 from foldwise.solvers.linear.left_out import Medians, keeps_levels
@@ -51,12 +51,12 @@ def shares_moments(rows: int, width: int, complement: bool) -> bool:
 class Systems:
     """The source of each split's System."""
 
-    def __init__(self, scope: Scope, design: Design, block: range) -> None:
-        self.splits, self.design = scope.splits, design
-        shared = shares_moments(len(scope.problem), design.width, scope.splits.training is None)
-        strata = scope.problem.target.classes if design.balanced else 1
+    def __init__(self, context: SolverContext, design: Design, block: range) -> None:
+        self.splits, self.design = context.splits, design
+        shared = shares_moments(len(context.training_data), design.width, context.splits.training is None)
+        strata = context.training_data.target.classes if design.balanced else 1
         fits = strata == 1 or strata * design.width**2 <= _KEPT_CELLS
-        self._moments = Moments(scope, design, block) if shared and fits and not design.constant else None
+        self._moments = Moments(context, design, block) if shared and fits and not design.constant else None
 
     def of(self, split: int) -> System:
         if self._moments and (system := self._moments.system(split)):
@@ -67,14 +67,14 @@ class Systems:
 class Moments:
     """The sums of one design, and the raw columns of the latest run of splits."""
 
-    def __init__(self, scope: Scope, design: Design, block: range) -> None:
-        self.scope, self.design, self.block, self.problem = scope, design, block, design.problem
+    def __init__(self, context: SolverContext, design: Design, block: range) -> None:
+        self.context, self.design, self.block, self.training_data = context, design, block, design.training_data
         self.used = min(design.transform.terms, design.transform.numbers)
         self.linear = design.transform.degree == 1
-        self.flagged = self.problem.incomplete[self.problem.incomplete < self.used]
+        self.flagged = self.training_data.incomplete[self.training_data.incomplete < self.used]
         self.columns = design.width + len(self.flagged) + len(design.targets) + 1
-        self.fill = medians(self.problem.columns, self.problem.incomplete)
-        everything = np.arange(len(self.problem))
+        self.fill = medians(self.training_data.columns, self.training_data.incomplete)
+        everything = np.arange(len(self.training_data))
         self.places = design.places(everything)
         self.scaling = Scaling(np.zeros(design.transform.numbers), np.ones(design.transform.numbers))
         if not self.linear:
@@ -86,7 +86,7 @@ class Moments:
         self._kept = range(0), sample
 
     def system(self, split: int) -> MomentSystem | None:
-        held = self.scope.splits.validation(split)
+        held = self.context.splits.validation(split)
         shift = self._medians.without(held) - self.fill[self.flagged] if len(self.flagged) else np.empty(0)
         if not np.isfinite(shift).all() or (shift.any() and not self.linear) or not self._keeps_levels(held):
             return None
@@ -132,11 +132,11 @@ class Moments:
     @cached_property
     def _totals(self) -> tuple[Sums, list[Sums]]:
         """The whole table's sums, and each split's where they are few and make up the whole."""
-        return latest(self.scope, "moments", (self.design.transform, self.design.balanced), self._add_up)
+        return latest(self.context, "moments", (self.design.transform, self.design.balanced), self._add_up)
 
     def _add_up(self) -> tuple[Sums, list[Sums]]:
-        splits, rows = self.scope.splits, len(self.problem)
-        strata = self.problem.target.classes if self.design.balanced else 1
+        splits, rows = self.context.splits, len(self.training_data)
+        strata = self.training_data.target.classes if self.design.balanced else 1
         few = len(splits) <= _KEPT_SPLITS and len(splits) * strata * self.columns**2 <= _KEPT_CELLS
         if few and len(splits.held) == rows and np.bincount(splits.held).max() == 1:
             parts = [
@@ -151,9 +151,11 @@ class Moments:
         design, raw = self.design, np.empty((self.columns, len(rows)))
         first, width = design.first_term, design.width
         if self.linear:  # Gathered straight into place: this is the one pass over a large table.
-            most_rows = 2 * len(rows) > len(self.problem)
-            shifted = np.empty(len(self.problem) * most_rows)
-            for values, term, origin in zip(self.problem.columns, raw[first:width], self.origin[first:], strict=False):
+            most_rows = 2 * len(rows) > len(self.training_data)
+            shifted = np.empty(len(self.training_data) * most_rows)
+            for values, term, origin in zip(
+                self.training_data.columns, raw[first:width], self.origin[first:], strict=False
+            ):
                 if most_rows:  # A pass in order brings the column into the cache for the scattered one.
                     np.subtract(values, origin, out=shifted).take(rows, out=term, mode="wrap")
                 else:
@@ -173,7 +175,7 @@ class Moments:
 
     def _held_raw(self, split: int, stop: int) -> Floats:
         """Gathering one split's rows reads most of the table, so those of the splits up to `stop` come with them."""
-        splits = self.scope.splits
+        splits = self.context.splits
         if split not in self._kept[0]:
             room = np.searchsorted(splits.starts, splits.starts[split] + _KEPT_RAW_CELLS // self.columns, "right") - 1
             run = range(split, max(split + 1, min(stop, int(room), split + _KEPT_SPLITS)))
@@ -183,7 +185,7 @@ class Moments:
         return self._kept[1][:, span.start - first : span.stop - first]
 
     def _sums(self, rows: Ints, raw: Floats) -> Sums:
-        design, target = self.design, self.problem.target.take(rows)
+        design, target = self.design, self.training_data.target.take(rows)
         rooted = raw if target.weights is None else raw * np.sqrt(target.weights)
         strata = [rooted[:, target.y == code] for code in range(target.classes)] if design.balanced else [rooted]
         products = np.stack([stratum @ stratum.T for stratum in strata])
@@ -206,7 +208,7 @@ class Moments:
 
     def _scaling(self, sums: Sums, held: Ints, shift: Floats) -> Scaling | None:
         """From the raw numbers to the split's, given how far its medians are shifted."""
-        design, count = self.design, len(self.problem) - len(held)
+        design, count = self.design, len(self.training_data) - len(held)
         origin = self.origin[design.first_term : design.first_term + self.used]
         first, second = sums.plain.copy()
         filled, missing = self.fill[self.flagged] - origin[self.flagged], sums.counts[design.first_term :]
@@ -226,27 +228,27 @@ class Moments:
 
     def _range(self, held: Ints) -> tuple[Floats, Floats]:
         """The training rows' least and greatest numbers. A median lies between them, so filling changes neither."""
-        (low, high), own = self._whole_range.copy(), self.problem.numbers_of(held).T[: self.used]
+        (low, high), own = self._whole_range.copy(), self.training_data.numbers_of(held).T[: self.used]
         for number in np.flatnonzero(((own == low[:, None]) | (own == high[:, None])).any(axis=1)).tolist():
-            left = np.delete(self.problem.columns[number], held)
+            left = np.delete(self.training_data.columns[number], held)
             low[number], high[number] = np.fmin.reduce(left), np.fmax.reduce(left)
         return low, high
 
     @cached_property
     def _whole_range(self) -> Floats:
-        numbers = self.problem.columns[: self.used]
+        numbers = self.training_data.columns[: self.used]
         return np.array([[end.reduce(values) for values in numbers] for end in (np.fmin, np.fmax)])
 
     @cached_property
     def _medians(self) -> Medians:
-        return Medians(self.problem.stacked(self.flagged))
+        return Medians(self.training_data.stacked(self.flagged))
 
     @cached_property
     def _level_counts(self) -> dict[int, Ints]:
-        return {column: np.bincount(self.problem.codes[:, column]) for column in self.design.crowded}
+        return {column: np.bincount(self.training_data.codes[:, column]) for column in self.design.crowded}
 
     def _keeps_levels(self, held: Ints) -> bool:
         return all(
-            keeps_levels(counts, np.bincount(self.problem.codes[held, column], minlength=len(counts)))
+            keeps_levels(counts, np.bincount(self.training_data.codes[held, column], minlength=len(counts)))
             for column, counts in self._level_counts.items()
         )

@@ -57,8 +57,12 @@ def ridge_weights(design: Design, system: System, sizes: Ints, l2: Floats, count
     ways: list[Callable[[Models, Ints], Found]] = [_by_spectrum, _by_cholesky, _by_qr]
     if sum(map(eigen_seconds, distinct)) > len(set(l2.tolist())) * factor_seconds(max(distinct)):
         # Levels sum to the constant, and only the spectrum serves a z that is short of full rank.
-        ways = [_by_cholesky, _by_spectrum, _by_qr] if design.problem.levels else [_by_cholesky, _by_qr, _by_spectrum]
-    if len(distinct) == 1 and max(distinct) >= _FEWEST_FOR_SERIES and not design.problem.levels:
+        ways = (
+            [_by_cholesky, _by_spectrum, _by_qr]
+            if design.training_data.levels
+            else [_by_cholesky, _by_qr, _by_spectrum]
+        )
+    if len(distinct) == 1 and max(distinct) >= _FEWEST_FOR_SERIES and not design.training_data.levels:
         ways.insert(0, _by_series)
     for way in ways:
         for members, weights in way(models, np.flatnonzero(waiting)) if waiting.any() else ():

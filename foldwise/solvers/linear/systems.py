@@ -88,7 +88,7 @@ class MomentSystem(System):
         """`split` is the held rows and their raw columns, and `sums` the training rows' moments of those."""
         (self._held, self._raw), self._design, self._change = split, design, change
         first, columns = design.first_term, design.first_term + change.shape[1]
-        self.count, self.total_weight = len(design.problem) - len(self._held), float(sums[-1, -1])
+        self.count, self.total_weight = len(design.training_data) - len(self._held), float(sums[-1, -1])
         self._means = sums[-1, :-1] / self.total_weight
         self._sizes = np.sqrt(np.where(sums.diagonal() > 0, sums.diagonal() / self.total_weight, 1))
         centred = sums[:-1, :-1] - np.outer(sums[-1, :-1], self._means)
@@ -130,7 +130,7 @@ class MomentSystem(System):
 
     @cached_property
     def rows(self) -> RowSystem:
-        return RowSystem(self._design, np.delete(np.arange(len(self._design.problem)), self._held), self._held)
+        return RowSystem(self._design, np.delete(np.arange(len(self._design.training_data)), self._held), self._held)
 
 
 def usable_entries(system: System, sizes: Ints) -> tuple[Ints, Ints, NDArray[np.bool_]]:

@@ -55,7 +55,7 @@ def celery_app(settings: Settings, **transport_options: Any) -> Celery:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     folders = dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), str(folder))
     app.conf.update(
-        broker_transport="foldwise.store.queue.leases.embedded_broker:Transport",
+        broker_transport="foldwise.store.queue.embedded_broker:Transport",
         broker_transport_options={**transport_options, **folders},
         worker_enable_remote_control=False,
     )

@@ -14,7 +14,7 @@ from foldwise.store.queue.leases import OPEN
 
 
 @dataclass(frozen=True)
-class Census:
+class QueueStats:
     """Counts by status, over all owners."""
 
     jobs: dict[str, int]
@@ -24,7 +24,7 @@ class Census:
     processes: int
 
 
-def beat(store: Store, processes: int) -> None:
+def record_heartbeat(store: Store, processes: int) -> None:
     """Say, for the length of a lease, how many processes this worker has ready."""
     with store.database.write() as session:
         until = session.scalars(select(Now())).one() + store.settings.lease_seconds
@@ -60,7 +60,7 @@ def parts_down(store: Store) -> list[str]:
     return down
 
 
-def census(store: Store) -> Census:
+def queue_stats(store: Store) -> QueueStats:
     """The state of the queue."""
     jobs = select(JobRow.status, func.count()).group_by(JobRow.status)
     units = select(UnitRow.status, func.count()).where(UnitRow.status.in_(OPEN)).group_by(UnitRow.status)
@@ -69,4 +69,4 @@ def census(store: Store) -> Census:
     with store.database.read() as session:
         counts = [dict(session.execute(query).all()) for query in (jobs, units, webhooks)]
         longest_wait = session.scalar(wait) or 0.0
-    return Census(counts[0], counts[1], counts[2], longest_wait, live_processes(store.database))
+    return QueueStats(counts[0], counts[1], counts[2], longest_wait, live_processes(store.database))

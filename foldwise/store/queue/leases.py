@@ -150,10 +150,10 @@ def _lose(session: Session, job: JobRow, unit: UnitRow, reason: str) -> None:
     if unit.kind == "step":
         end_job(session, job, "failed", f"The job could not go on: {reason}.")
     elif unit.kind == "work":
-        count_ended(session, job, 1)
+        record_progress_and_schedule_step(session, job, 1)
 
 
-def count_ended(session: Session, job: JobRow, units: int) -> None:
+def record_progress_and_schedule_step(session: Session, job: JobRow, units: int) -> None:
     """Record progress and, if no unit is left, have a worker decide the next step."""
     job.done += units
     if not session.scalar(select(exists().where(UnitRow.job_id == job.id, UnitRow.status.in_(OPEN)))):
@@ -195,7 +195,7 @@ def enforce_time_budgets(store: Store) -> None:
             job = lock_job(session, JobRow.id == job_id)
             skip = update(UnitRow).where(UnitRow.job_id == job_id, skippable).values(status="skipped")
             if job is not None and (skipped := session.scalars(skip.returning(UnitRow.id)).all()):
-                count_ended(session, job, len(skipped))
+                record_progress_and_schedule_step(session, job, len(skipped))
 
 
 def _stands(leases: Collection[Lease]) -> ColumnElement[bool]:

@@ -10,7 +10,7 @@ from foldwise.store import Store
 from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow, UnitRow
 from foldwise.store.jobs import NOTICES
 from foldwise.store.queue.heartbeats import live_processes
-from foldwise.store.queue.leases import Lease, count_ended, end_job, holding, settle_turn
+from foldwise.store.queue.leases import Lease, end_job, holding, record_progress_and_schedule_step, settle_turn
 
 
 def finish_unit(store: Store, lease: Lease, outcome: Outcome, bytes_saved: int, seconds: float) -> None:
@@ -21,7 +21,7 @@ def finish_unit(store: Store, lease: Lease, outcome: Outcome, bytes_saved: int, 
             unit.status, unit.outcome = "done", outcome.model_dump_json(by_alias=True)
             job.bytes += bytes_saved
             settle_turn(job, unit, seconds)
-            count_ended(session, job, 1)
+            record_progress_and_schedule_step(session, job, 1)
 
 
 def add_round(store: Store, lease: Lease, round_: Round) -> None:

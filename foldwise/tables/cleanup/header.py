@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from foldwise.errors import InvalidInput, shown
+from foldwise.name_matching import clean
 from foldwise.schemas.notices import Notice
 from foldwise.tables.cleanup.row_shapes import Body, Row, cell_at, filled_count, kind_of
 from foldwise.tables.types.dates import looks_like_date
 from foldwise.tables.types.numbers import parse_number
-from foldwise.tables.types.text import clean, listed
+from foldwise.tables.types.text import listed
 
 HEAD_ROWS = 200
 """How many rows are looked at, past a `header_row` that is given."""
 
 
 @dataclass(frozen=True)
-class Layout:
+class HeaderPosition:
     names: list[str]
     """One for each column; empty where there is none."""
     start: int
@@ -26,7 +27,7 @@ class Layout:
     notices: list[Notice]
 
 
-def find_layout(head: list[Row], header_row: int | None, word: str) -> Layout:
+def find_header(head: list[Row], header_row: int | None, word: str) -> HeaderPosition:
     """Tell titles, names and units from data in a file's first rows. `word` is what the file calls a row."""
     rows = [Row(row.line, [clean(cell) for cell in row.cells]) for row in head]
     filled = [row for row in rows if any(row.cells)]
@@ -54,9 +55,9 @@ def find_layout(head: list[Row], header_row: int | None, word: str) -> Layout:
             f"on. If it holds the names, upload with `header_row` set to {first.line}."
         )
         notices += [] if header_row == 0 else [Notice(code="no_header", message=message)]
-        return Layout([""] * body.width, rows.index(first), 0, notices)
+        return HeaderPosition([""] * body.width, rows.index(first), 0, notices)
     names, named_by, more = _names(header, body, word)
-    return Layout(names, rows.index(header[-1]) + 1, named_by.line, notices + more)
+    return HeaderPosition(names, rows.index(header[-1]) + 1, named_by.line, notices + more)
 
 
 def _find_header(filled: list[Row], body: Body) -> list[Row]:

@@ -1,13 +1,12 @@
-"""Column names: making them unique, matching them, and telling an ID by its name."""
+"""Column names: making them unique, and telling an ID by its name."""
 
 import re
 from collections.abc import Sequence
 
-from foldwise.errors import InvalidInput, shown
+from foldwise.errors import shown
+from foldwise.name_matching import LONGEST_NAME, clean
 from foldwise.schemas.notices import Notice
-from foldwise.tables.types.text import clean, fold, listed
-
-LONGEST_NAME = 300
+from foldwise.tables.types.text import listed
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+|#")
 _SAVED_INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1")
@@ -37,38 +36,6 @@ def unique_names(given: Sequence[str]) -> tuple[list[str], list[Notice]]:
             changes.append(f"column {position} is now {shown(name)}")
     message = f"A name that was empty, repeated or over {LONGEST_NAME} characters was changed: {listed(changes)}."
     return names, [Notice(code="columns_renamed", message=message)] if changes else []
-
-
-def match_name(name: str, names: Sequence[str], field: str) -> int | None:
-    """Where `name` stands among `names`, whatever its case and outer spaces."""
-    return match_names([name], names, field)[0]
-
-
-def match_names(wanted: Sequence[str], names: Sequence[str], field: str) -> list[int | None]:
-    exact = {name: position for position, name in enumerate(names)}
-    if all(name in exact for name in wanted):
-        return [exact[name] for name in wanted]
-    cleaned: dict[str, list[int]] = {}
-    folded: dict[str, list[int]] = {}
-    for position, name in enumerate(names):
-        cleaned.setdefault(clean(name), []).append(position)
-        folded.setdefault(_key(name), []).append(position)
-    # A column that one name spells exactly cannot stand in for another, as `X` would for an absent `x`.
-    claimed = {exact[name] for name in wanted if name in exact}
-    found: list[int | None] = []
-    for name in wanted:
-        near = [place for place in cleaned.get(clean(name)) or folded.get(_key(name), []) if place not in claimed]
-        matches = [exact[name]] if name in exact else near
-        if len(matches) > 1:
-            spellings = " and ".join(shown(names[position]) for position in matches[:5])
-            raise InvalidInput(field, f"{shown(name)} could mean {spellings}. Spell it exactly.")
-        found.append(matches[0] if matches else None)
-    return found
-
-
-def _key(name: str) -> str:
-    """`Body Mass`, `body_mass` and `bodyMass` have one key."""
-    return fold(clean(name)[:LONGEST_NAME]).replace("_", "").replace(" ", "")
 
 
 def words_of(name: str) -> list[str]:

@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 
 from foldwise.arrays import Floats, Ints
 from foldwise.errors import shown
+from foldwise.name_matching import clean
 from foldwise.schemas.datasets import Spelling
-from foldwise.tables.raw_table import Grid
+from foldwise.tables.raw_table import RawTable
 from foldwise.tables.types.numbers import common_unit, parse_number, present, read_numbers, shown_decimal
-from foldwise.tables.types.text import clean, counted, listed, raw_bytes, sample
+from foldwise.tables.types.text import counted, listed, raw_bytes, sample
 
 Statistics = tuple[Callable[[Floats], Any], ...]
 
@@ -45,7 +46,7 @@ _BLANK = " \t\r\n\x00\x1a\xa0\u3000\u200b\ufeff"
 _LAST_ROWS, _CHECKED_COLUMNS = 30, 6
 
 
-def keep_data(grid: Grid) -> None:
+def keep_data(grid: RawTable) -> None:
     """A program wrote every row and column of a Parquet file or of JSON records on purpose, so those all stay."""
     if not grid.rows or grid.lines is None:
         return
@@ -59,14 +60,14 @@ def keep_data(grid: Grid) -> None:
         _drop_empty_columns(grid)
 
 
-def _drop(grid: Grid, rows: Ints | list[int], code: str, why: str) -> None:
+def _drop(grid: RawTable, rows: Ints | list[int], code: str, why: str) -> None:
     if len(rows):
         places = listed([grid.place(row) for row in rows[:5]], len(rows))
         grid.notice(code, f"Skipped {counted(len(rows), 'row')} for being {why}: {places}.")
         grid.drop_rows(rows)
 
 
-def _drop_empty_rows(grid: Grid) -> None:
+def _drop_empty_rows(grid: RawTable) -> None:
     rows = _rows_where_all(grid, None)
     if len(rows) and rows[0] == grid.rows - len(rows):
         grid.drop_rows(rows)  # Blank lines after the table are no part of it.
@@ -86,7 +87,7 @@ def _may_hold(cells: pa.ChunkedArray, text: str) -> bool:
     return not plain or cells.null_count > 0 or not pc.min(pc.binary_length(cells)).as_py()
 
 
-def _drop_empty_columns(grid: Grid) -> None:
+def _drop_empty_columns(grid: RawTable) -> None:
     """Those without a name, as trailing separators leave. A named one stays, and is reported as empty."""
     empty = {
         position
@@ -104,7 +105,7 @@ def _drop_empty_columns(grid: Grid) -> None:
         grid.notice("empty_columns", f"Left out {counted(len(empty), 'column')} with no name and no values.")
 
 
-def _rows_where_all(grid: Grid, texts: list[str] | None) -> Ints:
+def _rows_where_all(grid: RawTable, texts: list[str] | None) -> Ints:
     """The rows whose every cell is its column's text, or is empty."""
     if not _may_hold(grid.columns[0], texts[0] if texts else ""):
         return np.empty(0, np.intp)
@@ -122,11 +123,11 @@ def _rows_where_all(grid: Grid, texts: list[str] | None) -> Ints:
     return rows
 
 
-def _row(grid: Grid, row: int) -> list[str]:
+def _row(grid: RawTable, row: int) -> list[str]:
     return [cells[row].as_py() or "" for cells in grid.columns]
 
 
-def _drop_footer(grid: Grid) -> None:
+def _drop_footer(grid: RawTable) -> None:
     """Notes and totals at the end, from the last row upwards."""
     notes = []
     for row in range(grid.rows - 1, max(grid.rows - _LAST_ROWS, 0), -1):
@@ -153,7 +154,7 @@ def _drop_footer(grid: Grid) -> None:
         _drop(grid, [grid.rows - 1], "totals_row", "the sums of the other rows")
 
 
-def _is_apart(grid: Grid, row: int) -> bool:
+def _is_apart(grid: RawTable, row: int) -> bool:
     """Whether an empty line comes before a row but not before the one above, and its first cell is no level."""
     assert grid.lines is not None
     before, last = np.diff(grid.lines[[max(row - 2, 0), row - 1, row]])
@@ -168,7 +169,7 @@ def _label(cells: list[str]) -> tuple[int, str] | None:
     return None
 
 
-def _is_summary(grid: Grid, row: int, others: slice) -> bool:
+def _is_summary(grid: RawTable, row: int, others: slice) -> bool:
     """Whether a row with such a label sums up the others. Total is also a company, and `max` a person."""
     cells = _row(grid, row)
     label = _label(cells)
@@ -193,7 +194,7 @@ def _is_summary(grid: Grid, row: int, others: slice) -> bool:
     return among_numbers or 2 * sum(agreement) >= max(len(agreement), 1) or (lacks_words and is_plain)
 
 
-def _agreement(grid: Grid, row: int, others: slice, statistics: Statistics) -> list[bool]:
+def _agreement(grid: RawTable, row: int, others: slice, statistics: Statistics) -> list[bool]:
     """Whether each of a row's first numbers is, to its digits, one of these statistics of its column."""
     agreement: list[bool] = []
     for cell, column in zip(_row(grid, row), grid.columns, strict=True):
@@ -216,7 +217,7 @@ def _agreement(grid: Grid, row: int, others: slice, statistics: Statistics) -> l
     return agreement
 
 
-def _is_unlabelled_total(grid: Grid) -> bool:
+def _is_unlabelled_total(grid: RawTable) -> bool:
     last = grid.rows - 1
     cells = _row(grid, last)
     # Summing is slow, so first see whether the row's numbers are as large as sums would be.
@@ -240,7 +241,7 @@ def _may_say_total(text: bytes) -> bool:
     return not text.isascii() or ((b"m" in text or b"t" in text) and any(stem in text for stem in _TOTAL_STEMS))
 
 
-def _drop_inner_totals(grid: Grid) -> None:
+def _drop_inner_totals(grid: RawTable) -> None:
     """Totals above the data and subtotals within it; a labelled row that adds up to nothing is only pointed out."""
     labelled: set[int] = set()
     for cells in grid.columns[:3]:
@@ -260,7 +261,7 @@ def _drop_inner_totals(grid: Grid) -> None:
     _drop(grid, totals, "totals_row", "totals of other rows")
 
 
-def _is_lone_statistic(grid: Grid, row: int) -> bool:
+def _is_lone_statistic(grid: RawTable, row: int) -> bool:
     """Whether a row is labelled like Average or Max, and no other row is."""
     cells = _row(grid, row)
     label = _label(cells)
@@ -269,7 +270,7 @@ def _is_lone_statistic(grid: Grid, row: int) -> bool:
     return bool(pc.sum(pc.equal(grid.columns[label[0]], cells[label[0]])).as_py() == 1)
 
 
-def _doubt(grid: Grid, doubtful: list[int]) -> None:
+def _doubt(grid: RawTable, doubtful: list[int]) -> None:
     if doubtful:
         label = _label(_row(grid, doubtful[0]))
         grid.notice(

@@ -14,14 +14,15 @@ import pyarrow.csv
 
 from foldwise.arrays import Ints
 from foldwise.errors import InvalidInput, shown
+from foldwise.name_matching import clean
 from foldwise.schemas.datasets import Reading
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions
-from foldwise.tables.cleanup.header import HEAD_ROWS, find_layout
+from foldwise.tables.cleanup.header import HEAD_ROWS, find_header
 from foldwise.tables.formats.decoding import BLOCK, blocks
 from foldwise.tables.formats.dialects import LONGEST_ROW, Dialect, find_dialect, first_rows, read_rows
-from foldwise.tables.raw_table import CELL_BYTES, SPARE_LINES, Grid, check_shape, check_unpacked, past_cell_length
-from foldwise.tables.types.text import clean, counted, listed, raw_bytes
+from foldwise.tables.raw_table import CELL_BYTES, SPARE_LINES, RawTable, check_shape, check_unpacked, past_cell_length
+from foldwise.tables.types.text import counted, listed, raw_bytes
 
 _LINE_END = r"\r\n|\r|\n"
 _SPARE_COLUMNS = 16_384  # A spreadsheet can save every one of its columns, however empty.
@@ -57,17 +58,17 @@ class _Misfits:
         return "error" if self.gave_up else "skip"
 
 
-def read_delimited(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> Grid:
+def read_delimited(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> RawTable:
     dialect = find_dialect(path, options.separator)
     with closing(read_rows(path, dialect, limits)) as rows:
         head = first_rows(rows, HEAD_ROWS, options.header_row or 0)
     for row in head:
         if len(row.cells) > limits.max_columns:
             check_shape(0, max(sum(map(bool, row.cells)), len(row.cells) - _SPARE_COLUMNS), limits)
-    layout = find_layout(head, options.header_row, "line")
+    layout = find_header(head, options.header_row, "line")
     reading = Reading(format="delimited", separator=dialect.separator, header_row=layout.header_line)
     if layout.start == len(head):
-        return Grid(layout.names, [], reading, None, layout.notices)
+        return RawTable(layout.names, [], reading, None, layout.notices)
     first_line = head[layout.start].line
     if dialect.separator == " " or dialect.padded:
         path, dialect = _rewritten(path, dialect, limits, scratch / "plain"), Dialect(",")
@@ -76,7 +77,7 @@ def read_delimited(path: Path, options: ReadOptions, limits: Limits, scratch: Pa
     offset = _offset_of_line(path, first_line)
     dialect = replace(dialect, spans_lines=_may_span_lines(path, offset, dialect))
     columns, misfits = _read_body(path, offset, first_line, _Misfits(dialect, width, named, limits))
-    grid = Grid(layout.names, columns, reading, None, layout.notices)
+    grid = RawTable(layout.names, columns, reading, None, layout.notices)
     _place_rows(grid, misfits, first_line)
     _check_quotes(grid, path, dialect)
     return grid
@@ -155,7 +156,7 @@ def _line_breaks(cells: pa.ChunkedArray) -> Ints | None:
     return breaks
 
 
-def _place_rows(grid: Grid, misfits: _Misfits, first_line: int) -> None:
+def _place_rows(grid: RawTable, misfits: _Misfits, first_line: int) -> None:
     """Give each row its line, put back those that only had trailing separators, and name the rest."""
     total = grid.rows + len(misfits.ragged) + len(misfits.padded) + len(misfits.blank)
     regular = np.ones(total, bool)
@@ -214,7 +215,7 @@ def _too_ragged(count: str, line: int, text: str, misfits: _Misfits) -> InvalidI
     )
 
 
-def _check_quotes(grid: Grid, path: Path, dialect: Dialect) -> None:
+def _check_quotes(grid: RawTable, path: Path, dialect: Dialect) -> None:
     """A stray quote makes one cell of all the lines up to the next quote, or to the end of the file."""
     if grid.lines is None or not grid.rows:
         return

@@ -11,7 +11,7 @@ from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.datasets import Reading
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.tables.assembling import assemble
-from foldwise.tables.raw_table import Grid
+from foldwise.tables.raw_table import RawTable
 from foldwise.tables.table import Table
 from foldwise.tables.types.columns import stored_as_text
 from foldwise.tables.types.dates import DATE, in_calendar
@@ -63,8 +63,8 @@ def flattened(data: pa.Table) -> pa.Table:
     return data
 
 
-def typed_grid(names: list[str], columns: list[pa.ChunkedArray], reading: Reading) -> Grid:
-    grid = Grid([], [], reading)
+def typed_grid(names: list[str], columns: list[pa.ChunkedArray], reading: Reading) -> RawTable:
+    grid = RawTable([], [], reading)
     left_out = []
     for name, stored in zip(names, columns, strict=True):
         cells = as_cells(stored)
@@ -79,7 +79,7 @@ def typed_grid(names: list[str], columns: list[pa.ChunkedArray], reading: Readin
     return grid
 
 
-def note_left_out(grid: Grid, names: list[str]) -> None:
+def note_left_out(grid: RawTable, names: list[str]) -> None:
     if names:
         which = listed([shown(name) for name in names])
         grid.notice("nested_column", f"Left out, for holding lists or bytes and no single values: {which}.")

@@ -12,11 +12,11 @@ from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.datasets import ColumnType, Reading
 from foldwise.schemas.limits import Limits
 from foldwise.tables.formats.frames import flattened, note_left_out, typed_grid
-from foldwise.tables.raw_table import Grid, check_shape, check_unpacked
+from foldwise.tables.raw_table import RawTable, check_shape, check_unpacked
 from foldwise.tables.storage import TYPES_KEY
 
 
-def read_parquet(path: Path, limits: Limits) -> Grid:
+def read_parquet(path: Path, limits: Limits) -> RawTable:
     try:
         with pa.OSFile(str(path)) as source:
             return _read(source, limits)
@@ -24,7 +24,7 @@ def read_parquet(path: Path, limits: Limits) -> Grid:
         raise InvalidInput("file", f"is a damaged Parquet file ({shown(str(error), 120)}). Save it again.") from error
 
 
-def _read(source: pa.NativeFile, limits: Limits) -> Grid:
+def _read(source: pa.NativeFile, limits: Limits) -> RawTable:
     file = pq.ParquetFile(source, arrow_extensions_enabled=False)
     metadata, schema = file.metadata, file.schema_arrow
     check_shape(metadata.num_rows, metadata.num_columns, limits)

@@ -17,7 +17,7 @@ from foldwise.schemas.read_options import ReadOptions
 from foldwise.tables.cleanup.row_shapes import Row
 from foldwise.tables.formats.dialects import LONGEST_ROW
 from foldwise.tables.formats.workbooks import grid_from_rows
-from foldwise.tables.raw_table import Grid, check_shape
+from foldwise.tables.raw_table import RawTable, check_shape
 from foldwise.tables.types.text import as_text
 
 _START = re.compile(rb'\s*(?:```\w*\s+)?(?:\{\s*["}]|\[\s*(?:\{|\[\s*["\d\-\]ntf]|\]\s*$))')
@@ -31,7 +31,7 @@ def is_json(path: Path) -> bool:
         return bool(_START.match(file.read(4096)))
 
 
-def read_json(path: Path, options: ReadOptions, limits: Limits) -> Grid:
+def read_json(path: Path, options: ReadOptions, limits: Limits) -> RawTable:
     try:
         if _has_a_record_a_line(path):
             return _from_records(_lines(path), limits)
@@ -84,7 +84,7 @@ def _lines(path: Path) -> Iterator[Any]:
     return (_parsed(text, line) for line, text in _filled_lines(path))
 
 
-def _from_document(document: Any, options: ReadOptions, limits: Limits) -> Grid:
+def _from_document(document: Any, options: ReadOptions, limits: Limits) -> RawTable:
     if isinstance(document, dict):
         values = list(document.values())
         tables = [
@@ -120,7 +120,7 @@ def _from_keyed(document: dict[str, dict[str, Any]], limits: Limits) -> Iterable
     return ({name: cells.get(label) for name, cells in document.items()} for label in labels)
 
 
-def _from_lists(rows: list[Any], options: ReadOptions, limits: Limits) -> Grid:
+def _from_lists(rows: list[Any], options: ReadOptions, limits: Limits) -> RawTable:
     for number, cells in enumerate(rows, 1):
         if not isinstance(cells, list) or len(cells) != len(rows[0]):
             raise InvalidInput(
@@ -131,7 +131,7 @@ def _from_lists(rows: list[Any], options: ReadOptions, limits: Limits) -> Grid:
     return grid_from_rows(texts, Reading(format="json"), options, limits)
 
 
-def _from_records(records: Iterable[Any], limits: Limits) -> Grid:
+def _from_records(records: Iterable[Any], limits: Limits) -> RawTable:
     chunks: dict[str, list[pa.Array]] = {}
     rows = 0
     source = iter(records)
@@ -153,4 +153,4 @@ def _from_records(records: Iterable[Any], limits: Limits) -> Grid:
         for key, column in chunks.items():
             column.append(pa.array(cells[key], pa.string()) if key in cells else absent)
         rows += len(batch)
-    return Grid(list(chunks), [pa.chunked_array(column) for column in chunks.values()], Reading(format="json"))
+    return RawTable(list(chunks), [pa.chunked_array(column) for column in chunks.values()], Reading(format="json"))

@@ -13,21 +13,22 @@ import numpy as np
 import pyarrow as pa
 
 from foldwise.errors import InvalidInput, TooLarge, shown, suggestion
+from foldwise.name_matching import clean
 from foldwise.schemas.datasets import Reading
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions
-from foldwise.tables.cleanup.header import HEAD_ROWS, find_layout
+from foldwise.tables.cleanup.header import HEAD_ROWS, find_header
 from foldwise.tables.cleanup.row_shapes import Row
 from foldwise.tables.formats import sheet_dump
 from foldwise.tables.formats.dialects import first_rows
-from foldwise.tables.raw_table import Grid, check_shape, line_word
-from foldwise.tables.types.text import as_text, clean, counted, listed
+from foldwise.tables.raw_table import RawTable, check_shape, line_word
+from foldwise.tables.types.text import as_text, counted, listed
 
 _LEAST_MEMORY, _MEMORY_PER_BYTE, _MOST_SECONDS = 2**29, 300, 600
 _BATCH_CELLS = 200_000
 
 
-def read_workbook(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> Grid:
+def read_workbook(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> RawTable:
     with _dumped(path, options, limits, scratch / "sheet").open(encoding="ascii") as dump:
         about = json.loads(dump.readline())
         if about.get("locked"):
@@ -48,7 +49,7 @@ def read_workbook(path: Path, options: ReadOptions, limits: Limits, scratch: Pat
     return grid
 
 
-def _note_unread_cells(grid: Grid, about: dict[str, Any]) -> None:
+def _note_unread_cells(grid: RawTable, about: dict[str, Any]) -> None:
     if about.get("uncalculated"):
         grid.notice(
             "unread_cells",
@@ -84,10 +85,10 @@ def _dumped(path: Path, options: ReadOptions, limits: Limits, dump: Path) -> Pat
     return dump
 
 
-def grid_from_rows(rows: Iterator[Row], reading: Reading, options: ReadOptions, limits: Limits) -> Grid:
+def grid_from_rows(rows: Iterator[Row], reading: Reading, options: ReadOptions, limits: Limits) -> RawTable:
     """Find the table in rows of one length."""
     head = first_rows(rows, HEAD_ROWS, options.header_row or 0)
-    layout = find_layout(head, options.header_row, line_word(reading))
+    layout = find_header(head, options.header_row, line_word(reading))
     body = chain(head[layout.start :], rows)
     chunks: list[list[pa.Array]] = [[] for _ in layout.names]
     lines: list[int] = []
@@ -98,10 +99,10 @@ def grid_from_rows(rows: Iterator[Row], reading: Reading, options: ReadOptions, 
             column.append(pa.array([cell or None for cell in cells], pa.string()))
     columns = [pa.chunked_array(column, pa.string()) for column in chunks]
     reading = reading.model_copy(update={"header_row": layout.header_line})
-    return Grid(layout.names, columns, reading, np.array(lines, np.intp), layout.notices)
+    return RawTable(layout.names, columns, reading, np.array(lines, np.intp), layout.notices)
 
 
-def _fill_merged(grid: Grid, about: dict[str, Any]) -> None:
+def _fill_merged(grid: RawTable, about: dict[str, Any]) -> None:
     """A label merged down a column is stored in its top row alone, but stands for all of them."""
     assert grid.lines is not None
     sources: dict[int, Any] = {}

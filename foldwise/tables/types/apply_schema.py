@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.errors import InvalidInput, shown, suggestion
+from foldwise.name_matching import clean, match_names
 from foldwise.schemas.datasets import Column, Profile
 from foldwise.schemas.notices import Notice
-from foldwise.tables.cleanup.names import match_names
 from foldwise.tables.formats.records import flat_record
 from foldwise.tables.profiling import capped
 from foldwise.tables.table import Table
@@ -18,7 +18,7 @@ from foldwise.tables.types.columns import stored_as_text
 from foldwise.tables.types.levels import level_key
 from foldwise.tables.types.missing import MARKERS, Markers
 from foldwise.tables.types.parse_failures import LONGEST_SPELLING, MOST_SPELLINGS, lost_cells, stray_cells
-from foldwise.tables.types.text import STORED, as_text, blank, clean, counted, listed, map_distinct
+from foldwise.tables.types.text import STORED, as_text, blank, counted, listed, map_distinct
 
 _OTHER = "dataset_id"
 

@@ -8,21 +8,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.errors import InvalidInput, shown
+from foldwise.name_matching import clean
 from foldwise.schemas.datasets import ColumnType, DecimalMark, Spelling
 from foldwise.schemas.notices import Notice
 from foldwise.tables.types import dates, numbers
 from foldwise.tables.types.levels import as_words
 from foldwise.tables.types.missing import Markers
 from foldwise.tables.types.parse_failures import MOST_SPELLINGS, are_few, is_failed_number, settle
-from foldwise.tables.types.text import STORED, blank, clean, counted, listed, raw_bytes, sample
-from foldwise.tables.types.typed import PLAIN, Context, Source, Typed
+from foldwise.tables.types.text import STORED, blank, counted, listed, raw_bytes, sample
+from foldwise.tables.types.typed import PLAIN, Source, Typed, TypingContext
 
 _BARE = {
     mark: re.compile(rf" *[-+]?(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)? *") for mark in ".,"
 }
 
 
-def type_column(name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, context: Context) -> Typed:
+def type_column(name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, context: TypingContext) -> Typed:
     """Read cells as the type that is wanted, or else as the type that they are."""
     if cells.type != pa.string():
         return _stored(Source(name, cells, wanted, context))

@@ -9,12 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.errors import shown
+from foldwise.name_matching import clean, fold
 from foldwise.schemas.datasets import ColumnType
 from foldwise.schemas.notices import Notice
 from foldwise.tables.types.missing import MARKERS, Markers
 from foldwise.tables.types.numbers import present
 from foldwise.tables.types.parse_failures import with_lost
-from foldwise.tables.types.text import blank, clean, fold, listed, map_distinct
+from foldwise.tables.types.text import blank, listed, map_distinct
 from foldwise.tables.types.typed import PLAIN, Source, Typed
 
 MOST_CATEGORY_LEVELS = 100

@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.tables.types.text import clean, narrow
+from foldwise.name_matching import clean
+from foldwise.tables.types.text import narrow
 
 SPREADSHEET_ERRORS = {
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"),

@@ -7,10 +7,11 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.name_matching import clean
 from foldwise.schemas.datasets import Spelling
 from foldwise.tables.types import dates, numbers
 from foldwise.tables.types.missing import Markers
-from foldwise.tables.types.text import clean, counted, listed, tally_of
+from foldwise.tables.types.text import counted, listed, tally_of
 from foldwise.tables.types.typed import Source, Typed
 
 MOST_SPELLINGS = 10

@@ -1,8 +1,6 @@
 """A cell as text: what stands for a stored value, and which differences between two texts carry no meaning."""
 
 import json
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import date
@@ -11,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.name_matching import SURROGATES, clean
+
 # Stands before a fraction that a workbook or JSON held as a number, so that no decimal comma can turn 1.234 into 1234.
 STORED = "\x01"
 
-_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
-_SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
-_SURROGATES = re.compile("[\ud800-\udfff]")
+
 _TO_ASCII = {
     **{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)},
     **{zero + digit: ord("0") + digit for zero in (0x660, 0x6F0, 0x966) for digit in range(10)},
@@ -26,29 +24,16 @@ _TO_ASCII = {
 _SAMPLE_RUNS, _RUN = 4, 25
 
 
-def clean(text: str) -> str:
-    """Without outer spaces and invisible characters, with plain spaces, and with accents in one Unicode form."""
-    if text.isascii() and text.isprintable():
-        return text.strip()
-    text = _SPACES.sub(" ", _INVISIBLE.sub("", _SURROGATES.sub("\ufffd", text)))
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n")).strip()
-
-
 def narrow(text: str) -> str:
     """Cleaned, with ASCII digits and signs for full-width and typographic ones. Unlike NFKC, 10² is not 102."""
     text = clean(text)
     return text if text.isascii() else text.translate(_TO_ASCII)
 
 
-def fold(text: str) -> str:
-    """What is left when case, character width and runs of spaces do not count."""
-    return " ".join(unicodedata.normalize("NFKC", clean(text)).casefold().split())
-
-
 def as_text(value: object) -> str | None:
     """A value from JSON, a workbook or a frame as the text of a cell; None if it is missing."""
     if isinstance(value, str):
-        return (value if value.isascii() else _SURROGATES.sub("\ufffd", value)) or None
+        return (value if value.isascii() else SURROGATES.sub("\ufffd", value)) or None
     if value is None:
         return None
     if isinstance(value, bool | np.bool_):

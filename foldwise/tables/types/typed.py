@@ -8,17 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.errors import shown
+from foldwise.name_matching import clean
 from foldwise.schemas.datasets import ColumnType, DecimalMark, Spelling
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.tables.types.missing import Markers
-from foldwise.tables.types.text import clean
 
 PLAIN = Spelling()
 
 
 @dataclass(frozen=True)
-class Context:
+class TypingContext:
     """What the rest of the file and the upload's options say about every column."""
 
     options: ReadOptions
@@ -54,7 +54,7 @@ class Source:
     name: str
     cells: pa.ChunkedArray
     wanted: ColumnType | None
-    context: Context
+    context: TypingContext
 
     def notice(self, code: str, message: str) -> Notice:
         return Notice(code=code, message=f"{shown(self.name)}: {message}", column=self.name)

@@ -5,8 +5,8 @@ import threading
 from sqlalchemy import select
 
 from foldwise.analysis.leaderboard import standings
-from foldwise.execution.units import Evidence, Outcome, Record, Unit
-from foldwise.planning.job_data import Study
+from foldwise.execution.units import History, Outcome, Record, Unit
+from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
 from foldwise.schemas.results import Candidate
 from foldwise.search.step import Conclusion
@@ -17,32 +17,32 @@ from foldwise.store.files.artifacts import JobArtifacts
 from foldwise.store.files.table_files import open_table
 
 # A study holds its table's features in memory, so a process keeps only the last few that it used.
-_MOST_STUDIES = 3
-_studies: dict[tuple[Store, str], Study] = {}
+_MOST_KEPT = 3
+_recent: dict[tuple[Store, str], JobData] = {}
 _lock = threading.Lock()
 
 
-def study_of(store: Store, job_id: str) -> Study:
+def job_data_of(store: Store, job_id: str) -> JobData:
     """The job's plan and table."""
     with _lock:
-        study = _studies.pop((store, job_id), None)
-    if study is None:
+        job_data = _recent.pop((store, job_id), None)
+    if job_data is None:
         with store.database.read() as session:
             dataset = session.scalar(select(DatasetRow).join(JobRow).where(JobRow.id == job_id))
         if dataset is None:
             raise NotFound("job", job_id)
-        study = Study(plan_of(store, job_id), open_table(store, dataset))
+        job_data = JobData(plan_of(store, job_id), open_table(store, dataset))
     with _lock:
-        _studies[store, job_id] = study
-        while len(_studies) > _MOST_STUDIES:
-            del _studies[next(iter(_studies))]
-    return study
+        _recent[store, job_id] = job_data
+        while len(_recent) > _MOST_KEPT:
+            del _recent[next(iter(_recent))]
+    return job_data
 
 
-def forget_study(store: Store, job_id: str) -> None:
+def forget_job_data(store: Store, job_id: str) -> None:
     """Give its memory back."""
     with _lock:
-        _studies.pop((store, job_id), None)
+        _recent.pop((store, job_id), None)
 
 
 def plan_of(store: Store, job_id: str) -> Plan:
@@ -55,9 +55,9 @@ def plan_of(store: Store, job_id: str) -> Plan:
     return Plan.model_validate_json(found.plan)
 
 
-def evidence_of(store: Store, artifacts: JobArtifacts) -> Evidence:
+def history_of(store: Store, artifacts: JobArtifacts) -> History:
     """What the job's units have found so far."""
-    return Evidence(records=_records(store, artifacts.job_id), artifacts=artifacts)
+    return History(records=_records(store, artifacts.job_id), artifacts=artifacts)
 
 
 def conclusion_of(store: Store, job_id: str) -> Conclusion | None:
