@@ -28,7 +28,7 @@ lint: $(VENV)/.installed-dev
 # Pins that still satisfy pyproject.toml stay as they are; `make lock UPGRADE=1` takes the newest.
 lock:
 	$(LOCK) $(if $(UPGRADE),--upgrade) -o requirements.lock
-	$(LOCK) $(if $(UPGRADE),--upgrade) --extra dev -c requirements.lock -o requirements-dev.lock
+	$(LOCK) $(if $(UPGRADE),--upgrade) --extra dev --extra boosters -c requirements.lock -o requirements-dev.lock
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Foldwise needs Python 3.11 or later. Name one: make PYTHON=python3.11")'
