@@ -44,8 +44,9 @@ def _run_part(job_data: JobData, part: Batch, errors: Floats, held: Floats, on_f
         else:
             counted = ~np.isnan(row)
             total, weight = float(np.where(counted, row, 0) @ fold_weights), float(counted @ fold_weights)
+            converged = bool(solved.converged[member])
             tallies.append(
-                FitSummary(solver=solver, converged=bool(solved.converged[member]), total=total, weight=weight)
+                FitSummary(solver=solver, converged=converged, total=total, weight=weight, fell_back=solved.fell_back)
             )
     return tallies
 

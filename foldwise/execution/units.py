@@ -47,6 +47,8 @@ class FitSummary(Value):
     total: float = 0
     """The weighted sum of its fold errors, for the leaderboard of a running job."""
     weight: float = 0
+    fell_back: bool = False
+    """Whether its group's solver raised, so that `refit` did the work."""
 
 
 class Outcome(Value):
@@ -68,6 +70,11 @@ class Outcome(Value):
     """Set by the worker in place of all else: why the unit's process did not survive it."""
     skipped: bool = False
     """Set by the worker in place of all else: the time budget was spent."""
+
+    @property
+    def fallbacks(self) -> int:
+        """How many of the unit's batches fell back to `refit` because their solver raised."""
+        return sum(any(fit.fell_back for fit in fits) for fits in self.tallies)
 
 
 class Artifacts(Protocol):

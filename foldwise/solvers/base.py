@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from foldwise.arrays import Floats, Ints
+from foldwise.learners import learner_of
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.resampling.fold import Fold
 from foldwise.resampling.splits import Splits
@@ -18,6 +19,9 @@ OnFit = Callable[[int], None]
 
 Filler = Callable[[Floats], object]
 """Writes predictions into the array that it is given, which saves a copy of large ones."""
+
+TRANSFORM_KEYS = frozenset({"scale", "transform", "degree", "terms"})
+"""The step keys that `JobShape.transform` describes."""
 
 _KEPT_FOLD_BYTES = 2**27
 
@@ -73,14 +77,30 @@ class Failure:
     reason: str
 
 
+@dataclass(frozen=True)
+class Fallback:
+    """The solver caught an error and goes on. What it leaves unanswered goes to `refit`."""
+
+    error: Exception
+
+
 class Solver(ABC):
     """A solver declines a candidate on a split by yielding nothing for it, or NaN; `refit` then takes over.
 
     It runs with warnings ignored. If it raises an ArithmeticError, ValueError or MemoryError, all that it has not
-    yet yielded is declined.
+    yet yielded is declined. That is logged and counted, as is each `Fallback` that it yields.
     """
 
     name: ClassVar[str]
+    step_keys: ClassVar[frozenset[str] | None] = frozenset()
+    """The preprocessing keys that it honours. None claims every key: its z and its fits are those of `refit`."""
+
+    def claims(self, params: Params) -> bool:
+        """Whether it knows each of the candidate's keys. It is offered no other candidate."""
+        if self.step_keys is None:
+            return True
+        own = {parameter.name for parameter in learner_of(params).declared()}
+        return params.keys() <= {"learner", *own, *self.step_keys}
 
     @abstractmethod
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
@@ -93,7 +113,7 @@ class Solver(ABC):
     @abstractmethod
     def solve(
         self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit
-    ) -> Iterator[HeldOut | Failure]:
+    ) -> Iterator[HeldOut | Failure | Fallback]:
         """The group's predictions for a block of splits."""
 
     def worthwhile(self, group: list[Params], shape: JobShape) -> bool:

@@ -17,7 +17,7 @@ from foldwise.arrays import Floats
 from foldwise.learners import Estimator, Training, learner_of
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Cost, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.base import TRANSFORM_KEYS, Cost, HeldOut, OnFit, Solver, SolverContext
 from foldwise.solvers.shape import JobShape
 
 MAX_MATRIX_BYTES = 2**30
@@ -30,6 +30,7 @@ def _matrix_bytes(train: int, held: int) -> int:
 
 class SharedKernel(Solver):
     name = "kernel"
+    step_keys = TRANSFORM_KEYS
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
         if params["learner"] != "svm" or _matrix_bytes(shape.train, shape.held) > MAX_MATRIX_BYTES:

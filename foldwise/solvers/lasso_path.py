@@ -10,7 +10,7 @@ import numpy as np
 
 from foldwise.arrays import Floats
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Cost, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.base import TRANSFORM_KEYS, Cost, HeldOut, OnFit, Solver, SolverContext
 from foldwise.solvers.least_squares import Group, equations_cost, penalty_of
 from foldwise.solvers.linear.answers import AMBIGUITY, Answers
 from foldwise.solvers.linear.design import design_key
@@ -24,6 +24,7 @@ _DOUBT = 1e-6
 
 class LassoPath(Solver):
     name = "lasso_path"
+    step_keys = TRANSFORM_KEYS
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
         if (penalty := penalty_of(params)) is None or not penalty.l1 or shape.size(params).terms > _MAX_TERMS:

@@ -10,7 +10,7 @@ from foldwise.learners import learner_of
 from foldwise.learners.penalty import Penalty
 from foldwise.learners.squared import SquaredError
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Cost, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.base import TRANSFORM_KEYS, Cost, HeldOut, OnFit, Solver, SolverContext
 from foldwise.solvers.linear.answers import Answers
 from foldwise.solvers.linear.design import Design, design_key
 from foldwise.solvers.linear.moments import Systems, shares_moments
@@ -59,6 +59,7 @@ def equations_cost(group: list[Params], shape: JobShape) -> Cost:
 
 class SharedLeastSquares(Solver):
     name = "least_squares"
+    step_keys = TRANSFORM_KEYS
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
         if (penalty := penalty_of(params)) is None or penalty.l1:

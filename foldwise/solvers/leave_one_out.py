@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from foldwise.arrays import Floats, Ints
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Cost, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.base import TRANSFORM_KEYS, Cost, HeldOut, OnFit, Solver, SolverContext
 from foldwise.solvers.least_squares import DOUBT, Group, SharedLeastSquares, penalty_of, solve_splits
 from foldwise.solvers.linear import hat
 from foldwise.solvers.linear.answers import Answers
@@ -24,6 +24,7 @@ from foldwise.solvers.shape import JobShape
 
 class LeaveOneOut(Solver):
     name = "leave_one_out"
+    step_keys = TRANSFORM_KEYS
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
         key, penalty = SharedLeastSquares().group(params, shape), penalty_of(params)

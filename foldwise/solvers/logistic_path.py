@@ -15,7 +15,7 @@ from foldwise.learners.logistic import LogisticRegression
 from foldwise.learners.optimisers.logistic import MAX_NEWTON_WEIGHTS
 from foldwise.learners.penalty import Penalty
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Cost, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.base import TRANSFORM_KEYS, Cost, HeldOut, OnFit, Solver, SolverContext
 from foldwise.solvers.linear.answers import held_out
 from foldwise.solvers.linear.design import Design, design_key
 from foldwise.solvers.linear.logistic_folds import DOUBT, Coordinates
@@ -31,6 +31,7 @@ _FEWEST_BORROWERS = 3
 
 class LogisticPath(Solver):
     name = "logistic_path"
+    step_keys = TRANSFORM_KEYS
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
         if params["learner"] != _LEARNER.name or params.get("T"):

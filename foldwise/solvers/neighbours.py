@@ -17,7 +17,7 @@ from foldwise.arrays import Floats, Ints
 from foldwise.learners import Training
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Cost, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.base import TRANSFORM_KEYS, Cost, HeldOut, OnFit, Solver, SolverContext
 from foldwise.solvers.screening import Screen
 from foldwise.solvers.shape import JobShape
 
@@ -38,6 +38,7 @@ def _power(params: Params) -> float | None:
 
 class SharedNeighbours(Solver):
     name = "neighbours"
+    step_keys = TRANSFORM_KEYS
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
         return (shape.transform(params), _power(params)) if params["learner"] == "knn" else None

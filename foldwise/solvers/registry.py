@@ -1,4 +1,4 @@
-"""Every solver. A candidate goes to the first that takes it."""
+"""Every solver. A candidate goes to the first that claims all its keys and takes it."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
@@ -38,7 +38,7 @@ def groups_of(candidates: Mapping[int, Params], shape: JobShape, share: bool = T
     for solver in SOLVERS.values() if share else [SOLVERS[Refit.name]]:
         by_key: dict[Hashable, list[int]] = defaultdict(list)
         for index, params in waiting.items():
-            if (key := solver.group(params, shape)) is not None:
+            if solver.claims(params) and (key := solver.group(params, shape)) is not None:
                 by_key[key].append(index)
         for indexes in by_key.values():
             if solver.worthwhile([waiting[index] for index in indexes], shape):

@@ -1,7 +1,9 @@
 """Run a solver on a block of splits, and hand what it declines to `refit`."""
 
+import logging
+import traceback
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,8 +11,10 @@ from numpy.typing import NDArray
 
 from foldwise.arrays import Floats, Ints
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Failure, Filler, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.base import Failure, Fallback, Filler, HeldOut, OnFit, Solver, SolverContext
 from foldwise.solvers.refit import refit_cells
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -21,6 +25,8 @@ class Solved:
     answered: NDArray[np.bool_]  # [candidates, splits]: where the group's own solver answered
     converged: NDArray[np.bool_]  # [candidates]
     failures: dict[int, Failure] = field(default_factory=dict)
+    fell_back: bool = False
+    """Whether the solver met an error, on work that `refit` then did."""
 
 
 def solve(
@@ -45,17 +51,34 @@ def solve(
             done[members, first:stop] = np.logical_and.reduceat(finite, starts[first:stop] - starts[first], axis=1)
         solved.converged[members] &= answer.converged
 
+    errors: list[Exception] = []
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        with suppress(ArithmeticError, ValueError, MemoryError):
-            for answer in solver.solve(context, group, block, on_fit):
-                keep(answer, solved.answered)
+        for found in _answers(solver, context, group, block, on_fit):
+            if isinstance(found, Fallback):
+                traceback.clear_frames(found.error.__traceback__)  # They hold arrays that `refit` needs room for.
+                errors.append(found.error)
+            else:
+                keep(found, solved.answered)
         declined = ~solved.answered
         declined[list(solved.failures)] = False
         refitted = np.zeros_like(declined)
         for answer in refit_cells(context, group, block, declined, on_fit):
             keep(answer, refitted)
     held[list(solved.failures)] = 0
+    # If `refit` fails on every declined candidate too, the fault is theirs and not the solver's.
+    if errors and refitted.any():
+        solved.fell_back = True
+        log.warning("The solver %s raised, so its work fell back to refit.", solver.name, exc_info=errors[0])
     return solved
+
+
+def _answers(
+    solver: Solver, context: SolverContext, group: list[Params], block: range, on_fit: OnFit
+) -> Iterator[HeldOut | Failure | Fallback]:
+    try:
+        yield from solver.solve(context, group, block, on_fit)
+    except (ArithmeticError, ValueError, MemoryError) as error:
+        yield Fallback(error)
 
 
 def _written(values: Floats | Filler, held: Floats, members: Ints) -> Floats:

@@ -137,6 +137,7 @@ def _size(params: Params, task: Task) -> int:
 
 class Stages(Solver):
     name = "stages"
+    step_keys = None
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
         return identity({**params, _GROWING[params["learner"]][0]: None}) if _size(params, shape.task) else None
