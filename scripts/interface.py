@@ -80,7 +80,7 @@ def _flag(parameter: Any) -> Schema:
 
 def _key(key: Parameter) -> Schema:
     kinds: list[Schema] = [{"enum": list(key.choices)}] if key.choices else []
-    kinds += [{"type": "integer", "minimum": key.whole[0], "maximum": key.whole[1]}] if key.whole else []
+    kinds += [{"type": "integer", "minimum": key.integer[0], "maximum": key.integer[1]}] if key.integer else []
     kinds += [{"type": "number", "minimum": key.real.low, "maximum": key.real.high}] if key.real else []
     return {"anyOf": kinds}
 

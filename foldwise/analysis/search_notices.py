@@ -97,7 +97,7 @@ def _edge(job_data: JobData, ranking: Ranking, key: Parameter) -> str | None:
     if not line or any(type(number) not in (int, float) for number, _ in [(value, winner), *line]):
         return None
     others = dict(line)
-    bounds = {*(key.whole or ()), *((key.real.low, key.real.high) if key.real else ())}
+    bounds = {*(key.integer or ()), *((key.real.low, key.real.high) if key.real else ())}
     all_terms = key.name == "terms" and value >= job_data.plan.shape.transform({**best, "terms": None}).terms
     if value in bounds or all_terms or min(others) < value < max(others):
         return None

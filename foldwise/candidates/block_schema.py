@@ -35,7 +35,7 @@ def _key_schema(uses: list[tuple[str, Parameter]]) -> Schema:
         users[key.description][learner] = None
     description = " ".join(f"For {', '.join(learners)}: {meaning}" for meaning, learners in users.items())
     kinds: list[Schema] = []
-    if numeric := any(key.whole or key.real for key in keys):
+    if numeric := any(key.integer or key.real for key in keys):
         kinds.append({"type": "number" if any(key.real for key in keys) else "integer"})
     if choices := list(dict.fromkeys(choice for key in keys for choice in key.choices)):
         kinds.append({"enum": choices})

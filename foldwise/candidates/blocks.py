@@ -90,5 +90,5 @@ def _candidates(field: str, learner: Learner, axes: dict[str, GridValues], task:
         params = {"learner": learner.name, **dict(zip(axes, combination, strict=True))}
         if conflict := learner.conflict(params):
             raise InvalidInput(field, conflict)
-        idle = learner.idle(params) | (set() if params.get("transform") in WITH_DEGREE else {"degree"})
-        yield {key: value for key, value in params.items() if key not in idle}
+        inactive = learner.inactive(params) | (set() if params.get("transform") in WITH_DEGREE else {"degree"})
+        yield {key: value for key, value in params.items() if key not in inactive}

@@ -82,7 +82,7 @@ class GridValues:
         given: list[Any]
         if isinstance(self.given, Range):
             self.check_ends(key)
-            counts = key.whole and not (key.real and (self.given.start in key.real) and self.given.start < 1)
+            counts = key.integer and not (key.real and (self.given.start in key.real) and self.given.start < 1)
             rounded = counts and (self.given.count or float(self.given.step or 1).is_integer())
             given = [round(number) if rounded else number for number in self.given.numbers()]
         else:

@@ -5,11 +5,11 @@ from dataclasses import replace
 from sklearn import ensemble
 
 from foldwise.learners.learner import FitSize, StockLearner
-from foldwise.learners.parameters import NOT_NEGATIVE, SHARE, Interval, Parameter
+from foldwise.learners.parameters import NOT_NEGATIVE, SHARE, Bounds, Parameter
 from foldwise.learners.trees import GROWTH, MAX_DEPTH, MAX_FEATURES, MAX_LEAF_NODES, tree_seconds
 from foldwise.schemas.base import Params
 
-_LEARNING_RATE = Parameter("learning_rate", "What each stage is shrunk by.", 0.1, real=Interval(0, 10, open_low=True))
+_LEARNING_RATE = Parameter("learning_rate", "What each stage is shrunk by.", 0.1, real=Bounds(0, 10, open_low=True))
 
 
 class GradientBoosting(StockLearner):
@@ -21,7 +21,7 @@ class GradientBoosting(StockLearner):
         "classification": ensemble.GradientBoostingClassifier,
     }
     parameters = (
-        Parameter("n_estimators", "How many stages.", 100, whole=(1, 100_000)),
+        Parameter("n_estimators", "How many stages.", 100, integer=(1, 100_000)),
         replace(MAX_DEPTH, default=3),
         _LEARNING_RATE,
         *GROWTH,
@@ -53,14 +53,14 @@ class HistGradientBoosting(StockLearner):
         "classification": ensemble.HistGradientBoostingClassifier,
     }
     parameters = (
-        Parameter("max_iter", "How many stages.", 100, whole=(1, 100_000)),
+        Parameter("max_iter", "How many stages.", 100, integer=(1, 100_000)),
         replace(MAX_LEAF_NODES, default=31),
         MAX_DEPTH,
         _LEARNING_RATE,
-        Parameter("min_samples_leaf", "The fewest rows in a leaf.", 20, whole=(1, 10**9), simpler="higher"),
+        Parameter("min_samples_leaf", "The fewest rows in a leaf.", 20, integer=(1, 10**9), simpler="higher"),
         Parameter("l2_regularization", "The penalty on leaf values.", 0.0, real=NOT_NEGATIVE, simpler="higher"),
         Parameter("max_features", "The share of the terms that a split considers.", 1.0, real=SHARE),
-        Parameter("max_bins", "How many bins a term is cut into.", 255, whole=(2, 255)),
+        Parameter("max_bins", "How many bins a term is cut into.", 255, integer=(2, 255)),
         Parameter(
             "early_stopping",
             "Whether the fit sets a tenth of its rows aside to stop by; `auto` does past 10,000 rows.",

@@ -28,7 +28,7 @@ class NaiveBayes(StockLearner):
         return 2e-3 + 3e-8 * size.terms * (size.rows + size.held * size.classes)
 
 
-class Lda(StockLearner):
+class LinearDiscriminant(StockLearner):
     """scikit-learn's linear discriminant analysis."""
 
     name = "lda"
@@ -49,7 +49,7 @@ class Lda(StockLearner):
         ),
     )
 
-    def idle(self, params: Params) -> set[str]:
+    def inactive(self, params: Params) -> set[str]:
         return {"shrinkage"} if params.get("solver") == "svd" else set()
 
     def complexity(self, params: Params, task: Task) -> list[tuple[float, float]]:

@@ -3,10 +3,10 @@
 from sklearn.svm import SVC, SVR
 
 from foldwise.learners.learner import FitSize, StockLearner
-from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, POSITIVE, Interval, Parameter
+from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, POSITIVE, Bounds, Parameter
 from foldwise.schemas.base import Params, Task
 
-_IDLE_BY_KERNEL = {
+_INACTIVE_BY_KERNEL = {
     "linear": {"gamma", "kernel_degree", "coef0"},
     "poly": set(),
     "rbf": {"kernel_degree", "coef0"},
@@ -14,28 +14,28 @@ _IDLE_BY_KERNEL = {
 }
 
 
-class Svm(StockLearner):
+class SupportVectorMachine(StockLearner):
     """scikit-learn's `SVC` or `SVR`."""
 
     name = "svm"
     estimators = {"regression": SVR, "classification": SVC}
     has_probabilities = False
     parameters = (
-        Parameter("kernel", "The kernel.", "rbf", choices=tuple(_IDLE_BY_KERNEL)),
+        Parameter("kernel", "The kernel.", "rbf", choices=tuple(_INACTIVE_BY_KERNEL)),
         Parameter("C", "The cost of a margin violation.", 1.0, real=POSITIVE),
-        Parameter("kernel_degree", "The degree of the `poly` kernel.", 3, whole=(1, 20)),
+        Parameter("kernel_degree", "The degree of the `poly` kernel.", 3, integer=(1, 20)),
         Parameter("gamma", "The kernel's coefficient.", "scale", real=POSITIVE, choices=("scale", "auto")),
-        Parameter("coef0", "The constant in the `poly` and `sigmoid` kernels.", 0.0, real=Interval(-1e6, 1e6)),
+        Parameter("coef0", "The constant in the `poly` and `sigmoid` kernels.", 0.0, real=Bounds(-1e6, 1e6)),
         Parameter(
             "epsilon", "Errors below it cost nothing.", 0.1, real=NOT_NEGATIVE, simpler="higher", task="regression"
         ),
-        Parameter("tol", "The tolerance at which the fit stops.", 1e-3, real=Interval(1e-12, 1), simpler="higher"),
+        Parameter("tol", "The tolerance at which the fit stops.", 1e-3, real=Bounds(1e-12, 1), simpler="higher"),
         Parameter("shrinking", "Whether to use the shrinking heuristic.", True, choices=FLAG),
-        Parameter("max_iter", "The most iterations; -1 for no limit.", -1, whole=(-1, 10**9)),
+        Parameter("max_iter", "The most iterations; -1 for no limit.", -1, integer=(-1, 10**9)),
     )
 
-    def idle(self, params: Params) -> set[str]:
-        return _IDLE_BY_KERNEL[params.get("kernel", "rbf")]
+    def inactive(self, params: Params) -> set[str]:
+        return _INACTIVE_BY_KERNEL[params.get("kernel", "rbf")]
 
     def arguments(self, params: Params, task: Task) -> Params:
         arguments = self.filled(params, task)

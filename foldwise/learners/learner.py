@@ -75,7 +75,7 @@ class Learner(ABC):
         """Each of its keys, with the candidate's value or the default."""
         return {key.name: params.get(key.name, key.default) for key in self.declared(task)}
 
-    def idle(self, params: Params) -> set[str]:
+    def inactive(self, params: Params) -> set[str]:
         """Keys that make no difference, given the candidate's other keys."""
         return set()
 

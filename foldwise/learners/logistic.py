@@ -8,9 +8,9 @@ from sklearn import linear_model
 from foldwise.arrays import Floats
 from foldwise.learners.learner import Estimator, FitSize, Learner, Training
 from foldwise.learners.optimisers.logistic import MAX_NEWTON_WEIGHTS, Objective, logistic
-from foldwise.learners.parameters import NOT_NEGATIVE, POSITIVE, Interval, Parameter
+from foldwise.learners.parameters import NOT_NEGATIVE, POSITIVE, Bounds, Parameter
 from foldwise.learners.penalty import INTERCEPT, REGULARIZER, Penalty
-from foldwise.learners.weights import carrying
+from foldwise.learners.weights import with_weights
 from foldwise.schemas.base import Params, Task
 
 ETA = Parameter("eta", "η, the size of a gradient step, with `T`.", 0.1, real=POSITIVE)
@@ -23,14 +23,14 @@ class LogisticRegression(Learner):
     tasks = ("classification",)
     parameters = (
         Parameter("lambda", "λ, the strength of the penalty; unless given, the equal of `C`.", None, real=NOT_NEGATIVE),
-        Parameter("C", "scikit-learn's inverse strength, in place of `lambda`.", 1.0, real=Interval(1e-100, 1e100)),
-        Parameter("T", "Take T gradient steps from zero; null converges.", None, whole=(1, 10**7), choices=(None,)),
+        Parameter("C", "scikit-learn's inverse strength, in place of `lambda`.", 1.0, real=Bounds(1e-100, 1e100)),
+        Parameter("T", "Take T gradient steps from zero; null converges.", None, integer=(1, 10**7), choices=(None,)),
         ETA,
         REGULARIZER,
         INTERCEPT,
     )
 
-    def idle(self, params: Params) -> set[str]:
+    def inactive(self, params: Params) -> set[str]:
         return ({"regularizer"} if params.get("lambda") == 0 else set()) | (set() if params.get("T") else {"eta"})
 
     def conflict(self, params: Params) -> str | None:
@@ -60,7 +60,7 @@ class LogisticRegression(Learner):
             weights = self.weights_after(training, params, [steps])[0]
         else:
             weights = logistic(self.weighted(training, params), self.penalty(params))
-        return carrying(linear_model.LogisticRegression(), weights, training)
+        return with_weights(linear_model.LogisticRegression(), weights, training)
 
     def weights_after(self, training: Training, params: Params, stops: Sequence[int]) -> Floats:
         """The weights after each rising count of steps, from one run. [stops, outputs, 1 + terms]"""

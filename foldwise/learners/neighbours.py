@@ -3,18 +3,18 @@
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from foldwise.learners.learner import FitSize, StockLearner
-from foldwise.learners.parameters import Interval, Parameter
+from foldwise.learners.parameters import Bounds, Parameter
 from foldwise.schemas.base import Params, Task
 
 
-class Knn(StockLearner):
+class NearestNeighbours(StockLearner):
     """scikit-learn's k nearest neighbours, by brute force, so that tied distances always fall the same way."""
 
     name = "knn"
     estimators = {"regression": KNeighborsRegressor, "classification": KNeighborsClassifier}
     takes_weights = False
     parameters = (
-        Parameter("n_neighbors", "k, how many neighbours vote.", 5, whole=(1, 10**6), simpler="higher"),
+        Parameter("n_neighbors", "k, how many neighbours vote.", 5, integer=(1, 10**6), simpler="higher"),
         Parameter("weights", "Whether nearer neighbours count more.", "uniform", choices=("uniform", "distance")),
         Parameter(
             "metric",
@@ -22,10 +22,10 @@ class Knn(StockLearner):
             "minkowski",
             choices=("minkowski", "euclidean", "manhattan", "chebyshev", "cosine"),
         ),
-        Parameter("p", "The power of the Minkowski distance.", 2.0, real=Interval(1, 100)),
+        Parameter("p", "The power of the Minkowski distance.", 2.0, real=Bounds(1, 100)),
     )
 
-    def idle(self, params: Params) -> set[str]:
+    def inactive(self, params: Params) -> set[str]:
         return set() if params.get("metric", "minkowski") == "minkowski" else {"p"}
 
     def arguments(self, params: Params, task: Task) -> Params:

@@ -5,17 +5,17 @@ from itertools import pairwise
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from foldwise.learners.learner import FitSize, StockLearner
-from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, UNIT, Interval, Parameter
+from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, UNIT, Bounds, Parameter
 from foldwise.schemas.base import Params, Task
 
-_IDLE_BY_SOLVER = {
+_INACTIVE_BY_SOLVER = {
     "adam": {"learning_rate", "momentum"},
     "sgd": set(),
     "lbfgs": {"learning_rate", "momentum", "learning_rate_init", "batch_size", "early_stopping", "n_iter_no_change"},
 }
 
 
-class Mlp(StockLearner):
+class MultilayerPerceptron(StockLearner):
     """scikit-learn's neural network."""
 
     name = "mlp"
@@ -25,24 +25,24 @@ class Mlp(StockLearner):
             "hidden_layer_sizes",
             "The units of each hidden layer: `[20, 50]` is two candidates, `[[20, 50]]` one of two layers.",
             100,
-            whole=(1, 10_000),
+            integer=(1, 10_000),
             layers=True,
         ),
         Parameter("alpha", "The strength of the L2 penalty.", 1e-4, real=NOT_NEGATIVE, simpler="higher"),
-        Parameter("max_iter", "The most epochs.", 200, whole=(1, 10**6)),
+        Parameter("max_iter", "The most epochs.", 200, integer=(1, 10**6)),
         Parameter("activation", "The hidden units.", "relu", choices=("identity", "relu", "tanh", "logistic")),
-        Parameter("solver", "The optimiser.", "adam", choices=tuple(_IDLE_BY_SOLVER)),
-        Parameter("learning_rate_init", "The first step size.", 1e-3, real=Interval(0, 1e6, open_low=True)),
+        Parameter("solver", "The optimiser.", "adam", choices=tuple(_INACTIVE_BY_SOLVER)),
+        Parameter("learning_rate_init", "The first step size.", 1e-3, real=Bounds(0, 1e6, open_low=True)),
         Parameter("learning_rate", "How `sgd` changes it.", "constant", choices=("constant", "invscaling", "adaptive")),
         Parameter("momentum", "The momentum of `sgd`.", 0.9, real=UNIT),
-        Parameter("batch_size", "Rows in a step; `auto` is 200.", "auto", whole=(1, 10**9), choices=("auto",)),
+        Parameter("batch_size", "Rows in a step; `auto` is 200.", "auto", integer=(1, 10**9), choices=("auto",)),
         Parameter("tol", "The least gain that counts as progress.", 1e-4, real=NOT_NEGATIVE, simpler="higher"),
-        Parameter("n_iter_no_change", "Stop after so many epochs without progress.", 10, whole=(1, 10**6)),
+        Parameter("n_iter_no_change", "Stop after so many epochs without progress.", 10, integer=(1, 10**6)),
         Parameter("early_stopping", "Whether progress is judged on a tenth of the rows.", False, choices=FLAG),
     )
 
-    def idle(self, params: Params) -> set[str]:
-        return _IDLE_BY_SOLVER[params.get("solver", "adam")]
+    def inactive(self, params: Params) -> set[str]:
+        return _INACTIVE_BY_SOLVER[params.get("solver", "adam")]
 
     def arguments(self, params: Params, task: Task) -> Params:
         return {**self.filled(params, task), "hidden_layer_sizes": _layers(params)}

@@ -12,7 +12,7 @@ _MAX_LAYERS = 10
 
 
 @dataclass(frozen=True)
-class Interval:
+class Bounds:
     """The real numbers between two bounds, which belong to it unless said."""
 
     low: float
@@ -28,22 +28,22 @@ class Interval:
         return f"{'(' if self.open_low else '['}{self.low:g}, {self.high:g}{')' if self.open_high else ']'}"
 
 
-NOT_NEGATIVE = Interval(0, 1e100)
-POSITIVE = Interval(0, 1e100, open_low=True)
-SHARE = Interval(0, 1, open_low=True)
-UNIT = Interval(0, 1)
+NOT_NEGATIVE = Bounds(0, 1e100)
+POSITIVE = Bounds(0, 1e100, open_low=True)
+SHARE = Bounds(0, 1, open_low=True)
+UNIT = Bounds(0, 1)
 FLAG = (False, True)
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """A key of a block. Its value is a whole number in `whole`, a number in `real`, or one of `choices`."""
+    """A key of a block. Its value is a whole number in `integer`, a number in `real`, or one of `choices`."""
 
     name: str
     description: str
     default: Any
-    whole: tuple[int, int] | None = None
-    real: Interval | None = None
+    integer: tuple[int, int] | None = None
+    real: Bounds | None = None
     choices: tuple[str | bool | None, ...] = ()
     layers: bool = False
     """Whether a list of such whole numbers is one value too."""
@@ -54,7 +54,7 @@ class Parameter:
     @property
     def accepted(self) -> str:
         """Its values, in words."""
-        kinds = [f"a whole number from {self.whole[0]:,} to {self.whole[1]:,}"] if self.whole else []
+        kinds = [f"a whole number from {self.integer[0]:,} to {self.integer[1]:,}"] if self.integer else []
         kinds += [f"a list of up to {_MAX_LAYERS} of those"] if self.layers else []
         kinds += [f"a number in {self.real}"] if self.real else []
         kinds += [json.dumps(choice) for choice in self.choices]
@@ -83,13 +83,13 @@ class Parameter:
 
     @property
     def _numeric(self) -> bool:
-        return bool(self.whole or self.real)
+        return bool(self.integer or self.real)
 
     def _number(self, value: float) -> float | None:
         # As in scikit-learn, where a key takes both, 1 is a count and 1.0 a share.
         is_real = self.real is not None and value in self.real
-        is_whole = self.whole is not None and self.whole[0] <= value <= self.whole[1] and value == int(value)
-        if is_whole and (isinstance(value, int) or not is_real):
+        is_integer = self.integer is not None and self.integer[0] <= value <= self.integer[1] and value == int(value)
+        if is_integer and (isinstance(value, int) or not is_real):
             return int(value)
         return float(value) + 0.0 if is_real else None
 

@@ -10,13 +10,13 @@ from foldwise.arrays import Floats
 from foldwise.learners.learner import Estimator, FitSize, Learner, Training
 from foldwise.learners.logistic import ETA
 from foldwise.learners.parameters import Parameter
-from foldwise.learners.weights import carrying, signs, with_constant
+from foldwise.learners.weights import signs, with_constant, with_weights
 from foldwise.schemas.base import Params
 
-UPDATES = Parameter("T", "The most updates to make.", 1_000, whole=(1, 10**7))
+UPDATES = Parameter("T", "The most updates to make.", 1_000, integer=(1, 10**7))
 
 
-class Pla(Learner):
+class Perceptron(Learner):
     """At most T updates from zero, each on a seeded random mistake; one class against the rest past two."""
 
     name = "pla"
@@ -26,7 +26,7 @@ class Pla(Learner):
     has_probabilities = False
     keeps_best = False
 
-    def idle(self, params: Params) -> set[str]:
+    def inactive(self, params: Params) -> set[str]:
         return {"eta"}
 
     def seconds(self, size: FitSize, params: Params) -> float:
@@ -35,7 +35,7 @@ class Pla(Learner):
 
     def fit(self, training: Training, params: Params) -> Estimator:
         weights = self.weights_after(training, params, [params.get("T", UPDATES.default)])[0]
-        return carrying(linear_model.Perceptron(), weights, training)
+        return with_weights(linear_model.Perceptron(), weights, training)
 
     def weights_after(self, training: Training, params: Params, stops: Sequence[int]) -> Floats:
         """The weights after each rising count of updates, from one run. [stops, outputs, 1 + terms]"""
@@ -46,7 +46,7 @@ class Pla(Learner):
         return np.stack([perceptron(x, y, draws, np.array(stops), self.keeps_best) for y in targets], axis=1)
 
 
-class Pocket(Pla):
+class Pocket(Perceptron):
     """`pla`, keeping the weights of lowest E_in."""
 
     name = "pocket"

@@ -4,13 +4,13 @@ import json
 
 from foldwise.learners.boosting import GradientBoosting, HistGradientBoosting
 from foldwise.learners.constant import Constant
-from foldwise.learners.generative import Lda, NaiveBayes
-from foldwise.learners.kernel import Svm
+from foldwise.learners.generative import LinearDiscriminant, NaiveBayes
+from foldwise.learners.kernel import SupportVectorMachine
 from foldwise.learners.learner import Learner
 from foldwise.learners.logistic import LogisticRegression
-from foldwise.learners.neighbours import Knn
-from foldwise.learners.network import Mlp
-from foldwise.learners.perceptron import Pla, Pocket
+from foldwise.learners.neighbours import NearestNeighbours
+from foldwise.learners.network import MultilayerPerceptron
+from foldwise.learners.perceptron import Perceptron, Pocket
 from foldwise.learners.squared import ElasticNet, Lasso, LinearRegression, Ridge
 from foldwise.learners.trees import DecisionTree, ExtraTrees, RandomForest
 from foldwise.schemas.base import Params
@@ -21,21 +21,21 @@ LEARNERS: dict[str, Learner] = {
         Constant(),
         LinearRegression(),
         LogisticRegression(),
-        Pla(),
+        Perceptron(),
         Pocket(),
         Ridge(),
         Lasso(),
         ElasticNet(),
-        Knn(),
-        Svm(),
+        NearestNeighbours(),
+        SupportVectorMachine(),
         DecisionTree(),
         RandomForest(),
         ExtraTrees(),
         GradientBoosting(),
         HistGradientBoosting(),
-        Mlp(),
+        MultilayerPerceptron(),
         NaiveBayes(),
-        Lda(),
+        LinearDiscriminant(),
     ]
 }
 

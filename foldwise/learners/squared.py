@@ -8,7 +8,7 @@ from foldwise.learners.learner import Estimator, FitSize, Learner, Training
 from foldwise.learners.optimisers.least_squares import least_squares
 from foldwise.learners.parameters import NOT_NEGATIVE, UNIT, Parameter
 from foldwise.learners.penalty import INTERCEPT, REGULARIZER, Penalty
-from foldwise.learners.weights import carrying, signs
+from foldwise.learners.weights import signs, with_weights
 from foldwise.schemas.base import Params
 
 ALPHA = Parameter("alpha", "The strength of the penalty.", 1.0, real=NOT_NEGATIVE, simpler="higher")
@@ -38,7 +38,7 @@ class SquaredError(Learner):
         regression = training.task == "regression"
         targets = training.y[:, None] if regression else signs(training.y)
         weights = least_squares(training, targets, self.penalty(params, training.total_weight))
-        return carrying(self.regressor(params) if regression else linear_model.RidgeClassifier(), weights, training)
+        return with_weights(self.regressor(params) if regression else linear_model.RidgeClassifier(), weights, training)
 
 
 class LinearRegression(SquaredError):
@@ -51,7 +51,7 @@ class LinearRegression(SquaredError):
         INTERCEPT,
     )
 
-    def idle(self, params: Params) -> set[str]:
+    def inactive(self, params: Params) -> set[str]:
         return set() if params.get("lambda") else {"regularizer"}
 
     def penalty(self, params: Params, total_weight: float) -> Penalty:

@@ -6,18 +6,18 @@ from math import log2, sqrt
 from sklearn import ensemble, tree
 
 from foldwise.learners.learner import FitSize, StockLearner
-from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, SHARE, Interval, Parameter
+from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, SHARE, Bounds, Parameter
 from foldwise.schemas.base import Params
 
 _ROWS = 10**9
 
-MAX_DEPTH = Parameter("max_depth", "A tree's greatest depth.", None, whole=(1, 10_000), choices=(None,))
-MAX_LEAF_NODES = Parameter("max_leaf_nodes", "A tree's most leaves.", None, whole=(2, 10**6), choices=(None,))
+MAX_DEPTH = Parameter("max_depth", "A tree's greatest depth.", None, integer=(1, 10_000), choices=(None,))
+MAX_LEAF_NODES = Parameter("max_leaf_nodes", "A tree's most leaves.", None, integer=(2, 10**6), choices=(None,))
 MAX_FEATURES = Parameter(
     "max_features",
     "How many terms, or what share of them, a split considers.",
     None,
-    whole=(1, 10**6),
+    integer=(1, 10**6),
     real=SHARE,
     choices=("log2", "sqrt", None),
 )
@@ -27,8 +27,8 @@ GROWTH = (
         "min_samples_leaf",
         "The fewest rows in a leaf, or their share.",
         1,
-        whole=(1, _ROWS),
-        real=Interval(0, 1, open_low=True, open_high=True),
+        integer=(1, _ROWS),
+        real=Bounds(0, 1, open_low=True, open_high=True),
         simpler="higher",
     ),
     Parameter("min_samples_split", "The fewest rows to split, or their share.", 2, (2, _ROWS), SHARE, simpler="higher"),
@@ -36,7 +36,7 @@ GROWTH = (
         "min_weight_fraction_leaf",
         "The least share of the weight in a leaf.",
         0.0,
-        real=Interval(0, 0.5),
+        real=Bounds(0, 0.5),
         simpler="higher",
     ),
     Parameter("min_impurity_decrease", "The least gain from a split.", 0.0, real=NOT_NEGATIVE, simpler="higher"),
@@ -57,7 +57,7 @@ _CRITERIA = (
 _FOREST = (
     MAX_DEPTH,
     *GROWTH,
-    Parameter("n_estimators", "How many trees.", 100, whole=(1, 100_000)),
+    Parameter("n_estimators", "How many trees.", 100, integer=(1, 100_000)),
     replace(MAX_FEATURES, default=1.0, task="regression"),
     replace(MAX_FEATURES, default="sqrt", task="classification"),
     Parameter(
@@ -103,7 +103,7 @@ class RandomForest(StockLearner):
     estimators = {"regression": ensemble.RandomForestRegressor, "classification": ensemble.RandomForestClassifier}
     parameters = (*_FOREST, _BOOTSTRAP)
 
-    def idle(self, params: Params) -> set[str]:
+    def inactive(self, params: Params) -> set[str]:
         return set() if self.filled(params, "regression")["bootstrap"] else {"max_samples"}
 
     def seconds(self, size: FitSize, params: Params) -> float:

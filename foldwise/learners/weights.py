@@ -22,7 +22,7 @@ def signs(y: Ints) -> Floats:
     return np.where(y[:, None] == (present if len(present) > 2 else present[-1:]), 1.0, -1.0)
 
 
-def carrying(estimator: Estimator, weights: Floats, training: Training) -> Estimator:
+def with_weights(estimator: Estimator, weights: Floats, training: Training) -> Estimator:
     """Make an unfitted linear estimator predict with `weights`: [outputs, 1 + terms], the constant's first."""
     coefficients: Any = np.ascontiguousarray(weights[:, 1:])
     estimator.n_features_in_ = coefficients.shape[1]

@@ -17,7 +17,7 @@ from foldwise.schemas.base import Params
 
 Steps = list[tuple[str, Any]]
 
-DEGREE = Parameter("degree", "The highest total degree, for `polynomial` and `legendre`.", 2, whole=(1, 100))
+DEGREE = Parameter("degree", "The highest total degree, for `polynomial` and `legendre`.", 2, integer=(1, 100))
 TERMS = Parameter("terms", "Keep only the first k terms, the constant not counted.", None, (1, 10**6), choices=(None,))
 TRANSFORM = Parameter(
     "transform",

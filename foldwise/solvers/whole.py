@@ -9,7 +9,7 @@ from scipy.linalg.blas import daxpy
 from foldwise.arrays import Floats
 from foldwise.learners import Estimator, Training, learner_of
 from foldwise.learners.squared import SquaredError
-from foldwise.learners.weights import carrying
+from foldwise.learners.weights import with_weights
 from foldwise.metrics.registry import Metric
 from foldwise.preprocessing.arrays import OneHot, scaler_of
 from foldwise.resampling.training_data import TrainingData
@@ -66,7 +66,7 @@ def from_moments(context: SolverContext, params: Params, metric: Metric) -> Whol
             training_data.target, (_scores(training_data, moments.fill, scaling, weights) + intercept)[None, None]
         )[0]
     training = Training(np.empty(0), training_data.target.y, None, "regression", training_data.seed, transform.degrees)
-    estimator = carrying(learner.regressor(params), np.append(intercept, weights)[None], training)
+    estimator = with_weights(learner.regressor(params), np.append(intercept, weights)[None], training)
     return WholeFit(estimator, scaler_of(scaling.centre, scaling.spread**2, rows), e_in)
 
 
