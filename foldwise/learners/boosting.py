@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sklearn import ensemble
 
-from foldwise.learners.learner import FitSize, StockLearner
+from foldwise.learners.learner import Estimator, FitSize, StockLearner, Training
 from foldwise.learners.parameters import NOT_NEGATIVE, SHARE, Bounds, Parameter
 from foldwise.learners.trees import GROWTH, MAX_DEPTH, MAX_FEATURES, MAX_LEAF_NODES, tree_seconds
 from foldwise.schemas.base import Params
@@ -16,6 +16,8 @@ class GradientBoosting(StockLearner):
     """scikit-learn's gradient boosting."""
 
     name = "gradient_boosting"
+    takes_sparse = True
+    trusted_types = ("sklearn.tree._tree.Tree",)
     estimators = {
         "regression": ensemble.GradientBoostingRegressor,
         "classification": ensemble.GradientBoostingClassifier,
@@ -48,6 +50,10 @@ class HistGradientBoosting(StockLearner):
     """scikit-learn's histogram gradient boosting, the fast one for large tables."""
 
     name = "hist_gradient_boosting"
+    title = "histogram gradient boosting"
+    takes_gaps = True
+    takes_categories = True
+    trusted_types = ("sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",)
     estimators = {
         "regression": ensemble.HistGradientBoostingRegressor,
         "classification": ensemble.HistGradientBoostingClassifier,
@@ -75,6 +81,15 @@ class HistGradientBoosting(StockLearner):
             task="regression",
         ),
     )
+
+    def max_categories(self, params: Params) -> int:
+        return int(params.get("max_bins", 255))
+
+    def fit(self, training: Training, params: Params) -> Estimator:
+        estimator = self.estimator(params, training.task, training.seed)
+        if training.categorical:
+            estimator.set_params(categorical_features=list(range(training.categorical)))
+        return self.fitted(estimator, training, params)
 
     def seconds(self, size: FitSize, params: Params) -> float:
         leaves = min(params.get("max_leaf_nodes", 31) or size.rows, 2 ** min(params.get("max_depth") or 30, 30))

@@ -10,6 +10,7 @@ class Constant(StockLearner):
     """The mean, or the class frequencies, whatever the features."""
 
     name = "constant"
+    title = "the constant model"
     estimators = {"regression": DummyRegressor, "classification": DummyClassifier}
     reads_features = False
 

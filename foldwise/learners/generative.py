@@ -12,6 +12,7 @@ class NaiveBayes(StockLearner):
     """scikit-learn's `GaussianNB`."""
 
     name = "naive_bayes"
+    title = "naive Bayes"
     tasks = ("classification",)
     estimators = {"classification": GaussianNB}
     parameters = (
@@ -32,6 +33,8 @@ class LinearDiscriminant(StockLearner):
     """scikit-learn's linear discriminant analysis."""
 
     name = "lda"
+    title = "linear discriminant analysis"
+    is_linear = True
     tasks = ("classification",)
     estimators = {"classification": LinearDiscriminantAnalysis}
     takes_weights = False

@@ -18,6 +18,8 @@ class SupportVectorMachine(StockLearner):
     """scikit-learn's `SVC` or `SVR`."""
 
     name = "svm"
+    title = "a support vector machine"
+    takes_sparse = True
     estimators = {"regression": SVR, "classification": SVC}
     has_probabilities = False
     parameters = (
@@ -41,6 +43,9 @@ class SupportVectorMachine(StockLearner):
         arguments = self.filled(params, task)
         arguments["degree"] = arguments.pop("kernel_degree")
         return arguments
+
+    def notes(self, params: Params) -> list[str]:
+        return ["g holds its support vectors, which are training rows, so whoever has the file has those."]
 
     def memory(self, size: FitSize, params: Params) -> int:
         """With the kernel matrix."""

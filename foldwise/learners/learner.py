@@ -12,19 +12,28 @@ from foldwise.learners.parameters import CLASS_WEIGHT, Parameter
 from foldwise.schemas.base import Params, Task
 
 Estimator = Any
-"""A fitted scikit-learn estimator. A classifier's labels are the classes' codes."""
+"""A scikit-learn estimator. A classifier answers with `Training.labels`, or without them with the classes' codes."""
 
 
 @dataclass(frozen=True)
 class Training:
     """The rows that a learner is fitted to."""
 
-    z: Floats  # [rows, terms]
+    z: Any  # [rows, terms]: floats; a CSR matrix only if the learner `takes_sparse`, with NaN only if it `takes_gaps`
     y: NDArray[Any]  # [rows]: numbers, or the classes' codes
     weights: Floats | None
     task: Task
     seed: int
     degrees: Ints  # [terms]: the degree of each
+    categorical: int = 0
+    """How many of the first terms are level codes 0, 1, ..., with NaN for an unseen level. See `takes_categories`."""
+    labels: NDArray[Any] | None = None
+    """For g, the sorted labels that the codes stand for. None in a fold, and for regression."""
+
+    @property
+    def target(self) -> NDArray[Any]:
+        """What to fit an estimator to, so that it answers as `Estimator` says."""
+        return self.y if self.labels is None else self.labels[self.y]
 
     @property
     def total_weight(self) -> float:
@@ -48,6 +57,15 @@ class FitSize:
     """0 for regression."""
     levels: int = 0
     """How many of the terms are one-hot."""
+    nonzeros: int | None = None
+    """The stored entries of a row, if z is sparse."""
+    categorical: int = 0
+    """How many of the terms are level codes."""
+
+    @property
+    def entries(self) -> int:
+        """How many values of a row a pass over z reads."""
+        return self.terms if self.nonzeros is None else self.nonzeros
 
     @property
     def outputs(self) -> int:
@@ -59,12 +77,38 @@ class Learner(ABC):
     """A subclass's docstring is its description in the API."""
 
     name: ClassVar[str]
+    title: ClassVar[str]
+    """What a sentence calls it; unless given, its name with spaces."""
     parameters: ClassVar[tuple[Parameter, ...]] = ()
     """In the order in which they decide which of two candidates is simpler."""
     tasks: ClassVar[tuple[Task, ...]] = ("regression", "classification")
     takes_weights: ClassVar[bool] = True
     has_probabilities: ClassVar[bool] = True
     reads_features: ClassVar[bool] = True
+    takes_sparse: ClassVar[bool] = False
+    """Whether z may be a CSR matrix."""
+    takes_gaps: ClassVar[bool] = False
+    """Whether a dense z may hold NaN."""
+    takes_categories: ClassVar[bool] = False
+    """Whether z may begin with level codes. See `Training.categorical`."""
+    is_linear: ClassVar[bool] = False
+    """Whether its score is `z @ coef_.T + intercept_`, and its prediction that score or the class that it favours."""
+    requires: ClassVar[tuple[str, ...]] = ()
+    """The distributions that loading its estimator needs, beyond scikit-learn."""
+    trusted_types: ClassVar[tuple[str, ...]] = ()
+    """The types in its estimator that skops loads only when told to trust them."""
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls) and "title" not in vars(cls):
+            cls.title = cls.name.replace("_", " ")
+
+    def max_categories(self, params: Params) -> int | None:
+        """The most level codes that one term may have, if there is a limit."""
+        return None
+
+    def notes(self, params: Params) -> list[str]:
+        """What whoever receives its estimator should know."""
+        return []
 
     def declared(self, task: Task | None = None) -> list[Parameter]:
         """Its keys for one task, or for any."""
@@ -93,7 +137,7 @@ class Learner(ABC):
 
     def memory(self, size: FitSize, params: Params) -> int:
         """Roughly the bytes of one fit: z and a working copy."""
-        return 16 * (size.rows + size.held) * size.terms
+        return (16 if size.nonzeros is None else 24) * (size.rows + size.held) * size.entries
 
     @abstractmethod
     def seconds(self, size: FitSize, params: Params) -> float:
@@ -130,4 +174,4 @@ class StockLearner(Learner):
         if not hasattr(estimator, "class_weight"):
             training = self.weighted(training, params)
         weights = {} if training.weights is None else {"sample_weight": training.weights}
-        return estimator.fit(training.z, training.y, **weights)
+        return estimator.fit(training.z, training.target, **weights)

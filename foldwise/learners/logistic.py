@@ -6,17 +6,17 @@ import numpy as np
 from sklearn import linear_model
 
 from foldwise.arrays import Floats
-from foldwise.learners.learner import Estimator, FitSize, Learner, Training
+from foldwise.learners.learner import Estimator, FitSize, Training
 from foldwise.learners.optimisers.logistic import MAX_NEWTON_WEIGHTS, Objective, logistic
 from foldwise.learners.parameters import NOT_NEGATIVE, POSITIVE, Bounds, Parameter
 from foldwise.learners.penalty import INTERCEPT, REGULARIZER, Penalty
-from foldwise.learners.weights import with_weights
+from foldwise.learners.weights import LinearLearner, with_weights
 from foldwise.schemas.base import Params, Task
 
 ETA = Parameter("eta", "η, the size of a gradient step, with `T`.", 0.1, real=POSITIVE)
 
 
-class LogisticRegression(Learner):
+class LogisticRegression(LinearLearner):
     """Minimises Σ ln(1 + exp(−y w·z)) + λΩ(w), with softmax past two classes."""
 
     name = "logistic_regression"

@@ -11,6 +11,8 @@ class NearestNeighbours(StockLearner):
     """scikit-learn's k nearest neighbours, by brute force, so that tied distances always fall the same way."""
 
     name = "knn"
+    title = "nearest neighbours"
+    takes_sparse = True
     estimators = {"regression": KNeighborsRegressor, "classification": KNeighborsClassifier}
     takes_weights = False
     parameters = (
@@ -30,6 +32,12 @@ class NearestNeighbours(StockLearner):
 
     def arguments(self, params: Params, task: Task) -> Params:
         return {**self.filled(params, task), "algorithm": "brute"}
+
+    def notes(self, params: Params) -> list[str]:
+        return [
+            "g holds every training row, so whoever has the file has the data.",
+            "Neighbours at equal distances fall as they did in validation only with OMP_NUM_THREADS=1.",
+        ]
 
     def seconds(self, size: FitSize, params: Params) -> float:
         euclidean = params.get("p", 2) == 2 and params.get("metric") not in ("manhattan", "chebyshev")

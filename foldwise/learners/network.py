@@ -19,6 +19,9 @@ class MultilayerPerceptron(StockLearner):
     """scikit-learn's neural network."""
 
     name = "mlp"
+    title = "a neural network"
+    takes_sparse = True
+    trusted_types = tuple(f"sklearn.neural_network._stochastic_optimizers.{kind}Optimizer" for kind in ("Adam", "SGD"))
     estimators = {"regression": MLPRegressor, "classification": MLPClassifier}
     parameters = (
         Parameter(

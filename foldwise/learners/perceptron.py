@@ -7,19 +7,20 @@ import numpy as np
 from sklearn import linear_model
 
 from foldwise.arrays import Floats
-from foldwise.learners.learner import Estimator, FitSize, Learner, Training
+from foldwise.learners.learner import Estimator, FitSize, Training
 from foldwise.learners.logistic import ETA
 from foldwise.learners.parameters import Parameter
-from foldwise.learners.weights import signs, with_constant, with_weights
+from foldwise.learners.weights import LinearLearner, signs, with_constant, with_weights
 from foldwise.schemas.base import Params
 
 UPDATES = Parameter("T", "The most updates to make.", 1_000, integer=(1, 10**7))
 
 
-class Perceptron(Learner):
+class Perceptron(LinearLearner):
     """At most T updates from zero, each on a seeded random mistake; one class against the rest past two."""
 
     name = "pla"
+    title = "the perceptron"
     tasks = ("classification",)
     parameters = (UPDATES, replace(ETA, description="Dropped: from zero, a step's size changes no prediction."))
     takes_weights = False
@@ -50,4 +51,5 @@ class Pocket(Perceptron):
     """`pla`, keeping the weights of lowest E_in."""
 
     name = "pocket"
+    title = "the pocket algorithm"
     keeps_best = True

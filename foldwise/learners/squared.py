@@ -4,18 +4,18 @@ from abc import abstractmethod
 
 from sklearn import linear_model
 
-from foldwise.learners.learner import Estimator, FitSize, Learner, Training
+from foldwise.learners.learner import Estimator, FitSize, Training
 from foldwise.learners.optimisers.least_squares import least_squares
 from foldwise.learners.parameters import NOT_NEGATIVE, UNIT, Parameter
 from foldwise.learners.penalty import INTERCEPT, REGULARIZER, Penalty
-from foldwise.learners.weights import signs, with_weights
+from foldwise.learners.weights import LinearLearner, signs, with_weights
 from foldwise.schemas.base import Params
 
 ALPHA = Parameter("alpha", "The strength of the penalty.", 1.0, real=NOT_NEGATIVE, simpler="higher")
 L1_RATIO = Parameter("l1_ratio", "The share of the penalty that is L1.", 0.5, real=UNIT, simpler="higher")
 
 
-class SquaredError(Learner):
+class SquaredError(LinearLearner):
     """They differ only in how their keys give the penalty."""
 
     has_probabilities = False
@@ -65,6 +65,7 @@ class Ridge(SquaredError):
     """scikit-learn's `Ridge`: minimises Σ(y − w·z)² + αΣw²."""
 
     name = "ridge"
+    title = "ridge regression"
     parameters = (ALPHA,)
 
     def penalty(self, params: Params, total_weight: float) -> Penalty:
@@ -78,6 +79,7 @@ class Lasso(SquaredError):
     """scikit-learn's `Lasso`, converged: minimises half the mean squared error + αΣ|w|."""
 
     name = "lasso"
+    title = "the lasso"
     parameters = (ALPHA,)
 
     def penalty(self, params: Params, total_weight: float) -> Penalty:
@@ -91,6 +93,7 @@ class ElasticNet(SquaredError):
     """scikit-learn's `ElasticNet`, converged: a mix of the lasso's penalty and ridge's."""
 
     name = "elastic_net"
+    title = "the elastic net"
     parameters = (ALPHA, L1_RATIO)
 
     def penalty(self, params: Params, total_weight: float) -> Penalty:

@@ -5,7 +5,7 @@ from math import log2, sqrt
 
 from sklearn import ensemble, tree
 
-from foldwise.learners.learner import FitSize, StockLearner
+from foldwise.learners.learner import Estimator, FitSize, StockLearner, Training
 from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, SHARE, Bounds, Parameter
 from foldwise.schemas.base import Params
 
@@ -79,10 +79,21 @@ def tree_seconds(size: FitSize, depth: int | None, considered: object) -> float:
     return 6e-4 + 7e-8 * size.rows * (terms * sorting + 1) * min(depth or _ROWS, 1.3 * log2(size.rows + 1))
 
 
+def _spells_integer(label: object) -> bool:
+    try:
+        return isinstance(label, str) and isinstance(int(label), int)
+    except ValueError:
+        return False
+
+
 class DecisionTree(StockLearner):
     """scikit-learn's decision tree."""
 
     name = "decision_tree"
+    title = "a decision tree"
+    takes_sparse = True
+    takes_gaps = True
+    trusted_types = ("sklearn.tree._tree.Tree",)
     estimators = {"regression": tree.DecisionTreeRegressor, "classification": tree.DecisionTreeClassifier}
     parameters = (
         MAX_DEPTH,
@@ -100,11 +111,21 @@ class RandomForest(StockLearner):
     """scikit-learn's random forest."""
 
     name = "random_forest"
+    title = "a random forest"
+    takes_sparse = True
+    takes_gaps = True
+    trusted_types = ("sklearn.tree._tree.Tree",)
     estimators = {"regression": ensemble.RandomForestRegressor, "classification": ensemble.RandomForestClassifier}
     parameters = (*_FOREST, _BOOTSTRAP)
 
     def inactive(self, params: Params) -> set[str]:
         return set() if self.filled(params, "regression")["bootstrap"] else {"max_samples"}
+
+    def fit(self, training: Training, params: Params) -> Estimator:
+        if params.get("class_weight") and training.labels is not None and any(map(_spells_integer, training.labels)):
+            # scikit-learn's forests look up the weight of the class "1" under 1, and fail.
+            training, params = training.balanced(), {**params, "class_weight": None}
+        return super().fit(training, params)
 
     def seconds(self, size: FitSize, params: Params) -> float:
         keys = self.filled(params, "classification" if size.classes else "regression")

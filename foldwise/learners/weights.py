@@ -3,10 +3,23 @@
 from typing import Any
 
 import numpy as np
-from sklearn.preprocessing import LabelBinarizer
+from sklearn.linear_model import RidgeClassifier
 
 from foldwise.arrays import Floats, Ints
-from foldwise.learners.learner import Estimator, Training
+from foldwise.learners.learner import Estimator, Learner, Training
+from foldwise.schemas.base import Params
+
+
+class LinearLearner(Learner):
+    """A learner whose weights Foldwise's own optimisers fit, and a stock estimator then holds."""
+
+    is_linear = True
+
+    def notes(self, params: Params) -> list[str]:
+        return [
+            "The Pipeline's last step only carries the weights that Foldwise fitted. Use it to predict: "
+            "calling `fit` on it would give another model."
+        ]
 
 
 def with_constant(z: Floats) -> Floats:
@@ -25,14 +38,14 @@ def signs(y: Ints) -> Floats:
 def with_weights(estimator: Estimator, weights: Floats, training: Training) -> Estimator:
     """Make an unfitted linear estimator predict with `weights`: [outputs, 1 + terms], the constant's first."""
     coefficients: Any = np.ascontiguousarray(weights[:, 1:])
-    estimator.n_features_in_ = coefficients.shape[1]
     if training.task == "regression":
         estimator.coef_, estimator.intercept_ = coefficients[0], weights[0, 0]
-        return estimator
-    present = np.unique(training.y)
-    estimator.coef_, estimator.intercept_ = coefficients, weights[:, 0].copy()
-    # With one class, either sign must name it.
-    estimator.classes_ = present if len(present) > 1 else present.repeat(2)
-    if type(estimator).__name__ == "RidgeClassifier":
-        estimator._label_binarizer = LabelBinarizer().fit(present)
+    else:
+        present = np.unique(training.y) if training.labels is None else training.labels[np.unique(training.y)]
+        if isinstance(estimator, RidgeClassifier):  # It learns how to name a class only from a fit.
+            estimator.fit(np.arange(len(present), dtype=float)[:, None], present)
+        estimator.coef_, estimator.intercept_ = coefficients, weights[:, 0].copy()
+        # With one class, either sign must name it.
+        estimator.classes_ = present if len(present) > 1 else present.repeat(2)
+    estimator.n_features_in_ = coefficients.shape[1]
     return estimator
