@@ -19,7 +19,7 @@ from random import Random
 from sqlalchemy import func, select
 
 from benchmarks.caller import Caller
-from benchmarks.injuries import FAULTS, LEASE_SECONDS, Scene
+from benchmarks.fault_kinds import FAULTS, LEASE_SECONDS, Target
 from foldwise.settings import Settings
 from foldwise.store.db.database import Database
 from foldwise.store.db.schema import UnitRow
@@ -106,7 +106,7 @@ def disturb(running: Stack, faults, seed, specs=SPECS, log=lambda line: None) ->
             traffic.wait_until_moving()
             time.sleep(random.uniform(0, 0.2))
             log(f"{number}/{len(faults)} {fault.__name__}")
-            fault(Scene(running, random, traffic.submit))
+            fault(Target(running, random, traffic.submit))
         differing = [
             job_id
             for at, job_id in enumerate(traffic.accepted)

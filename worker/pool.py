@@ -61,15 +61,15 @@ def _configured(settings: Settings) -> Celery:
     return app
 
 
-def _end_with_warden(lifeline: int) -> None:
+def _end_with_supervisor(pipe: int) -> None:
     """The pipe closes however the supervisor ends. This process leads its own group, which holds its children."""
-    os.read(lifeline, 1)
+    os.read(pipe, 1)
     os.killpg(os.getpid(), signal.SIGKILL)
 
 
 def main() -> None:
     settings = Settings.model_validate_json(sys.stdin.readline())
-    threading.Thread(target=_end_with_warden, args=(os.dup(0),), daemon=True).start()
+    threading.Thread(target=_end_with_supervisor, args=(os.dup(0),), daemon=True).start()
     # Celery warns of root because of pickled messages, and ours are JSON.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     configure_logging(settings.log_level)

@@ -42,7 +42,7 @@ class Pool:
     """Keeps Celery running, and ends its processes that freeze or pass the time limit."""
 
     def __init__(self, settings: Settings, size: int) -> None:
-        self.orphans: deque[AbandonedLease] = deque()
+        self.abandoned: deque[AbandonedLease] = deque()
         self._settings, self._size = settings, size
         (settings.data_dir / "run").mkdir(mode=0o700, parents=True, exist_ok=True)
         self.slots = Path(tempfile.mkdtemp(dir=settings.data_dir / "run"))
@@ -100,7 +100,7 @@ class Pool:
                 self._start()
 
     def close(self) -> None:
-        """End every process. Their leases are left in `orphans`."""
+        """End every process. Their leases are left in `abandoned`."""
         with self._lock:
             self._closed = True
             self._end("interrupted")
@@ -161,7 +161,7 @@ class Pool:
                 child.kill()
         if (lease := self._activity(pid).lease) is not None:
             # It may have moved on to an innocent unit just before the kill.
-            self.orphans.append(AbandonedLease(lease, cause if of in (None, lease) else "interrupted"))
+            self.abandoned.append(AbandonedLease(lease, cause if of in (None, lease) else "interrupted"))
         (self.slots / str(pid)).unlink(missing_ok=True)
         self._frozen_since.pop(pid, None)
 

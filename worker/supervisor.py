@@ -21,7 +21,7 @@ from .webhooks import WebhookSender
 # A short unit ends sooner than its process could be replaced.
 _LAPSED_GRACE_SECONDS = 1
 # For this long an idle child may get none of the wake-ups that were sent for it.
-_DEAF_SECONDS = 60
+_UNWOKEN_SECONDS = 60
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +33,8 @@ def running_worker(settings: Settings, processes: int) -> Iterator[None]:
     supervisor, sender = Supervisor(store, pool), WebhookSender(store)
     duties: list[tuple[Callable[[], None], float]] = [
         (pool.inspect, 0.1),
-        (supervisor.tend_leases, 0.2),
-        (supervisor.return_orphans, 0.1),
+        (supervisor.renew_leases, 0.2),
+        (supervisor.return_abandoned, 0.1),
         (supervisor.sweep, 0.5),
         (sender.send_due, 0.25),
         (supervisor.clean_up, cleanup.EVERY_SECONDS),
@@ -48,7 +48,7 @@ def running_worker(settings: Settings, processes: int) -> Iterator[None]:
         pool.close()
         # Without a database, the leases expire by themselves.
         with suppress(Unavailable):
-            supervisor.return_orphans()
+            supervisor.return_abandoned()
             heartbeats.record_heartbeat(store, 0)
         store.close()
 
@@ -60,41 +60,41 @@ class Supervisor:
         self._store, self._pool = store, pool
         self._lapsed_since: dict[Lease, float] = {}
         self._renewed, self._announced = 0.0, 0
-        self._calling_since: float | None = None
+        self._waking_since: float | None = None
         self._sweeping_since = time.monotonic()
         self._rounds = 0
 
-    def tend_leases(self) -> None:
+    def renew_leases(self) -> None:
         """Keep live children's leases, and stop work that is no longer wanted. It waits for no job's lock."""
         activities = self._pool.activities()
         held = {activity.lease: pid for pid, activity in activities.items() if activity.lease}
-        standing = leases.standing(self._store, held) if held else set()
+        valid = leases.still_valid(self._store, held) if held else set()
         now = time.monotonic()
-        self._lapsed_since = {lease: self._lapsed_since.get(lease, now) for lease in held.keys() - standing}
+        self._lapsed_since = {lease: self._lapsed_since.get(lease, now) for lease in held.keys() - valid}
         for lease, since in self._lapsed_since.items():
             if now - since > _LAPSED_GRACE_SECONDS:
                 self._pool.interrupt(held[lease], lease)
         ready = len(activities) if self._pool.is_responsive() else 0
         if now - self._renewed > self._store.settings.lease_seconds / 4 or ready != self._announced:
-            for lease in standing:
+            for lease in valid:
                 leases.renew(self._store, lease)
             heartbeats.record_heartbeat(self._store, ready)
             self._renewed, self._announced = now, ready
 
-    def return_orphans(self) -> None:
-        """Free dead children's leases. An orphan stays listed until the database has taken it."""
-        for orphan in self._pool.orphans.copy():
-            if orphan.cause == "overran":
+    def return_abandoned(self) -> None:
+        """Free dead children's leases. Each stays listed until the database has taken it."""
+        for left in self._pool.abandoned.copy():
+            if left.cause == "overran":
                 limit = self._store.settings.max_fit_seconds
-                log.info("Unit %d passed the time limit", orphan.lease.unit_id)
-                leases.give_up(self._store, orphan.lease, f"it passed the time limit of {limit:g} seconds a fit")
-            elif orphan.cause == "died":
-                log.warning("A process died while running unit %d", orphan.lease.unit_id)
-                leases.report_crash(self._store, orphan.lease)
+                log.info("Unit %d passed the time limit", left.lease.unit_id)
+                leases.give_up(self._store, left.lease, f"it passed the time limit of {limit:g} seconds a fit")
+            elif left.cause == "died":
+                log.warning("A process died while running unit %d", left.lease.unit_id)
+                leases.report_crash(self._store, left.lease)
             else:
-                leases.hand_back(self._store, orphan.lease)
+                leases.hand_back(self._store, left.lease)
             with suppress(ValueError):
-                self._pool.orphans.remove(orphan)
+                self._pool.abandoned.remove(left)
 
     def sweep(self) -> None:
         """Free silent workers' units, end overdue searches, and make up for lost wake-ups."""
@@ -113,12 +113,12 @@ class Supervisor:
         idle = sum(activity.lease is None for activity in activities.values())
         waiting = leases.claimable(self._store, most=idle) if idle else 0
         if not (waiting and self._store.broker.wake(waiting) and idle == len(activities)):
-            self._calling_since = None
-        elif self._calling_since is None or self._pool.has_worked_since(self._calling_since):
-            self._calling_since = time.time()
-        elif time.time() - self._calling_since > _DEAF_SECONDS:
+            self._waking_since = None
+        elif self._waking_since is None or self._pool.has_worked_since(self._waking_since):
+            self._waking_since = time.time()
+        elif time.time() - self._waking_since > _UNWOKEN_SECONDS:
             log.error("Celery takes no messages although the broker is up; starting it again")
-            self._calling_since = None
+            self._waking_since = None
             self._pool.restart("interrupted")
 
     def clean_up(self) -> None:

@@ -1,4 +1,4 @@
-"""A stored job in the engine's terms: its study, and the evidence of its units. The caller has checked whose it is."""
+"""A stored job in the engine's terms: its plan and table, and its units' history. The caller has checked whose it is."""
 
 import threading
 
@@ -16,7 +16,7 @@ from foldwise.store.errors import Conflict, NotFound
 from foldwise.store.files.artifacts import JobArtifacts
 from foldwise.store.files.table_files import open_table
 
-# A study holds its table's features in memory, so a process keeps only the last few that it used.
+# A job's data holds its table's features in memory, so a process keeps only the last few that it used.
 _MOST_KEPT = 3
 _recent: dict[tuple[Store, str], JobData] = {}
 _lock = threading.Lock()

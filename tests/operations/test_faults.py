@@ -6,12 +6,12 @@ import psutil
 import pytest
 from foldwise.worker.slots import read_slot
 
-from benchmarks import injuries
+from benchmarks import fault_kinds
 from benchmarks.faults import SPECS, disturb, schedule, start_stack
 from tests.services import eventually, slot_of
 
 
-class AimedScene(injuries.Scene):
+class MidUnitTarget(fault_kinds.Target):
     """Its child is held still in mid-unit. With so few faults, all could otherwise land between units."""
 
     def child(self):
@@ -30,32 +30,32 @@ class AimedScene(injuries.Scene):
 
 
 def in_mid_unit(fault):
-    return wraps(fault)(lambda scene: fault(AimedScene(**vars(scene))))
+    return wraps(fault)(lambda target: fault(MidUnitTarget(**vars(target))))
 
 
 QUICK = {
-    "sqlite": [in_mid_unit(injuries.kill_child), injuries.fill_disk, injuries.flush_broker, injuries.fail_storage],
+    "sqlite": [in_mid_unit(fault_kinds.kill_child), fault_kinds.fill_disk, fault_kinds.flush_broker, fault_kinds.fail_storage],
     "postgres": [
-        in_mid_unit(injuries.freeze_child),
-        injuries.restart_redis,
-        injuries.pass_visibility_timeout,
-        injuries.crash_postgres,
-        injuries.duplicate_messages,
+        in_mid_unit(fault_kinds.freeze_child),
+        fault_kinds.restart_redis,
+        fault_kinds.pass_visibility_timeout,
+        fault_kinds.crash_postgres,
+        fault_kinds.duplicate_messages,
     ],
 }
 
 
 @pytest.mark.parametrize("kind", QUICK)
 def test_every_accepted_job_ends_with_the_undisturbed_result(kind, tmp_path):
-    with start_stack(kind, tmp_path, workers=1, lease_seconds=injuries.LEASE_SECONDS) as running:
+    with start_stack(kind, tmp_path, workers=1, lease_seconds=fault_kinds.LEASE_SECONDS) as running:
         report = disturb(running, QUICK[kind], seed=0, specs=SPECS[:1])
     assert report.jobs >= 2
     assert report.units_run_again >= 1
     assert not report.differing
 
 
-@pytest.mark.parametrize("kind", injuries.FAULTS)
+@pytest.mark.parametrize("kind", fault_kinds.FAULTS)
 def test_a_long_run_is_seeded_and_leaves_no_fault_out(kind):
     faults = schedule(kind, 100, seed=0)
     assert faults == schedule(kind, 100, seed=0) != schedule(kind, 100, seed=1)
-    assert (len(faults), set(faults)) == (100, set(injuries.FAULTS[kind]))
+    assert (len(faults), set(faults)) == (100, set(fault_kinds.FAULTS[kind]))

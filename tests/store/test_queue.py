@@ -74,7 +74,7 @@ def test_a_stale_lease_cannot_finish_a_unit_that_another_has_claimed(store):
     leases.expire_leases(store)
     fresh = leases.claim(store)
     assert fresh.lease.unit_id == stale.lease.unit_id
-    assert leases.standing(store, [stale.lease, fresh.lease]) == {fresh.lease}
+    assert leases.still_valid(store, [stale.lease, fresh.lease]) == {fresh.lease}
     assert (finish(store, stale), finish(store, fresh), finish(store, fresh)) == (False, True, False)
     assert job(store, job_id).done == 1
 

@@ -64,6 +64,6 @@ def test_a_port_in_use_is_one_line_and_leaves_nothing_behind(tmp_path):
     assert "--port" in done.stderr
 
 
-def test_help_and_the_warden_do_without_the_engine():
+def test_help_and_the_supervisor_do_without_the_engine():
     code = "import sys, foldwise.cli, foldwise.worker.supervisor; print({'sklearn', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

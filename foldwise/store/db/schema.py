@@ -216,7 +216,7 @@ class DeliveryRow(Base):
 
 
 class WorkerRow(Base):
-    """A worker's pulse, for health checks and metrics. No job depends on it."""
+    """A worker's heartbeat, for health checks and metrics. No job depends on it."""
 
     __tablename__ = "workers"
 

@@ -31,7 +31,7 @@ from foldwise.store.errors import Conflict, Unavailable
 from foldwise.store.files.blobs import Blobs, file_hash, key_hash, storage_errors
 
 _MANIFEST, _DATABASE = "backup.json", "foldwise.db"
-# Parents first. The workers' pulses belong to the processes of the moment.
+# Parents first. The workers' heartbeats belong to the processes of the moment.
 _TABLES = [table for table in Base.metadata.sorted_tables if table is not WorkerRow.__table__]
 _ROWS_AT_ONCE, _FILES_AT_ONCE = 200, 8
 

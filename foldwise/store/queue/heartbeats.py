@@ -32,7 +32,7 @@ def record_heartbeat(store: Store, processes: int) -> None:
 
 
 def forget_dead_workers(store: Store) -> None:
-    """Remove pulses that ended an hour ago."""
+    """Remove heartbeats that ended an hour ago."""
     with store.database.write() as session:
         session.execute(delete(WorkerRow).where(WorkerRow.alive_until < Now() - 3600))
 

@@ -49,7 +49,7 @@ def joining_turn(session: Session) -> float:
 
 
 def claim(store: Store, announce: Callable[[Lease], None] = lambda lease: None) -> Claim | None:
-    """The next unit of the job whose turn it is. `announce` hears of the lease before it can stand."""
+    """The next unit of the job whose turn it is. `announce` hears of the lease before it is committed."""
     first = select(JobRow).where(_HAS_WORK).order_by(JobRow.turn, JobRow.seq).limit(1)
     # Pass over jobs that others have locked, but wait for one before concluding that there is nothing to do.
     skip_locked = True
@@ -88,12 +88,12 @@ def claimable(store: Store, most: int) -> int:
 
 @contextmanager
 def holding(store: Store, lease: Lease) -> Iterator[tuple[Session, JobRow, UnitRow] | None]:
-    """A transaction on a leased unit and its locked job, or None if the lease no longer stands."""
+    """A transaction on a leased unit and its locked job, or None if the lease is no longer valid."""
     with store.database.write() as session:
         job = lock_job(
             session, JobRow.id == select(UnitRow.job_id).where(UnitRow.id == lease.unit_id).scalar_subquery()
         )
-        unit = session.scalar(select(UnitRow).where(_stands([lease])))
+        unit = session.scalar(select(UnitRow).where(_is_valid([lease])))
         yield None if job is None or unit is None else (session, job, unit)
 
 
@@ -102,16 +102,16 @@ def lock_job(session: Session, which: ColumnElement[bool]) -> JobRow | None:
     return session.scalar(select(JobRow).where(which).with_for_update(of=JobRow))
 
 
-def standing(store: Store, leases: Collection[Lease]) -> set[Lease]:
+def still_valid(store: Store, leases: Collection[Lease]) -> set[Lease]:
     """Those of these leases whose units are still wanted from their holders."""
     with store.database.read() as session:
-        return {Lease(*row) for row in session.execute(select(UnitRow.id, UnitRow.attempt).where(_stands(leases)))}
+        return {Lease(*row) for row in session.execute(select(UnitRow.id, UnitRow.attempt).where(_is_valid(leases)))}
 
 
 def renew(store: Store, lease: Lease) -> None:
-    """Extend a lease that still stands. One row alone is locked, so this needs no lock on the job."""
+    """Extend a lease that is still valid. One row alone is locked, so this needs no lock on the job."""
     with store.database.write() as session:
-        session.execute(update(UnitRow).where(_stands([lease])).values(due_at=Now() + store.settings.lease_seconds))
+        session.execute(update(UnitRow).where(_is_valid([lease])).values(due_at=Now() + store.settings.lease_seconds))
 
 
 def hand_back(store: Store, lease: Lease, delay: float = 0) -> None:
@@ -198,7 +198,7 @@ def enforce_time_budgets(store: Store) -> None:
                 record_progress_and_schedule_step(session, job, len(skipped))
 
 
-def _stands(leases: Collection[Lease]) -> ColumnElement[bool]:
+def _is_valid(leases: Collection[Lease]) -> ColumnElement[bool]:
     pairs = [(lease.unit_id, lease.attempt) for lease in leases]
     # SQLite uses no index for the pairs alone.
     by_id = UnitRow.id.in_([unit_id for unit_id, _ in pairs])

@@ -23,7 +23,7 @@ LEASE_SECONDS = 3
 
 
 @dataclass(frozen=True)
-class Scene:
+class Target:
     """What a fault works with. `submit` has one more job accepted."""
 
     stack: Stack
@@ -48,25 +48,25 @@ class Scene:
         time.sleep(LEASE_SECONDS * self.random.uniform(1.2, 1.8))
 
 
-def kill_child(scene):
-    _send([scene.child()], signal.SIGKILL)
+def kill_child(target):
+    _send([target.child()], signal.SIGKILL)
 
 
-def freeze_child(scene):
+def freeze_child(target):
     """It is never thawed: the worker must notice."""
-    child = scene.child()
+    child = target.child()
     _send([child], signal.SIGSTOP)
     eventually(lambda: not child.is_running(), "the worker to end its frozen process")
 
 
-def kill_celery(scene):
+def kill_celery(target):
     with suppress(psutil.NoSuchProcess):
-        scene.child().parent().kill()
+        target.child().parent().kill()
 
 
-def kill_warden(scene):
+def kill_supervisor(target):
     """The worker's first process alone. The others must not outlive it."""
-    worker = scene.worker()
+    worker = target.worker()
     family = worker.family()
     worker.process.kill()
     worker.process.wait()
@@ -74,132 +74,132 @@ def kill_warden(scene):
     worker.start()
 
 
-def kill_worker(scene):
-    worker = scene.worker()
+def kill_worker(target):
+    worker = target.worker()
     worker.kill()
     worker.start()
 
 
-def stop_worker(scene):
-    worker = scene.worker()
+def stop_worker(target):
+    worker = target.worker()
     worker.stop()
     worker.start()
 
 
-def freeze_worker(scene):
+def freeze_worker(target):
     """It wakes with lapsed leases, and finishes units that have gone to another."""
-    with _frozen(scene.worker().family()):
-        scene.outlast_leases()
+    with _frozen(target.worker().family()):
+        target.outlast_leases()
 
 
-def kill_api(scene):
-    scene.stack.api.kill()
-    scene.stack.api.start()
+def kill_api(target):
+    target.stack.api.kill()
+    target.stack.api.start()
 
 
-def duplicate_messages(scene):
-    with closing(Broker(Settings(data_dir=scene.data_dir, broker_url=_broker_url(scene)))) as broker:
-        assert broker.wake(scene.random.randint(20, 200))
+def duplicate_messages(target):
+    with closing(Broker(Settings(data_dir=target.data_dir, broker_url=_broker_url(target)))) as broker:
+        assert broker.wake(target.random.randint(20, 200))
 
 
-def flush_broker(scene):
-    scene.submit()
-    if scene.stack.redis is None:
-        for message in (scene.data_dir / "broker").glob("*.msg"):
+def flush_broker(target):
+    target.submit()
+    if target.stack.redis is None:
+        for message in (target.data_dir / "broker").glob("*.msg"):
             message.unlink(missing_ok=True)
     else:
-        with redis.Redis.from_url(scene.stack.redis.url) as client:
+        with redis.Redis.from_url(target.stack.redis.url) as client:
             client.flushall()
 
 
-def fail_storage(scene):
+def fail_storage(target):
     """A file stands where the folder was, so every read and write fails."""
-    folder, away = scene.data_dir / "storage", scene.data_dir / "storage-away"
-    with _frozen([member for server in (scene.stack.api, *scene.stack.workers) for member in server.family()]):
+    folder, away = target.data_dir / "storage", target.data_dir / "storage-away"
+    with _frozen([member for server in (target.stack.api, *target.stack.workers) for member in server.family()]):
         folder.rename(away)
         folder.touch()
-    scene.linger()
-    with _frozen([member for server in (scene.stack.api, *scene.stack.workers) for member in server.family()]):
+    target.linger()
+    with _frozen([member for server in (target.stack.api, *target.stack.workers) for member in server.family()]):
         folder.unlink()
         shutil.move(away, folder)
 
 
-def fill_disk(scene):
+def fill_disk(target):
     """No worker can write past a file's first bytes: not to storage, its cache, its log or SQLite."""
 
     def limit_files(size):
-        for member in (member for worker in scene.stack.workers for member in worker.family()):
+        for member in (member for worker in target.stack.workers for member in worker.family()):
             with suppress(psutil.NoSuchProcess):
                 member.rlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
     limit_files(100)
-    scene.linger()
+    target.linger()
     # Twice, for a process that was forked in between.
     limit_files(resource.RLIM_INFINITY)
     limit_files(resource.RLIM_INFINITY)
 
 
-def lock_sqlite(scene):
-    with closing(sqlite3.connect(scene.data_dir / "foldwise.db", timeout=60, isolation_level=None)) as connection:
+def lock_sqlite(target):
+    with closing(sqlite3.connect(target.data_dir / "foldwise.db", timeout=60, isolation_level=None)) as connection:
         connection.execute("BEGIN IMMEDIATE")
-        scene.outlast_leases()
+        target.outlast_leases()
 
 
-def restart_redis(scene):
+def restart_redis(target):
     """A job is accepted while it is down."""
-    scene.stack.redis.kill()
-    scene.submit()
-    scene.linger()
-    scene.stack.redis.start()
+    target.stack.redis.kill()
+    target.submit()
+    target.linger()
+    target.stack.redis.start()
 
 
-def freeze_redis(scene):
-    with _frozen(scene.stack.redis.family()):
-        scene.submit()
-        scene.linger()
+def freeze_redis(target):
+    with _frozen(target.stack.redis.family()):
+        target.submit()
+        target.linger()
 
 
-def pass_visibility_timeout(scene):
+def pass_visibility_timeout(target):
     """kombu's own redelivery of every message that is being worked on, with its timeout of an hour set to nothing."""
-    with kombu.Connection(scene.stack.redis.url, transport_options={"visibility_timeout": 0}) as connection:
+    with kombu.Connection(target.stack.redis.url, transport_options={"visibility_timeout": 0}) as connection:
         channel = connection.default_channel
         channel.client.delete(channel.unacked_mutex_key)
         channel.qos.restore_visible(num=100, interval=1)
 
 
-def restart_postgres(scene):
-    scene.stack.postgres.stop()
-    scene.linger()
-    scene.stack.postgres.start()
+def restart_postgres(target):
+    target.stack.postgres.stop()
+    target.linger()
+    target.stack.postgres.start()
 
 
-def crash_postgres(scene):
+def crash_postgres(target):
     """SIGQUIT ends it with no checkpoint, so it must recover from its log."""
-    scene.stack.postgres.process.send_signal(signal.SIGQUIT)
-    scene.stack.postgres.process.wait()
-    scene.stack.postgres.start()
+    target.stack.postgres.process.send_signal(signal.SIGQUIT)
+    target.stack.postgres.process.wait()
+    target.stack.postgres.start()
 
 
-def freeze_postgres(scene):
-    with _frozen(scene.stack.postgres.family()):
-        scene.outlast_leases()
+def freeze_postgres(target):
+    with _frozen(target.stack.postgres.family()):
+        target.outlast_leases()
 
 
-def freeze_s3(scene):
-    with _frozen(scene.stack.s3.family()):
-        scene.outlast_leases()
+def freeze_s3(target):
+    with _frozen(target.stack.s3.family()):
+        target.outlast_leases()
 
 
-def restart_s3(scene):
-    scene.stack.s3.kill()
-    scene.stack.s3.start()
+def restart_s3(target):
+    target.stack.s3.kill()
+    target.stack.s3.start()
 
 
 _EVERYWHERE = [
     kill_child,
     freeze_child,
     kill_celery,
-    kill_warden,
+    kill_supervisor,
     kill_worker,
     stop_worker,
     freeze_worker,
@@ -216,8 +216,8 @@ FAULTS = {
 }
 
 
-def _broker_url(scene):
-    return scene.stack.redis and scene.stack.redis.url
+def _broker_url(target):
+    return target.stack.redis and target.stack.redis.url
 
 
 def _is_alive(process):
