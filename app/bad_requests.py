@@ -11,6 +11,8 @@ from starlette.datastructures import FormData, UploadFile
 from foldwise.errors import InvalidInput
 from foldwise.field_errors import Complaint, explain
 
+from .forms import body_fields
+
 
 def explain_request(error: RequestValidationError, request: Request) -> list[InvalidInput]:
     """What is wrong with it."""
@@ -20,7 +22,7 @@ def explain_request(error: RequestValidationError, request: Request) -> list[Inv
         source, *location = complaint["loc"]
         name = location.pop(0) if source != "body" or (is_form and location) else "body"
         parts[source, name].append({**complaint, "loc": location})
-    models = {field.alias: field.field_info.annotation for field in request.scope["route"].dependant.body_params}
+    models = body_fields(request.scope["route"].endpoint)
     found = []
     for (source, name), complaints in parts.items():
         if source != "body":

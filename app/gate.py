@@ -15,13 +15,13 @@ from foldwise.store import Store
 from foldwise.store.db.rows import is_id
 
 from .access import Access, RateLimit, identify, refuse_other_sites
+from .forms import FORM_FIELD_BYTES, UPLOAD
 from .metrics import Metrics
 from .problems import problem_response
 
 # Every other path needs a key, so a new route cannot be left open by mistake.
 PUBLIC_PATHS = ("/healthz", "/readyz", "/docs", "/openapi.json")
 DOCS_FILES = "/docs/static"
-FORM_FIELD_BYTES = 2**20
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ class Gate:
         async def receive_bounded() -> Message:
             nonlocal received
             # By now the route is known. An upload's form may hold a spec beside the file.
-            takes_file = "file" in {field.name for field in request.scope["route"].dependant.body_params}
+            takes_file = UPLOAD in request.scope["route"].dependencies
             limit = settings.max_upload_bytes if takes_file else settings.max_json_bytes
             if declared <= (room := limit + (FORM_FIELD_BYTES if takes_file else 0)):
                 message = await receive()

@@ -7,13 +7,12 @@ from fastapi import Depends, File, Form, Header, Path, Query, Request, UploadFil
 from pydantic import BeforeValidator, Json, WithJsonSchema
 from starlette.datastructures import UploadFile as FormFile
 
-from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.schemas.api import Page
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.store import Store
 from foldwise.store.datasets import Upload
 
-from .gate import FORM_FIELD_BYTES
+from .forms import FORM_FIELD_BYTES
 from .watching import Watcher
 
 Item = TypeVar("Item")
@@ -81,20 +80,6 @@ Options = Annotated[
 def upload_of(file: UploadFile, options: ReadOptions | None) -> Upload:
     """Some browsers send the whole path as the file's name."""
     return Upload(file.file, (file.filename or "").replace("\\", "/").rpartition("/")[2][:255] or "table", options)
-
-
-async def only_declared_fields(request: Request) -> None:
-    """A dependency for forms: an option sent under the wrong name must not be passed over in silence."""
-    declared = [field.alias for field in request.scope["route"].dependant.body_params]
-    form = await request.form()
-    for name in form:
-        if name not in declared:
-            remedy = (
-                "Put it in the JSON of `options`." if name in ReadOptions.model_fields else suggestion(name, declared)
-            )
-            raise InvalidInput("body", f"the form has no field {shown(name)}. {remedy}")
-        if len(form.getlist(name)) > 1:
-            raise InvalidInput(name, "it was sent more than once. Send one at a time.")
 
 
 def position(cursor: str | None) -> int | None:

@@ -3,7 +3,6 @@
 import logging
 import math
 import resource
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -83,7 +82,7 @@ def _step(store: Store, claim: Claim) -> Commit:
 
 
 def _fit(store: Store, slot: Slot, claim: Claim) -> Commit:
-    started, modules, artifacts = time.monotonic(), len(sys.modules), JobArtifacts(store, claim.job_id)
+    started, artifacts = time.monotonic(), JobArtifacts(store, claim.job_id)
     job_data = stored_jobs.job_data_of(store, claim.job_id)
     if rebuilding := claim.kind == "rebuild":
         unit = refit_unit(models.result_of(store, claim.job_id).best.params)
@@ -97,8 +96,7 @@ def _fit(store: Store, slot: Slot, claim: Claim) -> Commit:
         outcome: Outcome = run_unit(job_data, unit, artifacts, on_fit)
     if rebuilding:
         return partial(models.finish_rebuild, store, claim.lease, outcome)
-    # Loading a library serves every later job, so it must not send this one to the back of a busy queue.
-    seconds = unit.seconds if len(sys.modules) > modules else time.monotonic() - started
+    seconds = time.monotonic() - started
     return partial(outcomes.finish_unit, store, claim.lease, outcome, artifacts.bytes_saved, seconds)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, Response
+from fastapi import APIRouter, Form, Response
 
 from foldwise.resampling.split_off import SplitOff
 from foldwise.schemas.api import Dataset, DatasetParts, Page
@@ -11,6 +11,7 @@ from foldwise.store.errors import NotFound
 from foldwise.store.idempotency import Origin
 
 from ..downloads import BINARY, PARQUET, Send, file_responses
+from ..forms import UPLOAD
 from ..json_bodies import JsonRoute
 from ..parameters import (
     Cursor,
@@ -21,7 +22,6 @@ from ..parameters import (
     Owner,
     TableFile,
     TheStore,
-    only_declared_fields,
     position,
     upload_of,
 )
@@ -31,7 +31,7 @@ from ..threads import slow
 router = APIRouter(prefix="/v1/datasets", tags=["Datasets"], route_class=JsonRoute)
 
 
-@router.post("", status_code=201, responses=problems(400, 409, 413), dependencies=[Depends(only_declared_fields)])
+@router.post("", status_code=201, responses=problems(400, 409, 413), dependencies=[UPLOAD])
 @slow
 def upload_dataset(
     store: TheStore,

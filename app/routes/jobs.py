@@ -16,6 +16,7 @@ from foldwise.store import jobs, owners
 from foldwise.store.errors import NotFound, Unavailable
 from foldwise.store.idempotency import Origin
 
+from ..forms import UPLOAD
 from ..json_bodies import JsonRoute
 from ..parameters import (
     Cursor,
@@ -29,7 +30,6 @@ from ..parameters import (
     TheWatcher,
     Wait,
     json_field,
-    only_declared_fields,
     page_of,
     position,
     upload_of,
@@ -61,9 +61,7 @@ async def _accepted(request: Request, response: Response, job: Job, wait: float)
     return await watcher.outcome(request.state.owner, job, wait)
 
 
-@router.post(
-    "/jobs/upload", status_code=202, responses=problems(400, 404, 413), dependencies=[Depends(only_declared_fields)]
-)
+@router.post("/jobs/upload", status_code=202, responses=problems(400, 404, 413), dependencies=[UPLOAD])
 async def upload_and_submit_job(
     store: TheStore,
     owner: Owner,

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Query, Response
 
 from foldwise.export import ModelCard, ModelFormat, export_model, model_card
 from foldwise.export.predict_table import predict_table
@@ -19,6 +19,7 @@ from foldwise.store.idempotency import Origin
 from foldwise.tables import conform_records
 
 from ..downloads import BINARY, CSV, PARQUET, TABLE_TYPES, Send, file_responses, send_once
+from ..forms import UPLOAD
 from ..json_bodies import JsonRoute
 from ..parameters import (
     Cursor,
@@ -29,7 +30,6 @@ from ..parameters import (
     Owner,
     TableFile,
     TheStore,
-    only_declared_fields,
     position,
 )
 from ..problems import problems
@@ -56,7 +56,7 @@ def predict_rows(store: TheStore, owner: Owner, job_id: JobId, body: Rows) -> Pr
     "/predictions/file",
     response_class=Response,
     responses=file_responses(CSV, PARQUET, cached=False, more=_NOTICES_HEADER) | problems(400, 409, 413),
-    dependencies=[Depends(only_declared_fields)],
+    dependencies=[UPLOAD],
 )
 @slow
 def predict_file(

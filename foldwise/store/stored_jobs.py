@@ -1,4 +1,4 @@
-"""A stored job in the engine's terms: its plan and table, and its units' history. The caller has checked whose it is."""
+"""A stored job in the engine's terms: its plan, table and history. The caller has checked whose it is."""
 
 import threading
 

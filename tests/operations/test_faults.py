@@ -34,7 +34,12 @@ def in_mid_unit(fault):
 
 
 QUICK = {
-    "sqlite": [in_mid_unit(fault_kinds.kill_child), fault_kinds.fill_disk, fault_kinds.flush_broker, fault_kinds.fail_storage],
+    "sqlite": [
+        in_mid_unit(fault_kinds.kill_child),
+        fault_kinds.fill_disk,
+        fault_kinds.flush_broker,
+        fault_kinds.fail_storage,
+    ],
     "postgres": [
         in_mid_unit(fault_kinds.freeze_child),
         fault_kinds.restart_redis,

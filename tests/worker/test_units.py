@@ -2,15 +2,12 @@
 
 import sys
 from contextlib import closing
-from itertools import count
-from types import ModuleType, SimpleNamespace
 
 import joblib
 import pytest
 import sklearn
 from fastapi.testclient import TestClient
 from foldwise.app.main import create_app
-from foldwise.worker import units
 from foldwise.worker.slots import Slot
 from foldwise.worker.units import drain
 from sqlalchemy import select, update
@@ -75,25 +72,6 @@ def test_a_fit_past_the_memory_limit_fails_its_candidate_alone(api, tmp_path):
     best, other = items(api, f"/v1/jobs/{job['id']}/candidates")
     assert (best["params"]["learner"], best["status"], other["status"]) == ("ridge", "ok", "failed")
     assert "memory" in other["error"]
-
-
-@pytest.mark.parametrize(("loads_a_library", "charged"), [(False, 100), (True, 0)])
-def test_a_job_pays_for_its_time_but_not_for_loading_a_library(api, work, monkeypatch, loads_a_library, charged):
-    submit(api)
-    work()
-    job, run_unit = submit(api), units.run_unit
-
-    def run_and_load(*given):
-        if loads_a_library:
-            monkeypatch.setitem(sys.modules, "large_library", ModuleType("large_library"))
-        return run_unit(*given)
-
-    monkeypatch.setattr(units, "run_unit", run_and_load)
-    monkeypatch.setattr(units, "time", SimpleNamespace(monotonic=count(step=100).__next__))
-    while get_job(api, job)["progress"]["done"] == 0:
-        work(most=1)
-    with api.app.state.store.database.read() as session:
-        assert session.scalar(select(JobRow.turn).where(JobRow.id == job["id"])) == pytest.approx(charged, abs=1)
 
 
 def test_the_leaderboard_is_readable_before_the_job_ends(api, work):
