@@ -6,6 +6,9 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
+from foldwise.candidates.block_schema import block_schema
+from foldwise.candidates.values import Range
+from foldwise.metrics.registry import METRICS
 from foldwise.schemas.api import JobState, Problem, UploadSpec
 from foldwise.schemas.read_options import ReadOptions
 
@@ -27,10 +30,11 @@ def complete_openapi(app: FastAPI) -> None:
 
 def _completed(document: dict[str, Any]) -> dict[str, Any]:
     components = document["components"]
-    # These travel as problem documents, events, or JSON inside a form's field.
-    unseen = [(model, "validation") for model in (Problem, JobState, UploadSpec, ReadOptions)]
+    # These travel as problem documents, events, JSON inside a form's field, or values in a block.
+    unseen = [(model, "validation") for model in (Problem, JobState, UploadSpec, ReadOptions, Range)]
     _, extra = models_json_schema(unseen, ref_template="#/components/schemas/{model}")  # type: ignore[arg-type]
-    components["schemas"] = dict(sorted({**extra["$defs"], **components["schemas"]}.items()))
+    schemas = {**extra["$defs"], **components["schemas"], "Block": block_schema()}
+    components["schemas"] = {name: _filled(schemas[name], named=True) for name in sorted(schemas)}
     components["securitySchemes"] = _SCHEMES
     for path, operations in document["paths"].items():
         for operation in operations.values():
@@ -40,3 +44,19 @@ def _completed(document: dict[str, Any]) -> dict[str, Any]:
             operation["security"] = [] if path in PUBLIC_PATHS else [{name: []} for name in _SCHEMES]
     add_guide(document)
     return document
+
+
+def _filled(schema: Any, named: bool = False) -> Any:
+    """With the registries' keys and metrics, which `foldwise.schemas` does not know.
+
+    A block and a range are each defined once, since generators of clients refuse two schemas of one title.
+    """
+    if isinstance(schema, list):
+        return [_filled(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if not named and schema.get("type") == "object" and schema.get("title") in ("Block", "Range"):
+        return {"$ref": f"#/components/schemas/{schema['title']}"}
+    if schema.get("title") == "MetricName":
+        return {key: value for key, value in schema.items() if key != "title"} | {"enum": list(METRICS)}
+    return {key: _filled(value) for key, value in schema.items()}

@@ -12,7 +12,7 @@ import pyarrow as pa
 from pydantic import BaseModel
 
 from foldwise.errors import InvalidInput, shown
-from foldwise.export import MODEL_FORMATS, ModelFormat
+from foldwise.schemas.model_card import MODEL_FORMATS, ModelFormat
 from foldwise.schemas.notices import Notice
 
 FilePath = str | os.PathLike[str]
@@ -39,6 +39,21 @@ def document(given: Document | None, field: str, keys: Mapping[str, Any] | None 
         return dict(json.loads(json.dumps(whole, default=plain, allow_nan=False)))
     except (TypeError, ValueError) as error:
         raise InvalidInput(field, f"it cannot be written as JSON: {error}.") from None
+
+
+def document_with_estimators(given: Document | None, keys: Mapping[str, Any]) -> dict[str, Any]:
+    """A spec as `document` gives it, except that each block's `learner` may be any object, and stays that object."""
+    spec = {**(dict(given) if isinstance(given, BaseModel | Mapping) else document(given, "spec")), **keys}
+    blocks = spec.get("candidates")
+    if not isinstance(blocks, list | tuple):
+        return document(spec, "spec")
+    learners = {at: each["learner"] for at, each in enumerate(blocks) if isinstance(each, dict) and "learner" in each}
+    bare = [each | {"learner": None} if at in learners else each for at, each in enumerate(blocks)]
+    plain = document(spec | {"candidates": bare}, "spec")
+    for at, learner in learners.items():
+        listed = learner.tolist() if hasattr(learner, "tolist") else learner
+        plain["candidates"][at]["learner"] = list(listed) if isinstance(listed, tuple) else listed
+    return plain
 
 
 def file_of(data: object) -> Path:

@@ -9,10 +9,19 @@ from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
 from foldwise.analysis.out_of_fold import held_out_table
-from foldwise.arguments import Data, Document, FilePath, document, file_of, model_format, predictions_frame
+from foldwise.arguments import (
+    Data,
+    Document,
+    FilePath,
+    document,
+    document_with_estimators,
+    file_of,
+    model_format,
+    predictions_frame,
+)
 from foldwise.errors import InvalidInput
 from foldwise.execution.units import History
-from foldwise.export import ModelCard, ModelFormat, export_model, model_card
+from foldwise.export import export_model, model_card
 from foldwise.export.predict_table import predict_table
 from foldwise.export.tables import leaderboard_table
 from foldwise.field_errors import validated
@@ -22,6 +31,7 @@ from foldwise.planning.plan import plan_job
 from foldwise.report.verdict import verdict
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.limits import Limits
+from foldwise.schemas.model_card import ModelCard, ModelFormat
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.schemas.results import Candidate, Evaluation, Result
@@ -116,7 +126,7 @@ def select(
     `keys`, such as `target="price"`, add to `spec`. `options` say how to read the table. `on_progress` gets the units
     done and the units known so far. Raises `InvalidInput` before any work, or `SearchFailed`.
     """
-    given = {key: value for key, value in document(spec, "spec", keys).items() if key not in _SERVICE_KEYS}
+    given = {key: value for key, value in document_with_estimators(spec, keys).items() if key not in _SERVICE_KEYS}
     checked, table = validated(Spec, given), table_of(data, options, limits)
     job_data = JobData(plan_job(checked, table, limits), table)
     name = "DataFrame" if isinstance(data, pd.DataFrame) else Path(data).name.encode(errors="replace").decode()

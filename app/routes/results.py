@@ -9,9 +9,9 @@ from fastapi import APIRouter, Query, Response
 
 from foldwise.analysis.out_of_fold import compare, held_out_table
 from foldwise.export.tables import TableFormat, leaderboard_table, write_table
-from foldwise.planning.job_data import Split
 from foldwise.schemas.api import CandidateDetail, Page
 from foldwise.schemas.results import Candidate, Comparison
+from foldwise.schemas.splits import Split
 from foldwise.store import Store, stored_jobs
 from foldwise.store.errors import NotFound
 from foldwise.store.files.artifacts import JobArtifacts

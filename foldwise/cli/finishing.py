@@ -11,7 +11,7 @@ from foldwise.cli.folder import Source, save
 from foldwise.cli.terminal import progress_bar, say, say_json
 from foldwise.client import Client, Unreachable
 from foldwise.errors import InvalidInput, shown, suggestion
-from foldwise.export import MODEL_FORMATS
+from foldwise.schemas.model_card import MODEL_FORMATS
 
 
 def known_formats(formats: Sequence[str] | None) -> list[str]:

@@ -18,12 +18,12 @@ from sklearn.pipeline import Pipeline
 from foldwise.cli.answer import Answer
 from foldwise.client import Client, ServiceError
 from foldwise.errors import InvalidInput, shown
-from foldwise.export import MODEL_FORMATS, ModelCard
 from foldwise.export.tables import leaderboard_table, write_table
 from foldwise.local import Selection
 from foldwise.planning.plan import Plan
 from foldwise.schemas.base import Value
 from foldwise.schemas.datasets import Profile
+from foldwise.schemas.model_card import MODEL_FORMATS, ModelCard
 
 PREDICTOR, MODEL, CARD, SPEC = "predictor.json", "model.joblib", "card.json", "spec.json"
 REPORT, LEADERBOARD = "report.html", "leaderboard.csv"

@@ -20,9 +20,9 @@ from foldwise.arguments import Data, Document, FilePath, document, file_of, mode
 from foldwise.client.connection import Connection, Model
 from foldwise.client.errors import JobFailed
 from foldwise.errors import InvalidInput, shown
-from foldwise.export import ModelCard, ModelFormat
 from foldwise.export.tables import leaderboard_table, table_format
 from foldwise.schemas.api import Dataset, DatasetParts, Health, Job, JobStatus, Page, RecordedEvaluation
+from foldwise.schemas.model_card import ModelCard, ModelFormat
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Candidate
 from foldwise.tables.formats.frames import frame_cells

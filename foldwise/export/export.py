@@ -15,9 +15,10 @@ from threadpoolctl import threadpool_limits
 
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.export.check_rows import check_batches
-from foldwise.export.formats import MODEL_FORMATS, ModelFormat, obstacle, offered
+from foldwise.export.formats import obstacle, offered
 from foldwise.export.weights import write_weights
 from foldwise.schemas.base import Params
+from foldwise.schemas.model_card import MODEL_FORMATS, ModelFormat
 
 if TYPE_CHECKING:
     from foldwise.planning.job_data import JobData

@@ -1,12 +1,9 @@
 """The formats of g, and which candidates each can hold."""
 
 from importlib.resources import files
-from typing import Literal, get_args
 
 from foldwise.schemas.base import Params
-
-ModelFormat = Literal["joblib", "skops", "onnx", "json"]
-MODEL_FORMATS: tuple[ModelFormat, ...] = get_args(ModelFormat)
+from foldwise.schemas.model_card import MODEL_FORMATS, ModelFormat
 
 # These are fitted by Foldwise's own optimisers, and a stock estimator only carries their weights.
 CARRIED = ("linear_regression", "logistic_regression", "pla", "pocket", "ridge", "lasso", "elastic_net")

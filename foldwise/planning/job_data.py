@@ -17,19 +17,11 @@ from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
 from foldwise.resampling.splitters import SplitKeys, make_splits
 from foldwise.resampling.training_data import TrainingData
-from foldwise.schemas.base import Params, Task, Value
+from foldwise.schemas.base import Params, Task
+from foldwise.schemas.splits import Split
 from foldwise.solvers import SolverContext
 from foldwise.tables import Table
 from foldwise.tables.arrays import cells, coded, floats, used_rows
-
-
-class Split(Value):
-    """Rows by their numbers in the dataset, from 0."""
-
-    validation: list[int]
-    """The rows that are held out."""
-    train: list[int] | None
-    """The rows that are fitted to; null for all others that the job uses."""
 
 
 class JobData:

@@ -1,35 +1,17 @@
 """Cut a test part off a table, before any choice is made on it."""
 
 from math import ceil
-from typing import Annotated
 
 import numpy as np
-from pydantic import Field
 
 from foldwise.arrays import Ints
 from foldwise.errors import InvalidInput
 from foldwise.metrics.target import Target
 from foldwise.resampling.splitters import SplitKeys, key_codes, make_splits, time_codes
-from foldwise.schemas.schemes import Holdout, Rows, SpecPart
+from foldwise.schemas.schemes import Holdout
+from foldwise.schemas.splits import SplitOff
 from foldwise.tables import Table, subset
 from foldwise.tables.arrays import coded
-
-
-class SplitOff(SpecPart):
-    """Which rows become the test part: at random, unless one of the three columns is named."""
-
-    fraction: Annotated[float, Field(gt=0, lt=1)] | None = None
-    """The share of the rows, groups or distinct times; 0.2 unless this or `size` is given."""
-    size: Rows | None = None
-    """Their count, in place of `fraction`."""
-    stratify_column: str | None = None
-    """Both parts keep this column's shares."""
-    group_column: str | None = None
-    """Each of this column's groups stays in one part."""
-    time_column: str | None = None
-    """The latest times of this column become the test part."""
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
-    """Seeds the draw."""
 
 
 def split_off(table: Table, how: SplitOff) -> tuple[Table, Table]:

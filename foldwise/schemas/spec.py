@@ -4,13 +4,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, WithJsonSchema
 
-from foldwise.candidates.block_schema import block_schema
-from foldwise.metrics.registry import METRICS
 from foldwise.schemas.base import Task
 from foldwise.schemas.schemes import SpecPart, Validation, VFold
 
-Block = Annotated[dict[str, Any], WithJsonSchema(block_schema())]
-MetricName = Annotated[str, WithJsonSchema({"type": "string", "enum": list(METRICS)})]
+# Planning checks these two against the registries. The OpenAPI document finds them by title, and lists their choices.
+Block = Annotated[dict[str, Any], WithJsonSchema({"title": "Block", "type": "object"})]
+MetricName = Annotated[str, WithJsonSchema({"title": "MetricName", "type": "string"})]
 Diagnostic = Literal["learning_curve", "holdout_curve"]
 
 
@@ -35,7 +34,7 @@ class Spec(SpecPart):
     """A column of weights, for the fit and for each fold's score."""
     group_column: str | None = None
     """A column whose groups each stay on one side of every split."""
-    validation: Validation = VFold()
+    validation: Validation = Field(default_factory=VFold)
     """How rows are split; 10-fold unless given."""
     candidates: Annotated[list[Block], Field(min_length=1, max_length=10_000)] | None = None
     """Blocks, each a product of candidates; unless given, a grid that suits the task and the table's size."""

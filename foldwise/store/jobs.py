@@ -7,9 +7,10 @@ from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from foldwise.planning.dry_run import DryRun, dry_run
+from foldwise.planning.dry_run import dry_run
 from foldwise.planning.plan import Plan, plan_job
 from foldwise.schemas.api import Delivery, Job, JobSpec, JobState, Page, Progress, UploadSpec
+from foldwise.schemas.dry_run import DryRun
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Result
 from foldwise.store import Store

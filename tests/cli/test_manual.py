@@ -14,7 +14,7 @@ import typer.main
 import foldwise as package
 from foldwise.cli import app
 from foldwise.cli.exits import Exit
-from foldwise.export import ModelCard
+from foldwise.schemas.model_card import ModelCard
 
 DOCS = Path(__file__).parents[2] / "docs"
 

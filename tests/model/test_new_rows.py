@@ -5,7 +5,8 @@ import pytest
 
 from foldwise.errors import InvalidInput
 from foldwise.model.predict import evaluate, predict
-from foldwise.resampling.split_off import SplitOff, split_off
+from foldwise.resampling.split_off import split_off
+from foldwise.schemas.splits import SplitOff
 from foldwise.tables import table_from_frame
 from tests.jobs import finished, mixed
 
