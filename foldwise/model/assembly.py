@@ -1,0 +1,39 @@
+"""g from its fitted members, by stock scikit-learn wrappers.
+
+A wrapper is fitted around frozen members, which fits nothing again. It is then given their unfitted clones as its
+parameters, so that `clone(g).fit` fits the whole anew.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.ensemble import VotingClassifier, VotingRegressor
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+from foldwise.model.final import FinalModel
+from foldwise.model.labels import can_be_fitted_to, label_array
+from foldwise.model.recipe import ModelRecipe
+from foldwise.planning.job_data import JobData
+from foldwise.schemas.base import Label
+
+
+def assemble(job_data: JobData, recipe: ModelRecipe, members: Sequence[Pipeline]) -> FinalModel:
+    """`members` are the fits of the recipe's members to all rows, in its order."""
+    labels = job_data.plan.labels
+    pipeline = members[0] if len(members) == 1 else _weighted_mean(recipe, members, labels)
+    return FinalModel(pipeline, recipe, labels)
+
+
+def _weighted_mean(recipe: ModelRecipe, members: Sequence[Pipeline], labels: list[Label] | None) -> Pipeline:
+    named = [(f"candidate_{member.index}", fit) for member, fit in zip(recipe.members, members, strict=True)]
+    frozen = [(name, FrozenEstimator(fit)) for name, fit in named]
+    weights = [member.weight for member in recipe.members]
+    if labels is None:
+        mean = VotingRegressor(frozen, weights=weights).fit(np.zeros((1, 1)), np.zeros(1))
+    else:
+        classes = label_array(labels) if can_be_fitted_to(labels) else np.arange(len(labels))
+        mean = VotingClassifier(frozen, voting="soft", weights=weights).fit(np.zeros((len(labels), 1)), classes)
+        mean.le_.classes_ = mean.classes_ = label_array(labels)
+    return Pipeline([("ensemble", mean.set_params(estimators=[(name, clone(fit)) for name, fit in named]))])
