@@ -26,8 +26,8 @@ _DEGREE_BY_LAMBDA = {
 def _run(table: Table, spec: dict[str, Any]) -> tuple[int, int]:
     """m*, and how many fits the candidates had: one for each on each split that it ran on."""
     conclusion, history = run_search(JobData(plan_job(Spec.model_validate(spec), table), table))
-    parts = [part for record in history.records for part in record.unit.parts if part.resampling == "main"]
-    return conclusion.result.best.index, sum(len(part.indexes) * len(part.block) for part in parts)
+    batches = [batch for record in history.records for batch in record.unit.batches if batch.resampling == "main"]
+    return conclusion.result.best.index, sum(len(batch.indexes) * len(batch.block) for batch in batches)
 
 
 def _raced(job: str, tables: list[Table], blocks: list[dict[str, Any]]) -> Row:

@@ -7,8 +7,9 @@ import numpy as np
 from benchmarks.honesty import settings
 from benchmarks.honesty.trials import job_data_of
 from foldwise.analysis.error_estimate import assess
+from foldwise.analysis.ranking import Ranking
 from foldwise.metrics.registry import METRICS
-from foldwise.search.choosing import Ranking, select
+from foldwise.search.choosing import select
 from foldwise.search.run import run_search
 from foldwise.search.step import results_by_name
 from foldwise.tables import table_from_frame

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldwise.analysis.ranking import Ranking
 from foldwise.arrays import Floats, Ints
 from foldwise.execution.results import ResampleResults
 from foldwise.metrics.target import Target
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Comparison, HoeffdingBound, OutOfSample
-from foldwise.search.choosing import Ranking
 from foldwise.stats.cluster_losses import ClusterLosses
 from foldwise.stats.contenders import difference_margin, ruled_out
 from foldwise.stats.evaluation import e_test_interval

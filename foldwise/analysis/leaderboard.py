@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from foldwise.analysis.ranking import Ranking
 from foldwise.candidates.simplicity import complexity
 from foldwise.execution.results import status_by_resampling
 from foldwise.execution.units import Record
 from foldwise.planning.plan import Plan
 from foldwise.schemas.base import finite_or_none
 from foldwise.schemas.results import Candidate
-from foldwise.search.choosing import Ranking
 from foldwise.stats.selection import rank_order
 
 _UNFINISHED_ORDER = ("pending", "dropped", "failed")
@@ -22,12 +22,12 @@ def standings(plan: Plan, records: Sequence[Record]) -> list[Candidate]:
     candidates = dict(enumerate(plan.candidates)) | status.params
     finished, others = [], []
     for index, params in candidates.items():
-        own = [entry.summary for entry in status.entries[index]]
+        own = [fit.summary for fit in status.fits[index]]
         candidate = Candidate(index=index, params=params, solver=status.solver(index))
         if index in status.failed:
             others.append(candidate.model_copy(update={"status": "failed", "error": status.failed[index]}))
-        elif status.covered(index, plan.shape.splits) and (weight := sum(tally.weight for tally in own)):
-            e_cv = sum(tally.total for tally in own) / weight
+        elif status.covered(index, plan.shape.splits) and (weight := sum(summary.weight for summary in own)):
+            e_cv = sum(summary.total for summary in own) / weight
             finished.append(candidate.model_copy(update={"status": "ok", "e_cv": e_cv}))
         else:
             others.append(candidate)

@@ -17,7 +17,7 @@ from foldwise.search.step import results_by_name
 def held_out_table(job_data: JobData, history: History, index: int) -> pa.Table:
     """One candidate's prediction of each held-out row, on the splits that it has."""
     status, splits, labels = status_by_resampling(history.records)["main"], job_data.splits, job_data.plan.labels
-    if not status.entries[index]:
+    if not status.fits[index]:
         raise InvalidInput("index", f"candidate {index} has no held-out predictions. Choose one that is `ok`.")
     held = gather_held_out(status, [index], history.artifacts, splits, job_data.plan.prediction_format.width)[0]
     made = ~np.isnan(held[0])

@@ -5,13 +5,13 @@ from collections import Counter
 import numpy as np
 
 from foldwise import data_checks
+from foldwise.analysis.ranking import Ranking
 from foldwise.candidates.blocks import differ_only_in
 from foldwise.candidates.description import keys_of
 from foldwise.execution.units import History
 from foldwise.learners import Parameter, learner_of
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.notices import Notice
-from foldwise.search.choosing import Ranking
 from foldwise.search.strategies.racing import not_raced
 
 # More trees never overfit, and the others only say when to stop computing.
@@ -56,8 +56,8 @@ def _failures(ranking: Ranking) -> list[Notice]:
 
 
 def _not_converged(history: History, ranking: Ranking) -> list[Notice]:
-    entries = ranking.results.status.entries
-    short = {index for index in ranking.order if not all(entry.summary.converged for entry in entries[index])}
+    fits = ranking.results.status.fits
+    short = {index for index in ranking.order if not all(fit.summary.converged for fit in fits[index])}
     if not all(record.outcome.converged for record in history.records):  # g's own fit.
         short.add(ranking.order[0])
     if not short:

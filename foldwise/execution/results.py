@@ -1,4 +1,4 @@
-"""What the evidence says of each candidate in one resampling."""
+"""What the history says of each candidate in one resampling."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -18,17 +18,17 @@ _ROWS_NOT_TO_COPY = 2**14
 
 
 @dataclass(frozen=True)
-class Entry:
-    """One candidate's share of one part."""
+class BatchFit:
+    """One candidate's share of one batch."""
 
-    part: Batch
+    batch: Batch
     outcome: Outcome
     number: int
     member: int
 
     @property
     def summary(self) -> FitSummary:
-        return self.outcome.tallies[self.number][self.member]
+        return self.outcome.summaries[self.number][self.member]
 
 
 class FitStatus:
@@ -36,7 +36,7 @@ class FitStatus:
 
     def __init__(self) -> None:
         self.params: dict[int, Params] = {}
-        self.entries: dict[int, list[Entry]] = defaultdict(list)
+        self.fits: dict[int, list[BatchFit]] = defaultdict(list)
         self.failed: dict[int, str] = {}
         self.skipped: set[int] = set()
         self.suspects: set[int] = set()
@@ -48,37 +48,37 @@ class FitStatus:
 
     def gaps(self, index: int, block: range) -> tuple[range, ...]:
         gaps, reached = [], block.start
-        for first, stop in sorted((entry.part.first, entry.part.stop) for entry in self.entries[index]):
+        for first, stop in sorted((fit.batch.first, fit.batch.stop) for fit in self.fits[index]):
             gaps.append(range(reached, min(first, block.stop)))
             reached = max(reached, stop)
         return tuple(gap for gap in [*gaps, range(reached, block.stop)] if gap)
 
     def solver(self, index: int) -> str | None:
         """The one that shared its work, if any did."""
-        names = [entry.summary.solver for entry in self.entries[index]]
+        names = [fit.summary.solver for fit in self.fits[index]]
         return next((name for name in names if name != "refit"), names[0] if names else None)
 
 
 def status_by_resampling(records: Sequence[Record]) -> dict[str, FitStatus]:
     found: dict[str, FitStatus] = defaultdict(FitStatus)
     for record in records:
-        parts, outcome = record.unit.parts, record.outcome
-        alone = len({(part.resampling, index) for part in parts for index in part.indexes}) == 1
-        for number, part in enumerate(parts):
-            status = found[part.resampling]
-            status.params.update(zip(part.indexes, part.params, strict=True))
+        batches, outcome = record.unit.batches, record.outcome
+        alone = len({(batch.resampling, index) for batch in batches for index in batch.indexes}) == 1
+        for number, batch in enumerate(batches):
+            status = found[batch.resampling]
+            status.params.update(zip(batch.indexes, batch.params, strict=True))
             if outcome.skipped:
-                status.skipped.update(part.indexes)
+                status.skipped.update(batch.indexes)
             elif outcome.lost and alone:
-                status.failed.setdefault(part.indexes[0], outcome.lost)
+                status.failed.setdefault(batch.indexes[0], outcome.lost)
             elif outcome.lost:
-                status.suspects.update(part.indexes)
+                status.suspects.update(batch.indexes)
             else:
-                for member, (index, summary) in enumerate(zip(part.indexes, outcome.tallies[number], strict=True)):
+                for member, (index, summary) in enumerate(zip(batch.indexes, outcome.summaries[number], strict=True)):
                     if summary.error:
                         status.failed.setdefault(index, summary.error)
                     else:
-                        status.entries[index].append(Entry(part, outcome, number, member))
+                        status.fits[index].append(BatchFit(batch, outcome, number, member))
     return found
 
 
@@ -104,8 +104,8 @@ class ResampleResults:
     def errors(self, indexes: Sequence[int]) -> Floats:
         """Fold errors; NaN where a candidate lacks the split or the fold has no error. [candidates, splits]"""
         found = np.full((len(indexes), len(self.resampling.splits)), np.nan)
-        for place, entry, errors, _ in read_entries(self.status, indexes, self._artifacts, self._width):
-            found[place, entry.part.first : entry.part.stop] = errors
+        for place, fit, errors, _ in read_fits(self.status, indexes, self._artifacts, self._width):
+            found[place, fit.batch.first : fit.batch.stop] = errors
         return found
 
     def held_out(self, indexes: Sequence[int]) -> Floats:
@@ -117,16 +117,14 @@ class ResampleResults:
         splits = self.resampling.splits
         size = max(1, _CHUNK_BYTES // (8 * self._width * len(splits.held)))
         for run in (indexes[first : first + size] for first in range(0, len(indexes), size)):
-            if len(splits.held) >= _ROWS_NOT_TO_COPY and all(map(self._in_one_part, run)):
-                found = {
-                    place: held for place, *_, held in read_entries(self.status, run, self._artifacts, self._width)
-                }
+            if len(splits.held) >= _ROWS_NOT_TO_COPY and all(map(self._in_one_batch, run)):
+                found = {place: held for place, *_, held in read_fits(self.status, run, self._artifacts, self._width)}
                 yield from (found[place][None] for place in range(len(run)))
             else:
                 yield self.held_out(run)
 
-    def _in_one_part(self, index: int) -> bool:
-        return [entry.part.block for entry in self.status.entries[index]] == [range(len(self.resampling.splits))]
+    def _in_one_batch(self, index: int) -> bool:
+        return [fit.batch.block for fit in self.status.fits[index]] == [range(len(self.resampling.splits))]
 
     @property
     def _width(self) -> int:
@@ -140,25 +138,25 @@ def gather_held_out(
     for place, index in enumerate(indexes):
         for gap in status.gaps(index, range(len(splits))):
             found[place, :, splits.span(gap.start, gap.stop)] = np.nan
-    for place, entry, _, held in read_entries(status, indexes, artifacts, width):
-        found[place, :, splits.span(entry.part.first, entry.part.stop)] = held
+    for place, fit, _, held in read_fits(status, indexes, artifacts, width):
+        found[place, :, splits.span(fit.batch.first, fit.batch.stop)] = held
     return found
 
 
-def read_entries(
+def read_fits(
     status: FitStatus, indexes: Sequence[int], artifacts: Artifacts, width: int
-) -> Iterator[tuple[int, Entry, Floats, Floats]]:
-    """Each entry with its candidate's place, fold errors and predictions. One file is open at a time."""
-    by_key: dict[str, list[tuple[int, Entry]]] = defaultdict(list)
+) -> Iterator[tuple[int, BatchFit, Floats, Floats]]:
+    """Each fit with its candidate's place, fold errors and predictions. One file is open at a time."""
+    by_key: dict[str, list[tuple[int, BatchFit]]] = defaultdict(list)
     for place, index in enumerate(indexes):
-        for entry in status.entries[index]:
-            by_key[str(entry.outcome.array)].append((place, entry))
-    for key, entries in by_key.items():
+        for fit in status.fits[index]:
+            by_key[str(fit.outcome.array)].append((place, fit))
+    for key, fits in by_key.items():
         flat = np.asarray(artifacts.load_array(key))
-        for place, entry in entries:
-            start, stop = entry.outcome.starts[entry.number : entry.number + 2]
-            errors, held = batch_arrays(flat, start, stop, entry.part, width)
-            yield place, entry, errors[entry.member], held[entry.member]
+        for place, fit in fits:
+            start, stop = fit.outcome.starts[fit.number : fit.number + 2]
+            errors, held = batch_arrays(flat, start, stop, fit.batch, width)
+            yield place, fit, errors[fit.member], held[fit.member]
 
 
 ResultsByName = Callable[[str], ResampleResults]

@@ -17,38 +17,38 @@ _LARGEST_ERROR = 1e150
 def run_unit(job_data: JobData, unit: Unit, artifacts: Artifacts, on_fit: OnFit = lambda fits: None) -> Outcome:
     if unit.refit is not None:
         return _refit(job_data, unit.refit, artifacts, on_fit)
-    width, starts, pieces, tallies = job_data.plan.prediction_format.width, [0], [], []
-    for part in unit.parts:
-        span = job_data.resampling(part.resampling).splits.span(part.first, part.stop)
-        piece = np.zeros(len(part.indexes) * (len(part.block) + width * (span.stop - span.start)))
-        tallies.append(_run_part(job_data, part, *batch_arrays(piece, 0, len(piece), part, width), on_fit))
+    width, starts, pieces, summaries = job_data.plan.prediction_format.width, [0], [], []
+    for batch in unit.batches:
+        span = job_data.resampling(batch.resampling).splits.span(batch.first, batch.stop)
+        piece = np.zeros(len(batch.indexes) * (len(batch.block) + width * (span.stop - span.start)))
+        summaries.append(_run_batch(job_data, batch, *batch_arrays(piece, 0, len(piece), batch, width), on_fit))
         pieces.append(piece)
         starts.append(starts[-1] + len(piece))
     flat = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-    return Outcome(array=artifacts.save_array(flat), starts=starts, tallies=tallies)
+    return Outcome(array=artifacts.save_array(flat), starts=starts, summaries=summaries)
 
 
-def _run_part(job_data: JobData, part: Batch, errors: Floats, held: Floats, on_fit: OnFit) -> list[FitSummary]:
-    resampling = job_data.resampling(part.resampling)
+def _run_batch(job_data: JobData, batch: Batch, errors: Floats, held: Floats, on_fit: OnFit) -> list[FitSummary]:
+    resampling = job_data.resampling(batch.resampling)
     solved = solve(
-        SOLVERS.get(part.solver, SOLVERS[Refit.name]), resampling.context, part.params, part.block, on_fit, held
+        SOLVERS.get(batch.solver, SOLVERS[Refit.name]), resampling.context, batch.params, batch.block, on_fit, held
     )
-    errors[:] = resampling.scoring.fold_errors(held, part.block)
-    fold_weights, tallies = resampling.scoring.fold_weights[part.first : part.stop], []
+    errors[:] = resampling.scoring.fold_errors(held, batch.block)
+    fold_weights, summaries = resampling.scoring.fold_weights[batch.first : batch.stop], []
     for member, row in enumerate(errors):
-        solver = part.solver if solved.answered[member].any() else Refit.name
+        solver = batch.solver if solved.answered[member].any() else Refit.name
         if failure := solved.failures.get(member):
-            tallies.append(FitSummary(solver=solver, error=f"On split {failure.split}, {failure.reason}"))
+            summaries.append(FitSummary(solver=solver, error=f"On split {failure.split}, {failure.reason}"))
         elif (row > _LARGEST_ERROR).any():
-            tallies.append(FitSummary(solver=solver, error="Its error is too large to compute with"))
+            summaries.append(FitSummary(solver=solver, error="Its error is too large to compute with"))
         else:
             counted = ~np.isnan(row)
             total, weight = float(np.where(counted, row, 0) @ fold_weights), float(counted @ fold_weights)
             converged = bool(solved.converged[member])
-            tallies.append(
+            summaries.append(
                 FitSummary(solver=solver, converged=converged, total=total, weight=weight, fell_back=solved.fell_back)
             )
-    return tallies
+    return summaries
 
 
 def _refit(job_data: JobData, params: Params, artifacts: Artifacts, on_fit: OnFit) -> Outcome:

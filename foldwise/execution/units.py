@@ -27,10 +27,12 @@ class Batch(Value):
 
 
 class Unit(Value):
-    """What one worker does at a time: some parts, or the fit of g."""
+    """What one worker does at a time: some batches, or the fit of g."""
+
+    model_config = ConfigDict(validate_by_name=True)
 
     format: Literal[1] = 1
-    parts: list[Batch] = Field(default_factory=list)
+    batches: list[Batch] = Field(default_factory=list, alias="parts")
     refit: Params | None = None
     seconds: float = 0
     """A rough estimate."""
@@ -39,7 +41,7 @@ class Unit(Value):
 
 
 class FitSummary(Value):
-    """How one candidate fared in one part."""
+    """How one candidate fared in one batch."""
 
     solver: str
     error: str | None = None
@@ -54,12 +56,14 @@ class FitSummary(Value):
 class Outcome(Value):
     """How a unit ended."""
 
+    model_config = ConfigDict(validate_by_name=True)
+
     format: Literal[1] = 1
     array: str | None = None
-    """The key of one flat array: for each part, its fold errors and then its held-out predictions."""
+    """The key of one flat array: for each batch, its fold errors and then its held-out predictions."""
     starts: list[int] = Field(default_factory=list)
-    """Where each part begins in it, and where the last ends."""
-    tallies: list[list[FitSummary]] = Field(default_factory=list)
+    """Where each batch begins in it, and where the last ends."""
+    summaries: list[list[FitSummary]] = Field(default_factory=list, alias="tallies")
     model: str | None = None
     """The key of g."""
     e_in: float | None = None
@@ -74,7 +78,7 @@ class Outcome(Value):
     @property
     def fallbacks(self) -> int:
         """How many of the unit's batches fell back to `refit` because their solver raised."""
-        return sum(any(fit.fell_back for fit in fits) for fits in self.tallies)
+        return sum(any(fit.fell_back for fit in fits) for fits in self.summaries)
 
 
 class Artifacts(Protocol):
@@ -114,7 +118,7 @@ def refit_unit(params: Params) -> Unit:
     return Unit(refit=params)
 
 
-def batch_arrays(flat: Floats, start: int, stop: int, part: Batch, width: int) -> tuple[Floats, Floats]:
-    """Views of a part's fold errors [candidates, splits] and predictions [candidates, width, rows]."""
-    middle = start + len(part.indexes) * len(part.block)
-    return flat[start:middle].reshape(len(part.indexes), -1), flat[middle:stop].reshape(len(part.indexes), width, -1)
+def batch_arrays(flat: Floats, start: int, stop: int, batch: Batch, width: int) -> tuple[Floats, Floats]:
+    """Views of a batch's fold errors [candidates, splits] and predictions [candidates, width, rows]."""
+    middle = start + len(batch.indexes) * len(batch.block)
+    return flat[start:middle].reshape(len(batch.indexes), -1), flat[middle:stop].reshape(len(batch.indexes), width, -1)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from foldwise.analysis.ranking import summarise
 from foldwise.execution.batching import FitRequest
 from foldwise.execution.results import ResampleResults, ResultsByName
 from foldwise.planning.job_data import JobData
 from foldwise.planning.resamplings import HOLDOUT_SHARES, LEARNING_SHARES
 from foldwise.schemas.base import Params, finite_or_none
 from foldwise.schemas.results import CurvePoint
-from foldwise.search.choosing import summarise
 
 
 def errors_in(

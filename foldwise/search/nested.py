@@ -27,7 +27,7 @@ def nested(job_data: JobData, results_of: ResultsByName) -> tuple[Nested | None,
         elif ranking.order and not inner.status.skipped:
             winners[split] = ranking.candidates[ranking.order[0]]
             work += outer.missing({split: winners[split]}, range(split, split + 1))
-    if work or not all(outer.status.entries[split] for split in range(len(job_data.splits))):
+    if work or not all(outer.status.fits[split] for split in range(len(job_data.splits))):
         return None, work
     estimate, std_error = scoring.mean(outer.errors(list(winners)).diagonal()[None])
     if scoring.pooled or len(job_data.splits) == 1:
@@ -40,5 +40,5 @@ def nested(job_data: JobData, results_of: ResultsByName) -> tuple[Nested | None,
         return None, []
     by_identity = {identity(params): params for params in winners.values()}
     wins = Counter(map(identity, winners.values())).most_common()
-    tally = [NestedWinner(params=by_identity[key], wins=count) for key, count in wins]
-    return Nested(estimate=estimate[0], std_error=finite_or_none(std_error[0]), winners=tally), []
+    counted = [NestedWinner(params=by_identity[key], wins=count) for key, count in wins]
+    return Nested(estimate=estimate[0], std_error=finite_or_none(std_error[0]), winners=counted), []

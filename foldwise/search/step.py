@@ -7,9 +7,10 @@ from typing import Any, Literal
 
 from foldwise.analysis.error_estimate import assess
 from foldwise.analysis.leaderboard import final_standings, why_unfinished
+from foldwise.analysis.ranking import Ranking
 from foldwise.analysis.search_notices import search_notices
 from foldwise.errors import SearchFailed
-from foldwise.execution.batching import FitRequest, cut
+from foldwise.execution.batching import FitRequest, pack_units
 from foldwise.execution.results import ResampleResults, ResultsByName, status_by_resampling
 from foldwise.execution.units import History, Outcome, Round, refit_unit
 from foldwise.planning.job_data import JobData
@@ -17,7 +18,7 @@ from foldwise.schemas.base import Value
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Candidate, Result
 from foldwise.search import curves
-from foldwise.search.choosing import Ranking, select
+from foldwise.search.choosing import select
 from foldwise.search.nested import nested
 
 _BASELINE = {0: {"learner": "constant"}}
@@ -44,7 +45,7 @@ def next_step(job_data: JobData, history: History) -> Round | Conclusion:
     ranking = select(job_data.spec, job_data.plan.candidates, results_of("main"))
     baseline = results_of("baseline").missing(_BASELINE)
     if isinstance(ranking, list) or baseline:
-        return Round(cut(baseline + (ranking if isinstance(ranking, list) else []), share))
+        return Round(pack_units(baseline + (ranking if isinstance(ranking, list) else []), share))
     if not ranking.order:
         raise SearchFailed(_why_none(ranking))
     best = ranking.candidates[ranking.order[0]]
@@ -54,8 +55,8 @@ def next_step(job_data: JobData, history: History) -> Round | Conclusion:
     asked, work = _extras(job_data, results_of, ranking)
     if refit is None:
         unit = refit_unit(best).model_copy(update={"seconds": job_data.plan.shape.fit_seconds(best)})
-        return Round([unit, *cut(work, share)])
-    return Round(cut(work, share)) if work else _conclude(job_data, history, ranking, refit, asked)
+        return Round([unit, *pack_units(work, share)])
+    return Round(pack_units(work, share)) if work else _conclude(job_data, history, ranking, refit, asked)
 
 
 def results_by_name(job_data: JobData, history: History) -> ResultsByName:

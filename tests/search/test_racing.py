@@ -28,8 +28,8 @@ def run(*job, **keys):
     """The conclusion, its candidates by index, and how many splits each ran on."""
     conclusion, history = run_search(job_data_of(*job, **keys))
     candidates, splits = sorted(conclusion.candidates, key=lambda c: c.index), np.zeros(len(conclusion.candidates))
-    for part in (part for record in history.records for part in record.unit.parts if part.resampling == "main"):
-        splits[part.indexes] += len(part.block)
+    for batch in (batch for record in history.records for batch in record.unit.batches if batch.resampling == "main"):
+        splits[batch.indexes] += len(batch.block)
     return conclusion, candidates, splits.tolist()
 
 

@@ -32,7 +32,7 @@ def drive(job_data, fate=lambda unit: None):
 
 
 def holds(unit, **keys):
-    return any(keys.items() <= params.items() for part in unit.parts for params in part.params)
+    return any(keys.items() <= params.items() for batch in unit.batches for params in batch.params)
 
 
 def test_the_lowest_e_cv_wins_and_the_rest_follow_in_order():

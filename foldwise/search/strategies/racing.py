@@ -34,7 +34,7 @@ _RISK, _MOST_RISK_EACH = 0.05, 0.01
 
 def checkpoints(spec: Spec, resampling: Resampling) -> list[int]:
     """After how many splits the candidates are compared, rising."""
-    if not spec.racing or not _dealt_at_random(spec) or resampling.scoring.pooled:
+    if not spec.racing or not _split_at_random(spec) or resampling.scoring.pooled:
         return []
     splits, groups, stops = resampling.splits, resampling.keys.groups, []
     stop = max(_FIRST_SPLITS, int(splits.starts.searchsorted(_FIRST_ROWS)))
@@ -46,7 +46,7 @@ def checkpoints(spec: Spec, resampling: Resampling) -> list[int]:
     return stops
 
 
-def _dealt_at_random(spec: Spec) -> bool:
+def _split_at_random(spec: Spec) -> bool:
     """Otherwise the first splits may be unlike the rest, as the first rows of a sorted table are."""
     scheme = spec.validation
     return isinstance(scheme, MonteCarlo) or (isinstance(scheme, VFold) and scheme.shuffle)
@@ -56,7 +56,7 @@ def not_raced(spec: Spec, resampling: Resampling) -> list[Notice]:
     """Why racing, though asked for, could not start."""
     if not spec.racing or checkpoints(spec, resampling):
         return []
-    if not _dealt_at_random(spec):
+    if not _split_at_random(spec):
         need = 'splits that are dealt at random: "vfold" with `shuffle`, or "monte_carlo"'
     elif resampling.scoring.pooled:
         need = "folds large enough to have the metric"
@@ -110,17 +110,17 @@ def _standing(spec: Spec, results: ResampleResults, runners: Sequence[int], stop
     means, by_fold = scoring.mean(errors)
     if not np.isfinite(by_fold).any():
         return None
-    leader, tally = int(np.nanargmin(means)), _cluster_losses(spec, results, runners, stop)
-    deviations = tally.deviations
+    leader, losses = int(np.nanargmin(means)), _cluster_losses(spec, results, runners, stop)
+    deviations = losses.deviations
     if is_root(scoring.metric):
-        deviations = np.nan_to_num(deviations / (2 * np.sqrt(tally.means))[:, None])
+        deviations = np.nan_to_num(deviations / (2 * np.sqrt(losses.means))[:, None])
     return _Standing(
         leader,
         means,
         np.nan_to_num(errors) @ scoring.fold_weights[:stop] / scoring.fold_weights.sum(),
-        np.maximum(tally.std_errors(deviations - deviations[leader]), scoring.mean(errors - errors[leader])[1]),
-        float(np.maximum(tally.std_errors(deviations[leader]), by_fold[leader])),
-        max(tally.sampling.effective_count - 1, 1),
+        np.maximum(losses.std_errors(deviations - deviations[leader]), scoring.mean(errors - errors[leader])[1]),
+        float(np.maximum(losses.std_errors(deviations[leader]), by_fold[leader])),
+        max(losses.sampling.effective_count - 1, 1),
     )
 
 
