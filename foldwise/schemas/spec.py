@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, WithJsonSchema
 
-from foldwise.schemas.base import Task
+from foldwise.schemas.base import Task, optional
 from foldwise.schemas.schemes import SpecPart, Validation, VFold
 
 # Planning checks these two against the registries. The OpenAPI document finds them by title, and lists their choices.
@@ -56,3 +56,7 @@ class Spec(SpecPart):
     """`refit` shares no work, and fits every candidate on every fold from nothing."""
     time_budget: Annotated[float, Field(gt=0, le=10**8)] | None = None
     """Seconds after which the job ends with the best of the candidates that have finished."""
+    auto: bool = optional(False)
+    """Whether Foldwise chooses candidates, in rounds. A `time_budget` then covers the whole job, g included."""
+    effort: Literal["quick", "standard", "thorough"] = optional("standard")
+    """How much work `auto` does without a `time_budget`. It counts work, not time, so the job repeats exactly."""
