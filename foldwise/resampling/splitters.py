@@ -132,11 +132,8 @@ def _vfold(scheme: VFold, target: Target, groups: Ints | None, seed: int) -> Spl
     kind = f"{'Stratified' if scheme.stratify else ''}{'' if groups is None else 'Group'}KFold"
     # One generator for all repeats, as scikit-learn's repeated splitters have.
     state = np.random.RandomState(seed) if scheme.shuffle else None
-    if kind == "KFold" and state:  # Its folds, without its pass over all rows for each.
-        held = [part for _ in range(scheme.repeats) for part in np.array_split(state.permutation(count), scheme.folds)]
-    else:
-        splitter = getattr(splitters, kind)(scheme.folds, shuffle=scheme.shuffle, random_state=state)
-        held = [part for _ in range(scheme.repeats) for _, part in splitter.split(target.y, target.y, groups)]
+    splitter = getattr(splitters, kind)(scheme.folds, shuffle=scheme.shuffle, random_state=state)
+    held = [part for _ in range(scheme.repeats) for _, part in splitter.split(target.y, target.y, groups)]
     if not all(map(len, held)):
         raise InvalidInput("validation.folds", 'the groups leave a fold empty. Use fewer folds, or "stratify": false.')
     return Splits.of(len(target.y), held, scheme.repeats)

@@ -17,9 +17,6 @@ from foldwise.solvers.shape import JobShape
 OnFit = Callable[[int], None]
 """Called before each piece of work with the number of fits whose time limit it may use."""
 
-Filler = Callable[[Floats], object]
-"""Writes predictions into the array that it is given, which saves a copy of large ones."""
-
 TRANSFORM_KEYS = frozenset({"scale", "transform", "degree", "terms"})
 """The step keys that `JobShape.transform` describes."""
 
@@ -64,7 +61,7 @@ class HeldOut:
 
     members: Sequence[int] | Ints
     splits: int | range
-    values: Floats | Filler  # [members, layout.width, validation rows of those splits]
+    values: Floats  # [members, prediction_format.width, validation rows of those splits]
     converged: bool = True
 
 

@@ -2,13 +2,11 @@
 
     linear  x·y        poly  (γ x·y + c)^degree        sigmoid  tanh(γ x·y + c)        rbf  exp(−γ ‖x − y‖²)
 
-In training it expands ‖x − y‖² into x·x + y·y − 2 x·y; in prediction it subtracts first. Off the diagonal, training
-rounds each value to single precision, so there any value that rounds alike will do.
+In training it expands ‖x − y‖² into x·x + y·y − 2 x·y; in prediction it subtracts first.
 """
 
 import ctypes
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -23,7 +21,6 @@ Kernel = tuple[int, float, float, int]
 KINDS = ("linear", "poly", "sigmoid", "rbf")
 _LINEAR, _POLY, _SIGMOID, _RBF = range(4)
 _TILE = 64
-_EPSILON = float(np.finfo(float).eps)
 # The routine that libsvm calls, by addresses: (length, x, stride, y, stride). `np.dot` takes four times as long.
 _DDOT = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_size_t] * 5)(
     get_cython_function_address("scipy.linalg.cython_blas", "ddot")
@@ -36,12 +33,7 @@ def matrices(x: Floats, held: Floats, kernel: Kernel) -> tuple[Floats, Floats]:
     within, across = np.empty((len(x), len(x))), np.empty((len(held), len(x)))
     counts = np.array([x.shape[1], 1], np.intc)
     length, one = counts.ctypes.data, counts[1:].ctypes.data
-    squares = _squares(x, _DDOT, length, one)
-    if kernel[0] == _RBF:
-        for rows in _roughly_rbf(within, x, squares, kernel[1]):
-            _settle(within, rows.start, rows.stop, x, squares, kernel, _DDOT, length, one)
-    else:
-        _fill_within(within, x, kernel, _DDOT, length, one)
+    _fill_within(within, x, _squares(x, _DDOT, length, one), kernel, _DDOT, length, one)
     _fill_across(across, held, x, np.empty(x.shape[1]), kernel, _DDOT, length, one)
     return within, across
 
@@ -54,41 +46,8 @@ def _squares(x: Floats, ddot: Any, length: int, one: int) -> Floats:
     return squares
 
 
-def _roughly_rbf(matrix: Floats, x: Floats, squares: Floats, gamma: float) -> Iterator[slice]:
-    """Fill it by matrix products, and name each run of rows while it is still in the cache."""
-    scaled, ones = -gamma * squares, np.ones(len(x))
-    left, right = np.column_stack([2 * gamma * x, scaled, ones]), np.vstack([x.T, ones, scaled])
-    for top in range(0, len(x), _TILE):
-        rows = slice(top, min(top + _TILE, len(x)))
-        np.exp(np.matmul(left[rows], right, out=matrix[rows]), out=matrix[rows])
-        yield rows
-
-
 @njit(cache=True)
-def _settle(
-    matrix: Floats, top: int, bottom: int, x: Floats, squares: Floats, kernel: Kernel, ddot: Any, length: int, one: int
-) -> None:
-    """Give libsvm's own bits to the diagonal, and to each rough value that might round another way."""
-    start, step = np.intp(x.ctypes.data), 8 * x.shape[1]
-    reach = 4 * _EPSILON * kernel[1] * (x.shape[1] + 8)  # Bounds both ways' rounding of the exponent.
-    for row in range(top, bottom):
-        values, own, doubts = matrix[row], squares[row], 0
-        for other in range(len(x)):  # With no call in it, this loop is vectorised.
-            doubts += _in_doubt(values[other], reach * (own + squares[other]))
-        for other in range(len(x)) if doubts else range(row, row + 1):
-            if other == row or _in_doubt(values[other], reach * (own + squares[other])):
-                product = ddot(length, start + row * step, one, start + other * step, one)
-                values[other] = _formula(own + squares[other] - 2 * product, kernel)
-
-
-@njit(cache=True)
-def _in_doubt(value: float, exponent_error: float) -> bool:
-    error = value * (exponent_error + 16 * _EPSILON)
-    return bool((np.float32(value - error) != np.float32(value + error)) | (exponent_error > 1e-6))
-
-
-@njit(cache=True)
-def _fill_within(matrix: Floats, x: Floats, kernel: Kernel, ddot: Any, length: int, one: int) -> None:
+def _fill_within(matrix: Floats, x: Floats, squares: Floats, kernel: Kernel, ddot: Any, length: int, one: int) -> None:
     """Each pair once, in tiles, so that writing the mirror image stays in the cache."""
     start, step = np.intp(x.ctypes.data), 8 * x.shape[1]
     for top in range(0, len(x), _TILE):
@@ -97,7 +56,10 @@ def _fill_within(matrix: Floats, x: Floats, kernel: Kernel, ddot: Any, length: i
             for other in range(row + 1):
                 matrix[row, other] = ddot(length, start + row * step, one, start + other * step, one)
             for other in range(row + 1):
-                matrix[row, other] = _formula(matrix[row, other], kernel)
+                product = matrix[row, other]
+                if kernel[0] == _RBF:
+                    product = squares[row] + squares[other] - 2 * product
+                matrix[row, other] = _formula(product, kernel)
         for other in range(bottom):
             for row in range(max(top, other + 1), bottom):
                 matrix[other, row] = matrix[row, other]

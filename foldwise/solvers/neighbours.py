@@ -26,7 +26,7 @@ Blocks = Iterator[tuple[int, Floats]]
 Found = tuple[Floats, Ints, Floats, Ints, Ints]
 """For each row: its nearest distances and rows, rising; the distances and rows that it logged, and how many."""
 
-_MAX_LOG_BYTES = 2**28
+MAX_LOG_BYTES = 2**28
 _POWERS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": np.inf, "cosine": None}
 
 
@@ -114,7 +114,7 @@ def _through_heaps(blocks: Blocks, rows: int, depth: int, train: int) -> Found:
     logged, entrants, counts = np.empty((rows, room)), np.empty((rows, room), np.intp), np.zeros(rows, np.intp)
     for offset, distances in blocks:
         if (needed := counts.max() + distances.shape[1]) > logged.shape[1]:
-            if 16 * rows * needed > _MAX_LOG_BYTES:
+            if 16 * rows * needed > MAX_LOG_BYTES:
                 raise MemoryError("the rows are so ordered that nearly all pass through the heap")
             logged = np.pad(logged, ((0, 0), (0, needed)))
             entrants = np.pad(entrants, ((0, 0), (0, needed)))

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.arrays import Floats, Ints
+from foldwise.arrays import Floats
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Failure, Fallback, Filler, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.base import Failure, Fallback, HeldOut, OnFit, Solver, SolverContext
 from foldwise.solvers.refit import refit_cells
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ def solve(
             return
         splits = answer.splits if isinstance(answer.splits, range) else range(answer.splits, answer.splits + 1)
         first, stop, members = splits.start - block.start, splits.stop - block.start, np.asarray(answer.members)
-        values = _written(answer.values, held[..., starts[first] : starts[stop]], members)
+        held[members, :, starts[first] : starts[stop]] = values = answer.values
         if np.isfinite(np.vecdot(values, values).sum()):
             done[members, first:stop] = True
         else:
@@ -79,15 +79,3 @@ def _answers(
         yield from solver.solve(context, group, block, on_fit)
     except (ArithmeticError, ValueError, MemoryError) as error:
         yield Fallback(error)
-
-
-def _written(values: Floats | Filler, held: Floats, members: Ints) -> Floats:
-    """The members' predictions, once they stand in the group's `held`."""
-    everyone = np.array_equal(members, np.arange(len(held)))
-    if callable(values):
-        values(found := held if everyone else np.empty((len(members), *held.shape[1:])))
-    else:
-        found = values
-    if found is not held:
-        held[slice(None) if everyone else members] = found
-    return found

@@ -25,7 +25,7 @@ _RESAMPLES = 1_000
 
 @dataclass(frozen=True)
 class Resamples:
-    """Draws of clusters with replacement, each of which leaves some out. Never write to them."""
+    """Draws of clusters with replacement, each of which leaves some out. Jobs share them, so they are read-only."""
 
     counts: Floats  # [resamples, clusters]
     absent: Floats  # [resamples, clusters]: 1 where the count is 0
@@ -151,7 +151,9 @@ class Sampling:
 def _resamples(clusters: int, seed: int) -> Resamples:
     counts = resample_counts(clusters, _RESAMPLES, np.random.default_rng([seed, 1]))
     counts = counts[(counts == 0).any(axis=1)]
-    return Resamples(counts, (counts == 0).astype(float))
+    absent = (counts == 0).astype(float)
+    counts.flags.writeable = absent.flags.writeable = False
+    return Resamples(counts, absent)
 
 
 def resample_counts(size: int, resamples: int, random: np.random.Generator) -> Floats:

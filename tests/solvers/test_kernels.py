@@ -63,16 +63,14 @@ def test_a_score_of_exactly_zero_predicts_as_in_libsvm():
 
 
 @pytest.mark.parametrize("offset", [0, 30, 1e3, 1e9])
-def test_an_rbf_matrix_rounds_as_libsvm_does(offset):
+def test_an_rbf_matrix_has_the_bits_of_libsvms_formula(offset):
     x = np.random.default_rng(0).normal(size=(300, 7)) * np.geomspace(0.01, 30, 300)[:, None] + offset
     x[1] = x[0]
     found, _ = kernel_loops.matrices(x, x[:1], (kernel_loops.KINDS.index("rbf"), 0.05, 0.0, 3))
     products = np.array([[ddot(row, other) for other in x] for row in x])
     distances = products.diagonal()[:, None] + products.diagonal() - 2 * products
     expected = np.vectorize(math.exp)(-0.05 * distances)
-    with np.errstate(over="ignore"):
-        np.testing.assert_array_equal(found.astype(np.float32), expected.astype(np.float32))
-    np.testing.assert_array_equal(found.diagonal(), expected.diagonal())
+    np.testing.assert_array_equal(found, expected)
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])

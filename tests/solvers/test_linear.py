@@ -20,10 +20,6 @@ from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.schemas.spec import Spec
 from foldwise.solvers import SOLVERS, SolverContext, solve
-from foldwise.solvers.linear.likelihood import Likelihood
-from foldwise.solvers.linear.mild import MildPenalties
-from foldwise.solvers.linear.moments import Systems
-from foldwise.solvers.linear.systems import MomentSystem
 from foldwise.tables import read_table
 from tests.shared_data import shared_path
 from tests.solvers.beside_refit import both, grid, messy
@@ -97,20 +93,14 @@ def test_logistic_folds_that_borrow_from_a_fit_to_all_rows_reach_their_own_minim
 
 
 @pytest.mark.parametrize(("noise", "unit"), [(1, None), (0.03, None), (1, 1e-50), (1, 1e50)])
-def test_rough_first_gradients_do_not_move_a_logistic_minimum(noise, unit, monkeypatch):
-    random, rough, evaluate = np.random.default_rng(0), [], Likelihood.evaluate
-    monkeypatch.setattr(
-        Likelihood,
-        "evaluate",
-        lambda own, *given, **keys: rough.append(own.conditioned) or evaluate(own, *given, **keys),
-    )
+def test_a_large_logistic_path_reaches_each_minimum_whatever_the_unit_of_the_weights(noise, unit):
+    random = np.random.default_rng(0)
     x = random.normal(size=(6_000, 30))
     y = (x[:, 0] - x[:, 1] + noise * random.normal(size=len(x)) > 0.5) * 1
     weights = unit and unit * random.uniform(0.1, 2, len(x))
     training_data = replace(problem_of(x, y, classes=2), target=Target(y, weights, 2))
     strengths = [(unit or 1) * strength for strength in (1e6, 100, 1, 1e-3)]
     found = both(training_data, grid("logistic_regression", **{"lambda": strengths}), folds=5)
-    assert all(rough)
     assert found.shared.answered.all()
     assert gap(found.shared.held, found.refit.held) < 1e-5
 
@@ -128,7 +118,7 @@ def test_leave_one_out_rescales_for_each_row_as_a_pipeline_does():
 
 
 @pytest.mark.parametrize(("spread", "unit"), [(0.1, 1), (1.0, 1), (1.0, 1e-60), (1.0, 1e60)])
-def test_mild_penalties_that_share_their_rescaling_still_equal_refit(spread, unit):
+def test_small_penalties_that_share_their_rescaling_still_equal_refit(spread, unit):
     random = np.random.default_rng(0)
     x = np.asfortranarray(random.lognormal(sigma=spread, size=(3_000, 6)))
     y = unit * (x[:, 0] + random.normal(size=3_000))
@@ -143,16 +133,11 @@ def test_mild_penalties_that_share_their_rescaling_still_equal_refit(spread, uni
 
 @pytest.mark.parametrize("classes", [0, 3])
 @pytest.mark.parametrize("weighted", [False, True])
-def test_mild_and_strong_penalties_on_a_messy_table_both_equal_refit(classes, weighted, monkeypatch):
-    served, fits = set(), MildPenalties.fits
-    monkeypatch.setattr(MildPenalties, "fits", lambda own, *given: served.update(own.members) or fits(own, *given))
-    training_data, alphas = (
-        messy(rows=200, classes=classes, weighted=weighted),
-        [1e6, 0, *np.logspace(-3, 1.5, 10), 1e4],
-    )
+def test_small_and_large_penalties_on_a_messy_table_both_equal_refit(classes, weighted):
+    training_data = messy(rows=200, classes=classes, weighted=weighted)
+    alphas = [1e6, 0, *np.logspace(-3, 1.5, 10), 1e4]
     rows = np.unique([*np.nanargmax(training_data.columns, axis=1), *range(12)])
     found = both(training_data, grid("ridge", alpha=alphas), held=rows[:, None].tolist())
-    assert set(range(1, 10)) <= served <= set(range(1, 12))
     assert found.shared.answered.all()
     found.agree(1e-9)
 
@@ -180,15 +165,45 @@ def test_leave_one_out_takes_memory_in_proportion_to_the_rows_and_few_fits():
         {"transform": "legendre", "degree": [1, 3]},
     ],
 )
-def test_folds_come_from_one_pass_over_a_large_table(keys, monkeypatch):
-    training_data, made, make = messy(rows=4_000, classes=3, weighted=True), [], Systems.of
+def test_folds_of_a_table_large_enough_to_share_its_gram_matrix_equal_refit(keys):
+    training_data = messy(rows=4_000, classes=3, weighted=True)
     numbers = np.log(training_data.columns)
     training_data = replace(training_data, columns=np.nan_to_num(numbers) if "transform" in keys else numbers)
-    monkeypatch.setattr(Systems, "of", lambda *given: made.append(make(*given)) or made[-1])
     found = both(training_data, grid("ridge", alpha=[1, 300], **keys), folds=4)
-    assert [type(system) for system in made] == [MomentSystem] * 4
     assert found.shared.answered.all()
     found.agree(1e-9)
+
+
+def test_a_fold_of_a_large_table_takes_no_copy_of_its_training_rows():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(200_000, 20))
+    training_data = problem_of(x, x[:, 0] + random.normal(size=len(x)))
+    context = SolverContext(
+        training_data, Splits.of(len(x), [np.arange(100), np.arange(100, 200)]), PredictionFormat(0)
+    )
+    solved("least_squares", context, grid("ridge"), range(1))  # The one pass over the table.
+    tracemalloc.start()
+    second = solved("least_squares", context, grid("ridge"), range(1, 2))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert second.answered.all()
+    assert peak < x.nbytes / 4
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("twin_noise", [1, 1e-3, 1e-7, 0])
+def test_a_ridge_path_on_offset_columns_in_mixed_units_with_a_near_twin_equals_refit(classes, twin_noise):
+    random = np.random.default_rng(classes)
+    numbers = random.lognormal(sigma=0.5, size=(2_000, 45))
+    numbers[:, -1] = numbers[:, 0] + twin_noise * random.normal(size=2_000)
+    y = numbers[:, :5].sum(axis=1) + random.normal(size=2_000)
+    numbers = (numbers + 100) * 10 ** random.uniform(-4, 4, 45)
+    numbers[random.random(2_000) < 0.1, 2] = np.nan
+    training_data = problem_of(numbers, np.argsort(np.argsort(y)) * classes // 2_000 if classes else y + 1e4, classes)
+    weighted = replace(training_data.target, weights=random.uniform(0.2, 3, 2_000))
+    found = both(replace(training_data, target=weighted), grid("ridge", alpha=[0.1, 1, 30]))
+    assert found.shared.answered.all()
+    found.agree(1e-10)
 
 
 def test_a_held_out_outlier_does_not_cost_the_other_rows_their_digits():

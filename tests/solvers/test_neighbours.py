@@ -75,7 +75,7 @@ def test_sorted_rows_grow_the_log_up_to_its_bound(monkeypatch):
     training_data = TrainingData([line], np.empty((1_500, 0), np.intp), (), Target(np.sin(np.arange(1_500.0))), seed=0)
     candidates, held = grid("knn", n_neighbors=[1, 2, 3], scale="none"), [np.arange(1_400, 1_500, 9)]
     assert_one_search(both(training_data, candidates, held=held))
-    monkeypatch.setattr(neighbours, "_MAX_LOG_BYTES", 1_000)
+    monkeypatch.setattr(neighbours, "MAX_LOG_BYTES", 1_000)
     bounded = both(training_data, candidates, held=held)
     assert not bounded.shared.answered.any()
     bounded.agree()

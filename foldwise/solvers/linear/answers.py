@@ -4,7 +4,7 @@ import numpy as np
 
 from foldwise.arrays import Floats, Ints
 from foldwise.metrics.prediction_format import PredictionFormat
-from foldwise.solvers.base import Filler, SolverContext
+from foldwise.solvers.base import SolverContext
 from foldwise.solvers.linear.systems import System
 
 AMBIGUITY = 1e-5
@@ -37,12 +37,11 @@ class Answers:
         self.context, self.doubt, target = context, doubt, context.training_data.target
         self.counts = np.bincount(target.y, minlength=target.classes) if target.classes else np.empty(0, np.intp)
 
-    def of(self, split: int, system: System, weights: Floats) -> Floats | Filler:
+    def of(self, split: int, system: System, weights: Floats) -> Floats:
         """From [models, outputs, entries] to [models, layout.width, rows]."""
         lines, levels = weights.reshape(-1, weights.shape[2]), np.tile(system.level, len(weights))
-        if not len(self.counts):
-            return lambda held: system.scores(lines, levels, held[:, 0])
-        return self.of_scores(system.scores(lines, levels).reshape(*weights.shape[:2], -1), self._present(split))
+        scores = system.scores(lines, levels).reshape(*weights.shape[:2], -1)
+        return self.of_scores(scores, self._present(split)) if len(self.counts) else scores
 
     def of_scores(self, scores: Floats, present: Ints) -> Floats:
         """From [models, outputs, rows], given the classes that the training rows had."""

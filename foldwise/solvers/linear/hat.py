@@ -95,7 +95,7 @@ def _each_penalty(left: LeftOut, rows: slice, spectrum: Spectrum, l2: Floats, z:
     if len(changes):
         weights = weights[:, :, -len(changes) :]
         allowed = _allowed(left, rows, fitted, leverage, lengths, weights)
-        gains = Rescaling(spectrum, turned, changes).gains(l2, weights, lengths, allowed)
+        gains = Rescaling(spectrum, turned, changes).gains(l2, weights, allowed)
         fitted, leverage = fitted + gains[0], leverage + gains[1]
     return left.scores(fitted, leverage, EPSILON * (spectrum.values[-1] + l2[:, None]) * lengths, rows)
 

@@ -6,10 +6,8 @@ Weights are flat, [models, outputs × entries], and x is [entries, rows].
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
 from foldwise.arrays import Floats, Ints
@@ -26,12 +24,8 @@ class Likelihood(ABC):
     x: Floats
     members: Floats  # [outputs, rows]
     weights: Floats
-    single: NDArray[np.float32] | None
-    """x in single precision, for sums that only steer the steps. None unless x is far from collinear."""
-
-    @property
-    def conditioned(self) -> bool:
-        return self.single is not None
+    conditioned: bool
+    """Whether x is known to be far from collinear."""
 
     @property
     def outputs(self) -> int:
@@ -46,9 +40,7 @@ class Likelihood(ABC):
         return float(self.weights.sum())
 
     def part(self, rows: Ints) -> "Likelihood":
-        x = self.x.take(rows, axis=1)
-        single = x.astype(np.float32) if self.conditioned else None
-        return type(self)(x, self.members[:, rows], self.weights[rows], single)
+        return replace(self, x=self.x.take(rows, axis=1), members=self.members[:, rows], weights=self.weights[rows])
 
     def reweighted(self, weights: Floats) -> "Likelihood":
         return replace(self, weights=weights)
@@ -56,34 +48,26 @@ class Likelihood(ABC):
     def plain_x(self) -> Floats:
         return self.x
 
-    def evaluate(self, w: Floats, valued: bool, rough: bool = False) -> tuple[Floats, Floats]:
-        """The losses, NaN unless `valued`, and their gradients, which may be `rough` if they come alone."""
-        x = self._rough_x if rough and not valued else self.x
-        lines, unit = w.reshape(-1, len(x)).astype(x.dtype), self.total_weight / len(self.weights)
-        weights = (self.weights / unit).astype(x.dtype)
+    def evaluate(self, w: Floats, valued: bool) -> tuple[Floats, Floats]:
+        """The losses, NaN unless `valued`, and their gradients."""
+        lines = w.reshape(-1, len(self.x))
         values, gradients = np.full(len(w), 0.0 if valued else np.nan), np.zeros(lines.shape)
         for rows in self._chunks(max(len(lines), lines.size // _TERMS_UNCOPIED), 256):
-            scores = lines @ x[:, rows]
+            scores = lines @ self.x[:, rows]
             if valued:
                 values += self._losses(scores, rows) @ self.weights[rows]
-            gradients += self._slopes(scores, rows, weights[rows]) @ x[:, rows].T
-        return values, unit * gradients.reshape(w.shape)
+            gradients += self._slopes(scores, rows, self.weights[rows]) @ self.x[:, rows].T
+        return values, gradients.reshape(w.shape)
 
     def hessians(self, w: Floats) -> Floats:
         """[models, size, size]"""
         found = np.zeros((len(w), self.size, self.size))
         for rows in self._chunks(self.size, 512):
-            x = np.ascontiguousarray(self._rough_x[:, rows])
-            roots = np.sqrt(self.weights[rows] / self.total_weight).astype(x.dtype)
+            x, roots = np.ascontiguousarray(self.x[:, rows]), np.sqrt(self.weights[rows])
             step = max(1, _CHUNK_CELLS // (self.outputs * x.size))
             for some in (slice(first, first + step) for first in range(0, len(w), step)):
-                scores: Any = w[some].reshape(-1, len(x)).astype(x.dtype) @ x
-                self._add_curvature(scores, x, roots, found[some])
-        return found * self.total_weight
-
-    @property
-    def _rough_x(self) -> Any:
-        return self.x if self.single is None else self.single
+                self._add_curvature(w[some].reshape(-1, len(x)) @ x, x, roots, found[some])
+        return found
 
     def _chunks(self, lines: int, least: int) -> list[slice]:
         step = max(least, _CHUNK_CELLS // lines)
@@ -153,10 +137,10 @@ def likelihood(x: Floats, y: Ints, weights: Floats) -> Likelihood:
     """Over the classes that `y` has. It takes x for its own."""
     present = np.flatnonzero(np.bincount(y))
     if len(present) > 2:
-        return ManyClasses(x, (y == present[:, None]) * 1.0, weights, None)
+        return ManyClasses(x, (y == present[:, None]) * 1.0, weights, False)
     signs = np.where(y == present[-1], 1.0, -1.0)[None]
     x *= signs
-    return TwoClasses(x, signs, weights, x.astype(np.float32) if _is_large_and_clear(x) else None)
+    return TwoClasses(x, signs, weights, _is_large_and_clear(x))
 
 
 def _is_large_and_clear(x: Floats) -> bool:

@@ -9,7 +9,6 @@ Only the coefficients depend on λ, so each row's terms are computed once. They 
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.linalg import blas
@@ -22,7 +21,6 @@ _MAX_CONDITION = 1e5
 _OF_RESIDUALS = 1e-10
 _NEGLIGIBLE = 1e-14, 1e-11
 """The least and the most that the series may leave out, relatively."""
-_SINGLE_EPSILON = 2.0**-24
 _TERMS_SAVED_PER_PENALTY = 3
 """About what `Rescaling` takes for one penalty."""
 _CACHED_CELLS = 2**14
@@ -38,8 +36,6 @@ class MildPenalties:
     """m"""
     cross: Floats  # [outputs, entries]
     error: Floats  # [members, 1], relative
-    first_single: int
-    """From this term on, the coefficients are so small that single precision's rounding is negligible."""
 
     @classmethod
     def among(cls, l2: Floats, spectrum: Spectrum, numbers: int, rows: int) -> "MildPenalties | None":
@@ -61,9 +57,8 @@ class MildPenalties:
         coefficients = 2 * (-ratios[: last + 1, None]) ** np.arange(terms[last]) / roots[: last + 1, None]
         coefficients[:, 0] /= 2
         inverse, cross = directions / values @ directions.T, (directions @ spectrum.along).T
-        doubles = (np.abs(coefficients) * _SINGLE_EPSILON > negligible[: last + 1, None]).any(axis=0).sum()
         error = EPSILON * values[-1] / values[0] + negligible[: last + 1, None]
-        return cls(rising[: last + 1], coefficients, inverse, reach, cross, error, int(doubles))
+        return cls(rising[: last + 1], coefficients, inverse, reach, cross, error)
 
     def fits(self, z: Floats, changes: Floats) -> tuple[Floats, Floats, Floats]:
         """From z [entries, rows] and d [numbers, rows]: ŷ [members, outputs, rows], zᵀA⁻¹z and its error."""
@@ -78,20 +73,12 @@ class MildPenalties:
         """Fill `sums` [terms, outputs + 1, rows] with the products of each Tₖ·Pz with zy and with z."""
         scales = np.ones(z.shape)
         scales[-len(changes) :] -= changes
-        size = np.abs(self.cross).max() or 1.0  # All is brought to unit size, which single precision can hold.
-        inverse, cross, term = self.inverse * (4 / self.reach), self.cross / size, self.inverse @ z / self.reach
+        inverse, term = self.inverse * (4 / self.reach), self.inverse @ z
         earlier, spare = np.zeros(z.shape), np.empty(z.shape)
-        axpy, gemm = blas.daxpy, blas.dgemm
         for number, line in enumerate(sums):
-            if number == self.first_single:
-                arrays: tuple[Any, ...] = (z, scales, inverse, term, earlier, spare, cross)
-                z, scales, inverse, term, earlier, spare, cross = (array.astype(np.float32) for array in arrays)
-                axpy, gemm = blas.saxpy, blas.sgemm
             if number:  # Tₖ = 4·PE·Tₖ₋₁ / m − 2·Tₖ₋₁ − Tₖ₋₂, written over Tₖ₋₂.
                 half = 0.5 if number == 1 else 1.0
-                axpy(term.ravel(), earlier.ravel(), a=2 * half)
-                gemm(half, np.multiply(scales, term, out=spare).T, inverse.T, -1.0, earlier.T, overwrite_c=True)
+                blas.daxpy(term.ravel(), earlier.ravel(), a=2 * half)
+                blas.dgemm(half, np.multiply(scales, term, out=spare).T, inverse.T, -1.0, earlier.T, overwrite_c=True)
                 earlier, term = term, earlier
-            line[:-1], line[-1] = cross @ term, np.einsum("er,er->r", z, term)
-        sums[:, :-1] *= size
-        sums *= self.reach
+            line[:-1], line[-1] = self.cross @ term, np.einsum("er,er->r", z, term)

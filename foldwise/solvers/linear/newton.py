@@ -20,12 +20,6 @@ _SAFE_STEP = 0.1
 """Over a shorter step the curvature hardly changes, so the objective need not be checked."""
 _SMALL_FLOPS = 2e6
 _LOAN_NEAR = 0.05
-_ROUGH_TOLERANCE = 1e-3
-"""Down to it, every gradient may be rough."""
-_ROUGH_ERROR = 1e-7
-"""About what a rough gradient adds to a step. Down to it, the first may be rough, if an exact one follows."""
-_ROUGH_STEP = 100 * _ROUGH_ERROR
-"""Over a shorter step, a rough gradient's rounding would pass for curvature."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +36,7 @@ class Loan:
     @classmethod
     def of(cls, loss: Likelihood, w: Floats) -> "Loan":
         lenders, nearest = _lenders(w, np.full(len(w), _LOAN_NEAR))
-        return cls(w, loss.evaluate(w, False, rough=True)[1], lenders, loss.hessians(w[lenders]), nearest)
+        return cls(w, loss.evaluate(w, False)[1], lenders, loss.hessians(w[lenders]), nearest)
 
 
 class Descent:
@@ -64,7 +58,7 @@ class Descent:
             return
         everyone = np.arange(len(self.w))
         self.curvature.reset(everyone, (loan.hessians - share.hessians(loan.w[loan.lenders]))[loan.nearest])
-        gradients = loan.gradients - share.evaluate(loan.w, False, rough=True)[1] + 2 * self.l2 * loan.w
+        gradients = loan.gradients - share.evaluate(loan.w, False)[1] + 2 * self.l2 * loan.w
         steps = self.curvature.steps(everyone, loan.w, gradients)
         sizes = np.linalg.norm(steps, axis=1)
         self.w[sizes < _NEAR] += steps[sizes < _NEAR]
@@ -72,10 +66,9 @@ class Descent:
 
     def converge(self, members: Ints, tolerance: float) -> None:
         """Until a step is shorter than `tolerance`, or less for small weights; that step is taken too."""
-        rough, starts_rough = tolerance >= _ROUGH_TOLERANCE, self.loss.conditioned and tolerance > _ROUGH_ERROR
-        values, gradients = self._evaluate(members, self.w[members], self._small, starts_rough)
+        values, gradients = self._evaluate(members, self.w[members], self._small)
         before, stale = np.full(len(members), np.inf), self._ages[members] < 0
-        for number in range(_MAX_STEPS):
+        for _ in range(_MAX_STEPS):
             self._refresh(members[stale], before[stale])
             steps = self.curvature.steps(members, w := self.w[members], gradients)
             sizes = np.sqrt(np.vecdot(steps, steps))
@@ -85,41 +78,38 @@ class Descent:
             quick = (rates > 0) & (rates < 0.04) & self.loss.conditioned
             slack = np.where(rates > 0.5, 1e-2, np.where(quick, 50, 1))
             going = sizes > tolerance * slack * np.sqrt(np.vecdot(w, w).clip(1e-2, 1))
-            unsure = not number and starts_rough and not rough
-            going |= unsure & np.isfinite(sizes)
             if not going.all():
                 self.w[members[~going]] += steps[~going]
                 if not going.any():
                     return
                 members, steps, sizes, rates = members[going], steps[going], sizes[going], rates[going]
                 values, gradients = values[going], gradients[going]
-            values, reached, lengths = self._advance(members, steps, sizes > _SAFE_STEP, values, rough)
+            values, reached, lengths = self._advance(members, steps, sizes > _SAFE_STEP, values)
             self._ages[members] += 1
             stale = np.ones(len(members), bool)
             if not self._small:
-                telling = lengths * (sizes > _ROUGH_STEP * unsure)
-                self.curvature.learn(members, steps * telling[:, None], reached - gradients)
+                self.curvature.learn(members, steps * lengths[:, None], reached - gradients)
                 slow = sizes * np.minimum(rates, 1) ** (2 + self._price) > tolerance
                 stale = (lengths < 0.3) | (slow & (self._ages[members] >= np.clip(self._price / 2, 2, 8)))
             gradients, before = reached, sizes
         self.w[members] = np.nan
 
-    def _evaluate(self, members: Ints, w: Floats, valued: bool, rough: bool = False) -> tuple[Floats, Floats]:
+    def _evaluate(self, members: Ints, w: Floats, valued: bool) -> tuple[Floats, Floats]:
         """The objectives, and the gradients of their smooth parts."""
-        values, gradients = self.loss.evaluate(w, valued, rough)
+        values, gradients = self.loss.evaluate(w, valued)
         pull = self.l2[members] * w
         if valued:
             values += np.vecdot(pull, w) + np.vecdot(self.l1[members], np.abs(w))
         return values, gradients + 2 * pull
 
     def _advance(
-        self, members: Ints, steps: Floats, long: NDArray[np.bool_], values: Floats, rough: bool
+        self, members: Ints, steps: Floats, long: NDArray[np.bool_], values: Floats
     ) -> tuple[Floats, Floats, Floats]:
         """Take the steps, halving each long one until it lowers the objective. The values, gradients and lengths."""
         start, lengths = self.w[members], np.ones(len(members))
         if (unknown := long & np.isnan(values)).any():
             values[unknown] = self._evaluate(members[unknown], start[unknown], True)[0]
-        reached, gradients = self._evaluate(members, start + steps, bool(long.any()), rough)
+        reached, gradients = self._evaluate(members, start + steps, bool(long.any()))
         ceiling = values * (1 + 1e-13)
         while (worse := long & ~(reached <= ceiling) & (lengths > 1e-9)).any():
             lengths[worse] /= 2

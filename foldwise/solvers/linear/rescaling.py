@@ -5,12 +5,10 @@ standardised x. With A = zzᵀ + λI, S = λA⁻¹, v = A⁻¹z and D = diag(d),
 
     t = Dv + DSDv + DSDSDv + ...      ŷ gains λ·t·w      zᵀA⁻¹z gains λ·t·v
 
-The series is summed for each row until a bound on its remainder is within what is allowed. Terms so small that single
-precision keeps them within it too are computed in that, at twice the speed.
+The series is summed for each row until a bound on its remainder is within what is allowed.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +18,6 @@ from foldwise.solvers.linear.spectrum import Spectrum
 _MAX_TERMS = 200
 _MAX_RATE = 0.95
 _CACHED_CELLS = 2**15
-_SINGLE_ROUNDING = 1.2e-7
 
 
 @dataclass(frozen=True)
@@ -31,35 +28,28 @@ class Rescaling:
     turned: Floats  # [directions, rows]: z along the spectrum's directions
     changes: Floats  # [numbers, rows]: d
 
-    def gains(self, l2: Floats, weights: Floats, lengths: Floats, allowed: Floats) -> tuple[Floats, Floats]:
+    def gains(self, l2: Floats, weights: Floats, allowed: Floats) -> tuple[Floats, Floats]:
         """Of ŷ [λ, outputs, rows] and of zᵀA⁻¹z [λ, rows]; NaN where the series converges too slowly.
 
-        `lengths` is vᵀv, and `allowed` how long a part of λ·t may be left out: each [λ, rows].
+        `allowed` [λ, rows] is how long a part of λ·t may be left out.
         """
         (numbers, count), values = self.changes.shape, self.spectrum.values
         fit, leverage = np.zeros((*weights.shape[:2], count)), np.zeros((len(l2), count))
         largest = np.maximum(self.changes.max(axis=0), -self.changes.min(axis=0))
-        size = np.abs(weights).max(axis=2, keepdims=True) + 1e-300
-        shares = weights / size  # Whatever the target's unit, these fit single precision.
-        single: tuple[Any, Any] = self.turned.astype(np.float32), self.changes.astype(np.float32)
         row_step = min(count, max(64, _CACHED_CELLS // numbers))
         step = max(1, _CACHED_CELLS // (max(row_step, len(values)) * numbers))
         penalised = np.flatnonzero(l2)
         for some in (penalised[start : start + step] for start in range(0, len(penalised), step)):
-            strength, unit = l2[some, None], abs(values[0]) + l2[some, None]  # v times `unit` is no longer than z.
-            to_v, shrink, norm = self._matrices(strength, unit)
-            rate, room = norm * largest, allowed[some] * unit / strength
+            strength = l2[some, None]
+            to_v, shrink, norm = self._matrices(strength)
+            rate, room = norm * largest, allowed[some] / strength
             # The remainder after a term is at most rate / (1 − rate) times that term.
             enough = np.where(rate > _MAX_RATE, np.inf, room * (1 - rate) / np.maximum(rate, 1e-100)) ** 2
-            rounding = _SINGLE_ROUNDING * largest * unit * np.sqrt(lengths[some]) / (1 - np.minimum(rate, _MAX_RATE))
-            first_fits, later_fit = (~(rounding * share > room).any(axis=0) for share in (1, rate))
             for rows in (slice(start, start + row_step) for start in range(0, count, row_step)):
-                first = single if first_fits[rows].all() else (self.turned, self.changes)
-                later = single[1] if later_fit[rows].all() else self.changes
-                v = to_v.astype(first[0].dtype, copy=False) @ first[0][:, rows]
-                t = _series(v * first[1][:, rows], later[:, rows], shrink, enough[:, rows])
-                fit[some, :, rows] = (strength / unit)[:, None] * size[some] * (shares[some].astype(t.dtype) @ t)
-                leverage[some, rows] = strength / unit**2 * _dots(t, v)
+                v, changes = to_v @ self.turned[:, rows], self.changes[:, rows]
+                t = _series(v * changes, changes, shrink, enough[:, rows])
+                fit[some, :, rows] = strength[:, None] * (weights[some] @ t)
+                leverage[some, rows] = strength * _dots(t, v)
             leverage[some] += np.where(rate > _MAX_RATE, np.nan, 0)
         return fit, leverage
 
@@ -69,13 +59,13 @@ class Rescaling:
         values = self.spectrum.values
         return max(float(values[0]), 0) if len(values) == len(self.spectrum.directions) else 0
 
-    def _matrices(self, strength: Floats, unit: Floats) -> tuple[Floats, Floats, Floats]:
-        """For each λ: the map from `turned` to v times `unit`, S, and a bound on the norm of S."""
+    def _matrices(self, strength: Floats) -> tuple[Floats, Floats, Floats]:
+        """For each λ: the map from `turned` to v, S, and a bound on the norm of S."""
         values, directions = self.spectrum.values, self.spectrum.directions[-len(self.changes) :]
         to_v = directions / (values + strength)[:, None]
         shrink = np.eye(len(directions)) - to_v @ (directions * values).T  # So it has any dropped directions in it.
         norm = np.fmin(np.abs(shrink).sum(axis=1).max(axis=1)[:, None], strength / (self._least + strength))
-        return to_v * unit[:, None], shrink, norm
+        return to_v, shrink, norm
 
 
 def _dots(first: Floats, second: Floats) -> Floats:
@@ -94,7 +84,7 @@ def _series(first: Floats, changes: Floats, shrink: Floats, enough: Floats) -> F
         if count < len(going) * 0.7:
             rows = np.arange(total.shape[2])[rows][going]
             term, changes, enough = (part.compress(going, axis=-1) for part in (term, changes, enough))
-        term = shrink.astype(changes.dtype, copy=False) @ term.astype(changes.dtype, copy=False)
+        term = shrink @ term
         term *= changes
         total[..., rows] += term
     total[..., rows] += np.where(_dots(term, term) > enough, np.nan, 0)[:, None]

@@ -2,7 +2,7 @@
 
 An eigendecomposition serves every λ of one prefix. A triangular factor R of zzᵀ + λI serves every prefix of one λ,
 since a prefix's factor is R's corner. R comes from Cholesky or, where that loses too many digits, from QR of the rows.
-Each way takes what the one before it found too ill-conditioned. On many rows, one factor and `series` serve every λ.
+Each way takes what the one before it found too ill-conditioned.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,15 +13,12 @@ from scipy.linalg import lapack
 
 from foldwise.arrays import Floats, Ints
 from foldwise.solvers.linear.design import Design
-from foldwise.solvers.linear.series import MAX_RATIO, series_weights
 from foldwise.solvers.linear.spectrum import Spectrum
 from foldwise.solvers.linear.systems import System, usable_entries
 
 # Limits on the trace of the inverse of the normal equations, scaled to a unit diagonal.
 _MAX_CHOLESKY_TRACE = 2e6
 MAX_QR_TRACE = 1e13
-_FEWEST_FOR_SERIES = 40
-"""Entries."""
 
 
 @dataclass(frozen=True)
@@ -62,8 +59,6 @@ def ridge_weights(design: Design, system: System, sizes: Ints, l2: Floats, count
             if design.training_data.levels
             else [_by_cholesky, _by_qr, _by_spectrum]
         )
-    if len(distinct) == 1 and max(distinct) >= _FEWEST_FOR_SERIES and not design.training_data.levels:
-        ways.insert(0, _by_series)
     for way in ways:
         for members, weights in way(models, np.flatnonzero(waiting)) if waiting.any() else ():
             found[members, :, : weights.shape[2]] = weights
@@ -73,20 +68,6 @@ def ridge_weights(design: Design, system: System, sizes: Ints, l2: Floats, count
     weights[:, :, entries] = found
     weights[waiting | ~usable] = np.nan
     return weights
-
-
-def _by_series(models: Models, wanted: Ints) -> Found:
-    """The models all have the same size. It serves all of them or none."""
-    entries, least = models.entries[: models.sizes[0]], models.l2[wanted].min()
-    extra, squares = models.l2[wanted] - least, models.system.squares[entries] + least
-    hopeful = 0 < extra.max() <= MAX_RATIO * squares.min() and len(entries) < models.system.count
-    if not hopeful or not models.counted[: len(entries)].all():
-        return
-    factor, failed = lapack.dpotrf(models.system.gram(entries) + least * np.eye(len(entries)))
-    if failed or not squares @ np.vecdot(inverse := lapack.dtrtri(factor)[0], inverse) <= _MAX_CHOLESKY_TRACE:
-        return
-    if (weights := series_weights(inverse, models.system.cross[entries], extra)) is not None:
-        yield wanted, weights
 
 
 def _by_spectrum(models: Models, wanted: Ints) -> Found:

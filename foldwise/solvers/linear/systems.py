@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from foldwise.arrays import Floats, Ints
 from foldwise.solvers.linear.design import Design
-from foldwise.solvers.linear.low_rank import scores_of
 
 MAX_OFFSET = 1e6
 """A column whose mean is this many times its deviation is mostly rounding."""
@@ -30,7 +29,7 @@ class System(ABC):
         """Σ weight·z·zᵀ over the given entries, as a new array."""
 
     @abstractmethod
-    def scores(self, weights: Floats, levels: Floats, out: Floats | None = None) -> Floats:
+    def scores(self, weights: Floats, levels: Floats) -> Floats:
         """w·z + level of the validation rows: [models, entries] to [models, rows]."""
 
     @property
@@ -73,8 +72,8 @@ class RowSystem(System):
             self._gram = leading @ leading.T
         return part_of(self._gram, entries)
 
-    def scores(self, weights: Floats, levels: Floats, out: Floats | None = None) -> Floats:
-        return np.asarray(np.add(weights @ self.held, levels[:, None], out=out))
+    def scores(self, weights: Floats, levels: Floats) -> Floats:
+        return np.asarray(weights @ self.held + levels[:, None])
 
     @property
     def rows(self) -> "RowSystem":
@@ -90,7 +89,6 @@ class MomentSystem(System):
         first, columns = design.first_term, design.first_term + change.shape[1]
         self.count, self.total_weight = len(design.training_data) - len(self._held), float(sums[-1, -1])
         self._means = sums[-1, :-1] / self.total_weight
-        self._sizes = np.sqrt(np.where(sums.diagonal() > 0, sums.diagonal() / self.total_weight, 1))
         centred = sums[:-1, :-1] - np.outer(sums[-1, :-1], self._means)
         left = np.vstack([centred[:first], self._changed(centred[first:columns])])
         self._gram = np.vstack([left.T[:first], self._changed(left.T[first:columns])])
@@ -112,7 +110,7 @@ class MomentSystem(System):
     def gram(self, entries: Ints) -> Floats:
         return part_of(self._gram, entries)
 
-    def scores(self, weights: Floats, levels: Floats, out: Floats | None = None) -> Floats:
+    def scores(self, weights: Floats, levels: Floats) -> Floats:
         first = self._design.first_term
         raw = np.zeros((len(weights), len(self._raw)))
         raw[:, :first], raw[:, first : first + self._change.shape[1]] = (
@@ -120,7 +118,7 @@ class MomentSystem(System):
             weights[:, first:] @ self._change,
         )
         raw[:, -1] = levels - raw[:, :-1] @ self._means
-        return scores_of(raw, self._raw, self._sizes, out)
+        return raw @ self._raw
 
     def mean_square(self, weights: Floats) -> float | None:
         """Of one model's residuals on the training rows; None where so close a fit would leave mostly rounding."""
