@@ -8,7 +8,7 @@ from benchmarks.contest import cpu_seconds
 from benchmarks.generated import generated
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
-from foldwise.report.page import Context, render_report
+from foldwise.report.page import JobDetails, render_report
 from foldwise.schemas.spec import Spec
 from foldwise.search.run import run_search
 from foldwise.tables import table_from_frame
@@ -30,7 +30,7 @@ def measure(classes: int, keys: dict[str, Any]) -> tuple[float, int]:
     job_data = JobData(plan_job(Spec.model_validate({"target": "y", **keys}), table), table)
     conclusion, history = run_search(job_data)
     model = history.artifacts.load_model(conclusion.model)
-    seconds, html = cpu_seconds(lambda: render_report(job_data, conclusion, history, model, Context("generated")))
+    seconds, html = cpu_seconds(lambda: render_report(job_data, conclusion, history, model, JobDetails("generated")))
     return seconds, len(html.encode())
 
 

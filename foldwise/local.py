@@ -104,11 +104,11 @@ class Selection:
     def report(self, path: FilePath) -> None:
         """Save the report, one HTML page."""
         from foldwise.report.page import (
-            Context,  # It loads matplotlib.
+            JobDetails,  # It loads matplotlib.
             render_report,
         )
 
-        page = render_report(self._study, self._conclusion, self._evidence, self.model, Context(self._dataset_name))
+        page = render_report(self._study, self._conclusion, self._evidence, self.model, JobDetails(self._dataset_name))
         Path(path).write_text(page, encoding="utf-8")
 
 

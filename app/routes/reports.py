@@ -51,13 +51,13 @@ def list_reports(store: TheStore, owner: Owner, cursor: Cursor = None) -> HTMLRe
 
 def _report(store: Store, owner: str, job: Job, conclusion: Conclusion) -> str:
     # matplotlib takes half a second and some memory to load, which a service that draws nothing need not spend.
-    from foldwise.report.page import Context, Tested, render_report
+    from foldwise.report.page import JobDetails, Tested, render_report
 
     model = None
     with suppress(Rebuilding, Conflict):
         model = models.load_model(store, owner, job.id)
     tests = evaluations.list_evaluations(store, owner, job.id, _MOST_TESTS).items
-    context = Context(
+    context = JobDetails(
         dataset=_dataset_name(store, owner, job.dataset_id),
         job_id=job.id,
         ended_at=job.ended_at,

@@ -10,26 +10,26 @@ from sklearn.pipeline import Pipeline
 from foldwise.analysis.out_of_fold import held_out_table
 from foldwise.execution.units import History
 from foldwise.planning.job_data import JobData
-from foldwise.report.estimates import Tested, diagnostic_plots, estimates_plot
 from foldwise.report.formatting import METRIC_WORDS
-from foldwise.report.held_out import held_out_section
 from foldwise.report.importances import Importances, reliance
-from foldwise.report.leaderboard import Standings, by_rank, leaderboard_plots
-from foldwise.report.notices import notices_of_test, worries
-from foldwise.report.parameters import parameter_plots
-from foldwise.report.provenance import column_rows, reading_facts, split_facts
+from foldwise.report.plots.estimates import Tested, diagnostic_plots, estimates_plot
+from foldwise.report.plots.leaderboard import Standings, by_rank, leaderboard_plots
+from foldwise.report.plots.parameters import parameter_plots
+from foldwise.report.sections.held_out import held_out_section
+from foldwise.report.sections.notices import notices_of_test, worries
+from foldwise.report.sections.provenance import column_rows, reading_facts, split_facts
 from foldwise.report.templating import render
 from foldwise.report.verdict import evaluation_verdict, verdict
 from foldwise.schemas.notices import Notice
 from foldwise.search.step import Conclusion
 
-__all__ = ["Context", "Tested", "render_report"]
+__all__ = ["JobDetails", "Tested", "render_report"]
 
 _NO_MODEL = "It was made by another version of scikit-learn, and can be looked into once it has been fitted again."
 
 
 @dataclass(frozen=True)
-class Context:
+class JobDetails:
     """What the engine does not know of a job."""
 
     dataset: str
@@ -46,7 +46,7 @@ class Context:
 
 
 def render_report(
-    job_data: JobData, conclusion: Conclusion, history: History, model: Pipeline | None, context: Context
+    job_data: JobData, conclusion: Conclusion, history: History, model: Pipeline | None, context: JobDetails
 ) -> str:
     """`model` is g; without it the page lacks only what g relies on."""
     result, spec, profile = conclusion.result, job_data.plan.spec, job_data.table.profile

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 
-from foldwise.report.page import Context, render_report
+from foldwise.report.page import JobDetails, render_report
 from foldwise.samples import sample_file
 from tests import jobs
 
@@ -24,7 +24,7 @@ AWKWARD = [
 
 class Finished(jobs.Finished):
     def html(self, dataset="table.csv", **context) -> str:
-        return render_report(self.job_data, self.conclusion, self.history, self.g, Context(dataset, **context))
+        return render_report(self.job_data, self.conclusion, self.history, self.g, JobDetails(dataset, **context))
 
 
 def finished(frame: pd.DataFrame, **spec) -> Finished:

@@ -19,7 +19,7 @@ from foldwise.report.canvas import (
     number_ticks,
 )
 from foldwise.report.formatting import METRIC_WORDS, MetricWords
-from foldwise.report.leaderboard import mark_baseline
+from foldwise.report.plots.leaderboard import mark_baseline
 from foldwise.schemas.results import CurvePoint, Evaluation, Result
 
 _MOST_TESTS = 6

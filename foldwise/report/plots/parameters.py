@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from foldwise.report.canvas import BLUE, FAINT, MUTED, SERIES, Key, Plot, drawing, drawing_rows, number_ticks, tick
 from foldwise.report.formatting import setting
-from foldwise.report.leaderboard import CHOSEN, Scored, Standings, mark_baseline, mark_beyond, marker
+from foldwise.report.plots.leaderboard import CHOSEN, Scored, Standings, mark_baseline, mark_beyond, marker
 
 _MOST_DOTS = 200
 _MOST_ROWS = 18

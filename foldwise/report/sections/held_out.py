@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from foldwise.arrays import Ints
 from foldwise.planning.plan import Plan
 from foldwise.report.canvas import Plot
-from foldwise.report.classes import Classified, ClassRow, class_plots
-from foldwise.report.regression import regression_plots
+from foldwise.report.plots.classes import Classified, ClassRow, class_plots
+from foldwise.report.plots.regression import regression_plots
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The sections' data drawn with matplotlib, as SVG for the page."""

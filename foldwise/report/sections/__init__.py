@@ -1,0 +1,1 @@
+"""Each section of the report as data: the values of `schemas.report`. Nothing here draws."""
