@@ -50,13 +50,13 @@ def possible_groups(spec: Spec, table: Table, rows: Ints, target: Target) -> lis
     if spec.group_column or not columns:
         return []
     rows, found = rows[:_EXAMINED_ROWS], []
-    likeness = Autocorrelation.of(target.take(slice(_EXAMINED_ROWS)))
+    autocorrelation = Autocorrelation.of(target.take(slice(_EXAMINED_ROWS)))
     for column in sorted(columns, key=lambda column: not _names_entity(column.name))[:_EXAMINED_COLUMNS]:
         codes, levels = coded(table.data[column.name].take(rows))
         named, in_runs = _names_entity(column.name), np.count_nonzero(np.diff(codes)) <= len(levels)
         if not named and not (in_runs and len(levels) >= 10):
             continue
-        explained = 1 - likeness.within(codes)
+        explained = 1 - autocorrelation.within(codes)
         if explained > max(0.1 if named else 0.6, 2 / np.sqrt(len(rows))):
             found.append((named, explained, column))
     if not found:

@@ -42,27 +42,30 @@ def _sample(target: Target) -> Ints:
 
 
 def _leaks(features: pa.Table, target: Target) -> Iterator[tuple[str, str]]:
-    likeness = Autocorrelation.of(target)
+    autocorrelation = Autocorrelation.of(target)
     if target.classes and len(target.y) - np.bincount(target.y).max() < 5:
         return
     for name, column in zip(features.column_names, features.columns, strict=True):
-        if column.null_count and likeness.within(np.asarray(column.is_null().to_numpy(), np.intp)) <= _BY_PRESENCE:
+        if (
+            column.null_count
+            and autocorrelation.within(np.asarray(column.is_null().to_numpy(), np.intp)) <= _BY_PRESENCE
+        ):
             yield name, f"Merely whether {shown(name)} has a value all but gives the target away."
             continue
         if pa.types.is_string(column.type):
-            unexplained = likeness.within(coded(column)[0])
+            unexplained = autocorrelation.within(coded(column)[0])
         else:  # Even a perfect threshold has a change of class between each class and the next.
-            unexplained = _along(likeness, floats(column), target.classes - 1)
+            unexplained = _along(autocorrelation, floats(column), target.classes - 1)
         if unexplained <= _BY_VALUE:
             yield name, f"{shown(name)} alone predicts the target almost perfectly."
 
 
-def _along(likeness: Autocorrelation, values: Floats, forgiven: int) -> float:
+def _along(autocorrelation: Autocorrelation, values: Floats, forgiven: int) -> float:
     """What is unexplained with the rows sorted by value, or a part of it that already clears the column.
 
     Ties must stay in the sample's random order.
     """
     lowest = np.flatnonzero(values < np.sort(values[:_GLANCE])[_GLANCE // 8])
     order = lowest[values[lowest].argsort(kind="stable")]
-    part = likeness.along(order, forgiven) * (len(order) - 1) / (len(values) - 1) if len(order) > 1 else 0
-    return part if part > _BY_VALUE else likeness.along(values.argsort(kind="stable"), forgiven)
+    part = autocorrelation.along(order, forgiven) * (len(order) - 1) / (len(values) - 1) if len(order) > 1 else 0
+    return part if part > _BY_VALUE else autocorrelation.along(values.argsort(kind="stable"), forgiven)

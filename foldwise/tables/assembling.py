@@ -1,4 +1,4 @@
-"""From a grid of cells to a typed, profiled table."""
+"""From raw cells to a typed, profiled table."""
 
 from collections import Counter
 
@@ -23,47 +23,47 @@ from foldwise.tables.types.typed import Typed, TypingContext
 _MANY_ROWS = 100_000
 
 
-def assemble(grid: RawTable, options: ReadOptions) -> Table:
-    names, notices = unique_names(grid.names)
-    wanted = grid.declared | _wanted_types(names, options)
+def assemble(raw: RawTable, options: ReadOptions) -> Table:
+    names, notices = unique_names(raw.names)
+    wanted = raw.declared | _wanted_types(names, options)
     markers = Markers(
         tuple(as_text(marker) or "" for marker in options.missing or ()), tuple(map(clean, options.not_missing or ()))
     )
-    decimal = options.decimal or file_decimal(grid.columns)
+    decimal = options.decimal or file_decimal(raw.columns)
     room = room_for_levels(len(names))
-    context = TypingContext(options, markers, decimal, grid.reading.separator, grid.place, room)
-    has_header = grid.reading.header_row != 0
+    context = TypingContext(options, markers, decimal, raw.reading.separator, raw.place, room)
+    has_header = raw.reading.header_row != 0
     values, columns, encoded = [], [], {}
     said_missing: Counter[str] = Counter()
     for position, name in enumerate(names):
-        typed = _take_column(grid, position, name, wanted.get(position), context)
-        given = grid.names[position]
+        typed = _take_column(raw, position, name, wanted.get(position), context)
+        given = raw.names[position]
         saved_index = has_header and named_like_saved_index(given) and (position == 0 or bool(given.strip()))
-        column, doubts = profile_column(name, typed, saved_index, room)
+        column, profile_notices = profile_column(name, typed, saved_index, room)
         values.append(typed.values)
         columns.append(column)
         if typed.encoded is not None:
             encoded[name] = typed.encoded
-        notices += typed.notices + doubts
+        notices += typed.notices + profile_notices
         said_missing.update(typed.markers)
     pattern = options.date_format
     if pattern and pattern not in ORDERS and not any(column.type == "date" for column in columns):
         raise InvalidInput("date_format", f"no column has dates like {shown(pattern)}. Correct it, or leave it out.")
-    reading = grid.reading.model_copy(
+    reading = raw.reading.model_copy(
         update={
             "decimal": decimal,
             "missing": [clean(marker) for marker in markers.missing],
             "not_missing": list(markers.not_missing),
         }
     )
-    notices = grid.notices + notices + _marker_notices(said_missing)
+    notices = raw.notices + notices + _marker_notices(said_missing)
     data = pa.Table.from_arrays(values, names)
     return profiled_table(data, columns, reading, notices, content_hash(data, encoded))
 
 
-def _take_column(grid: RawTable, position: int, name: str, wanted: ColumnType | None, context: TypingContext) -> Typed:
+def _take_column(raw: RawTable, position: int, name: str, wanted: ColumnType | None, context: TypingContext) -> Typed:
     """Type a column and let go of its text."""
-    cells, grid.columns[position] = grid.columns[position], None
+    cells, raw.columns[position] = raw.columns[position], None
     typed = type_column(name, cells, wanted, context)
     if len(cells) > _MANY_ROWS:
         del cells

@@ -20,7 +20,7 @@ from foldwise.tables.types.dates import numbers_like_dates
 from foldwise.tables.types.levels import MOST_CATEGORY_LEVELS
 from foldwise.tables.types.missing import suspected_sentinel
 from foldwise.tables.types.numbers import present
-from foldwise.tables.types.text import counted, tally_of
+from foldwise.tables.types.text import counted, value_counts
 from foldwise.tables.types.typed import Typed
 
 _FIRST_ROWS, _FIRST_CELLS, _LONGEST_SHOWN = 10, 5000, 80
@@ -157,23 +157,25 @@ def _number_notices(name: str, ordered: NDArray[Any], distinct: int) -> list[Not
 
 
 def _level_facts(typed: Typed, room: int) -> dict[str, Any]:
-    tally = tally_of(typed.values) if typed.tally is None else typed.tally
+    frequencies = value_counts(typed.values) if typed.frequencies is None else typed.frequencies
     levels = []
-    for value, count in heapq.nsmallest(MOST_CATEGORY_LEVELS, tally.items(), key=lambda item: (-item[1], item[0])):
+    for value, count in heapq.nsmallest(
+        MOST_CATEGORY_LEVELS, frequencies.items(), key=lambda item: (-item[1], item[0])
+    ):
         if len(value) + 25 <= room:
             room -= len(value) + 25
             levels.append(Level(value=value, count=count))
-    return {"distinct": len(tally), "levels": levels}
+    return {"distinct": len(frequencies), "levels": levels}
 
 
 def _is_id(name: str, values: pa.ChunkedArray, distinct: int, saved_index: bool) -> bool:
-    is_whole = values.type == pa.int64()
-    if len(values) < 2 or values.null_count or not (is_whole or values.type == pa.string()):
+    is_integer = values.type == pa.int64()
+    if len(values) < 2 or values.null_count or not (is_integer or values.type == pa.string()):
         return False
     all_differ = distinct == len(values)
     if all_differ and (saved_index or named_like_id(name)):
         return True
-    if not is_whole or not (all_differ or saved_index):
+    if not is_integer or not (all_differ or saved_index):
         return False
     steps = np.diff(values.to_numpy()) == 1
     # The index of frames that were joined end to end starts again at each joint.

@@ -85,13 +85,13 @@ def past_cell_length(place: str, limits: Limits) -> TooLarge:
     )
 
 
-def check_cell_lengths(grid: RawTable, limits: Limits) -> None:
-    for cells in grid.columns:
+def check_cell_lengths(raw: RawTable, limits: Limits) -> None:
+    for cells in raw.columns:
         if cells.type != pa.string() or not any(_may_pass(chunk, limits.max_cell_length) for chunk in cells.chunks):
             continue
         row = pc.index(pc.greater(pc.utf8_length(cells), limits.max_cell_length), True).as_py()
         if row >= 0:
-            raise past_cell_length(grid.place(row), limits)
+            raise past_cell_length(raw.place(row), limits)
 
 
 def _may_pass(chunk: pa.StringArray, length: int) -> bool:

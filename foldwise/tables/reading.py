@@ -46,44 +46,44 @@ def read_table(path: Path, options: ReadOptions | None = None, limits: Limits | 
         )
     try:
         with TemporaryDirectory(prefix="foldwise-") as scratch:
-            grid = _unpacked_grid(path, options, limits, Path(scratch))
-        check_cell_lengths(grid, limits)
-        keep_data(grid)
-        if not grid.rows:
-            names = listed([shown(name, 30) for name in grid.names if name])
+            raw = _read_unpacked(path, options, limits, Path(scratch))
+        check_cell_lengths(raw, limits)
+        keep_data(raw)
+        if not raw.rows:
+            names = listed([shown(name, 30) for name in raw.names if name])
             only = f", only the names {names}. If those are data, set `header_row` to 0" if names else ""
             raise InvalidInput("file", f"has no rows of data{only}. Upload a table with some rows.")
-        check_shape(grid.rows, len(grid.columns), limits)
-        _note_doubts(grid, options)
-        return assemble(grid, options)
+        check_shape(raw.rows, len(raw.columns), limits)
+        _note_unused_options(raw, options)
+        return assemble(raw, options)
     except (MemoryError, pa.ArrowCapacityError) as error:
         raise TooLarge("file", "does not fit in the memory there is for reading it. Upload a sample.") from error
 
 
-def _note_doubts(grid: RawTable, options: ReadOptions) -> None:
+def _note_unused_options(raw: RawTable, options: ReadOptions) -> None:
     for option, formats in _USED_BY.items():
-        if getattr(options, option) is not None and grid.reading.format not in formats:
-            grid.notice("option_not_used", f"`{option}` was not used: the file's format is {grid.reading.format}.")
-    if len(grid.columns) == 1 and re.search(r"[,;:|^~\t]", grid.names[0]):
-        grid.notice(
+        if getattr(options, option) is not None and raw.reading.format not in formats:
+            raw.notice("option_not_used", f"`{option}` was not used: the file's format is {raw.reading.format}.")
+    if len(raw.columns) == 1 and re.search(r"[,;:|^~\t]", raw.names[0]):
+        raw.notice(
             "one_column",
-            f"The whole table is one column, {shown(grid.names[0])}. If that should be several, give the `separator`, "
+            f"The whole table is one column, {shown(raw.names[0])}. If that should be several, give the `separator`, "
             "or split the column in your spreadsheet and save it again.",
         )
 
 
-def _unpacked_grid(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> RawTable:
+def _read_unpacked(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> RawTable:
     compression = compression_of(path, limits)
     if compression:
         path = unpack(path, compression, limits, scratch / "unpacked")
         if compression_of(path, limits):
             raise InvalidInput("file", "is an archive within an archive. Upload the inner one.")
-    grid = _grid(path, options, limits, scratch)
-    grid.reading = grid.reading.model_copy(update={"compression": compression})
-    return grid
+    raw = _read_format(path, options, limits, scratch)
+    raw.reading = raw.reading.model_copy(update={"compression": compression})
+    return raw
 
 
-def _grid(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> RawTable:
+def _read_format(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> RawTable:
     start = first_bytes(path)
     if start.startswith(_WORKBOOK_STARTS):
         return read_workbook(path, options, limits, scratch)
@@ -94,9 +94,9 @@ def _grid(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> Ra
             raise InvalidInput("file", f"is {kind}. Upload delimited text, a workbook, Parquet or JSON.")
     path, encoding, notices = as_utf8(path, options.encoding, scratch)
     if is_json(path) and not options.separator:
-        grid = read_json(path, options, limits)
+        raw = read_json(path, options, limits)
     else:
-        grid = read_delimited(path, options, limits, scratch)
-    grid.reading = grid.reading.model_copy(update={"encoding": encoding})
-    grid.notices[:0] = notices
-    return grid
+        raw = read_delimited(path, options, limits, scratch)
+    raw.reading = raw.reading.model_copy(update={"encoding": encoding})
+    raw.notices[:0] = notices
+    return raw

@@ -13,7 +13,7 @@ _SAVED_INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1")
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}
 _ID_LAST_WORDS = {"key", "no", "nr", "number", "code", "serial", "ref", "sku", "#"}
 _ID_NAMES = {"index", "idx", "row", "rownames", "rownum"}
-_ORDINARY_WORD = re.compile(r".*(paid|valid|acid|humid|liquid|solid|grid|brid|fluid|lipid|rapid|oid|covid)|[abkm]id")
+_ORDINARY_WORD = re.compile(r".*(paid|valid|acid|humid|liquid|solid|raw|brid|fluid|lipid|rapid|oid|covid)|[abkm]id")
 
 
 def unique_names(given: Sequence[str]) -> tuple[list[str], list[Notice]]:

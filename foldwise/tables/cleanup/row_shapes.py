@@ -43,7 +43,7 @@ def cell_at(row: Row, position: int) -> str:
     return row.cells[position] if position < len(row.cells) else ""
 
 
-class Body:
+class RowShape:
     """What the rows of data are like, judged by the later of the first rows."""
 
     def __init__(self, filled: list[Row]) -> None:

@@ -29,7 +29,7 @@ _SPARE_COLUMNS = 16_384  # A spreadsheet can save every one of its columns, howe
 
 
 @dataclass
-class _Misfits:
+class _RaggedRows:
     """The records that do not have `width` cells, by their position in the body."""
 
     dialect: Dialect
@@ -76,11 +76,11 @@ def read_delimited(path: Path, options: ReadOptions, limits: Limits, scratch: Pa
     named = max((position for position, name in enumerate(layout.names, 1) if name), default=width)
     offset = _offset_of_line(path, first_line)
     dialect = replace(dialect, spans_lines=_may_span_lines(path, offset, dialect))
-    columns, misfits = _read_body(path, offset, first_line, _Misfits(dialect, width, named, limits))
-    grid = RawTable(layout.names, columns, reading, None, layout.notices)
-    _place_rows(grid, misfits, first_line)
-    _check_quotes(grid, path, dialect)
-    return grid
+    columns, irregular = _read_body(path, offset, first_line, _RaggedRows(dialect, width, named, limits))
+    raw = RawTable(layout.names, columns, reading, None, layout.notices)
+    _place_rows(raw, irregular, first_line)
+    _check_quotes(raw, path, dialect)
+    return raw
 
 
 def _rewritten(path: Path, dialect: Dialect, limits: Limits, copy: Path) -> Path:
@@ -99,25 +99,29 @@ def _offset_of_line(path: Path, line: int) -> int:
         return sum(len(file.readline()) for _ in range(line - 1))
 
 
-def _read_body(path: Path, offset: int, first_line: int, fresh: _Misfits) -> tuple[list[pa.ChunkedArray], _Misfits]:
+def _read_body(
+    path: Path, offset: int, first_line: int, fresh: _RaggedRows
+) -> tuple[list[pa.ChunkedArray], _RaggedRows]:
     # A row must fit in a block. Small blocks keep memory low, so a large one is used only when a row needs it.
     for block in (max(BLOCK, 2048 * fresh.width), 2 * LONGEST_ROW):
-        misfits = replace(fresh, ragged={}, padded={}, blank=[])
+        irregular = replace(fresh, ragged={}, padded={}, blank=[])
         try:
-            return _parse(path, offset, block, misfits), misfits
+            return _parse(path, offset, block, irregular), irregular
         except pa.ArrowInvalid as error:
-            if misfits.gave_up:
-                check_shape(len(misfits.padded) + len(misfits.blank), 0, misfits.limits)
-                record, text = next(iter(misfits.ragged.items()), (0, ""))
-                raise _too_ragged(f"over {len(misfits.ragged) - 1:,}", first_line + record, text, misfits) from error
+            if irregular.gave_up:
+                check_shape(len(irregular.padded) + len(irregular.blank), 0, irregular.limits)
+                record, text = next(iter(irregular.ragged.items()), (0, ""))
+                raise _too_ragged(
+                    f"over {len(irregular.ragged) - 1:,}", first_line + record, text, irregular
+                ) from error
             if "straddl" not in str(error):
                 raise InvalidInput("file", f"is not delimited text ({shown(str(error), 100)}).") from error
     raise past_cell_length("a row", fresh.limits)
 
 
-def _parse(path: Path, offset: int, block: int, misfits: _Misfits) -> list[pa.ChunkedArray]:
-    dialect, limits = misfits.dialect, misfits.limits
-    names = [str(position) for position in range(misfits.width)]
+def _parse(path: Path, offset: int, block: int, irregular: _RaggedRows) -> list[pa.ChunkedArray]:
+    dialect, limits = irregular.dialect, irregular.limits
+    names = [str(position) for position in range(irregular.width)]
     read = pa.csv.ReadOptions(use_threads=False, block_size=block, column_names=names)
     parse = pa.csv.ParseOptions(
         delimiter=dialect.separator,
@@ -125,7 +129,7 @@ def _parse(path: Path, offset: int, block: int, misfits: _Misfits) -> list[pa.Ch
         escape_char=dialect.escape or False,
         newlines_in_values=dialect.spans_lines,
         ignore_empty_lines=False,
-        invalid_row_handler=misfits,
+        invalid_row_handler=irregular,
     )
     convert = pa.csv.ConvertOptions(
         column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True, check_utf8=False
@@ -139,7 +143,7 @@ def _parse(path: Path, offset: int, block: int, misfits: _Misfits) -> list[pa.Ch
                 rows += batch.num_rows
                 filled += batch.num_rows - min(cells.null_count for cells in batch.columns)
                 check_shape(max(filled, rows - SPARE_LINES), 0, limits)
-                check_unpacked(rows * misfits.width * CELL_BYTES, limits)
+                check_unpacked(rows * irregular.width * CELL_BYTES, limits)
             return list(pa.Table.from_batches(batches, reader.schema).columns)
 
 
@@ -156,85 +160,87 @@ def _line_breaks(cells: pa.ChunkedArray) -> Ints | None:
     return breaks
 
 
-def _place_rows(grid: RawTable, misfits: _Misfits, first_line: int) -> None:
+def _place_rows(raw: RawTable, irregular: _RaggedRows, first_line: int) -> None:
     """Give each row its line, put back those that only had trailing separators, and name the rest."""
-    total = grid.rows + len(misfits.ragged) + len(misfits.padded) + len(misfits.blank)
+    total = raw.rows + len(irregular.ragged) + len(irregular.padded) + len(irregular.blank)
     regular = np.ones(total, bool)
-    regular[[*misfits.ragged, *misfits.padded, *misfits.blank]] = False
+    regular[[*irregular.ragged, *irregular.padded, *irregular.blank]] = False
     records = np.flatnonzero(regular)
     heights = np.ones(total, np.intp)
-    for cells in grid.columns if misfits.dialect.spans_lines else ():
+    for cells in raw.columns if irregular.dialect.spans_lines else ():
         if (breaks := _line_breaks(cells)) is not None:
             heights[records] += breaks
-    texts = misfits.ragged | {record: misfits.dialect.separator.join(cells) for record, cells in misfits.padded.items()}
+    texts = irregular.ragged | {
+        record: irregular.dialect.separator.join(cells) for record, cells in irregular.padded.items()
+    }
     for record, text in texts.items():
         heights[record] += len(re.findall(_LINE_END, text))
     lines = np.cumsum(heights) - heights + first_line
     # Where the last column can be empty, an extra empty cell may just as well be a shifted row.
-    could_be_shifted = misfits.named == misfits.width and grid.columns[-1].null_count > grid.columns[0].null_count
-    ragged = texts if could_be_shifted else misfits.ragged
-    if misfits.padded and not could_be_shifted:
-        records = np.concatenate([records, list(misfits.padded)])
+    could_be_shifted = irregular.named == irregular.width and raw.columns[-1].null_count > raw.columns[0].null_count
+    ragged = texts if could_be_shifted else irregular.ragged
+    if irregular.padded and not could_be_shifted:
+        records = np.concatenate([records, list(irregular.padded)])
         order = np.argsort(records)
         records = records[order]
-        for position, more in enumerate(zip(*misfits.padded.values(), strict=True)):
+        for position, more in enumerate(zip(*irregular.padded.values(), strict=True)):
             added = pa.array([cell or None for cell in more], pa.string())
-            grid.columns[position] = pa.chunked_array([*grid.columns[position].chunks, added]).take(order)
-    grid.lines = lines[records]
+            raw.columns[position] = pa.chunked_array([*raw.columns[position].chunks, added]).take(order)
+    raw.lines = lines[records]
     if not ragged:
         return
     skipped = sorted(ragged)
     within = [
-        record for record in skipped if _is_row(ragged[record], misfits) or (len(records) and record < records[-1])
+        record for record in skipped if _is_row(ragged[record], irregular) or (len(records) and record < records[-1])
     ]
     if heights[within].sum() > max(3, total / 20) or len(within) > len(records):
-        raise _too_ragged(f"{heights[within].sum():,}", lines[within[0]], ragged[within[0]], misfits)
+        raise _too_ragged(f"{heights[within].sum():,}", lines[within[0]], ragged[within[0]], irregular)
     places = [
         f"line {lines[record]}" + (f" to {lines[record] + heights[record] - 1}" if heights[record] > 1 else "")
         for record in skipped[:20]
     ]
-    grid.notice(
+    raw.notice(
         "ragged_rows",
-        f"Skipped {counted(len(skipped), 'row')} without the {misfits.width:,} cells of the others: "
+        f"Skipped {counted(len(skipped), 'row')} without the {irregular.width:,} cells of the others: "
         f"{listed(places, len(skipped), 20)}. The first is {shown(ragged[skipped[0]])}. To use such a row, add "
         "the cells that it lacks, or quote those that hold the separator.",
     )
 
 
-def _is_row(text: str, misfits: _Misfits) -> bool:
+def _is_row(text: str, irregular: _RaggedRows) -> bool:
     """As against a note under the table."""
-    return 2 * (text.count(misfits.dialect.separator) + 1) > misfits.width
+    return 2 * (text.count(irregular.dialect.separator) + 1) > irregular.width
 
 
-def _too_ragged(count: str, line: int, text: str, misfits: _Misfits) -> InvalidInput:
+def _too_ragged(count: str, line: int, text: str, irregular: _RaggedRows) -> InvalidInput:
     cause = "opens a quote that is not closed there" if re.search(_LINE_END, text) else f"is {shown(text)}"
     return InvalidInput(
         "file",
-        f"{count} lines do not have the {misfits.width:,} cells of the others; the first, line {line}, {cause}. Give "
+        f"{count} lines do not have the {irregular.width:,} cells of the others; the first, line {line}, {cause}. Give "
         "every row all its cells and quote those that hold the separator, or give the `separator` or `header_row`.",
     )
 
 
-def _check_quotes(grid: RawTable, path: Path, dialect: Dialect) -> None:
+def _check_quotes(raw: RawTable, path: Path, dialect: Dialect) -> None:
     """A stray quote makes one cell of all the lines up to the next quote, or to the end of the file."""
-    if grid.lines is None or not grid.rows:
+    if raw.lines is None or not raw.rows:
         return
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - 4096, 0))
         closed = dialect.quote.encode() in file.read().rstrip().rsplit(b"\n", 1)[-1]
-    if not closed and re.search(_LINE_END, (grid.columns[-1][-1].as_py() or "").strip()):
-        raise InvalidInput("file", f"line {grid.lines[-1]} opens a quote that is never closed. Close or remove it.")
-    separators = len(grid.columns) - 1
+    if not closed and re.search(_LINE_END, (raw.columns[-1][-1].as_py() or "").strip()):
+        raise InvalidInput("file", f"line {raw.lines[-1]} opens a quote that is never closed. Close or remove it.")
+    separators = len(raw.columns) - 1
     swallowing = []
-    for row in np.flatnonzero(np.diff(grid.lines, append=grid.lines[-1] + 2) > 1)[:200].tolist():
-        for cells in grid.columns[:200] if separators else ():
+    for row in np.flatnonzero(np.diff(raw.lines, append=raw.lines[-1] + 2) > 1)[:200].tolist():
+        for cells in raw.columns[:200] if separators else ():
             lines = re.split(_LINE_END, cells[row].as_py() or "")
             whole = [line.count(dialect.separator) == separators for line in lines[1:-1]]
             ends = lines[0].count(dialect.separator) + lines[-1].count(dialect.separator)
             if len(lines) > 1 and all(whole) and ends == separators:
-                swallowing.append(grid.place(row))
+                swallowing.append(raw.place(row))
     if swallowing:
-        grid.notice(
+        raw.notice(
             "rows_in_cell",
             f"A quoted cell runs over several lines that look like rows, from {listed(swallowing)}. It was read as one "
             "cell. If they are rows, remove the stray quotes.",

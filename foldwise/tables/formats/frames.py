@@ -50,10 +50,10 @@ def table_from_arrow(data: pa.Table, options: ReadOptions | None = None) -> Tabl
 
 
 def _table(names: list[str], columns: list[pa.ChunkedArray], options: ReadOptions | None) -> Table:
-    grid = typed_grid(names, columns, Reading())
-    if not grid.rows:
-        raise InvalidInput("data", f"has no {'rows' if grid.columns else 'columns'}. Give a table with some.")
-    return assemble(grid, options or _NO_OPTIONS)
+    raw = typed_cells(names, columns, Reading())
+    if not raw.rows:
+        raise InvalidInput("data", f"has no {'rows' if raw.columns else 'columns'}. Give a table with some.")
+    return assemble(raw, options or _NO_OPTIONS)
 
 
 def flattened(data: pa.Table) -> pa.Table:
@@ -63,8 +63,8 @@ def flattened(data: pa.Table) -> pa.Table:
     return data
 
 
-def typed_grid(names: list[str], columns: list[pa.ChunkedArray], reading: Reading) -> RawTable:
-    grid = RawTable([], [], reading)
+def typed_cells(names: list[str], columns: list[pa.ChunkedArray], reading: Reading) -> RawTable:
+    raw = RawTable([], [], reading)
     left_out = []
     for name, stored in zip(names, columns, strict=True):
         cells = as_cells(stored)
@@ -72,17 +72,17 @@ def typed_grid(names: list[str], columns: list[pa.ChunkedArray], reading: Readin
             left_out.append(name)
             continue
         if pa.types.is_dictionary(stored.type):
-            grid.declared[len(grid.names)] = "category"
-        grid.names.append(name)
-        grid.columns.append(cells)
-    note_left_out(grid, left_out)
-    return grid
+            raw.declared[len(raw.names)] = "category"
+        raw.names.append(name)
+        raw.columns.append(cells)
+    note_left_out(raw, left_out)
+    return raw
 
 
-def note_left_out(grid: RawTable, names: list[str]) -> None:
+def note_left_out(raw: RawTable, names: list[str]) -> None:
     if names:
         which = listed([shown(name) for name in names])
-        grid.notice("nested_column", f"Left out, for holding lists or bytes and no single values: {which}.")
+        raw.notice("nested_column", f"Left out, for holding lists or bytes and no single values: {which}.")
 
 
 def as_cells(values: pa.ChunkedArray) -> pa.ChunkedArray | None:

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.datasets import ColumnType, Reading
 from foldwise.schemas.limits import Limits
-from foldwise.tables.formats.frames import flattened, note_left_out, typed_grid
+from foldwise.tables.formats.frames import flattened, note_left_out, typed_cells
 from foldwise.tables.raw_table import RawTable, check_shape, check_unpacked
 from foldwise.tables.storage import TYPES_KEY
 
@@ -51,11 +51,11 @@ def _read(source: pa.NativeFile, limits: Limits) -> RawTable:
         check_shape(rows, part.num_columns, limits)
         parts.append(part)
     data = pa.concat_tables(parts) if parts else pa.table({})
-    grid = typed_grid(data.column_names, data.columns, Reading(format="parquet"))
-    note_left_out(grid, list(dict.fromkeys(leaf.path.split(".")[0] for leaf in leaves if leaf.max_repetition_level)))
+    raw = typed_cells(data.column_names, data.columns, Reading(format="parquet"))
+    note_left_out(raw, list(dict.fromkeys(leaf.path.split(".")[0] for leaf in leaves if leaf.max_repetition_level)))
     stated = _stated_types(schema)
-    grid.declared = {position: stated[name] for position, name in enumerate(grid.names) if name in stated}
-    return grid
+    raw.declared = {position: stated[name] for position, name in enumerate(raw.names) if name in stated}
+    return raw
 
 
 def _written_out(values: pa.Array) -> int:

@@ -16,7 +16,7 @@ from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.tables.cleanup.row_shapes import Row
 from foldwise.tables.formats.dialects import LONGEST_ROW
-from foldwise.tables.formats.workbooks import grid_from_rows
+from foldwise.tables.formats.workbooks import table_from_rows
 from foldwise.tables.raw_table import RawTable, check_shape
 from foldwise.tables.types.text import as_text
 
@@ -128,7 +128,7 @@ def _from_lists(rows: list[Any], options: ReadOptions, limits: Limits) -> RawTab
             )
     check_shape(0, len(rows[0]), limits)
     texts = (Row(number, [as_text(cell) or "" for cell in cells]) for number, cells in enumerate(rows, 1))
-    return grid_from_rows(texts, Reading(format="json"), options, limits)
+    return table_from_rows(texts, Reading(format="json"), options, limits)
 
 
 def _from_records(records: Iterable[Any], limits: Limits) -> RawTable:

@@ -38,28 +38,28 @@ def read_workbook(path: Path, options: ReadOptions, limits: Limits, scratch: Pat
             raise InvalidInput("sheet", f"the workbook has no sheet {shown(options.sheet or 1)}. {remedy}")
         check_shape(0, about["width"], limits)
         rows = (Row(line, [as_text(cell) or "" for cell in cells]) for line, cells in map(json.loads, dump))
-        grid = grid_from_rows(rows, Reading(format="workbook", sheet=clean(about["sheet"])), options, limits)
+        raw = table_from_rows(rows, Reading(format="workbook", sheet=clean(about["sheet"])), options, limits)
     if about["others"]:
         others = listed([shown(name) for name in about["others"]])
-        grid.notice(
+        raw.notice(
             "other_sheets", f"Read the sheet {shown(about['sheet'])}, not {others}. To choose, give the `sheet`."
         )
-    _fill_merged(grid, about)
-    _note_unread_cells(grid, about)
-    return grid
+    _fill_merged(raw, about)
+    _note_unread_cells(raw, about)
+    return raw
 
 
-def _note_unread_cells(grid: RawTable, about: dict[str, Any]) -> None:
+def _note_unread_cells(raw: RawTable, about: dict[str, Any]) -> None:
     if about.get("uncalculated"):
-        grid.notice(
+        raw.notice(
             "unread_cells",
             f"Read as empty: {counted(about['uncalculated'], 'formula')} with no stored result, the first in "
             f"{shown(about['first_uncalculated'])}. Open the workbook in a spreadsheet program and save it again.",
         )
     if about.get("hides_errors") and any(
-        cells.null_count for name, cells in zip(grid.names, grid.columns, strict=True) if name or not any(grid.names)
+        cells.null_count for name, cells in zip(raw.names, raw.columns, strict=True) if name or not any(raw.names)
     ):
-        grid.notice(
+        raw.notice(
             "unread_cells",
             "In this kind of workbook an error such as #DIV/0! is read as an empty cell, so some missing values may be "
             "errors. To have them named, save it as xlsx or CSV.",
@@ -85,7 +85,7 @@ def _dumped(path: Path, options: ReadOptions, limits: Limits, dump: Path) -> Pat
     return dump
 
 
-def grid_from_rows(rows: Iterator[Row], reading: Reading, options: ReadOptions, limits: Limits) -> RawTable:
+def table_from_rows(rows: Iterator[Row], reading: Reading, options: ReadOptions, limits: Limits) -> RawTable:
     """Find the table in rows of one length."""
     head = first_rows(rows, HEAD_ROWS, options.header_row or 0)
     layout = find_header(head, options.header_row, line_word(reading))
@@ -102,22 +102,22 @@ def grid_from_rows(rows: Iterator[Row], reading: Reading, options: ReadOptions, 
     return RawTable(layout.names, columns, reading, np.array(lines, np.intp), layout.notices)
 
 
-def _fill_merged(grid: RawTable, about: dict[str, Any]) -> None:
+def _fill_merged(raw: RawTable, about: dict[str, Any]) -> None:
     """A label merged down a column is stored in its top row alone, but stands for all of them."""
-    assert grid.lines is not None
+    assert raw.lines is not None
     sources: dict[int, Any] = {}
     for top, bottom, column in about["merged"]:
-        first, end = grid.lines.searchsorted([top + 1, bottom + 2])
+        first, end = raw.lines.searchsorted([top + 1, bottom + 2])
         position = column - about["left"]
-        if end - first > 1 and grid.lines[first] == top + 1 and 0 <= position < len(grid.columns):
+        if end - first > 1 and raw.lines[first] == top + 1 and 0 <= position < len(raw.columns):
             if position not in sources:
-                sources[position] = np.arange(grid.rows)
+                sources[position] = np.arange(raw.rows)
             sources[position][first:end] = first
     for position, rows in sources.items():
-        grid.columns[position] = grid.columns[position].take(rows)
+        raw.columns[position] = raw.columns[position].take(rows)
     if sources:
-        names = listed([shown(grid.names[position]) for position in sorted(sources)])
-        grid.notice(
+        names = listed([shown(raw.names[position]) for position in sorted(sources)])
+        raw.notice(
             "merged_cells",
             f"In {counted(len(sources), 'column')}, a merged cell gave its value to each of its rows: {names}.",
         )

@@ -17,7 +17,7 @@ from foldwise.tables.types import dates, numbers
 from foldwise.tables.types.columns import stored_as_text
 from foldwise.tables.types.levels import level_key
 from foldwise.tables.types.missing import MARKERS, Markers
-from foldwise.tables.types.parse_failures import LONGEST_SPELLING, MOST_SPELLINGS, lost_cells, stray_cells
+from foldwise.tables.types.parse_failures import LONGEST_SPELLING, MOST_SPELLINGS, lost_cells, parse_failures
 from foldwise.tables.types.text import STORED, as_text, blank, counted, listed, map_distinct
 
 _OTHER = "dataset_id"
@@ -38,17 +38,17 @@ def conform_records(rows: list[dict[str, Any]], profile: Profile, names: list[st
     values, notices = [], []
     for position, column in enumerate(columns):
         cells = pa.chunked_array([[row[position] for row in picked]], pa.string())
-        read, strays = _read(cells, column, markers)
+        read, failures = _read(cells, column, markers)
         # One cell of a request is a mistake to report, unless the upload had the like.
         seen = column.spelling.read_as_missing
-        new = [cell for cell in strays if clean(cell)[:LONGEST_SPELLING] not in seen]
+        new = [cell for cell in failures if clean(cell)[:LONGEST_SPELLING] not in seen]
         if new and len(seen) < MOST_SPELLINGS:
             field = f"rows[{pc.index(cells, new[0]).as_py()}].{column.name}"
             raise InvalidInput(
                 field, f"{shown(clean(new[0]))} is no {_kind(column)}. Send one, or null if it is unknown."
             )
         values.append(read)
-        notices += _notices(column, read, strays)
+        notices += _notices(column, read, failures)
     return _table(values, columns, len(rows)), capped(notices)
 
 
@@ -59,15 +59,16 @@ def conform_table(other: Table, profile: Profile, names: list[str]) -> tuple[pa.
     values, notices = [], []
     for column, position in zip(columns, positions, strict=True):
         theirs = other.profile.columns[position]
-        read, strays = _convert(other.data.column(position), theirs, column, markers)
-        if strays.total() > max(2, len(read) / 10) or (strays and read.null_count == len(read)):
+        read, failures = _convert(other.data.column(position), theirs, column, markers)
+        if failures.total() > max(2, len(read) / 10) or (failures and read.null_count == len(read)):
             raise InvalidInput(
                 _OTHER,
-                f"{shown(theirs.name)} must hold {_kind(column, 's')}, but has {counted(strays.total(), 'cell')} like "
-                f"{shown(strays.most_common(1)[0][0])}. Correct them, or upload it with them in `missing`.",
+                f"{shown(theirs.name)} must hold {_kind(column, 's')}, but has {counted(failures.total(), 'cell')} "
+                "like "
+                f"{shown(failures.most_common(1)[0][0])}. Correct them, or upload it with them in `missing`.",
             )
         values.append(read)
-        notices += _notices(column, read, strays)
+        notices += _notices(column, read, failures)
     return _table(values, columns, other.data.num_rows), capped(notices)
 
 
@@ -113,7 +114,7 @@ def _read(cells: pa.ChunkedArray, column: Column, markers: Markers) -> tuple[pa.
         values = blank(values, map_distinct(cells, markers.is_declared, pa.bool_()))
     else:
         return _levels(cells, column, markers), Counter()
-    return values, stray_cells(lost_cells(cells, values), markers, spelling)
+    return values, parse_failures(lost_cells(cells, values), markers, spelling)
 
 
 def _as_stored(values: pa.ChunkedArray, column: Column, markers: Markers) -> pa.ChunkedArray:
@@ -121,7 +122,7 @@ def _as_stored(values: pa.ChunkedArray, column: Column, markers: Markers) -> pa.
     values = numbers.without_declared(values, markers, ".")
     if not column.whole:
         return values.cast(pa.float64(), safe=False)
-    return values.cast(pa.int64()) if values.null_count == len(values) else numbers.whole_as_integers(values)
+    return values.cast(pa.int64()) if values.null_count == len(values) else numbers.integers_if_possible(values)
 
 
 def _levels(cells: pa.ChunkedArray, column: Column, markers: Markers, unit: str = "") -> pa.ChunkedArray:
@@ -216,10 +217,12 @@ def _is_level(cell: str, column: Column) -> bool:
     return any(level.value == cell for level in column.levels)
 
 
-def _notices(column: Column, values: pa.ChunkedArray, strays: Counter[str]) -> list[Notice]:
-    if strays:
-        examples = listed([shown(clean(cell), 40) for cell, _ in strays.most_common(5)], len(strays))
-        message = f"{counted(strays.total(), 'cell')} that did not fit a column of {_kind(column, 's')} became missing"
+def _notices(column: Column, values: pa.ChunkedArray, failures: Counter[str]) -> list[Notice]:
+    if failures:
+        examples = listed([shown(clean(cell), 40) for cell, _ in failures.most_common(5)], len(failures))
+        message = (
+            f"{counted(failures.total(), 'cell')} that did not fit a column of {_kind(column, 's')} became missing"
+        )
         return [Notice(code="stray_cells", message=f"{shown(column.name)}: {message}: {examples}.", column=column.name)]
     if column.type != "category" or len(column.levels) < column.distinct:
         return []

@@ -14,9 +14,9 @@ from foldwise.schemas.notices import Notice
 from foldwise.tables.types import dates, numbers
 from foldwise.tables.types.levels import as_words
 from foldwise.tables.types.missing import Markers
-from foldwise.tables.types.parse_failures import MOST_SPELLINGS, are_few, is_failed_number, settle
+from foldwise.tables.types.parse_failures import MOST_SPELLINGS, account_for_missing, are_few, is_failed_number
 from foldwise.tables.types.text import STORED, blank, counted, listed, raw_bytes, sample
-from foldwise.tables.types.typed import PLAIN, Source, Typed, TypingContext
+from foldwise.tables.types.typed import PLAIN, RawColumn, Typed, TypingContext
 
 _BARE = {
     mark: re.compile(rf" *[-+]?(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)? *") for mark in ".,"
@@ -26,8 +26,8 @@ _BARE = {
 def type_column(name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, context: TypingContext) -> Typed:
     """Read cells as the type that is wanted, or else as the type that they are."""
     if cells.type != pa.string():
-        return _stored(Source(name, cells, wanted, context))
-    source = Source(name, cells, wanted, context)
+        return _stored(RawColumn(name, cells, wanted, context))
+    source = RawColumn(name, cells, wanted, context)
     if wanted in ("category", "text"):
         return as_words(source)
     filled, some = _without_markers(cells, context.markers)
@@ -36,7 +36,7 @@ def type_column(name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, co
         if words.values.null_count < len(cells) and wanted is None:
             return words
         kind = dates.DATE if wanted == "date" else pa.float64()
-        return settle(source, Typed(pa.chunked_array([pa.nulls(len(cells), kind)]), wanted or "number"))[0]
+        return account_for_missing(source, Typed(pa.chunked_array([pa.nulls(len(cells), kind)]), wanted or "number"))[0]
     pattern = context.options.date_format
     if wanted != "number" and pattern and pattern not in dates.ORDERS and _fits_pattern(some, pattern, wanted):
         typed = Typed(dates.DateCells(filled).read(pattern), "date", Spelling(date_format=pattern))
@@ -97,7 +97,7 @@ def _without_markers(cells: pa.ChunkedArray, markers: Markers) -> tuple[pa.Chunk
         cells = blank(cells, pc.is_in(cells, pa.array(found, pa.string())))
 
 
-def _stored(source: Source) -> Typed:
+def _stored(source: RawColumn) -> Typed:
     """A column that the file holds as numbers or dates."""
     cells, wanted = source.cells, source.wanted
     is_date = cells.type == dates.DATE
@@ -113,7 +113,7 @@ def _stored(source: Source) -> Typed:
         place = source.context.place(pc.index(pc.is_inf(cells), True).as_py())
         message = f"{counted(infinite, 'infinite value')}, the first on {place}, became missing."
         notices.append(source.notice("stray_cells", message))
-    values = numbers.whole_as_integers(numbers.without_declared(values, source.context.markers, "."))
+    values = numbers.integers_if_possible(numbers.without_declared(values, source.context.markers, "."))
     if wanted == "date":
         return type_column(source.name, stored_as_text(values), wanted, source.context)
     return Typed(values, "number", notices=notices)
@@ -123,10 +123,10 @@ def stored_as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
     """Numbers or dates as a clean CSV file would have them."""
     if values.type == dates.DATE:
         return pc.replace_substring_regex(values.cast(pa.string()), r"( 00:00:00)?\.000000$", "")
-    return numbers.whole_as_integers(numbers.finite(values)).cast(pa.string())
+    return numbers.integers_if_possible(numbers.finite(values)).cast(pa.string())
 
 
-def _numbers(source: Source, cells: pa.ChunkedArray, some: list[str]) -> Typed:
+def _numbers(source: RawColumn, cells: pa.ChunkedArray, some: list[str]) -> Typed:
     context = source.context
     mark = context.decimal or "."
     values, spelling, notices = None, PLAIN, list[Notice]()
@@ -139,13 +139,13 @@ def _numbers(source: Source, cells: pa.ChunkedArray, some: list[str]) -> Typed:
     if values is None:
         spelling, notices = _number_spelling(source, cells, some)
         values = numbers.read_numbers(cells, spelling, bare=source.wanted == "number")
-    values = numbers.whole_as_integers(numbers.without_declared(values, context.markers, spelling.decimal))
+    values = numbers.integers_if_possible(numbers.without_declared(values, context.markers, spelling.decimal))
     if source.wanted == "date":
         return Typed(dates.dates_from_numbers(values), "date")
     return Typed(values, "number", spelling, notices=notices)
 
 
-def _number_spelling(source: Source, cells: pa.ChunkedArray, some: list[str]) -> tuple[Spelling, list[Notice]]:
+def _number_spelling(source: RawColumn, cells: pa.ChunkedArray, some: list[str]) -> tuple[Spelling, list[Notice]]:
     context = source.context
     deciding, ambiguous = numbers.deciding_numbers(cells)
     own = numbers.shown_decimal(deciding)
@@ -178,7 +178,7 @@ def _number_spelling(source: Source, cells: pa.ChunkedArray, some: list[str]) ->
     return Spelling(decimal=None if plain else decimal, decimal_guessed=guessed, unit=unit), notices
 
 
-def _dates(source: Source, cells: pa.ChunkedArray) -> Typed:
+def _dates(source: RawColumn, cells: pa.ChunkedArray) -> Typed:
     parts = dates.DateCells(cells)
     order = parts.order()
     told = source.context.options.date_format
@@ -205,13 +205,13 @@ def _dates(source: Source, cells: pa.ChunkedArray) -> Typed:
     return Typed(parts.read(chosen), "date", Spelling(date_format=chosen), ambiguous, notices)
 
 
-def _decide(source: Source, typed: Typed) -> Typed:
+def _decide(source: RawColumn, typed: Typed) -> Typed:
     """Keep a reading as numbers or dates, unless its cells are codes or too many of them do not fit."""
-    typed, strays = settle(source, typed)
+    typed, failures = account_for_missing(source, typed)
     fitting = len(typed.values) - typed.values.null_count
     if source.wanted:
-        if strays and not fitting:
-            example = source.cite(next(iter(strays)))
+        if failures and not fitting:
+            example = source.cite(next(iter(failures)))
             remedy = "Give its `date_format`, or" if source.wanted == "date" else "Correct the cells, or"
             raise InvalidInput(
                 "column_types",
@@ -222,13 +222,13 @@ def _decide(source: Source, typed: Typed) -> Typed:
     if typed.type == "number" and (code := _code(source.cells, typed.values)):
         message = f"cells like {source.cite(code)} are codes, whose digits a number would lose. {remedy}"
         return as_words(source, source.notice("codes_kept", message))
-    if strays and not are_few(strays, typed.values):
-        if fitting < strays.total() and not numbers.parse_number(next(iter(strays))):
+    if failures and not are_few(failures, typed.values):
+        if fitting < failures.total() and not numbers.parse_number(next(iter(failures))):
             return as_words(source)
-        examples = listed([source.cite(cell) for cell, _ in strays.most_common(3)], len(strays))
+        examples = listed([source.cite(cell) for cell, _ in failures.most_common(3)], len(failures))
         message = (
-            f"read as words, because beside {counted(fitting, typed.type)} it has {counted(strays.total(), 'cell')} of "
-            f"another kind or unit: {examples}. {remedy} Or declare such cells `missing`."
+            f"read as words, because beside {counted(fitting, typed.type)} it has {counted(failures.total(), 'cell')} "
+            f"of another kind or unit: {examples}. {remedy} Or declare such cells `missing`."
         )
         return as_words(source, source.notice("mixed_column", message))
     return typed
@@ -239,8 +239,8 @@ def _code(cells: pa.ChunkedArray, values: pa.ChunkedArray) -> str | None:
     if values.type != pa.int64():
         if numbers.starts_with_fraction(values) or (pc.max(values).as_py() or 0) < 2**63:
             return None
-        is_whole = pc.all(pc.ascii_is_decimal(cells.filter(values.is_valid()))).as_py()
-        return str(cells[pc.index(values, pc.max(values)).as_py()].as_py()) if is_whole else None
+        is_integer = pc.all(pc.ascii_is_decimal(cells.filter(values.is_valid()))).as_py()
+        return str(cells[pc.index(values, pc.max(values)).as_py()].as_py()) if is_integer else None
     trimmed = pc.ascii_ltrim(cells, " ") if any(b" " in text for text in raw_bytes(cells)) else cells
     starts = pc.and_(pc.starts_with(trimmed, "0"), pc.greater(pc.binary_length(trimmed), 1))
     if not pc.any(starts).as_py():

@@ -16,7 +16,7 @@ from foldwise.tables.types.missing import MARKERS, Markers
 from foldwise.tables.types.numbers import present
 from foldwise.tables.types.parse_failures import with_lost
 from foldwise.tables.types.text import blank, listed, map_distinct
-from foldwise.tables.types.typed import PLAIN, Source, Typed
+from foldwise.tables.types.typed import PLAIN, RawColumn, Typed
 
 MOST_CATEGORY_LEVELS = 100
 
@@ -37,12 +37,12 @@ class Words(NamedTuple):
             levels = pa.array([renamed.get(level, level) for level in levels.to_pylist()], pa.string())
         return pa.DictionaryArray.from_arrays(self.positions.combine_chunks(), levels, safe=False)
 
-    def tally(self) -> Counter[str]:
-        tally: Counter[str] = Counter()
+    def frequencies(self) -> Counter[str]:
+        frequencies: Counter[str] = Counter()
         for level, count in zip(self.levels.to_pylist(), self.counts.tolist(), strict=True):
             if level is not None:
-                tally[level] += count
-        return tally
+                frequencies[level] += count
+        return frequencies
 
 
 def level_key(level: str) -> str:
@@ -74,7 +74,7 @@ def read_words(cells: pa.ChunkedArray, markers: Markers) -> tuple[Words, Counter
     if markers.declared:
         missing = pc.or_(missing, pa.array([markers.is_declared(level) for level in levels.to_pylist()], pa.bool_()))
     is_missing = missing.to_numpy(zero_copy_only=False)
-    lost = Words(levels.filter(missing), positions, counts[is_missing]).tally()
+    lost = Words(levels.filter(missing), positions, counts[is_missing]).frequencies()
     levels = blank(levels, missing) if lost else levels
 
     distinct = len(levels) - levels.null_count if unchanged else pc.count_distinct(levels).as_py()
@@ -82,38 +82,40 @@ def read_words(cells: pa.ChunkedArray, markers: Markers) -> tuple[Words, Counter
     return Words(levels, positions, counts), lost, bool(is_text)
 
 
-def near_duplicates(tally: Counter[str]) -> list[list[str]]:
+def near_duplicates(frequencies: Counter[str]) -> list[list[str]]:
     """Each set of levels with one key, the commonest first."""
     by_key: dict[str, list[str]] = {}
-    for level in tally:
+    for level in frequencies:
         by_key.setdefault(level_key(level), []).append(level)
-    groups = [sorted(group, key=lambda level: (-tally[level], level)) for group in by_key.values() if len(group) > 1]
+    groups = [
+        sorted(group, key=lambda level: (-frequencies[level], level)) for group in by_key.values() if len(group) > 1
+    ]
     return sorted(groups)
 
 
-def case_may_matter(group: list[str], tally: Counter[str]) -> bool:
+def case_may_matter(group: list[str], frequencies: Counter[str]) -> bool:
     """Whether these are short codes in common use, like the genotypes AA, Aa and aa, and no slips of typing."""
     key = level_key(group[0])
     differ_by_case = len({level.removesuffix(".") for level in group if level.isascii()}) > 1
     is_code = bool(re.fullmatch("[a-z]{1,2}", key)) and key not in _ANSWERS
-    return is_code and differ_by_case and 4 * tally[group[1]] >= tally[group[0]]
+    return is_code and differ_by_case and 4 * frequencies[group[1]] >= frequencies[group[0]]
 
 
-def as_words(source: Source, *earlier: Notice) -> Typed:
+def as_words(source: RawColumn, *earlier: Notice) -> Typed:
     words, lost, is_text = read_words(source.cells, source.context.markers)
     spelling = with_lost(PLAIN, lost, source)
     kind: ColumnType = "text" if source.wanted == "text" or (is_text and source.wanted != "category") else "category"
     notices = list(earlier)
     merged: dict[str, str] = {}
-    tally = None
+    frequencies = None
     if kind == "category":
-        tally = words.tally()
-        groups = near_duplicates(tally)
+        frequencies = words.frequencies()
+        groups = near_duplicates(frequencies)
         merged = {level: group[0] for group in groups for level in group[1:]}
         examples = listed([" and ".join(shown(level, 30) for level in group[:3]) for group in groups[:3]], len(groups))
         if (
             not source.context.options.merge_levels
-            or any(case_may_matter(group, tally) for group in groups)
+            or any(case_may_matter(group, frequencies) for group in groups)
             or sum(len(old) + len(new) + 6 for old, new in merged.items()) > source.context.room
         ):
             merged, spelling = {}, spelling.model_copy(update={"exact_levels": True})
@@ -130,4 +132,4 @@ def as_words(source: Source, *earlier: Notice) -> Typed:
     # A table in one piece is mapped without a copy, but a piece of text holds at most 2 GiB.
     positions = pa.chunked_array([encoded.indices]) if source.cells.nbytes < 2**29 else words.positions
     values = pc.take(encoded.dictionary, positions)
-    return Typed(values, kind, spelling, False, notices, lost, None if merged else tally, encoded)
+    return Typed(values, kind, spelling, False, notices, lost, None if merged else frequencies, encoded)

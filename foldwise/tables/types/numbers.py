@@ -207,7 +207,7 @@ def present(values: pa.ChunkedArray) -> NDArray[Any]:
     return array
 
 
-def whole_as_integers(values: pa.ChunkedArray) -> pa.ChunkedArray:
+def integers_if_possible(values: pa.ChunkedArray) -> pa.ChunkedArray:
     """So that 3 and 3.0 make the same table, and the same class label."""
     if values.type != pa.float64() or starts_with_fraction(values):
         return values

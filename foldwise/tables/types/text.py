@@ -72,7 +72,7 @@ def map_distinct(cells: pa.ChunkedArray, read: Callable[[str], object], to: pa.D
     return pc.take(pa.array([read(cell) for cell in distinct.to_pylist()], to), pc.index_in(cells, distinct))
 
 
-def tally_of(cells: pa.ChunkedArray) -> Counter[str]:
+def value_counts(cells: pa.ChunkedArray) -> Counter[str]:
     written, counts = pc.value_counts(cells.drop_null()).flatten()
     return Counter(dict(zip(written.to_pylist(), counts.to_pylist(), strict=True)))
 

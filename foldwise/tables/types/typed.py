@@ -41,14 +41,14 @@ class Typed:
     notices: list[Notice] = field(default_factory=list)
     markers: Counter[str] = field(default_factory=Counter)
     """The cells that said in words that they are missing."""
-    tally: Counter[str] | None = None
+    frequencies: Counter[str] | None = None
     """A category's levels, if they have been counted already."""
     encoded: pa.DictionaryArray | None = None
     """The same words by position in a list, which is quicker to hash."""
 
 
 @dataclass(frozen=True)
-class Source:
+class RawColumn:
     """A column as it came."""
 
     name: str
