@@ -5,25 +5,30 @@ from contextlib import suppress
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
+from foldwise.report.finished_job import FinishedJob
 from foldwise.report.formatting import METRIC_WORDS
+from foldwise.report.sections.answer import answer_section
+from foldwise.report.sections.estimates import estimates_section
+from foldwise.report.sections.held_out import held_out_section
+from foldwise.report.sections.parameters import parameters_section
+from foldwise.report.sections.provenance import data_section
+from foldwise.report.sections.search import search_section
 from foldwise.report.templating import CONTENT_POLICY, render
-from foldwise.schemas.api import Job
-from foldwise.search.step import Conclusion
-from foldwise.store import Store, datasets, evaluations, jobs, models, stored_jobs
-from foldwise.store.errors import Conflict, NotFound, Rebuilding
-from foldwise.store.files.artifacts import JobArtifacts
+from foldwise.schemas.report import AnswerSection, DataSection, Estimate, HeldOutSection, SearchSection, VariedKey
+from foldwise.store import Store, jobs, models, stored_jobs
+from foldwise.store.errors import Conflict, Rebuilding
+from foldwise.store.reports import dataset_name, finished_job
 
 from ..parameters import Cursor, JobId, Owner, TheStore, position
 from ..problems import problems
 from ..threads import slow
 
-router = APIRouter(tags=["Results"], default_response_class=HTMLResponse)
+router = APIRouter(tags=["Results"])
 
 _JOBS_A_PAGE = 50
-_MOST_TESTS = 6
 
 
-@router.get("/v1/jobs/{job_id}/report", responses=problems(404))
+@router.get("/v1/jobs/{job_id}/report", response_class=HTMLResponse, responses=problems(404))
 @slow
 def get_report(store: TheStore, owner: Owner, job_id: JobId) -> HTMLResponse:
     """The answer in plain words, with plots: one page that needs no other file, to save, print or forward.
@@ -32,48 +37,74 @@ def get_report(store: TheStore, owner: Owner, job_id: JobId) -> HTMLResponse:
     Until the job succeeds, the page shows its progress or why it failed.
     """
     job = jobs.get_job(store, owner, job_id)
-    if job.status == "succeeded" and (conclusion := stored_jobs.conclusion_of(store, job_id)):
-        return _page(_report(store, owner, job, conclusion))
+    if job.status == "succeeded":
+        return _page(_report(store, owner, finished_job(store, owner, job_id)))
     candidates = [each for each in stored_jobs.leaderboard(store, job_id) if each.e_cv is not None or each.error]
-    dataset, words = _dataset_name(store, owner, job.dataset_id), METRIC_WORDS[str(job.spec.metric)]
+    dataset, words = dataset_name(store, owner, job.dataset_id), METRIC_WORDS[str(job.spec.metric)]
     return _page(render("unfinished.html", job=job, dataset=dataset, candidates=candidates, words=words))
 
 
-@router.get("/")
+@router.get("/v1/jobs/{job_id}/report/answer", responses=problems(404, 409))
+@slow
+def get_report_answer(store: TheStore, owner: Owner, job_id: JobId) -> AnswerSection:
+    """The report's answer as data: the verdict in plain words, its figures, and what casts doubt on them."""
+    job = finished_job(store, owner, job_id)
+    return answer_section(job, held_out_section(job))
+
+
+@router.get("/v1/jobs/{job_id}/report/estimates", responses=problems(404, 409))
+@slow
+def get_report_estimates(store: TheStore, owner: Owner, job_id: JobId) -> list[Estimate]:
+    """E_in, E_cv, E_out and the newest tests, from the most flattering to the most trustworthy."""
+    return estimates_section(finished_job(store, owner, job_id))
+
+
+@router.get("/v1/jobs/{job_id}/report/search", responses=problems(404, 409))
+@slow
+def get_report_search(store: TheStore, owner: Owner, job_id: JobId) -> SearchSection:
+    """What was tried, learner by learner, and what g is made of."""
+    return search_section(finished_job(store, owner, job_id))
+
+
+@router.get("/v1/jobs/{job_id}/report/parameters", responses=problems(404, 409))
+@slow
+def get_report_parameters(store: TheStore, owner: Owner, job_id: JobId) -> list[VariedKey]:
+    """Each key that varied, with the candidates that had each of its values."""
+    return parameters_section(finished_job(store, owner, job_id).conclusion.candidates)
+
+
+@router.get("/v1/jobs/{job_id}/report/held-out", responses=problems(404, 409))
+@slow
+def get_report_held_out(store: TheStore, owner: Owner, job_id: JobId) -> HeldOutSection:
+    """The held-out predictions summed up: the misses, or the confusion matrix, ROC and calibration."""
+    return held_out_section(finished_job(store, owner, job_id))
+
+
+@router.get("/v1/jobs/{job_id}/report/data", responses=problems(404, 409))
+@slow
+def get_report_data(store: TheStore, owner: Owner, job_id: JobId) -> DataSection:
+    """How the file was read, how the rows were split, and each column's role."""
+    return data_section(finished_job(store, owner, job_id).job_data)
+
+
+@router.get("/", response_class=HTMLResponse)
 def list_reports(store: TheStore, owner: Owner, cursor: Cursor = None) -> HTMLResponse:
     """A page of your jobs, newest first, with links to their reports. A browser asks for the key as a password."""
     page = jobs.list_jobs(store, owner, _JOBS_A_PAGE, position(cursor))
-    names = {each: _dataset_name(store, owner, each) for each in {job.dataset_id for job in page.items}}
+    names = {each: dataset_name(store, owner, each) for each in {job.dataset_id for job in page.items}}
     return _page(
         render("jobs.html", jobs=page.items, datasets=names, next_cursor=page.next_cursor, metric_words=METRIC_WORDS)
     )
 
 
-def _report(store: Store, owner: str, job: Job, conclusion: Conclusion) -> str:
+def _report(store: Store, owner: str, job: FinishedJob) -> str:
     # matplotlib takes half a second and some memory to load, which a service that draws nothing need not spend.
-    from foldwise.report.page import JobDetails, Tested, render_report
+    from foldwise.report.page import render_report
 
     model = None
     with suppress(Rebuilding, Conflict):
-        model = models.load_model(store, owner, job.id)
-    tests = evaluations.list_evaluations(store, owner, job.id, _MOST_TESTS).items
-    context = JobDetails(
-        dataset=_dataset_name(store, owner, job.dataset_id),
-        job_id=job.id,
-        ended_at=job.ended_at,
-        notices=job.notices,
-        tests=[Tested(_dataset_name(store, owner, test.dataset_id), test) for test in tests],
-        prior_candidates=job.prior_candidates,
-    )
-    history = stored_jobs.history_of(store, JobArtifacts(store, job.id))
-    return render_report(stored_jobs.job_data_of(store, job.id), conclusion, history, model, context)
-
-
-def _dataset_name(store: Store, owner: str, dataset_id: str) -> str:
-    try:
-        return datasets.dataset_row(store, owner, dataset_id).name
-    except NotFound:
-        return "a deleted dataset"
+        model = models.load_model(store, owner, str(job.details.job_id))
+    return render_report(job.job_data, job.conclusion, job.history, model, job.details)
 
 
 def _page(html: str) -> HTMLResponse:

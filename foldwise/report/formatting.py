@@ -36,6 +36,14 @@ def number(value: float, digits: int = 4) -> str:
     return text.replace("-", "−")
 
 
+def compact(value: float, digits: int = 3) -> str:
+    """A number to take in at a glance: `1.52 billion`."""
+    for size, word in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
+        if size <= abs(float(f"{value:.{digits}g}")) < 1000 * size:
+            return f"{number(value / size, digits)}\N{NO-BREAK SPACE}{word}"
+    return number(value, digits)
+
+
 def percent(share: float) -> str:
     """Never rounded to all or nothing unless it is."""
     margin = min(abs(share), abs(1 - share))
@@ -70,7 +78,7 @@ class MetricWords:
         """An error as it is, finely enough to tell candidates apart."""
         if error is None:
             return "–"
-        return f"{number(100 * error, digits - 1)}%" if self.is_share else number(error, digits)
+        return f"{number(100 * error, digits - 1)}%" if self.is_share else compact(error, digits)
 
     def figure(self, error: float) -> str:
         """An error on the metric's own scale."""
@@ -78,14 +86,14 @@ class MetricWords:
         if self.is_share:
             return percent(value)
         if not self.is_score or error > 100:
-            return number(value, 3)
+            return compact(value)
         # The digits that count are those of the error: 0.99987 is not 1.000.
         places = max(3, 1 - math.floor(math.log10(error))) if error > 1e-9 else 3
         return f"{value:z.{places}f}".replace("-", "−")
 
-    def phrase(self, error: float) -> str:
+    def phrase(self, error: float, weighted: bool = False) -> str:
         """`an accuracy of 96.5%`."""
-        return f"{self.article} {self.name} of {self.figure(error)}"
+        return f"{'a weighted' if weighted else self.article} {self.name} of {self.figure(error)}"
 
     def span(self, low: float | None, high: float | None) -> str | None:
         """An interval of errors on the metric's own scale."""

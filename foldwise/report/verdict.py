@@ -1,37 +1,24 @@
 """The answer in plain words."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
 
-from foldwise.report.formatting import METRIC_WORDS, counted, learner_name, number, quoted, settings, validation_name
+from foldwise.report.formatting import METRIC_WORDS, compact, counted, learner_name, quoted, settings, validation_name
+from foldwise.schemas.report import Misses, Standing, Verdict
 from foldwise.schemas.results import Evaluation, Result
 from foldwise.schemas.spec import Spec
 
-Standing = Literal["better", "unclear", "no_better", "unknown"]
+_SQUARED = ("mse", "r2")
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """Plain text, which may hold users' column names: escape it for wherever it goes."""
-
-    model: str
-    """Which model, and how it was chosen."""
-    expect: str
-    """What error to expect, and in what range."""
-    baseline: str
-    """How that compares with using no feature at all."""
-    standing: Standing
-    """That comparison in a word."""
-
-    def __str__(self) -> str:
-        return f"{self.model} {self.expect} {self.baseline}"
-
-
-def verdict(result: Result, spec: Spec) -> Verdict:
+def verdict(result: Result, spec: Spec, misses: Misses | None = None) -> Verdict:
     """Of a finished job, whose spec has its defaults filled in."""
     standing = _standing(result)
-    return Verdict(_model(result, spec), _expect(result, spec), _baseline(result, spec, standing), standing)
+    return Verdict(
+        model=_model(result, spec),
+        expect=_misses(misses, spec) + _expect(result, spec),
+        baseline=_baseline(result, spec, standing),
+        standing=standing,
+    )
 
 
 def evaluation_verdict(evaluation: Evaluation, metric: str, dataset: str) -> str:
@@ -54,15 +41,23 @@ def _model(result: Result, spec: Spec) -> str:
     return f"The chosen model is {name}: the best of {result.candidates:,} candidates in {how}."
 
 
+def _misses(misses: Misses | None, spec: Spec) -> str:
+    if misses is None:
+        return ""
+    half, most = compact(misses.half), compact(misses.nine_in_ten)
+    predictions = f"half of the predictions of {quoted(spec.target)}"
+    return f"In validation, {predictions} were within {half}, and nine in ten within {most}. "
+
+
 def _expect(result: Result, spec: Spec) -> str:
     words, e_out = METRIC_WORDS[result.metric], result.e_out
     if e_out.estimate is None:
         return "The data are too few to say how it will do on new rows."
     span = words.span(e_out.low, e_out.high)
-    text = f"On new rows like these, expect {words.phrase(e_out.estimate)}"
+    text = f"On new rows like these, expect {words.phrase(e_out.estimate, bool(spec.weight_column))}"
     text += f" (95% interval: {span})." if span else "; the data cannot put a range on that."
     if result.metric == "mse":
-        text += f" That is a typical miss of {number(math.sqrt(e_out.estimate), 3)} in {quoted(spec.target)}."
+        text += f" Its square root, in the units of {quoted(spec.target)}, is {compact(math.sqrt(e_out.estimate))}."
     return text
 
 
@@ -86,12 +81,14 @@ def _baseline(result: Result, spec: Spec, standing: Standing) -> str:
         guess = "Giving every row the same probabilities"
     else:
         guess = "Always predicting the commonest class"
-    text = f"{guess} gives {METRIC_WORDS[result.metric].phrase(result.baseline)}"
+    text = f"{guess} gives {METRIC_WORDS[result.metric].phrase(result.baseline, bool(spec.weight_column))}"
     if standing == "no_better":
         return f"{text}, so the model is no better than that."
     if result.e_out.estimate is None:
         return f"{text}."
-    cut = 1 - result.e_out.estimate / result.baseline
+    squared = result.metric in _SQUARED
+    cut = 1 - (result.e_out.estimate / result.baseline) ** (0.5 if squared else 1)
     share = "under 1%" if cut < 0.01 else "over 99%" if 0.99 < cut < 1 else f"{cut:.0%}"
     doubt = "" if standing == "better" else ", but that gain may be luck"
-    return f"{text}. The model removes {share} of that guess's error{doubt}."
+    units = f"In the units of {quoted(spec.target)}, the" if squared else "The"
+    return f"{text}. {units} model removes {share} of that guess's error{doubt}."

@@ -29,7 +29,20 @@ def test_the_report_shows_a_test_without_using_it_up_and_outlives_its_dataset(ht
     assert not reloads(page)
     assert body(http.post(**test))["prior_uses"] == 1
     http.delete(f"/v1/datasets/{fresh['id']}").raise_for_status()
-    assert "The test set has been used before" in report_of(http, job).by_id("worries").text
+    assert "The test set has been used before" in report_of(http, job).by_id("warnings").text
+
+
+def test_each_section_is_data_that_the_page_shows(http, ridge_job):
+    def section(name):
+        return body(http.get(f"/v1/jobs/{ridge_job['id']}/report/{name}"))
+
+    page, result = report_of(http, ridge_job), ridge_job["result"]
+    assert section("answer")["verdict"]["expect"] in page.by_id("answer").text
+    assert {each["kind"]: each["error"] for each in section("estimates")}["e_out"] == result["e_out"]["estimate"]
+    assert [(each["index"], each["weight"]) for each in section("search")["members"]] == [(result["best"]["index"], 1)]
+    assert [f"By {each['key']}" for each in section("parameters")] == list(page.by_id("parameters").plots)
+    assert len(section("held-out")["numbers"]["sample"]["x"]) == result["rows"]
+    assert section("data")["columns"][0]["role"] == "target"
 
 
 def test_a_running_job_has_a_page_that_reloads_until_the_job_ends(http):

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from foldwise.learners import LEARNERS
 from foldwise.planning.plan import plan_job
-from foldwise.report import page as report
+from foldwise.report.finished_job import Tested as MadeTest
 from foldwise.report.formatting import number
 from foldwise.report.importances import reliance
 from foldwise.report.verdict import verdict
@@ -49,6 +49,33 @@ def test_it_opens_with_the_verdict(regression, page):
     first, found = page.all("section")[0], verdict(regression.conclusion.result, regression.job_data.spec)
     assert all(sentence in first.text for sentence in (found.model, found.expect, found.baseline))
     assert "95% interval" in found.expect
+
+
+def test_a_regression_leads_with_its_misses_in_the_targets_units():
+    frame = generated().eval("y = y * 1e5")
+    answer = parsed(finished(frame, candidates=[{"learner": "ridge"}]).html()).by_id("answer")
+    model, folds = make_pipeline(StandardScaler(), Ridge()), KFold(3, shuffle=True, random_state=0)
+    half, most = np.quantile(abs(frame.y - cross_val_predict(model, frame[FEATURES], frame.y, cv=folds)), [0.5, 0.9])
+    first, second, _ = (each.text for each in answer.all("b")[:3])
+    assert (first, second.split()[-1]) == (f"{half:,.0f}", "billion")
+    assert f"were within {half:,.0f}, and nine in ten within {most:,.0f}" in answer.text
+
+
+def test_weighted_figures_say_so():
+    job = finished(generated().assign(w=np.arange(1, 121)), weight_column="w", candidates=[{"learner": "ridge"}])
+    page = parsed(job.html())
+    for words in ("Expected weighted mean squared error", "expect a weighted mean", "gives a weighted", "by “w”"):
+        assert words in page.by_id("answer").text
+    assert "weighted mean squared error" in page.by_id("leaderboard").text
+
+
+def test_long_class_names_keep_what_tells_them_apart_and_the_worst_classes_come_first():
+    frame = generated(240, classes=12)
+    frame["y"] = "Customer complaint about " + frame.y + " or something related"
+    page = parsed(finished(frame, candidates=[{"learner": "lda"}]).html())
+    assert {f"…c{code:02}…" for code in range(12)} <= set(page.plots["Confusion matrix"].labels)
+    recalls = [float(row[2].rstrip("%")) for row in page.by_id("held-out").rows]
+    assert recalls == sorted(recalls) != sorted(recalls, reverse=True)
 
 
 def test_it_needs_no_other_file_and_its_plots_share_no_id(page):
@@ -117,7 +144,8 @@ def test_the_confusion_matrix_and_roc_are_those_of_scikit_learns_held_out_predic
     frame = generated(classes=2)
     frame.loc[:9, "y"] = "c01"
     gappy = pd.concat([frame[:5].assign(y=None), frame])
-    page = parsed(finished(gappy, candidates=[{"learner": "logistic_regression", "C": 1}]).html())
+    job = finished(gappy, metric="roc_auc", candidates=[{"learner": "logistic_regression", "C": 1}])
+    page = parsed(job.html())
     model, folds = (
         make_pipeline(StandardScaler(), LogisticRegression()),
         StratifiedKFold(3, shuffle=True, random_state=0),
@@ -127,7 +155,9 @@ def test_the_confusion_matrix_and_roc_are_those_of_scikit_learns_held_out_predic
     assert page.plots["Confusion matrix"].labels[-4:] == [str(count) for count in counts.ravel()]
     assert f"AUC {metrics.roc_auc_score(frame.y == 'c00', rarer):.3f} for “c00”" in page.plots["ROC"].text
     assert "Stated probability of “c00”" in page.plots["Calibration"].labels
-    assert page.by_id("held-out").rows[0][2] == f"{counts[0, 0] / counts[0].sum():.1%}"
+    recalls = {row[0]: row[2] for row in page.by_id("held-out").rows}
+    assert recalls["c00"] == f"{counts[0, 0] / counts[0].sum():.1%}"
+    assert "the chance that the model ranks a row of “c00” above" in page.by_id("answer").text
 
 
 def test_without_probabilities_there_is_no_calibration_and_repeats_count_each_row_once():
@@ -143,24 +173,24 @@ def test_too_many_classes_for_a_matrix_give_the_commonest_confusions():
     assert len(page.by_id("held-out").rows) == 40
 
 
-def test_worries_come_gravest_first_and_a_test_stands_beside_the_estimates(small):
+def test_warnings_come_gravest_first_and_a_test_stands_beside_the_estimates(small):
     notices = [Notice(code=code, message=f"About {code}.") for code in ("brand_new", "id_column", "target_leak")]
     reused = Evaluation(e_test=1.25, low=1, high=2, rows=30, notices=[Notice(code="test_reused", message="Again.")])
-    page = parsed(small.html(notices=notices, tests=[report.Tested("march.csv", reused)]))
-    said = [each.text for each in page.by_id("worries").all("p")]
+    page = parsed(small.html(notices=notices, tests=[MadeTest("march.csv", reused)]))
+    said = [each.text for each in page.by_id("warnings").all("p")]
     assert said.index("About target_leak.") < said.index("Again.") < said.index("About brand_new.")
     assert "About id_column." not in said
     assert "About id_column." in page.by_id("data").text
     assert page.by_id("estimates").labels[-2:] == ["E_test: on march.csv (95%)", "1.250"]
 
 
-def test_a_test_far_worse_than_expected_is_a_worry(small):
-    def worry(low):
-        test = report.Tested("later.csv", Evaluation(e_test=9, low=low, high=12, rows=30, notices=[]))
-        return parsed(small.html(tests=[test])).by_id("worries").text
+def test_a_test_far_worse_than_expected_is_a_warning(small):
+    def warning(low):
+        test = MadeTest("later.csv", Evaluation(e_test=9, low=low, high=12, rows=30, notices=[]))
+        return parsed(small.html(tests=[test])).by_id("warnings").text
 
-    assert "The test went worse" not in worry(low=1)
-    assert "The test went worse than expected" in worry(low=6)
+    assert "The test went worse" not in warning(low=1)
+    assert "The test went worse than expected" in warning(low=6)
 
 
 def test_users_text_stays_text_in_the_page_and_its_plots():

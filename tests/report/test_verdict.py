@@ -26,8 +26,8 @@ def test_it_names_the_model_the_error_to_expect_and_the_baseline():
     assert str(said()) == (
         "The chosen model is ridge regression (alpha=0.1): the best of 25 candidates in 10-fold cross validation, "
         "on 1,200 rows. On new rows like these, expect a mean squared error of 16.0 (95% interval: 12.0 to 20.0). "
-        "That is a typical miss of 4.00 in “mpg”. Always predicting the mean gives a mean squared error of 64.0. "
-        "The model removes 75% of that guess's error."
+        "Its square root, in the units of “mpg”, is 4.00. Always predicting the mean gives a mean squared error of "
+        "64.0. In the units of “mpg”, the model removes 50% of that guess's error."
     )
 
 

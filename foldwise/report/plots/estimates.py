@@ -1,7 +1,6 @@
 """The figures for one model side by side, and the diagnostic curves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,54 +19,20 @@ from foldwise.report.canvas import (
 )
 from foldwise.report.formatting import METRIC_WORDS, MetricWords
 from foldwise.report.plots.leaderboard import mark_baseline
-from foldwise.schemas.results import CurvePoint, Evaluation, Result
+from foldwise.schemas.report import Estimate
+from foldwise.schemas.results import CurvePoint, Result
 
-_MOST_TESTS = 6
-
-
-@dataclass(frozen=True)
-class Tested:
-    """A test of g, and the name of the dataset that it was made on."""
-
-    dataset: str
-    evaluation: Evaluation
+_COLOURS = {"e_in": FAINT, "e_cv": ORANGE, "e_out": INK, "nested": BLUE, "e_test": GREEN}
 
 
-@dataclass(frozen=True)
-class _Estimate:
-    name: str
-    colour: str
-    error: float | None
-    low: float | None = None
-    high: float | None = None
-
-    @classmethod
-    def within(cls, name: str, colour: str, error: float | None, spread: float | None) -> "_Estimate":
-        if error is None or spread is None:
-            return cls(name, colour, error)
-        return cls(name, colour, error, max(error - spread, 0), error + spread)
-
-
-def estimates_plot(result: Result, tests: Sequence[Tested]) -> Plot:
-    """From the most flattering figure to the most trustworthy."""
-    words, e_out, best = METRIC_WORDS[result.metric], result.e_out, result.best
-    rows = [
-        _Estimate("E_in: on its own training rows", FAINT, result.e_in),
-        _Estimate.within("E_cv: in validation (± 1 standard error)", ORANGE, best.e_cv, best.std_error),
-        _Estimate("E_out: to expect on new rows (95%)", INK, e_out.estimate, e_out.low, e_out.high),
-    ]
-    if nested := result.nested:
-        rows.append(_Estimate.within("Nested validation (± 1 standard error)", BLUE, nested.estimate, nested.std_error))
-    for test in tests[:_MOST_TESTS]:
-        found = test.evaluation
-        rows.append(_Estimate(f"E_test: on {test.dataset} (95%)", GREEN, found.e_test, found.low, found.high))
-    rows = [each for each in rows if each.error is not None]
+def estimates_plot(rows: Sequence[Estimate], result: Result) -> Plot:
+    words = METRIC_WORDS[result.metric]
     with drawing_rows("One model, measured in several ways", len(rows)) as canvas:
         for row, each in enumerate(rows):
             if each.low is not None and each.high is not None:
-                canvas.axes.plot([each.low, each.high], [row, row], color=each.colour, lw=2.4)
-            canvas.axes.plot(np.array([each.error]), row, "o", color=each.colour, ms=8)
-        legend = mark_baseline(canvas, result.baseline, upright=True)
+                canvas.axes.plot([each.low, each.high], [row, row], color=_COLOURS[each.kind], lw=2.4)
+            canvas.axes.plot(np.array([each.error]), row, "o", color=_COLOURS[each.kind], ms=8)
+        legend = mark_baseline(canvas, result.baseline, rows=len(rows))
         canvas.name_rows([each.name for each in rows], [words.error(each.error) for each in rows])
         canvas.name_axes(words.heading)
         number_ticks(canvas.axes.xaxis, words.is_share)

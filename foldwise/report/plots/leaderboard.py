@@ -9,6 +9,7 @@ import numpy as np
 from foldwise.metrics.registry import METRICS
 from foldwise.report.canvas import BLUE, FAINT, MUTED, ORANGE, Canvas, Key, Plot, drawing, drawing_rows, number_ticks
 from foldwise.report.formatting import METRIC_WORDS, MetricWords, setting
+from foldwise.report.sections.parameters import by_rank
 from foldwise.schemas.results import Candidate, Result
 
 LEADERS = 8
@@ -56,11 +57,6 @@ class Standings:
         return cls(scored, METRIC_WORDS[result.metric], result.baseline, ceiling)
 
 
-def by_rank(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Best first; those with no rank last."""
-    return sorted(candidates, key=lambda each: (each.rank is None, each.rank or 0, each.index))
-
-
 def mark_of(candidate: Candidate, result: Result) -> Key:
     if candidate.index == result.best.index:
         return CHOSEN
@@ -81,12 +77,17 @@ def marker(key: Key, size: float = 7) -> dict[str, Any]:
     return {"marker": "o", "ms": size, "color": key.colour, "ls": "", "zorder": 3}
 
 
-def mark_baseline(canvas: Canvas, baseline: float | None, upright: bool) -> list[Key]:
-    """A dashed line, if it is near what has been drawn; its legend's entry if so."""
-    low, high = canvas.axes.dataLim.intervalx if upright else canvas.axes.dataLim.intervaly
+def mark_baseline(canvas: Canvas, baseline: float | None, rows: int = 0) -> list[Key]:
+    """A dashed line, if it is near what has been drawn; its legend's entry if so. It stands upright across `rows`."""
+    low, high = canvas.axes.dataLim.intervalx if rows else canvas.axes.dataLim.intervaly
     if baseline is None or baseline > high + (high - low) / 2:
         return []
-    (canvas.axes.axvline if upright else canvas.axes.axhline)(baseline, color=MUTED, ls=(0, (4, 3)), lw=1)
+    if rows:
+        # It breaks off where a row's name and figure stand.
+        tops = np.arange(rows) - 0.17
+        canvas.axes.vlines([baseline] * rows, tops, tops + 0.48, MUTED, linestyles="dashed", lw=1)
+    else:
+        canvas.axes.axhline(baseline, color=MUTED, ls=(0, (4, 3)), lw=1)
     return [BASELINE]
 
 
@@ -114,7 +115,7 @@ def _leaders(standings: Standings) -> Plot:
                 ends = np.clip([each.e_cv - each.spread, each.e_cv + each.spread], 0, ceiling)
                 canvas.axes.plot(ends, [row, row], color=each.key.colour)
                 canvas.axes.plot(each.e_cv, row, **marker(each.key))
-        legend = [*_used(shown), *mark_baseline(canvas, standings.baseline, upright=True)]
+        legend = [*_used(shown), *mark_baseline(canvas, standings.baseline, rows=len(shown))]
         legend += mark_beyond(canvas, [row for row, each in enumerate(shown) if each.e_cv > ceiling], upright=True)
         names = [_short_name(each.candidate, standings.scored) for each in shown]
         canvas.name_rows(names, [standings.words.error(each.e_cv) for each in shown])
@@ -138,7 +139,7 @@ def _all_by_rank(standings: Standings) -> Plot:
                 crowded = count > 60 and key is not CHOSEN
                 canvas.axes.vlines(ranks, lows, highs, key.colour, lw=0.8 if crowded else 1.4, alpha=1 - 0.6 * crowded)
                 canvas.axes.plot(ranks, errors, **marker(key, 3 if crowded else 5))
-        legend = [*_used(standings.scored), *mark_baseline(canvas, standings.baseline, upright=False)]
+        legend = [*_used(standings.scored), *mark_baseline(canvas, standings.baseline)]
         legend += mark_beyond(canvas, [rank for rank, each in drawn if each.e_cv > ceiling])
         canvas.axes.set_xlim(0.5 - 0.02 * count, 0.5 + 1.02 * count)
         canvas.name_axes("Rank", f"E_cv ({standings.words.error_name})")

@@ -14,46 +14,28 @@ from matplotlib.ticker import MaxNLocator
 from foldwise.report.canvas import BLUE, FAINT, MUTED, SERIES, Key, Plot, drawing, drawing_rows, number_ticks, tick
 from foldwise.report.formatting import setting
 from foldwise.report.plots.leaderboard import CHOSEN, Scored, Standings, mark_baseline, mark_beyond, marker
+from foldwise.schemas.report import VariedKey
 
+_MOST_PLOTS = 12
 _MOST_DOTS = 200
 _MOST_ROWS = 18
 _OTHERS = Key("other candidates", FAINT)
 
 
-def parameter_plots(standings: Standings) -> list[Plot]:
-    """`learner` first, then the keys of the best candidates."""
-    learners = _grouped(standings.scored, "learner")
-    plots = [_by_choice("learner", standings.scored, standings)] if len(learners) > 1 else []
+def parameter_plots(keys: Sequence[VariedKey], standings: Standings) -> list[Plot]:
+    """One for each of the first keys."""
+    learners = dict.fromkeys(each.candidate.params["learner"] for each in standings.scored)
     colours = {learner: SERIES[place % len(SERIES)] for place, learner in enumerate(learners)}
-    for key in dict.fromkeys(key for each in standings.scored for key in each.candidate.params if key != "learner"):
-        having = {name: [each for each in kin if _has(each, key)] for name, kin in learners.items()}
-        varied = {name: kin for name, kin in having.items() if len(_grouped(kin, key)) > 1}
-        members = [each for each in standings.scored if each.candidate.params["learner"] in varied and _has(each, key)]
-        if sum(_is_number(_value(kin[0], key)) for kin in _grouped(members, key).values()) > 1:
-            plots.append(_by_number(key, varied, colours, standings))
-        elif members:
-            plots.append(_by_choice(key, members, standings))
-    return plots
-
-
-def _has(each: Scored, key: str) -> bool:
-    return key in each.candidate.params or key == "transform"
-
-
-def _value(each: Scored, key: str) -> Any:
-    return each.candidate.params.get(key, "linear")
+    return [
+        _by_number(varied, colours, standings)
+        if len({each.value for each in varied.values if _is_number(each.value)}) > 1
+        else _by_choice(varied, standings)
+        for varied in keys[:_MOST_PLOTS]
+    ]
 
 
 def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
-
-
-def _grouped(scored: Sequence[Scored], key: str) -> dict[str, list[Scored]]:
-    """By the key's value, in the order given."""
-    groups = defaultdict(list)
-    for each in scored:
-        groups[repr(_value(each, key))].append(each)
-    return {name.strip("'"): group for name, group in groups.items()}
 
 
 def _thinned(points: list[tuple[float, float]]) -> tuple[list[float], list[float]]:
@@ -61,8 +43,11 @@ def _thinned(points: list[tuple[float, float]]) -> tuple[list[float], list[float
     return [x for x, _ in kept], [y for _, y in kept]
 
 
-def _by_choice(key: str, members: list[Scored], standings: Standings) -> Plot:
-    every = list(_grouped(members, key).values())
+def _by_choice(varied: VariedKey, standings: Standings) -> Plot:
+    key, indexes = varied.key, defaultdict[str, set[int]](set)
+    for value in varied.values:
+        indexes[setting(value.value)].update(value.candidates)
+    every = [[each for each in standings.scored if each.candidate.index in kin] for kin in indexes.values()]
     groups, ceiling = every[:_MOST_ROWS], standings.ceiling
     with drawing_rows(f"By {key}", len(groups)) as canvas:
         axes, legend = canvas.axes, [Key("the best with that value", BLUE)]
@@ -79,29 +64,31 @@ def _by_choice(key: str, members: list[Scored], standings: Standings) -> Plot:
             for each in (each for each in kin if each.key is CHOSEN):
                 axes.plot(each.e_cv, row, **marker(CHOSEN))
                 legend.append(Key("m*", CHOSEN.colour, CHOSEN.mark))
-        legend += mark_baseline(canvas, standings.baseline, upright=True)
+        legend += mark_baseline(canvas, standings.baseline, rows=len(groups))
         legend += mark_beyond(canvas, [row for row, kin in enumerate(groups) if kin[-1].e_cv > ceiling], upright=True)
-        names = [setting(_value(kin[0], key)) for kin in groups]
-        canvas.name_rows(names, [standings.words.error(kin[0].e_cv) for kin in groups])
+        canvas.name_rows(list(indexes)[:_MOST_ROWS], [standings.words.error(kin[0].e_cv) for kin in groups])
         canvas.name_axes(f"E_cv ({standings.words.error_name})")
         number_ticks(axes.xaxis, standings.words.is_share)
         return canvas.finish(f"The best {len(groups)} of {len(every):,} values." * (len(every) > len(groups)), legend)
 
 
-def _by_number(key: str, learners: dict[str, list[Scored]], colours: dict[str, str], standings: Standings) -> Plot:
-    members = [each for kin in learners.values() for each in kin]
-    scale = _Scale([_value(each, key) for each in members])
-    ceiling = standings.ceiling
+def _by_number(varied: VariedKey, colours: dict[str, str], standings: Standings) -> Plot:
+    key, ceiling, scale = varied.key, standings.ceiling, _Scale([value.value for value in varied.values])
+    scored = {each.candidate.index: each for each in standings.scored}
+    place = {index: scale.place(value.value) for value in varied.values for index in value.candidates}
+    members, learners = [scored[index] for index in place], defaultdict[str, list[list[Scored]]](list)
+    for value in varied.values:
+        learners[value.learner].append([scored[index] for index in value.candidates])
     with drawing(f"By {key}") as canvas:
         axes, legend, others, has_e_in = canvas.axes, [], [], False
         for learner, kin in learners.items():
-            groups = sorted(_grouped(kin, key).values(), key=lambda group: scale.place(_value(group[0], key)))
-            others += [(scale.place(_value(each, key)), each.e_cv) for group in groups for each in group[1:]]
+            groups = sorted(kin, key=lambda group: place[group[0].candidate.index])
+            others += [(place[each.candidate.index], each.e_cv) for group in groups for each in group[1:]]
             step = -(-len(groups) // _MOST_DOTS)
             bests = [
                 min(groups[at : at + step], key=lambda group: group[0].e_cv)[0] for at in range(0, len(groups), step)
             ]
-            places, colour = [scale.place(_value(best, key)) for best in bests], colours[learner]
+            places, colour = [place[best.candidate.index] for best in bests], colours[learner]
             dots = "o" if len(bests) <= 30 else ""
             _line(axes, places, [best.e_cv for best in bests], ceiling, color=colour, marker=dots, ms=5, zorder=4)
             errors, spreads = np.array([(best.e_cv, best.spread) for best in bests]).T
@@ -116,10 +103,10 @@ def _by_number(key: str, learners: dict[str, list[Scored]], colours: dict[str, s
             axes.plot(*_thinned(others), **marker(_OTHERS, 4), alpha=0.5)
             legend.append(_OTHERS)
         for each in (each for each in members if each.key is CHOSEN):
-            axes.plot(scale.place(_value(each, key)), each.e_cv, **marker(CHOSEN))
+            axes.plot(place[each.candidate.index], each.e_cv, **marker(CHOSEN))
             legend.append(Key("m*", CHOSEN.colour, CHOSEN.mark))
-        legend += mark_baseline(canvas, standings.baseline, upright=False)
-        beyond = {scale.place(_value(each, key)) for each in members if each.e_cv > ceiling}
+        legend += mark_baseline(canvas, standings.baseline)
+        beyond = {place[each.candidate.index] for each in members if each.e_cv > ceiling}
         legend += mark_beyond(canvas, sorted(beyond))
         ticks = scale.ticks()
         axes.set_xticks(list(ticks), [canvas.label(name, 12) for name in ticks.values()])

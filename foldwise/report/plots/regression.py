@@ -4,37 +4,31 @@ import numpy as np
 
 from foldwise.arrays import Floats
 from foldwise.report.canvas import BLUE, INK, MUTED, Canvas, Key, Plot, drawing, number_ticks
-from foldwise.report.formatting import number
-
-_MOST_POINTS = 1500
-_BINS = 12
+from foldwise.report.formatting import compact
+from foldwise.schemas.report import HeldOutNumbers
 
 
-def regression_plots(actual: Floats, predicted: Floats, target: str) -> list[Plot]:
-    """Both show the same rows: a sample, and the worst misses, which a sample would hide."""
-    residuals = actual - predicted
-    drawn, note = np.arange(len(actual)), ""
-    if len(actual) > _MOST_POINTS:
-        sample = np.random.default_rng(0).choice(len(actual), _MOST_POINTS - 10, replace=False)
-        drawn = np.union1d(sample, np.argsort(np.abs(residuals))[-10:])
-        note = f" Drawn: a sample of {len(drawn):,} of the {len(actual):,} rows, the ten worst misses among them."
-    half, most = (number(miss, 3) for miss in np.quantile(np.abs(residuals), [0.5, 0.9]))
+def regression_plots(held: HeldOutNumbers, rows: int, target: str) -> list[Plot]:
+    """Both show the same rows."""
+    actual, predicted = np.array(held.sample.x), np.array(held.sample.y)
+    half, most = compact(held.misses.half), compact(held.misses.nine_in_ten)
+    caption = f"Half of the predictions miss by at most {half}, and nine in ten by at most {most}."
+    if len(actual) < rows:
+        caption += f" Drawn: a sample of {len(actual):,} of the {rows:,} rows, the ten worst misses among them."
 
     with drawing("Predicted against actual", height=320) as canvas:
-        _scatter(canvas, actual[drawn], predicted[drawn])
+        _scatter(canvas, actual, predicted)
         ends = [min(actual.min(), predicted.min()), max(actual.max(), predicted.max())]
         canvas.axes.plot(ends, ends, color=MUTED, ls=(0, (4, 3)), lw=1)
         canvas.name_axes(f"Actual {target}", "Predicted")
-        caption = f"Half of the predictions miss by at most {half}, and nine in ten by at most {most}.{note}"
         against = canvas.finish(caption, [Key("a row", BLUE), Key("no error", MUTED, "dashed")])
 
     with drawing("Residuals", height=320) as canvas:
-        _scatter(canvas, predicted[drawn], residuals[drawn])
+        _scatter(canvas, predicted, actual - predicted)
         canvas.axes.axhline(0, color=MUTED, ls=(0, (4, 3)), lw=1)
         legend = [Key("a row", BLUE)]
-        if (bins := min(_BINS, len(actual) // 20)) > 2:
-            parts = np.array_split(np.argsort(predicted, kind="stable"), bins)
-            canvas.axes.plot([predicted[p].mean() for p in parts], [residuals[p].mean() for p in parts], color=INK)
+        if held.mean_residuals.x:
+            canvas.axes.plot(held.mean_residuals.x, held.mean_residuals.y, color=INK)
             legend.append(Key("mean residual", INK, "line"))
         canvas.name_axes(f"Predicted {target}", "Actual − predicted")
         caption = "A bend means a pattern that the model misses; a funnel, that its misses grow with the value."

@@ -1,49 +1,40 @@
-"""m*'s held-out predictions, as the plots that suit the task."""
-
-from dataclasses import dataclass, field
+"""The out-of-fold predictions, summed up as suits the task."""
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from foldwise.arrays import Ints
-from foldwise.planning.plan import Plan
-from foldwise.report.canvas import Plot
-from foldwise.report.plots.classes import Classified, ClassRow, class_plots
-from foldwise.report.plots.regression import regression_plots
+from foldwise.report.finished_job import FinishedJob
+from foldwise.report.formatting import counted
+from foldwise.report.sections.classes import held_out_classes
+from foldwise.schemas.report import HeldOutNumbers, HeldOutSection, Misses, Points
 
-
-@dataclass(frozen=True)
-class HeldOut:
-    """What the page shows of them."""
-
-    rows: Ints
-    """The table's rows that were ever held out."""
-    repeated: bool
-    """Whether some were held out more than once; the first time counts."""
-    plots: list[Plot]
-    classes: list[ClassRow] = field(default_factory=list)
+_MOST_POINTS = 1500
+_BINS = 12
 
 
-def held_out_section(plan: Plan, table: pa.Table) -> HeldOut:
-    """From a `held_out_table`."""
-    rows, firsts = np.unique(table["row"].to_numpy(), return_index=True)
-    repeated, table = len(rows) < len(table), table.take(firsts)
-    if plan.spec.task == "regression":
-        actual, predicted = (table[name].to_numpy().astype(float) for name in ("actual", "predicted"))
-        return HeldOut(rows, repeated, regression_plots(actual, predicted, plan.spec.target))
-    held = _classified(plan, table)
-    return HeldOut(rows, repeated, class_plots(held), held.by_class())
+def held_out_section(job: FinishedJob) -> HeldOutSection:
+    """A row that was held out several times counts the first time."""
+    table = job.held_out.take(np.unique(job.held_out["row"].to_numpy(), return_index=True)[1])
+    summary = f"What the chosen candidate predicted for {counted(len(table), 'row')} while each was held out"
+    summary += ", the first time that it was." if len(table) < len(job.held_out) else "."
+    summary += " Here every row counts the same, whatever its weight." if job.spec.weight_column else ""
+    if job.spec.task == "regression":
+        return HeldOutSection(rows=len(table), summary=summary, numbers=_numbers(table))
+    return HeldOutSection(rows=len(table), summary=summary, classes=held_out_classes(job.job_data.plan, table))
 
 
-def _classified(plan: Plan, table: pa.Table) -> Classified:
-    labels = plan.labels or []
-    known = pa.array(labels)
-    actual, predicted = (pc.index_in(table[name], known).to_numpy().astype(np.intp) for name in ("actual", "predicted"))
-    kind = "probability" if f"probability:{labels[0]}" in table.column_names else "score"
-    scores = {
-        code: table[f"{kind}:{label}"].to_numpy()
-        for code, label in enumerate(labels)
-        if len(labels) > 2 or label == plan.spec.positive_label
-    }
-    return Classified([str(label) for label in labels], actual, predicted, scores, kind == "probability")
+def _numbers(table: pa.Table) -> HeldOutNumbers:
+    actual, predicted = (table[name].to_numpy().astype(float) for name in ("actual", "predicted"))
+    residuals, drawn = actual - predicted, np.arange(len(actual))
+    if len(actual) > _MOST_POINTS:
+        # A sample alone would hide the worst misses.
+        sample = np.random.default_rng(0).choice(len(actual), _MOST_POINTS - 10, replace=False)
+        drawn = np.union1d(sample, np.argsort(np.abs(residuals))[-10:])
+    half, most = np.quantile(np.abs(residuals), [0.5, 0.9])
+    bins = min(_BINS, len(actual) // 20)
+    parts = np.array_split(np.argsort(predicted, kind="stable"), bins) if bins > 2 else []
+    return HeldOutNumbers(
+        misses=Misses(half=half, nine_in_ten=most),
+        sample=Points(x=actual[drawn].tolist(), y=predicted[drawn].tolist()),
+        mean_residuals=Points(x=[predicted[p].mean() for p in parts], y=[residuals[p].mean() for p in parts]),
+    )

@@ -1,12 +1,12 @@
-"""A job's notices, sorted by how much they should worry its reader."""
+"""A job's notices, sorted into warnings and routine notes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from foldwise.schemas.notices import Notice
+from foldwise.schemas.report import NoticeGroup
 from foldwise.schemas.results import Evaluation, OutOfSample
 
-# The gravest first. A code that is in neither table is a worry, headed by its own words.
+# The gravest first. A code that is in neither table is a warning, headed by its own words.
 _HEADINGS = {
     "target_leak": "A column may give the answer away",
     "test_worse": "The test went worse than expected",
@@ -19,7 +19,7 @@ _HEADINGS = {
     "test_seen": "The test rows were not untouched",
     "test_reused": "The test set has been used before",
     "no_interval": "There is no interval",
-    "heavy_tails": "A few rows make most of the error",
+    "heavy_tails": "A few rows weigh heavily in the error",
     "error_drifts": "The error drifts over time",
     "folds_differ": "The folds disagree",
     "search_too_large": "Many candidates for so few rows",
@@ -30,16 +30,6 @@ _HEADINGS = {
     "not_converged": "Some fits did not converge",
 }
 _ROUTINE = ("column_left_out", "id_column", "missing_target", "pooled_metric")
-
-
-@dataclass(frozen=True)
-class SortedNotices:
-    """Each notice stands once in the page."""
-
-    grave: list[tuple[str, list[str]]]
-    """A heading for each code, and its messages."""
-    routine: list[Notice]
-    """What the job left out or did differently, which casts no doubt on the answer."""
 
 
 def notices_of_test(test: Evaluation, e_out: OutOfSample) -> list[Notice]:
@@ -53,14 +43,23 @@ def notices_of_test(test: Evaluation, e_out: OutOfSample) -> list[Notice]:
     return [*test.notices, Notice(code="test_worse", message=message)]
 
 
-def worries(notices: Sequence[Notice]) -> SortedNotices:
-    """Those with the same message count once."""
-    unique = list({notice.message: notice for notice in notices}.values())
-    messages: dict[str, list[str]] = {code: [] for code in _HEADINGS}
-    for notice in unique:
+def warnings_of(notices: Sequence[Notice]) -> list[NoticeGroup]:
+    """Those that cast doubt on the answer, gravest first."""
+    by_code: dict[str, list[Notice]] = {code: [] for code in _HEADINGS}
+    for notice in _unique(notices):
         if notice.code not in _ROUTINE:
-            messages.setdefault(notice.code, []).append(notice.message)
-    grave = [
-        (_HEADINGS.get(code, code.replace("_", " ").capitalize()), said) for code, said in messages.items() if said
+            by_code.setdefault(notice.code, []).append(notice)
+    return [
+        NoticeGroup(code=code, heading=_HEADINGS.get(code, code.replace("_", " ").capitalize()), notices=found)
+        for code, found in by_code.items()
+        if found
     ]
-    return SortedNotices(grave, [notice for notice in unique if notice.code in _ROUTINE])
+
+
+def routine_notices(notices: Sequence[Notice]) -> list[Notice]:
+    """What the job left out or did differently, which casts no doubt on the answer."""
+    return [notice for notice in _unique(notices) if notice.code in _ROUTINE]
+
+
+def _unique(notices: Sequence[Notice]) -> list[Notice]:
+    return list({notice.message: notice for notice in notices}.values())

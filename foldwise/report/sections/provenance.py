@@ -1,13 +1,10 @@
 """What it takes to check or repeat a job: how the file was read, the columns' roles and the splits."""
 
-from dataclasses import dataclass
-
 from foldwise.planning.job_data import JobData
 from foldwise.report.formatting import counted, number, quoted, validation_name
 from foldwise.schemas.datasets import Column, Profile
+from foldwise.schemas.report import ColumnRole, DataSection
 from foldwise.schemas.spec import Spec
-
-Facts = list[tuple[str, str]]
 
 _FORMATS = {
     "delimited": "delimited text",
@@ -19,16 +16,11 @@ _FORMATS = {
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
 
 
-@dataclass(frozen=True)
-class ColumnRow:
-    """A column, and what the job made of it."""
-
-    column: Column
-    role: str
-    values: str
+def data_section(job_data: JobData) -> DataSection:
+    return DataSection(reading=_reading(job_data.table.profile), splits=_splits(job_data), columns=_columns(job_data))
 
 
-def reading_facts(profile: Profile) -> Facts:
+def _reading(profile: Profile) -> dict[str, str]:
     reading = profile.reading
     header = None if reading.header_row is None else f"row {reading.header_row}" if reading.header_row else "none"
     facts = {
@@ -41,10 +33,10 @@ def reading_facts(profile: Profile) -> Facts:
         "Header": header,
         "Declared missing": ", ".join(map(quoted, reading.missing)),
     }
-    return [(name, value) for name, value in facts.items() if value]
+    return {name: value for name, value in facts.items() if value}
 
 
-def split_facts(job_data: JobData) -> Facts:
+def _splits(job_data: JobData) -> dict[str, str]:
     spec, splits = job_data.plan.spec, job_data.splits
     trained = sorted(len(splits.train(split)) for split in (0, len(splits) - 1, int(splits.sizes.argmax())))
     facts = {
@@ -58,13 +50,21 @@ def split_facts(job_data: JobData) -> Facts:
         "Weights": spec.weight_column,
         "Seed": str(spec.seed),
     }
-    return [(name, value) for name, value in facts.items() if value]
+    return {name: value for name, value in facts.items() if value}
 
 
-def column_rows(job_data: JobData) -> list[ColumnRow]:
-    """The target first, then in the dataset's order."""
+def _columns(job_data: JobData) -> list[ColumnRole]:
     roles = dict.fromkeys(job_data.plan.features, "feature") | _special_roles(job_data.plan.spec)
-    rows = [ColumnRow(each, roles.get(each.name, "left out"), _values(each)) for each in job_data.table.profile.columns]
+    rows = [
+        ColumnRole(
+            name=each.name,
+            type=each.type,
+            role=roles.get(each.name, "left out"),
+            values=_values(each),
+            missing=each.missing,
+        )
+        for each in job_data.table.profile.columns
+    ]
     return sorted(rows, key=lambda row: row.role != "target")
 
 

@@ -1,0 +1,66 @@
+"""All that the sections of a report are computed from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+import pyarrow as pa
+
+from foldwise.analysis.out_of_fold import held_out_table
+from foldwise.execution.units import History
+from foldwise.planning.job_data import JobData
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.results import Evaluation, Result
+from foldwise.schemas.spec import Spec
+from foldwise.search.step import Conclusion
+
+
+@dataclass(frozen=True)
+class Tested:
+    """A test of g, and the name of the dataset that it was made on."""
+
+    dataset: str
+    evaluation: Evaluation
+
+
+@dataclass(frozen=True)
+class JobDetails:
+    """What the engine does not know of a job."""
+
+    dataset: str
+    """The dataset's name."""
+    job_id: str | None = None
+    name: str | None = None
+    """The job's name, if it has been changed since it ran."""
+    ended_at: datetime | None = None
+    """In UTC."""
+    notices: Sequence[Notice] = ()
+    """Any beyond those of the conclusion."""
+    tests: Sequence[Tested] = ()
+    """Newest first."""
+    prior_candidates: int = 0
+    """How many candidates earlier jobs tried on the same content."""
+
+
+@dataclass(frozen=True)
+class FinishedJob:
+    """A job that has succeeded."""
+
+    job_data: JobData
+    conclusion: Conclusion
+    history: History
+    details: JobDetails
+
+    @property
+    def spec(self) -> Spec:
+        return self.job_data.spec
+
+    @property
+    def result(self) -> Result:
+        return self.conclusion.result
+
+    @cached_property
+    def held_out(self) -> pa.Table:
+        """m*'s out-of-fold predictions."""
+        return held_out_table(self.job_data, self.history, self.result.best.index)

@@ -1,0 +1,34 @@
+"""A stored job, as its report needs it."""
+
+from foldwise.report.finished_job import FinishedJob, JobDetails, Tested
+from foldwise.report.sections.estimates import MOST_TESTS
+from foldwise.store import Store, datasets, evaluations, jobs, models, stored_jobs
+from foldwise.store.errors import NotFound
+from foldwise.store.files.artifacts import JobArtifacts
+
+
+def finished_job(store: Store, owner: str, job_id: str) -> FinishedJob:
+    """An owner's job, which must have succeeded."""
+    models.succeeded_job(store, owner, job_id)
+    job, tests = jobs.get_job(store, owner, job_id), evaluations.list_evaluations(store, owner, job_id, MOST_TESTS)
+    if (conclusion := stored_jobs.conclusion_of(store, job_id)) is None:
+        raise NotFound("job", job_id)
+    details = JobDetails(
+        dataset=dataset_name(store, owner, job.dataset_id),
+        job_id=job.id,
+        name=job.spec.name,
+        ended_at=job.ended_at,
+        notices=job.notices,
+        tests=[Tested(dataset_name(store, owner, test.dataset_id), test) for test in tests.items],
+        prior_candidates=job.prior_candidates,
+    )
+    history = stored_jobs.history_of(store, JobArtifacts(store, job_id))
+    return FinishedJob(stored_jobs.job_data_of(store, job_id), conclusion, history, details)
+
+
+def dataset_name(store: Store, owner: str, dataset_id: str) -> str:
+    """A test outlives its dataset."""
+    try:
+        return datasets.dataset_row(store, owner, dataset_id).name
+    except NotFound:
+        return "a deleted dataset"
