@@ -19,6 +19,8 @@ from foldwise.store.owners import DEFAULT_OWNER, owner_of
 # `loopback` needs no key, and so must be sure that the caller meant this machine. `none` is the operator's choice.
 Access = Literal["keys", "loopback", "none"]
 
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip", "cf-connecting-ip")
+
 
 def access_for(auth: str | None, address: str, *, trust_loopback: bool) -> Access:
     """What the setting `auth` means for a server on that address."""
@@ -33,6 +35,15 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
+
+
+def refuse_forwarded(request: Request, access: Access) -> None:
+    """A proxy on this machine calls from loopback on behalf of anyone."""
+    # Unless told otherwise nginx adds no header, but gives itself away by its protocol.
+    bare_nginx = request.scope["http_version"] == "1.0" and request.headers.get("connection") == "close"
+    if access == "loopback" and (bare_nginx or any(name.startswith(_PROXY_HEADERS) for name in request.headers)):
+        remedy = "Set FOLDWISE_AUTH=keys, or FOLDWISE_AUTH=none if the proxy itself checks who is calling."
+        raise HTTPException(403, f"Without keys the service does not answer through a proxy. {remedy}")
 
 
 def refuse_other_sites(request: Request, access: Access) -> None:

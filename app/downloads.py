@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import IO, Annotated, Any
 from urllib.parse import quote
 
-from fastapi import Depends, Header, Response
+from fastapi import Depends, Header, HTTPException, Response
 from fastapi.responses import FileResponse, StreamingResponse
+from starlette import types
+from starlette.datastructures import Headers
 
 from foldwise.store import Store
 from foldwise.store.files.blobs import file_hash, key_hash, storage_errors
@@ -40,6 +42,27 @@ def file_responses(
     return {200: whole, 304: {"description": "The file has the ETag in `If-None-Match`."}} if cached else {200: whole}
 
 
+class _Download(Response):
+    """A file that is opened at once, so that the answer is whole even if its job is deleted meanwhile."""
+
+    def __init__(self, path: Path, media_type: str, headers: Mapping[str, str]) -> None:
+        super().__init__()
+        self._file = path.open("rb")
+        self._response = FileResponse(f"/dev/fd/{self._file.fileno()}", media_type=media_type, headers=headers)
+
+    async def __call__(self, scope: types.Scope, receive: types.Receive, send: types.Send) -> None:
+        async def send_unless_refused(message: types.Message) -> None:
+            # Starlette refuses a range in plain text.
+            if message.get("status") in (400, 416):
+                size = Headers(raw=message["headers"]).get("content-range")
+                detail = "Range: it is malformed, or starts past the file's end. Send `bytes=FIRST-LAST`, from 0."
+                raise HTTPException(message["status"], detail, {"Content-Range": size} if size else None)
+            await send(message)
+
+        with self._file:
+            await self._response(scope, receive, send_unless_refused)
+
+
 @dataclass(frozen=True)
 class Sender:
     """Sends files in answer to one request."""
@@ -64,7 +87,7 @@ class Sender:
         headers = file_headers(digest, name)
         if self.known_tags.strip() == "*" or headers["ETag"] in self.known_tags:
             return Response(status_code=304, headers={key: headers[key] for key in ("ETag", "Cache-Control")})
-        return FileResponse(path(), media_type=media_type, headers=headers)
+        return _Download(path(), media_type=media_type, headers=headers)
 
 
 def send_once(

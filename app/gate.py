@@ -14,10 +14,10 @@ from foldwise.logs import logged_with
 from foldwise.store import Store
 from foldwise.store.db.rows import is_id
 
-from .access import Access, RateLimit, identify, refuse_other_sites
+from .access import Access, RateLimit, identify, refuse_forwarded, refuse_other_sites
 from .forms import FORM_FIELD_BYTES, UPLOAD
 from .metrics import Metrics
-from .problems import problem_response
+from .problems import problem_response, route_path
 
 # Every other path needs a key, so a new route cannot be left open by mistake.
 PUBLIC_PATHS = ("/healthz", "/readyz", "/docs", "/openapi.json")
@@ -37,6 +37,9 @@ class Gate:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
+        prefix = self._store.settings.path_prefix
+        # A proxy may pass the prefix on or strip it, and a health check comes without it.
+        scope["path"], scope["root_path"] = _prefixed(prefix, scope["path"]), prefix
         request, started, status = Request(scope), time.perf_counter(), 0
         given = request.headers.get("x-request-id", "")
         request_id = given if re.fullmatch(r"[A-Za-z0-9_.-]{1,100}", given) else secrets.token_hex(8)
@@ -45,7 +48,10 @@ class Gate:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                MutableHeaders(scope=message).update({"X-Request-ID": request_id, "X-Content-Type-Options": "nosniff"})
+                headers = MutableHeaders(scope=message)
+                headers.update({"X-Request-ID": request_id, "X-Content-Type-Options": "nosniff"})
+                if headers.get("location", "").startswith("/"):
+                    headers["location"] = _prefixed(prefix, headers["location"])
             await send(message)
 
         with logged_with(request_id=request_id):
@@ -60,8 +66,9 @@ class Gate:
                 self._note(request, status, time.perf_counter() - started)
 
     async def _admit(self, request: Request) -> None:
+        refuse_forwarded(request, self._access)
         refuse_other_sites(request, self._access)
-        path = request.scope["path"]
+        path = route_path(request)
         if path not in PUBLIC_PATHS and not path.startswith(f"{DOCS_FILES}/"):
             request.state.owner = await identify(request, self._store, self._access)
             self._rate_limit.spend(request.state.owner)
@@ -88,7 +95,7 @@ class Gate:
 
     def _note(self, request: Request, status: int, seconds: float) -> None:
         # The route's pattern, since the address itself may hold a caller's text.
-        path = request.scope["path"]
+        path = route_path(request)
         route = str(getattr(request.scope.get("route"), "path", path if path in PUBLIC_PATHS else "other"))
         self._metrics.observe(request.method, route, status, seconds)
         fields = {"status": status, "ms": round(seconds * 1000, 1), "owner": getattr(request.state, "owner", None)}
@@ -97,3 +104,7 @@ class Gate:
             ids["job_id"] = job_id
         with logged_with(**fields, **ids):
             log.log(logging.DEBUG if route in PUBLIC_PATHS else logging.INFO, "%s %s", request.method, route)
+
+
+def _prefixed(prefix: str, path: str) -> str:
+    return path if f"{path}/".startswith(f"{prefix}/") else prefix + path

@@ -7,12 +7,23 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
 from starlette.exceptions import HTTPException
 
 from foldwise.errors import FoldwiseError, InvalidInput, TooLarge
 from foldwise.logs import logged_field
 from foldwise.schemas.api import FieldError, Problem
-from foldwise.store.errors import Conflict, NotFound, Rebuilding, StorageQuota, TooMany, Unavailable
+from foldwise.store.errors import (
+    Conflict,
+    DamagedFile,
+    DiskFull,
+    NotFound,
+    Rebuilding,
+    StorageQuota,
+    TooMany,
+    Unavailable,
+    storage_failure,
+)
 
 from .bad_requests import explain_request
 
@@ -23,10 +34,12 @@ _KINDS: list[tuple[type[Exception], int, str, str]] = [
     (TooLarge, 413, "too-large", "Past a limit"),
     (InvalidInput, 422, "invalid-input", "Invalid input"),
     (NotFound, 404, "not-found", "Not found"),
+    (DamagedFile, 409, "damaged-file", "A stored file is lost or damaged"),
     (Conflict, 409, "conflict", "Not in its present state"),
     (StorageQuota, 403, "storage-quota", "Storage limit reached"),
     (TooMany, 429, "too-many", "Too many"),
-    (Rebuilding, 503, "rebuilding", "g is being rebuilt"),
+    (Rebuilding, 503, "rebuilding", "A result is being computed again"),
+    (DiskFull, 503, "disk-full", "The disk is full"),
     (Unavailable, 503, "unavailable", "A part of the service is down"),
 ]
 _MEANINGS = {
@@ -34,11 +47,11 @@ _MEANINGS = {
     401: "The key is missing, unknown or revoked.",
     403: "The request came from another site's page, or your storage limit is reached.",
     404: "It does not exist, or is another owner's.",
-    409: "The request is sound, but not in the resource's present state.",
+    409: "The request is sound, but not in the resource's present state, or a file that it needs is lost.",
     413: "The request or the file is past a stated limit.",
     422: "Bad input. `errors` gives the field, the value and the remedy; nothing was stored.",
     429: "Too many requests or queued jobs. `Retry-After` says when to try again.",
-    503: "A part of the service is down, or g is being rebuilt. `Retry-After` says when to try again.",
+    503: "A part of the service is down or full, or a result is being computed again. See `Retry-After`.",
 }
 _RETRY_SECONDS = 2
 
@@ -69,13 +82,26 @@ def problem_response(error: Exception, request: Request) -> Response:
             return problem_response(error.__cause__, request)
         if isinstance(error.__cause__, OSError):
             # There was no room to receive the upload.
-            return problem_response(Unavailable("storage"), request)
-        return _response(error.status_code, error.detail, headers=error.headers)
+            return problem_response(storage_failure(error.__cause__), request)
+        headers = _allowed_methods(request) if error.status_code == 405 else error.headers
+        return _response(error.status_code, error.detail, headers=headers)
     for kind, status, name, title in _KINDS:
         if isinstance(error, kind):
             return _known(error, status, name, title)
     log.error("The request met an unexpected error", exc_info=error)
     return _response(500, "The service met an unexpected error. The operator can find it by `request_id`.")
+
+
+def route_path(request: Request) -> str:
+    """The path as the routes spell it, without the service's prefix."""
+    return str(request.scope["path"]).removeprefix(request.scope["root_path"])
+
+
+def _allowed_methods(request: Request) -> dict[str, str]:
+    """The router names only those of the first route at this path. Static files have no route."""
+    routes = [each for each in iter_route_contexts(request.app.routes) if each.methods]
+    methods = {method for each in routes if each.path_regex.match(route_path(request)) for method in each.methods or ()}
+    return {"Allow": ", ".join(sorted(methods or {"GET", "HEAD"}))}
 
 
 def _known(error: Exception, status: int, name: str, title: str) -> Response:

@@ -1,5 +1,6 @@
 """What an operator can set, each as the variable `FOLDWISE_<NAME>`. The limits on input are among them."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
@@ -34,6 +35,8 @@ class Settings(BaseSettings, Limits):
 
     auth: Literal["keys", "none"] | None = None
     """Unset, only `foldwise serve` on a loopback address needs no key."""
+    path_prefix: str = ""
+    """The path, such as `/foldwise`, under which a proxy offers the service."""
     webhook_allow: Annotated[tuple[AnyHttpUrl, ...], NoDecode] = ()
     """Addresses, with commas between, at or under which a job's `webhook_url` must lie."""
 
@@ -69,6 +72,13 @@ class Settings(BaseSettings, Limits):
         if url is not None and urlsplit(url).scheme.partition("+")[0] not in schemes:
             raise ValueError(f"use an address that starts with {schemes[0]}://, or leave it unset")
         return url
+
+    @field_validator("path_prefix")
+    @classmethod
+    def _plain_path(cls, prefix: str) -> str:
+        if not re.fullmatch(r"(?!/(v1|docs)(/|$))(/[\w~-][\w.~-]*)*/?", prefix, re.ASCII):
+            raise ValueError("use a path such as /foldwise, which does not start with the service's own /v1 or /docs")
+        return prefix.removesuffix("/")
 
     @field_validator("data_dir")
     @classmethod

@@ -13,12 +13,14 @@ from ..problems import problems
 router = APIRouter(tags=["Operations"])
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz", responses=problems(403))
 async def check_liveness() -> Health:
     """200 once the service accepts jobs. It asks no other part, so a restart is the remedy when it fails."""
     return Health()
 
 
+@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", responses=problems(403, 503))
 def check_readiness(store: TheStore) -> Health:
     """200 if a job would run now. Otherwise 503, naming what is down: database, broker, storage or worker."""

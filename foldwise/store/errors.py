@@ -1,5 +1,7 @@
 """Why the store refuses. These know nothing of HTTP."""
 
+import errno
+
 from foldwise.errors import FoldwiseError, shown
 
 
@@ -27,7 +29,18 @@ class StorageQuota(FoldwiseError):
 
 
 class Rebuilding(FoldwiseError):
-    """g was made by another scikit-learn, and a worker is fitting it again."""
+    """A worker is computing again a file that was lost, or a g that another scikit-learn made."""
+
+
+class DamagedFile(FoldwiseError):
+    """Storage is there, but this file is missing from it or does not match its hash."""
+
+    def __init__(self, key: str, remedy: str = "") -> None:
+        super().__init__(key, remedy)
+        self.key, self.remedy = key, remedy
+
+    def __str__(self) -> str:
+        return f"The stored file {self.key} is lost or damaged. {self.remedy}".rstrip()
 
 
 class Unavailable(FoldwiseError):
@@ -39,3 +52,20 @@ class Unavailable(FoldwiseError):
 
     def __str__(self) -> str:
         return f"The {' and the '.join(self.parts)} {'is' if len(self.parts) == 1 else 'are'} unavailable."
+
+
+class DiskFull(Unavailable):
+    """Deleting and cancelling still work, on the room that is kept in reserve."""
+
+    def __str__(self) -> str:
+        return (
+            f"The disk of the {self.parts[0]} is full. Delete jobs and datasets that you no longer need, "
+            "or ask the operator for more room."
+        )
+
+
+def storage_failure(error: Exception) -> Unavailable:
+    """What an error from the file system or from S3 means to a caller."""
+    # obstore gives the operating system's error only as text.
+    full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "No space left on device" in str(error)
+    return DiskFull("storage") if full else Unavailable("storage")

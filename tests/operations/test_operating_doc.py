@@ -14,7 +14,7 @@ PAGE = (ROOT / "docs" / "operating.md").read_text()
 
 
 def shown_default(name, default):
-    if default in (None, ()):
+    if default in (None, (), ""):
         return ""
     if not name.endswith("_bytes"):
         return f"`{default}`"
