@@ -7,10 +7,10 @@ from foldwise.schemas.base import Params
 from foldwise.solvers.base import Solver
 from foldwise.solvers.constant import SharedConstant
 from foldwise.solvers.kernels import SharedKernel
-from foldwise.solvers.lasso_path import LassoPath
-from foldwise.solvers.least_squares import SharedLeastSquares
-from foldwise.solvers.leave_one_out import LeaveOneOut
-from foldwise.solvers.logistic_path import LogisticPath
+from foldwise.solvers.least_squares.lasso_path import LassoPath
+from foldwise.solvers.least_squares.leave_one_out import LeaveOneOut
+from foldwise.solvers.least_squares.ridge_path import SharedLeastSquares
+from foldwise.solvers.logistic.path import LogisticPath
 from foldwise.solvers.neighbours import SharedNeighbours
 from foldwise.solvers.refit import Refit
 from foldwise.solvers.shape import JobShape

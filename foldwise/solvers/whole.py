@@ -15,11 +15,11 @@ from foldwise.preprocessing.arrays import OneHot, scaler_of
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import SolverContext
-from foldwise.solvers.lasso_path import l1_weights
-from foldwise.solvers.least_squares import Group, penalty_of
+from foldwise.solvers.least_squares.gram import Moments
+from foldwise.solvers.least_squares.lasso_path import l1_weights
+from foldwise.solvers.least_squares.ridge_path import Group, penalty_of
+from foldwise.solvers.least_squares.ridge_weights import ridge_weights
 from foldwise.solvers.linear.design import Scaling
-from foldwise.solvers.linear.moments import Moments
-from foldwise.solvers.linear.ridge import ridge_weights
 
 MIN_CELLS = 200_000
 """Below it the plain fit takes a few milliseconds."""

@@ -12,8 +12,8 @@ from foldwise.planning.plan import plan_job
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.spec import Spec
 from foldwise.search.run import run_search
-from foldwise.solvers import neighbours
-from foldwise.solvers.screening import Screen
+from foldwise.solvers.neighbours import search
+from foldwise.solvers.neighbours.screening import Screen
 from foldwise.tables import table_from_frame
 from tests.solvers.beside_refit import both, grid, messy
 
@@ -75,7 +75,7 @@ def test_sorted_rows_grow_the_log_up_to_its_bound(monkeypatch):
     training_data = TrainingData([line], np.empty((1_500, 0), np.intp), (), Target(np.sin(np.arange(1_500.0))), seed=0)
     candidates, held = grid("knn", n_neighbors=[1, 2, 3], scale="none"), [np.arange(1_400, 1_500, 9)]
     assert_one_search(both(training_data, candidates, held=held))
-    monkeypatch.setattr(neighbours, "MAX_LOG_BYTES", 1_000)
+    monkeypatch.setattr(search, "MAX_LOG_BYTES", 1_000)
     bounded = both(training_data, candidates, held=held)
     assert not bounded.shared.answered.any()
     bounded.agree()

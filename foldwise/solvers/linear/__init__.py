@@ -1,1 +1,1 @@
-"""What the linear solvers share: each split's terms and normal equations, and ways to solve many at once."""
+"""What the least-squares and the logistic solvers have in common."""

@@ -19,12 +19,23 @@ from foldwise.schemas.base import Params
 from foldwise.solvers.linear.basis import basis_of
 
 EPSILON = float(np.finfo(float).eps)
+MAX_OFFSET = 1e6
+"""A column whose mean is this many times its deviation is mostly rounding."""
 
 
 def design_key(params: Params, numbers: int) -> Hashable:
     """Equal for candidates whose terms are prefixes of one another's, and whose rows weigh the same."""
     scale = Transform.of(params, numbers).scale
     return scale, params.get("transform") == "legendre", params.get("class_weight")
+
+
+def centre(values: Floats, weights: Floats | None) -> Floats:
+    """Subtract each line's weighted mean in place, and return it. A constant line becomes exactly 0."""
+    first = values[:, 0 if weights is None else weights.argmax()].copy()
+    values -= first[:, None]
+    mean = values.sum(axis=1) / values.shape[1] if weights is None else values @ weights / weights.sum()
+    values -= mean[:, None]
+    return np.asarray(first + mean)
 
 
 @dataclass(frozen=True)

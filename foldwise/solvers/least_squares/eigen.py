@@ -9,8 +9,8 @@ import numpy as np
 from scipy import linalg
 
 from foldwise.arrays import Floats, Ints
+from foldwise.solvers.least_squares.normal_equations import RowSystem, System
 from foldwise.solvers.linear.design import EPSILON
-from foldwise.solvers.linear.systems import RowSystem, System
 
 MAX_CONDITION = 1e7
 """Of the normal equations. Up to here predictions keep nine digits."""

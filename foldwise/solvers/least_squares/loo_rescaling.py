@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.arrays import Floats, Ints
-from foldwise.solvers.linear.spectrum import Spectrum
+from foldwise.solvers.least_squares.eigen import Spectrum
 
 _MAX_TERMS = 200
 _MAX_RATE = 0.95

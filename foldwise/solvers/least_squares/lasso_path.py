@@ -11,11 +11,12 @@ import numpy as np
 from foldwise.arrays import Floats
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import TRANSFORM_KEYS, Cost, HeldOut, OnFit, Solver, SolverContext
-from foldwise.solvers.least_squares import Group, equations_cost, penalty_of
-from foldwise.solvers.linear.answers import AMBIGUITY, Answers
+from foldwise.solvers.least_squares.gram import Systems
+from foldwise.solvers.least_squares.normal_equations import System, usable_entries
+from foldwise.solvers.least_squares.predictions import Answers
+from foldwise.solvers.least_squares.ridge_path import Group, equations_cost, penalty_of
 from foldwise.solvers.linear.design import design_key
-from foldwise.solvers.linear.moments import Systems
-from foldwise.solvers.linear.systems import System, usable_entries
+from foldwise.solvers.linear.margins import AMBIGUITY
 from foldwise.solvers.shape import JobShape
 
 _MAX_TERMS = 4_000

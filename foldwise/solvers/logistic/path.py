@@ -16,11 +16,11 @@ from foldwise.learners.optimisers.logistic import MAX_NEWTON_WEIGHTS
 from foldwise.learners.penalty import Penalty
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import TRANSFORM_KEYS, Cost, HeldOut, OnFit, Solver, SolverContext
-from foldwise.solvers.linear.answers import held_out
 from foldwise.solvers.linear.design import Design, design_key
-from foldwise.solvers.linear.logistic_folds import DOUBT, Coordinates
+from foldwise.solvers.linear.margins import held_out
 from foldwise.solvers.linear.memo import latest
-from foldwise.solvers.linear.newton import Loan
+from foldwise.solvers.logistic.folds import DOUBT, Coordinates
+from foldwise.solvers.logistic.newton import Loan
 from foldwise.solvers.shape import JobShape
 
 _LEARNER = LogisticRegression()

@@ -1,5 +1,5 @@
 """Least squares with an L2 penalty or none: all folds share one pass over the table, and all of a fold's λ, degrees and
-`terms` share its decompositions. The parts are in `linear/`."""
+`terms` share its decompositions."""
 
 from collections.abc import Hashable, Iterable, Iterator
 
@@ -11,10 +11,10 @@ from foldwise.learners.penalty import Penalty
 from foldwise.learners.squared import SquaredError
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import TRANSFORM_KEYS, Cost, HeldOut, OnFit, Solver, SolverContext
-from foldwise.solvers.linear.answers import Answers
+from foldwise.solvers.least_squares.gram import Systems, shares_moments
+from foldwise.solvers.least_squares.predictions import Answers
+from foldwise.solvers.least_squares.ridge_weights import eigen_seconds, factor_seconds, ridge_weights
 from foldwise.solvers.linear.design import Design, design_key
-from foldwise.solvers.linear.moments import Systems, shares_moments
-from foldwise.solvers.linear.ridge import eigen_seconds, factor_seconds, ridge_weights
 from foldwise.solvers.shape import JobShape
 
 DOUBT = 1e-8

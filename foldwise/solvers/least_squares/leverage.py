@@ -1,7 +1,7 @@
 """Leave-one-out residuals from one fit to all rows: (y − ŷ) / (1 − h), with h the row's leverage.
 
-That formula keeps the scaling of all rows. `mild.py` and `rescaling.py` give ŷ and h as they are when the other rows
-alone are standardised.
+That formula keeps the scaling of all rows. `loo_small_penalties.py` and `loo_rescaling.py` give ŷ and h as they are
+when the other rows alone are standardised.
 """
 
 from dataclasses import dataclass
@@ -10,12 +10,12 @@ import numpy as np
 from scipy import linalg
 
 from foldwise.arrays import Floats, Ints
+from foldwise.solvers.least_squares.eigen import Spectrum
+from foldwise.solvers.least_squares.loo_rescaling import Rescaling
+from foldwise.solvers.least_squares.loo_small_penalties import MildPenalties
+from foldwise.solvers.least_squares.normal_equations import RowSystem
+from foldwise.solvers.least_squares.ridge_weights import MAX_QR_TRACE
 from foldwise.solvers.linear.design import EPSILON
-from foldwise.solvers.linear.mild import MildPenalties
-from foldwise.solvers.linear.rescaling import Rescaling
-from foldwise.solvers.linear.ridge import MAX_QR_TRACE
-from foldwise.solvers.linear.spectrum import Spectrum
-from foldwise.solvers.linear.systems import RowSystem
 
 _TOLERANCE = 1e-9
 _CHUNK_CELLS = 2**17

@@ -1,6 +1,6 @@
 """Leave-one-out with rescaling, for all the penalties that are not far above the least eigenvalue at once.
 
-With E = I − D of `rescaling.py` and P the inverse of zzᵀ, a row needs (zzᵀ + λE)⁻¹z = (I + λPE)⁻¹Pz. The eigenvalues
+With E = I − D of `loo_rescaling.py` and P the inverse of zzᵀ, a row needs (zzᵀ + λE)⁻¹z = (I + λPE)⁻¹Pz. The eigenvalues
 of PE lie in [0, m], where 1 / (1 + λμ) is a Chebyshev series in 2μ/m − 1:
 
     (T₀ + 2·Σ(−r)ᵏTₖ) / s,      s = √(1 + λm),      r = (s − 1) / (s + 1)
@@ -14,8 +14,8 @@ import numpy as np
 from scipy.linalg import blas
 
 from foldwise.arrays import Floats, Ints
+from foldwise.solvers.least_squares.eigen import Spectrum
 from foldwise.solvers.linear.design import EPSILON
-from foldwise.solvers.linear.spectrum import Spectrum
 
 _MAX_CONDITION = 1e5
 _OF_RESIDUALS = 1e-10

@@ -18,7 +18,7 @@ from foldwise.learners import Training
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import TRANSFORM_KEYS, Cost, HeldOut, OnFit, Solver, SolverContext
-from foldwise.solvers.screening import Screen
+from foldwise.solvers.neighbours.screening import Screen
 from foldwise.solvers.shape import JobShape
 
 Blocks = Iterator[tuple[int, Floats]]
@@ -62,7 +62,7 @@ class SharedNeighbours(Solver):
 
 def voted(training: Training, z: Floats, group: list[Params], prediction_format: PredictionFormat) -> Floats:
     """What the candidates of a group predict for `z`; NaN where it cannot tell. [candidates, width, rows]"""
-    from foldwise.solvers.neighbour_loops import tally  # Importing the compiler takes half a second.
+    from foldwise.solvers.neighbours.search_loops import tally  # Importing the compiler takes half a second.
 
     ks, places = np.unique([params.get("n_neighbors", 5) for params in group], return_inverse=True)
     weighings, kinds = np.unique([params.get("weights") == "distance" for params in group], return_inverse=True)
@@ -107,7 +107,7 @@ def _searches(x: Floats, held: Floats, power: float | None, depth: int, weighs: 
 
 
 def _through_heaps(blocks: Blocks, rows: int, depth: int, train: int) -> Found:
-    from foldwise.solvers.neighbour_loops import admit
+    from foldwise.solvers.neighbours.search_loops import admit
 
     heaps, members = np.full((rows, depth), np.finfo(float).max), np.full((rows, depth), -1)
     room = min(train, 512 + 8 * depth)
@@ -125,7 +125,7 @@ def _through_heaps(blocks: Blocks, rows: int, depth: int, train: int) -> Found:
 
 def _distances(x: Floats, held: Floats, power: float | None) -> Iterator[tuple[int, int, Blocks]]:
     """Runs of validation rows: the first, how many, and their blocks, which are computed only when read."""
-    from foldwise.solvers.neighbour_loops import add_squares, minkowski, row_squares
+    from foldwise.solvers.neighbours.search_loops import add_squares, minkowski, row_squares
 
     step = get_config()["pairwise_dist_chunk_size"]
     if power is None:

@@ -7,10 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldwise.arrays import Floats, Ints
-from foldwise.solvers.linear.design import Design
+from foldwise.solvers.linear.design import MAX_OFFSET, Design, centre
 
-MAX_OFFSET = 1e6
-"""A column whose mean is this many times its deviation is mostly rounding."""
 _LEAST_RESIDUAL = 1e-4
 
 
@@ -136,15 +134,6 @@ def usable_entries(system: System, sizes: Ints) -> tuple[Ints, Ints, NDArray[np.
     entries = np.flatnonzero(system.squares)
     sizes = np.searchsorted(entries, sizes)
     return entries, sizes, sizes <= np.logical_and.accumulate(np.isfinite(system.cross[entries]).all(axis=1)).sum()
-
-
-def centre(values: Floats, weights: Floats | None) -> Floats:
-    """Subtract each line's weighted mean in place, and return it. A constant line becomes exactly 0."""
-    first = values[:, 0 if weights is None else weights.argmax()].copy()
-    values -= first[:, None]
-    mean = values.sum(axis=1) / values.shape[1] if weights is None else values @ weights / weights.sum()
-    values -= mean[:, None]
-    return np.asarray(first + mean)
 
 
 def part_of(matrix: Floats, entries: Ints) -> Floats:

@@ -1,33 +1,11 @@
-"""From linear scores to held-out predictions, declining wherever rounding could decide a class."""
+"""A split's predictions from its least-squares weights."""
 
 import numpy as np
 
 from foldwise.arrays import Floats, Ints
-from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.solvers.base import SolverContext
-from foldwise.solvers.linear.systems import System
-
-AMBIGUITY = 1e-5
-"""How far a score may move, beside a typical entry's share of it, along a direction in which w is not unique."""
-
-
-def margins(scores: Floats) -> Floats:
-    """How far each row is from another predicted class: [models, outputs, rows] to [models, rows]."""
-    if scores.shape[1] == 1:
-        return np.abs(scores[:, 0])
-    top = np.partition(scores, -2, axis=1)
-    return np.asarray(top[:, -1] - top[:, -2])
-
-
-def held_out(
-    prediction_format: PredictionFormat, scores: Floats, present: Ints, doubt: float, logistic: bool = False
-) -> Floats:
-    """NaN for a row whose margin is within `doubt`."""
-    if not prediction_format.classes:
-        return scores
-    held = prediction_format.of_scores(scores, present, logistic)
-    held[:, 0][~(margins(scores) > doubt)] = np.nan
-    return held
+from foldwise.solvers.least_squares.normal_equations import System
+from foldwise.solvers.linear.margins import held_out
 
 
 class Answers:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldwise.arrays import Floats, Ints
-from foldwise.solvers.linear.curvature import Smooth, Sparse
-from foldwise.solvers.linear.likelihood import Likelihood
+from foldwise.solvers.logistic.likelihood import Likelihood
+from foldwise.solvers.logistic.quadratic_model import Smooth, Sparse
 
 _MAX_STEPS = 150
 _NEAR = 0.5

@@ -1,6 +1,6 @@
 """Exact leave-one-out for least squares, from one fit to all rows for each set of medians that leaving out a row gives.
 
-`linear/hat.py` has the formula. A row that it cannot serve, such as the only one of its class or the one that sets a
+`leverage.py` has the formula. A row that it cannot serve, such as the only one of its class or the one that sets a
 `minmax` range, is solved as a fold of its own by `least_squares`.
 """
 
@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from foldwise.arrays import Floats, Ints
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import TRANSFORM_KEYS, Cost, HeldOut, OnFit, Solver, SolverContext
-from foldwise.solvers.least_squares import DOUBT, Group, SharedLeastSquares, penalty_of, solve_splits
-from foldwise.solvers.linear import hat
-from foldwise.solvers.linear.answers import Answers
+from foldwise.solvers.least_squares import leverage
+from foldwise.solvers.least_squares.left_out_rows import Medians, fragile_levels
+from foldwise.solvers.least_squares.normal_equations import RowSystem, usable_entries
+from foldwise.solvers.least_squares.predictions import Answers
+from foldwise.solvers.least_squares.ridge_path import DOUBT, Group, SharedLeastSquares, penalty_of, solve_splits
+from foldwise.solvers.least_squares.ridge_weights import eigen_seconds
 from foldwise.solvers.linear.design import Design
-from foldwise.solvers.linear.left_out import Medians, fragile_levels
-from foldwise.solvers.linear.ridge import eigen_seconds
-from foldwise.solvers.linear.systems import RowSystem, usable_entries
 from foldwise.solvers.shape import JobShape
 
 
@@ -103,7 +103,7 @@ def _scores(models: Group, rows: Ints, fill: Floats, weights: Floats | None) -> 
     """NaN where the formula is not exact. [candidates, outputs, rows]"""
     design, count = models.design, len(models.design.training_data)
     system = RowSystem(design, np.arange(count), rows, (fill, weights))
-    left = hat.LeftOut(
+    left = leverage.LeftOut(
         system,
         design.targets[:, rows] - system.level[:, None],
         np.ones(len(rows)) if weights is None else weights[rows],
@@ -123,14 +123,14 @@ def _scores(models: Group, rows: Ints, fill: Floats, weights: Floats | None) -> 
         for size in np.unique(sizes[wanted]):
             members = np.flatnonzero(wanted & (sizes == size))
             numbers = np.count_nonzero(entries[:size] >= design.first_term) * rescaled[members].any()
-            found[members] = hat.by_spectrum(left, entries[:size], l2[members], int(numbers))
+            found[members] = leverage.by_spectrum(left, entries[:size], l2[members], int(numbers))
 
     def by_qr() -> None:
         wanted = unserved() & ~rescaled
         for strength in np.unique(l2[wanted]):
             members = np.flatnonzero(wanted & (l2 == strength))
             size = sizes[members].max()
-            found[members] = hat.by_qr(left, entries[:size], sizes[members], strength * counted[:size])
+            found[members] = leverage.by_qr(left, entries[:size], sizes[members], strength * counted[:size])
 
     nested = len(np.unique(sizes)) > len(np.unique(l2)) and not design.training_data.levels
     for way in (by_qr, by_spectrum) if nested else (by_spectrum, by_qr):

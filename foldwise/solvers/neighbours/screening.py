@@ -38,7 +38,7 @@ class Screen:
 
         `weighs` says that distances will be inverted, which magnifies the rounding of small ones.
         """
-        from foldwise.solvers.screening_loops import measure
+        from foldwise.solvers.neighbours.screening_loops import measure
 
         reach = (np.linalg.norm(held, axis=1) + self.longest) ** 2  # No term of a squared distance is larger.
         if not 1 / _LARGEST_SQUARE < reach.min() <= reach.max() < _LARGEST_SQUARE:

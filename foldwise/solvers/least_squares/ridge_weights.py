@@ -12,9 +12,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from foldwise.arrays import Floats, Ints
+from foldwise.solvers.least_squares.eigen import Spectrum
+from foldwise.solvers.least_squares.normal_equations import System, usable_entries
 from foldwise.solvers.linear.design import Design
-from foldwise.solvers.linear.spectrum import Spectrum
-from foldwise.solvers.linear.systems import System, usable_entries
 
 # Limits on the trace of the inverse of the normal equations, scaled to a unit diagonal.
 _MAX_CHOLESKY_TRACE = 2e6

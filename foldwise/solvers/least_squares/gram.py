@@ -14,11 +14,11 @@ import numpy as np
 from foldwise.arrays import Floats, Ints
 from foldwise.preprocessing.arrays import medians
 from foldwise.solvers.base import SolverContext
+from foldwise.solvers.least_squares.left_out_rows import Medians, keeps_levels
+from foldwise.solvers.least_squares.normal_equations import MomentSystem, RowSystem, System
 from foldwise.solvers.linear.basis import basis_of
-from foldwise.solvers.linear.design import Design, Scaling
-from foldwise.solvers.linear.left_out import Medians, keeps_levels
+from foldwise.solvers.linear.design import MAX_OFFSET, Design, Scaling
 from foldwise.solvers.linear.memo import latest
-from foldwise.solvers.linear.systems import MAX_OFFSET, MomentSystem, RowSystem, System
 
 MIN_CELLS = 20_000
 """In a smaller z, a split's own rows are quicker."""

@@ -7,11 +7,10 @@ import numpy as np
 
 from foldwise.arrays import Floats, Ints
 from foldwise.learners.penalty import Penalty
-from foldwise.solvers.linear.answers import AMBIGUITY, margins
-from foldwise.solvers.linear.design import Design
-from foldwise.solvers.linear.likelihood import Likelihood, likelihood
-from foldwise.solvers.linear.newton import Descent, Loan
-from foldwise.solvers.linear.systems import MAX_OFFSET, centre
+from foldwise.solvers.linear.design import MAX_OFFSET, Design, centre
+from foldwise.solvers.linear.margins import AMBIGUITY, margins
+from foldwise.solvers.logistic.likelihood import Likelihood, likelihood
+from foldwise.solvers.logistic.newton import Descent, Loan
 
 DOUBT = 1e-8
 """A class that is decided by less than this is left to the plain fit."""

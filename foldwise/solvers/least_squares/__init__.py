@@ -1,0 +1,1 @@
+"""Squared error: ridge, the lasso and leave-one-out, from normal equations that the folds share."""

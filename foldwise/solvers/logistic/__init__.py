@@ -1,0 +1,1 @@
+"""Logistic regression for a whole path of penalties, by quasi-Newton steps from a warm start."""
