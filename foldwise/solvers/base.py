@@ -56,7 +56,7 @@ class SolverContext:
 
 
 @dataclass(frozen=True)
-class HeldOut:
+class FoldPredictions:
     """Predictions of some of a group's candidates, by their places in it, for one split or a range of splits."""
 
     members: Sequence[int] | Ints
@@ -110,7 +110,7 @@ class Solver(ABC):
     @abstractmethod
     def solve(
         self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit
-    ) -> Iterator[HeldOut | Failure | Fallback]:
+    ) -> Iterator[FoldPredictions | Failure | Fallback]:
         """The group's predictions for a block of splits."""
 
     def worthwhile(self, group: list[Params], shape: JobShape) -> bool:

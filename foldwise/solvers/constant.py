@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Cost, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.base import Cost, FoldPredictions, OnFit, Solver, SolverContext
 from foldwise.solvers.shape import JobShape
 
 
@@ -20,7 +20,9 @@ class SharedConstant(Solver):
     def cost(self, group: list[Params], shape: JobShape) -> Cost:
         return Cost(3e-4 + 3e-8 * shape.rows, 5e-8 * shape.held * (1 + shape.classes), fits=0)
 
-    def solve(self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+    def solve(
+        self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit
+    ) -> Iterator[FoldPredictions]:
         on_fit(1)
         target, sizes = context.training_data.target, context.splits.sizes[block.start : block.stop]
         weights = np.ones(len(target.y)) if target.weights is None else target.weights
@@ -39,4 +41,4 @@ class SharedConstant(Solver):
                 weights.sum() - np.bincount(folds, weights[rows])
             )
             values = (centre + left)[None, folds]
-        yield HeldOut([0], block, values[None])
+        yield FoldPredictions([0], block, values[None])

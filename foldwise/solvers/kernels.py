@@ -17,7 +17,7 @@ from foldwise.arrays import Floats
 from foldwise.learners import Estimator, Training, learner_of
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import TRANSFORM_KEYS, Cost, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.base import TRANSFORM_KEYS, Cost, FoldPredictions, OnFit, Solver, SolverContext
 from foldwise.solvers.shape import JobShape
 
 MAX_MATRIX_BYTES = 2**30
@@ -45,13 +45,15 @@ class SharedKernel(Solver):
         fits = 0.5 + 0.3 * len(group)
         return Cost(0, shape.fold_seconds(group[0]) + fits * shape.fit_seconds(group[0]), len(group))
 
-    def solve(self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+    def solve(
+        self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit
+    ) -> Iterator[FoldPredictions]:
         for split in block:
             on_fit(len(group))
             yield from _solve_fold(context, group, split, on_fit)
 
 
-def _solve_fold(context: SolverContext, group: list[Params], split: int, on_fit: OnFit) -> Iterator[HeldOut]:
+def _solve_fold(context: SolverContext, group: list[Params], split: int, on_fit: OnFit) -> Iterator[FoldPredictions]:
     learner: Any = learner_of(group[0])
     training, z = context.fold(split).transformed(group[0])
     if _matrix_bytes(len(training.y), len(z)) > MAX_MATRIX_BYTES:
@@ -67,7 +69,7 @@ def _solve_fold(context: SolverContext, group: list[Params], split: int, on_fit:
         with warnings.catch_warnings(record=True, action="always") as raised, config_context(assume_finite=True):
             values = _predictions(learner.fitted(machine, training, params), across, context.prediction_format)
         converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in raised)
-        yield HeldOut([member], split, values[None], converged)
+        yield FoldPredictions([member], split, values[None], converged)
 
 
 def _predictions(machine: Estimator, across: Floats, prediction_format: PredictionFormat) -> Floats:

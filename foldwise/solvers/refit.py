@@ -10,7 +10,7 @@ from foldwise.arrays import Floats
 from foldwise.learners import Estimator, learner_of
 from foldwise.resampling.fold import Fold
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Cost, Failure, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.base import Cost, Failure, FoldPredictions, OnFit, Solver, SolverContext
 from foldwise.solvers.shape import JobShape
 
 
@@ -26,13 +26,13 @@ class Refit(Solver):
 
     def solve(
         self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit
-    ) -> Iterator[HeldOut | Failure]:
+    ) -> Iterator[FoldPredictions | Failure]:
         yield from refit_cells(context, group, block, np.ones((len(group), len(block)), bool), on_fit)
 
 
 def refit_cells(
     context: SolverContext, group: list[Params], block: range, wanted: np.typing.NDArray[np.bool_], on_fit: OnFit
-) -> Iterator[HeldOut | Failure]:
+) -> Iterator[FoldPredictions | Failure]:
     """Fit where `wanted` [candidates, splits] says, leaving off a candidate once it has failed."""
     alive = np.ones(len(group), bool)
     for place in np.flatnonzero(wanted.any(axis=0)):
@@ -48,7 +48,7 @@ def refit_cells(
                 alive[member] = False
                 yield Failure(member, block[place], reason_of(error).rstrip(".") + _lacking_class(fold))
             else:
-                yield HeldOut([member], block[place], values[None], converged)
+                yield FoldPredictions([member], block[place], values[None], converged)
 
 
 def _lacking_class(fold: Fold) -> str:

@@ -8,7 +8,7 @@ from foldwise.solvers.base import Solver
 from foldwise.solvers.constant import SharedConstant
 from foldwise.solvers.kernels import SharedKernel
 from foldwise.solvers.least_squares.lasso_path import LassoPath
-from foldwise.solvers.least_squares.leave_one_out import LeaveOneOut
+from foldwise.solvers.least_squares.leave_one_out import SharedLeaveOneOut
 from foldwise.solvers.least_squares.ridge_path import SharedLeastSquares
 from foldwise.solvers.logistic.path import LogisticPath
 from foldwise.solvers.neighbours import SharedNeighbours
@@ -23,7 +23,7 @@ SOLVERS: dict[str, Solver] = {
         Stages(),
         SharedNeighbours(),
         SharedKernel(),
-        LeaveOneOut(),
+        SharedLeaveOneOut(),
         SharedLeastSquares(),
         LassoPath(),
         LogisticPath(),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from foldwise.arrays import Floats
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import Failure, Fallback, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.base import Failure, Fallback, FoldPredictions, OnFit, Solver, SolverContext
 from foldwise.solvers.refit import refit_cells
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ def solve(
     held = np.zeros((len(group), context.prediction_format.width, starts[-1])) if into is None else into
     solved = Solved(held, np.zeros((len(group), len(block)), bool), np.ones(len(group), bool))
 
-    def keep(answer: HeldOut | Failure, done: NDArray[np.bool_]) -> None:
+    def keep(answer: FoldPredictions | Failure, done: NDArray[np.bool_]) -> None:
         if isinstance(answer, Failure):
             solved.failures[answer.member] = answer
             return
@@ -74,7 +74,7 @@ def solve(
 
 def _answers(
     solver: Solver, context: SolverContext, group: list[Params], block: range, on_fit: OnFit
-) -> Iterator[HeldOut | Failure | Fallback]:
+) -> Iterator[FoldPredictions | Failure | Fallback]:
     try:
         yield from solver.solve(context, group, block, on_fit)
     except (ArithmeticError, ValueError, MemoryError) as error:

@@ -17,7 +17,7 @@ from foldwise.arrays import Floats, Ints
 from foldwise.learners import Training, identity, learner_of
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.schemas.base import Params, Task
-from foldwise.solvers.base import Cost, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.base import Cost, FoldPredictions, OnFit, Solver, SolverContext
 from foldwise.solvers.shape import JobShape
 
 
@@ -150,7 +150,9 @@ class Stages(Solver):
         reading = 2e-5 + 2e-8 * shape.held * (1 + shape.classes)
         return Cost(0, shape.fold_seconds(largest) + shape.fit_seconds(largest) + len(group) * reading)
 
-    def solve(self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+    def solve(
+        self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit
+    ) -> Iterator[FoldPredictions]:
         sizes = [_size(params, context.training_data.target.task) for params in group]
         stops, places = np.unique(sizes, return_inverse=True)
         largest = group[int(np.argmax(sizes))]
@@ -170,4 +172,4 @@ class Stages(Solver):
                 continue
             for converged in (False, True):
                 if len(members := np.flatnonzero((places >= unconverged) == converged)):
-                    yield HeldOut(members, split, values[places[members]], converged)
+                    yield FoldPredictions(members, split, values[places[members]], converged)

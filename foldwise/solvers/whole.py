@@ -15,9 +15,9 @@ from foldwise.preprocessing.arrays import OneHot, scaler_of
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import SolverContext
-from foldwise.solvers.least_squares.gram import Moments
+from foldwise.solvers.least_squares.gram import SharedGram
 from foldwise.solvers.least_squares.lasso_path import l1_weights
-from foldwise.solvers.least_squares.ridge_path import Group, penalty_of
+from foldwise.solvers.least_squares.ridge_path import PenaltyGroup, penalty_of
 from foldwise.solvers.least_squares.ridge_weights import ridge_weights
 from foldwise.solvers.linear.design import Scaling
 
@@ -41,27 +41,29 @@ def from_moments(context: SolverContext, params: Params, metric: Metric) -> Whol
     training_data, learner, penalty = context.training_data, learner_of(params), penalty_of(params)
     if not isinstance(learner, SquaredError) or penalty is None or not penalty.free_intercept:
         return None
-    group, rows, numbers = Group(context, [params]), len(training_data), len(training_data.columns)
+    group, rows, numbers = PenaltyGroup(context, [params]), len(training_data), len(training_data.columns)
     design, transform = group.design, group.design.transform
     plain = (transform.scale, transform.degree, transform.terms) == ("standard", 1, numbers)
     if training_data.target.classes or not plain or rows * numbers < MIN_CELLS or rows <= 2 * design.width:
         return None
-    moments = Moments(context, design, range(0))
-    if not (whole := moments.whole()):
+    moments = SharedGram(context, design, range(0))
+    if not (whole := moments.full_data()):
         return None
-    system, scaling = whole
+    equations, scaling = whole
     if penalty.l1:
-        found, free = l1_weights(group, system)
+        found, free = l1_weights(group, equations)
         if free.any():
             return None
     else:
-        found = ridge_weights(design, system, group.sizes, group.penalties(system.total_weight)[1], group.counted)
+        found = ridge_weights(
+            design, equations, group.sizes, group.penalties(equations.total_weight)[1], group.penalty_mask
+        )
     # A design has the levels first, and z has them last.
     weights, means = (np.roll(values[: design.width], -design.first_term) for values in (found[0, 0], moments.means))
     means[:numbers] = (means[:numbers] - scaling.centre) / scaling.spread
-    if not np.isfinite(intercept := system.level[0] - weights @ means):
+    if not np.isfinite(intercept := equations.target_means[0] - weights @ means):
         return None
-    if metric.name != "mse" or (e_in := system.mean_square(found[0, 0])) is None:
+    if metric.name != "mse" or (e_in := equations.mean_square(found[0, 0])) is None:
         e_in = metric.error(
             training_data.target, (_scores(training_data, moments.fill, scaling, weights) + intercept)[None, None]
         )[0]

@@ -83,7 +83,7 @@ def test_telco_is_served_by_the_logistic_path():
 
 
 @pytest.mark.parametrize("regularizer", ["l2", "l1"])
-def test_logistic_folds_that_borrow_from_a_fit_to_all_rows_reach_their_own_minimum(regularizer):
+def test_logistic_folds_warm_started_from_a_fit_to_all_rows_reach_their_own_minimum(regularizer):
     random = np.random.default_rng(0)
     x = random.lognormal(sigma=0.5, size=(9_000, 12))
     training_data = problem_of(x, (x[:, 0] - x[:, 1] + random.normal(size=len(x)) > 0.5) * 1, classes=2)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import linalg
 
 from foldwise.arrays import Floats, Ints
-from foldwise.solvers.least_squares.normal_equations import RowSystem, System
+from foldwise.solvers.least_squares.normal_equations import NormalEquations, RowEquations
 from foldwise.solvers.linear.design import EPSILON
 
 MAX_CONDITION = 1e7
@@ -18,39 +18,39 @@ _ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
-class Spectrum:
+class Eigendecomposition:
     values: Floats  # [directions], rising
-    directions: Floats  # [entries, directions]
+    directions: Floats  # [columns, directions]
     along: Floats  # [directions, outputs]
 
     @classmethod
-    def of(cls, system: System, entries: Ints, least: float, wide: bool = False) -> "Spectrum":
+    def of(cls, equations: NormalEquations, columns: Ints, least: float, wide: bool = False) -> "Eigendecomposition":
         """If the `least` λ needs it, directions in which the rows are proven not to vary are dropped."""
-        z = system.rows.z[entries] if wide else None
-        values, vectors = eigen(system.gram(entries) if z is None else z.T @ z)
+        z = equations.rows.z[columns] if wide else None
+        values, vectors = _eigh(equations.gram(columns) if z is None else z.T @ z)
         if z is None:
-            found = cls(values, vectors, vectors.T @ system.cross[entries])
+            found = cls(values, vectors, vectors.T @ equations.cross[columns])
         else:
-            found = cls(values, z @ vectors, vectors.T @ system.rows.targets.T)
+            found = cls(values, z @ vectors, vectors.T @ equations.rows.targets.T)
         null = int(np.searchsorted(values, _ROUNDING * values[-1]))
         if found.condition(np.array(least)) <= MAX_CONDITION or not 0 < null < len(values):
             return found
         kept = cls(values[null:], found.directions[:, null:], found.along[null:])
         # The dropped directions are known only as well as they are apart from the others.
         apart = kept.condition(np.array(0.0)) <= MAX_CONDITION * 10
-        return kept if apart and _is_null(system.rows, entries, values, vectors, null, wide) else found
+        return kept if apart and _is_null(equations.rows, columns, values, vectors, null, wide) else found
 
     def condition(self, l2: Floats) -> Floats:
         return np.asarray((self.values[-1] + l2) / np.maximum(self.values[0] + l2, 0))
 
     def weights(self, l2: Floats) -> Floats:
-        """NaN for a λ that is too ill-conditioned. [λ, outputs, entries]"""
+        """NaN for a λ that is too ill-conditioned. [λ, outputs, columns]"""
         shrunk = self.along.T / (self.values + l2[:, None, None])
         shrunk[~(self.condition(l2) <= MAX_CONDITION)] = np.nan
         return (shrunk.reshape(-1, len(self.values)) @ self.directions.T).reshape(len(l2), len(self.along.T), -1)
 
 
-def eigen(matrix: Floats) -> tuple[Floats, Floats]:
+def _eigh(matrix: Floats) -> tuple[Floats, Floats]:
     """Of a symmetric matrix, which is overwritten."""
     values, vectors, failed = linalg.lapack.dsyevd(matrix.T, lower=True, overwrite_a=True)
     if failed:
@@ -58,17 +58,17 @@ def eigen(matrix: Floats) -> tuple[Floats, Floats]:
     return values, vectors
 
 
-def _is_null(rows: RowSystem, entries: Ints, values: Floats, vectors: Floats, null: int, wide: bool) -> bool:
+def _is_null(rows: RowEquations, columns: Ints, values: Floats, vectors: Floats, null: int, wide: bool) -> bool:
     """Whether the first `null` directions fall below the rank tolerance of the plain fit, measured on the rows.
 
     Squaring hides the difference between columns that are equal and columns that agree to eight digits.
     """
-    z = rows.z[entries].T if wide else rows.z[entries]
+    z = rows.z[columns].T if wide else rows.z[columns]
     suspects, others = vectors[:, :null], vectors[:, null:]
-    norms = np.sqrt(rows.squares + rows.removed)[entries]
+    norms = np.sqrt(rows.squares + rows.removed)[columns]
 
     def vanish(directions: Floats) -> bool:
-        if not wide:  # The plain fit measures rank on entries of equal length.
+        if not wide:  # The plain fit measures rank on columns of equal length.
             directions = np.linalg.qr(directions * norms[:, None])[0] / norms[:, None]
         left = directions.T @ z / norms if wide else directions.T @ z
         return bool(np.vecdot(left, left).max() <= (EPSILON * max(z.shape) / 2) ** 2)

@@ -10,17 +10,17 @@ import numpy as np
 
 from foldwise.arrays import Floats
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import TRANSFORM_KEYS, Cost, HeldOut, OnFit, Solver, SolverContext
-from foldwise.solvers.least_squares.gram import Systems
-from foldwise.solvers.least_squares.normal_equations import System, usable_entries
-from foldwise.solvers.least_squares.predictions import Answers
-from foldwise.solvers.least_squares.ridge_path import Group, equations_cost, penalty_of
+from foldwise.solvers.base import TRANSFORM_KEYS, Cost, FoldPredictions, OnFit, Solver, SolverContext
+from foldwise.solvers.least_squares.gram import SplitEquations
+from foldwise.solvers.least_squares.normal_equations import NormalEquations, usable_columns
+from foldwise.solvers.least_squares.predictions import SplitPredictor
+from foldwise.solvers.least_squares.ridge_path import PenaltyGroup, equations_cost, penalty_of
 from foldwise.solvers.linear.design import design_key
 from foldwise.solvers.linear.margins import AMBIGUITY
 from foldwise.solvers.shape import JobShape
 
 _MAX_TERMS = 4_000
-_DOUBT = 1e-6
+_TIE_TOLERANCE = 1e-6
 
 
 class LassoPath(Solver):
@@ -40,32 +40,34 @@ class LassoPath(Solver):
         equations = equations_cost(group, shape)
         return Cost(equations.setup, equations.per_split + sizes[0].outputs * (solves + factors))
 
-    def solve(self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+    def solve(
+        self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit
+    ) -> Iterator[FoldPredictions]:
         on_fit(1)
-        models = Group(context, group)
-        systems, answers = Systems(context, models.design, block), Answers(context, _DOUBT)
+        models = PenaltyGroup(context, group)
+        source, predictor = SplitEquations(context, models.design, block), SplitPredictor(context, _TIE_TOLERANCE)
         for split in block:
             on_fit(len(group))
-            system = systems.of(split)
-            weights, free = l1_weights(models, system)
+            equations = source.of(split)
+            weights, free = l1_weights(models, equations)
             if len(loose := (places := np.nonzero(free.any(axis=2)))[0]):
-                moved = np.abs(system.scores(free[places], np.zeros(len(loose)))).max(axis=1)
-                weights[loose[moved * np.sqrt(system.total_weight) > AMBIGUITY]] = np.nan
-            yield HeldOut(range(len(group)), split, answers.of(split, system, weights))
+                moved = np.abs(equations.scores(free[places], np.zeros(len(loose)))).max(axis=1)
+                weights[loose[moved * np.sqrt(equations.total_weight) > AMBIGUITY]] = np.nan
+            yield FoldPredictions(range(len(group)), split, predictor.of(split, equations, weights))
 
 
-def l1_weights(models: Group, system: System) -> tuple[Floats, Floats]:
-    """The weights, NaN if not found, and a direction in which they are not unique. [candidates, outputs, entries]"""
+def l1_weights(models: PenaltyGroup, equations: NormalEquations) -> tuple[Floats, Floats]:
+    """The weights, NaN if not found, and a direction in which they are not unique. [candidates, outputs, columns]"""
     from foldwise.solvers.linear.active_set import l1_path  # Importing the compiler takes half a second.
 
-    entries, sizes, usable = usable_entries(system, models.sizes)
-    l1, l2 = models.penalties(system.total_weight)
-    weights, free = np.zeros((2, len(sizes), system.cross.shape[1], len(system.squares)))
+    columns, sizes, usable = usable_columns(equations, models.sizes)
+    l1, l2 = models.penalties(equations.total_weight)
+    weights, free = np.zeros((2, len(sizes), equations.cross.shape[1], len(equations.squares)))
     order = np.lexsort((-l1, np.round(l2 / (l1 + l2), 9)))  # Each mix of the two, from the strongest down.
     for size in np.unique(sizes[usable & (sizes > 0)])[::-1]:
-        members, own = order[sizes[order] == size], entries[:size]
-        gram, ones = system.gram(own), np.ones(size)
-        for output, cross in enumerate(system.cross[own].T):
+        members, own = order[sizes[order] == size], columns[:size]
+        gram, ones = equations.gram(own), np.ones(size)
+        for output, cross in enumerate(equations.cross[own].T):
             path = l1_path(gram, cross, np.outer(l1[members] / 2, ones), np.outer(l2[members], ones), 0 * ones)
             weights[members[:, None], output, own], free[members[:, None], output, own] = path
     weights[~usable] = np.nan

@@ -7,7 +7,7 @@ from foldwise.arrays import Floats, Ints
 from foldwise.preprocessing.arrays import MAX_LEVELS
 
 
-class Medians:
+class LeaveOutMedians:
     """Of the lines of [numbers, rows], missing values aside. A line with no value left has the median NaN."""
 
     def __init__(self, numbers: Floats) -> None:
@@ -37,13 +37,13 @@ class Medians:
 
 
 def keeps_levels(counts: Ints, held: Ints) -> bool:
-    """Whether a crowded category is coded as before once `held` of each level's `counts` rows are left out."""
+    """Whether a high-cardinality category is coded as before once `held` of each level's `counts` rows are left out."""
     vanishes = ((held > 0) & (held == counts)).any()
     return not vanishes and np.array_equal(_commonest(counts), _commonest(counts - held))
 
 
 def fragile_levels(counts: Ints) -> NDArray[np.bool_]:
-    """For each level of a crowded category, whether leaving out one of its rows changes the coding."""
+    """For each level of a high-cardinality category, whether leaving out one of its rows changes the coding."""
     fragile = counts == 1
     for level in _commonest(counts):
         fragile[level] |= not keeps_levels(counts, (np.arange(len(counts)) == level) * 1)
@@ -51,5 +51,5 @@ def fragile_levels(counts: Ints) -> NDArray[np.bool_]:
 
 
 def _commonest(counts: Ints) -> Ints:
-    """The levels that have an entry of their own."""
+    """The levels that have a column of their own."""
     return np.sort(np.argsort(counts, kind="stable")[1 - MAX_LEVELS :])

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.arrays import Floats, Ints
-from foldwise.solvers.least_squares.eigen import Spectrum
+from foldwise.solvers.least_squares.eigen import Eigendecomposition
 
 _MAX_TERMS = 200
 _MAX_RATE = 0.95
@@ -22,10 +22,10 @@ _CACHED_CELLS = 2**15
 
 @dataclass(frozen=True)
 class Rescaling:
-    """For some rows. The numbers are the spectrum's last entries."""
+    """For some rows. The numbers are the last columns."""
 
-    spectrum: Spectrum
-    turned: Floats  # [directions, rows]: z along the spectrum's directions
+    eigen: Eigendecomposition
+    rotated: Floats  # [directions, rows]: z along the eigenvectors
     changes: Floats  # [numbers, rows]: d
 
     def gains(self, l2: Floats, weights: Floats, allowed: Floats) -> tuple[Floats, Floats]:
@@ -33,7 +33,7 @@ class Rescaling:
 
         `allowed` [λ, rows] is how long a part of λ·t may be left out.
         """
-        (numbers, count), values = self.changes.shape, self.spectrum.values
+        (numbers, count), values = self.changes.shape, self.eigen.values
         fit, leverage = np.zeros((*weights.shape[:2], count)), np.zeros((len(l2), count))
         largest = np.maximum(self.changes.max(axis=0), -self.changes.min(axis=0))
         row_step = min(count, max(64, _CACHED_CELLS // numbers))
@@ -46,7 +46,7 @@ class Rescaling:
             # The remainder after a term is at most rate / (1 − rate) times that term.
             enough = np.where(rate > _MAX_RATE, np.inf, room * (1 - rate) / np.maximum(rate, 1e-100)) ** 2
             for rows in (slice(start, start + row_step) for start in range(0, count, row_step)):
-                v, changes = to_v @ self.turned[:, rows], self.changes[:, rows]
+                v, changes = to_v @ self.rotated[:, rows], self.changes[:, rows]
                 t = _series(v * changes, changes, shrink, enough[:, rows])
                 fit[some, :, rows] = strength[:, None] * (weights[some] @ t)
                 leverage[some, rows] = strength * _dots(t, v)
@@ -56,12 +56,12 @@ class Rescaling:
     @property
     def _least(self) -> float:
         """The least eigenvalue, counting any dropped directions."""
-        values = self.spectrum.values
-        return max(float(values[0]), 0) if len(values) == len(self.spectrum.directions) else 0
+        values = self.eigen.values
+        return max(float(values[0]), 0) if len(values) == len(self.eigen.directions) else 0
 
     def _matrices(self, strength: Floats) -> tuple[Floats, Floats, Floats]:
-        """For each λ: the map from `turned` to v, S, and a bound on the norm of S."""
-        values, directions = self.spectrum.values, self.spectrum.directions[-len(self.changes) :]
+        """For each λ: the map from `rotated` to v, S, and a bound on the norm of S."""
+        values, directions = self.eigen.values, self.eigen.directions[-len(self.changes) :]
         to_v = directions / (values + strength)[:, None]
         shrink = np.eye(len(directions)) - to_v @ (directions * values).T  # So it has any dropped directions in it.
         norm = np.fmin(np.abs(shrink).sum(axis=1).max(axis=1)[:, None], strength / (self._least + strength))

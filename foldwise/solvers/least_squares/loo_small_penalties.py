@@ -1,7 +1,7 @@
 """Leave-one-out with rescaling, for all the penalties that are not far above the least eigenvalue at once.
 
-With E = I − D of `loo_rescaling.py` and P the inverse of zzᵀ, a row needs (zzᵀ + λE)⁻¹z = (I + λPE)⁻¹Pz. The eigenvalues
-of PE lie in [0, m], where 1 / (1 + λμ) is a Chebyshev series in 2μ/m − 1:
+With E = I − D of `loo_rescaling.py` and P the inverse of zzᵀ, a row needs (zzᵀ + λE)⁻¹z = (I + λPE)⁻¹Pz. The
+eigenvalues of PE lie in [0, m], where 1 / (1 + λμ) is a Chebyshev series in 2μ/m − 1:
 
     (T₀ + 2·Σ(−r)ᵏTₖ) / s,      s = √(1 + λm),      r = (s − 1) / (s + 1)
 
@@ -14,7 +14,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from foldwise.arrays import Floats, Ints
-from foldwise.solvers.least_squares.eigen import Spectrum
+from foldwise.solvers.least_squares.eigen import Eigendecomposition
 from foldwise.solvers.linear.design import EPSILON
 
 _MAX_CONDITION = 1e5
@@ -27,20 +27,20 @@ _CACHED_CELLS = 2**14
 
 
 @dataclass(frozen=True)
-class MildPenalties:
+class SmallPenalties:
     members: Ints
     """Their places among all the penalties."""
     coefficients: Floats  # [members, terms]
-    inverse: Floats  # [entries, entries]: P
+    inverse: Floats  # [columns, columns]: P
     reach: float
     """m"""
-    cross: Floats  # [outputs, entries]
+    cross: Floats  # [outputs, columns]
     error: Floats  # [members, 1], relative
 
     @classmethod
-    def among(cls, l2: Floats, spectrum: Spectrum, numbers: int, rows: int) -> "MildPenalties | None":
-        """As many of the least as it pays to serve this way. The numbers are the spectrum's last entries."""
-        values, directions = spectrum.values, spectrum.directions
+    def among(cls, l2: Floats, eigen: Eigendecomposition, numbers: int, rows: int) -> "SmallPenalties | None":
+        """As many of the least as it pays to serve this way. The numbers are the last columns."""
+        values, directions = eigen.values, eigen.directions
         # A direction that was dropped has no inverse, which is harmless only if it lies among the levels.
         spanned = np.vecdot(directions[-numbers:], directions[-numbers:]).min() > 1 - 1e-13
         if not (spanned and 0 < values[-1] <= _MAX_CONDITION * values[0]):
@@ -56,12 +56,12 @@ class MildPenalties:
             return None
         coefficients = 2 * (-ratios[: last + 1, None]) ** np.arange(terms[last]) / roots[: last + 1, None]
         coefficients[:, 0] /= 2
-        inverse, cross = directions / values @ directions.T, (directions @ spectrum.along).T
+        inverse, cross = directions / values @ directions.T, (directions @ eigen.along).T
         error = EPSILON * values[-1] / values[0] + negligible[: last + 1, None]
         return cls(rising[: last + 1], coefficients, inverse, reach, cross, error)
 
     def fits(self, z: Floats, changes: Floats) -> tuple[Floats, Floats, Floats]:
-        """From z [entries, rows] and d [numbers, rows]: ŷ [members, outputs, rows], zᵀA⁻¹z and its error."""
+        """From z [columns, rows] and d [numbers, rows]: ŷ [members, outputs, rows], zᵀA⁻¹z and its error."""
         sums = np.empty((self.coefficients.shape[1], len(self.cross) + 1, z.shape[1]))
         step = max(128, _CACHED_CELLS // len(z))
         for rows in (slice(start, start + step) for start in range(0, z.shape[1], step)):

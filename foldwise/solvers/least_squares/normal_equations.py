@@ -12,31 +12,31 @@ from foldwise.solvers.linear.design import MAX_OFFSET, Design, centre
 _LEAST_RESIDUAL = 1e-4
 
 
-class System(ABC):
+class NormalEquations(ABC):
     """Under a free intercept z and the targets are centred on the training rows' weighted means."""
 
     count: int
     """Training rows."""
     total_weight: float
-    level: Floats  # [outputs]: what centring took from the targets
-    cross: Floats  # [entries, outputs]: Σ weight·z·y
-    squares: Floats  # [entries]: Σ weight·z²; exactly 0 for an entry that the training rows say nothing about
+    target_means: Floats  # [outputs]: what centring took from the targets
+    cross: Floats  # [columns, outputs]: Σ weight·z·y
+    squares: Floats  # [columns]: Σ weight·z²; exactly 0 for a column that the training rows say nothing about
 
     @abstractmethod
-    def gram(self, entries: Ints) -> Floats:
-        """Σ weight·z·zᵀ over the given entries, as a new array."""
+    def gram(self, columns: Ints) -> Floats:
+        """Σ weight·z·zᵀ over the given columns, as a new array."""
 
     @abstractmethod
     def scores(self, weights: Floats, levels: Floats) -> Floats:
-        """w·z + level of the validation rows: [models, entries] to [models, rows]."""
+        """w·z + level of the validation rows: [models, columns] to [models, rows]."""
 
     @property
     @abstractmethod
-    def rows(self) -> "RowSystem":
+    def rows(self) -> "RowEquations":
         """The same problem from its rows, for what normal equations are too coarse to decide."""
 
 
-class RowSystem(System):
+class RowEquations(NormalEquations):
     """Made from the split's own rows."""
 
     def __init__(
@@ -47,51 +47,51 @@ class RowSystem(System):
         z, self.held = design.sides(train, held, fill)
         targets = design.targets[:, train]
         self.count, self.total_weight = len(train), float(len(train) if weights is None else weights.sum())
-        self.centre, self.level = np.zeros(len(z)), np.zeros(len(targets))
+        self.centre, self.target_means = np.zeros(len(z)), np.zeros(len(targets))
         if not design.constant:
-            self.centre, self.level = centre(z, weights), centre(targets, weights)
+            self.centre, self.target_means = centre(z, weights), centre(targets, weights)
             self.held -= self.centre[:, None]
         if weights is not None:
             roots = np.sqrt(weights)
             z *= roots
             targets *= roots
-        self.z, self.targets = z, targets  # [entries, rows] and [outputs, rows], times the roots of the weights
+        self.z, self.targets = z, targets  # [columns, rows] and [outputs, rows], times the roots of the weights
         self.cross, self.squares = z @ targets.T, np.vecdot(z, z)
         self.removed = self.total_weight * self.centre**2
         """What centring took from `squares`."""
-        # No model is solved that has an entry which overflowed, or of which centring left only rounding.
+        # No model is solved that has a column which overflowed, or of which centring left only rounding.
         sound = np.isfinite(self.squares) & ((self.squares == 0) | (self.squares * MAX_OFFSET**2 >= self.removed))
         self.cross[~sound], self.held[~sound] = np.nan, 0
         self._gram = np.empty((0, 0))
 
-    def gram(self, entries: Ints) -> Floats:
-        if len(entries) and entries[-1] >= len(self._gram):
-            leading = self.z[: entries[-1] + 1]
+    def gram(self, columns: Ints) -> Floats:
+        if len(columns) and columns[-1] >= len(self._gram):
+            leading = self.z[: columns[-1] + 1]
             self._gram = leading @ leading.T
-        return part_of(self._gram, entries)
+        return part_of(self._gram, columns)
 
     def scores(self, weights: Floats, levels: Floats) -> Floats:
         return np.asarray(weights @ self.held + levels[:, None])
 
     @property
-    def rows(self) -> "RowSystem":
+    def rows(self) -> "RowEquations":
         return self
 
 
-class MomentSystem(System):
+class GramEquations(NormalEquations):
     """Made from sums over the table's raw columns, which `change` maps to the split's terms."""
 
     def __init__(self, design: Design, split: tuple[Ints, Floats], sums: Floats, change: Floats) -> None:
-        """`split` is the held rows and their raw columns, and `sums` the training rows' moments of those."""
+        """`split` is the held rows and their raw columns, and `sums` the training rows' Gram matrix of those."""
         (self._held, self._raw), self._design, self._change = split, design, change
-        first, columns = design.first_term, design.first_term + change.shape[1]
+        first, end = design.first_term, design.first_term + change.shape[1]
         self.count, self.total_weight = len(design.training_data) - len(self._held), float(sums[-1, -1])
         self._means = sums[-1, :-1] / self.total_weight
         centred = sums[:-1, :-1] - np.outer(sums[-1, :-1], self._means)
-        left = np.vstack([centred[:first], self._changed(centred[first:columns])])
-        self._gram = np.vstack([left.T[:first], self._changed(left.T[first:columns])])
-        self.cross, self.squares, self.level = left[:, columns:], self._gram.diagonal(), self._means[columns:].copy()
-        self._target_squares = centred[columns, columns]
+        left = np.vstack([centred[:first], self._changed(centred[first:end])])
+        self._gram = np.vstack([left.T[:first], self._changed(left.T[first:end])])
+        self.cross, self.squares, self.target_means = left[:, end:], self._gram.diagonal(), self._means[end:].copy()
+        self._target_squares = centred[end, end]
 
     def _changed(self, raw: Floats) -> Floats:
         """The change applied to each column. For the numbers themselves it is a diagonal, and then the flags' part."""
@@ -101,12 +101,12 @@ class MomentSystem(System):
         scaled: Floats = self._change.diagonal()[:, None] * raw[:terms]
         return scaled + self._change[:, terms:] @ raw[terms:] if len(raw) > terms else scaled
 
-    def forget(self, entries: Ints) -> None:
-        """Make exactly 0 what subtraction left of entries that are 0 in every training row."""
-        self._gram[entries] = self._gram[:, entries] = self.cross[entries] = 0
+    def forget(self, columns: Ints) -> None:
+        """Make exactly 0 what subtraction left of columns that are 0 in every training row."""
+        self._gram[columns] = self._gram[:, columns] = self.cross[columns] = 0
 
-    def gram(self, entries: Ints) -> Floats:
-        return part_of(self._gram, entries)
+    def gram(self, columns: Ints) -> Floats:
+        return part_of(self._gram, columns)
 
     def scores(self, weights: Floats, levels: Floats) -> Floats:
         first = self._design.first_term
@@ -125,19 +125,19 @@ class MomentSystem(System):
         return float(residual / self.total_weight) if residual > _LEAST_RESIDUAL * terms else None
 
     @cached_property
-    def rows(self) -> RowSystem:
-        return RowSystem(self._design, np.delete(np.arange(len(self._design.training_data)), self._held), self._held)
+    def rows(self) -> RowEquations:
+        return RowEquations(self._design, np.delete(np.arange(len(self._design.training_data)), self._held), self._held)
 
 
-def usable_entries(system: System, sizes: Ints) -> tuple[Ints, Ints, NDArray[np.bool_]]:
-    """The entries that training says something about, how many each prefix has, and whether it can be solved."""
-    entries = np.flatnonzero(system.squares)
-    sizes = np.searchsorted(entries, sizes)
-    return entries, sizes, sizes <= np.logical_and.accumulate(np.isfinite(system.cross[entries]).all(axis=1)).sum()
+def usable_columns(equations: NormalEquations, sizes: Ints) -> tuple[Ints, Ints, NDArray[np.bool_]]:
+    """The columns that training says something about, how many each prefix has, and whether it can be solved."""
+    columns = np.flatnonzero(equations.squares)
+    sizes = np.searchsorted(columns, sizes)
+    return columns, sizes, sizes <= np.logical_and.accumulate(np.isfinite(equations.cross[columns]).all(axis=1)).sum()
 
 
-def part_of(matrix: Floats, entries: Ints) -> Floats:
+def part_of(matrix: Floats, columns: Ints) -> Floats:
     """A copy of the given rows and columns, which are in rising order."""
-    if not len(entries) or entries[-1] == len(entries) - 1:
-        return matrix[: len(entries), : len(entries)].copy()
-    return matrix.take(entries, axis=0).take(entries, axis=1)
+    if not len(columns) or columns[-1] == len(columns) - 1:
+        return matrix[: len(columns), : len(columns)].copy()
+    return matrix.take(columns, axis=0).take(columns, axis=1)

@@ -4,21 +4,21 @@ import numpy as np
 
 from foldwise.arrays import Floats, Ints
 from foldwise.solvers.base import SolverContext
-from foldwise.solvers.least_squares.normal_equations import System
-from foldwise.solvers.linear.margins import held_out
+from foldwise.solvers.least_squares.normal_equations import NormalEquations
+from foldwise.solvers.linear.margins import decided
 
 
-class Answers:
+class SplitPredictor:
     """For the solvers that fit ±1 targets to every class of the dataset."""
 
-    def __init__(self, context: SolverContext, doubt: float) -> None:
-        self.context, self.doubt, target = context, doubt, context.training_data.target
+    def __init__(self, context: SolverContext, tolerance: float) -> None:
+        self.context, self.tolerance, target = context, tolerance, context.training_data.target
         self.counts = np.bincount(target.y, minlength=target.classes) if target.classes else np.empty(0, np.intp)
 
-    def of(self, split: int, system: System, weights: Floats) -> Floats:
-        """From [models, outputs, entries] to [models, layout.width, rows]."""
-        lines, levels = weights.reshape(-1, weights.shape[2]), np.tile(system.level, len(weights))
-        scores = system.scores(lines, levels).reshape(*weights.shape[:2], -1)
+    def of(self, split: int, equations: NormalEquations, weights: Floats) -> Floats:
+        """From [models, outputs, columns] to [models, layout.width, rows]."""
+        lines, levels = weights.reshape(-1, weights.shape[2]), np.tile(equations.target_means, len(weights))
+        scores = equations.scores(lines, levels).reshape(*weights.shape[:2], -1)
         return self.of_scores(scores, self._present(split)) if len(self.counts) else scores
 
     def of_scores(self, scores: Floats, present: Ints) -> Floats:
@@ -28,7 +28,7 @@ class Answers:
             return np.full((len(scores), prediction_format.width, scores.shape[2]), np.nan)
         if prediction_format.classes > 2:
             scores = scores[:, present if len(present) > 2 else present[-1:]]
-        return held_out(prediction_format, scores, present, self.doubt)
+        return decided(prediction_format, scores, present, self.tolerance)
 
     def _present(self, split: int) -> Ints:
         splits, y = self.context.splits, self.context.training_data.target.y

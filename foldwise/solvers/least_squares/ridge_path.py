@@ -10,15 +10,14 @@ from foldwise.learners import learner_of
 from foldwise.learners.penalty import Penalty
 from foldwise.learners.squared import SquaredError
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import TRANSFORM_KEYS, Cost, HeldOut, OnFit, Solver, SolverContext
-from foldwise.solvers.least_squares.gram import Systems, shares_moments
-from foldwise.solvers.least_squares.predictions import Answers
+from foldwise.solvers.base import TRANSFORM_KEYS, Cost, FoldPredictions, OnFit, Solver, SolverContext
+from foldwise.solvers.least_squares.gram import SplitEquations, shares_gram
+from foldwise.solvers.least_squares.predictions import SplitPredictor
 from foldwise.solvers.least_squares.ridge_weights import eigen_seconds, factor_seconds, ridge_weights
 from foldwise.solvers.linear.design import Design, design_key
+from foldwise.solvers.linear.margins import TIE_TOLERANCE
 from foldwise.solvers.shape import JobShape
 
-DOUBT = 1e-8
-"""A class that is decided by less than this is left to the plain fit."""
 _LONGEST_SETUP = 0.15
 
 
@@ -28,13 +27,13 @@ def penalty_of(params: Params, total_weight: float = 1.0) -> Penalty | None:
     return learner.penalty(params, total_weight) if isinstance(learner, SquaredError) else None
 
 
-class Group:
+class PenaltyGroup:
     """Candidates of squared error, as arrays. Each penalty is a fixed part and a part for each unit of weight."""
 
     def __init__(self, context: SolverContext, group: list[Params]) -> None:
         fixed, unit = ([penalty for params in group if (penalty := penalty_of(params, at))] for at in (0.0, 1.0))
         self.design, self.sizes = Design.of(context.training_data, group, not fixed[0].free_intercept)
-        self.counted = self.design.odd if fixed[0].odd_only else np.ones(self.design.width)
+        self.penalty_mask = self.design.odd if fixed[0].odd_only else np.ones(self.design.width)
         self.fixed = np.array([(penalty.l1, penalty.l2) for penalty in fixed]).T
         self.per_weight = np.array([(penalty.l1, penalty.l2) for penalty in unit]).T - self.fixed
 
@@ -49,8 +48,8 @@ def equations_cost(group: list[Params], shape: JobShape) -> Cost:
     row = width * (1.5e-8 + 5e-11 * min(width, shape.train))
     scoring = shape.held * len(group) * (1 + shape.classes) * (1e-8 + 1e-10 * width)
     refilled = shape.incomplete and any(shape.transform(params).degree > 1 for params in group)
-    if shares_moments(shape.rows, width, shape.complement) and not refilled:
-        # A process keeps the table's moments between units, so a long pass is spread over the splits.
+    if shares_gram(shape.rows, width, shape.complement) and not refilled:
+        # A process keeps the table's Gram matrix between units, so a long pass is spread over the splits.
         setup = min(one_pass := 1e-3 + shape.rows * row, _LONGEST_SETUP)
         own = 5e-4 + 2e-10 * width**3 + shape.held * row / 2 + scoring
         return Cost(setup, own + (one_pass - setup) / shape.splits)
@@ -72,20 +71,24 @@ class SharedLeastSquares(Solver):
         equations = equations_cost(group, shape)
         return Cost(equations.setup + 2e-5 * len(group), equations.per_split + solving)
 
-    def solve(self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+    def solve(
+        self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit
+    ) -> Iterator[FoldPredictions]:
         everyone = np.arange(len(group))
-        yield from solve_splits(context, Group(context, group), block, ((split, everyone) for split in block), on_fit)
+        yield from solve_splits(
+            context, PenaltyGroup(context, group), block, ((split, everyone) for split in block), on_fit
+        )
 
 
 def solve_splits(
-    context: SolverContext, group: Group, block: range, wanted: Iterable[tuple[int, Ints]], on_fit: OnFit
-) -> Iterator[HeldOut]:
+    context: SolverContext, group: PenaltyGroup, block: range, wanted: Iterable[tuple[int, Ints]], on_fit: OnFit
+) -> Iterator[FoldPredictions]:
     """The given members on each given split."""
     on_fit(1)
-    systems, answers = Systems(context, group.design, block), Answers(context, DOUBT)
+    source, predictor = SplitEquations(context, group.design, block), SplitPredictor(context, TIE_TOLERANCE)
     for split, members in wanted:
         on_fit(len(members))
-        system = systems.of(split)
-        l2 = group.penalties(system.total_weight)[1, members]
-        weights = ridge_weights(group.design, system, group.sizes[members], l2, group.counted)
-        yield HeldOut(members, split, answers.of(split, system, weights))
+        equations = source.of(split)
+        l2 = group.penalties(equations.total_weight)[1, members]
+        weights = ridge_weights(group.design, equations, group.sizes[members], l2, group.penalty_mask)
+        yield FoldPredictions(members, split, predictor.of(split, equations, weights))

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from foldwise.arrays import Floats, Ints
-from foldwise.solvers.least_squares.eigen import Spectrum
-from foldwise.solvers.least_squares.normal_equations import System, usable_entries
+from foldwise.solvers.least_squares.eigen import Eigendecomposition
+from foldwise.solvers.least_squares.normal_equations import NormalEquations, usable_columns
 from foldwise.solvers.linear.design import Design
 
 # Limits on the trace of the inverse of the normal equations, scaled to a unit diagonal.
@@ -22,18 +22,18 @@ MAX_QR_TRACE = 1e13
 
 
 @dataclass(frozen=True)
-class Models:
-    """Some candidates, on the entries that their training rows say something about."""
+class RidgeModels:
+    """Some candidates, on the columns that their training rows say something about."""
 
-    system: System
-    entries: Ints
-    counted: Floats  # [entries]: 1 where λ applies
-    sizes: Ints  # [models]: how many of the entries each uses
+    equations: NormalEquations
+    columns: Ints
+    penalty_mask: Floats  # [columns]: 1 where λ applies
+    sizes: Ints  # [models]: how many of the columns each uses
     l2: Floats  # [models]
 
 
 Found = Iterator[tuple[Ints, Floats]]
-"""Some of the wanted models, and their weights [models, outputs, leading entries]; NaN where declined."""
+"""Some of the wanted models, and their weights [models, outputs, leading columns]; NaN where declined."""
 
 
 def eigen_seconds(size: float) -> float:
@@ -44,46 +44,42 @@ def factor_seconds(size: float) -> float:
     return 6e-5 + 1e-8 * size**2 + 4e-11 * size**3
 
 
-def ridge_weights(design: Design, system: System, sizes: Ints, l2: Floats, counted: Floats) -> Floats:
-    """NaN for a model that cannot be solved to nine digits. [models, outputs, entries]"""
-    entries, sizes, usable = usable_entries(system, sizes)
-    models = Models(system, entries, counted[entries], sizes, l2)
-    found = np.zeros((len(l2), system.cross.shape[1], len(entries)))
+def ridge_weights(design: Design, equations: NormalEquations, sizes: Ints, l2: Floats, penalty_mask: Floats) -> Floats:
+    """NaN for a model that cannot be solved to nine digits. [models, outputs, columns]"""
+    columns, sizes, usable = usable_columns(equations, sizes)
+    models = RidgeModels(equations, columns, penalty_mask[columns], sizes, l2)
+    found = np.zeros((len(l2), equations.cross.shape[1], len(columns)))
     waiting = usable & (sizes > 0)
     distinct = set(models.sizes.tolist())
-    ways: list[Callable[[Models, Ints], Found]] = [_by_spectrum, _by_cholesky, _by_qr]
+    ways: list[Callable[[RidgeModels, Ints], Found]] = [_by_eigen, _by_cholesky, _by_qr]
     if sum(map(eigen_seconds, distinct)) > len(set(l2.tolist())) * factor_seconds(max(distinct)):
-        # Levels sum to the constant, and only the spectrum serves a z that is short of full rank.
-        ways = (
-            [_by_cholesky, _by_spectrum, _by_qr]
-            if design.training_data.levels
-            else [_by_cholesky, _by_qr, _by_spectrum]
-        )
+        # Levels sum to the constant, and only an eigendecomposition serves a z that is short of full rank.
+        ways = [_by_cholesky, _by_eigen, _by_qr] if design.training_data.levels else [_by_cholesky, _by_qr, _by_eigen]
     for way in ways:
         for members, weights in way(models, np.flatnonzero(waiting)) if waiting.any() else ():
             found[members, :, : weights.shape[2]] = weights
             waiting[members] = np.isnan(weights[:, 0, 0])
             found[members[waiting[members]]] = 0
-    weights = np.zeros((*found.shape[:2], len(system.squares)))
-    weights[:, :, entries] = found
+    weights = np.zeros((*found.shape[:2], len(equations.squares)))
+    weights[:, :, columns] = found
     weights[waiting | ~usable] = np.nan
     return weights
 
 
-def _by_spectrum(models: Models, wanted: Ints) -> Found:
-    uniform = np.logical_and.accumulate(models.counted > 0).sum()
+def _by_eigen(models: RidgeModels, wanted: Ints) -> Found:
+    uniform = np.logical_and.accumulate(models.penalty_mask > 0).sum()
     wanted = wanted[(models.sizes[wanted] <= uniform) | (models.l2[wanted] == 0)]
     for size in sorted(set(models.sizes[wanted].tolist()), reverse=True):
         members = wanted[models.sizes[wanted] == size]
-        l2, wide = models.l2[members], size > models.system.count
-        yield members, Spectrum.of(models.system, models.entries[:size], l2.min(), wide).weights(l2)
+        l2, wide = models.l2[members], size > models.equations.count
+        yield members, Eigendecomposition.of(models.equations, models.columns[:size], l2.min(), wide).weights(l2)
 
 
-def _by_cholesky(models: Models, wanted: Ints) -> Found:
+def _by_cholesky(models: RidgeModels, wanted: Ints) -> Found:
     if not len(wanted := _narrow(models, wanted)):
         return
-    entries = models.entries[: models.sizes[wanted].max()]
-    gram, cross = models.system.gram(entries), models.system.cross[entries]
+    columns = models.columns[: models.sizes[wanted].max()]
+    gram, cross = models.equations.gram(columns), models.equations.cross[columns]
     for members, penalty in _by_penalty(models, wanted):
         size = len(penalty)
         matrix = gram[:size, :size] + np.diag(penalty)
@@ -96,33 +92,33 @@ def _by_cholesky(models: Models, wanted: Ints) -> Found:
             yield _prefixes(models, members, inverse, along, matrix.diagonal(), _MAX_CHOLESKY_TRACE)
 
 
-def _by_qr(models: Models, wanted: Ints) -> Found:
+def _by_qr(models: RidgeModels, wanted: Ints) -> Found:
     if not len(wanted := _narrow(models, wanted)):
         return
-    rows, entries = models.system.rows, models.entries[: models.sizes[wanted].max()]
-    reduced = _triangle(np.vstack([rows.z[entries], rows.targets]).T)
+    rows, columns = models.equations.rows, models.columns[: models.sizes[wanted].max()]
+    reduced = _triangle(np.vstack([rows.z[columns], rows.targets]).T)
     for members, penalty in _by_penalty(models, wanted):
         size = len(penalty)
-        both = np.hstack([reduced[:size, :size], reduced[:size, len(entries) :]])
+        both = np.hstack([reduced[:size, :size], reduced[:size, len(columns) :]])
         if penalty.any():
             both = _triangle(np.vstack([both, np.eye(size, both.shape[1]) * np.sqrt(penalty)[:, None]]))
         solid = int(np.logical_and.accumulate(both.diagonal()[:size] != 0).sum())
         if solid:
             inverse = lapack.dtrtri(both[:solid, :solid])[0]
-            squares = (rows.squares + rows.removed)[entries[:size]] + penalty
+            squares = (rows.squares + rows.removed)[columns[:size]] + penalty
             yield _prefixes(models, members, inverse, both[:solid, size:], squares, MAX_QR_TRACE)
 
 
-def _narrow(models: Models, wanted: Ints) -> Ints:
-    """Those for which a factor with a line for each entry is affordable."""
-    return wanted[models.sizes[wanted] <= max(2 * models.system.count, 200)]
+def _narrow(models: RidgeModels, wanted: Ints) -> Ints:
+    """Those for which a factor with a line for each column is affordable."""
+    return wanted[models.sizes[wanted] <= max(2 * models.equations.count, 200)]
 
 
-def _by_penalty(models: Models, wanted: Ints) -> Iterator[tuple[Ints, Floats]]:
-    """The models of each λ, and the penalty on each entry of the widest of them."""
+def _by_penalty(models: RidgeModels, wanted: Ints) -> Iterator[tuple[Ints, Floats]]:
+    """The models of each λ, and the penalty on each column of the widest of them."""
     for l2 in sorted(set(models.l2[wanted].tolist())):
         members = wanted[models.l2[wanted] == l2]
-        yield members, l2 * models.counted[: models.sizes[members].max()]
+        yield members, l2 * models.penalty_mask[: models.sizes[members].max()]
 
 
 def _triangle(matrix: Floats) -> Floats:
@@ -135,9 +131,9 @@ def _triangle(matrix: Floats) -> Floats:
 
 
 def _prefixes(
-    models: Models, members: Ints, inverse: Floats, along: Floats, squares: Floats, limit: float
+    models: RidgeModels, members: Ints, inverse: Floats, along: Floats, squares: Floats, limit: float
 ) -> tuple[Ints, Floats]:
-    """A prefix's weights are the leading columns of R⁻¹ times the leading entries of `along`, which is R⁻ᵀzy."""
+    """A prefix's weights are the leading columns of R⁻¹ times the leading columns of `along`, which is R⁻ᵀzy."""
     sound = int((np.cumsum(squares[: len(inverse)] @ inverse**2) <= limit).sum())
     members = members[models.sizes[members] <= sound]
     width = sound or 1

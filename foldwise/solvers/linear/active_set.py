@@ -12,7 +12,7 @@ from foldwise.arrays import Floats, Ints
 
 _TOLERANCE = 1e-12
 _LEAST_PIVOT = 1e-13
-"""A column in the span of the others gets this pivot, so the step runs along their dependence until one leaves."""
+"""A other in the span of the others gets this pivot, so the step runs along their dependence until one leaves."""
 _SOUND_PIVOT = 1e-9
 _DEPENDENT_PIVOT = 1e-6
 _FAST = {"reassoc", "contract"}
@@ -40,31 +40,31 @@ def _path(hessian: Floats, linear: Floats, l1: Floats, l2: Floats, w: Floats) ->
     factor, active, signs = np.empty((size, size)), np.empty(size, np.intp), np.zeros(size)
     slope, work = np.empty(size), np.empty(size)
     count, largest = -1, 0.0
-    for entry in range(size):
-        largest = max(largest, abs(linear[entry]))
+    for column in range(size):
+        largest = max(largest, abs(linear[column]))
     for at in range(len(l1)):
         stale = count < 0
-        for entry in range(size):
-            stale = stale or l2[at, entry] != l2[at - 1, entry]
+        for column in range(size):
+            stale = stale or l2[at, column] != l2[at - 1, column]
         if stale:
             count = 0
-            for entry in range(size):
-                signs[entry] = np.sign(w[entry])
-                if w[entry] != 0:
-                    _append(hessian, l2[at], factor, active, count, entry)
+            for column in range(size):
+                signs[column] = np.sign(w[column])
+                if w[column] != 0:
+                    _append(hessian, l2[at], factor, active, count, column)
                     count += 1
         tolerance = _TOLERANCE * largest
         count = _minimise(hessian, linear, l1[at], l2[at], w, signs, factor, active, count, slope, work, tolerance)
         sound = count >= 0
         for place in range(count):
             sound = sound and factor[place, place] ** 2 > _SOUND_PIVOT
-        for entry in range(size):
-            found[at, entry] = w[entry] if sound else np.nan
-            tied = signs[entry] == 0 and abs(slope[entry]) >= l1[at, entry] * (1 - 1e-6) - 100 * tolerance
-            if sound and tied and _append(hessian, l2[at], factor, active, count, entry) < _DEPENDENT_PIVOT:
-                share = 1 + np.sin(entry + 1.0) / 2  # Unequal, so that two directions do not cancel.
+        for column in range(size):
+            found[at, column] = w[column] if sound else np.nan
+            tied = signs[column] == 0 and abs(slope[column]) >= l1[at, column] * (1 - 1e-6) - 100 * tolerance
+            if sound and tied and _append(hessian, l2[at], factor, active, count, column) < _DEPENDENT_PIVOT:
+                share = 1 + np.sin(column + 1.0) / 2  # Unequal, so that two directions do not cancel.
                 _backward(factor, count, factor[count])
-                free[at, entry] += share
+                free[at, column] += share
                 for place in range(count):
                     free[at, active[place]] -= share * factor[count, place]
     return found, free
@@ -89,21 +89,21 @@ def _minimise(
     for _ in range(50 + 10 * len(w)):
         _downhill(hessian, linear, l2, w, slope)
         unsettled, entering, length = 0.0, 0.0, 0.0
-        for entry in range(len(w)):
-            length += abs(w[entry])
-            if signs[entry] != 0:
-                unsettled = max(unsettled, abs(slope[entry] - l1[entry] * signs[entry]))
+        for column in range(len(w)):
+            length += abs(w[column])
+            if signs[column] != 0:
+                unsettled = max(unsettled, abs(slope[column] - l1[column] * signs[column]))
             else:
-                entering = max(entering, abs(slope[entry]) - l1[entry])
+                entering = max(entering, abs(slope[column]) - l1[column])
         if unsettled <= tolerance + 1e-15 * length:
             if entering <= 10 * (tolerance + 1e-15 * length):
                 return count
             before = count
-            for entry in range(len(w)):
-                if signs[entry] == 0 and abs(slope[entry]) - l1[entry] >= entering / 2:
-                    pivot = _append(hessian, l2, factor, active, count, entry)
+            for column in range(len(w)):
+                if signs[column] == 0 and abs(slope[column]) - l1[column] >= entering / 2:
+                    pivot = _append(hessian, l2, factor, active, count, column)
                     if count == before or pivot > 1e-2:
-                        signs[entry] = np.sign(slope[entry])
+                        signs[column] = np.sign(slope[column])
                         count += 1
         count = _descend(l1, w, signs, factor, active, count, slope, step)
     return -1
@@ -122,9 +122,9 @@ def _descend(
         _backward(factor, count, step)
         reach, leaving = 1.0, -1
         for place in range(count):
-            entry = active[place]
-            if l1[entry] > 0 and signs[entry] * (w[entry] + reach * step[place]) < 0:
-                reach, leaving = -w[entry] / step[place], place
+            column = active[place]
+            if l1[column] > 0 and signs[column] * (w[column] + reach * step[place]) < 0:
+                reach, leaving = -w[column] / step[place], place
         for place in range(count):
             w[active[place]] += reach * step[place]
         if leaving < 0:
@@ -136,25 +136,25 @@ def _descend(
 
 @njit(fastmath=_FAST, error_model="numpy")
 def _downhill(hessian: Floats, linear: Floats, l2: Floats, w: Floats, slope: Floats) -> None:
-    for entry in range(len(w)):
-        slope[entry] = linear[entry] - l2[entry] * w[entry]
+    for column in range(len(w)):
+        slope[column] = linear[column] - l2[column] * w[column]
     for other in range(len(w)):
         if w[other] != 0:
             weight, line = w[other], hessian[other]
-            for entry in range(len(w)):
-                slope[entry] -= weight * line[entry]
+            for column in range(len(w)):
+                slope[column] -= weight * line[column]
 
 
 @njit(fastmath=_FAST, error_model="numpy")
-def _append(hessian: Floats, l2: Floats, factor: Floats, active: Ints, count: int, entry: int) -> float:
+def _append(hessian: Floats, l2: Floats, factor: Floats, active: Ints, count: int, column: int) -> float:
     """Write line `count` of the lower triangular factor, and return the square of its pivot."""
-    line, pivot = factor[count], hessian[entry, entry] + l2[entry]
+    line, pivot = factor[count], hessian[column, column] + l2[column]
     for place in range(count):
-        line[place] = hessian[entry, active[place]]
+        line[place] = hessian[column, active[place]]
     _forward(factor, count, line)
     for place in range(count):
         pivot -= line[place] ** 2
-    line[count], active[count] = np.sqrt(max(pivot, _LEAST_PIVOT)), entry
+    line[count], active[count] = np.sqrt(max(pivot, _LEAST_PIVOT)), column
     return float(pivot)
 
 
@@ -164,12 +164,12 @@ def _remove(factor: Floats, active: Ints, count: int, gone: int) -> None:
     cosines, sines = np.empty(count), np.empty(count)
     for place in range(gone, count - 1):
         active[place], line = active[place + 1], factor[place]
-        for column in range(place + 1):
-            line[column] = factor[place + 1, column]
-        for column in range(gone, place):
-            first, second = line[column], line[column + 1]
-            line[column] = cosines[column] * first + sines[column] * second
-            line[column + 1] = cosines[column] * second - sines[column] * first
+        for other in range(place + 1):
+            line[other] = factor[place + 1, other]
+        for other in range(gone, place):
+            first, second = line[other], line[other + 1]
+            line[other] = cosines[other] * first + sines[other] * second
+            line[other + 1] = cosines[other] * second - sines[other] * first
         length = np.hypot(line[place], factor[place + 1, place + 1])
         cosines[place], sines[place] = line[place] / length, factor[place + 1, place + 1] / length
         line[place] = length

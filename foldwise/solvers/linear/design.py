@@ -1,7 +1,7 @@
 """z for a group of linear candidates, laid out so that each candidate's z is a prefix of the widest.
 
-The entries are the constant if it is penalised, then the levels, then the terms. Every level has its place in every
-split, and is zero where training did not see it. Arrays are [entries, rows].
+The columns are the constant if it is penalised, then the levels, then the terms. Every level has its place in every
+split, and is zero where training did not see it. Arrays are [columns, rows].
 """
 
 from collections.abc import Hashable
@@ -82,11 +82,11 @@ class Design:
     """The widest of the group."""
     balanced: bool
     constant: bool
-    """Whether the constant is an entry; otherwise the intercept is free, and centring takes its place."""
+    """Whether the constant is a column; otherwise the intercept is free, and centring takes its place."""
 
     @classmethod
     def of(cls, training_data: TrainingData, group: list[Params], constant: bool) -> tuple["Design", Ints]:
-        """The design, and how many of its entries each candidate uses."""
+        """The design, and how many of its columns each candidate uses."""
         transforms = [Transform.of(params, len(training_data.columns)) for params in group]
         widest = max(transforms, key=lambda transform: transform.terms)
         design = cls(training_data, widest, bool(group[0].get("class_weight")), constant)
@@ -94,7 +94,7 @@ class Design:
 
     @cached_property
     def level_starts(self) -> Ints:
-        """Where each category's entries begin, and last where the terms do."""
+        """Where each category's columns begin, and last where the terms do."""
         return np.cumsum(
             [self.constant, *(min(count, MAX_LEVELS) for count in self.training_data.levels)], dtype=np.intp
         )
@@ -109,12 +109,12 @@ class Design:
 
     @cached_property
     def odd(self) -> Floats:
-        """1 for each entry that `symmetry` penalises."""
+        """1 for each column that `symmetry` penalises."""
         levels = np.arange(self.first_term) >= self.constant
         return np.concatenate([levels, self.transform.degrees % 2], dtype=float)
 
     @cached_property
-    def crowded(self) -> list[int]:
+    def high_cardinality(self) -> list[int]:
         """The categories that have so many levels that the training rows decide which are merged."""
         return [column for column, count in enumerate(self.training_data.levels) if count > MAX_LEVELS]
 
@@ -134,9 +134,12 @@ class Design:
         return Training(np.empty(0), target.y, target.weights, target.task, 0, rows[:0]).balanced().weights
 
     def places(self, train: Ints) -> dict[int, Ints]:
-        """For each crowded category, each code's place among that category's entries; -1 if unseen."""
+        """For each high-cardinality category, each code's place among that category's columns; -1 if unseen."""
         codes, levels = self.training_data.codes, self.training_data.levels
-        return {column: OneHot.fit(codes[train, column, None], (levels[column],)).places[0] for column in self.crowded}
+        return {
+            column: OneHot.fit(codes[train, column, None], (levels[column],)).places[0]
+            for column in self.high_cardinality
+        }
 
     def numbers(self, rows: Ints, fill: Floats) -> Floats:
         """A copy with no missing values. [numbers, rows]"""
@@ -153,11 +156,11 @@ class Design:
         if not self.training_data.levels:
             return
         out[self.constant : self.first_term] = 0
-        entries = self.training_data.codes[rows].T.astype(np.intp)
-        for column, place in places.items():
-            entries[column] = place[entries[column]]
-        # An unseen level writes a 0, to its own category's first entry.
-        out[np.maximum(entries, 0) + self.level_starts[:-1, None], np.arange(len(rows))] = entries >= 0
+        columns = self.training_data.codes[rows].T.astype(np.intp)
+        for category, place in places.items():
+            columns[category] = place[columns[category]]
+        # An unseen level writes a 0, to its own category's first column.
+        out[np.maximum(columns, 0) + self.level_starts[:-1, None], np.arange(len(rows))] = columns >= 0
 
     def sides(self, train: Ints, held: Ints, fill: Floats | None = None) -> tuple[Floats, Floats]:
         """z of the training rows and of the held rows, with every step fitted on the former."""

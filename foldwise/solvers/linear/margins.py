@@ -5,8 +5,10 @@ import numpy as np
 from foldwise.arrays import Floats, Ints
 from foldwise.metrics.prediction_format import PredictionFormat
 
+TIE_TOLERANCE = 1e-8
+"""A class that is decided by less than this is left to the plain fit."""
 AMBIGUITY = 1e-5
-"""How far a score may move, beside a typical entry's share of it, along a direction in which w is not unique."""
+"""How far a score may move, beside a typical column's share of it, along a direction in which w is not unique."""
 
 
 def margins(scores: Floats) -> Floats:
@@ -17,12 +19,12 @@ def margins(scores: Floats) -> Floats:
     return np.asarray(top[:, -1] - top[:, -2])
 
 
-def held_out(
-    prediction_format: PredictionFormat, scores: Floats, present: Ints, doubt: float, logistic: bool = False
+def decided(
+    prediction_format: PredictionFormat, scores: Floats, present: Ints, tolerance: float, logistic: bool = False
 ) -> Floats:
-    """NaN for a row whose margin is within `doubt`."""
+    """NaN for a row whose margin is within `tolerance`."""
     if not prediction_format.classes:
         return scores
     held = prediction_format.of_scores(scores, present, logistic)
-    held[:, 0][~(margins(scores) > doubt)] = np.nan
+    held[:, 0][~(margins(scores) > tolerance)] = np.nan
     return held

@@ -1,6 +1,6 @@
 """The logistic loss of one split's training rows, for many weight vectors at once.
 
-Weights are flat, [models, outputs × entries], and x is [entries, rows].
+Weights are flat, [models, outputs × columns], and x is [columns, rows].
 """
 
 from abc import ABC, abstractmethod

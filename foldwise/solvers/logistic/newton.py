@@ -11,40 +11,40 @@ from numpy.typing import NDArray
 
 from foldwise.arrays import Floats, Ints
 from foldwise.solvers.logistic.likelihood import Likelihood
-from foldwise.solvers.logistic.quadratic_model import Smooth, Sparse
+from foldwise.solvers.logistic.quadratic_model import L1Model, SmoothModel
 
 _MAX_STEPS = 150
 _NEAR = 0.5
-"""Models within this distance share a Hessian. The entries of x are of about unit size."""
+"""Models within this distance share a Hessian. The columns of x are of about unit size."""
 _SAFE_STEP = 0.1
 """Over a shorter step the curvature hardly changes, so the objective need not be checked."""
 _SMALL_FLOPS = 2e6
-_LOAN_NEAR = 0.05
+_WARM_START_NEAR = 0.05
 
 
 @dataclass(frozen=True)
-class Loan:
+class WarmStart:
     """What a fit to all rows knows of the loss around its weights."""
 
     w: Floats  # [models, size]
     gradients: Floats
-    lenders: Ints
+    anchors: Ints
     """The models at which a Hessian was computed."""
-    hessians: Floats  # [lenders, size, size]
-    nearest: Ints  # [models]: a place in `lenders`
+    hessians: Floats  # [anchors, size, size]
+    nearest: Ints  # [models]: a place in `anchors`
 
     @classmethod
-    def of(cls, loss: Likelihood, w: Floats) -> "Loan":
-        lenders, nearest = _lenders(w, np.full(len(w), _LOAN_NEAR))
-        return cls(w, loss.evaluate(w, False)[1], lenders, loss.hessians(w[lenders]), nearest)
+    def of(cls, loss: Likelihood, w: Floats) -> "WarmStart":
+        anchors, nearest = _anchors(w, np.full(len(w), _WARM_START_NEAR))
+        return cls(w, loss.evaluate(w, False)[1], anchors, loss.hessians(w[anchors]), nearest)
 
 
-class Descent:
+class QuasiNewton:
     """`w` holds the latest weights [models, size], and NaN for a model that is declined."""
 
     def __init__(self, loss: Likelihood, l1: Floats, l2: Floats, start: Floats) -> None:
         self.loss, self.l1, self.l2, self.w = loss, l1, l2, start.copy()
-        self.curvature = (Sparse if l1.any() else Smooth)(l1, l2, loss.outputs, loss.total_weight)
+        self.quadratic = (L1Model if l1.any() else SmoothModel)(l1, l2, loss.outputs, loss.total_weight)
         size, rows = loss.size, len(loss.weights)
         self._small = len(start) * size**2 * (rows + 3 * size) <= _SMALL_FLOPS
         self._price = (size * (size + 20) * rows + 3 * size**3) / ((4 * size + 150) * rows + 50 * size**2)
@@ -52,14 +52,16 @@ class Descent:
         self._ages = np.full(len(start), -1)
         """Steps since each model's Hessian was computed."""
 
-    def borrow(self, loan: Loan, share: Likelihood) -> None:
+    def start_from(self, warm_start: WarmStart, share: Likelihood) -> None:
         """Take the first Newton step from the held rows alone, by subtracting their `share` of the whole loss."""
         if self._small:
             return
         everyone = np.arange(len(self.w))
-        self.curvature.reset(everyone, (loan.hessians - share.hessians(loan.w[loan.lenders]))[loan.nearest])
-        gradients = loan.gradients - share.evaluate(loan.w, False)[1] + 2 * self.l2 * loan.w
-        steps = self.curvature.steps(everyone, loan.w, gradients)
+        self.quadratic.reset(
+            everyone, (warm_start.hessians - share.hessians(warm_start.w[warm_start.anchors]))[warm_start.nearest]
+        )
+        gradients = warm_start.gradients - share.evaluate(warm_start.w, False)[1] + 2 * self.l2 * warm_start.w
+        steps = self.quadratic.steps(everyone, warm_start.w, gradients)
         sizes = np.linalg.norm(steps, axis=1)
         self.w[sizes < _NEAR] += steps[sizes < _NEAR]
         self._ages[np.isfinite(sizes)] = 0
@@ -70,7 +72,7 @@ class Descent:
         before, stale = np.full(len(members), np.inf), self._ages[members] < 0
         for _ in range(_MAX_STEPS):
             self._refresh(members[stale], before[stale])
-            steps = self.curvature.steps(members, w := self.w[members], gradients)
+            steps = self.quadratic.steps(members, w := self.w[members], gradients)
             sizes = np.sqrt(np.vecdot(steps, steps))
             rates = sizes / before
             # What is left after a step depends on how fast the steps are shrinking. Unless x is well-conditioned, a
@@ -88,7 +90,7 @@ class Descent:
             self._ages[members] += 1
             stale = np.ones(len(members), bool)
             if not self._small:
-                self.curvature.learn(members, steps * lengths[:, None], reached - gradients)
+                self.quadratic.learn(members, steps * lengths[:, None], reached - gradients)
                 slow = sizes * np.minimum(rates, 1) ** (2 + self._price) > tolerance
                 stale = (lengths < 0.3) | (slow & (self._ages[members] >= np.clip(self._price / 2, 2, 8)))
             gradients, before = reached, sizes
@@ -119,26 +121,26 @@ class Descent:
         return reached, gradients, lengths
 
     def _refresh(self, members: Ints, steps: Floats) -> None:
-        """A model may borrow a Hessian from as far away as its latest step was long."""
+        """A model may take a Hessian from as far away as its latest step was long."""
         if not len(members):
             return
         self._ages[members], w = 0, self.w[members]
         if self._small:
-            self.curvature.reset(members, self.loss.hessians(w))
+            self.quadratic.reset(members, self.loss.hessians(w))
         else:
-            lenders, nearest = _lenders(w, np.minimum(steps, _NEAR))
-            self.curvature.reset(members, self.loss.hessians(w[lenders])[nearest])
+            anchors, nearest = _anchors(w, np.minimum(steps, _NEAR))
+            self.quadratic.reset(members, self.loss.hessians(w[anchors])[nearest])
 
 
-def _lenders(w: Floats, reach: Floats) -> tuple[Ints, Ints]:
+def _anchors(w: Floats, reach: Floats) -> tuple[Ints, Ints]:
     """A few models such that each model is within its `reach` of one, and the place among them of that one.
 
     The last is taken first. Its penalty is the weakest, so its curvature errs on the low side, where no step is hidden.
     """
-    lenders: list[int] = []
+    anchors: list[int] = []
     nearest = np.full(len(w), -1)
     while len(waiting := np.flatnonzero(nearest < 0)):
         near = ~(np.linalg.norm(w[waiting] - w[waiting[-1]], axis=1) > reach[waiting])
-        nearest[waiting[near]] = len(lenders)
-        lenders.append(waiting[-1])
-    return np.array(lenders), nearest
+        nearest[waiting[near]] = len(anchors)
+        anchors.append(waiting[-1])
+    return np.array(anchors), nearest

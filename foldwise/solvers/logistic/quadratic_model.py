@@ -1,4 +1,4 @@
-"""Each model's quadratic picture of its objective: a Hessian from some earlier point, corrected since by BFGS."""
+"""The quadratic model of each objective: a Hessian from some earlier point, corrected since by BFGS."""
 
 from abc import ABC, abstractmethod
 
@@ -13,7 +13,7 @@ _FLATTEST = 1e-10
 """With less curvature than this for each unit of weight, the minimum is too shallow for two methods to agree on."""
 
 
-class Curvature(ABC):
+class QuadraticModel(ABC):
     """`l1` and `l2` are [models, size]."""
 
     def __init__(self, l1: Floats, l2: Floats, outputs: int, total_weight: float) -> None:
@@ -21,7 +21,7 @@ class Curvature(ABC):
         self.matrices = np.empty((*l2.shape, l2.shape[1]))
         self.free = np.zeros(l2.shape)
         """For each model, a direction in which its minimiser is not unique, or 0."""
-        # Adding one number to an entry's weight for every class changes no probability. Unless L1 decides that number,
+        # Adding one number to a column's weight for every class changes no probability. Unless L1 decides that number,
         # a minimiser has those weights sum to 0, and curvature in that direction keeps them so.
         shifting = np.diag(l1[0, : l1.shape[1] // outputs] == 0) * (total_weight / outputs**2)
         self._gauge = np.tile(shifting, (outputs, outputs)) if outputs > 1 else 0.0
@@ -37,7 +37,7 @@ class Curvature(ABC):
 
     @abstractmethod
     def steps(self, members: Ints, w: Floats, gradients: Floats) -> Floats:
-        """To the minimum of the picture; NaN for a model that is to be declined."""
+        """To the minimum of the quadratic model; NaN for a model that is to be declined."""
 
     @abstractmethod
     def learn(self, members: Ints, moves: Floats, changes: Floats) -> None:
@@ -47,7 +47,7 @@ class Curvature(ABC):
         self.matrices[members] += np.stack(left, axis=2) @ np.stack(right, axis=1)
 
 
-class Smooth(Curvature):
+class SmoothModel(QuadraticModel):
     """Without L1. It holds the inverses."""
 
     def reset(self, members: Ints, hessians: Floats) -> None:
@@ -67,7 +67,7 @@ class Smooth(Curvature):
         self._add(members, [both, moves], [moves, both])
 
 
-class Sparse(Curvature):
+class L1Model(QuadraticModel):
     """With L1. It holds the Hessians."""
 
     def reset(self, members: Ints, hessians: Floats) -> None:

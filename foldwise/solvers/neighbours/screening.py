@@ -1,6 +1,6 @@
 """The nearest rows by Euclidean distance, quickly, where no two of them are so close to a tie that rounding could tell.
 
-A single-precision product scores every pair. The training rows are dealt into groups; the d-th lowest of the groups'
+A single-precision product scores every pair. The training rows are split into groups; the d-th lowest of the groups'
 minima bounds the d-th distance from above, and only rows under that bound, widened by the worst rounding, are measured.
 """
 
@@ -43,7 +43,7 @@ class Screen:
         reach = (np.linalg.norm(held, axis=1) + self.longest) ** 2  # No term of a squared distance is larger.
         if not 1 / _LARGEST_SQUARE < reach.min() <= reach.max() < _LARGEST_SQUARE:
             return None
-        error, doubt = (4 * reach * (held.shape[1] + 4) * np.finfo(kind).eps for kind in (np.float32, float))
+        error, tolerance = (4 * reach * (held.shape[1] + 4) * np.finfo(kind).eps for kind in (np.float32, float))
         single = np.column_stack([held, np.ones(len(held))]).astype(np.float32)
         distances, rows = np.empty((len(held), self.depth)), np.empty((len(held), self.depth), np.intp)
         for first in range(0, len(held), len(self._scores)):
@@ -52,5 +52,7 @@ class Screen:
             np.matmul(single[part], self.scorer, out=scores.swapaxes(0, 1))  # ‖x − y‖² − ‖x‖²
             if not measure(scores, error[part], held[part], self.x, distances[part], rows[part]):
                 return None
-        tied = (np.diff(distances) <= doubt[:, None]).any() or (weighs and (distances[:, 0] <= 1e8 * doubt).any())
+        tied = (np.diff(distances) <= tolerance[:, None]).any() or (
+            weighs and (distances[:, 0] <= 1e8 * tolerance).any()
+        )
         return None if tied else (distances, rows)

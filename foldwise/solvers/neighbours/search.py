@@ -17,7 +17,7 @@ from foldwise.arrays import Floats, Ints
 from foldwise.learners import Training
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.schemas.base import Params
-from foldwise.solvers.base import TRANSFORM_KEYS, Cost, HeldOut, OnFit, Solver, SolverContext
+from foldwise.solvers.base import TRANSFORM_KEYS, Cost, FoldPredictions, OnFit, Solver, SolverContext
 from foldwise.solvers.neighbours.screening import Screen
 from foldwise.solvers.shape import JobShape
 
@@ -51,18 +51,20 @@ class SharedNeighbours(Solver):
         voting = shape.held * (3e-7 * deepest + 2e-8 * len(group) * (1 + shape.classes))
         return Cost(0, shape.fold_seconds(group[0]) + shape.fit_seconds(group[0]) / 2 + voting)
 
-    def solve(self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit) -> Iterator[HeldOut]:
+    def solve(
+        self, context: SolverContext, group: list[Params], block: range, on_fit: OnFit
+    ) -> Iterator[FoldPredictions]:
         for split in block:
             on_fit(len(group))
             fold = context.fold(split)
-            yield HeldOut(
+            yield FoldPredictions(
                 range(len(group)), split, voted(*fold.transformed(group[0]), group, context.prediction_format)
             )
 
 
 def voted(training: Training, z: Floats, group: list[Params], prediction_format: PredictionFormat) -> Floats:
     """What the candidates of a group predict for `z`; NaN where it cannot tell. [candidates, width, rows]"""
-    from foldwise.solvers.neighbours.search_loops import tally  # Importing the compiler takes half a second.
+    from foldwise.solvers.neighbours.search_loops import count_votes  # Importing the compiler takes half a second.
 
     ks, places = np.unique([params.get("n_neighbors", 5) for params in group], return_inverse=True)
     weighings, kinds = np.unique([params.get("weights") == "distance" for params in group], return_inverse=True)
@@ -76,7 +78,7 @@ def voted(training: Training, z: Floats, group: list[Params], prediction_format:
         for first, found in _searches(x, held, power, min(ks[-1] + 1, len(x)), bool(weighings.any())):
             for kind, by_distance in enumerate(weighings):
                 # Under the cosine, scikit-learn has no heap to replay, so a tie is declined.
-                tally(
+                count_votes(
                     votes[kind],
                     first,
                     *found,

@@ -76,7 +76,7 @@ def admit(
 
 
 @njit(cache=True, error_model="numpy")
-def tally(
+def count_votes(
     votes: Floats,
     first: int,
     distances: Floats,
