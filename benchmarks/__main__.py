@@ -1,16 +1,17 @@
-"""Run benchmarks, and print a Markdown table. The exit status is 1 if a peer's E_cv differs from the engine's."""
+"""Run benchmarks, and print a Markdown table. The exit status is 1 if a row's check fails."""
 
 import argparse
 import sys
 from collections.abc import Callable, Iterable
 
-from benchmarks import linear, racing, scaling, served, staged
-from benchmarks.contest import Options, Row
+from benchmarks import linear, racing, release, scaling, served, staged
+from benchmarks.contest import RELEASE_1_0_0, Options, Row
 
 Benchmark = Callable[[Options], Iterable[Row]]
 
 SETS: dict[str, dict[str, Benchmark]] = {
     "engine": {**linear.BENCHMARKS, **staged.BENCHMARKS},
+    "release": release.BENCHMARKS,
     "growth": scaling.BENCHMARKS,
     "racing": racing.BENCHMARKS,
     "http": served.BENCHMARKS,
@@ -31,6 +32,7 @@ def parse(arguments: list[str] | None) -> tuple[list[str], Options]:
     parser.add_argument("--scale", type=float, default=1.0, help="the share of the rows, for a quick trial (1)")
     parser.add_argument("--ames", metavar="PATH", help="De Cock's Ames housing table")
     parser.add_argument("--adult", metavar="PATH", help="the training file of UCI's Adult table")
+    parser.add_argument("--release", default=RELEASE_1_0_0, metavar="COMMIT", help="for the set `release` (1.0.0)")
     given = parser.parse_args(arguments)
     if unknown := [name for name in given.names if name not in SETS and name not in BENCHMARKS]:
         parser.error(f"no benchmark is named {unknown[0]!r}. These are:\n{listing}")
@@ -38,7 +40,7 @@ def parse(arguments: list[str] | None) -> tuple[list[str], Options]:
         parser.error("--rounds and --scale must be above 0")
     tables = {name: path for name in ("ames", "adult") if (path := getattr(given, name))}
     names = [member for name in given.names for member in SETS.get(name, [name])]
-    return list(dict.fromkeys(names)), Options(given.rounds, given.scale, tables)
+    return list(dict.fromkeys(names)), Options(given.rounds, given.scale, tables, given.release)
 
 
 def main(arguments: list[str] | None = None) -> int:

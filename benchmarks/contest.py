@@ -22,6 +22,8 @@ from foldwise.tables import Table, subset, table_from_frame
 
 T = TypeVar("T")
 
+RELEASE_1_0_0 = "7235732"
+
 
 @dataclass(frozen=True)
 class Options:
@@ -32,6 +34,8 @@ class Options:
     """The share of its rows that each generated table gets."""
     tables: dict[str, str] | None = None
     """The path of each real table, by the benchmark's name."""
+    release: str = RELEASE_1_0_0
+    """The git commit that the set `release` compares with."""
 
     def rows(self, full: int) -> int:
         return max(60, round(full * self.scale))

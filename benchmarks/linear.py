@@ -78,6 +78,7 @@ RIDGE = Job("Ridge, 50 alphas", 100_000, 100, "ridge", "alpha", (1e-3, 1e3), 50)
 LEAVE_ONE_OUT = Job("Ridge, 30 alphas, leave-one-out", 5_000, 50, "ridge", "alpha", (1e-3, 1e3), 30, "loo")
 LASSO = Job("Lasso, 50 alphas", 20_000, 200, "lasso", "alpha", (1e-4, 1), 50)
 LOGISTIC = Job("Logistic, 20 values of C", 20_000, 50, "logistic_regression", "C", (1e-4, 1e4), 20)
+JOBS = {"ridge": RIDGE, "leave-one-out": LEAVE_ONE_OUT, "lasso": LASSO, "logistic": LOGISTIC}
 
 
 def ridge(options: Options) -> Iterator[Row]:

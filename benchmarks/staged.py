@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from benchmarks.contest import Options, Row, contest
 from benchmarks.generated import generated
@@ -10,7 +11,7 @@ from benchmarks.grid_search import grid_search
 from foldwise.schemas.base import Params
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions
-from foldwise.tables import read_table
+from foldwise.tables import Table, read_table, table_from_frame
 
 KNN = {"learner": "knn", "n_neighbors": {"from": 1, "to": 50}}
 SIZES = [50, 100, 150, 200]
@@ -24,37 +25,42 @@ MIXED = [
 ]
 
 
-def on_generated(job: str, rows: int, blocks: list[Params], options: Options, **peer: float) -> Iterator[Row]:
-    rows = options.rows(rows)
-    frame, spec = generated(rows, 20, classes=True, curved=True), {"target": "y", "candidates": blocks}
-    return contest(f"{job}; {rows:,} × 20", frame, spec, [grid_search(**{"splits": 2, **peer})], options)
-
-
-def on_real(name: str, options: Options) -> Iterator[Row]:
-    """With only `target`. A table whose path was not given is passed over."""
-    if path := (options.tables or {}).get(name):
-        table = read_table(Path(path), ReadOptions(), Limits())
-        job = f"{name.title()}, the default grid; {table.profile.rows:,} × {len(table.profile.columns) - 1}"
-        spec = {"target": table.profile.columns[-1].name}
-        yield from contest(job, table, spec, [grid_search(splits=1)], options)
-
-
-BENCHMARKS = {
-    "knn": partial(on_generated, "kNN, k = 1 to 50", 10_000, [KNN], every=3),
-    "forest": partial(on_generated, "Forest, 4 sizes", 2_000, [{"learner": "random_forest", "n_estimators": SIZES}]),
-    "boosting": partial(
-        on_generated, "Boosting, 4 sizes", 1_000, [{"learner": "gradient_boosting", "n_estimators": SIZES}]
+GENERATED: dict[str, tuple[str, int, list[Params]]] = {  # The title, the rows and the candidates.
+    "knn": ("kNN, k = 1 to 50", 10_000, [KNN]),
+    "forest": ("Forest, 4 sizes", 2_000, [{"learner": "random_forest", "n_estimators": SIZES}]),
+    "boosting": ("Boosting, 4 sizes", 1_000, [{"learner": "gradient_boosting", "n_estimators": SIZES}]),
+    "hist-boosting": (
+        "Histogram boosting, 4 sizes",
+        10_000,
+        [{"learner": "hist_gradient_boosting", "max_iter": SIZES}],
     ),
-    "hist-boosting": partial(
-        on_generated, "Histogram boosting, 4 sizes", 10_000, [{"learner": "hist_gradient_boosting", "max_iter": SIZES}]
-    ),
-    "svm": partial(
-        on_generated,
+    "svm": (
         "SVM, 5 C × 3 gamma",
         3_000,
         [{"learner": "svm", "C": [0.1, 0.3, 1, 3, 10], "gamma": [0.01, 0.03, 0.1]}],
     ),
-    "mixed": partial(on_generated, "A mixed grid of 40", 5_000, MIXED),
-    "ames": partial(on_real, "ames"),
-    "adult": partial(on_real, "adult"),
+    "mixed": ("A mixed grid of 40", 5_000, MIXED),
 }
+REAL = ("ames", "adult")
+
+
+def job_of(name: str, options: Options) -> tuple[str, Table, dict[str, Any]] | None:
+    """The title, the table and the spec. A real table gets only `target`, and None if its path was not given."""
+    if name in GENERATED:
+        title, rows, blocks = GENERATED[name]
+        frame = generated(rows := options.rows(rows), 20, classes=True, curved=True)
+        return f"{title}; {rows:,} × 20", table_from_frame(frame), {"target": "y", "candidates": blocks}
+    if not (path := (options.tables or {}).get(name)):
+        return None
+    table = read_table(Path(path), ReadOptions(), Limits())
+    title = f"{name.title()}, the default grid; {table.profile.rows:,} × {len(table.profile.columns) - 1}"
+    return title, table, {"target": table.profile.columns[-1].name}
+
+
+def beside_grid_search(name: str, options: Options) -> Iterator[Row]:
+    if job := job_of(name, options):
+        peer = grid_search(splits=1 if name in REAL else 2, every=3 if name == "knn" else 1)
+        yield from contest(*job, [peer], options)
+
+
+BENCHMARKS = {name: partial(beside_grid_search, name) for name in (*GENERATED, *REAL)}
