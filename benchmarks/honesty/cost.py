@@ -3,11 +3,11 @@
 from time import process_time
 
 import numpy as np
-from foldwise.analysis.ranking import Ranking
 
 from benchmarks.honesty import settings
 from benchmarks.honesty.trials import job_data_of
 from foldwise.analysis.error_estimate import assess
+from foldwise.analysis.ranking import Ranking
 from foldwise.metrics.registry import METRICS
 from foldwise.search.choosing import select
 from foldwise.search.run import run_search
