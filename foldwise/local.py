@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
+from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.out_of_fold import held_out_table
 from foldwise.arguments import (
     Data,
@@ -37,7 +38,6 @@ from foldwise.schemas.read_options import ReadOptions
 from foldwise.schemas.results import Candidate, Evaluation, Result
 from foldwise.schemas.spec import Spec
 from foldwise.search.run import run_search
-from foldwise.search.step import Conclusion
 from foldwise.tables import Table, read_table, table_from_frame
 
 # They say where a service finds the data and whom it tells, so a service's spec can be run here as it stands.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from foldwise.analysis.conclusion import Conclusion
 from foldwise.execution.units import History
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.schemas.spec import Spec
 from foldwise.search.run import run_search
-from foldwise.search.step import Conclusion
 from foldwise.tables import table_from_frame
 
 

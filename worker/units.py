@@ -11,8 +11,9 @@ from functools import partial
 import psutil
 
 from foldwise.errors import InvalidInput, SearchFailed
+from foldwise.execution.final_fit import rebuild
 from foldwise.execution.running import run_unit
-from foldwise.execution.units import Outcome, Round, Unit, refit_unit
+from foldwise.execution.units import Round, Unit
 from foldwise.logs import logged_with
 from foldwise.search.step import next_step
 from foldwise.store import Store, models, stored_jobs
@@ -84,18 +85,15 @@ def _step(store: Store, claim: Claim) -> Commit:
 def _fit(store: Store, slot: Slot, claim: Claim) -> Commit:
     started, artifacts = time.monotonic(), JobArtifacts(store, claim.job_id)
     job_data = stored_jobs.job_data_of(store, claim.job_id)
-    if rebuilding := claim.kind == "rebuild":
-        unit = refit_unit(models.result_of(store, claim.job_id).best.params)
-    else:
-        unit = Unit.model_validate_json(str(claim.payload))
 
     def on_fit(fits: float) -> None:
         slot.show(claim.lease, max(fits, 1) * store.settings.max_fit_seconds)
 
     with _memory_limit(store.settings.max_fit_bytes):
-        outcome: Outcome = run_unit(job_data, unit, artifacts, on_fit)
-    if rebuilding:
-        return partial(models.finish_rebuild, store, claim.lease, outcome)
+        if claim.kind == "rebuild":
+            rebuilt = rebuild(job_data, stored_jobs.recipe_of(store, claim.job_id), artifacts, on_fit)
+            return partial(models.finish_rebuild, store, claim.lease, rebuilt)
+        outcome = run_unit(job_data, Unit.model_validate_json(str(claim.payload)), artifacts, on_fit)
     seconds = time.monotonic() - started
     return partial(outcomes.finish_unit, store, claim.lease, outcome, artifacts.bytes_saved, seconds)
 

@@ -96,7 +96,10 @@ def compare_candidates(
     """Whether two candidates really differ: their difference on the same held-out rows, with a 95% interval."""
     _require_candidates(store, owner, job_id, first, second)
     history = stored_jobs.history_of(store, JobArtifacts(store, job_id))
-    return compare(stored_jobs.job_data_of(store, job_id), history, first, second)
+    conclusion = stored_jobs.conclusion_of(store, job_id)
+    if conclusion is None:
+        raise NotFound("job", job_id)
+    return compare(stored_jobs.job_data_of(store, job_id), history, conclusion, first, second)
 
 
 @router.get("/splits", response_model=Page[Split], responses=_TABLES | problems(404))

@@ -7,11 +7,10 @@ import numpy as np
 from benchmarks.honesty import settings
 from benchmarks.honesty.trials import job_data_of
 from foldwise.analysis.error_estimate import assess
-from foldwise.analysis.ranking import Ranking
+from foldwise.analysis.ranking import stored_ranking
+from foldwise.execution.results import results_by_name
 from foldwise.metrics.registry import METRICS
-from foldwise.search.choosing import select
 from foldwise.search.run import run_search
-from foldwise.search.step import results_by_name
 from foldwise.tables import table_from_frame
 
 TIMED = ("mse", "r2", "error_rate", "f1", "roc_auc", "average_precision")
@@ -25,12 +24,12 @@ def seconds_to_assess(metric: str, runs: int) -> float:
     draw = settings.regression if METRICS[metric].task == "regression" else settings.classes
     table = table_from_frame(draw(np.random.default_rng(0), _ROWS)[0])
     job_data = job_data_of(table, {"target": "y", "metric": metric, "candidates": [_BLOCK]})
-    results_of = results_by_name(job_data, run_search(job_data)[1])
-    selection = select(job_data.spec, job_data.plan.candidates, results_of("main"))
-    assert isinstance(selection, Ranking)
+    conclusion, history = run_search(job_data)
+    results_of = results_by_name(job_data, history)
+    ranking = stored_ranking(conclusion, results_of("main"))
     seconds = []
     for _ in range(runs):
         start = process_time()
-        assess(job_data, selection, results_of("baseline"))
+        assess(job_data, ranking, results_of("baseline"))
         seconds.append(process_time() - start)
     return float(np.median(seconds))

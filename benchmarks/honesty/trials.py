@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.honesty.settings import NOISE, Setting
+from foldwise.analysis.conclusion import Conclusion
 from foldwise.arrays import Floats
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
@@ -14,7 +15,6 @@ from foldwise.schemas.base import Params
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.spec import Spec
 from foldwise.search.run import run_search
-from foldwise.search.step import Conclusion
 from foldwise.solvers import JobShape, SolverContext, groups_of, solve
 from foldwise.tables import Table, table_from_frame
 

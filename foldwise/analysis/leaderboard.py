@@ -1,13 +1,14 @@
 """The candidates as callers see them, best first."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from foldwise.analysis.ranking import Ranking
 from foldwise.candidates.simplicity import complexity
+from foldwise.execution.proposals import SearchState
 from foldwise.execution.results import status_by_resampling
-from foldwise.execution.units import Record
+from foldwise.execution.units import History
 from foldwise.planning.plan import Plan
 from foldwise.schemas.base import finite_or_none
 from foldwise.schemas.results import Candidate
@@ -16,18 +17,18 @@ from foldwise.stats.selection import rank_order
 _UNFINISHED_ORDER = ("pending", "dropped", "failed")
 
 
-def standings(plan: Plan, records: Sequence[Record]) -> list[Candidate]:
+def standings(plan: Plan, history: History) -> list[Candidate]:
     """The leaderboard of a job that has not ended. It loads no array."""
-    status = status_by_resampling(records)["main"]
-    candidates = dict(enumerate(plan.candidates)) | status.params
+    status = status_by_resampling(history.records)["main"]
+    search = SearchState.after(plan.candidates, history.steps, "main")
     finished, others = [], []
-    for index, params in candidates.items():
-        own = [fit.summary for fit in status.fits[index]]
+    for index, params in (dict(enumerate(search.candidates)) | status.params).items():
         candidate = Candidate(index=index, params=params, solver=status.solver(index))
         if index in status.failed:
             others.append(candidate.model_copy(update={"status": "failed", "error": status.failed[index]}))
-        elif status.covered(index, plan.shape.splits) and (weight := sum(summary.weight for summary in own)):
-            e_cv = sum(summary.total for summary in own) / weight
+        elif index in search.dropped:
+            others.append(candidate.model_copy(update={"status": "dropped", "error": search.dropped[index]}))
+        elif status.covered(index, plan.shape.splits) and (e_cv := status.mean_error(index)) is not None:
             finished.append(candidate.model_copy(update={"status": "ok", "e_cv": e_cv}))
         else:
             others.append(candidate)
@@ -61,8 +62,10 @@ def why_unfinished(ranking: Ranking, index: int) -> dict[str, str]:
         return {"status": "failed", "error": status.failed[index]}
     if index in ranking.dropped:
         return {"status": "dropped", "error": ranking.dropped[index]}
-    if index in status.skipped:
-        return {"status": "dropped", "error": "The time budget was spent before it finished"}
+    if not status.covered(index, len(ranking.results.resampling.splits)):
+        cause = "The time budget was spent" if status.skipped else "The search ended"
+        cause = "The job was stopped" if ranking.stopped else cause
+        return {"status": "dropped", "error": f"{cause} before it finished"}
     return {"status": "failed", "error": "Its error is not a finite number on any fold"}
 
 

@@ -3,15 +3,15 @@
 import numpy as np
 import pyarrow as pa
 
+from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.error_estimate import paired
+from foldwise.analysis.ranking import stored_ranking
 from foldwise.errors import InvalidInput
-from foldwise.execution.results import gather_held_out, status_by_resampling
+from foldwise.execution.results import gather_held_out, results_by_name, status_by_resampling
 from foldwise.execution.units import History
 from foldwise.learners import learner_of
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.results import Comparison
-from foldwise.search.choosing import select
-from foldwise.search.step import results_by_name
 
 
 def held_out_table(job_data: JobData, history: History, index: int) -> pa.Table:
@@ -35,11 +35,9 @@ def held_out_table(job_data: JobData, history: History, index: int) -> pa.Table:
     return pa.table(columns if target.weights is None else {**columns, "weight": target.weights})
 
 
-def compare(job_data: JobData, history: History, first: int, second: int) -> Comparison:
+def compare(job_data: JobData, history: History, conclusion: Conclusion, first: int, second: int) -> Comparison:
     """The paired difference of two candidates' errors."""
-    ranking = select(job_data.spec, job_data.plan.candidates, results_by_name(job_data, history)("main"))
-    if isinstance(ranking, list):
-        raise InvalidInput("job", "it has not finished. Wait for it to succeed.")
+    ranking = stored_ranking(conclusion, results_by_name(job_data, history)("main"))
     for field, index in (("first", first), ("second", second)):
         if index not in ranking.order:
             raise InvalidInput(field, f"there is no candidate {index} with every fold. Choose one that is `ok`.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldwise.analysis.conclusion import Conclusion
 from foldwise.arrays import Floats
 from foldwise.candidates.simplicity import complexity
 from foldwise.execution.results import ResampleResults
@@ -20,16 +21,18 @@ class Ranking:
 
     results: ResampleResults
     candidates: list[Params]
-    """The plan's, then those that refining added."""
+    """The plan's, then those that strategies added."""
     simplicity: list[int]
     """Each candidate's place in the order of simplicity."""
     dropped: dict[int, str]
-    """Those that racing dropped, with the evidence."""
+    """Those that a strategy dropped, with its reasons."""
     errors: Floats  # [candidates, splits]
     e_cv: Floats
     std_error: Floats
     order: list[int]
     """The candidates that finished, m* first."""
+    stopped: bool = False
+    """Whether the caller stopped the job."""
 
 
 def summarise(results: ResampleResults, indexes: Sequence[int], seed: int) -> tuple[Floats, Floats, Floats]:
@@ -45,12 +48,36 @@ def summarise(results: ResampleResults, indexes: Sequence[int], seed: int) -> tu
     return errors, e_cv, std_error
 
 
-def rank_candidates(spec: Spec, results: ResampleResults, candidates: list[Params], dropped: dict[int, str]) -> Ranking:
-    count, splits, task = len(candidates), len(results.resampling.splits), results.resampling.shape.task
+def rank_candidates(
+    spec: Spec, results: ResampleResults, candidates: list[Params], dropped: dict[int, str], stopped: bool = False
+) -> Ranking:
+    count, splits = len(candidates), len(results.resampling.splits)
     finished = [index for index in range(count) if index not in dropped and results.status.covered(index, splits)]
     errors, (e_cv, std_error) = np.full((count, splits), np.nan), np.full((2, count), np.nan)
     errors[finished], e_cv[finished], std_error[finished] = summarise(results, finished, spec.seed)
-    simplicity = np.argsort(sorted(range(count), key=lambda index: complexity(candidates[index], task))).tolist()
+    simplicity = _simplicity(candidates, results)
     scored = np.flatnonzero(np.isfinite(e_cv))
     order = rank_order(e_cv[scored], std_error[scored], [simplicity[index] for index in scored], spec.rule)
-    return Ranking(results, candidates, simplicity, dropped, errors, e_cv, std_error, scored[order].tolist())
+    return Ranking(results, candidates, simplicity, dropped, errors, e_cv, std_error, scored[order].tolist(), stopped)
+
+
+def stored_ranking(conclusion: Conclusion, results: ResampleResults) -> Ranking:
+    """A finished job's, as it was reported. No strategy is asked, so none can change it."""
+    listed = sorted(conclusion.candidates, key=lambda candidate: candidate.index)
+    candidates = [candidate.params for candidate in listed]
+    return Ranking(
+        results,
+        candidates,
+        _simplicity(candidates, results),
+        {candidate.index: str(candidate.error) for candidate in listed if candidate.status == "dropped"},
+        results.errors(range(len(listed))),
+        np.array([candidate.e_cv for candidate in listed], float),
+        np.array([candidate.std_error for candidate in listed], float),
+        [candidate.index for candidate in conclusion.candidates if candidate.status == "ok"],
+    )
+
+
+def _simplicity(candidates: list[Params], results: ResampleResults) -> list[int]:
+    task = results.resampling.shape.task
+    simplest_first = sorted(range(len(candidates)), key=lambda index: complexity(candidates[index], task))
+    return list(map(int, np.argsort(simplest_first)))

@@ -8,40 +8,44 @@ from foldwise import data_checks
 from foldwise.analysis.ranking import Ranking
 from foldwise.candidates.blocks import differ_only_in
 from foldwise.candidates.description import keys_of
-from foldwise.execution.units import History
+from foldwise.execution.units import History, Outcome
 from foldwise.learners import Parameter, learner_of
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.notices import Notice
-from foldwise.search.strategies.racing import not_raced
 
 # More trees never overfit, and the others only say when to stop computing.
 _NO_EDGE = {("random_forest", "n_estimators"), ("extra_trees", "n_estimators"), ("svm", "tol"), ("svm", "max_iter")}
 
 
-def search_notices(job_data: JobData, history: History, ranking: Ranking) -> list[Notice]:
+def search_notices(
+    job_data: JobData, ranking: Ranking, members: dict[int, Outcome], on_search: list[Notice]
+) -> list[Notice]:
+    """`members` are the fits of g's members, by index. `on_search` take their place after those on the data."""
     spec, table, rows, target = job_data.spec, job_data.table, job_data.rows, job_data.target
     return [
         *data_checks.target_leaks(table.data.select(job_data.plan.features), rows, target),
         *data_checks.possible_groups(spec, table, rows, target),
         *data_checks.row_order(spec, table, rows, target),
         *data_checks.duplicate_rows(spec, table, rows),
-        *_time_budget(job_data, history, ranking),
-        *not_raced(spec, ranking.results.resampling),
+        *on_search,
         *_failures(ranking),
-        *_not_converged(history, ranking),
+        *_not_converged(ranking, members),
         *_grid_edges(job_data, ranking),
     ]
 
 
-def _time_budget(job_data: JobData, history: History, ranking: Ranking) -> list[Notice]:
-    if not any(record.outcome.skipped for record in history.records):
+def cut_short_notices(job_data: JobData, history: History, ranking: Ranking, cut_short: bool) -> list[Notice]:
+    """Under `auto` a time budget is meant to end the search, so only the diagnostics that it cost are worth a word."""
+    skipped = {
+        batch.resampling for record in history.records if record.outcome.skipped for batch in record.unit.batches
+    }
+    best = f"m* is the best of the {len(ranking.order):,} of {len(ranking.candidates):,} candidates that finished."
+    if history.clock.stopped and (skipped or cut_short):
+        return [Notice(code="stopped", message=f"The job was stopped, so some work was skipped. {best}")]
+    if not (skipped - {"main"} if job_data.spec.auto else skipped):
         return []
-    message = (
-        f"The `time_budget` of {job_data.spec.time_budget:g} s was spent, so some work was skipped. "
-        f"m* is the best of the {len(ranking.order):,} of {len(ranking.candidates):,} candidates that finished. "
-        "Raise it to run the rest."
-    )
-    return [Notice(code="time_budget", message=message)]
+    spent = f"The `time_budget` of {job_data.spec.time_budget:g} s was spent, so some work was skipped."
+    return [Notice(code="time_budget", message=f"{spent} {best} Raise it to run the rest.")]
 
 
 def _failures(ranking: Ranking) -> list[Notice]:
@@ -55,11 +59,10 @@ def _failures(ranking: Ranking) -> list[Notice]:
     return [Notice(code="candidates_failed", message=message)]
 
 
-def _not_converged(history: History, ranking: Ranking) -> list[Notice]:
+def _not_converged(ranking: Ranking, members: dict[int, Outcome]) -> list[Notice]:
     fits = ranking.results.status.fits
     short = {index for index in ranking.order if not all(fit.summary.converged for fit in fits[index])}
-    if not all(record.outcome.converged for record in history.records):  # g's own fit.
-        short.add(ranking.order[0])
+    short |= {index for index, fit in members.items() if not fit.converged}
     if not short:
         return []
     counts = Counter(ranking.candidates[index]["learner"] for index in sorted(short))

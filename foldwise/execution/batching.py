@@ -1,6 +1,6 @@
 """Pack fits into units of seconds each. Nothing here depends on the machine, so neither does any result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from math import ceil
 
@@ -26,6 +26,10 @@ class FitRequest:
     block: range
     alone: bool = False
     """Whether its units must hold nothing else, because its candidate may be what killed an earlier one."""
+    required: bool = False
+    """Whether a spent time budget may not skip it."""
+    priority: Mapping[int, int] | None = None
+    """By index, the order in which to fit, lowest first; None for the cheapest first."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +49,19 @@ class _Group:
     def seconds(self) -> float:
         return self.cost.setup + self.cost.per_split * len(self.request.block)
 
+    @property
+    def order(self) -> tuple[bool, bool, float]:
+        request, priority = self.request, self.request.priority
+        place = self.seconds if priority is None else min(priority[index] for index in self.indexes)
+        return request.alone, not request.required, place
 
-def pack_units(requests: list[FitRequest], share: bool) -> list[Unit]:
-    """Cheap groups come first, so that a time budget or an impatient caller has finished candidates to look at."""
+
+def pack_units(requests: list[FitRequest], *, share: bool, keep_cheapest: bool) -> list[Unit]:
+    """Cheap groups come first unless a request gives an order, and a group's splits follow one another.
+
+    So a time budget, or an impatient caller, has finished candidates to look at. With `keep_cheapest`, no budget
+    skips the cheapest group if it takes only a moment.
+    """
     groups = [
         _Group.of(request, *found)
         for request in requests
@@ -56,24 +70,22 @@ def pack_units(requests: list[FitRequest], share: bool) -> list[Unit]:
     total = sum(group.seconds for group in groups)
     aim = max(min(max(total / _UNITS, _SHORTEST), _LONGEST), total / _MOST_UNITS)
     groups = [piece for group in groups for piece in _divided(group, aim)]
-    groups.sort(key=lambda group: (group.request.alone, group.request.resampling != "baseline", group.seconds))
-    cheapest = next((group for group in groups if group.request.resampling == "main"), None)
+    groups.sort(key=lambda group: group.order)
+    cheapest = next((group for group in groups if keep_cheapest and group.request.resampling == "main"), None)
     units: list[Unit] = []
     for group in groups:
-        # Whatever the budget, there is a baseline, and an answer if one is to be had at once.
-        needed = group.request.resampling == "baseline" or (group is cheapest and group.seconds <= _ALWAYS_AFFORDABLE)
-        for batch, seconds in _batches(group, aim):
-            if units and not group.request.alone and units[-1].seconds + seconds <= aim:
-                last = units.pop()
-                batches, seconds, skippable = (
-                    [*last.batches, batch],
-                    last.seconds + seconds,
-                    last.skippable and not needed,
-                )
-            else:
-                batches, skippable = [batch], not needed
-            units.append(Unit(batches=batches, seconds=seconds, skippable=skippable))
+        needed = group.request.required or (group is cheapest and group.seconds <= _ALWAYS_AFFORDABLE)
+        for batch in _batches(group, aim):
+            unit = Unit(batches=[batch], seconds=batch.seconds, skippable=not needed)
+            if units and not group.request.alone and units[-1].seconds + unit.seconds <= aim:
+                unit = _joined(units.pop(), unit)
+            units.append(unit)
     return units
+
+
+def _joined(first: Unit, second: Unit) -> Unit:
+    skippable = first.skippable and second.skippable
+    return Unit(batches=first.batches + second.batches, seconds=first.seconds + second.seconds, skippable=skippable)
 
 
 def _divided(group: _Group, aim: float) -> Iterator[_Group]:
@@ -85,16 +97,17 @@ def _divided(group: _Group, aim: float) -> Iterator[_Group]:
     room = max(aim, 5 * shape.fold_seconds(candidates[group.indexes[0]]))
     chunk: list[int] = []
     filled = 0.0
-    for seconds, index in sorted((shape.fit_seconds(candidates[index]), index) for index in group.indexes):
-        if chunk and filled + seconds > room:
+    seconds = {index: shape.fit_seconds(candidates[index]) for index in sorted(group.indexes)}
+    for index in sorted(seconds, key=(group.request.priority or seconds).__getitem__):
+        if chunk and filled + seconds[index] > room:
             yield _Group.of(group.request, group.solver, chunk)
             chunk, filled = [], 0.0
         chunk.append(index)
-        filled += seconds
+        filled += seconds[index]
     yield _Group.of(group.request, group.solver, chunk)
 
 
-def _batches(group: _Group, aim: float) -> Iterator[tuple[Batch, float]]:
+def _batches(group: _Group, aim: float) -> Iterator[Batch]:
     """Blocks of splits, long enough that what each must set up anew stays a small share."""
     request, cost = group.request, group.cost
     affordable = max(aim - cost.setup, 3 * cost.setup) / max(cost.per_split, 1e-12)
@@ -103,12 +116,12 @@ def _batches(group: _Group, aim: float) -> Iterator[tuple[Batch, float]]:
     params = [request.candidates[index] for index in group.indexes]
     for number in range(count):
         first, stop = (request.block.start + len(request.block) * edge // count for edge in (number, number + 1))
-        batch = Batch(
+        yield Batch(
             resampling=request.resampling,
             solver=group.solver.name,
             indexes=group.indexes,
             params=params,
             first=first,
             stop=stop,
+            seconds=cost.setup + cost.per_split * (stop - first),
         )
-        yield batch, cost.setup + cost.per_split * (stop - first)

@@ -8,7 +8,8 @@ import numpy as np
 
 from foldwise.arrays import Floats
 from foldwise.execution.batching import FitRequest
-from foldwise.execution.units import Artifacts, Batch, FitSummary, Outcome, Record, batch_arrays
+from foldwise.execution.units import Artifacts, Batch, FitSummary, History, Outcome, Record, batch_arrays
+from foldwise.planning.job_data import JobData
 from foldwise.planning.resamplings import Resampling
 from foldwise.resampling.splits import Splits
 from foldwise.schemas.base import Params
@@ -30,6 +31,11 @@ class BatchFit:
     def summary(self) -> FitSummary:
         return self.outcome.summaries[self.number][self.member]
 
+    def arrays(self, flat: Floats, width: int) -> tuple[Floats, Floats]:
+        """The whole batch's fold errors and predictions, as views of its unit's array."""
+        start, stop = self.outcome.starts[self.number : self.number + 2]
+        return batch_arrays(flat, start, stop, self.batch, width)
+
 
 class FitStatus:
     """All that is known without loading an array."""
@@ -41,6 +47,8 @@ class FitStatus:
         self.skipped: set[int] = set()
         self.suspects: set[int] = set()
         """Candidates that shared a unit whose process did not survive it."""
+        self.seconds = 0.0
+        """The estimated seconds of the batches that have run."""
 
     def covered(self, index: int, stop: int) -> bool:
         """Whether the candidate has the first `stop` splits."""
@@ -52,6 +60,11 @@ class FitStatus:
             gaps.append(range(reached, min(first, block.stop)))
             reached = max(reached, stop)
         return tuple(gap for gap in [*gaps, range(reached, block.stop)] if gap)
+
+    def mean_error(self, index: int) -> float | None:
+        """Over the splits that it has. A pooled metric has none, since it needs the predictions."""
+        weight = sum(fit.summary.weight for fit in self.fits[index])
+        return sum(fit.summary.total for fit in self.fits[index]) / weight if weight else None
 
     def solver(self, index: int) -> str | None:
         """The one that shared its work, if any did."""
@@ -74,6 +87,7 @@ def status_by_resampling(records: Sequence[Record]) -> dict[str, FitStatus]:
             elif outcome.lost:
                 status.suspects.update(batch.indexes)
             else:
+                status.seconds += batch.seconds
                 for member, (index, summary) in enumerate(zip(batch.indexes, outcome.summaries[number], strict=True)):
                     if summary.error:
                         status.failed.setdefault(index, summary.error)
@@ -85,28 +99,49 @@ def status_by_resampling(records: Sequence[Record]) -> dict[str, FitStatus]:
 class ResampleResults:
     """A resampling's status, with the arrays behind them."""
 
-    def __init__(self, name: str, resampling: Resampling, status: FitStatus, artifacts: Artifacts) -> None:
-        self.name, self.resampling, self.status, self._artifacts = name, resampling, status, artifacts
+    def __init__(self, name: str, resampling: Resampling, status: FitStatus, history: History) -> None:
+        self.name, self.resampling, self.status = name, resampling, status
+        self._artifacts, self._fold_errors = history.artifacts, history.fold_errors
 
-    def missing(self, candidates: Mapping[int, Params], block: range | None = None) -> list[FitRequest]:
+    def missing(
+        self, candidates: Mapping[int, Params], block: range | None = None, *, required: bool = False
+    ) -> list[FitRequest]:
         """The work that would give these candidates a block of splits, or all."""
-        status, block = self.status, block or range(len(self.resampling.splits))
+        blocks = dict.fromkeys(candidates, block or range(len(self.resampling.splits)))
+        return self.requests(candidates, blocks, required=required)
+
+    def requests(
+        self,
+        candidates: Mapping[int, Params] | Sequence[Params],
+        blocks: Mapping[int, range],
+        *,
+        in_order: bool = False,
+        required: bool = False,
+    ) -> list[FitRequest]:
+        """The work that would give each candidate its own block. One that was skipped runs again only if required."""
+        status, priority = self.status, {index: place for place, index in enumerate(blocks)} if in_order else None
         by_gap: dict[tuple[range, int | None], dict[int, Params]] = defaultdict(dict)
-        for index, params in candidates.items():
-            if index not in status.failed and index not in status.skipped:
+        for index, block in blocks.items():
+            if index not in status.failed and (required or index not in status.skipped):
                 for gap in status.gaps(index, block):
-                    by_gap[gap, index if index in status.suspects else None][index] = params
+                    by_gap[gap, index if index in status.suspects else None][index] = candidates[index]
         return [
-            FitRequest(self.name, self.resampling.shape, group, gap, alone=suspect is not None)
+            FitRequest(self.name, self.resampling.shape, group, gap, suspect is not None, required, priority)
             for (gap, suspect), group in by_gap.items()
         ]
 
     def errors(self, indexes: Sequence[int]) -> Floats:
         """Fold errors; NaN where a candidate lacks the split or the fold has no error. [candidates, splits]"""
         found = np.full((len(indexes), len(self.resampling.splits)), np.nan)
-        for place, fit, errors, _ in read_fits(self.status, indexes, self._artifacts, self._width):
-            found[place, fit.batch.first : fit.batch.stop] = errors
+        for place, index in enumerate(indexes):
+            for fit in self.status.fits[index]:
+                found[place, fit.batch.first : fit.batch.stop] = self._errors_of_batch(fit)[fit.member]
         return found
+
+    def _errors_of_batch(self, fit: BatchFit) -> Floats:
+        if (key := (str(fit.outcome.array), fit.number)) not in self._fold_errors:
+            self._fold_errors[key] = fit.arrays(self._artifacts.load_array(key[0]), self._width)[0].copy()
+        return self._fold_errors[key]
 
     def held_out(self, indexes: Sequence[int]) -> Floats:
         """In the order of `splits.held`; NaN where a candidate lacks the split. [candidates, width, rows]"""
@@ -118,7 +153,7 @@ class ResampleResults:
         size = max(1, _CHUNK_BYTES // (8 * self._width * len(splits.held)))
         for run in (indexes[first : first + size] for first in range(0, len(indexes), size)):
             if len(splits.held) >= _ROWS_NOT_TO_COPY and all(map(self._in_one_batch, run)):
-                found = {place: held for place, *_, held in read_fits(self.status, run, self._artifacts, self._width)}
+                found = {place: held for place, _, held in read_fits(self.status, run, self._artifacts, self._width)}
                 yield from (found[place][None] for place in range(len(run)))
             else:
                 yield self.held_out(run)
@@ -138,15 +173,15 @@ def gather_held_out(
     for place, index in enumerate(indexes):
         for gap in status.gaps(index, range(len(splits))):
             found[place, :, splits.span(gap.start, gap.stop)] = np.nan
-    for place, fit, _, held in read_fits(status, indexes, artifacts, width):
+    for place, fit, held in read_fits(status, indexes, artifacts, width):
         found[place, :, splits.span(fit.batch.first, fit.batch.stop)] = held
     return found
 
 
 def read_fits(
     status: FitStatus, indexes: Sequence[int], artifacts: Artifacts, width: int
-) -> Iterator[tuple[int, BatchFit, Floats, Floats]]:
-    """Each fit with its candidate's place, fold errors and predictions. One file is open at a time."""
+) -> Iterator[tuple[int, BatchFit, Floats]]:
+    """Each fit with its candidate's place and predictions. One file is open at a time."""
     by_key: dict[str, list[tuple[int, BatchFit]]] = defaultdict(list)
     for place, index in enumerate(indexes):
         for fit in status.fits[index]:
@@ -154,9 +189,12 @@ def read_fits(
     for key, fits in by_key.items():
         flat = np.asarray(artifacts.load_array(key))
         for place, fit in fits:
-            start, stop = fit.outcome.starts[fit.number : fit.number + 2]
-            errors, held = batch_arrays(flat, start, stop, fit.batch, width)
-            yield place, fit, errors[fit.member], held[fit.member]
+            yield place, fit, fit.arrays(flat, width)[1][fit.member]
 
 
 ResultsByName = Callable[[str], ResampleResults]
+
+
+def results_by_name(job_data: JobData, history: History) -> ResultsByName:
+    status = status_by_resampling(history.records)
+    return lambda name: ResampleResults(name, job_data.resampling(name), status[name], history)

@@ -1,14 +1,15 @@
 """Run one unit. Errors of a fit become its outcome; errors of storage escape, so that the unit is tried again."""
 
+from time import monotonic
+
 import numpy as np
 
 from foldwise.arrays import Floats
+from foldwise.execution.final_fit import default_sklearn, fit_member
 from foldwise.execution.units import Artifacts, Batch, FitSummary, Outcome, Unit, batch_arrays
-from foldwise.model.fit import fit_model
 from foldwise.planning.job_data import JobData
-from foldwise.schemas.base import Params
 from foldwise.solvers import SOLVERS, OnFit, solve
-from foldwise.solvers.refit import Refit, reason_of
+from foldwise.solvers.refit import Refit
 
 _LARGEST_ERROR = 1e150
 """Past it, the square of an error overflows."""
@@ -16,16 +17,20 @@ _LARGEST_ERROR = 1e150
 
 def run_unit(job_data: JobData, unit: Unit, artifacts: Artifacts, on_fit: OnFit = lambda fits: None) -> Outcome:
     if unit.refit is not None:
-        return _refit(job_data, unit.refit, artifacts, on_fit)
+        return fit_member(job_data, unit.refit, artifacts, on_fit)
     width, starts, pieces, summaries = job_data.plan.prediction_format.width, [0], [], []
+    seconds = []
     for batch in unit.batches:
         span = job_data.resampling(batch.resampling).splits.span(batch.first, batch.stop)
         piece = np.zeros(len(batch.indexes) * (len(batch.block) + width * (span.stop - span.start)))
-        summaries.append(_run_batch(job_data, batch, *batch_arrays(piece, 0, len(piece), batch, width), on_fit))
+        began = monotonic()
+        with default_sklearn():
+            summaries.append(_run_batch(job_data, batch, *batch_arrays(piece, 0, len(piece), batch, width), on_fit))
+        seconds.append(monotonic() - began)
         pieces.append(piece)
         starts.append(starts[-1] + len(piece))
     flat = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-    return Outcome(array=artifacts.save_array(flat), starts=starts, summaries=summaries)
+    return Outcome(array=artifacts.save_array(flat), starts=starts, summaries=summaries, seconds=seconds)
 
 
 def _run_batch(job_data: JobData, batch: Batch, errors: Floats, held: Floats, on_fit: OnFit) -> list[FitSummary]:
@@ -49,12 +54,3 @@ def _run_batch(job_data: JobData, batch: Batch, errors: Floats, held: Floats, on
                 FitSummary(solver=solver, converged=converged, total=total, weight=weight, fell_back=solved.fell_back)
             )
     return summaries
-
-
-def _refit(job_data: JobData, params: Params, artifacts: Artifacts, on_fit: OnFit) -> Outcome:
-    on_fit(2)  # g has more rows than any fold, and predicts them all.
-    try:
-        model, e_in, converged = fit_model(job_data, params)
-    except Exception as error:  # Whatever a learner raises is the job's answer, not a fault to retry.
-        return Outcome(error=reason_of(error))
-    return Outcome(model=artifacts.save_model(model), e_in=e_in, converged=converged)

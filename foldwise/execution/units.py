@@ -1,11 +1,13 @@
 """The pieces of work that a job is made of, and what each leaves behind. All are stored as JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from pydantic import ConfigDict, Field
 
 from foldwise.arrays import Floats
+from foldwise.execution.proposals import StepLog
+from foldwise.model.recipe import ModelRecipe
 from foldwise.schemas.base import Params, Value
 
 
@@ -20,6 +22,8 @@ class Batch(Value):
     params: list[Params]
     first: int
     stop: int
+    seconds: float = 0
+    """A rough estimate."""
 
     @property
     def block(self) -> range:
@@ -27,7 +31,7 @@ class Batch(Value):
 
 
 class Unit(Value):
-    """What one worker does at a time: some batches, or the fit of g."""
+    """What one worker does at a time: some batches, or the fit of one member of g to all rows."""
 
     model_config = ConfigDict(validate_by_name=True)
 
@@ -64,12 +68,16 @@ class Outcome(Value):
     starts: list[int] = Field(default_factory=list)
     """Where each batch begins in it, and where the last ends."""
     summaries: list[list[FitSummary]] = Field(default_factory=list, alias="tallies")
+    seconds: list[float] = Field(default_factory=list)
+    """How long each batch took."""
+    ended: float | None = None
+    """Seconds from the job's start to the unit's end."""
     model: str | None = None
-    """The key of g."""
+    """The key of a model that was fitted to all rows."""
     e_in: float | None = None
     converged: bool = True
     error: str | None = None
-    """Why g could not be fitted."""
+    """Why it could not be fitted."""
     lost: str | None = None
     """Set by the worker in place of all else: why the unit's process did not survive it."""
     skipped: bool = False
@@ -99,23 +107,41 @@ class Record:
 
 
 @dataclass(frozen=True)
-class History:
-    """All that a job has done so far, in the order in which its units were made."""
+class Round:
+    """Units that can all run at once, and the decisions that led to them."""
 
-    records: list[Record]
-    artifacts: Artifacts
+    units: list[Unit]
+    log: StepLog = field(default_factory=StepLog)
+    deadline: float | None = None
+    """Seconds from the job's start after which its skippable units are skipped."""
 
 
 @dataclass(frozen=True)
-class Round:
-    """Units that can all run at once."""
+class Clock:
+    """All that a step knows of the world outside the job. Without a time budget or a stop, it changes nothing."""
 
-    units: list[Unit]
+    elapsed: float = 0
+    """Seconds since the job started."""
+    workers: int = 1
+    """How many of the job's units can run at once."""
+    stopped: bool = False
+    """Whether the caller has told the job to end with what it has."""
 
 
-def refit_unit(params: Params) -> Unit:
-    """The unit that fits g."""
-    return Unit(refit=params)
+@dataclass(frozen=True)
+class History:
+    """Units stand in the order in which they were made. A job that 1.0 began has units and no steps."""
+
+    records: list[Record]
+    artifacts: Artifacts
+    steps: list[StepLog] = field(default_factory=list)
+    clock: Clock = field(default_factory=Clock)
+    fold_errors: dict[tuple[str, int], Floats] = field(default_factory=dict)
+    """A cache, by array key and batch, that spares each step reading every unit's file again."""
+
+    @property
+    def recipe(self) -> ModelRecipe | None:
+        return next((step.recipe for step in reversed(self.steps) if step.recipe), None)
 
 
 def batch_arrays(flat: Floats, start: int, stop: int, batch: Batch, width: int) -> tuple[Floats, Floats]:

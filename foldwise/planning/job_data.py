@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from foldwise.arrays import Ints
+from foldwise.errors import InvalidInput
 from foldwise.metrics.registry import METRICS, Metric
 from foldwise.metrics.target import Target
 from foldwise.model.term_names import term_names
@@ -51,7 +52,14 @@ class JobData:
 
     @cached_property
     def splits(self) -> Splits:
-        return make_splits(self.spec.validation, self.target, self.keys, self.spec.seed)
+        splits = make_splits(self.spec.validation, self.target, self.keys, self.spec.seed)
+        if self.plan.splits_hash not in (None, splits.digest()):
+            raise InvalidInput(
+                "validation",
+                "the installed scikit-learn and NumPy split the rows otherwise than when this job was planned, so its "
+                "stored predictions would be paired with the wrong rows. Submit it again, or restore those versions.",
+            )
+        return splits
 
     @cached_property
     def scoring(self) -> Scoring:

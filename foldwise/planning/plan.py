@@ -39,6 +39,8 @@ class Plan(Value):
     """The target's sorted labels; None for regression."""
     shape: JobShape
     notices: list[Notice]
+    splits_hash: str | None = None
+    """The splits are made anew whenever they are needed, and checked against it. Release 1.0 stored none."""
 
     @property
     def prediction_format(self) -> PredictionFormat:
@@ -78,7 +80,15 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
     names = [column.name for column in features]
     positive = None if labels is None or target.positive is None else labels[target.positive]
     spec = spec.model_copy(update={"features": names, "candidates": blocks, "positive_label": positive})
-    plan = Plan(spec=spec, candidates=candidates, features=names, labels=labels, shape=shape, notices=notices)
+    plan = Plan(
+        spec=spec,
+        candidates=candidates,
+        features=names,
+        labels=labels,
+        shape=shape,
+        notices=notices,
+        splits_hash=splits.digest(),
+    )
     check_predictions_fit(len(candidates), len(splits.held) * passes(spec, shape), plan.prediction_format, limits)
     return plan
 

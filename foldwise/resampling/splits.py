@@ -1,5 +1,6 @@
 """Which rows train and which validate. Only validation rows are stored, so leave-one-out costs N and not N²."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -50,6 +51,14 @@ class Splits:
         if self.training is None:
             return self.rows - int(self.sizes.max())
         return min(len(self.training(split)) for split in range(min(len(self), 100)))  # In time, the first is smallest.
+
+    def digest(self) -> str:
+        """A hash of the held-out rows and, since all of them could be N², of three splits' training rows."""
+        found = hashlib.sha256()
+        trains = [] if self.training is None else map(self.training, (0, len(self) // 2, len(self) - 1))
+        for rows in (self.starts, self.held, *trains):
+            found.update(np.ascontiguousarray(rows, "<i8").data)
+        return found.hexdigest()
 
     def span(self, first: int, stop: int | None = None) -> slice:
         """Where one split, or the splits up to `stop`, stand in `held`."""

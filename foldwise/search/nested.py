@@ -1,32 +1,34 @@
 """Nested validation: the whole selection, repeated on each split's training rows."""
 
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 
 from foldwise.execution.batching import FitRequest
-from foldwise.execution.results import ResultsByName
+from foldwise.execution.results import ResampleResults
 from foldwise.learners import identity
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Params, finite_or_none
 from foldwise.schemas.results import Nested, NestedWinner
-from foldwise.search.choosing import select
+from foldwise.search.searching import Search
 from foldwise.stats.spread import std_errors
 
 
-def nested(job_data: JobData, results_of: ResultsByName) -> tuple[Nested | None, list[FitRequest]]:
+def nested(
+    job_data: JobData, outer: ResampleResults, inner_search: Callable[[int], Search]
+) -> tuple[Nested | None, list[FitRequest]]:
     """Select anew on each split's training rows, and score that winner on the split. None if some split has none."""
-    outer, scoring = results_of("outer"), job_data.scoring
+    scoring = job_data.scoring
     winners: dict[int, Params] = {}
     work: list[FitRequest] = []
     for split in range(len(job_data.splits)):
-        inner = results_of(f"inner:{split}")
-        ranking = select(job_data.spec, job_data.plan.candidates, inner)
-        if isinstance(ranking, list):
-            work += ranking
-        elif ranking.order and not inner.status.skipped:
-            winners[split] = ranking.candidates[ranking.order[0]]
-            work += outer.missing({split: winners[split]}, range(split, split + 1))
+        inner = inner_search(split)
+        if requests := inner.advance():
+            work += requests
+        elif inner.is_complete and inner.ranking.order:
+            winners[split] = inner.ranking.candidates[inner.ranking.order[0]]
+    work = work or outer.requests(winners, {split: range(split, split + 1) for split in winners})
     if work or not all(outer.status.fits[split] for split in range(len(job_data.splits))):
         return None, work
     estimate, std_error = scoring.mean(outer.errors(list(winners)).diagonal()[None])

@@ -1,115 +1,132 @@
-"""`next_step`: from the evidence so far to the next units, or to the job's conclusion. It is a pure function."""
+"""`next_step`: from a job's history to its next round of units, or to its conclusion. It is a pure function.
+
+A job goes through three phases:
+
+1. Search. Strategies propose work, round by round, until all have finished or time has run out.
+2. Fit. g's recipe is chosen, and each member is fitted to all rows. The diagnostics that the spec asks for run too.
+3. Conclude. g is assembled, and its error is estimated.
+"""
 
 from collections import Counter
-from functools import cache
-from importlib.metadata import version
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
-from foldwise.analysis.error_estimate import assess
-from foldwise.analysis.leaderboard import final_standings, why_unfinished
+from foldwise.analysis.conclusion import Conclusion
+from foldwise.analysis.leaderboard import why_unfinished
 from foldwise.analysis.ranking import Ranking
-from foldwise.analysis.search_notices import search_notices
+from foldwise.analysis.recipe_choice import choose_recipe
 from foldwise.errors import SearchFailed
 from foldwise.execution.batching import FitRequest, pack_units
-from foldwise.execution.results import ResampleResults, ResultsByName, status_by_resampling
-from foldwise.execution.units import History, Outcome, Round, refit_unit
+from foldwise.execution.proposals import StepLog
+from foldwise.execution.results import results_by_name
+from foldwise.execution.units import History, Outcome, Round, Unit
+from foldwise.learners import identity
+from foldwise.model.recipe import ModelRecipe
 from foldwise.planning.job_data import JobData
-from foldwise.schemas.base import Value
-from foldwise.schemas.notices import Notice
-from foldwise.schemas.results import Candidate, Result
+from foldwise.schemas.base import Params
 from foldwise.search import curves
-from foldwise.search.choosing import select
+from foldwise.search.budget import TimeBudget
+from foldwise.search.concluding import conclude
 from foldwise.search.nested import nested
+from foldwise.search.searching import Search
+
+__all__ = ["Conclusion", "next_step"]
 
 _BASELINE = {0: {"learner": "constant"}}
 
 
-class Conclusion(Value):
-    """All that a job that succeeded has to say."""
-
-    format: Literal[1] = 1
-    result: Result
-    candidates: list[Candidate]
-    """Best first."""
-    notices: list[Notice]
-    """The plan's among them."""
-    model: str
-    """The key of g."""
-    fold_errors: str | None
-    """The key of an array [candidates, splits] with NaN for null; None for a pooled metric."""
-
-
 def next_step(job_data: JobData, history: History) -> Round | Conclusion:
-    """Call it when every unit has ended. Raises SearchFailed if there can be no g."""
-    results_of, share = results_by_name(job_data, history), job_data.spec.solver == "auto"
-    ranking = select(job_data.spec, job_data.plan.candidates, results_of("main"))
-    baseline = results_of("baseline").missing(_BASELINE)
-    if isinstance(ranking, list) or baseline:
-        return Round(pack_units(baseline + (ranking if isinstance(ranking, list) else []), share))
-    if not ranking.order:
-        raise SearchFailed(_why_none(ranking))
-    best = ranking.candidates[ranking.order[0]]
-    refit = next((record.outcome for record in history.records if record.unit.refit is not None), None)
-    if refit is not None and refit.model is None:
-        raise SearchFailed(f"The chosen candidate could not be fitted to all rows: {refit.error or refit.lost}")
-    asked, work = _extras(job_data, results_of, ranking)
-    if refit is None:
-        unit = refit_unit(best).model_copy(update={"seconds": job_data.plan.shape.fit_seconds(best)})
-        return Round([unit, *pack_units(work, share)])
-    return Round(pack_units(work, share)) if work else _conclude(job_data, history, ranking, refit, asked)
+    """Call it when every unit has ended, and store a round's log with its units. Raises SearchFailed without a g."""
+    step = _Step(job_data, history)
+    return step.search() or step.fit() or step.conclude()
 
 
-def results_by_name(job_data: JobData, history: History) -> ResultsByName:
-    """Each resampling's ledger, by name."""
-    status = status_by_resampling(history.records)
-    return lambda name: ResampleResults(name, job_data.resampling(name), status[name], history.artifacts)
+class _Step:
+    """Each phase gives its next round, or None once it is over."""
 
+    def __init__(self, job_data: JobData, history: History) -> None:
+        self._job_data, self._history, self._results_of = job_data, history, results_by_name(job_data, history)
+        main = self._results_of("main")
+        self._time = TimeBudget(job_data, history, main.status) if job_data.spec.time_budget else None
+        self._inner_time = replace(self._time, is_inner=True) if self._time else None
+        self._main = Search(job_data, history, main, self._time)
+        self._decisions = [self._main.decisions]
+        self._fits = {identity(r.unit.refit): r.outcome for r in history.records if r.unit.refit is not None}
+        self._diagnostics: dict[str, Any] = {}
 
-def _extras(job_data: JobData, results_of: ResultsByName, ranking: Ranking) -> tuple[dict[str, Any], list[FitRequest]]:
-    best, found = ranking.candidates[ranking.order[0]], dict[str, tuple[Any, list[FitRequest]]]()
-    if job_data.spec.e_in:
-        finished = {index: ranking.candidates[index] for index in sorted(ranking.order)}
-        found["e_in"] = curves.errors_in(job_data, results_of, finished)
-    if job_data.spec.nested:
-        found["nested"] = nested(job_data, results_of)
-    if "learning_curve" in job_data.spec.diagnostics:
-        found["learning_curve"] = curves.learning_curve(job_data, results_of, best)
-    if "holdout_curve" in job_data.spec.diagnostics:
-        found["holdout_curve"] = curves.holdout_curve(job_data, results_of, best)
-    return {name: answer for name, (answer, _) in found.items()}, [item for _, work in found.values() for item in work]
+    def search(self) -> Round | None:
+        requests = self._results_of("baseline").missing(_BASELINE, required=True) + self._main.advance()
+        if not requests:
+            return None
+        proposed = [params for request in requests for params in request.candidates.values()]
+        return self._round(self._units(requests), self._time.deadline(proposed) if self._time else None)
 
+    def fit(self) -> Round | None:
+        self._choose_recipe()
+        shape, requests = self._job_data.plan.shape, self._diagnose()
+        members = [member.params for member in self._recipe.members if identity(member.params) not in self._fits]
+        units = [Unit(refit=params, seconds=shape.fit_seconds(params)) for params in members]
+        units = sorted(units, key=lambda unit: -unit.seconds) + self._units(requests)
+        time, searching = self._inner_time, any(request.resampling.startswith("inner:") for request in requests)
+        deadline = None if time is None else time.deadline() if searching else time.last_deadline
+        return self._round(units, deadline, self._recipe) if units else None
 
-def _conclude(
-    job_data: JobData, history: History, ranking: Ranking, refit: Outcome, asked: dict[str, Any]
-) -> Conclusion:
-    baseline = results_by_name(job_data, history)("baseline")
-    assessment = assess(job_data, ranking, baseline)
-    candidates = final_standings(ranking, assessment.ruled_out, asked.pop("e_in", {}))
-    result = Result(
-        metric=job_data.metric.name,
-        best=candidates[0],
-        e_in=refit.e_in,
-        baseline=curves.error_of_only(baseline, job_data.spec.seed)[0],
-        e_out=assessment.e_out,
-        candidates=len(candidates),
-        rows=len(job_data.rows),
-        hoeffding=assessment.hoeffding,
-        versions=library_versions(),
-        **asked,
-    )
-    return Conclusion(
-        result=result,
-        candidates=candidates,
-        notices=[*job_data.plan.notices, *search_notices(job_data, history, ranking), *assessment.notices],
-        model=str(refit.model),
-        fold_errors=None if job_data.scoring.pooled else history.artifacts.save_array(ranking.errors),
-    )
+    def conclude(self) -> Conclusion:
+        fits = [self._fits[identity(member.params)] for member in self._recipe.members]
+        cut_short = self._main.state.cut_short
+        return conclude(self._job_data, self._history, self._ranking, self._recipe, fits, self._diagnostics, cut_short)
 
+    def _choose_recipe(self) -> None:
+        """The stored one stands, unless a member could not be fitted to all rows."""
+        ranking = self._main.ranking
+        if not ranking.order:
+            raise SearchFailed(_why_none(ranking))
+        unfit = {
+            index: fit.error or fit.lost
+            for index in ranking.order
+            if (fit := self._fit_of(ranking.candidates[index])) and fit.model is None
+        }
+        if (best := ranking.order[0]) in unfit and (not self._job_data.spec.auto or len(unfit) == len(ranking.order)):
+            raise SearchFailed(f"The chosen candidate could not be fitted to all rows: {unfit[best]}")
+        for index, reason in unfit.items():
+            ranking.results.status.failed[index] = f"It could not be fitted to all rows: {reason}"
+        self._ranking = replace(ranking, order=[index for index in ranking.order if index not in unfit])
+        stored = self._history.recipe
+        stands = stored is not None and not any(member.index in unfit for member in stored.members)
+        self._recipe = stored if stored and stands else choose_recipe(self._job_data, self._ranking)
 
-@cache
-def library_versions() -> dict[str, str]:
-    """Of all that decides the bits of a result."""
-    return {name: version(name) for name in ("foldwise", "scikit-learn", "numpy", "scipy", "pandas")}
+    def _fit_of(self, params: Params) -> Outcome | None:
+        return self._fits.get(identity(params)) if self._fits else None
+
+    def _diagnose(self) -> list[FitRequest]:
+        """Keep the answers that are ready, by their names in the result, and give the work that the others need."""
+        job_data, results_of, ranking, spec = self._job_data, self._results_of, self._ranking, self._job_data.spec
+        best, found = ranking.candidates[ranking.order[0]], dict[str, tuple[Any, list[FitRequest]]]()
+        if spec.e_in:
+            finished = {index: ranking.candidates[index] for index in sorted(ranking.order)}
+            found["e_in"] = curves.errors_in(job_data, results_of, finished)
+        if spec.nested:
+            found["nested"] = nested(job_data, results_of("outer"), self._inner_search)
+        if "learning_curve" in spec.diagnostics:
+            found["learning_curve"] = curves.learning_curve(job_data, results_of, best)
+        if "holdout_curve" in spec.diagnostics:
+            found["holdout_curve"] = curves.holdout_curve(job_data, results_of, best)
+        self._diagnostics = {name: answer for name, (answer, _) in found.items()}
+        return [request for _, requests in found.values() for request in requests]
+
+    def _inner_search(self, split: int) -> Search:
+        search = Search(self._job_data, self._history, self._results_of(f"inner:{split}"), self._inner_time)
+        self._decisions.append(search.decisions)
+        return search
+
+    def _units(self, requests: list[FitRequest]) -> list[Unit]:
+        spec = self._job_data.spec
+        return pack_units(requests, share=spec.solver == "auto", keep_cheapest=not spec.auto)
+
+    def _round(self, units: list[Unit], deadline: float | None, recipe: ModelRecipe | None = None) -> Round:
+        decisions = [decision for some in self._decisions for decision in some]
+        log = StepLog(decisions=decisions, recipe=None if recipe is self._history.recipe else recipe)
+        return Round(units, log, deadline)
 
 
 def _why_none(ranking: Ranking) -> str:

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from foldwise.execution.units import Outcome
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Result
-from foldwise.search.step import library_versions
+from foldwise.search.concluding import library_versions
 from foldwise.store import Store
 from foldwise.store.db.rows import owned
 from foldwise.store.db.schema import JobRow, Now, UnitRow

@@ -1,20 +1,26 @@
 """A stored job in the engine's terms: its plan, table and history. The caller has checked whose it is."""
 
 import threading
+from functools import lru_cache
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
+from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.leaderboard import standings
-from foldwise.execution.units import History, Outcome, Record, Unit
+from foldwise.arrays import Floats
+from foldwise.execution.proposals import StepLog
+from foldwise.execution.units import Clock, History, Outcome, Record, Unit
+from foldwise.model.recipe import ModelRecipe
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
 from foldwise.schemas.results import Candidate
-from foldwise.search.step import Conclusion
 from foldwise.store import Store
-from foldwise.store.db.schema import FORMAT_VERSION, DatasetRow, JobRow, UnitRow
+from foldwise.store.db.schema import FORMAT_VERSION, DatasetRow, JobRow, Now, UnitRow
 from foldwise.store.errors import Conflict, NotFound
 from foldwise.store.files.artifacts import JobArtifacts
 from foldwise.store.files.table_files import open_table
+from foldwise.store.queue.heartbeats import live_processes
+from foldwise.store.queue.leases import STOPPED
 
 # A job's data holds its table's features in memory, so a process keeps only the last few that it used.
 _MOST_KEPT = 3
@@ -56,8 +62,18 @@ def plan_of(store: Store, job_id: str) -> Plan:
 
 
 def history_of(store: Store, artifacts: JobArtifacts) -> History:
-    """What the job's units have found so far."""
-    return History(records=_records(store, artifacts.job_id), artifacts=artifacts)
+    """What the job has decided and found so far."""
+    job_id, ended = artifacts.job_id, UnitRow.status.in_(("done", "lost", "skipped"))
+    units = select(UnitRow.kind, UnitRow.status, UnitRow.payload, UnitRow.outcome, UnitRow.reason)
+    with store.database.read() as session:
+        rows = session.execute(units.where(UnitRow.job_id == job_id, ended).order_by(UnitRow.id)).all()
+    records = [
+        Record(Unit.model_validate_json(row.payload), _outcome(row.status, row.outcome, row.reason))
+        for row in rows
+        if row.kind == "work"
+    ]
+    steps = [StepLog.model_validate_json(row.outcome) for row in rows if row.kind == "step" and row.outcome]
+    return History(records, artifacts, steps, _clock(store, job_id), _fold_errors(store, job_id))
 
 
 def conclusion_of(store: Store, job_id: str) -> Conclusion | None:
@@ -67,21 +83,36 @@ def conclusion_of(store: Store, job_id: str) -> Conclusion | None:
     return None if stored is None else Conclusion.model_validate_json(stored)
 
 
+def recipe_of(store: Store, job_id: str) -> ModelRecipe:
+    """What the g of a job that is known to have succeeded is made of."""
+    if (conclusion := conclusion_of(store, job_id)) is None:
+        raise NotFound("job", job_id)
+    return conclusion.recipe
+
+
 def leaderboard(store: Store, job_id: str) -> list[Candidate]:
     """The candidates, best first: the final standings, or those so far."""
-    conclusion = conclusion_of(store, job_id)
-    return conclusion.candidates if conclusion else standings(plan_of(store, job_id), _records(store, job_id))
+    if conclusion := conclusion_of(store, job_id):
+        return conclusion.candidates
+    return standings(plan_of(store, job_id), history_of(store, JobArtifacts(store, job_id)))
 
 
-def _records(store: Store, job_id: str) -> list[Record]:
-    ended = UnitRow.status.in_(("done", "lost", "skipped"))
-    query = select(UnitRow).where(UnitRow.job_id == job_id, UnitRow.kind == "work", ended).order_by(UnitRow.id)
-    with store.database.read() as session:
-        rows = session.scalars(query).all()
-    return [Record(unit=Unit.model_validate_json(row.payload or ""), outcome=_outcome(row)) for row in rows]
-
-
-def _outcome(row: UnitRow) -> Outcome:
-    if row.status == "skipped":
+def _outcome(status: str, stored: str | None, reason: str | None) -> Outcome:
+    if status == "skipped":
         return Outcome(skipped=True)
-    return Outcome(lost=row.reason) if row.status == "lost" else Outcome.model_validate_json(row.outcome or "")
+    return Outcome(lost=reason) if status == "lost" else Outcome.model_validate_json(stored or "")
+
+
+def _clock(store: Store, job_id: str) -> Clock:
+    """The workers are shared equally among the jobs that are running."""
+    running = select(func.count()).where(JobRow.status == "running")
+    with store.database.read() as session:
+        job = session.execute(select(Now() - JobRow.started_at, JobRow.time_budget).where(JobRow.id == job_id)).first()
+        jobs = session.scalar(running) or 1
+    elapsed, deadline = job or (None, None)
+    return Clock(elapsed or 0, max(1, live_processes(store.database) // jobs), stopped=deadline == STOPPED)
+
+
+@lru_cache(maxsize=_MOST_KEPT)
+def _fold_errors(store: Store, job_id: str) -> dict[tuple[str, int], Floats]:
+    return {}

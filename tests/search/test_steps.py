@@ -8,6 +8,7 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_validate
 
 from foldwise.analysis.leaderboard import standings
 from foldwise.errors import SearchFailed
+from foldwise.execution.proposals import StepLog
 from foldwise.execution.running import run_unit
 from foldwise.execution.units import History, Outcome, Record, Round, Unit
 from foldwise.search.run import MemoryArtifacts
@@ -24,6 +25,7 @@ def drive(job_data, fate=lambda unit: None):
     history = History([], MemoryArtifacts())
     while isinstance(step := next_step(job_data, history), Round):
         assert step.units
+        history.steps.append(StepLog.model_validate_json(step.log.model_dump_json()))
         units = [Unit.model_validate_json(unit.model_dump_json()) for unit in step.units]
         outcomes = [fate(unit) or run_unit(job_data, unit, history.artifacts) for unit in reversed(units)]
         stored = [Outcome.model_validate_json(outcome.model_dump_json()) for outcome in reversed(outcomes)]
@@ -120,7 +122,8 @@ def test_the_leaderboard_so_far_shows_finished_candidates_first():
     job_data = job_data_of(mixed(), candidates=[{"learner": "random_forest", "n_estimators": 5000}, GRID[0]])
     artifacts = MemoryArtifacts()
     units = [unit for unit in next_step(job_data, History([], artifacts)).units if not holds(unit, n_estimators=5000)]
-    shown = standings(job_data.plan, [Record(unit, run_unit(job_data, unit, artifacts)) for unit in units])
+    records = [Record(unit, run_unit(job_data, unit, artifacts)) for unit in units]
+    shown = standings(job_data.plan, History(records, artifacts))
     expected = finished(mixed(), GRID[0], validation={}).conclusion.candidates
     assert [candidate.e_cv for candidate in shown] == pytest.approx([*(c.e_cv for c in expected), None])
     assert shown[-1].status == "pending"

@@ -17,11 +17,14 @@ import numpy as np
 from scipy import special
 
 from foldwise.arrays import Floats
+from foldwise.execution.proposals import Proposal
 from foldwise.execution.results import ResampleResults
+from foldwise.planning.job_data import JobData
 from foldwise.planning.resamplings import Resampling
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.schemes import MonteCarlo, VFold
 from foldwise.schemas.spec import Spec
+from foldwise.search.strategies.base import SearchView, Strategy
 from foldwise.stats.cluster_losses import ClusterLosses
 from foldwise.stats.losses import is_root
 from foldwise.stats.sampling import Sampling
@@ -32,9 +35,46 @@ _SPACING = 1.4
 _RISK, _MOST_RISK_EACH = 0.05, 0.01
 
 
+class Racing(Strategy):
+    """Its state is the checkpoint that the runners were last sent to, and how many candidates had failed by then."""
+
+    name = "racing"
+
+    def applies(self, job_data: JobData) -> bool:
+        return job_data.spec.racing and not job_data.spec.auto
+
+    def propose(self, view: SearchView) -> Proposal | None:
+        spec, failed = view.job_data.spec, view.results.status.failed
+        stops = [*checkpoints(spec, view.results.resampling), view.splits]
+        if len(stops) == 1:
+            return None
+        if view.state and view.interrupted:
+            return _finish_leader(view)
+        # One that fails on a later split cannot win, so the race is judged again and those that it beat come back.
+        if not view.state or (view.dropped and view.state["failed"] != len(failed)):
+            runners = [index for index in range(len(view.candidates)) if index not in failed]
+            return Proposal(run=dict.fromkeys(runners, stops[0]), state={"checkpoint": 0, "failed": len(failed)})
+        if (reached := view.state["checkpoint"]) == len(stops) - 1:
+            return None
+        dropped = losers(spec, view.results, view.alive, stops[reached])
+        run: dict[int, int | None] = {index: stops[reached + 1] for index in view.alive if index not in dropped}
+        return Proposal(run=run, drop=dropped, state={"checkpoint": reached + 1, "failed": len(failed)})
+
+    def notices(self, job_data: JobData) -> list[Notice]:
+        return _not_raced(job_data.spec, job_data.main)
+
+
+def _finish_leader(view: SearchView) -> Proposal | None:
+    """A race spreads its time over all the runners, so a spent budget could otherwise leave none with every split."""
+    leader = view.leader(view.alive) if view.results.name == "main" else None
+    if leader is None or view.splits_done(leader) == view.splits:
+        return None
+    return Proposal(run={leader: None}, required=True, state=view.state)
+
+
 def checkpoints(spec: Spec, resampling: Resampling) -> list[int]:
     """After how many splits the candidates are compared, rising."""
-    if not spec.racing or not _split_at_random(spec) or resampling.scoring.pooled:
+    if not _split_at_random(spec) or resampling.scoring.pooled:
         return []
     splits, groups, stops = resampling.splits, resampling.keys.groups, []
     stop = max(_FIRST_SPLITS, int(splits.starts.searchsorted(_FIRST_ROWS)))
@@ -52,9 +92,9 @@ def _split_at_random(spec: Spec) -> bool:
     return isinstance(scheme, MonteCarlo) or (isinstance(scheme, VFold) and scheme.shuffle)
 
 
-def not_raced(spec: Spec, resampling: Resampling) -> list[Notice]:
+def _not_raced(spec: Spec, resampling: Resampling) -> list[Notice]:
     """Why racing, though asked for, could not start."""
-    if not spec.racing or checkpoints(spec, resampling):
+    if checkpoints(spec, resampling):
         return []
     if not _split_at_random(spec):
         need = 'splits that are dealt at random: "vfold" with `shuffle`, or "monte_carlo"'
@@ -82,9 +122,7 @@ class _Standing:
 
 @np.errstate(all="ignore")
 def losers(spec: Spec, results: ResampleResults, runners: Sequence[int], stop: int) -> dict[int, str]:
-    """The runners to drop, with the evidence. It reads only the first `stop` splits, since it is replayed."""
-    # One that fails on a later split cannot win, so those that it beat come back.
-    runners = [index for index in runners if index not in results.status.failed]
+    """The runners to drop, with the evidence. It reads only the first `stop` splits, whatever else they have."""
     if len(runners) < 2 or (standing := _standing(spec, results, runners, stop)) is None:
         return {}
     critical = special.stdtrit(standing.freedom, 1 - min(_RISK / (len(runners) - 1), _MOST_RISK_EACH))
@@ -94,7 +132,7 @@ def losers(spec: Spec, results: ResampleResults, runners: Sequence[int], stop: i
     behind = standing.means - bar > critical * standing.gap_errors
     spent = standing.floors > bar + critical * standing.leader_error
     dropped = {}
-    for place in np.flatnonzero(behind | spent):
+    for place in np.flatnonzero(behind | spent).tolist():
         gap = f"the gap's standard error was {standing.gap_errors[place]:.2g}"
         dropped[runners[place]] = (
             f"Racing dropped it after {stop:,} of {len(results.resampling.splits):,} splits. Its error was "

@@ -3,10 +3,29 @@
 from math import sqrt
 
 from foldwise.candidates.blocks import differ_only_in
+from foldwise.execution.proposals import Proposal
+from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Params
+from foldwise.search.strategies.base import SearchView, Strategy
 
-ROUNDS = 5
+_ROUNDS = 5
 _KEYS = ("lambda", "alpha", "C")
+
+
+class Refining(Strategy):
+    """Its state is the number of rounds so far."""
+
+    name = "refining"
+
+    def applies(self, job_data: JobData) -> bool:
+        return job_data.spec.refine
+
+    def propose(self, view: SearchView) -> Proposal | None:
+        rounds = view.state or 0
+        if rounds == _ROUNDS or view.interrupted or not view.ranking.order:
+            return None
+        added = between_neighbours(view.candidates[view.ranking.order[0]], view.candidates)
+        return Proposal(add=added, state=rounds + 1) if added else None
 
 
 def between_neighbours(winner: Params, candidates: list[Params]) -> list[Params]:

@@ -15,6 +15,8 @@ from foldwise.store import Store
 from foldwise.store.db.schema import UNENDED, DeliveryRow, JobRow, Now, UnitRow
 
 OPEN = ("waiting", "running")
+# A job's `time_budget` column holds its current round's deadline, or this once it has been told to stop.
+STOPPED = 0.0
 # What a unit costs a job's turn at the least, so that free units cannot hold the front of the queue.
 _LEAST_CHARGE = 0.02
 # How far behind the front a job joins. Without it, a steady stream of new jobs would hold the front still.

@@ -1,16 +1,18 @@
 """What a worker commits when a unit ends. Each is one transaction, which does nothing if the lease has lapsed."""
 
+import math
+
 from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
+from foldwise.analysis.conclusion import Conclusion
 from foldwise.execution.units import Outcome, Round
 from foldwise.planning.plan import Plan
-from foldwise.search.step import Conclusion
 from foldwise.store import Store
-from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow, UnitRow
+from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow, Now, UnitRow
 from foldwise.store.jobs import NOTICES
 from foldwise.store.queue.heartbeats import live_processes
-from foldwise.store.queue.leases import Lease, end_job, holding, record_progress_and_schedule_step, settle_turn
+from foldwise.store.queue.leases import STOPPED, Lease, end_job, holding, record_progress_and_schedule_step, settle_turn
 
 
 def finish_unit(store: Store, lease: Lease, outcome: Outcome, bytes_saved: int, seconds: float) -> None:
@@ -18,14 +20,18 @@ def finish_unit(store: Store, lease: Lease, outcome: Outcome, bytes_saved: int, 
     with holding(store, lease) as held:
         if held:
             session, job, unit = held
-            unit.status, unit.outcome = "done", outcome.model_dump_json(by_alias=True)
+            ended = session.scalars(select(Now())).one() - (job.started_at or 0)
+            unit.status, unit.outcome = (
+                "done",
+                outcome.model_copy(update={"ended": ended}).model_dump_json(by_alias=True),
+            )
             job.bytes += bytes_saved
             settle_turn(job, unit, seconds)
             record_progress_and_schedule_step(session, job, 1)
 
 
 def add_round(store: Store, lease: Lease, round_: Round) -> None:
-    """End a step with the units that it asks for, and wake others to share them."""
+    """End a step with its decisions and the units that they ask for, and wake others to share them."""
     rows = [
         {
             "kind": "work",
@@ -39,7 +45,9 @@ def add_round(store: Store, lease: Lease, round_: Round) -> None:
         if not held:
             return
         session, job, step = held
-        step.status = "done"
+        step.status, step.outcome = "done", round_.log.model_dump_json(by_alias=True)
+        if round_.deadline is not None and job.time_budget != STOPPED:
+            job.time_budget = round_.deadline if round_.deadline > STOPPED else math.ulp(1.0)
         job.total += len(rows)
         session.execute(insert(UnitRow).values(job_id=job.id), rows)
     if len(rows) > 1:
@@ -70,7 +78,7 @@ def fail(store: Store, lease: Lease, error: str) -> None:
 
 
 def _count_added_candidates(session: Session, job: JobRow, tried: int) -> None:
-    """The planned ones were counted when the job was accepted; refinement tries more."""
+    """The planned ones were counted when the job was accepted; strategies add more."""
     if added := tried - len(Plan.model_validate_json(job.plan).candidates):
         content = select(DatasetRow.content_hash).where(DatasetRow.id == job.dataset_id).scalar_subquery()
         record = update(ContentRow).where(ContentRow.owner == job.owner, ContentRow.hash == content)

@@ -1,0 +1,107 @@
+"""When a search must end. Under `auto` a time budget covers the whole job, so time is kept back for g."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+
+from foldwise.execution.results import FitStatus
+from foldwise.execution.timing import Slowdown, Timing, timings
+from foldwise.execution.units import History
+from foldwise.planning.job_data import JobData
+from foldwise.schemas.base import Params
+from foldwise.solvers import groups_of
+
+_LIKELY_MEMBERS = 5
+# A member is fitted to more rows than a fold, predicts them all, and is saved.
+_MEMBER_FACTOR, _MEMBER_SECONDS = 1.2, 0.05
+# Choosing the recipe, `e_out` and the notices read every out-of-fold prediction.
+_CONCLUSION_SECONDS, _SECONDS_A_PREDICTION = 0.5, 2e-7
+
+
+@dataclass(frozen=True)
+class TimeBudget:
+    """The time of one search: the job's own, or under nested validation an inner one."""
+
+    job_data: JobData
+    history: History
+    main: FitStatus
+    is_inner: bool = False
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds since the job started."""
+        return self.history.clock.elapsed
+
+    @property
+    def workers(self) -> int:
+        return self.history.clock.workers
+
+    @cached_property
+    def timings(self) -> list[Timing]:
+        """Each batch that has ended, with its measured seconds."""
+        return timings(self.history.records)
+
+    @cached_property
+    def slowdown(self) -> Slowdown:
+        return Slowdown(self.timings)
+
+    def left(self, proposed: Sequence[Params] = ()) -> float:
+        """Seconds in which this search's fits can still run, given that the proposed ones may become members of g."""
+        seconds = max(0.0, self.deadline(proposed) - self.elapsed)
+        return seconds / self.job_data.plan.shape.splits if self.is_inner else seconds
+
+    def deadline(self, proposed: Sequence[Params] = ()) -> float:
+        """Seconds from the job's start at which this search's work is skipped."""
+        spec, splits, end = self.job_data.spec, self.job_data.plan.shape.splits, self.last_deadline
+        if not spec.auto:
+            return end
+        if self.is_inner:
+            # Each inner search's winner is then fitted once more, on its outer split.
+            return end - splits * sum(map(self.seconds_to_refit, self._leaders[:1]))
+        end -= self._seconds_for_members(proposed)
+        return end / (1 + splits) if spec.nested else end
+
+    @cached_property
+    def last_deadline(self) -> float:
+        """When all that can be skipped is: the diagnostics and nested validation too."""
+        spec, plan = self.job_data.spec, self.job_data.plan
+        if not spec.auto:
+            return spec.time_budget or inf
+        predictions = len(self._leaders) * plan.shape.held * plan.shape.splits * plan.prediction_format.width
+        return (spec.time_budget or inf) - _CONCLUSION_SECONDS - _SECONDS_A_PREDICTION * predictions
+
+    def seconds_to_refit(self, params: Params) -> float:
+        """What one member of g is likely to take."""
+        shape = self.job_data.plan.shape
+        fold = (shape.fit_seconds(params) + shape.fold_seconds(params)) * self.slowdown.of([params])
+        return _MEMBER_SECONDS + _MEMBER_FACTOR * fold * shape.rows / shape.train
+
+    def _seconds_for_members(self, proposed: Sequence[Params]) -> float:
+        """g is likely to be made of the leaders, or of those proposed that can finish in time."""
+        shape, left = self.job_data.plan.shape, max(0.0, self.last_deadline - self.elapsed)
+        leaders = [self.seconds_to_refit(group[0]) for group in self._sharing(self._leaders)[:_LIKELY_MEMBERS]]
+        fresh = [max(map(self.seconds_to_refit, group)) for group in self._sharing(proposed)]
+        # A candidate's splits take longer than its refit, which bounds what a round can add to the reserve.
+        most = left / (1 + shape.splits * shape.train / shape.rows / _MEMBER_FACTOR / self.workers)
+        return min(self._makespan(leaders + fresh), self._makespan(leaders) + most)
+
+    def _makespan(self, seconds: list[float]) -> float:
+        longest = sorted(seconds, reverse=True)[:_LIKELY_MEMBERS]
+        return max([sum(longest) / self.workers, *longest])
+
+    def _sharing(self, candidates: Sequence[Params]) -> list[list[Params]]:
+        """In their order. Candidates that share a fit are so alike that g is unlikely to hold two of them."""
+        groups = [
+            some
+            for solver, places in groups_of(dict(enumerate(candidates)), self.job_data.plan.shape)
+            for some in ([[place] for place in places] if solver.name == "refit" else [places])
+        ]
+        return [[candidates[place] for place in places] for places in sorted(groups)]
+
+    @cached_property
+    def _leaders(self) -> list[Params]:
+        """The candidates that have every split, best first."""
+        status, splits = self.main, self.job_data.plan.shape.splits
+        finished = [index for index in status.params if status.covered(index, splits)]
+        return [status.params[index] for index in sorted(finished, key=lambda index: status.mean_error(index) or inf)]

@@ -1,0 +1,98 @@
+"""The search in one resampling: ask each strategy in turn, and keep what it decides."""
+
+from functools import cached_property
+
+from foldwise.analysis.ranking import Ranking, rank_candidates
+from foldwise.execution.batching import FitRequest
+from foldwise.execution.proposals import Proposal, SearchState, StrategyDecision
+from foldwise.execution.results import ResampleResults
+from foldwise.execution.units import History
+from foldwise.planning.job_data import JobData
+from foldwise.search.budget import TimeBudget
+from foldwise.search.strategies.base import SearchView, Strategy
+from foldwise.search.strategies.registry import strategies_of
+
+# The name under which the search itself decides.
+_LAST_RESORT = "last_resort"
+
+
+class Search:
+    """It lives for one step, and starts from the decisions that earlier steps stored.
+
+    A job that 1.0 began has none. Its strategies then propose what has already run, until they have caught up.
+    """
+
+    def __init__(self, job_data: JobData, history: History, results: ResampleResults, time: TimeBudget | None) -> None:
+        self._job_data, self._stopped, self._time = job_data, history.clock.stopped, time
+        self.results = results
+        self.state = SearchState.after(job_data.plan.candidates, history.steps, results.name)
+        self.decisions: list[StrategyDecision] = []
+        """Those of this step."""
+
+    def advance(self) -> list[FitRequest]:
+        """The work that the search needs next; none once it has ended."""
+        waiting = [strategy for strategy in strategies_of(self._job_data) if strategy.name not in self.state.finished]
+        while not (requests := self._outstanding()):
+            if (self._must_end or not waiting) and (last_resort := self._last_resort()):
+                self._decide(_LAST_RESORT, last_resort)
+            elif not waiting:
+                break
+            elif self._must_end and (self._has_result or self.results.name != "main"):
+                self._decide(waiting.pop(0).name, None, cut_short=True)
+            else:
+                proposal = waiting[0].propose(self._view(waiting[0]))
+                self._decide((waiting[0] if proposal else waiting.pop(0)).name, proposal)
+        return requests
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """Ask once the search has ended."""
+        spec, state = self._job_data.spec, self.state
+        return rank_candidates(spec, self.results, state.candidates, state.dropped, self._stopped)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it ended as its spec means it to. Under `auto`, that may be when time is up."""
+        interrupted = self.state.cut_short or bool(self.results.status.skipped)
+        return not interrupted or (self._job_data.spec.auto and not self._stopped)
+
+    @cached_property
+    def _must_end(self) -> bool:
+        return self._stopped or (self._job_data.spec.auto and self._time is not None and not self._time.left())
+
+    @property
+    def _has_result(self) -> bool:
+        return any(self.results.status.covered(index, len(self.results.resampling.splits)) for index in self._alive)
+
+    @property
+    def _alive(self) -> list[int]:
+        return self._view(None).alive
+
+    def _last_resort(self) -> Proposal | None:
+        """A job under `auto`, or one that was stopped, ends with a g: if no candidate has finished, one must."""
+        if self.results.name != "main" or not (self._stopped or self._job_data.spec.auto) or self._has_result:
+            return None
+        view, failed = self._view(None), self.results.status.failed
+        left = view.alive or [index for index in view.dropped if index not in failed]
+        if not left:
+            return None
+        leader = view.leader(left)
+        index = min(left, key=lambda index: view.work([view.candidates[index]])) if leader is None else leader
+        return Proposal(run={index: None}, required=True)
+
+    def _outstanding(self) -> list[FitRequest]:
+        """What the latest proposal still lacks, which after a lost unit is asked for again."""
+        latest, splits = self.state.latest, len(self.results.resampling.splits)
+        blocks = {index: range(min(stop or splits, splits)) for index, stop in latest.run.items()}
+        return self.results.requests(self.state.candidates, blocks, in_order=latest.in_order, required=latest.required)
+
+    def _view(self, strategy: Strategy | None) -> SearchView:
+        state = self.state.states.get(strategy.name) if strategy else None
+        return SearchView(self._job_data, self.results, self.state.candidates, self.state.dropped, state, self._time)
+
+    def _decide(self, strategy: str, proposal: Proposal | None, cut_short: bool = False) -> None:
+        decision = StrategyDecision(
+            resampling=self.results.name, strategy=strategy, proposal=proposal, cut_short=cut_short
+        )
+        self.decisions.append(decision)
+        self.state.apply(decision)

@@ -1,0 +1,121 @@
+"""What a strategy is: it looks at the search so far and proposes work, until it has no more to propose."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from foldwise.analysis.ranking import Ranking, rank_candidates
+from foldwise.arrays import Floats
+from foldwise.execution.proposals import Proposal
+from foldwise.execution.results import ResampleResults
+from foldwise.planning.job_data import JobData
+from foldwise.schemas.base import Params
+from foldwise.schemas.notices import Notice
+from foldwise.search.budget import TimeBudget
+from foldwise.solvers import groups_of
+
+
+@dataclass(frozen=True)
+class SearchView:
+    """The search in one resampling, which under nested validation may be an inner one. Change nothing in it."""
+
+    job_data: JobData
+    results: ResampleResults
+    """Fold errors and out-of-fold predictions, partial ones too. Take rows and sizes from its `resampling`."""
+    candidates: list[Params]
+    """By index: the plan's, then those that were added."""
+    dropped: dict[int, str]
+    state: Any
+    """The `state` of this strategy's last proposal; None at first."""
+    time: TimeBudget | None
+    """None without a time budget, so that no other search can depend on the machine."""
+
+    @property
+    def splits(self) -> int:
+        return len(self.results.resampling.splits)
+
+    @property
+    def alive(self) -> list[int]:
+        """The candidates that have neither failed nor been dropped."""
+        failed = self.results.status.failed
+        return [index for index in range(len(self.candidates)) if index not in self.dropped and index not in failed]
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether some candidate's work was skipped for lack of time."""
+        return not self.results.status.skipped.isdisjoint(range(len(self.candidates)))
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """Of the candidates that have every split. `mean_errors` is cheaper, since it needs no standard errors."""
+        return rank_candidates(self.job_data.spec, self.results, self.candidates, self.dropped)
+
+    def splits_done(self, index: int) -> int:
+        """How many of the first splits a candidate has."""
+        gaps = self.results.status.gaps(index, range(self.splits))
+        return gaps[0].start if gaps else self.splits
+
+    def mean_errors(self, indexes: Sequence[int], splits: int | None = None) -> Floats:
+        """Each candidate's error over the first splits, or its E_cv over all; NaN if it lacks one of them."""
+        stop, resampling = splits or self.splits, self.results.resampling
+        has = np.array([self.results.status.covered(index, stop) for index in indexes], bool)
+        able, means = [index for index, ok in zip(indexes, has, strict=True) if ok], np.full(len(indexes), np.nan)
+        if able and resampling.scoring.pooled:
+            span, scoring = resampling.splits.span(0, stop), resampling.scoring
+            runs = (held[..., span] for held in self.results.held_out_in_runs(able))
+            means[has] = np.concatenate([scoring.metric.error(scoring.held_target.take(span), held) for held in runs])
+        elif able:
+            means[has] = resampling.scoring.mean(self.results.errors(able)[:, :stop])[0]
+        return means
+
+    def leader(self, indexes: Iterable[int]) -> int | None:
+        """The best of those that have begun, on the splits that they all have."""
+        begun = {index: done for index in indexes if (done := self.splits_done(index))}
+        if not begun:
+            return None
+        means = self.mean_errors(list(begun), min(begun.values()))
+        return list(begun)[int(np.argmin(np.nan_to_num(means, nan=np.inf)))]
+
+    @property
+    def work_done(self) -> float:
+        """The estimated seconds of all the fits so far. Like every estimate, it is the same on any machine."""
+        return self.results.status.seconds
+
+    def work(self, candidates: Sequence[Params], splits: int | None = None) -> float:
+        """The estimated seconds to fit these on so many splits, or on all. Shared fits count once."""
+        return sum(seconds for _, seconds in self._groups(candidates, splits))
+
+    def wall_seconds(self, candidates: Sequence[Params], splits: int | None = None) -> float:
+        """The same under a time budget, corrected by the times measured so far and spread over the workers."""
+        if self.time is None:
+            return self.work(candidates, splits)
+        each = [seconds * self.time.slowdown.of(group) for group, seconds in self._groups(candidates, splits)]
+        return max(sum(each) / self.time.workers, max(each, default=0) / (splits or self.splits))
+
+    def _groups(self, candidates: Sequence[Params], splits: int | None) -> list[tuple[list[Params], float]]:
+        shape, found = self.results.resampling.shape, []
+        for solver, places in groups_of(dict(enumerate(candidates)), shape, self.job_data.spec.solver == "auto"):
+            cost = solver.cost(group := [candidates[place] for place in places], shape)
+            found.append((group, cost.setup + cost.per_split * (splits or self.splits)))
+        return found
+
+
+class Strategy(ABC):
+    """It keeps nothing itself, since another process may be the next to ask it."""
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def applies(self, job_data: JobData) -> bool:
+        """Whether the job's spec asks for it."""
+
+    @abstractmethod
+    def propose(self, view: SearchView) -> Proposal | None:
+        """Asked when all that it proposed before has ended. None finishes it."""
+
+    def notices(self, job_data: JobData) -> list[Notice]:
+        return []
