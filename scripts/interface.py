@@ -6,6 +6,7 @@ The Python names, commands, settings and learners are written as JSON Schemas to
 import inspect
 import json
 import tempfile
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -21,6 +22,10 @@ from foldwise.settings import Settings
 
 Schema = dict[str, Any]
 
+# The manual names none of these: only `select` makes a `Selection`, and these base classes cannot be imported.
+UNDOCUMENTED_CONSTRUCTORS = ("Selection",)
+UNDOCUMENTED_BASES = ("Value", "SpecPart")
+
 
 def interface() -> dict[str, Schema]:
     with tempfile.TemporaryDirectory() as folder:
@@ -32,11 +37,23 @@ def interface() -> dict[str, Schema]:
     }
     return {
         "openapi": openapi,
-        "python": _object({name: _python(getattr(foldwise, name)) for name in foldwise.__all__}),
+        "python": documented(_object({name: _python(getattr(foldwise, name)) for name in foldwise.__all__})),
         "commands": _command(get_command(app)),
         "settings": Settings.model_json_schema(),
         "learners": _object(learners),
     }
+
+
+def documented(python: Schema) -> Schema:
+    """The Python names, without what a snapshot sees and the manual does not promise."""
+    kept = deepcopy(python)
+    for name, thing in kept["properties"].items():
+        members = thing.get("properties", {})
+        if name in UNDOCUMENTED_CONSTRUCTORS:
+            members.pop("__init__", None)
+        if "bases" in members:
+            members["bases"]["enum"] = [base for base in members["bases"]["enum"] if base not in UNDOCUMENTED_BASES]
+    return kept
 
 
 def _object(properties: dict[str, Schema], required: list[str] | None = None) -> Schema:

@@ -5,12 +5,17 @@ from copy import deepcopy
 from pathlib import Path
 
 import pytest
+from sklearn.pipeline import Pipeline
 
-from scripts.interface import interface
+import foldwise
+from scripts.interface import documented, interface
+from tests.jobs import mixed
 
 SNAPSHOTS = sorted(Path(__file__).parent.glob("interfaces/*.json"))
 LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
+# A client takes any metric, learner or key of a block.
+OPEN_LISTS = ("spec.metric", "spec.candidates")
 
 
 class Comparison:
@@ -57,6 +62,33 @@ class Comparison:
             if isinstance(old.get(inner), dict) and isinstance(new.get(inner), dict):
                 yield from self.breaks(old[inner], new[inner], f"{place}[]", answer)
 
+    def surprises(self, old, new, place):
+        """Yields what a new answer may hold that an old client, which checks types and choices, would refuse."""
+        olds = list(self.kinds(old, self.old_root))
+        if place.endswith(OPEN_LISTS) or not all(kind.keys() & {"type", "enum", "properties"} for kind in olds):
+            return
+        for kind in self.kinds(new, self.new_root):
+            yield from min((list(self.kind_surprises(other, kind, place)) for other in olds), key=len)
+
+    def kind_surprises(self, old, new, place):
+        if "type" in old and old["type"] != new.get("type") and (old["type"], new.get("type")) != ("number", "integer"):
+            # Twice, so that a kind of the right type is the nearer match.
+            yield from [f"{place} may now be {new.get('type', 'anything')}"] * 2
+        if "enum" in old and any(value not in old["enum"] for value in new.get("enum", ["any other value"])):
+            yield f"{place} has a new value"
+        for name in old.get("properties", {}).keys() & new.get("properties", {}).keys():
+            yield from self.surprises(old["properties"][name], new["properties"][name], f"{place}.{name}")
+        for inner in ("items", "additionalProperties", "propertyNames"):
+            if isinstance(old.get(inner), dict) and isinstance(new.get(inner), dict):
+                yield from self.surprises(old[inner], new[inner], f"{place}[]")
+
+
+def names(openapi):
+    """What a generated client names its classes and functions by."""
+    paths = openapi["paths"].items()
+    operations = {f"{each['operationId']} for {verb} {path}" for path, verbs in paths for verb, each in verbs.items()}
+    return operations | {f"the schema {name}" for name in openapi["components"]["schemas"]}
+
 
 def routes(openapi, answers):
     """Every route's request, or its answers, as one schema."""
@@ -80,6 +112,9 @@ def breaks(old, new):
     found, api = [], Comparison(old["openapi"], new["openapi"])
     for answers in (False, True):
         found += api.breaks(routes(old["openapi"], answers), routes(new["openapi"], answers), "api", answers)
+    found += api.surprises(routes(old["openapi"], True), routes(new["openapi"], True), "api")
+    found += [f"{name} is gone" for name in names(old["openapi"]) - names(new["openapi"])]
+    old = old | {"python": documented(old["python"])}
     for part in old.keys() - {"openapi"}:
         found += Comparison(old[part], new[part]).breaks(old[part], new[part], part)
     return found
@@ -104,6 +139,10 @@ def test_nothing_released_is_removed_or_narrowed(current):
         ("openapi|components|schemas|Result|properties|baseline", None, "baseline is gone"),
         ("openapi|components|schemas|VFold|properties|folds|maximum", 50, "folds has a narrower range"),
         ("openapi|components|schemas|Rows|required", ["rows", "more"], "more is now required"),
+        ("openapi|paths|/v1/learners|get|operationId", "learners", "list_learners for get /v1/learners is gone"),
+        ("openapi|components|schemas|ReadOptions", None, "the schema ReadOptions is gone"),
+        ("openapi|components|schemas|Delivery|properties|status|enum", ["pending", "lost"], "status has a new value"),
+        ("openapi|components|schemas|Result|properties|rows", {"type": "null"}, "rows may now be null"),
         ("python|properties|Client|properties|run", None, "Client.run is gone"),
         ("commands|properties|serve|properties|--port", None, "--port is gone"),
         ("settings|properties|log_level|enum", ["info"], "log_level has lost a value"),
@@ -120,3 +159,18 @@ def test_the_guard_sees_a_break(current, path, value, words):
     else:
         place[last] = value
     assert any(words in found for found in breaks(current, changed))
+
+
+def test_instances_have_the_attributes_that_the_manual_names():
+    selection = foldwise.select(mixed(), target="y", candidates=[{"learner": "ridge"}])
+    assert selection.result.best == selection.candidates[0]
+    assert (selection.spec.target, selection.dataset.rows) == ("y", 60)
+    assert isinstance(selection.model, Pipeline)
+    assert all(notice.code and notice.message for notice in selection.notices)
+    with pytest.raises(foldwise.InvalidInput) as refusal:
+        foldwise.select(mixed(), target="absent")
+    assert str(refusal.value) == f"{refusal.value.field}: {refusal.value.message}"
+    given = object()
+    assert foldwise.JobFailed(given).job is foldwise.ServiceError(given).problem is given
+    with foldwise.Client("http://127.0.0.1:8000/") as client:
+        assert client.url == "http://127.0.0.1:8000"
