@@ -6,12 +6,27 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from foldwise.errors import InvalidInput, shown, suggestion
+from foldwise.schemas.read_options import ReadOptions
+from foldwise.schemas.spec import Spec
 
 Complaint = Mapping[str, Any]
 Location = Sequence[str | int]
 Model = TypeVar("Model", bound=BaseModel)
 
 _MOST_FIELDS = 10
+# What scikit-learn calls these keys.
+_OUR_NAMES = {
+    "cv": "folds",
+    "n_splits": "folds",
+    "n_repeats": "repeats",
+    "test_size": "size",
+    "random_state": "seed",
+    "scoring": "metric",
+    "groups": "group_column",
+    "sample_weight": "weight_column",
+    "param_grid": "candidates",
+    "estimator": "learner",
+}
 
 
 def validated(model: type[Model], value: Any, whole: str = "spec") -> Model:
@@ -57,7 +72,9 @@ def _message(complaints: list[Complaint], model: Any) -> str:
         return "it is required. Add it."
     if kind == "extra_forbidden":
         *place, key = first["loc"]
-        return f"there is no such key. {suggestion(str(key), _keys_at(place, model))}"
+        return f"there is no such key. {_remedy_for_key(str(key), value, model, place)}"
+    if kind == "int_from_float" and first["loc"][-1] == "size" and _is_share(value):
+        return f"{shown(value)} is no count of rows. Give a share as `fraction`."
     if kind == "json_invalid":
         return f"it is not valid JSON: {context.get('error')}."
     if kind == "union_tag_invalid":
@@ -74,14 +91,54 @@ def _message(complaints: list[Complaint], model: Any) -> str:
     return f"{shown(value)} will not do. {first['msg']}."
 
 
-def _keys_at(place: Location, root: Any) -> list[str]:
-    """The keys that are known at a location."""
+def _remedy_for_key(key: str, value: Any, root: Any, place: Location = ()) -> str:
+    """What to do about a key that `root` does not have at `place`: move it, rename it, or both."""
+    here = [name for model in _models_at(place, root) for name in _keys(model)]
+    ours = _OUR_NAMES.get(key, key)
+    ours = "fraction" if ours == "size" and _is_share(value) else ours
+    if ours in here:
+        return f"Did you mean {shown(ours)}?"
+    return where_key_belongs(ours, root) or suggestion(key, dict.fromkeys(here))
+
+
+def where_key_belongs(key: str, root: Any) -> str | None:
+    """A sentence that gives a key's place in `root`, if it has one."""
+    for model in _models_in(root):
+        if key in _keys(model):
+            return f"Put `{key}` at the top level."
+        for name, field in model.model_fields.items():
+            parts = list(_models_in(field.annotation))
+            if owners := [part for part in parts if key in _keys(part)]:
+                return f"Put it at `{name}.{key}`{_schemes_needed(owners, parts, name)}."
+        if issubclass(model, Spec) and key == "learner":
+            return 'Put it in a block of `candidates`, as in "candidates": [{"learner": "ridge"}].'
+        if issubclass(model, Spec) and key in ReadOptions.model_fields:
+            return f"`{key}` says how to read the file. Put it in `options`, beside the file."
+    return None
+
+
+def _schemes_needed(owners: list[type[BaseModel]], parts: list[type[BaseModel]], name: str) -> str:
+    if len(owners) == len(parts):
+        return ""
+    tags = [tag for owner in owners for tag in get_args(owner.model_fields["scheme"].annotation)]
+    return f", with `{name}.scheme` {' or '.join(map(shown, tags))}"
+
+
+def _is_share(value: Any) -> bool:
+    return isinstance(value, float) and 0 < value < 1
+
+
+def _keys(model: type[BaseModel]) -> list[str]:
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _models_at(place: Location, root: Any) -> list[type[BaseModel]]:
     models = list(_models_in(root))
     for step in place:
         fields = [model.model_fields[step] for model in models if step in model.model_fields]
         tagged = [m for m in models if any(step in get_args(field.annotation) for field in m.model_fields.values())]
         models = [model for field in fields for model in _models_in(field.annotation)] or tagged or models
-    return list(dict.fromkeys(field.alias or name for model in models for name, field in model.model_fields.items()))
+    return models
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
