@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from inspect import getdoc
 
 from foldwise.learners import LEARNERS, Learner, Parameter
-from foldwise.preprocessing.polynomial import TRANSFORM_PARAMETERS
+from foldwise.preprocessing.registry import step_parameters
 
 _INTRODUCTION = """# Learners
 
@@ -19,7 +19,7 @@ Every learner but `constant` takes these too."""
 
 
 def page() -> str:
-    return "\n\n".join([_INTRODUCTION, _table(TRANSFORM_PARAMETERS), *map(_section, LEARNERS.values())]) + "\n"
+    return "\n\n".join([_INTRODUCTION, _table(step_parameters()), *map(_section, LEARNERS.values())]) + "\n"
 
 
 def _section(learner: Learner) -> str:

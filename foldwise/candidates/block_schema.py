@@ -5,14 +5,14 @@ from typing import Any
 
 from foldwise.candidates.values import Range
 from foldwise.learners import LEARNERS, Parameter
-from foldwise.preprocessing.polynomial import TRANSFORM_PARAMETERS
+from foldwise.preprocessing.registry import step_parameters
 
 Schema = dict[str, Any]
 
 
 def block_schema() -> Schema:
     uses: dict[str, list[tuple[str, Parameter]]] = defaultdict(list)
-    for key in TRANSFORM_PARAMETERS:
+    for key in step_parameters():
         uses[key.name].append(("any learner", key))
     for learner in LEARNERS.values():
         for key in learner.declared():

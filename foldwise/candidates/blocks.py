@@ -9,7 +9,8 @@ from foldwise.candidates.description import keys_of
 from foldwise.candidates.values import GridValues
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.learners import LEARNERS, Learner, Parameter, identity
-from foldwise.preprocessing.polynomial import TRANSFORM, TRANSFORM_PARAMETERS, WITH_DEGREE
+from foldwise.preprocessing.polynomial import TRANSFORM, WITH_DEGREE
+from foldwise.preprocessing.registry import inactive_steps, step_conflict, step_parameters
 from foldwise.schemas.base import Params, Task
 
 _LEARNER = Parameter("learner", "", None, choices=tuple(LEARNERS))
@@ -60,7 +61,7 @@ def _products(block: Params, field: str, task: Task) -> Iterator[tuple[str, Lear
                 "Choose another learner, or set `task`.",
             )
         own = {key.name for key in keys_of(learner, task)}
-        for key in (*keys_of(learner), *TRANSFORM_PARAMETERS):
+        for key in (*keys_of(learner), *step_parameters()):
             if key.name in axes and key.name not in own:  # A value is checked even where it is dropped.
                 axes[key.name].check_ends(key)
         yield field, learner, {name: axis for name, axis in axes.items() if name in own}
@@ -68,7 +69,7 @@ def _products(block: Params, field: str, task: Task) -> Iterator[tuple[str, Lear
 
 def _refuse_unknown_keys(block: Params, field: str, learners: list[Learner]) -> None:
     declared = [key for learner in learners for key in learner.declared()]
-    known = dict.fromkeys(key.name for key in (_LEARNER, *declared, *TRANSFORM_PARAMETERS))
+    known = dict.fromkeys(key.name for key in (_LEARNER, *declared, *step_parameters()))
     names = " or ".join(learner.name for learner in learners)
     for key in block:
         if key not in known:
@@ -88,7 +89,7 @@ def _candidates(field: str, learner: Learner, axes: dict[str, GridValues], task:
     values: list[list[Any]] = [axis.values(keys[name]) for name, axis in axes.items()]
     for combination in product(*values):
         params = {"learner": learner.name, **dict(zip(axes, combination, strict=True))}
-        if conflict := learner.conflict(params):
+        if conflict := learner.conflict(params) or step_conflict(params, learner):
             raise InvalidInput(field, conflict)
-        inactive = learner.inactive(params) | (set() if params.get("transform") in WITH_DEGREE else {"degree"})
+        inactive = learner.inactive(params) | inactive_steps(params)
         yield {key: value for key, value in params.items() if key not in inactive}

@@ -5,14 +5,15 @@ from inspect import getdoc
 from foldwise.learners.learner import Learner
 from foldwise.learners.parameters import Parameter
 from foldwise.learners.registry import LEARNERS
-from foldwise.preprocessing.polynomial import TRANSFORM_PARAMETERS
+from foldwise.preprocessing.registry import step_parameters
 from foldwise.schemas.base import Task
 from foldwise.schemas.learners import LearnerInfo, ParameterInfo
 
 
 def keys_of(learner: Learner, task: Task | None = None) -> list[Parameter]:
     """All that a block may say of this learner."""
-    return [*learner.declared(task), *(TRANSFORM_PARAMETERS if learner.reads_features else ())]
+    steps = [key for key in step_parameters() if task is None or key.task in (None, task)]
+    return [*learner.declared(task), *(steps if learner.reads_features else ())]
 
 
 def describe_learners() -> list[LearnerInfo]:

@@ -31,10 +31,10 @@ def fit_member(job_data: JobData, params: Params, artifacts: Artifacts, on_fit: 
     on_fit(2)  # It has more rows than any fold, and predicts them all.
     try:
         with default_sklearn():
-            model, e_in, converged = fit_model(job_data, params)
+            fit = fit_model(job_data, params)
     except Exception as error:  # Whatever a learner raises is the job's answer, not a fault to retry.
         return Outcome(error=reason_of(error))
-    return Outcome(model=artifacts.save_model(model), e_in=e_in, converged=converged)
+    return Outcome(model=artifacts.save_model(fit.pipeline), e_in=fit.e_in, converged=fit.converged)
 
 
 def assemble_fits(job_data: JobData, recipe: ModelRecipe, fits: Sequence[Outcome], artifacts: Artifacts) -> Outcome:

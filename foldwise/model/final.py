@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from foldwise.arrays import Floats
 from foldwise.learners import Estimator
 from foldwise.metrics.prediction_format import PredictionFormat
-from foldwise.model.labels import CodedClassifier
+from foldwise.model.labels import with_codes
 from foldwise.model.recipe import ModelRecipe
 from foldwise.schemas.base import Label
 
@@ -48,7 +48,7 @@ class FinalModel:
 
     def on_terms(self, frame: pd.DataFrame) -> tuple[Estimator, Any]:
         """The last step, answering with the classes' codes, and its input. Several questions can share that input."""
-        last = self.pipeline[-1] if self.labels is None else CodedClassifier(self.pipeline[-1], self.labels)
+        last = with_codes(self.pipeline[-1], self.labels)
         return last, self.pipeline[:-1].transform(frame) if len(self.pipeline) > 1 else frame
 
     def predict(self, frame: pd.DataFrame, prediction_format: PredictionFormat) -> Floats:

@@ -1,134 +1,142 @@
-"""g: a candidate fitted to all rows, as a Pipeline of stock scikit-learn parts."""
+"""A member of g: one candidate fitted to all rows, as a Pipeline of stock scikit-learn parts."""
 
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
-from copy import copy
-from functools import cache
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
-from foldwise.arrays import Floats
+from foldwise.arrays import Floats, Ints
 from foldwise.learners import Estimator, Training, learner_of
+from foldwise.model.labels import can_be_fitted_to, label_array, relabelled, with_codes
 from foldwise.planning.job_data import JobData
-from foldwise.preprocessing.arrays import MAX_LEVELS, medians
-from foldwise.preprocessing.polynomial import steps_of
-from foldwise.resampling.fold import Fold
+from foldwise.preprocessing.arrays import MAX_LEVELS
+from foldwise.preprocessing.builder import Preprocessing
+from foldwise.preprocessing.fold import preprocessing_of, training_of, transformed_target
+from foldwise.preprocessing.step import Term
+from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params, finite_or_none
-from foldwise.solvers.neighbours import voted
-from foldwise.solvers.refit import finite, fit_candidate
-from foldwise.solvers.whole import WholeFit, from_moments
-
-_MANY_NEIGHBOURS = 2_000
+from foldwise.solvers.least_squares.final_fit import GramFit, from_gram_matrix
+from foldwise.solvers.neighbours import own_row_predictions
+from foldwise.solvers.refit import finite, fit_learner
 
 
-def fit_model(job_data: JobData, params: Params) -> tuple[Pipeline, float | None, bool]:
-    """g, its E_in, and whether the fit converged."""
-    reads_features = learner_of(params).reads_features
+@dataclass(frozen=True)
+class MemberFit:
+    pipeline: Pipeline
+    e_in: float | None
+    converged: bool = True
+
+
+def fit_model(job_data: JobData, params: Params) -> MemberFit:
     with warnings.catch_warnings(action="ignore"):
-        fit = from_moments(job_data.main.context, params, job_data.metric) if job_data.spec.solver == "auto" else None
-        fit = fit or _plain_fit(job_data, params)
-        steps = [("columns", _columns(job_data, fit.scaler, params))] if reads_features else []
-    estimator = fit.estimator
-    if labels := job_data.plan.labels:
-        estimator = relabelled(estimator, np.array(labels, object if isinstance(labels[0], str) else None))
-    if not reads_features:  # It takes a table of any width.
-        del estimator.n_features_in_
-    return Pipeline([*steps, ("learner", estimator)]), finite_or_none(fit.e_in), fit.converged
+        shares_work = job_data.spec.solver == "auto"
+        if shares_work and (gram := from_gram_matrix(job_data.main.context, params, job_data.metric)):
+            return MemberFit(_around_gram_fit(job_data, params, gram), finite_or_none(gram.e_in))
+        pipeline, own_rows, converged = _plain_fit(job_data, params)
+    return MemberFit(pipeline, finite_or_none(job_data.metric.error(job_data.target, own_rows[None])[0]), converged)
 
 
-def _plain_fit(job_data: JobData, params: Params) -> WholeFit:
-    """By the very code that refits a fold."""
-    fold = Fold(job_data.training_data, np.arange(len(job_data.training_data)), np.empty(0, np.intp))
-    estimator, _, converged = fit_candidate(fold, params)
+def terms_of(job_data: JobData, member: Pipeline, params: Params) -> list[Term]:
+    """What each entry of z is, in one of `FinalModel.members`."""
+    if len(member) == 1:
+        return []
+    data = job_data.training_data.only(member[0].feature_names_in_)
+    return preprocessing_of(params, data).terms(data, member)
+
+
+def _plain_fit(job_data: JobData, params: Params) -> tuple[Pipeline, Floats, bool]:
+    data, labels = job_data.training_data, job_data.plan.labels
+    transformer, y = transformed_target(preprocessing_of(params, data), data.target.y)
     if learner_of(params).reads_features:
-        training, scaler = fold.transformed(params)[0], fold.scaled(job_data.plan.shape.transform(params).scale)[0]
+        preprocessor, training, z = _preprocessed(data, params, y)
+        steps = preprocessor.steps
     else:
-        training, scaler = fold.featureless()[0], None
-    held = finite(_on_own_rows(job_data, estimator, training, params))
-    return WholeFit(estimator, scaler, job_data.metric.error(job_data.target, held[None])[0], converged)
+        steps, training = [], training_of(data, z := np.zeros((len(data), 1)), y, data.target.weights)
+    given = label_array(labels) if labels and can_be_fitted_to(labels) else None
+    estimator, converged = fit_learner(replace(training, labels=given), params)
+    if labels and given is None:
+        estimator = relabelled(estimator, labels)
+    own_rows = _on_own_rows(job_data, with_codes(estimator, labels), training, z, params)
+    if not steps:  # It takes a table of any width.
+        vars(estimator).pop("n_features_in_", None)
+    pipeline = Pipeline([*steps, ("learner", estimator)])
+    if transformer is not None:
+        own_rows = transformer.inverse_transform(own_rows.T).T
+        pipeline = _in_target_units(pipeline, transformer, data.target.y)
+    return pipeline, finite(own_rows), converged
 
 
-def _on_own_rows(job_data: JobData, estimator: Estimator, training: Training, params: Params) -> Floats:
-    """For neighbours this is as much work as all the folds, so it is worth their solver's quicker search."""
-    if params["learner"] == "knn" and job_data.spec.solver == "auto" and len(training.y) >= _MANY_NEIGHBOURS:
+def _preprocessed(data: TrainingData, params: Params, y: Any) -> tuple[Pipeline, Training, Any]:
+    """The fitted steps, what the learner is fitted to, and z as g will make it of the same rows."""
+    steps, rows = preprocessing_of(params, data), np.arange(len(data))
+    branches, preprocessor = steps.branches(data), steps.pipeline(data, rows)
+    frame = data.frame({name for branch in branches for name in branch.column_names})
+    z = preprocessor.fit_transform(frame, y)
+    if len(preprocessor) > 1 and (used := _columns_in_use(steps, data, preprocessor, params)) < set(frame):
+        # Each term's F statistic is its own, so the same terms win among fewer, and g asks for fewer columns.
+        return _preprocessed(data.only(used), params, y)
+    columns = preprocessor["columns"]
+    widths = [
+        columns.output_indices_[branch.name].stop - columns.output_indices_[branch.name].start for branch in branches
+    ]
+    training = training_of(
+        data, z, y, data.target.weights, branches, widths, [part for _, part in preprocessor.steps[1:]]
+    )
+    for branch in branches:
+        for stage in branch.stages:
+            if stage.depends_on_rows:
+                kept = stage.make(None).get_params(deep=False)
+                columns.named_transformers_[branch.name][stage.name].set_params(**kept)
+                columns.set_params(**{f"{branch.name}__{stage.name}": stage.make(None)})
+    cross_fitted = any(stage.is_cross_fitted for branch in branches for stage in branch.stages)
+    return preprocessor, training, preprocessor.transform(frame) if cross_fitted else z
+
+
+def _columns_in_use(steps: Preprocessing, data: TrainingData, preprocessor: Pipeline, params: Params) -> set[str]:
+    if not all(hasattr(part, "get_support") for _, part in preprocessor.steps[1:]):
+        return set(preprocessor[0].feature_names_in_)
+    used = {name for term in steps.terms(data, preprocessor) for name in term.columns}
+    # `terms` counts from the first number, so it would keep other terms of fewer numbers.
+    return used | set(data.number_names) if params.get("terms") else used
+
+
+def _on_own_rows(job_data: JobData, estimator: Estimator, training: Training, z: Any, params: Params) -> Floats:
+    prediction_format = job_data.plan.prediction_format
+    if job_data.spec.solver == "auto":
         with suppress(MemoryError):
-            if np.isfinite(held := voted(training, training.z, [params], job_data.plan.prediction_format)).all():
-                return np.asarray(held[0])
-    return job_data.plan.prediction_format.of_estimator(estimator, training.z)
+            if (found := own_row_predictions(training, z, params, prediction_format)) is not None:
+                return found
+    return prediction_format.of_estimator(estimator, z)
 
 
-def relabelled(estimator: Estimator, labels: Any) -> Estimator:
-    """The same classifier, answering with other labels in the same order."""
-    estimator = copy(estimator)
-    estimator.classes_ = labels
-    if hasattr(estimator, "_label_binarizer"):
-        estimator._label_binarizer = copy(estimator._label_binarizer)
-        estimator._label_binarizer.classes_ = labels
-    return estimator
+def _in_target_units(pipeline: Pipeline, transformer: Any, y: Floats) -> Pipeline:
+    """Fitted around the frozen Pipeline, as the wrappers of `assembly` are."""
+    wrapper = TransformedTargetRegressor(FrozenEstimator(pipeline), transformer=transformer, check_inverse=False)
+    wrapper.fit(np.zeros((len(y), 1)), y)
+    return Pipeline([("target", wrapper.set_params(regressor=clone(pipeline)))])
 
 
-def _columns(job_data: JobData, scaler: Any | None, params: Params) -> ColumnTransformer:
-    """Fitted on just enough rows to show every level, then given the imputer and the scaler of all rows."""
-    training_data, parts = job_data.training_data, []
-    if job_data.number_names:
-        steps = [("impute", FunctionTransformer(_zeros)), *steps_of(job_data.plan.shape.transform(params))]
-        parts.append(("numbers", Pipeline(steps), job_data.number_names))
-    if job_data.category_names:
-        # A missing level is None or NaN, depending on how a DataFrame was made; the encoder would tell them apart.
-        missing = SimpleImputer(missing_values=pd.NA, strategy="constant", fill_value=np.nan, keep_empty_features=True)
-        encoder = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_LEVELS, sparse_output=False)
-        parts.append(("categories", Pipeline([("missing", missing), ("one_hot", encoder)]), job_data.category_names))
-    columns = ColumnTransformer(parts).fit(_every_level(job_data))
-    if job_data.number_names:
-        fitted = [("impute", _median_imputer(job_data)), *([("scale", scaler)] if scaler else [])]
-        columns.named_transformers_["numbers"].steps[:1] = fitted
-        columns.transformers[0][1].steps[:1] = [(name, clone(step)) for name, step in fitted]
-    if max(training_data.levels, default=0) >= MAX_LEVELS:  # Which levels are the rarest depends on every row.
-        categories = columns.named_transformers_["categories"]
-        levels = job_data.table.data.select(job_data.category_names).take(job_data.rows).to_pandas()
-        categories["one_hot"].fit(categories["missing"].transform(levels))
-    return columns
+def _around_gram_fit(job_data: JobData, params: Params, fit: GramFit) -> Pipeline:
+    """The same steps as ever, each fitted to a few rows that have the table's levels, medians, means and spreads."""
+    data = job_data.training_data
+    preprocessor = preprocessing_of(params, data).pipeline(data)
+    preprocessor.fit(data.frame({*data.number_names, *data.category_names}, _rows_with_every_level(data.codes.T)))
+    parts = preprocessor["columns"].named_transformers_
+    numbers = pd.DataFrame(job_data.medians[None], columns=pd.Index(data.number_names))
+    parts["numbers"][:-1].fit(numbers)
+    parts["numbers"]["scale"].fit(np.array([fit.means - fit.deviations, fit.means + fit.deviations]))
+    if max(data.levels, default=0) >= MAX_LEVELS:  # Which levels are the rarest depends on every row.
+        parts["categories"].fit(data.frame(set(data.category_names)))
+    return Pipeline([*preprocessor.steps, ("learner", fit.estimator)])
 
 
-def _every_level(job_data: JobData) -> pd.DataFrame:
-    """A few rows of the features. Their numbers are not read."""
-    features = job_data.plan.features
-    if not job_data.category_names:
-        return pd.DataFrame(np.zeros((1, len(features))), columns=pd.Index(features, dtype=object))
-    firsts = [np.unique(codes, return_index=True)[1] for codes in job_data.training_data.codes.T]
-    rows = job_data.rows[np.unique(np.concatenate(firsts))]
-    return pd.DataFrame(job_data.table.data.select(features).take(rows).to_pandas())
-
-
-def _zeros(frame: pd.DataFrame) -> Floats:
-    """Stands in for the imputer, whose checks of a DataFrame take longer than a small job's folds."""
-    return np.zeros(frame.shape)
-
-
-def _median_imputer(job_data: JobData) -> SimpleImputer:
-    if len(job_data.rows) < job_data.table.profile.rows:
-        found = medians(job_data.training_data.columns, np.arange(len(job_data.number_names)))
-    else:
-        profiled = {column.name: column.median for column in job_data.table.profile.columns}
-        found = np.array([profiled[name] for name in job_data.number_names], float)
-    imputer = copy(_fitted_imputer())
-    imputer.statistics_, imputer.n_features_in_ = found, len(found)
-    imputer.feature_names_in_ = np.array(job_data.number_names, object)
-    return imputer
-
-
-@cache
-def _fitted_imputer() -> SimpleImputer:
-    return SimpleImputer(strategy="median", keep_empty_features=True).fit(np.zeros((1, 1)))
-
-
-def z_of(model: Pipeline, frame: pd.DataFrame) -> Floats:
-    """What g's learner sees of these rows."""
-    return np.asarray(model[:-1].transform(frame)) if len(model) > 1 else np.zeros((len(frame), 1))
+def _rows_with_every_level(codes: Sequence[Ints] | Ints) -> Ints:
+    return np.unique(np.concatenate([[0], *(np.unique(column, return_index=True)[1] for column in codes)]))

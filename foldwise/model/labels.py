@@ -35,9 +35,12 @@ def relabelled(estimator: Estimator, labels: Sequence[Label]) -> Estimator:
     return estimator
 
 
-class CodedClassifier:
-    """A view of a fitted classifier that answers with each label's place in `labels`."""
+def with_codes(estimator: Estimator, labels: Sequence[Label] | None) -> Estimator:
+    """The estimator as folds know it: a classifier answers with each label's place in `labels`."""
+    return estimator if labels is None else _CodedClassifier(estimator, labels)
 
+
+class _CodedClassifier:
     def __init__(self, estimator: Estimator, labels: Sequence[Label]) -> None:
         self._estimator, self._labels = estimator, label_array(labels)
         self.classes_ = np.arange(len(labels))

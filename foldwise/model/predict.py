@@ -14,7 +14,7 @@ from foldwise.arrays import Floats
 from foldwise.errors import InvalidInput, shown
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.target import Target
-from foldwise.model.fit import relabelled, z_of
+from foldwise.model.labels import with_codes
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
 from foldwise.planning.target import read_weights
@@ -75,14 +75,14 @@ def evaluate(job_data: JobData, model: Any, other: Table) -> Evaluation:
 
 def _applied(plan: Plan, model: Any, data: pa.Table, field: str, answer: Callable[[Any, Floats], Floats]) -> Floats:
     """The learner's answers, with codes for labels, in batches. [answers, rows]"""
-    learner = model[-1] if plan.labels is None else relabelled(model[-1], np.arange(len(plan.labels)))
+    learner = with_codes(model[-1], plan.labels)
     found = []
     for first in range(0, len(data), _BATCH):
         batch = data.slice(first, _BATCH)
         frame = batch.select(plan.features).to_pandas() if plan.features else pd.DataFrame(index=range(len(batch)))
         try:
             with warnings.catch_warnings(action="ignore"):
-                found.append(finite(answer(learner, z_of(model, frame))))
+                found.append(finite(answer(learner, model[:-1].transform(frame) if len(model) > 1 else frame)))
         except (ArithmeticError, ValueError) as error:
             message = f"g cannot predict these rows: {reason_of(error).rstrip('.')}. Look for a value far out of range."
             raise InvalidInput(field, message) from None

@@ -1,7 +1,11 @@
 """Which columns a job reads, and as what."""
 
 from foldwise.errors import InvalidInput, shown
-from foldwise.schemas.datasets import Column, Profile
+from foldwise.learners import learner_of
+from foldwise.preprocessing.registry import inactive_steps, other_steps, with_step_defaults
+from foldwise.resampling.column_kinds import ColumnKinds
+from foldwise.schemas.base import Params
+from foldwise.schemas.datasets import Column, ColumnType, Profile
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.schemes import Predefined, TimeSeries
 from foldwise.schemas.spec import Spec
@@ -44,8 +48,11 @@ def special_columns(spec: Spec) -> dict[str, str]:
     return {field: name for field, name in named.items() if name is not None}
 
 
-def choose_features(spec: Spec, profile: Profile) -> tuple[list[Column], list[Notice]]:
-    """The features in the dataset's order, and a notice for each column that is left out unasked."""
+def choose_features(spec: Spec, profile: Profile, used_types: set[ColumnType]) -> tuple[list[Column], list[Notice]]:
+    """The features in the dataset's order, and a notice for each column that is left out unasked.
+
+    `used_types` are the types of column, beyond numbers and categories, that some candidate makes features of.
+    """
     roles = {name: field for field, name in special_columns(spec).items()}
     named, unwanted = set(spec.features or ()), {spec.target, *spec.exclude}
     features, notices = [], []
@@ -56,18 +63,40 @@ def choose_features(spec: Spec, profile: Profile) -> tuple[list[Column], list[No
         if column.is_id and name not in named:
             message = f"{shown(name)} is an ID, which says nothing of new rows, so it is left out. "
             notices.append(Notice(code="id_column", message=message + "Name it in `features` to use it.", column=name))
-        elif reason := (f"it is the `{roles[name]}`." if name in roles else _why_unusable(column)):
+        elif reason := (f"it is the `{roles[name]}`." if name in roles else _why_unusable(column, used_types)):
             notices.append(Notice(code="column_left_out", message=f"{shown(name)} is left out: {reason}", column=name))
         else:
             features.append(column)
     return features, notices
 
 
-def _why_unusable(column: Column) -> str | None:
+def _why_unusable(column: Column, used_types: set[ColumnType]) -> str | None:
     if column.distinct + (column.type != "number" and column.missing > 0) < 2:
         return "it has the same value in every row." if column.distinct else "it is empty."
+    if column.type in used_types:
+        return None
     if column.type == "date":
-        return "it holds dates. Add the parts that matter, such as the month, as columns of their own."
+        return 'it holds dates. To use them, give a candidate "dates": "parts", or set `auto`.'
     if column.type == "text" and not column.is_id:
-        return "it is free text. If its values are levels, upload it with `column_types` naming it a category."
+        return (
+            'it is free text. To use it, give a candidate "text": "tfidf" or "svd", or set `auto`. '
+            "If its values are levels, upload it with `column_types` naming it a category."
+        )
     return None
+
+
+def merged_levels(candidates: list[Params], kinds: ColumnKinds) -> list[Notice]:
+    """A notice for each category of which some candidate keeps only the commonest levels."""
+    stated = {tuple(other_steps(params).items()) for params in candidates if learner_of(params).reads_features}
+    filled = (with_step_defaults(dict(steps)) for steps in stated)
+    caps = {keys["max_levels"] for keys in filled if "max_levels" not in inactive_steps(keys)} - {None}
+    return [
+        Notice(
+            code="rare_levels_merged",
+            message=f"{shown(name)} has {count:,} levels, and all but the {min(caps) - 1:,} commonest are merged into "
+            'one. To keep them apart, give a candidate "categories": "target", or "max_levels": null.',
+            column=name,
+        )
+        for name, count in kinds.level_counts.items()
+        if caps and count > min(caps)
+    ]

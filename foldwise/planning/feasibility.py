@@ -7,6 +7,8 @@ from foldwise.errors import InvalidInput, shown
 from foldwise.learners import learner_of
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.registry import METRICS, RankingMetric
+from foldwise.metrics.target import Target
+from foldwise.preprocessing.target_transform import unfit_target
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
 from foldwise.schemas.base import Label, Params
@@ -28,23 +30,36 @@ def obstacle(params: Params, spec: Spec, shape: JobShape, limits: Limits) -> Inv
         return InvalidInput("metric", f'{message} Remove that learner, or use "roc_auc" or "error_rate".')
     if not learner.reads_features:
         return None
-    if (terms := shape.transform(params).made + shape.levels) > limits.max_terms:
+    transform, width = shape.transform(params), shape.width(params)
+    if not width.terms:
+        remedy = 'Give it "text": "tfidf" or "svd", or "dates": "parts".'
+        return InvalidInput("candidates", f"the table has only text or dates, and a {name} drops those. {remedy}")
+    whole = shape.model_copy(update={"train": shape.rows, "held": 0}).size(params)
+    unused = transform.made - transform.terms
+    if whole.nonzeros is None and (terms := whole.terms + unused) > limits.max_terms:
         count = f"{terms:,}" if terms < 10**18 else "over a billion billion"
+        remedies = ["Lower `degree`"] * (transform.degree > 1) + ["set `terms`"] * (transform.degree > 1 and not unused)
+        remedies += ["set `select`"] * (not params.get("select") and not unused) + ["name fewer `features`"]
+        remedy = ", ".join(remedies[:-1]) + ", or " * (len(remedies) > 1) + remedies[-1]
         return InvalidInput(
             "candidates",
-            f"{shape.numbers:,} numbers at degree {shape.transform(params).degree} and {shape.levels:,} levels make "
-            f"{count} terms, and the limit is {limits.max_terms:,}. Lower `degree`, set `terms`, or name fewer "
-            "`features`.",
+            f"{shape.numbers:,} numbers at degree {transform.degree} and {width.levels:,} levels make "
+            f"{count} terms, and the limit is {limits.max_terms:,}. {remedy[0].upper()}{remedy[1:]}.",
         )
-    whole = shape.model_copy(update={"train": shape.rows, "held": 0}).size(params)
-    if (needed := learner.memory(whole, params)) > limits.max_fit_bytes:
+    if (needed := learner.memory(whole, params) + shape.rows * width.working_bytes) > limits.max_fit_bytes:
         kernel = " with its kernel matrix" if params["learner"] == "svm" else ""
         return InvalidInput(
             "candidates",
-            f"{name} on {shape.rows:,} rows of {whole.terms:,} terms needs {_size(needed)}{kernel}, and the limit "
-            f"for a fit is {_size(limits.max_fit_bytes)}. Use fewer rows or terms, or another learner.",
+            f"{name} on {shape.rows:,} rows of {whole.terms:,} terms needs {_size(needed)}{kernel}, and "
+            f"the limit for a fit is {_size(limits.max_fit_bytes)}. Use fewer rows or terms, or another learner.",
         )
     return None
+
+
+def check_target_transforms(candidates: list[Params], target: Target) -> None:
+    for name in {params["target_transform"] for params in candidates if "target_transform" in params}:
+        if reason := unfit_target(name, float(target.y.min())):
+            raise InvalidInput("candidates", reason)
 
 
 def count_fits(candidates: list[Params], spec: Spec, shape: JobShape) -> int:
@@ -133,5 +148,5 @@ def _unranked_folds(scoring: Scoring) -> int:
     return int((lowest >= np.maximum.reduceat(np.where(counted, sides, -1), starts)).sum())
 
 
-def _size(count: int) -> str:
+def _size(count: float) -> str:
     return f"{count / 2**30:,.1f} GiB" if count >= 2**30 else f"{count / 2**20:,.1f} MiB"

@@ -1,19 +1,21 @@
 """A plan together with its table. Each part is read or computed when it is first needed."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from foldwise.arrays import Ints
+from foldwise.arrays import Floats, Ints
 from foldwise.errors import InvalidInput
+from foldwise.learners import learner_of
 from foldwise.metrics.registry import METRICS, Metric
 from foldwise.metrics.target import Target
-from foldwise.model.term_names import term_names
 from foldwise.planning.plan import Plan
 from foldwise.planning.resamplings import Resampling, derived_resampling
 from foldwise.planning.target import read_target
+from foldwise.preprocessing.arrays import medians
+from foldwise.preprocessing.registry import other_steps
+from foldwise.resampling.column_kinds import is_category
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
 from foldwise.resampling.splitters import SplitKeys, make_splits
@@ -32,9 +34,10 @@ class JobData:
         self.plan, self.spec, self.table = plan, plan.spec, table
         self.metric: Metric = METRICS[str(plan.spec.metric)]
         self.task: Task = plan.shape.task
-        types = {column.name: column.type for column in table.profile.columns}
-        self.number_names = [name for name in plan.features if types[name] == "number"]
-        self.category_names = [name for name in plan.features if types[name] != "number"]
+        profiles = {column.name: column for column in table.profile.columns}
+        self.features = {name: profiles[name] for name in plan.features}
+        self.number_names = [name for name, column in self.features.items() if column.type == "number"]
+        self.category_names = [name for name, column in self.features.items() if is_category(column)]
         self._latest: tuple[str, Resampling] | None = None
 
     @cached_property
@@ -77,8 +80,27 @@ class JobData:
         for array in (*numbers, codes):
             array.flags.writeable = False
         return TrainingData(
-            numbers, codes, tuple((codes.max(axis=0) + 1).tolist()), self.target, self.spec.seed, complete
+            numbers,
+            codes,
+            tuple((codes.max(axis=0) + 1).tolist()),
+            self.target,
+            self.spec.seed,
+            complete,
+            kinds=self.plan.shape.kinds,
+            profiles=self.features,
+            table=data,
+            table_rows=self.rows,
+            groups=self.keys.groups,
+            times=self.keys.times,
+            has_plain_parsers=not self.spec.auto and all(map(_is_of_first_release, self.plan.candidates)),
         )
+
+    @cached_property
+    def medians(self) -> Floats:
+        """Of each number. The profile has them, unless some rows lack a target."""
+        if len(self.rows) < self.table.profile.rows:
+            return medians(self.training_data.columns, np.arange(len(self.number_names)))
+        return np.array([self.features[name].median for name in self.number_names], float)
 
     @cached_property
     def main(self) -> Resampling:
@@ -115,6 +137,6 @@ class JobData:
             }
         )
 
-    def term_names(self, model: Any, params: Params) -> list[str]:
-        """A name for each entry of z in g."""
-        return term_names(model, self.plan.shape.transform(params), self.number_names, self.category_names)
+
+def _is_of_first_release(params: Params) -> bool:
+    return not other_steps(params) and not learner_of(params).requires

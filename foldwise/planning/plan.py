@@ -1,4 +1,4 @@
-"""A spec, checked against a dataset and filled in. It reads the target and the split columns, and no features."""
+"""A spec, checked against a dataset and filled in. It reads the target, the split columns, dates and text."""
 
 from typing import Literal
 
@@ -8,11 +8,20 @@ from foldwise.learners import learner_of
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.registry import METRICS
 from foldwise.metrics.target import Target
-from foldwise.planning.columns import choose_features, with_exact_names
+from foldwise.planning.columns import choose_features, merged_levels, with_exact_names
 from foldwise.planning.default_grid import default_grid
-from foldwise.planning.feasibility import check_fits, check_predictions_fit, check_scoring, obstacle, passes
+from foldwise.planning.feasibility import (
+    check_fits,
+    check_predictions_fit,
+    check_scoring,
+    check_target_transforms,
+    obstacle,
+    passes,
+)
 from foldwise.planning.target import read_target, with_task
 from foldwise.preprocessing.arrays import MAX_LEVELS
+from foldwise.preprocessing.registry import column_types_used, other_steps
+from foldwise.resampling.column_kinds import ColumnKinds
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
 from foldwise.resampling.splitters import SplitKeys, make_splits, with_defaults
@@ -55,7 +64,8 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
     spec = with_task(spec, profile.column(spec.target, "target"), limits)
     spec = spec.model_copy(update={"validation": with_defaults(spec)})
     given = spec.candidates and expand(spec.candidates, spec.task or "regression", limits.max_candidates)
-    features, notices = choose_features(spec, profile)
+    used_types = {kind for params in given or () if other_steps(params) for kind in column_types_used(params)}
+    features, notices = choose_features(spec, profile, used_types)
     if not features and (not given or any(learner_of(params).reads_features for params in given)):
         causes = " ".join(notice.message for notice in notices[:3]) or "Name at least one beside the target."
         raise InvalidInput("features", f"no column is left to predict from. {causes}")
@@ -67,13 +77,15 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
     notices += _missing_target(spec.target, profile.rows - len(rows))
     notices += check_scoring(Scoring(METRICS[str(spec.metric)], target, splits), labels)
 
-    shape = _shape(features, target, splits)
+    shape = _shape(features, table, target, splits)
     blocks = spec.candidates or default_grid(spec, shape, splits.fewest_training_rows, limits)
     candidates = given or expand(blocks, shape.task, limits.max_candidates)
     for params in candidates:
         if refusal := obstacle(params, spec, shape, limits):
             raise refusal
     check_fits(candidates, spec, shape, limits)
+    check_target_transforms(candidates, target)
+    notices += merged_levels(candidates, shape.kinds)
     if spec.nested:
         _check_inner_splits(spec, target, keys, splits)
 
@@ -106,14 +118,15 @@ def split_shape(splits: Splits) -> dict[str, int | bool]:
     }
 
 
-def _shape(features: list[Column], target: Target, splits: Splits) -> JobShape:
+def _shape(features: list[Column], table: Table, target: Target, splits: Splits) -> JobShape:
     numbers = [column for column in features if column.type == "number"]
-    levels = [column.distinct + bool(column.missing) for column in features if column.type != "number"]
+    kinds = ColumnKinds.of(features, table.data)
     return JobShape.model_validate(
         {
             **split_shape(splits),
             "numbers": len(numbers),
-            "levels": sum(min(count, MAX_LEVELS) for count in levels),
+            "levels": sum(min(count, MAX_LEVELS) for count in kinds.level_counts.values()),
+            "kinds": kinds,
             "incomplete": any(column.missing for column in numbers),
             "classes": target.classes,
             "weighted": target.weights is not None,

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, combinations_with_replacement, islice
 from math import comb
@@ -11,11 +12,10 @@ from typing import Any
 import numpy as np
 from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 
-from foldwise.arrays import Floats, Ints
+from foldwise.arrays import Ints
 from foldwise.learners.parameters import Parameter
+from foldwise.preprocessing.step import Stage, Term
 from foldwise.schemas.base import Params
-
-Steps = list[tuple[str, Any]]
 
 DEGREE = Parameter("degree", "The highest total degree, for `polynomial` and `legendre`.", 2, integer=(1, 100))
 TERMS = Parameter("terms", "Keep only the first k terms, the constant not counted.", None, (1, 10**6), choices=(None,))
@@ -71,13 +71,32 @@ class Transform:
         products = chain.from_iterable(combinations_with_replacement(range(self.numbers), degree) for degree in degrees)
         return map(Counter, islice(products, self.terms))
 
-    def expand(self, scaled: Floats) -> Floats:
-        """[rows, numbers] to [rows, terms]."""
-        if not len(scaled):
-            return np.empty((0, self.terms))
-        for _, step in steps_of(self):
-            scaled = step.transform(scaled)
-        return scaled
+    @property
+    def keys(self) -> Params:
+        """Keys that stand for it."""
+        kind = "legendre" if self.legendre else "polynomial"
+        return {"scale": self.scale, "transform": kind, "degree": self.degree, "terms": self.terms or None}
+
+    def stages(self) -> list[Stage]:
+        """From the scaled numbers to the terms. They learn nothing from rows, and their output is too large to keep."""
+        if self.legendre:
+            stages = _legendre_stages(self)
+        else:
+            stages = [Stage.of("products", PolynomialFeatures, degree=self.degree, include_bias=False)] * (
+                self.degree > 1
+            )
+            stages += [_calling("terms", np.take, indices=np.arange(self.terms), axis=1)] * (self.terms < self.made)
+        return [replace(stage, is_shared=False) for stage in stages]
+
+    def named_terms(self, names: list[str]) -> list[Term]:
+        """Such as `age`, `age² × income` and `P2(age)`."""
+        return [
+            Term(
+                " × ".join(_factor(names[number], power, self.legendre) for number, power in powers.items()),
+                tuple(names[number] for number in powers),
+            )
+            for powers in self.powers()
+        ]
 
 
 @lru_cache(maxsize=4_096)
@@ -97,21 +116,7 @@ def _products(numbers: int, degree: int) -> int:
     return comb(numbers + degree, degree) - 1
 
 
-@lru_cache(maxsize=256)
-def steps_of(transform: Transform) -> Steps:
-    """The fitted steps. They learn nothing from rows, so every fold and g share them."""
-    if transform.legendre:
-        return _legendre_steps(transform)
-    steps: Steps = []
-    if transform.degree > 1:
-        products = PolynomialFeatures(transform.degree, include_bias=False)
-        steps.append(("products", products.fit(np.zeros((1, transform.numbers)))))
-    if transform.terms < transform.made:
-        steps.append(("terms", _calling(np.take, indices=np.arange(transform.terms), axis=1)))
-    return steps
-
-
-def _legendre_steps(transform: Transform) -> Steps:
+def _legendre_stages(transform: Transform) -> list[Stage]:
     """Tabulate P_0..P_degree of each number, then multiply the entries that each term names."""
     orders = transform.degree + 1
     factors = np.zeros((transform.terms, min(transform.numbers, transform.degree)), np.intp)  # Entry 0 is P_0 = 1.
@@ -119,12 +124,18 @@ def _legendre_steps(transform: Transform) -> Steps:
         entries = [number * orders + power for number, power in powers.items()]
         factors[term, : len(entries)] = entries
     return [
-        ("legendre", _calling(np.polynomial.legendre.legvander, deg=transform.degree)),  # [rows, numbers, orders]
-        ("flatten", _calling(np.reshape, shape=(-1, transform.numbers * orders))),
-        ("factors", _calling(np.take, indices=factors, axis=1)),  # [rows, terms, factors]
-        ("products", _calling(np.prod, axis=2)),
+        _calling("legendre", np.polynomial.legendre.legvander, deg=transform.degree),  # [rows, numbers, orders]
+        _calling("flatten", np.reshape, shape=(-1, transform.numbers * orders)),
+        _calling("factors", np.take, indices=factors, axis=1),  # [rows, terms, factors]
+        _calling("products", np.prod, axis=2),
     ]
 
 
-def _calling(function: Any, **arguments: Any) -> Any:
-    return FunctionTransformer(function, kw_args=arguments)
+def _calling(name: str, function: Any, **arguments: Any) -> Stage:
+    return Stage(name, lambda rows: FunctionTransformer(function, kw_args=deepcopy(arguments)))
+
+
+def _factor(name: str, power: int, legendre: bool) -> str:
+    if legendre:
+        return f"P{power}({name})"
+    return name if power == 1 else name + str(power).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from foldwise.arrays import Floats, Ints
+from foldwise.model.fit import terms_of
 from foldwise.planning.job_data import JobData
 from foldwise.preprocessing.polynomial import Transform
 from foldwise.report.canvas import BLUE, SERIES, Key, Plot, drawing_rows, number_ticks, shortened
@@ -45,7 +46,7 @@ def reliance(job_data: JobData, model: Pipeline, params: Params, rows: Ints) -> 
         return Importances([_shuffling(model, frame, job_data), *weights])
     if hasattr(learner, "feature_importances_"):
         caption = "Each term's share of what the trees' splits gained. It favours terms with many distinct values."
-        names = job_data.term_names(model, params)
+        names = [term.name for term in terms_of(job_data, model, params)]
         return Importances([_bars("Importances", names, learner.feature_importances_, "Share", caption, share=True)])
     note = f"g has no weights, and shuffling each of its {len(features):,} columns would take too long for a report."
     return Importances(weights, "" if weights else note)
@@ -97,7 +98,10 @@ def _shuffling(model: Pipeline, frame: pd.DataFrame, job_data: JobData) -> Plot:
 
 
 def _weights(job_data: JobData, model: Pipeline, params: Params) -> Plot:
-    weights, names = np.atleast_2d(np.asarray(model[-1].coef_, float)), job_data.term_names(model, params)
+    weights, names = (
+        np.atleast_2d(np.asarray(model[-1].coef_, float)),
+        [term.name for term in terms_of(job_data, model, params)],
+    )
     inputs = [_SCALES[Transform.of(params, 1).scale]] * bool(job_data.number_names)
     inputs += ["a 0 or 1 for each level of a category"] * bool(job_data.category_names)
     caption = f"The weights apply to {', and to '.join(inputs)}."

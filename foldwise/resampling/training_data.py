@@ -1,13 +1,19 @@
 """The rows that a job uses, as arrays."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 
 from foldwise.arrays import Floats, Ints
 from foldwise.metrics.target import Target
+from foldwise.resampling.column_kinds import ColumnKinds, is_category
+from foldwise.schemas.datasets import Column
+from foldwise.tables.arrays import cells, coded
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,19 @@ class TrainingData:
     seed: int
     complete: frozenset[int] = frozenset()
     """Numbers that are known to have no missing value, which saves looking."""
+    _: KW_ONLY
+    kinds: ColumnKinds = field(default_factory=ColumnKinds)
+    profiles: dict[str, Column] = field(default_factory=dict)
+    """Each feature's, in the dataset's order."""
+    table: pa.Table | None = None
+    """The dataset, from which dates, text and g's own rows are read."""
+    table_rows: Ints | None = None
+    """Which of its rows these are."""
+    groups: Ints | None = None
+    times: Ints | None = None
+    has_plain_parsers: bool = True
+    """Whether g must load wherever a g of release 1.0.0 did. See `preprocessing.parsing`."""
+    _memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.target.y)
@@ -44,6 +63,59 @@ class TrainingData:
         """A copy of some numbers. [numbers, rows]"""
         return np.array([self.columns[number] for number in numbers]).reshape(len(numbers), len(self))
 
+    @cached_property
+    def number_names(self) -> list[str]:
+        named = [name for name, column in self.profiles.items() if column.type == "number"]
+        return named or [f"x{place}" for place in range(len(self.columns))]
+
+    @cached_property
+    def category_names(self) -> list[str]:
+        named = [name for name, column in self.profiles.items() if is_category(column)]
+        return named or [f"c{place}" for place in range(len(self.levels))]
+
+    def levels_of(self, name: str) -> list[str]:
+        """The levels that a category's codes stand for."""
+        return list(coded(self._cells(name))[1].to_pylist())
+
+    def series(self, name: str) -> "pd.Series[Any]":
+        found: pd.Series[Any] = self._cells(name).to_pandas().rename(name)
+        return found
+
+    def frame(self, names: Collection[str], rows: Ints | None = None) -> pd.DataFrame:
+        """Some features as g takes them, in the dataset's order."""
+        assert self.table is not None
+        assert self.table_rows is not None
+        chosen = self.table.select([name for name in self.profiles if name in names])
+        wanted = self.table_rows if rows is None else self.table_rows[rows]
+        found: pd.DataFrame = (chosen if len(wanted) == len(chosen) else chosen.take(wanted)).to_pandas()
+        return found
+
+    def remembered(self, key: Hashable, make: Callable[[], Any]) -> Any:
+        """What every fold would compute alike from all rows' features."""
+        if key not in self._memo:
+            self._memo[key] = make()
+        return self._memo[key]
+
     def take(self, rows: Ints) -> "TrainingData":
+        by_row = {"table_rows": self.table_rows, "groups": self.groups, "times": self.times}
+        taken: dict[str, Any] = {name: None if values is None else values[rows] for name, values in by_row.items()}
         columns = [values[rows] for values in self.columns]
-        return replace(self, columns=columns, codes=self.codes[rows], target=self.target.take(rows))
+        return replace(self, columns=columns, codes=self.codes[rows], target=self.target.take(rows), **taken)
+
+    def only(self, names: Collection[str]) -> "TrainingData":
+        """Without the other features."""
+        kept = set(names)
+        categories = [place for place, name in enumerate(self.category_names) if name in kept]
+        return replace(
+            self,
+            columns=[values for name, values in zip(self.number_names, self.columns, strict=True) if name in kept],
+            codes=self.codes[:, categories],
+            levels=tuple(self.levels[place] for place in categories),
+            complete=frozenset(),
+            kinds=self.kinds.only(kept),
+            profiles={name: column for name, column in self.profiles.items() if name in kept},
+        )
+
+    def _cells(self, name: str) -> pa.ChunkedArray:
+        assert self.table_rows is not None
+        return cells(self.table, name, self.table_rows)

@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 from foldwise.arrays import Floats, Ints
 from foldwise.learners import learner_of
 from foldwise.metrics.prediction_format import PredictionFormat
-from foldwise.resampling.fold import Fold
+from foldwise.preprocessing.fold import Fold, StageCache
+from foldwise.preprocessing.registry import step_parameters
 from foldwise.resampling.splits import Splits
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
@@ -19,8 +20,6 @@ OnFit = Callable[[int], None]
 
 TRANSFORM_KEYS = frozenset({"scale", "transform", "degree", "terms"})
 """The step keys that `JobShape.transform` describes."""
-
-_KEPT_FOLD_BYTES = 2**27
 
 
 @dataclass(frozen=True)
@@ -42,17 +41,11 @@ class SolverContext:
     prediction_format: PredictionFormat
     memo: dict[Hashable, Any] = field(default_factory=dict)
     """For what a solver would compute alike in every unit. Keep it small; no answer may depend on it."""
-    _folds: dict[int, Fold] = field(default_factory=dict)
+    _stages: StageCache = field(default_factory=StageCache)
 
     def fold(self, split: int) -> Fold:
-        """The split, preprocessed. Small ones are kept, so that all groups share that work."""
-        if split in self._folds:
-            return self._folds[split]
-        fold = Fold(self.training_data, self.splits.train(split), self.splits.validation(split))
-        size = 24 * len(self.training_data) * (1 + len(self.training_data.columns) + sum(self.training_data.levels))
-        if len(self._folds) < min(100, _KEPT_FOLD_BYTES // size):
-            self._folds[split] = fold
-        return fold
+        """The split, to be preprocessed. Its stages' outputs outlive it, so that all groups share that work."""
+        return Fold(self.training_data, self.splits.train(split), self.splits.validation(split), self._stages, split)
 
 
 @dataclass(frozen=True)
@@ -93,11 +86,13 @@ class Solver(ABC):
     """The preprocessing keys that it honours. None claims every key: its z and its fits are those of `refit`."""
 
     def claims(self, params: Params) -> bool:
-        """Whether it knows each of the candidate's keys. It is offered no other candidate."""
+        """Whether it knows each of the candidate's keys. It is offered no other. A step at its default is no key."""
         if self.step_keys is None:
             return True
         own = {parameter.name for parameter in learner_of(params).declared()}
-        return params.keys() <= {"learner", *own, *self.step_keys}
+        unclaimed = params.keys() - {"learner", *own, *self.step_keys}
+        defaults = {key.name: key.default for key in step_parameters()} if unclaimed else {}
+        return all(name in defaults and params[name] == defaults[name] for name in unclaimed)
 
     @abstractmethod
     def group(self, params: Params, shape: JobShape) -> Hashable | None:

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from foldwise.arrays import Floats
-from foldwise.learners import Estimator, learner_of
-from foldwise.resampling.fold import Fold
+from foldwise.learners import Estimator, Training, learner_of
+from foldwise.preprocessing.fold import Fold
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import Cost, Failure, FoldPredictions, OnFit, Solver, SolverContext
 from foldwise.solvers.shape import JobShape
@@ -19,7 +19,7 @@ class Refit(Solver):
     step_keys = None
 
     def group(self, params: Params, shape: JobShape) -> Hashable:
-        return shape.transform(params)
+        return shape.preprocessing(params)
 
     def cost(self, group: list[Params], shape: JobShape) -> Cost:
         return Cost(0, shape.fold_seconds(group[0]) + sum(map(shape.fit_seconds, group)), len(group))
@@ -43,7 +43,9 @@ def refit_cells(
             on_fit(1)
             try:
                 estimator, z, converged = fit_candidate(fold, group[member])
-                values = finite(context.prediction_format.of_estimator(estimator, z))
+                values = finite(
+                    fold.in_target_units(group[member], context.prediction_format.of_estimator(estimator, z))
+                )
             except Exception as error:  # Whatever a learner raises fails that candidate alone.
                 alive[member] = False
                 yield Failure(member, block[place], reason_of(error).rstrip(".") + _lacking_class(fold))
@@ -60,11 +62,16 @@ def _lacking_class(fold: Fold) -> str:
 
 def fit_candidate(fold: Fold, params: Params) -> tuple[Estimator, Floats, bool]:
     """The fitted learner, z of the validation rows, and whether the fit converged."""
-    learner = learner_of(params)
+    training, z = fold.transformed(params) if learner_of(params).reads_features else fold.featureless()
+    estimator, converged = fit_learner(training, params)
+    return estimator, z, converged
+
+
+def fit_learner(training: Training, params: Params) -> tuple[Estimator, bool]:
+    """The fitted learner, and whether the fit converged."""
     with warnings.catch_warnings(record=True, action="always") as raised:
-        training, z = fold.transformed(params) if learner.reads_features else fold.featureless()
-        estimator = learner.fit(training, params)
-    return estimator, z, not any(issubclass(warning.category, ConvergenceWarning) for warning in raised)
+        estimator = learner_of(params).fit(training, params)
+    return estimator, not any(issubclass(warning.category, ConvergenceWarning) for warning in raised)
 
 
 def finite(values: Floats) -> Floats:

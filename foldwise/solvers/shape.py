@@ -1,14 +1,18 @@
 """The sizes of a job, from which its costs are estimated."""
 
+from functools import cached_property
+from math import ceil
+
 from foldwise.learners import FitSize, learner_of
+from foldwise.preprocessing.builder import Preprocessing
 from foldwise.preprocessing.polynomial import Transform
-from foldwise.schemas.base import Params, Task, Value
+from foldwise.preprocessing.step import FeatureShape, Width
+from foldwise.schemas.base import Params, Task
 
 
-class JobShape(Value):
+class JobShape(FeatureShape):
     """What is known of a job without reading its features. Groups and units depend on nothing else."""
 
-    rows: int
     train: int
     """Rows that a typical split trains on."""
     held: int
@@ -18,13 +22,8 @@ class JobShape(Value):
     """Whether each split trains on all the rows that it does not validate."""
     single_rows: bool
     """Whether each split validates one row."""
-    numbers: int
-    levels: int
-    """About how many one-hot terms the categories make."""
     incomplete: bool
     """Whether a number has missing values."""
-    classes: int
-    """0 for regression."""
     weighted: bool
 
     @property
@@ -34,9 +33,20 @@ class JobShape(Value):
     def transform(self, params: Params) -> Transform:
         return Transform.of(params, self.numbers)
 
+    def preprocessing(self, params: Params) -> Preprocessing:
+        """Equal for candidates that see the same z."""
+        return Preprocessing.of(params, self)
+
+    def width(self, params: Params) -> Width:
+        if (steps := self.preprocessing(params)) not in self._widths:
+            self._widths[steps] = steps.width(self)
+        return self._widths[steps]
+
     def size(self, params: Params) -> FitSize:
         """How large one fit of the candidate is."""
-        return FitSize(self.train, self.held, self.transform(params).terms + self.levels, self.classes, self.levels)
+        width = self.width(params)
+        nonzeros = ceil(width.nonzeros) if self.preprocessing(params).is_sparse else None
+        return FitSize(self.train, self.held, width.terms, self.classes, width.levels, nonzeros, width.categorical)
 
     def fit_seconds(self, params: Params) -> float:
         """Roughly the time of one plain fit of the candidate."""
@@ -44,4 +54,9 @@ class JobShape(Value):
 
     def fold_seconds(self, params: Params) -> float:
         """Roughly the time to make one fold's z."""
-        return 1.5e-3 + 3e-8 * (self.train + self.held) * (self.numbers + self.size(params).terms / 3)
+        width = self.width(params)
+        return 1.5e-3 + width.fixed_seconds + (self.train + self.held) * width.seconds
+
+    @cached_property
+    def _widths(self) -> dict[Preprocessing, Width]:
+        return {}

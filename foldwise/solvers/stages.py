@@ -166,6 +166,7 @@ class Stages(Solver):
                     learner_of(largest), largest, training, z, fold.present, context.prediction_format, stops.tolist()
                 )
                 values, unconverged = read(run)
+                values = fold.in_target_units(largest, values)
             except Exception:  # A smaller size may yet fit, and `refit` says why one does not.
                 continue
             if not np.isfinite(z).all():  # A stock estimator refuses such rows.

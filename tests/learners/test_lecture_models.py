@@ -7,6 +7,7 @@ from scipy import optimize, special
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
 
+from foldwise.model.fit import terms_of
 from tests.jobs import finished, mixed, splits_of
 from tests.oracle import fold_scores, pipeline
 
@@ -179,7 +180,7 @@ def test_the_rarest_levels_are_merged_as_scikit_learn_merges_them(levels):
     scores = fold_scores(table, y, splits_of(job.job_data), "neg_mean_squared_error", Ridge())
     np.testing.assert_allclose(job.fold_errors[0], -scores, rtol=1e-9)
     np.testing.assert_allclose(job.g.predict(table), pipeline(table, Ridge()).fit(table, y).predict(table), rtol=1e-9)
-    assert len(job.job_data.term_names(job.g, job.result.best.params)) == 101
+    assert len(terms_of(job.job_data, job.g, job.result.best.params)) == 101
 
 
 def test_g_reads_none_and_nan_as_the_same_missing_level():

@@ -1,5 +1,5 @@
 """k nearest neighbours: one search for every k."""
 
-from foldwise.solvers.neighbours.search import SharedNeighbours, voted
+from foldwise.solvers.neighbours.search import SharedNeighbours, own_row_predictions
 
-__all__ = ["SharedNeighbours", "voted"]
+__all__ = ["SharedNeighbours", "own_row_predictions"]

@@ -27,6 +27,7 @@ Found = tuple[Floats, Ints, Floats, Ints, Ints]
 """For each row: its nearest distances and rows, rising; the distances and rows that it logged, and how many."""
 
 MAX_LOG_BYTES = 2**28
+_MANY_ROWS = 2_000
 _POWERS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": np.inf, "cosine": None}
 
 
@@ -60,6 +61,16 @@ class SharedNeighbours(Solver):
             yield FoldPredictions(
                 range(len(group)), split, voted(*fold.transformed(group[0]), group, context.prediction_format)
             )
+
+
+def own_row_predictions(
+    training: Training, z: Floats, params: Params, prediction_format: PredictionFormat
+) -> Floats | None:
+    """A neighbour g on its own rows is as much work as all the folds, so it is worth this search. Else None."""
+    if params["learner"] != "knn" or not SharedNeighbours().claims(params) or len(z) < _MANY_ROWS:
+        return None
+    found: Floats = voted(training, z, [params], prediction_format)[0]
+    return found if np.isfinite(found).all() else None
 
 
 def voted(training: Training, z: Floats, group: list[Params], prediction_format: PredictionFormat) -> Floats:

@@ -1,7 +1,6 @@
-"""A least-squares g from the sums that its folds have shared, which saves a scaled copy of the table."""
+"""A least-squares g from the Gram matrix that its folds have shared, which saves a scaled copy of the table."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.linalg.blas import daxpy
@@ -11,7 +10,8 @@ from foldwise.learners import Estimator, Training, learner_of
 from foldwise.learners.squared import SquaredError
 from foldwise.learners.weights import with_weights
 from foldwise.metrics.registry import Metric
-from foldwise.preprocessing.arrays import OneHot, scaler_of
+from foldwise.preprocessing.arrays import OneHot
+from foldwise.preprocessing.registry import other_steps
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import SolverContext
@@ -26,20 +26,21 @@ MIN_CELLS = 200_000
 
 
 @dataclass(frozen=True)
-class WholeFit:
+class GramFit:
     """A candidate fitted to all rows."""
 
     estimator: Estimator
-    scaler: Any | None
+    means: Floats
+    deviations: Floats
+    """Of the numbers, which the estimator takes standardised."""
     e_in: float
-    converged: bool = True
 
 
 @np.errstate(all="ignore")
-def from_moments(context: SolverContext, params: Params, metric: Metric) -> WholeFit | None:
+def from_gram_matrix(context: SolverContext, params: Params, metric: Metric) -> GramFit | None:
     """None unless it is a regression on the standardised numbers themselves that sums can decide."""
     training_data, learner, penalty = context.training_data, learner_of(params), penalty_of(params)
-    if not isinstance(learner, SquaredError) or penalty is None or not penalty.free_intercept:
+    if not isinstance(learner, SquaredError) or penalty is None or not penalty.free_intercept or other_steps(params):
         return None
     group, rows, numbers = PenaltyGroup(context, [params]), len(training_data), len(training_data.columns)
     design, transform = group.design, group.design.transform
@@ -69,7 +70,7 @@ def from_moments(context: SolverContext, params: Params, metric: Metric) -> Whol
         )[0]
     training = Training(np.empty(0), training_data.target.y, None, "regression", training_data.seed, transform.degrees)
     estimator = with_weights(learner.regressor(params), np.append(intercept, weights)[None], training)
-    return WholeFit(estimator, scaler_of(scaling.centre, scaling.spread**2, rows), e_in)
+    return GramFit(estimator, scaling.centre, scaling.spread, e_in)
 
 
 def _scores(training_data: TrainingData, fill: Floats, scaling: Scaling, weights: Floats) -> Floats:

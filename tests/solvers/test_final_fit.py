@@ -2,12 +2,16 @@
 
 import numpy as np
 import pytest
+from sklearn.impute import SimpleImputer
 from sklearn.metrics import mean_absolute_error, mean_squared_error
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.registry import METRICS
-from foldwise.resampling.fold import Fold
-from foldwise.solvers import SolverContext, whole
+from foldwise.preprocessing.fold import Fold
+from foldwise.solvers import SolverContext
+from foldwise.solvers.least_squares import final_fit
 from foldwise.solvers.refit import fit_candidate
 from tests.jobs import finished, mixed
 from tests.solvers.awkward import TRAITS, awkward_problem, awkward_splits
@@ -16,7 +20,7 @@ from tests.solvers.test_linear import problem_of
 
 @pytest.fixture(autouse=True)
 def small_tables_too(monkeypatch):
-    monkeypatch.setattr(whole, "MIN_CELLS", 1)
+    monkeypatch.setattr(final_fit, "MIN_CELLS", 1)
 
 
 @pytest.mark.parametrize(
@@ -34,12 +38,16 @@ def test_its_weights_scaling_and_predictions_are_the_plain_fits(params):
         random = np.random.default_rng(seed)
         training_data = awkward_problem(random, trait, 600, classes=0)
         context = SolverContext(training_data, awkward_splits(random, "vfold", training_data), PredictionFormat(0))
-        fit = whole.from_moments(context, params, METRICS["mse"])
+        fit = final_fit.from_gram_matrix(context, params, METRICS["mse"])
         if fit is None:
             continue
         served += 1
-        fold = Fold(training_data, np.arange(len(training_data)), np.empty(0, np.intp))
-        plain, z, scaler = fit_candidate(fold, params)[0], fold.transformed(params)[0].z, fold.scaled("standard")[0]
+        fold = Fold(training_data, np.arange(len(training_data)), np.arange(1))
+        plain, z = fit_candidate(fold, params)[0], fold.transformed(params)[0].z
+        numbers = training_data.numbers_of(fold.train)
+        scaler = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()).fit(
+            numbers
+        )[1]
         unseen_levels = z * (np.arange(z.shape[1]) < len(training_data.columns))
         close = {"rtol": 1e-8, "atol": 1e-8 * training_data.target.y.std(), "err_msg": trait}
         truth = {
@@ -48,13 +56,13 @@ def test_its_weights_scaling_and_predictions_are_the_plain_fits(params):
             "sample_weight": training_data.target.weights,
         }
         assert fit.e_in == pytest.approx(mean_squared_error(**truth), rel=1e-9)
-        assert whole.from_moments(context, params, METRICS["mae"]).e_in == pytest.approx(
+        assert final_fit.from_gram_matrix(context, params, METRICS["mae"]).e_in == pytest.approx(
             mean_absolute_error(**truth), rel=1e-8
         )
         np.testing.assert_allclose(fit.estimator.predict(z), plain.predict(z), **close)
         np.testing.assert_allclose(fit.estimator.predict(unseen_levels), plain.predict(unseen_levels), **close)
-        np.testing.assert_allclose((fit.scaler.mean_ - scaler.mean_) / scaler.scale_, 0, atol=1e-9)
-        np.testing.assert_allclose(fit.scaler.scale_, scaler.scale_, rtol=1e-9)
+        np.testing.assert_allclose((fit.means - scaler.mean_) / scaler.scale_, 0, atol=1e-9)
+        np.testing.assert_allclose(fit.deviations, scaler.scale_, rtol=1e-9)
     assert served >= 20
 
 
@@ -76,6 +84,6 @@ def test_e_in_keeps_its_digits_however_close_the_fit(noise):
     x = random.normal(size=(600, 4))
     training_data = problem_of(x, y := x.sum(axis=1) + noise * random.normal(size=600), 0)
     context = SolverContext(training_data, awkward_splits(random, "vfold", training_data), PredictionFormat(0))
-    fit = whole.from_moments(context, {"learner": "linear_regression"}, METRICS["mse"])
+    fit = final_fit.from_gram_matrix(context, {"learner": "linear_regression"}, METRICS["mse"])
     squares = np.linalg.lstsq(np.column_stack([x, np.ones(600)]), y)[1][0]
     assert fit.e_in == pytest.approx(squares / 600, rel=1e-9, abs=0)

@@ -1,0 +1,54 @@
+"""Every step, in the order in which its terms stand in z."""
+
+from foldwise.learners import Learner, Parameter
+from foldwise.preprocessing.categories import Categories
+from foldwise.preprocessing.dates import Dates
+from foldwise.preprocessing.numbers import Numbers
+from foldwise.preprocessing.polynomial import TRANSFORM_PARAMETERS
+from foldwise.preprocessing.quantities import Quantities
+from foldwise.preprocessing.selection import SelectTerms
+from foldwise.preprocessing.step import Step
+from foldwise.preprocessing.target_transform import TargetTransform
+from foldwise.preprocessing.text import Text
+from foldwise.schemas.base import Params
+from foldwise.schemas.datasets import ColumnType
+
+STEPS: list[Step] = [Numbers(), Categories(), Dates(), Quantities(), Text(), SelectTerms(), TargetTransform()]
+
+
+def step_parameters() -> list[Parameter]:
+    """The keys that any learner which reads features may be given."""
+    return [parameter for step in STEPS for parameter in step.parameters]
+
+
+def with_step_defaults(params: Params) -> Params:
+    """`scale` is left as it is, since its default depends on `transform`."""
+    return {key.name: key.default for key in step_parameters() if key.name != "scale"} | params
+
+
+def other_steps(params: Params) -> Params:
+    """The candidate's step keys that are not at their defaults, but for the four that a `Transform` describes."""
+    stated = (key for step in STEPS for key in step.parameters if key.name in params)
+    return {
+        key.name: params[key.name]
+        for key in stated
+        if params[key.name] != key.default and key not in TRANSFORM_PARAMETERS
+    }
+
+
+def inactive_steps(params: Params) -> set[str]:
+    """The step keys that make no difference to this candidate."""
+    keys = with_step_defaults(params)
+    return {name for step in STEPS for name in step.inactive(keys)}
+
+
+def step_conflict(params: Params, learner: Learner) -> str | None:
+    """Why the candidate's steps cannot go together or with its learner, and the remedy."""
+    keys = with_step_defaults(params)
+    return next(filter(None, (step.conflict(keys, learner) for step in STEPS)), None)
+
+
+def column_types_used(params: Params) -> set[ColumnType]:
+    """Beyond numbers and categories."""
+    keys = with_step_defaults(params)
+    return {kind for step in STEPS for kind in step.column_types(keys)}

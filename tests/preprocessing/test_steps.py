@@ -1,0 +1,157 @@
+import pickle
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import foldwise
+from tests.preprocessing.tables import saved, shop
+
+FOLDS = KFold(3, shuffle=True, random_state=0)
+THREE = {"folds": 3, "stratify": False}
+TREES = {"learner": "hist_gradient_boosting", "max_iter": 8, "min_samples_leaf": 5}
+STEPS = [
+    {"learner": "ridge", "dates": "parts", "quantities": "both", "missing": "indicator"},
+    {"learner": "ridge", "text": "tfidf", "max_levels": None, "codes": "both"},
+    {"learner": "ridge", "text": "svd", "text_components": 4, "ngrams": "words", "categories": "target"},
+    {"learner": "ridge", "splines": 4, "distribution": "normal", "categories": "hybrid", "max_levels": 5},
+    {"learner": "ridge", "target_transform": "log1p_standard", "categories": "target", "codes": "both"},
+    {**TREES, "categories": "native", "missing": "native", "codes": "both", "dates": "parts"},
+]
+
+
+def select(data, *candidates, **keys):
+    return foldwise.select(data, **{"target": "y", "validation": THREE, "candidates": list(candidates), **keys})
+
+
+@pytest.mark.parametrize("classes", [0, 3])
+@pytest.mark.parametrize("params", STEPS, ids=lambda params: "-".join(params))
+def test_e_cv_is_the_cross_validation_of_g_on_the_raw_file(params, classes, tmp_path):
+    path, raw = saved(shop(classes=classes), tmp_path)
+    found = select(path, {**params, "dates": params.get("dates", "parts")})
+    features, scoring = raw.drop(columns="y"), "accuracy" if classes else "neg_mean_squared_error"
+    with warnings.catch_warnings(action="ignore"):
+        scores = cross_val_score(clone(found.model), features, raw.y, cv=FOLDS, scoring=scoring, error_score="raise")
+        served = found.predict(path).prediction
+    assert found.result.best.e_cv == pytest.approx(
+        bool(classes) - scores.mean(), rel=2e-3 if "tfidf" in params.values() else 1e-7
+    )
+    assert list(found.model.predict(features)) == (list(served) if classes else pytest.approx(list(served), rel=1e-9))
+    assert b"foldwise" not in pickle.dumps(found.model)
+
+
+def test_selection_and_a_transformed_target_equal_a_pipeline_written_by_hand():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(60, 300))
+    y = np.exp(x[:, 7] + random.normal(size=60) / 4)
+    found = select(
+        pd.DataFrame(x).add_prefix("g").assign(y=y), {"learner": "ridge", "select": 5, "target_transform": "log1p"}
+    )
+    steps = make_pipeline(StandardScaler(), SelectKBest(f_regression, k=5), Ridge())
+    by_hand = TransformedTargetRegressor(steps, func=np.log1p, inverse_func=np.expm1)
+    assert found.result.best.e_cv == pytest.approx(
+        -cross_val_score(by_hand, x, y, cv=FOLDS, scoring="neg_mean_squared_error").mean()
+    )
+    kept = by_hand.fit(x, y).regressor_[1].get_support(indices=True)
+    only_those = pd.DataFrame(x).add_prefix("g").iloc[:, kept]
+    np.testing.assert_allclose(found.model.predict(only_those), by_hand.predict(x))
+
+
+@pytest.mark.parametrize(
+    "keys", [{}, {"group_column": "patient"}, {"validation": {"scheme": "time_series", "time_column": "day"}}]
+)
+def test_target_encoding_does_not_learn_from_a_rows_own_group_or_time(keys):
+    """Each visit code belongs to one patient and one day, so it tells nothing about any other."""
+    visit = np.repeat(np.arange(150), 1 if not keys else 6)
+    y = np.random.default_rng(0).normal(size=150)[visit]
+    frame = pd.DataFrame({"code": [f"c{each}" for each in visit], "patient": visit, "day": visit, "y": y})
+    tree = {"learner": "decision_tree", "categories": "target", "min_samples_leaf": 10}
+    found = select(frame, tree, features=["code"], options={"column_types": {"code": "category"}}, **keys)
+    assert found.result.e_in > 0.7 * y.var()
+
+
+@pytest.mark.parametrize("keys", [{}, {"max_levels": 50}])
+@pytest.mark.parametrize(
+    "levels", [[True, False], ["007", "010", "9"], ["None", "Brick"], [f"{code:05}" for code in range(250)]]
+)
+def test_g_knows_a_level_however_pandas_spells_it(levels, keys, tmp_path):
+    place = np.arange(3 * max(len(levels), 20)) % len(levels)
+    path, raw = saved(pd.DataFrame({"c": [levels[each] for each in place], "y": 10.0 * (place % 7) + 1}), tmp_path)
+    found = select(path, {"learner": "ridge", **keys}, task="regression", options={"column_types": {"c": "category"}})
+    served = found.predict(path).prediction
+    assert served.nunique() > 1
+    for frame in (
+        raw,
+        raw.convert_dtypes(),
+        raw.astype({"c": "category"}),
+        pd.read_csv(path, dtype=str, na_filter=False),
+    ):
+        np.testing.assert_allclose(found.model.predict(frame[["c"]]), served)
+
+
+def test_a_day_first_column_still_reads_iso_dates(tmp_path):
+    path, raw = saved(shop(), tmp_path)
+    model = select(path, {"learner": "ridge", "dates": "parts"}).model
+    times = pd.to_datetime(raw.when, dayfirst=True)
+    for spelt in (times, times.dt.strftime("%Y-%m-%d %H:%M")):
+        np.testing.assert_allclose(model.predict(raw.assign(when=spelt)), model.predict(raw))
+
+
+def test_editing_g_changes_no_later_job():
+    frame, quadratic = shop()[["size", "postcode", "y"]], {"learner": "knn", "transform": "quadratic"}
+    first = select(frame, quadratic)
+    first.model.set_params(columns__numbers__products__interaction_only=True)
+    assert select(frame, quadratic).result.best.e_cv == first.result.best.e_cv
+
+
+def test_g_names_its_terms_and_predicts_when_scikit_learn_is_set_to_frames():
+    frame = shop()[["size", "member", "branch", "y"]]
+    with sklearn.config_context(transform_output="pandas"):
+        model = select(frame, {"learner": "ridge"}).model
+        predicted = model.predict(frame)
+    np.testing.assert_array_equal(predicted, model.predict(frame))
+    names = list(model[:-1].get_feature_names_out())
+    assert names[:4] == [
+        "numbers__size",
+        "categories__member_false",
+        "categories__member_true",
+        "categories__branch_b0",
+    ]
+    assert len(names) == len(model[-1].coef_)
+
+
+def test_notices_name_the_key_that_would_use_a_column_or_keep_its_levels(tmp_path):
+    found = select(saved(shop(), tmp_path)[0], {"learner": "ridge", "max_levels": 25})
+    messages = {(notice.code, notice.column): notice.message for notice in found.notices}
+    assert '"dates": "parts"' in messages["column_left_out", "when"]
+    assert '"text": "tfidf"' in messages["column_left_out", "remark"]
+    assert "31 levels, and all but the 24 commonest" in messages["rare_levels_merged", "branch"]
+    assert "when" not in found.spec.features
+
+
+@pytest.mark.parametrize(
+    ("params", "limits", "words"),
+    [
+        ({"learner": "knn", "categories": "native"}, {}, "takes no categories"),
+        ({"learner": "ridge", "missing": "native"}, {}, "takes no gaps"),
+        ({"learner": "naive_bayes", "text": "tfidf"}, {}, "naive_bayes"),
+        ({**TREES, "categories": "native", "select": 3}, {}, "no F statistic"),
+        ({**TREES, "categories": "native", "max_levels": None}, {}, "at most 255 levels"),
+        ({"learner": "ridge", "text": "bag"}, {}, "'bag' is unknown"),
+        ({"learner": "ridge", "target_transform": "log1p"}, {}, "no value for the target -"),
+        ({"learner": "ridge", "text": "tfidf"}, {"max_fit_bytes": 500_000}, "the limit for a fit"),
+    ],
+)
+def test_steps_that_cannot_work_are_refused_before_any_fit(params, limits, words):
+    frame = shop()
+    with pytest.raises(foldwise.InvalidInput, match=words):
+        select(frame.assign(y=frame.y - 5), params, limits=foldwise.Limits(**limits))
