@@ -1,6 +1,6 @@
 """What is known of a table without reading its rows."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.name_matching import match_name
@@ -30,8 +30,12 @@ class Spelling(Value):
     """Whether every number could be read with either mark, as `1,234` can. The upload option `decimal` settles it."""
     unit: str | None = optional()
     """The unit, currency or percent sign that was taken off the numbers."""
+    percent_as_fraction: bool = optional(False)
+    """Whether a workbook showed the numbers as percentages, so that 25% is 0.25."""
     date_format: str | None = optional()
     """`day_first`, `month_first` or a `strptime` pattern; absent where the dates can be read in one way only."""
+    dates_as_numbers: bool = optional(False)
+    """Whether its dates were written as numbers, such as a spreadsheet's serial numbers."""
     merged: dict[str, str] = optional({})
     """Each spelling that was merged into a level, with that level."""
     exact_levels: bool = optional(False)
@@ -92,6 +96,8 @@ class Reading(Value):
     """The values that the upload declared missing."""
     not_missing: list[str] = []
     """The markers that the upload declared to be values."""
+    options: dict[str, Any] | None = optional()
+    """The options that the upload gave. Absent for a dataset that release 1.0 stored."""
 
 
 class Profile(Value):

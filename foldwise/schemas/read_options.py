@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import ConfigDict, Field, StringConstraints, field_validator
 
 from foldwise.errors import shown
-from foldwise.schemas.base import Value
+from foldwise.schemas.base import Value, optional
 from foldwise.schemas.datasets import ColumnType, DecimalMark
 
 Text = Annotated[str, StringConstraints(max_length=1000, pattern=r"^[^\x00]*$")]
@@ -27,6 +27,8 @@ class ReadOptions(Value):
     """The decimal mark. The other of the two may then mark thousands."""
     header_row: Annotated[int, Field(ge=0, le=1000)] | None = None
     """The line or sheet row that holds the column names, counting from 1; 0 if there is none."""
+    guess_layout: bool = optional(True)
+    """Whether titles, units, totals and notes are looked for. If not, every row under `header_row` (or 1) is data."""
     sheet: Text | Annotated[int, Field(ge=1)] | None = None
     """A workbook's sheet, by name or by position from 1."""
     missing: Annotated[list[Text | int | float], Field(max_length=100)] | None = None

@@ -1,6 +1,7 @@
 """From raw cells to a typed, profiled table."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -38,6 +39,8 @@ def assemble(raw: RawTable, options: ReadOptions) -> Table:
     for position, name in enumerate(names):
         typed = _take_column(raw, position, name, wanted.get(position), context)
         given = raw.names[position]
+        if (given or name) in raw.percent_columns and typed.type == "number" and not typed.spelling.unit:
+            typed = _as_fractions(name, typed)
         saved_index = has_header and named_like_saved_index(given) and (position == 0 or bool(given.strip()))
         column, profile_notices = profile_column(name, typed, saved_index, room)
         values.append(typed.values)
@@ -54,6 +57,7 @@ def assemble(raw: RawTable, options: ReadOptions) -> Table:
             "decimal": decimal,
             "missing": [clean(marker) for marker in markers.missing],
             "not_missing": list(markers.not_missing),
+            "options": options.model_dump(mode="json", exclude_defaults=True),
         }
     )
     notices = raw.notices + notices + _marker_notices(said_missing)
@@ -69,6 +73,15 @@ def _take_column(raw: RawTable, position: int, name: str, wanted: ColumnType | N
         del cells
         pa.default_memory_pool().release_unused()
     return typed
+
+
+def _as_fractions(name: str, typed: Typed) -> Typed:
+    message = (
+        f"{shown(name)}: the workbook shows percentages, which were read as it stores them: 25% is 0.25. "
+        "In new rows, write 25% or 0.25."
+    )
+    notices = [*typed.notices, Notice(code="percent_scale", message=message, column=name)]
+    return replace(typed, spelling=typed.spelling.model_copy(update={"percent_as_fraction": True}), notices=notices)
 
 
 def _wanted_types(names: list[str], options: ReadOptions) -> dict[int, ColumnType]:

@@ -20,6 +20,7 @@ from foldwise.tables.types.dates import numbers_like_dates
 from foldwise.tables.types.levels import MOST_CATEGORY_LEVELS
 from foldwise.tables.types.missing import suspected_sentinel
 from foldwise.tables.types.numbers import present
+from foldwise.tables.types.periods import may_be_months
 from foldwise.tables.types.text import counted, value_counts
 from foldwise.tables.types.typed import Typed
 
@@ -153,6 +154,12 @@ def _number_notices(name: str, ordered: NDArray[Any], distinct: int) -> list[Not
             "To read them as dates, upload with `column_types` set to date for it."
         )
         notices.append(Notice(code="date_as_number", message=message, column=name))
+    if distinct and may_be_months(ordered):
+        message = (
+            f"{shown(name)}: numbers like {ordered[0]} may be a year and a month. As numbers, October equals January "
+            "and November comes before February. To order rows by them, write them as dates, such as 2023-10."
+        )
+        notices.append(Notice(code="year_and_period", message=message, column=name))
     return notices
 
 

@@ -1,6 +1,6 @@
 """A file's cells before they have types, and the limits on their number and size."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,6 +12,7 @@ from foldwise.errors import TooLarge
 from foldwise.schemas.datasets import ColumnType, Reading
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.notices import Notice
+from foldwise.tables.types.text import counted, listed
 
 CELL_BYTES = 8
 SPARE_LINES = 1_048_576
@@ -32,6 +33,12 @@ class RawTable:
     notices: list[Notice] = field(default_factory=list)
     declared: dict[int, ColumnType] = field(default_factory=dict)
     """The types that the file itself states, by position."""
+    percent_columns: set[str] = field(default_factory=set)
+    """The names of the columns whose fractions a workbook shows as percentages."""
+    skipped_lines: list[int] = field(default_factory=list)
+    """The lines under the names that hold a row and were left out. They still count in the numbers of later rows."""
+    ragged: Notice | None = None
+    """Set if rows within the table were left out for their length."""
 
     @property
     def rows(self) -> int:
@@ -40,6 +47,22 @@ class RawTable:
     def place(self, row: int) -> str:
         """Where a user finds this row."""
         return f"row {row}" if self.lines is None else f"{line_word(self.reading)} {self.lines[row]}"
+
+    def row(self, row: int) -> list[str]:
+        return [cells[row].as_py() or "" for cells in self.columns]
+
+    def row_numbers(self) -> Ints:
+        """Each row's number, from 0 for the first under the names."""
+        numbers = np.arange(self.rows)
+        return numbers if self.lines is None else numbers + np.searchsorted(sorted(self.skipped_lines), self.lines)
+
+    def skip_rows(self, code: str, rows: Sequence[int] | Ints, why: str) -> None:
+        """Leave rows out, and say so."""
+        if len(rows) and self.lines is not None:
+            places = listed([self.place(row) for row in rows[:5]], len(rows))
+            self.notice(code, f"Skipped {counted(len(rows), 'row')} for being {why}: {places}.")
+            self.skipped_lines += self.lines[np.asarray(rows)].tolist()
+            self.drop_rows(rows)
 
     def drop_rows(self, rows: Sequence[int] | Ints) -> None:
         keep = np.ones(self.rows, bool)
@@ -52,6 +75,10 @@ class RawTable:
 
     def notice(self, code: str, message: str) -> None:
         self.notices.append(Notice(code=code, message=message))
+
+
+IsCase = Callable[[RawTable, int], bool]
+"""Whether a row is known to be data, however much it looks like a total or a note."""
 
 
 def line_word(reading: Reading) -> str:

@@ -1,6 +1,8 @@
 """From a file to a typed, profiled table. Its format is known by its content, never by its name."""
 
 import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,6 +14,7 @@ from foldwise.schemas.read_options import ReadOptions
 from foldwise.tables.assembling import assemble
 from foldwise.tables.cleanup.rows import keep_data
 from foldwise.tables.formats.archives import compression_of, first_bytes, unpack
+from foldwise.tables.formats.arff import is_arff, read_arff
 from foldwise.tables.formats.decoding import as_utf8
 from foldwise.tables.formats.delimited import read_delimited
 from foldwise.tables.formats.parquet import read_parquet
@@ -38,24 +41,44 @@ _USED_BY = {
 
 def read_table(path: Path, options: ReadOptions | None = None, limits: Limits | None = None) -> Table:
     """Read a file. Whatever its bytes, the only errors are `InvalidInput` and `TooLarge`."""
-    options, limits, path = options or ReadOptions(), limits or Limits(), Path(path)
+    options = options or ReadOptions()
+    with _within_memory():
+        raw = read_raw(path, options, limits, lambda raw: keep_data(raw, options.guess_layout))
+        return assemble(raw, options)
+
+
+def read_raw(
+    path: Path,
+    options: ReadOptions,
+    limits: Limits | None,
+    clean_up: Callable[[RawTable], None],
+    known: Sequence[str] = (),
+) -> RawTable:
+    """A file's cells, before they have types. `known` are names that it must have."""
+    limits, path = limits or Limits(), Path(path)
     if (size := path.stat().st_size) > limits.max_upload_bytes:
         raise TooLarge(
             "file",
             f"has {size:,} bytes; the limit is {limits.max_upload_bytes:,} (max_upload_bytes). Compress it with gzip.",
         )
-    try:
+    with _within_memory():
         with TemporaryDirectory(prefix="foldwise-") as scratch:
-            raw = _read_unpacked(path, options, limits, Path(scratch))
+            raw = _read_unpacked(path, options, limits, Path(scratch), known)
         check_cell_lengths(raw, limits)
-        keep_data(raw)
+        clean_up(raw)
         if not raw.rows:
             names = listed([shown(name, 30) for name in raw.names if name])
             only = f", only the names {names}. If those are data, set `header_row` to 0" if names else ""
             raise InvalidInput("file", f"has no rows of data{only}. Upload a table with some rows.")
         check_shape(raw.rows, len(raw.columns), limits)
-        _note_unused_options(raw, options)
-        return assemble(raw, options)
+    _note_unused_options(raw, options)
+    return raw
+
+
+@contextmanager
+def _within_memory() -> Iterator[None]:
+    try:
+        yield
     except (MemoryError, pa.ArrowCapacityError) as error:
         raise TooLarge("file", "does not fit in the memory there is for reading it. Upload a sample.") from error
 
@@ -72,21 +95,21 @@ def _note_unused_options(raw: RawTable, options: ReadOptions) -> None:
         )
 
 
-def _read_unpacked(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> RawTable:
+def _read_unpacked(path: Path, options: ReadOptions, limits: Limits, scratch: Path, known: Sequence[str]) -> RawTable:
     compression = compression_of(path, limits)
     if compression:
         path = unpack(path, compression, limits, scratch / "unpacked")
         if compression_of(path, limits):
             raise InvalidInput("file", "is an archive within an archive. Upload the inner one.")
-    raw = _read_format(path, options, limits, scratch)
+    raw = _read_format(path, options, limits, scratch, known)
     raw.reading = raw.reading.model_copy(update={"compression": compression})
     return raw
 
 
-def _read_format(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> RawTable:
+def _read_format(path: Path, options: ReadOptions, limits: Limits, scratch: Path, known: Sequence[str]) -> RawTable:
     start = first_bytes(path)
     if start.startswith(_WORKBOOK_STARTS):
-        return read_workbook(path, options, limits, scratch)
+        return read_workbook(path, options, limits, scratch, known)
     if start.startswith(b"PAR1") and not start[4:5].decode("latin-1").isprintable():
         return read_parquet(path, limits)
     for kind, pattern in _OTHER_FORMATS.items():
@@ -94,9 +117,11 @@ def _read_format(path: Path, options: ReadOptions, limits: Limits, scratch: Path
             raise InvalidInput("file", f"is {kind}. Upload delimited text, a workbook, Parquet or JSON.")
     path, encoding, notices = as_utf8(path, options.encoding, scratch)
     if is_json(path) and not options.separator:
-        raw = read_json(path, options, limits)
+        raw = read_json(path, options, limits, known)
+    elif is_arff(path):
+        raw = read_arff(path, limits)
     else:
-        raw = read_delimited(path, options, limits, scratch)
+        raw = read_delimited(path, options, limits, scratch, known)
     raw.reading = raw.reading.model_copy(update={"encoding": encoding})
     raw.notices[:0] = notices
     return raw

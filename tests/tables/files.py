@@ -28,6 +28,15 @@ def as_workbook(rows, before=None, after=None, merge=None):
     return content.getvalue()
 
 
+def as_percent_workbook(rows):
+    """Its first column shows 25% and stores 0.25."""
+    book, content = openpyxl.load_workbook(io.BytesIO(as_workbook(rows))), io.BytesIO()
+    for cell in book["Data"]["A"]:
+        cell.number_format = "0.0%"
+    book.save(content)
+    return content.getvalue()
+
+
 def as_parquet(data, **options):
     content = io.BytesIO()
     pq.write_table(data, content, **options)

@@ -127,13 +127,10 @@ def test_a_file_of_many_blocks_is_mapped_in_one_piece(read, tmp_path):
     assert [cells.num_chunks for cells in open_mapped(tmp_path / "mapped", table.profile).data.columns] == [1, 1]
 
 
-def test_hashes_do_not_depend_on_where_their_runs_end(read, monkeypatch):
-    text = "x,y,z,day\n" + "1,0.5,a,2024-01-31\n2,,,\n9007199254740993,-0.0,b,2024-02-13\n" * 3
-    whole = read(text)
-    rows = row_hashes(whole.data)
-    monkeypatch.setattr("foldwise.tables.hashing._RUN", 2)
-    assert read(text).profile.content_hash == subset(whole, range(9)).profile.content_hash == whole.profile.content_hash
-    assert row_hashes(whole.data).tolist() == rows.tolist()
+def test_hashes_of_a_long_table_do_not_depend_on_where_a_row_stands(read):
+    whole = read("x,y,z,day\n" + "1,0.5,a,2024-01-31\n2,,,\n9007199254740993,-0.0,b,2024-02-13\n" * 30_000)
+    assert subset(whole, range(90_000)).profile.content_hash == whole.profile.content_hash
+    assert row_hashes(whole.data).tolist() == row_hashes(whole.data.slice(0, 3)).tolist() * 30_000
 
 
 def test_row_hashes_depend_on_values_alone():

@@ -97,8 +97,8 @@ def test_an_extra_empty_cell_may_be_a_shift_where_the_last_column_has_gaps(read)
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("kind,x,y\n" + BODY + "a,1\n" * 9 + BODY, "9 lines do not have the 3 cells.*line 42"),
-        ("kind,x,y\n" + BODY * 6 + "a,1\n" * 5000, "lines do not have the 3 cells.*line 242"),
+        ("kind,x,y\n" + BODY + "1,2\n" * 9 + BODY, "9 lines do not have the 3 cells.*line 42"),
+        ("kind,x,y\n" + BODY * 6 + "1,2\n" * 5000, "lines do not have the 3 cells.*line 242"),
         ("kind,x\n" + BODY, "line 1 has 2 names, but the rows have 3 cells"),
         ("x,y\n" + "1,5,2,25\n" * 9, "line 1 has 2 names, but the rows have 4 cells"),
         ("kind,x,y,z\n" + BODY, "line 1 has 4 names, but the rows have 3 cells"),

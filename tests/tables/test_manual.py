@@ -31,6 +31,4 @@ def test_the_limits_are_the_defaults():
 
 def test_every_notice_is_listed():
     source = "".join(path.read_text(encoding="utf-8") for path in Path(foldwise.tables.__file__).parent.rglob("*.py"))
-    assert first_column("Notices") == set(
-        re.findall(r'(?:code=|notice\(\s*|_drop\(raw, .*, (?=".*", "))"(\w+)"', source)
-    )
+    assert first_column("Notices") == set(re.findall(r'(?:code=|notice\(\s*|skip_rows\(\s*)"(\w+)"', source))

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 
 from foldwise.errors import InvalidInput, shown
-from foldwise.name_matching import clean
+from foldwise.name_matching import clean, name_key
 from foldwise.schemas.notices import Notice
+from foldwise.schemas.read_options import ReadOptions
 from foldwise.tables.cleanup.row_shapes import Row, RowShape, cell_at, filled_count, kind_of
 from foldwise.tables.types.dates import looks_like_date
 from foldwise.tables.types.numbers import parse_number
@@ -25,21 +27,33 @@ class HeaderPosition:
     """The position of the first row of data among the rows given."""
     header_line: int
     notices: list[Notice]
+    skipped_lines: list[int] = field(default_factory=list)
+    """The header's lines under the names."""
 
 
-def find_header(head: list[Row], header_row: int | None, word: str) -> HeaderPosition:
+def holds_names(cells: list[str], known: Sequence[str]) -> bool:
+    """Whether a row has each of the names that a file is known to need."""
+    return 0 < len(known) <= len(cells) and set(map(name_key, known)) <= set(map(name_key, cells))
+
+
+def find_header(head: list[Row], options: ReadOptions, word: str, known: Sequence[str] = ()) -> HeaderPosition:
     """Tell titles, names and units from data in a file's first rows. `word` is what the file calls a row."""
     rows = [Row(row.line, [clean(cell) for cell in row.cells]) for row in head]
     filled = [row for row in rows if any(row.cells)]
     if not filled:
         raise InvalidInput("file", "is empty. Upload a table with a row of names and some rows of data.")
+    header_row = options.header_row
+    if header_row is None:
+        header_row = next((row.line for row in filled if holds_names(row.cells, known)), None)
+    if header_row is None and not options.guess_layout:
+        header_row = filled[0].line
     if header_row:
         header = [row for row in filled if row.line == header_row]
         if not header:
             raise InvalidInput("header_row", f"{word} {header_row} is empty. Give the {word} with the column names.")
         below = [row for row in filled if row.line > header_row]
         shape = RowShape(below or header)
-        header += [row for row in below[:1] if shape.is_units_row(row)]
+        header += [row for row in below[:1] if options.guess_layout and shape.is_units_row(row)]
     else:
         shape = RowShape(filled)
         header = [] if header_row == 0 else _find_header(filled, shape)
@@ -57,7 +71,16 @@ def find_header(head: list[Row], header_row: int | None, word: str) -> HeaderPos
         notices += [] if header_row == 0 else [Notice(code="no_header", message=message)]
         return HeaderPosition([""] * shape.width, rows.index(first), 0, notices)
     names, named_by, more = _names(header, shape, word)
-    return HeaderPosition(names, rows.index(header[-1]) + 1, named_by.line, notices + more)
+    under = [row.line for row in header if row.line > named_by.line]
+    return HeaderPosition(names, rows.index(header[-1]) + 1, named_by.line, notices + more, under)
+
+
+def _names_options(row: Row, main: Row, shape: RowShape) -> bool:
+    """Whether a row names the options of a survey's question, which spans several columns and names only the first."""
+    unnamed = [position for position in shape.used[1:] if not cell_at(main, position)]
+    is_blank = bool(shape.values) and not any(cell_at(row, position) for position in shape.values[:1])
+    fills = bool(unnamed) and all(cell_at(row, position) for position in unnamed)
+    return fills and is_blank and not shape.has_values(row)
 
 
 def _find_header(filled: list[Row], shape: RowShape) -> list[Row]:
@@ -115,7 +138,7 @@ def _header_block(top: list[Row], candidates: list[Row], shape: RowShape) -> lis
     place = top.index(main)
     block = [main]
     for row in top[place + 1 : place + 3]:
-        if not shape.is_header_part(row):
+        if not (shape.is_header_part(row) or (row is top[place + 1] and _names_options(row, main, shape))):
             break
         block.append(row)
     if place and len(block) < 3:

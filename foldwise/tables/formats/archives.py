@@ -16,7 +16,7 @@ from foldwise.schemas.limits import Limits
 from foldwise.tables.formats.decoding import BLOCK
 from foldwise.tables.formats.dialects import LONGEST_ROW
 from foldwise.tables.formats.records import JSON_MEMORY_PER_BYTE
-from foldwise.tables.raw_table import SPARE_LINES, check_shape, check_unpacked
+from foldwise.tables.raw_table import SPARE_LINES, check_shape, check_unpacked, past_cell_length
 from foldwise.tables.types.text import listed
 
 Compression = Literal["gzip", "zip", "bzip2", "xz"]
@@ -24,6 +24,7 @@ Compression = Literal["gzip", "zip", "bzip2", "xz"]
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError, ValueError)
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml", "[Content_Types].xml"}
 _SUSPECT_RATIO, _SUSPECT_BYTES = 20, 2**26
+_BEFORE_A_CELL = (b"", b"\n", b"\r", b",", b";", b"\t", b"|", b" ")
 _STREAMS: dict[Compression, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
 
 
@@ -64,8 +65,8 @@ def unpack(path: Path, compression: Compression, limits: Limits, copy: Path) -> 
 
 def _within_limits(blocks: Iterator[bytes], limits: Limits) -> Iterator[bytes]:
     """The blocks, up to the first that shows the table to be past a limit."""
-    size = lines = line_start = 0
-    plain = True
+    size = lines = line_start = quotes = 0
+    is_text, opened_at, carried = True, None, b""
     # A character takes up to four bytes, and a JSON document may be a single line.
     longest = max(4 * LONGEST_ROW, limits.max_unpacked_bytes // JSON_MEMORY_PER_BYTE)
     for block in blocks:
@@ -79,9 +80,18 @@ def _within_limits(blocks: Iterator[bytes], limits: Limits) -> Iterator[bytes]:
                 f"unpacks to more than {longest:,} bytes without a line end, which is past the limit for a row. "
                 "Pack a table with a row on each line.",
             )
-        # Until a quote comes, each line is a row.
-        plain = plain and b'"' not in block and b"\x00" not in block
-        lines += block.count(b"\n") if plain else 0
+        is_text = is_text and b"\x00" not in block
+        # A doubled quote neither opens nor closes a cell, and its second half may be in the next block.
+        single = (carried + block).replace(b'""', b"")
+        single, carried = (single[:-2], single[-2:]) if single.endswith(b'"') else (single, b"")
+        if (last := single.rfind(b'"')) >= 0:
+            quotes += single.count(b'"')
+            opens = quotes % 2 == 1 and single[max(last - 1, 0) : last] in _BEFORE_A_CELL
+            opened_at = size if opens else None
+        elif is_text and opened_at is None:
+            lines += block.count(b"\n")
+        elif is_text and opened_at is not None and size - opened_at > max(LONGEST_ROW, 4 * limits.max_cell_length):
+            raise past_cell_length("a row", limits)
         check_shape(lines - SPARE_LINES, 0, limits)
         yield block
 

@@ -12,7 +12,21 @@ from foldwise.schemas.notices import Notice
 BLOCK = 2**20
 
 # A table has few words. Offered every encoding, the detector takes `°C` for Chinese and `café` for Russian.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "cp932", "gb18030", "cp949"]
+_ENCODINGS = [
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-32",
+    "cp1252",
+    "cp1250",
+    "cp1251",
+    "cp932",
+    "gb18030",
+    "cp949",
+]
+# The two share most bytes, and on a near tie the detector would read `£5` as `Ł5`.
+_PRIOR = {"cp1250": 0.625}
 _FORMATS = "Upload delimited text, a workbook, Parquet or JSON."
 
 
@@ -26,7 +40,7 @@ def blocks(path: Path, offset: int = 0) -> Iterator[bytes]:
 def as_utf8(path: Path, given: str | None, scratch: Path) -> tuple[Path, str, list[Notice]]:
     """The file in UTF-8 without a byte-order mark, the encoding that it had, and a notice if that was a guess."""
     telling = _telling_lines(path)
-    found = given or chardet.detect(telling, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    found = given or _detected(telling)
     if found is None:
         raise InvalidInput("file", f"is not a table in a known format. {_FORMATS} If it is text, give its `encoding`.")
     encoding = "utf-8" if found == "ascii" else codecs.lookup(found).name
@@ -44,9 +58,14 @@ def as_utf8(path: Path, given: str | None, scratch: Path) -> tuple[Path, str, li
     example = next((cell for cell in cells if not cell.isascii()), "")
     message = (
         f"The file is not UTF-8, and was read as {encoding}, which gives {shown(example.strip())}. "
-        "If that looks wrong, upload with its `encoding`."
+        "If that looks wrong, upload with its `encoding`, such as cp1250 for Central Europe."
     )
     return copy, encoding, [Notice(code="encoding_guessed", message=message)]
+
+
+def _detected(sample: bytes) -> str | None:
+    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False)
+    return max(guesses, key=lambda guess: guess["confidence"] * _PRIOR.get(str(guess["encoding"]), 1))["encoding"]
 
 
 def _telling_lines(path: Path) -> bytes:

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -11,12 +12,17 @@ import clevercsv
 
 from foldwise.errors import TooLarge
 from foldwise.schemas.limits import Limits
+from foldwise.tables.cleanup.header import holds_names
 from foldwise.tables.cleanup.row_shapes import Row
 from foldwise.tables.raw_table import check_shape, past_cell_length
 
 LONGEST_ROW = 2**25
 
 _SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\x1f"  # For a file of one column, whose cells may hold any of the others.
+_TRAILED = {",": ";", ";": ","}
+_TABS = re.compile(r'("[^"]*")|\t')
+_ALIGNED = re.compile(r" *[-+0-9.?]+ {2,}[-+0-9.?][-+0-9.? ]*\t")
 _SAMPLE_CHARACTERS, _SAMPLE_LINES = 4000, 60
 _HEAD_CELLS, _HEAD_CHARACTERS = 300_000, 2**24
 
@@ -30,19 +36,24 @@ class Dialect:
     """Whether spaces come between a separator and an opening quote."""
     preamble: int = 0
     """1 if the first line is a `sep=` line."""
+    trailing: str = ""
+    """A mark that pads the lines: a spreadsheet took it for the separator, and saved the file again."""
 
     spans_lines: bool = True
     """Whether a cell may hold a line break. The parser is quicker when none can."""
 
     def split(self, lines: Iterable[str]) -> Iterator[list[str]]:
         if self.separator == " ":
-            lines = (line.strip(" \r\n") + "\n" for line in lines)
+            lines = (_TABS.sub(lambda found: found[1] or " ", line).strip(" \r\n") + "\n" for line in lines)
+        elif self.trailing:
+            lines = (line.rstrip("\r\n").rstrip(self.trailing) + "\n" for line in lines)
         return csv.reader(
             lines, delimiter=self.separator, quotechar=self.quote, escapechar=self.escape, skipinitialspace=True
         )
 
 
-def find_dialect(path: Path, separator: str | None) -> Dialect:
+def find_dialect(path: Path, separator: str | None, known: Sequence[str] = ()) -> Dialect:
+    """`known` are names that the file must have."""
     with path.open(encoding="utf-8", newline=None) as file:
         start = file.read(2**18).replace("\x00", "")
     stated = re.match(r'"?sep=([^\w"\n])"?[,;\t]*\n', start, re.ASCII | re.IGNORECASE)
@@ -52,12 +63,39 @@ def find_dialect(path: Path, separator: str | None) -> Dialect:
     text = "\n".join(lines)
     text = text if len(text) <= _SAMPLE_CHARACTERS else text[:_SAMPLE_CHARACTERS].rsplit("\n", 1)[0]
     separator = separator or (stated[1] if stated else None)
+    trailing = _trailing_mark(lines)
+    trailing = "" if trailing == separator else trailing
+    separator = separator or _TRAILED.get(trailing) or _separator_of_names(lines, known) or _spaces_and_tab(lines)
     offered = _SEPARATORS + " " * (" " in text.partition("\n")[0].strip())
     found = clevercsv.Detector().detect(text, delimiters=list(separator or offered))
     separator = separator or (found and found.delimiter) or ","
     quote = "'" if found and found.quotechar == "'" and separator != "'" else '"'
     escape = "\\" if found and found.escapechar == "\\" and separator != "\\" else None
-    return Dialect(separator, quote, escape, f"{separator} {quote}" in start, int(bool(stated)))
+    return Dialect(separator, quote, escape, f"{separator} {quote}" in start, int(bool(stated)), trailing)
+
+
+def _trailing_mark(lines: list[str]) -> str:
+    """The comma of `a;b;c,,,` or the semicolon of `a,b,c;;;`."""
+    for mark, separator in _TRAILED.items():
+        rows = [line for line in lines if separator in line]
+        names = rows[0] if 2 * len(rows) > len(lines) else ""
+        if names.endswith(mark) and mark not in names.rstrip(mark):
+            return mark
+    return ""
+
+
+def _separator_of_names(lines: list[str], known: Sequence[str]) -> str | None:
+    for separator in (_NO_SEPARATOR, *_SEPARATORS, " ") if known else ():
+        # A line too long for the parser holds no names.
+        with suppress(csv.Error):
+            if any(holds_names(next(Dialect(separator).split([line])), known) for line in lines):
+                return separator
+    return None
+
+
+def _spaces_and_tab(lines: list[str]) -> str | None:
+    """A space, if the lines have numbers that are aligned by spaces before their first tab."""
+    return " " if 2 * sum(bool(_ALIGNED.match(line)) for line in lines) > len(lines) else None
 
 
 def read_rows(path: Path, dialect: Dialect, limits: Limits) -> Generator[Row, None, None]:

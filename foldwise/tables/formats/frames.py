@@ -39,6 +39,10 @@ def frame_cells(frame: pd.DataFrame) -> pa.Table:
     return pa.Table.from_arrays(columns, _labels(frame))
 
 
+def raw_from_frame(frame: pd.DataFrame) -> RawTable:
+    return typed_cells(_labels(frame), [_from_series(series) for _, series in frame.items()], Reading())
+
+
 def _labels(frame: pd.DataFrame) -> list[str]:
     parts = (label if isinstance(label, tuple) else (label,) for label in frame.columns)
     return [as_text(" ".join(map(str, label))) or "" for label in parts]

@@ -15,6 +15,9 @@ from foldwise.tables.formats.frames import flattened, note_left_out, typed_cells
 from foldwise.tables.raw_table import RawTable, check_shape, check_unpacked
 from foldwise.tables.storage import TYPES_KEY
 
+# Spark's timestamps would be read as nanoseconds, in which the year 9999 wraps around to 1816.
+_INT96 = {"coerce_int96_timestamp_unit": "us"}
+
 
 def read_parquet(path: Path, limits: Limits) -> RawTable:
     try:
@@ -25,7 +28,7 @@ def read_parquet(path: Path, limits: Limits) -> RawTable:
 
 
 def _read(source: pa.NativeFile, limits: Limits) -> RawTable:
-    file = pq.ParquetFile(source, arrow_extensions_enabled=False)
+    file = pq.ParquetFile(source, arrow_extensions_enabled=False, **_INT96)
     metadata, schema = file.metadata, file.schema_arrow
     check_shape(metadata.num_rows, metadata.num_columns, limits)
     groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
@@ -40,7 +43,7 @@ def _read(source: pa.NativeFile, limits: Limits) -> RawTable:
         and not any("DELTA" in encoding for group in groups for encoding in group.column(position).encodings)
     ]
     flat = [position for position, leaf in enumerate(leaves) if not leaf.max_repetition_level]
-    file = pq.ParquetFile(source, metadata=metadata, read_dictionary=repeated)
+    file = pq.ParquetFile(source, metadata=metadata, read_dictionary=repeated, **_INT96)
     parts, size, rows = [], 0, 0
     for batch in file.reader.iter_batches(2**14, range(len(groups)), column_indices=flat, use_threads=False):
         batch.validate(full=True)

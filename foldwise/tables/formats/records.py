@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -31,10 +31,10 @@ def is_json(path: Path) -> bool:
         return bool(_START.match(file.read(4096)))
 
 
-def read_json(path: Path, options: ReadOptions, limits: Limits) -> RawTable:
+def read_json(path: Path, options: ReadOptions, limits: Limits, known: Sequence[str]) -> RawTable:
     try:
         if _has_a_record_a_line(path):
-            return _from_records(_lines(path), limits)
+            return table_from_records(_lines(path), limits)
         most = limits.max_unpacked_bytes // JSON_MEMORY_PER_BYTE
         if path.stat().st_size > most:
             raise TooLarge(
@@ -43,7 +43,7 @@ def read_json(path: Path, options: ReadOptions, limits: Limits) -> RawTable:
                 "Save one record on each line.",
             )
         text = re.sub(r"\A\s*```\w*|```\s*\Z", "", path.read_text(encoding="utf-8"))
-        return _from_document(_parsed(text, 1), options, limits)
+        return _from_document(_parsed(text, 1), options, limits, known)
     except RecursionError as error:
         raise InvalidInput("file", f"is JSON that nests too deeply. {_SHAPES}") from error
 
@@ -84,7 +84,7 @@ def _lines(path: Path) -> Iterator[Any]:
     return (_parsed(text, line) for line, text in _filled_lines(path))
 
 
-def _from_document(document: Any, options: ReadOptions, limits: Limits) -> RawTable:
+def _from_document(document: Any, options: ReadOptions, limits: Limits, known: Sequence[str]) -> RawTable:
     if isinstance(document, dict):
         values = list(document.values())
         tables = [
@@ -92,7 +92,7 @@ def _from_document(document: Any, options: ReadOptions, limits: Limits) -> RawTa
         ]
         if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list) and not tables:
             return _from_lists(
-                [document["columns"], *document["data"]], options.model_copy(update={"header_row": 1}), limits
+                [document["columns"], *document["data"]], options.model_copy(update={"header_row": 1}), limits, known
             )
         if len(tables) > 1:
             raise InvalidInput("file", f"has records under both {shown(tables[0])} and {shown(tables[1])}. {_SHAPES}")
@@ -101,14 +101,16 @@ def _from_document(document: Any, options: ReadOptions, limits: Limits) -> RawTa
         elif values and all(isinstance(value, list) for value in values):
             if len(set(map(len, values))) > 1:
                 raise InvalidInput("file", f"has columns of different lengths. {_SHAPES}")
-            return _from_records((dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)), limits)
+            return table_from_records(
+                (dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)), limits
+            )
         elif values and all(isinstance(value, dict) for value in values):
-            return _from_records(_from_keyed(document, limits), limits)
+            return table_from_records(_from_keyed(document, limits), limits)
         else:
             document = [document]
     if document and isinstance(document[0], list):
-        return _from_lists(document, options, limits)
-    return _from_records(document, limits)
+        return _from_lists(document, options, limits, known)
+    return table_from_records(document, limits)
 
 
 def _from_keyed(document: dict[str, dict[str, Any]], limits: Limits) -> Iterable[dict[str, Any]]:
@@ -120,7 +122,7 @@ def _from_keyed(document: dict[str, dict[str, Any]], limits: Limits) -> Iterable
     return ({name: cells.get(label) for name, cells in document.items()} for label in labels)
 
 
-def _from_lists(rows: list[Any], options: ReadOptions, limits: Limits) -> RawTable:
+def _from_lists(rows: list[Any], options: ReadOptions, limits: Limits, known: Sequence[str]) -> RawTable:
     for number, cells in enumerate(rows, 1):
         if not isinstance(cells, list) or len(cells) != len(rows[0]):
             raise InvalidInput(
@@ -128,10 +130,10 @@ def _from_lists(rows: list[Any], options: ReadOptions, limits: Limits) -> RawTab
             )
     check_shape(0, len(rows[0]), limits)
     texts = (Row(number, [as_text(cell) or "" for cell in cells]) for number, cells in enumerate(rows, 1))
-    return table_from_rows(texts, Reading(format="json"), options, limits)
+    return table_from_rows(texts, Reading(format="json"), options, limits, known)
 
 
-def _from_records(records: Iterable[Any], limits: Limits) -> RawTable:
+def table_from_records(records: Iterable[Any], limits: Limits) -> RawTable:
     chunks: dict[str, list[pa.Array]] = {}
     rows = 0
     source = iter(records)

@@ -1,5 +1,7 @@
 """A program that prints one sheet of a workbook as JSON Lines: a description, then `[row number, cells]`.
 
+A number that shows as a percentage is printed in a list of its own.
+
 The workbook library fills the whole rectangle around a sheet's cells, copies a shared string into each cell that uses
 it, and aborts its process when memory runs out. So it runs here, under a cap. This file imports nothing of Foldwise,
 which keeps its start quick.
@@ -31,6 +33,8 @@ OUT_OF_MEMORY = 3
 
 _XLSX_ERROR = re.compile(rb"""t=["']e["']""")
 _XLSX_FORMULA_WITHOUT_VALUE = re.compile(rb"f(?:>|(?<=[<:]f)(?: [^<>]*)?/>)\s*<(?:/(?:\w+:)?c>|(?:\w+:)?v ?(?:/>|></))")
+_BUILT_IN_PERCENT = {"9": "0%", "10": "0.00%"}
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].')  # In a number format, a quoted or escaped percent sign scales nothing.
 _ODS_ERROR = re.compile(rb'value-type="error"')
 
 
@@ -54,14 +58,22 @@ def main(path: str, request: dict[str, Any]) -> None:
     merged = [(top, bottom, left) for (top, left), (bottom, right) in sheet.merged_cell_ranges or () if left == right]
     about = {"sheet": sheet.name, "others": others, "width": sheet.width, "merged": merged}
     left, errors = sheet.start[1] if sheet.start else 0, defaultdict[int, dict[int, str]](dict)
+    percentages = defaultdict[int, list[int]](list)
     try:
         about |= _unread_cells(path, sheet.name, errors)
+        for row, column in _percent_cells(path, sheet.name):
+            percentages[row].append(column)
     except (KeyError, ValueError, ElementTree.ParseError, zipfile.BadZipFile):  # The library forgives more.
         about |= {"hides_errors": True}
-    print(json.dumps(about | {"left": left}))
+    last_rows = {column: row for row, columns in percentages.items() for column in columns}
+    print(json.dumps(about | {"left": left, "percentages": list(last_rows.items())}))
     for number, cells in enumerate(sheet.iter_rows() if sheet.start else (), 1):
         if wrong := errors.get(number):
             cells = [wrong.get(column, cell) for column, cell in enumerate(cells, left)]
+        if shown := percentages.get(number):
+            cells = [
+                [cell] if at in shown and type(cell) in (int, float) else cell for at, cell in enumerate(cells, left)
+            ]
         if cells.count("") < len(cells):
             print(json.dumps([number, cells], default=_written))
 
@@ -103,6 +115,27 @@ def _unread_cells(path: str, sheet: str, errors: defaultdict[int, dict[int, str]
                 is_empty_text = kind == "inlineStr" or (kind == "str" and cell.find("{*}v") is not None)
                 count, first = (count, first) if is_empty_text else (count + 1, first or cell.get("r") or f"row {row}")
     return {"uncalculated": count, "first_uncalculated": first}
+
+
+def _percent_cells(path: str, sheet: str) -> Iterator[tuple[int, int]]:
+    """The rows and columns of an xlsx file's numbers that show as percentages. The library tells no formats."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as book:
+        if not {"xl/workbook.xml", "xl/styles.xml"} <= set(book.namelist()) or not (part := _part_of(book, sheet)):
+            return
+        styles = ElementTree.fromstring(book.read("xl/styles.xml"))
+        codes = _BUILT_IN_PERCENT | {
+            one.get("numFmtId", ""): one.get("formatCode", "") for one in styles.iterfind("{*}numFmts/{*}numFmt")
+        }
+        percent = {
+            str(number)
+            for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+            if "%" in _LITERAL.sub("", codes.get(style.get("numFmtId", ""), ""))
+        }
+        for row, column, cell in _cells(book, part) if percent else ():
+            if cell.get("s", "0") in percent and cell.get("t", "n") == "n" and cell.findtext("{*}v"):
+                yield row, column
 
 
 def _part_of(book: zipfile.ZipFile, sheet: str) -> str | None:

@@ -4,7 +4,8 @@ import json
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -22,13 +23,16 @@ from foldwise.tables.cleanup.row_shapes import Row
 from foldwise.tables.formats import sheet_dump
 from foldwise.tables.formats.dialects import first_rows
 from foldwise.tables.raw_table import RawTable, check_shape, line_word
-from foldwise.tables.types.text import as_text, counted, listed
+from foldwise.tables.types.text import STORED, as_text, counted, listed
 
 _LEAST_MEMORY, _MEMORY_PER_BYTE, _MOST_SECONDS = 2**29, 300, 600
 _BATCH_CELLS = 200_000
 
 
-def read_workbook(path: Path, options: ReadOptions, limits: Limits, scratch: Path) -> RawTable:
+def read_workbook(
+    path: Path, options: ReadOptions, limits: Limits, scratch: Path, known: Sequence[str] = ()
+) -> RawTable:
+    """`known` are names that the sheet must have, if it holds new rows for a model. Those keep their percent signs."""
     with _dumped(path, options, limits, scratch / "sheet").open(encoding="ascii") as dump:
         about = json.loads(dump.readline())
         if about.get("locked"):
@@ -37,8 +41,8 @@ def read_workbook(path: Path, options: ReadOptions, limits: Limits, scratch: Pat
             remedy = suggestion(str(options.sheet), about["sheets"]) if about["sheets"] else "It has only charts."
             raise InvalidInput("sheet", f"the workbook has no sheet {shown(options.sheet or 1)}. {remedy}")
         check_shape(0, about["width"], limits)
-        rows = (Row(line, [as_text(cell) or "" for cell in cells]) for line, cells in map(json.loads, dump))
-        raw = table_from_rows(rows, Reading(format="workbook", sheet=clean(about["sheet"])), options, limits)
+        rows = (Row(line, [_text(cell, bool(known)) for cell in cells]) for line, cells in map(json.loads, dump))
+        raw = table_from_rows(rows, Reading(format="workbook", sheet=clean(about["sheet"])), options, limits, known)
     if about["others"]:
         others = listed([shown(name) for name in about["others"]])
         raw.notice(
@@ -46,7 +50,17 @@ def read_workbook(path: Path, options: ReadOptions, limits: Limits, scratch: Pat
         )
     _fill_merged(raw, about)
     _note_unread_cells(raw, about)
+    for column, last_line in about.get("percentages", ()):
+        if last_line > (raw.reading.header_row or 0) and 0 <= (position := column - about["left"]) < len(raw.names):
+            raw.percent_columns.add(raw.names[position] or f"column_{position + 1}")
     return raw
+
+
+def _text(cell: object, with_percent_sign: bool) -> str:
+    """A percentage comes as a list of its one number."""
+    if isinstance(cell, list):
+        return f"{STORED}{Decimal(repr(cell[0])).scaleb(2):f}%" if with_percent_sign else as_text(cell[0]) or ""
+    return as_text(cell) or ""
 
 
 def _note_unread_cells(raw: RawTable, about: dict[str, Any]) -> None:
@@ -85,10 +99,12 @@ def _dumped(path: Path, options: ReadOptions, limits: Limits, dump: Path) -> Pat
     return dump
 
 
-def table_from_rows(rows: Iterator[Row], reading: Reading, options: ReadOptions, limits: Limits) -> RawTable:
+def table_from_rows(
+    rows: Iterator[Row], reading: Reading, options: ReadOptions, limits: Limits, known: Sequence[str]
+) -> RawTable:
     """Find the table in rows of one length."""
     head = first_rows(rows, HEAD_ROWS, options.header_row or 0)
-    layout = find_header(head, options.header_row, line_word(reading))
+    layout = find_header(head, options, line_word(reading), known)
     body = chain(head[layout.start :], rows)
     chunks: list[list[pa.Array]] = [[] for _ in layout.names]
     lines: list[int] = []
@@ -99,7 +115,9 @@ def table_from_rows(rows: Iterator[Row], reading: Reading, options: ReadOptions,
             column.append(pa.array([cell or None for cell in cells], pa.string()))
     columns = [pa.chunked_array(column, pa.string()) for column in chunks]
     reading = reading.model_copy(update={"header_row": layout.header_line})
-    return RawTable(layout.names, columns, reading, np.array(lines, np.intp), layout.notices)
+    return RawTable(
+        layout.names, columns, reading, np.array(lines, np.intp), layout.notices, skipped_lines=layout.skipped_lines
+    )
 
 
 def _fill_merged(raw: RawTable, about: dict[str, Any]) -> None:

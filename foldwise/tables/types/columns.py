@@ -15,6 +15,7 @@ from foldwise.tables.types import dates, numbers
 from foldwise.tables.types.levels import as_words
 from foldwise.tables.types.missing import Markers
 from foldwise.tables.types.parse_failures import MOST_SPELLINGS, account_for_missing, are_few, is_failed_number
+from foldwise.tables.types.periods import as_periods
 from foldwise.tables.types.text import STORED, blank, counted, listed, raw_bytes, sample
 from foldwise.tables.types.typed import PLAIN, RawColumn, Typed, TypingContext
 
@@ -40,6 +41,8 @@ def type_column(name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, co
     pattern = context.options.date_format
     if wanted != "number" and pattern and pattern not in dates.ORDERS and _fits_pattern(some, pattern, wanted):
         typed = Typed(dates.DateCells(filled).read(pattern), "date", Spelling(date_format=pattern))
+    elif periods := as_periods(source, filled, some):
+        return _decide(source, periods) if periods.type == "date" else periods
     elif all(map(_BARE["."].fullmatch, some)):
         typed = _numbers(source, filled, some)
     elif wanted != "number" and _mostly(dates.looks_like_date, some):
@@ -141,7 +144,7 @@ def _numbers(source: RawColumn, cells: pa.ChunkedArray, some: list[str]) -> Type
         values = numbers.read_numbers(cells, spelling, bare=source.wanted == "number")
     values = numbers.integers_if_possible(numbers.without_declared(values, context.markers, spelling.decimal))
     if source.wanted == "date":
-        return Typed(dates.dates_from_numbers(values), "date")
+        return Typed(dates.dates_from_numbers(values), "date", Spelling(dates_as_numbers=True))
     return Typed(values, "number", spelling, notices=notices)
 
 

@@ -61,8 +61,8 @@ class Number(NamedTuple):
 
 
 def parse_number(cell: str) -> Number | None:
-    if cell.startswith(STORED) and _PLAIN.fullmatch(cell, 1):
-        return Number(cell[1:], cell[1:])
+    if cell.startswith(STORED) and _PLAIN.fullmatch(stored := cell[1:].removesuffix("%")):
+        return Number(stored, stored, "%" if cell.endswith("%") else "")
     if cell.isascii() and cell.isdigit():
         return Number(cell, cell)
     text = narrow(cell) if len(cell) <= _LONGEST else ""
