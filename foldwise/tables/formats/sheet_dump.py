@@ -67,6 +67,7 @@ def main(path: str, request: dict[str, Any]) -> None:
         about |= {"hides_errors": True}
     last_rows = {column: row for row, columns in percentages.items() for column in columns}
     print(json.dumps(about | {"left": left, "percentages": list(last_rows.items())}))
+    cells: list[Any]
     for number, cells in enumerate(sheet.iter_rows() if sheet.start else (), 1):
         if wrong := errors.get(number):
             cells = [wrong.get(column, cell) for column, cell in enumerate(cells, left)]
