@@ -2,19 +2,20 @@
 
 import base64
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Annotated, Any
+from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import Depends, Header, HTTPException, Response
-from fastapi.responses import FileResponse, StreamingResponse
+from fastapi.responses import FileResponse
 from starlette import types
 from starlette.datastructures import Headers
 
 from foldwise.store import Store
-from foldwise.store.files.blobs import file_hash, key_hash, storage_errors
+from foldwise.store.errors import storage_errors
+from foldwise.store.files.checksums import CheckedFile, key_hash
 
 from .parameters import TheStore
 
@@ -43,12 +44,12 @@ def file_responses(
 
 
 class _Download(Response):
-    """A file that is opened at once, so that the answer is whole even if its job is deleted meanwhile."""
+    """A file that is already open, so that the answer is whole even if its job is deleted meanwhile."""
 
-    def __init__(self, path: Path, media_type: str, headers: Mapping[str, str]) -> None:
+    def __init__(self, file: CheckedFile, media_type: str, headers: Mapping[str, str]) -> None:
         super().__init__()
-        self._file = path.open("rb")
-        self._response = FileResponse(f"/dev/fd/{self._file.fileno()}", media_type=media_type, headers=headers)
+        self._file = file
+        self._response = FileResponse(f"/dev/fd/{file.descriptor}", media_type=media_type, headers=headers)
 
     async def __call__(self, scope: types.Scope, receive: types.Receive, send: types.Send) -> None:
         async def send_unless_refused(message: types.Message) -> None:
@@ -59,8 +60,7 @@ class _Download(Response):
                 raise HTTPException(message["status"], detail, {"Content-Range": size} if size else None)
             await send(message)
 
-        with self._file:
-            await self._response(scope, receive, send_unless_refused)
+        await self._response(scope, receive, send_unless_refused)
 
 
 @dataclass(frozen=True)
@@ -72,22 +72,18 @@ class Sender:
 
     def stored(self, key: str, name: str, media_type: str) -> Response:
         """A file that is in storage."""
-        return self._send(lambda: self.store.blobs.path(key), key_hash(key), name, media_type)
+        return self._send(lambda: self.store.blobs.open(key), key_hash(key), name, media_type)
 
     def derived(self, key: str, write: Callable[[Path], object], name: str, media_type: str) -> Response:
         """A file that follows from what is stored. It is written once, and kept in this host's cache."""
-        blobs = self.store.blobs
-        if not blobs.is_cached(key):
-            with blobs.caching(key) as draft:
-                write(draft)
-        with storage_errors():
-            return self._send(lambda: blobs.cache / key, file_hash(blobs.cache / key), name, media_type)
+        file = self.store.blobs.cache.get(key, write)
+        return self._send(lambda: file, file.digest, name, media_type)
 
-    def _send(self, path: Callable[[], Path], digest: str, name: str, media_type: str) -> Response:
+    def _send(self, file: Callable[[], CheckedFile], digest: str, name: str, media_type: str) -> Response:
         headers = file_headers(digest, name)
         if self.known_tags.strip() == "*" or headers["ETag"] in self.known_tags:
             return Response(status_code=304, headers={key: headers[key] for key in ("ETag", "Cache-Control")})
-        return _Download(path(), media_type=media_type, headers=headers)
+        return _Download(file(), media_type, headers)
 
 
 def send_once(
@@ -95,14 +91,9 @@ def send_once(
 ) -> Response:
     """A file that is not kept. It is open before its folder goes, so it lasts as long as the answer does."""
     with store.blobs.scratch() as folder, storage_errors():
-        write(path := folder / "answer")
-        described = {**file_headers(file_hash(path), name), "Content-Length": str(path.stat().st_size), **headers}
-        return StreamingResponse(_chunks(path.open("rb")), media_type=media_type, headers=described)
-
-
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    with file:
-        yield from iter(lambda: file.read(2**20), b"")
+        write(folder / "answer")
+        file = CheckedFile(folder / "answer")
+    return _Download(file, media_type, {**file_headers(file.digest, name), **headers})
 
 
 def file_headers(digest: str, name: str) -> dict[str, str]:

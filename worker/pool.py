@@ -1,43 +1,28 @@
 """Celery's main process, which the supervisor starts as `python -m foldwise.worker.pool SLOTS PROCESSES`."""
 
-import logging
 import os
 import signal
 import socket
 import sys
 import threading
 import warnings
-from functools import cache
 from pathlib import Path
 
-from celery import Celery, signals
+from celery import Celery
 from celery.exceptions import SecurityWarning
 
-from foldwise.imports import lasting_imports
 from foldwise.logs import configure_logging
 from foldwise.settings import Settings
-from foldwise.store import Store, open_store
-from foldwise.store.queue.broker import WORK_TASK, celery_app
+from foldwise.store.queue.broker import celery_app
 
-from .slots import Slot
+from . import SETTINGS_VARIABLE, SLOTS_VARIABLE
 
 
 def run_pool(settings: Settings, slots: Path, processes: int) -> None:
     """Run until killed. There is nothing to wind down: the supervisor hands unfinished units back."""
-    with lasting_imports():
-        from .units import drain
-
-    @cache
-    def child() -> tuple[Store, Slot]:
-        return open_store(settings), Slot(slots)
-
-    def work() -> None:
-        drain(*child())
-
     app = _configured(settings)
-    app.task(name=WORK_TASK)(work)
-    signals.setup_logging.connect(lambda **_: configure_logging(settings.log_level), weak=False)
-    signals.worker_process_init.connect(lambda **_: child(), weak=False)
+    app.conf.update(imports=[f"{__package__}.child"])
+    os.environ.update({SETTINGS_VARIABLE: settings.model_dump_json(), SLOTS_VARIABLE: str(slots)})
     name = f"{os.getpid()}@{socket.gethostname()}"
     options = dict.fromkeys(("quiet", "without_gossip", "without_mingle", "without_heartbeat"), True)
     app.Worker(hostname=name, concurrency=processes, pool_cls="prefork", **options).start()
@@ -73,9 +58,6 @@ def main() -> None:
     # Celery warns of root because of pickled messages, and ours are JSON.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     configure_logging(settings.log_level)
-    # These call every kill an error, although most are the supervisor's, and it reports the others.
-    for name in ("multiprocessing", "celery.worker.request"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)
     run_pool(settings, Path(sys.argv[1]), int(sys.argv[2]))
 
 

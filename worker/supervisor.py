@@ -37,6 +37,7 @@ def running_worker(settings: Settings, processes: int) -> Iterator[None]:
         (supervisor.return_abandoned, 0.1),
         (supervisor.sweep, 0.5),
         (sender.send_due, 0.25),
+        (store.database.hold_reserve, 10),
         (supervisor.clean_up, cleanup.EVERY_SECONDS),
     ]
     for duty, seconds in duties:

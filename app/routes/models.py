@@ -13,7 +13,7 @@ from foldwise.model.predict import predict
 from foldwise.schemas.api import EvaluationRequest, Page, Predictions, RecordedEvaluation, Rows
 from foldwise.schemas.notices import Notice
 from foldwise.store import evaluations, models, stored_jobs
-from foldwise.store.files.blobs import key_hash
+from foldwise.store.files.checksums import key_hash
 from foldwise.store.files.table_files import staged_upload
 from foldwise.store.idempotency import Origin
 from foldwise.tables import conform_records

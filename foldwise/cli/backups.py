@@ -1,4 +1,4 @@
-"""The operator's commands for backups."""
+"""The operator's commands for what is stored: backing it up, checking it and pruning it."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -35,6 +35,20 @@ def restore(
     with _opened(data_dir, migrated=False) as store:
         manifest = backups.restore(store, folder)
     print(f"Restored the backup of {manifest.created_at:%Y-%m-%d %H:%M:%S} UTC. {_contents(manifest)}")
+
+
+@commands.command(rich_help_panel=PANEL)
+def prune(
+    older_than: Annotated[float, typer.Option(min=0, metavar="DAYS", help="The age of what is deleted.")],
+    data_dir: DataDir = None,
+) -> None:
+    """Delete every owner's jobs that ended that long ago, then datasets as old that no job uses."""
+    from foldwise.store.files import cleanup
+
+    with _opened(data_dir, migrated=True) as store:
+        deleted = cleanup.prune(store, older_than)
+        cleanup.trim_cache(store)
+    print(f"Deleted jobs: {deleted['jobs']:,}. Deleted datasets: {deleted['datasets']:,}.")
 
 
 @contextmanager

@@ -151,6 +151,8 @@ def load_settings(data_dir: Path | None) -> "Settings":
 @contextmanager
 def open_database(settings: "Settings", *, migrated: bool = True) -> Iterator["Database"]:
     """The database, for the length of a command."""
+    from sqlalchemy.exc import DBAPIError
+
     from foldwise.store.db.database import Database
     from foldwise.store.db.migrate import require_migrated
     from foldwise.store.errors import Unavailable
@@ -162,7 +164,10 @@ def open_database(settings: "Settings", *, migrated: bool = True) -> Iterator["D
             yield database
     except Unavailable as error:
         cause = getattr(error.__cause__, "orig", error.__cause__)
-        raise FoldwiseError(f"{error} {cause}") from None
+        raise FoldwiseError(f"{error} {cause or ''}".rstrip()) from None
+    except DBAPIError as error:
+        remedy = "Check FOLDWISE_DATABASE_URL, and that its user may create and change tables there."
+        raise FoldwiseError(f"The database refused: {str(error.orig).splitlines()[0]}. {remedy}") from None
     except (PermissionError, NotADirectoryError, FileExistsError) as error:
         raise FoldwiseError(f"Cannot use {error.filename}: {error.strerror}. Choose another --data-dir.") from None
 
@@ -173,6 +178,9 @@ def _start(data_dir: Path | None) -> "Settings":
 
     # Without the second, a helper process would import a csv.py from the current folder.
     os.environ.update(ONE_THREAD, PYTHONSAFEPATH="1")
+    # These are another project's, and Celery would put them before our own configuration.
+    for name in [name for name in os.environ if name.startswith(("CELERY_", "DJANGO_SETTINGS_MODULE"))]:
+        del os.environ[name]
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, _exit_once)
     settings = load_settings(data_dir)

@@ -10,10 +10,10 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import get_cython_function_address
 
 from foldwise.arrays import Floats
+from foldwise.compiling import njit
 
 Kernel = tuple[int, float, float, int]
 """Its place in `KINDS`, γ, c and the degree."""

@@ -4,10 +4,10 @@
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from foldwise.arrays import Floats, Ints
+from foldwise.compiling import njit
 
 Flags = NDArray[np.bool_]
 

@@ -20,7 +20,7 @@ from foldwise.store import Store
 from foldwise.store.db.rows import moment, new_id, newest_first, owned
 from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow
 from foldwise.store.errors import Conflict, Unavailable
-from foldwise.store.files.blobs import stream_hash
+from foldwise.store.files.checksums import stream_hash
 from foldwise.store.files.cleanup import discard_files
 from foldwise.store.files.table_files import Staged, open_table, publish, staged_table, staged_upload
 from foldwise.store.idempotency import Origin

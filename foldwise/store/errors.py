@@ -1,8 +1,15 @@
 """Why the store refuses. These know nothing of HTTP."""
 
 import errno
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from obstore.exceptions import BaseError
 
 from foldwise.errors import FoldwiseError, shown
+
+log = logging.getLogger(__name__)
 
 
 class NotFound(FoldwiseError):
@@ -69,3 +76,13 @@ def storage_failure(error: Exception) -> Unavailable:
     # obstore gives the operating system's error only as text.
     full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "No space left on device" in str(error)
     return DiskFull("storage") if full else Unavailable("storage")
+
+
+@contextmanager
+def storage_errors(key: str | None = None) -> Iterator[None]:
+    """Tell trouble with files apart from a fault in the work."""
+    try:
+        yield
+    except (OSError, BaseError) as error:
+        log.warning("Storage failed on %s: %s", key or "a file", getattr(error, "strerror", "") or type(error).__name__)
+        raise storage_failure(error) from error

@@ -48,7 +48,8 @@ def webhook_secret(store: Store, owner: str) -> str:
 
 
 def require_storage(store: Store, session: Session, owner: str, more: int) -> None:
-    """Refuse an owner whom `more` bytes would take past the limit."""
+    """Refuse an owner whom `more` bytes would take past the limit, and everyone if the disk is full."""
+    store.blobs.require_room()
     sums = (select(func.sum(kind.bytes)).where(kind.owner == owner) for kind in (DatasetRow, JobRow))
     used = sum(int(session.scalar(query) or 0) for query in sums)
     if used + more > (limit := store.settings.max_storage_bytes):

@@ -12,7 +12,7 @@ LONG_AGO = time.time() - 10 * 86_400
 
 
 def put(store, job_id, content=b"x", written=None):
-    path = store.blobs.path(store.blobs.put(f"jobs/{job_id}", content))
+    path = store.blobs.open(store.blobs.put(f"jobs/{job_id}", content)).path
     if written:
         os.utime(path, (written, written))
     return path
@@ -48,10 +48,9 @@ def test_only_old_files_that_no_row_names_are_orphans(store):
 def test_the_cache_keeps_what_was_used_last(make_store):
     store = make_store(cache_bytes=250)
     keys = [f"jobs/{add_job(store, 1)}/{name}" for name in "abc"]
-    for age, key in enumerate(keys):
-        with store.blobs.caching(key) as draft:
-            draft.write_bytes(bytes(100))
-        os.utime(store.blobs.cache / key, (LONG_AGO - age, LONG_AGO - age))
-    assert store.blobs.is_cached(keys[2])
+    paths = [store.blobs.cache.get(key, lambda draft: draft.write_bytes(bytes(100))).path for key in keys]
+    for age, path in enumerate(paths):
+        os.utime(path, (LONG_AGO - age, LONG_AGO - age))
+    assert store.blobs.cache.get(keys[2], write=None).path == paths[2]
     cleanup.trim_cache(store)
-    assert [store.blobs.is_cached(key) for key in keys] == [True, False, True]
+    assert [path.exists() for path in paths] == [True, False, True]

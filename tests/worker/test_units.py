@@ -47,7 +47,7 @@ def work(api, tmp_path, monkeypatch):
 
 def stored_model(api):
     with api.app.state.store.database.read() as session:
-        return api.app.state.store.blobs.path(session.scalar(select(JobRow.model_key)))
+        return api.app.state.store.blobs.folder / session.scalar(select(JobRow.model_key))
 
 
 def test_failing_storage_delays_a_job_and_blames_no_candidate(api, work, tmp_path):

@@ -1,9 +1,9 @@
 """The compiled loops of the learners that take T steps. Each gives the weights after every count in `stops`, rising."""
 
 import numpy as np
-from numba import njit
 
 from foldwise.arrays import Floats, Ints
+from foldwise.compiling import njit
 
 
 @njit(cache=True)

@@ -6,9 +6,9 @@ is updated for each, and carries over from one penalty to the next (Osborne, Pre
 """
 
 import numpy as np
-from numba import njit
 
 from foldwise.arrays import Floats, Ints
+from foldwise.compiling import njit
 
 _TOLERANCE = 1e-12
 _LEAST_PIVOT = 1e-13

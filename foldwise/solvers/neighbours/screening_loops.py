@@ -1,10 +1,10 @@
 """The compiled loops of `screening`. No value is NaN, and the order of a sum is free, so they run on vectors."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from foldwise.arrays import Floats, Ints
+from foldwise.compiling import njit
 
 Singles = NDArray[np.float32]
 

@@ -1,9 +1,9 @@
 """The compiled loops of the neighbour search. Sums run in scikit-learn's order, and a heap moves as its heap does."""
 
 import numpy as np
-from numba import njit
 
 from foldwise.arrays import Floats, Ints
+from foldwise.compiling import njit
 
 _EMPTY = np.finfo(float).max
 

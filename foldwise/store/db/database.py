@@ -9,10 +9,13 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 from sqlalchemy.orm import Session
 
+from foldwise.errors import InvalidInput
 from foldwise.settings import Settings
-from foldwise.store.errors import Unavailable
+from foldwise.store import disk
+from foldwise.store.errors import DiskFull, Unavailable
 
 _POOL: dict[str, Any] = {"pool_size": 5, "max_overflow": 10, "hide_parameters": True}
+_FULL_DISK = ("database or disk is full", "No space left on device")
 
 
 class Database:
@@ -20,36 +23,54 @@ class Database:
 
     def __init__(self, settings: Settings) -> None:
         url = database_url(settings)
-        self.engine = _sqlite(url) if url.get_backend_name() == "sqlite" else _postgres(url, settings.lease_seconds)
+        self._folder: Path | None = None
+        if url.get_backend_name() == "sqlite":
+            self.engine, self._folder = _sqlite(url), Path(url.database or "").parent
+        else:
+            self.engine = _postgres(url, settings.lease_seconds)
         self._writer = self.engine.execution_options(writes=True)
 
     def read(self) -> AbstractContextManager[Session]:
         """Never waits for a writer."""
-        return _transaction(self.engine)
+        return self._transaction(self.engine)
 
     def write(self) -> AbstractContextManager[Session]:
         """On SQLite this locks the database; on Postgres the caller locks the rows that it depends on."""
-        return _transaction(self._writer)
+        return self._transaction(self._writer)
+
+    def hold_reserve(self) -> None:
+        """Keep room on SQLite's disk for the time when it is full."""
+        if self._folder is not None:
+            disk.hold_reserve(self._folder)
 
     def close(self) -> None:
         self.engine.dispose()
 
+    @contextmanager
+    def _transaction(self, engine: Engine) -> Iterator[Session]:
+        self._make_room()
+        try:
+            with Session(engine, expire_on_commit=False) as session, session.begin():
+                yield session
+        except (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError) as error:
+            full = self._make_room() or any(words in str(getattr(error, "orig", "")) for words in _FULL_DISK)
+            raise (DiskFull if full else Unavailable)("database") from error
+
+    def _make_room(self) -> bool:
+        return self._folder is not None and disk.release_reserve_if_full(self._folder)
+
 
 def database_url(settings: Settings) -> URL:
-    """The database that the settings name, with the driver that is installed."""
+    """The database that the settings name, with the driver that is installed, whichever the address asks for."""
     if settings.database_url is None:
         return URL.create("sqlite", database=str(settings.data_dir / "foldwise.db"))
-    url = make_url(settings.database_url)
-    return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
-
-
-@contextmanager
-def _transaction(engine: Engine) -> Iterator[Session]:
     try:
-        with Session(engine, expire_on_commit=False) as session, session.begin():
-            yield session
-    except (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError) as error:
-        raise Unavailable("database") from error
+        url = make_url(settings.database_url)
+    except (exc.ArgumentError, ValueError):
+        raise InvalidInput(
+            "FOLDWISE_DATABASE_URL", "write it like postgresql://user:password@host:5432/name."
+        ) from None
+    return url.set(drivername="sqlite" if url.get_backend_name() == "sqlite" else "postgresql+psycopg")
 
 
 def _sqlite(url: URL) -> Engine:
@@ -70,8 +91,23 @@ def _sqlite(url: URL) -> Engine:
 
 
 def _postgres(url: URL, lease_seconds: float) -> Engine:
-    # A frozen process must not keep its row locks, nor a vanished server its clients.
+    arguments = {
+        "connect_timeout": 5,
+        # A vanished server must not keep its clients.
+        "keepalives_idle": 10,
+        "tcp_user_timeout": 30_000,
+        # Without it, a database in SQL_ASCII answers with bytes.
+        "client_encoding": "utf8",
+        # Behind PgBouncer the next transaction may get another session, so nothing may be left in one.
+        "prepare_threshold": None,
+    }
+    engine = create_engine(url, connect_args=arguments, pool_pre_ping=True, isolation_level="READ COMMITTED", **_POOL)
     patience = int(max(lease_seconds, 5) * 1000)
-    options = f"{url.query.get('options', '')} -c idle_in_transaction_session_timeout={patience}"
-    arguments = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000, "options": options}
-    return create_engine(url, connect_args=arguments, pool_pre_ping=True, isolation_level="READ COMMITTED", **_POOL)
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A frozen process must not keep its row locks.
+        if connection.get_execution_options().get("writes"):
+            connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = {patience}")
+
+    return engine

@@ -1,5 +1,6 @@
 """A job's arrays and models, as files in storage."""
 
+from pathlib import Path
 from typing import Any
 
 import joblib
@@ -9,8 +10,8 @@ from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 from foldwise.store import Store
-from foldwise.store.errors import Conflict
-from foldwise.store.files.blobs import file_hash, key_hash, storage_errors
+from foldwise.store.errors import Conflict, Unavailable, storage_errors
+from foldwise.store.files.checksums import version_of
 
 # Each mapping holds a file descriptor, and a job may have thousands of small arrays.
 _MAP_FROM_BYTES = 2**20
@@ -18,12 +19,13 @@ _MADE_BY = ".scikit-learn-"
 
 
 class JobArtifacts:
-    """The engine's `Artifacts`. Trouble with storage escapes as `Unavailable`."""
+    """The engine's `Artifacts`. Trouble with storage escapes as `Unavailable` or `DamagedFile`."""
 
     def __init__(self, store: Store, job_id: str) -> None:
         self.job_id = job_id
         self.bytes_saved = 0
         self._blobs = store.blobs
+        self._checked: dict[str, tuple[Path, tuple[int, int, int]]] = {}
 
     def save_array(self, array: NDArray[Any]) -> str:
         with self._blobs.scratch() as folder, storage_errors():
@@ -32,7 +34,7 @@ class JobArtifacts:
             return self._blobs.put(f"jobs/{self.job_id}", folder / "array.npy", ".npy")
 
     def load_array(self, key: str) -> NDArray[Any]:
-        path = self._blobs.path(key)
+        path = self._path(key)
         with storage_errors(key):
             mapped = path.stat().st_size >= _MAP_FROM_BYTES
             return np.asarray(np.load(path, mmap_mode="r" if mapped else None, allow_pickle=False))
@@ -47,11 +49,22 @@ class JobArtifacts:
         """Unpickle only the very bytes that a worker with this scikit-learn wrote."""
         if made_by(key) != sklearn.__version__:
             raise Conflict(f"g was made by scikit-learn {made_by(key)}, and may load wrongly. It must be rebuilt.")
-        path = self._blobs.path(key)
+        path = self._path(key)
         with storage_errors(key):
-            if file_hash(path) != key_hash(key):
-                raise OSError(f"{key} does not match its hash")
             return joblib.load(path)
+
+    def require_unchanged(self) -> None:
+        """Call it before trusting what was computed: a file may have been damaged after it was checked."""
+        with storage_errors():
+            if any(version_of(path) != version for path, version in self._checked.values()):
+                raise Unavailable("storage")
+
+    def _path(self, key: str) -> Path:
+        """An array holds many candidates' predictions, so it is read often, but hashed once."""
+        if key not in self._checked:
+            file = self._blobs.open(key)
+            self._checked[key] = file.path, file.version
+        return self._checked[key][0]
 
 
 def made_by(model_key: str) -> str:

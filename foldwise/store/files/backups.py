@@ -10,7 +10,7 @@ import re
 import shutil
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -27,8 +27,9 @@ from foldwise.store import Store
 from foldwise.store.db.database import Database
 from foldwise.store.db.migrate import migrate
 from foldwise.store.db.schema import Base, ContentRow, DatasetRow, JobRow, KeyRow, Now, OwnerRow, UnitRow, WorkerRow
-from foldwise.store.errors import Conflict, Unavailable
-from foldwise.store.files.blobs import Blobs, file_hash, key_hash, storage_errors
+from foldwise.store.errors import Conflict, DamagedFile, Unavailable, storage_errors
+from foldwise.store.files.blobs import KINDS, Blobs
+from foldwise.store.files.checksums import file_hash, key_hash
 
 _MANIFEST, _DATABASE = "backup.json", "foldwise.db"
 # Parents first. The workers' heartbeats belong to the processes of the moment.
@@ -148,7 +149,7 @@ def _copy_rows(source: Session, target: Session) -> None:
 def _back_up_files(store: Store, copy: Database, target: Blobs) -> list[str]:
     """A file is written before its row and deleted after it. So a row that outlives the copying had all its files."""
     prefixes = _prefixes(copy)
-    listed = (key for kind in ("datasets", "jobs") for key, _, _ in store.blobs.listing(kind))
+    listed = (key for kind in KINDS for key, _, _ in store.blobs.listing(kind))
     keys = sorted({key for key in listed if _prefix(key) in prefixes} | set(_named_keys(copy)))
     unread = _copy_files(store.blobs, target, keys)
     deleted = prefixes - _prefixes(store.database)
@@ -171,22 +172,17 @@ def _copy_files(source: Blobs, target: Blobs, keys: Collection[str]) -> list[str
     """Return the keys whose files could not be read, or do not match their hashes."""
 
     def copied(key: str) -> bool:
-        was_cached = source.is_cached(key)
-        try:
-            path = source.path(key)
-        except Unavailable:
-            return False
-        try:
-            return target.put(_prefix(key), path, key.partition(key_hash(key))[2]) == key
-        except Unavailable:
-            if path.exists():
-                raise
-            return False
-        finally:
-            # All of a bucket might not fit in this host's cache.
-            if source.folder is None and not was_cached:
-                with suppress(FileNotFoundError):
-                    path.unlink()
+        with ExitStack() as opened:
+            try:
+                path = opened.enter_context(source.stored_copy(key))
+            except (DamagedFile, Unavailable):
+                return False
+            try:
+                return target.put(_prefix(key), path, key.partition(key_hash(key))[2]) == key
+            except Unavailable:
+                if path.exists():
+                    raise
+                return False
 
     with ThreadPoolExecutor(_FILES_AT_ONCE) as threads:
         return [key for key, done in zip(keys, threads.map(copied, keys), strict=True) if not done]

@@ -1,43 +1,54 @@
-"""Immutable files in a folder or on S3, and this host's cache of them.
+"""Immutable files in a folder or on S3.
 
 A key is `<datasets|jobs>/<id>/<SHA-256 of the bytes><suffix>`: writing one twice is harmless, a copy is never
 stale, and deleting a prefix cannot take another row's file.
 """
 
+import errno
 import hashlib
 import io
 import logging
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
 from foldwise.settings import Settings
-from foldwise.store.errors import Unavailable
+from foldwise.store import disk
+from foldwise.store.errors import DamagedFile, storage_errors
+from foldwise.store.files.cache import Cache
+from foldwise.store.files.checksums import CheckedFile, file_hash, key_hash
+
+KINDS = ("datasets", "jobs")
+_CLIENT_OPTIONS = (
+    *("allow_http", "allow_invalid_certificates", "http1_only", "http2_only", "root_certificate", "user_agent"),
+    *("proxy_url", "proxy_ca_certificate", "proxy_excludes"),
+    *("connect_timeout", "read_timeout", "pool_idle_timeout", "pool_max_idle_per_host"),
+)
 
 log = logging.getLogger(__name__)
 
 
 class Blobs:
-    """Every failure, a full disk included, is raised as `Unavailable`."""
+    """A file that is lost or damaged raises `DamagedFile`, and every other failure `Unavailable`."""
 
     def __init__(self, settings: Settings) -> None:
-        self.cache = settings.data_dir / "cache"
+        self.cache = Cache(settings.data_dir / "cache")
         self.folder = _folder(settings)
         self._store: LocalStore | S3Store
         if self.folder is None:
-            # Give up early: a unit is handed back, and a caller is told to retry.
             self._store = S3Store.from_url(
-                str(settings.storage_url), retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)}
+                str(settings.storage_url),
+                client_options=_client_options(),
+                # Give up early: a unit is handed back, and a caller is told to retry.
+                retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
             )
         else:
             with storage_errors():
@@ -47,6 +58,7 @@ class Blobs:
     def put(self, prefix: str, source: Path | bytes, suffix: str = "") -> str:
         """Store a file durably, and return its key."""
         with storage_errors():
+            self.require_room(len(source) if isinstance(source, bytes) else source.stat().st_size)
             digest = hashlib.sha256(source).hexdigest() if isinstance(source, bytes) else file_hash(source)
             key = f"{prefix}/{digest}{suffix}"
             self._store.put(key, source)
@@ -56,46 +68,28 @@ class Blobs:
                     _flush(path)
         return key
 
-    def path(self, key: str) -> Path:
-        """The file on this host, fetched if need be. Open it soon: the cache is trimmed."""
-        with storage_errors(key):
-            if self.folder is not None:
-                return (self.folder / key).resolve(strict=True)
-            if not self.is_cached(key):
-                with self.caching(key) as draft, storage_errors(key):
-                    with draft.open("wb") as file:
-                        file.writelines(self._store.get(key).stream())
-                    if file_hash(draft) != key_hash(key):
-                        raise OSError(f"{key} does not match its hash")
-            return self.cache / key
-
-    def is_cached(self, key: str) -> bool:
-        """Asking counts as a use, which keeps the file from being trimmed."""
-        with storage_errors(), suppress(FileNotFoundError):
-            os.utime(self.cache / key)
-            return True
-        return False
+    def open(self, key: str) -> CheckedFile:
+        """The file on this host, fetched if need be, and checked against its hash."""
+        if self.folder is None:
+            return self.cache.get(key, lambda draft: self._download(key, draft), key_hash(key))
+        with self._reading(key):
+            if not (file := CheckedFile(self.folder / key)).matches_its_name():
+                raise _damaged(key)
+            return file
 
     @contextmanager
-    def caching(self, key: str) -> Iterator[Path]:
-        """A path to write to, which enters the cache whole or not at all."""
-        with self.scratch() as folder, storage_errors():
-            yield folder / "draft"
-            _flush(folder / "draft")
-            (self.cache / key).parent.mkdir(parents=True, exist_ok=True)
-            (folder / "draft").replace(self.cache / key)
+    def stored_copy(self, key: str) -> Iterator[Path]:
+        """What storage itself holds, checked. It stays out of the cache, where all of a bucket might not fit."""
+        if self.folder is not None:
+            yield self.open(key).path
+        else:
+            with self.scratch() as folder:
+                self._download(key, folder / "copy")
+                yield folder / "copy"
 
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        """A folder beside the cache, for the length of the block."""
-        with storage_errors():
-            self.cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-            (self.cache / "scratch").mkdir(exist_ok=True)
-            folder = Path(tempfile.mkdtemp(dir=self.cache / "scratch"))
-        try:
-            yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+    def scratch(self) -> AbstractContextManager[Path]:
+        """A folder for the length of a block."""
+        return self.cache.scratch()
 
     def listing(self, prefix: str) -> Iterator[tuple[str, int, float]]:
         """The key, size and time of writing of each file under a prefix."""
@@ -105,7 +99,7 @@ class Blobs:
 
     def delete(self, prefix: str) -> None:
         """Remove all files under a prefix, and this host's copies."""
-        shutil.rmtree(self.cache / prefix, ignore_errors=True)
+        shutil.rmtree(self.cache.folder / prefix, ignore_errors=True)
         if self.folder is not None:
             # Unlike the store's own listing, this also takes what a killed writer left half done.
             with storage_errors(), suppress(FileNotFoundError):
@@ -114,21 +108,42 @@ class Blobs:
             with storage_errors():
                 self._store.delete(keys)
 
+    def require_room(self, more: int = 0) -> None:
+        """Raise `DiskFull` if storing that many bytes would eat into the reserve."""
+        if self.folder is not None:
+            with storage_errors():
+                disk.require_room(self.folder, disk.TO_STORE, more)
+
     def check(self) -> None:
         """Raise unless a file can be written."""
+        self.require_room()
         with storage_errors():
             self._store.put("probe", io.BytesIO(b"Foldwise writes this file to see that it can.\n"))
 
+    def _download(self, key: str, path: Path) -> None:
+        with self._reading(key):
+            body = self._store.get(key)
+        with storage_errors(key):
+            with path.open("wb") as file:
+                file.writelines(body.stream())
+            if file_hash(path) != key_hash(key):
+                raise _damaged(key)
 
-@contextmanager
-def storage_errors(key: str | None = None) -> Iterator[None]:
-    """Tell trouble with files apart from a fault in the work."""
-    try:
-        yield
-    except (OSError, BaseError) as error:
-        # A file that is lost for good holds its job up until the operator restores it, so name it.
-        log.warning("Storage failed on %s: %s", key or "a file", getattr(error, "strerror", "") or type(error).__name__)
-        raise Unavailable("storage") from error
+    @contextmanager
+    def _reading(self, key: str) -> Iterator[None]:
+        """A file is lost only if the rest of storage is there. A volume that is not mounted must fail no job."""
+        with storage_errors(key):
+            try:
+                yield
+            except OSError as error:
+                if not isinstance(error, FileNotFoundError) and error.errno != errno.EIO:
+                    raise
+                if self.folder is None:
+                    # Raises if the bucket is gone.
+                    next(self.listing(key.rpartition("/")[0]), None)
+                elif not any((self.folder / kind).is_dir() for kind in KINDS):
+                    raise
+                raise _damaged(key) from error
 
 
 def copy_to(source: IO[bytes], path: Path) -> None:
@@ -137,23 +152,18 @@ def copy_to(source: IO[bytes], path: Path) -> None:
         shutil.copyfileobj(source, file, 2**20)
 
 
-def file_hash(path: Path) -> str:
-    """The SHA-256 of a file, in hexadecimal."""
-    with path.open("rb") as file:
-        return stream_hash(file)
+def _client_options() -> Any:
+    """`timeout` covers a whole body, however large, and cannot be switched off. So only a silence is timed."""
+    # obstore drops the variables' options when it is given any.
+    given = {
+        name: os.environ[variable] for name in _CLIENT_OPTIONS if (variable := f"AWS_{name.upper()}") in os.environ
+    }
+    return {"timeout": "1d", "read_timeout": "30s", **given}
 
 
-def stream_hash(file: IO[bytes]) -> str:
-    """The same for what is left of an open file."""
-    digest = hashlib.sha256()
-    while chunk := file.read(2**20):
-        digest.update(chunk)
-    return digest.hexdigest()
-
-
-def key_hash(key: str) -> str:
-    """The SHA-256 that a key promises."""
-    return key.rpartition("/")[2].partition(".")[0]
+def _damaged(key: str) -> DamagedFile:
+    log.warning("%s is missing, or does not match its hash", key)
+    return DamagedFile(key)
 
 
 def _folder(settings: Settings) -> Path | None:

@@ -3,12 +3,13 @@
 import logging
 import shutil
 import time
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import delete, exists, select
 
-from foldwise.store import Store
+from foldwise.store import Store, disk
 from foldwise.store.db.rows import is_id
 from foldwise.store.db.schema import DatasetRow, JobRow, Now, OwnerRow
 from foldwise.store.errors import Unavailable
@@ -32,9 +33,14 @@ def discard_files(store: Store, prefix: str) -> None:
 
 
 def apply_retention(store: Store) -> None:
-    """Delete jobs that ended long ago, then old datasets that no job uses."""
-    if (days := store.settings.retention_days) is None:
-        return
+    """Delete what is older than the operator keeps things."""
+    if store.settings.retention_days is not None:
+        prune(store, store.settings.retention_days)
+
+
+def prune(store: Store, days: float) -> Counter[str]:
+    """Delete jobs that ended that long ago, then datasets as old that no job uses. Count them by kind."""
+    deleted: Counter[str] = Counter()
     cutoff = Now() - days * 86_400
     with store.database.read() as session:
         owners = session.scalars(select(OwnerRow.name).where(OwnerRow.name != SAMPLE_OWNER)).all()
@@ -48,6 +54,8 @@ def apply_retention(store: Store) -> None:
             prefixes += [f"datasets/{each}" for each in session.scalars(old_datasets.returning(DatasetRow.id))]
         for prefix in prefixes:
             discard_files(store, prefix)
+            deleted[prefix.partition("/")[0]] += 1
+    return deleted
 
 
 def remove_orphans(store: Store) -> None:
@@ -64,8 +72,8 @@ def remove_orphans(store: Store) -> None:
 
 
 def trim_cache(store: Store) -> None:
-    """Drop this host's copies of what was deleted, then the least recently used until the rest fit."""
-    cache = store.blobs.cache
+    """Drop this host's copies of what was deleted, then the least recently used until the rest fit the disk."""
+    cache = store.blobs.cache.folder
     for folder in _KINDS:
         cached = list(cache.glob(f"{folder}/*"))
         known = _known_ids(store, folder) if cached else set()
@@ -75,11 +83,11 @@ def trim_cache(store: Store) -> None:
     for path in (*cache.glob("scratch/*"), *store.settings.data_dir.glob("run/*")):
         if _age(path) > GRACE_SECONDS:
             shutil.rmtree(path, ignore_errors=True)
-    room = store.settings.cache_bytes
-    for path in sorted((path for folder in _KINDS for path in cache.glob(f"{folder}/*/*")), key=_age):
+    room = store.settings.cache_bytes if cache.exists() and disk.has_room(cache, disk.TO_HOLD_RESERVE) else 0
+    for path in sorted((path for folder in _KINDS for path in cache.glob(f"{folder}/*/*")), key=_unused_for):
         with suppress(FileNotFoundError):
             room -= path.stat().st_size
-            if room < 0 and _age(path) > _IN_USE_SECONDS:
+            if room < 0 and _unused_for(path) > _IN_USE_SECONDS:
                 path.unlink()
 
 
@@ -88,8 +96,12 @@ def _known_ids(store: Store, folder: str) -> set[str]:
         return set(session.scalars(select(_KINDS[folder].id)))
 
 
-def _age(path: Path) -> float:
+def _age(path: Path, since: str = "st_mtime") -> float:
     try:
-        return time.time() - path.stat().st_mtime
+        return time.time() - float(getattr(path.stat(), since))
     except FileNotFoundError:
         return 0
+
+
+def _unused_for(path: Path) -> float:
+    return _age(path, "st_atime")

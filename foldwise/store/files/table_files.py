@@ -18,7 +18,9 @@ from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.store import Store
 from foldwise.store.db.schema import DatasetRow
-from foldwise.store.files.blobs import copy_to, key_hash, storage_errors
+from foldwise.store.errors import Unavailable, storage_errors
+from foldwise.store.files.blobs import copy_to
+from foldwise.store.files.checksums import CheckedFile
 from foldwise.tables import Table, open_mapped, read_table, write_mapped, write_parquet
 
 _ORIGINAL, _PARQUET, _MAPPED = "original", "table.parquet", "table.arrow"
@@ -69,22 +71,27 @@ def publish(store: Store, staged: Staged, row: DatasetRow) -> None:
     prefix = f"datasets/{row.id}"
     row.table_key = store.blobs.put(prefix, staged.folder / _PARQUET, ".parquet")
     row.original_key = store.blobs.put(prefix, staged.original, ".original") if staged.original else None
-    with store.blobs.caching(_mapped_key(row)) as draft:
-        (staged.folder / _MAPPED).replace(draft)
+    store.blobs.cache.add(f"{prefix}/{_MAPPED}", staged.folder / _MAPPED)
 
 
 def open_table(store: Store, row: DatasetRow) -> Table:
-    """A stored table, mapped: the processes of a host share one copy, and read only the columns that they touch."""
-    key = _mapped_key(row)
-    if not store.blobs.is_cached(key):
-        with store.blobs.caching(key) as draft, pq.ParquetFile(store.blobs.path(row.table_key)) as file:
-            write_mapped(file.read(use_threads=False), draft)
+    """A stored table, mapped: the processes of a host share one copy."""
+    return open_table_and_file(store, row)[0]
+
+
+def open_table_and_file(store: Store, row: DatasetRow) -> tuple[Table, CheckedFile]:
+    """For one who keeps the table, and so must see that the file behind it stays as it is."""
+
+    def write(draft: Path) -> None:
+        stored = store.blobs.open(row.table_key)
+        with pq.ParquetFile(stored.path) as parquet:
+            write_mapped(parquet.read(use_threads=False), draft)
+        if not stored.is_unchanged():
+            raise Unavailable("storage")
+
+    file = store.blobs.cache.get(f"datasets/{row.id}/{_MAPPED}", write)
     with storage_errors():
-        return open_mapped(store.blobs.cache / key, Profile.model_validate_json(row.profile))
-
-
-def _mapped_key(row: DatasetRow) -> str:
-    return f"datasets/{row.id}/{key_hash(row.table_key)}.arrow"
+        return open_mapped(file.path, Profile.model_validate_json(row.profile)), file
 
 
 def _read(folder: Path, options: ReadOptions | None, limits: Limits) -> Profile:

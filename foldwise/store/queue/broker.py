@@ -2,11 +2,12 @@
 
 import logging
 from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
 from celery import Celery
 
 from foldwise.settings import Settings
-from foldwise.store.errors import Unavailable
+from foldwise.store.errors import Unavailable, storage_errors
 
 WORK_TASK = "foldwise.work"
 
@@ -45,14 +46,14 @@ def celery_app(settings: Settings, **transport_options: Any) -> Celery:
     """A Celery application on the broker that the settings name."""
     app = Celery("foldwise", set_as_current=False)
     app.conf.update(task_default_queue="foldwise", task_ignore_result=True, accept_content=["json"])
-    # `broker_url` alone would yield to another project's CELERY_BROKER_URL.
-    url = settings.broker_url or "filesystem://localhost"
+    url = _verifying(settings.broker_url or "filesystem://localhost")
     app.conf.update(broker_read_url=url, broker_write_url=url)
     if settings.broker_url is not None:
         app.conf.update(broker_transport_options=transport_options)
         return app
     folder = settings.data_dir / "broker"
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with storage_errors():
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     folders = dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), str(folder))
     app.conf.update(
         broker_transport="foldwise.store.queue.embedded_broker:Transport",
@@ -60,3 +61,11 @@ def celery_app(settings: Settings, **transport_options: Any) -> Celery:
         worker_enable_remote_control=False,
     )
     return app
+
+
+def _verifying(url: str) -> str:
+    """kombu takes any certificate unless the address says otherwise."""
+    parts = urlsplit(url)
+    if parts.scheme != "rediss" or "ssl_cert_reqs" in parse_qs(parts.query):
+        return url
+    return parts._replace(query=f"{parts.query}&ssl_cert_reqs=required".lstrip("&")).geturl()

@@ -9,7 +9,7 @@ from sqlalchemy import delete, func, select
 from foldwise.store import Store
 from foldwise.store.db.database import Database
 from foldwise.store.db.schema import DeliveryRow, JobRow, Now, UnitRow, WorkerRow
-from foldwise.store.errors import Unavailable
+from foldwise.store.errors import DiskFull, Unavailable
 from foldwise.store.queue.leases import OPEN
 
 
@@ -45,7 +45,7 @@ def live_processes(database: Database, *, here: bool = False) -> int:
 
 
 def parts_down(store: Store) -> list[str]:
-    """Those of `database`, `worker`, `broker` and `storage` without which a job would not run now."""
+    """Those of database, worker, broker and storage without which a job would not run now, or `DiskFull`."""
 
     def check_workers() -> None:
         if not live_processes(store.database):
@@ -55,6 +55,8 @@ def parts_down(store: Store) -> list[str]:
     for check in (check_workers, store.broker.check, store.blobs.check):
         try:
             check()
+        except DiskFull:
+            raise
         except Unavailable as error:
             down += error.parts
     return down

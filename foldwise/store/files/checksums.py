@@ -1,0 +1,52 @@
+"""Every file's name begins with the SHA-256 of its bytes, and nothing is read from it before they are compared."""
+
+import hashlib
+import os
+import weakref
+from pathlib import Path
+from typing import IO
+
+
+class CheckedFile:
+    """A file that has been hashed. It stays open while this object lives, so it outlasts its own deletion."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.descriptor = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self.descriptor)
+        self.version = version_of(self.descriptor)
+        with open(self.descriptor, "rb", closefd=False) as file:
+            self.digest = stream_hash(file)
+            file.seek(0)
+
+    def matches_its_name(self) -> bool:
+        return self.digest == key_hash(self.path.name)
+
+    def is_unchanged(self) -> bool:
+        """A file that is mapped into memory shows every later write to it."""
+        return version_of(self.descriptor) == self.version
+
+
+def version_of(file: Path | int) -> tuple[int, int, int]:
+    """Differs once the file has been written to or replaced."""
+    status = os.stat(file)
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def file_hash(path: Path) -> str:
+    """The SHA-256 of a file, in hexadecimal."""
+    with path.open("rb") as file:
+        return stream_hash(file)
+
+
+def stream_hash(file: IO[bytes]) -> str:
+    """The same for what is left of an open file."""
+    digest = hashlib.sha256()
+    while chunk := file.read(2**20):
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def key_hash(key: str) -> str:
+    """The SHA-256 that a key promises."""
+    return key.rpartition("/")[2].partition(".")[0]
