@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable, Iterable
 
-from benchmarks import linear, racing, release, scaling, served, staged
+from benchmarks import linear, racing, release, scaling, served, staged, workers
 from benchmarks.contest import RELEASE_1_0_0, Options, Row
 
 Benchmark = Callable[[Options], Iterable[Row]]
@@ -14,6 +14,7 @@ SETS: dict[str, dict[str, Benchmark]] = {
     "release": release.BENCHMARKS,
     "growth": scaling.BENCHMARKS,
     "racing": racing.BENCHMARKS,
+    "workers": workers.BENCHMARKS,
     "http": served.BENCHMARKS,
 }
 BENCHMARKS = {name: benchmark for members in SETS.values() for name, benchmark in members.items()}

@@ -1,15 +1,19 @@
 """Model selection in this process, by the same steps as a service and with the same result."""
 
 from collections.abc import Callable
+from numbers import Integral
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import pandas as pd
+from joblib import cpu_count
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
 from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.out_of_fold import held_out_table
+from foldwise.analysis.timeline import timeline
 from foldwise.arguments import (
     Data,
     Document,
@@ -20,7 +24,7 @@ from foldwise.arguments import (
     model_format,
     predictions_frame,
 )
-from foldwise.errors import InvalidInput
+from foldwise.errors import InvalidInput, shown
 from foldwise.execution.units import History
 from foldwise.export import export_model, model_card
 from foldwise.export.predict_table import predict_table
@@ -37,6 +41,7 @@ from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.schemas.results import Candidate, Evaluation, Result
 from foldwise.schemas.spec import Spec
+from foldwise.schemas.timeline import BestSoFar
 from foldwise.search.run import run_search
 from foldwise.tables import Table, read_table, table_from_frame
 
@@ -48,7 +53,7 @@ class Selection:
     """What `select` found. Printing it gives the verdict and the notices."""
 
     def __init__(self, job_data: JobData, conclusion: Conclusion, history: History, dataset_name: str) -> None:
-        self._study, self._plan, self._conclusion, self._evidence = job_data, job_data.plan, conclusion, history
+        self._job_data, self._plan, self._conclusion, self._history = job_data, job_data.plan, conclusion, history
         self._dataset_name = dataset_name
         self.spec: Spec = job_data.spec
         """With every default filled in."""
@@ -65,19 +70,23 @@ class Selection:
 
     def __repr__(self) -> str:
         notices = (f"Notice ({notice.code}): {notice.message}" for notice in self.notices)
-        return "\n".join([str(verdict(self.result, self.spec)), *notices])
+        return "\n".join([str(verdict(self.result, self.spec, candidates=self.candidates)), *notices])
 
     def leaderboard(self) -> pd.DataFrame:
         """The candidates, a row each."""
         frame: pd.DataFrame = leaderboard_table(self.candidates).to_pandas()
         return frame
 
+    def timeline(self) -> list[BestSoFar]:
+        """Each moment at which the lowest E_cv so far fell."""
+        return timeline(self.candidates, self._history)
+
     def held_out(self, index: int | None = None) -> pd.DataFrame:
         """What a candidate, m* unless given, predicted for each row while that row was held out."""
         index = self.result.best.index if index is None else index
         if not 0 <= index < len(self.candidates):
             raise InvalidInput("index", f"there is no candidate {index}. Use an `index` from the leaderboard.")
-        frame: pd.DataFrame = held_out_table(self._study, self._evidence, index).to_pandas()
+        frame: pd.DataFrame = held_out_table(self._job_data, self._history, index).to_pandas()
         return frame
 
     def predict(self, data: Data, *, options: Document | None = None) -> pd.DataFrame:
@@ -90,16 +99,16 @@ class Selection:
         other = table_of(data, options)
         try:
             with threadpool_limits(1, "openmp"):
-                return evaluate(self._study, self.model, other)
+                return evaluate(self._job_data, self.model, other)
         except InvalidInput as error:
             raise InvalidInput(error.field.replace("dataset_id", "data"), error.message) from None
 
     def card(self) -> ModelCard:
-        return model_card(self._study, self.result)
+        return model_card(self._job_data, self.result)
 
     def export(self, path: FilePath, format: ModelFormat | None = None) -> None:
         """Save g, in the format that the suffix names unless one is given. The file is checked against g."""
-        export_model(self._study, self.model, self.result.best.params, model_format(path, format), Path(path))
+        export_model(self._job_data, self.model, self.result.best.params, model_format(path, format), Path(path))
 
     def report(self, path: FilePath) -> None:
         """Save the report, one HTML page."""
@@ -108,7 +117,9 @@ class Selection:
             render_report,
         )
 
-        page = render_report(self._study, self._conclusion, self._evidence, self.model, JobDetails(self._dataset_name))
+        page = render_report(
+            self._job_data, self._conclusion, self._history, self.model, JobDetails(self._dataset_name)
+        )
         Path(path).write_text(page, encoding="utf-8")
 
 
@@ -119,18 +130,26 @@ def select(
     options: Document | None = None,
     limits: Limits | None = None,
     on_progress: Callable[[int, int], None] | None = None,
+    workers: int = 1,
     **keys: Any,
 ) -> Selection:
     """Validate the spec's candidates on a file or a DataFrame, choose m* and fit g.
 
     `keys`, such as `target="price"`, add to `spec`. `options` say how to read the table. `on_progress` gets the units
-    done and the units known so far. Raises `InvalidInput` before any work, or `SearchFailed`.
+    done and the units known so far. `workers` is how many cores to use, or -1 for all; it changes no result.
+    Raises `InvalidInput` before any work, or `SearchFailed`.
     """
+    began = monotonic()
+    if isinstance(workers, bool) or not isinstance(workers, Integral) or (workers < 1 and workers != -1):
+        raise InvalidInput(
+            "workers", f"{shown(workers)} is not allowed. Use a whole number from 1, or -1 for all cores."
+        )
+    processes = cpu_count() if workers == -1 else int(workers)
     given = {key: value for key, value in document_with_estimators(spec, keys).items() if key not in _SERVICE_KEYS}
     checked, table = validated(Spec, given), table_of(data, options, limits)
     job_data = JobData(plan_job(checked, table, limits), table)
     name = "DataFrame" if isinstance(data, pd.DataFrame) else Path(data).name.encode(errors="replace").decode()
-    return Selection(job_data, *run_search(job_data, on_progress), name)
+    return Selection(job_data, *run_search(job_data, on_progress, processes, monotonic() - began), name)
 
 
 def table_of(data: Data, options: Document | None, limits: Limits | None = None) -> Table:

@@ -150,9 +150,15 @@ async def follow_job(
             yield ServerSentEvent(event="end", data=await run_in_threadpool(jobs.get_job, store, owner, job.id))
 
 
+@router.post("/jobs/{job_id}/stop", responses=problems(404))
+async def stop_job(store: TheStore, watcher: TheWatcher, owner: Owner, job_id: JobId, wait: Wait = 0) -> Job:
+    """End a job's search now, and keep its best: it fits g from the candidates that have finished, and succeeds."""
+    return await watcher.outcome(owner, await run_in_threadpool(jobs.stop_job, store, owner, job_id), wait)
+
+
 @router.post("/jobs/{job_id}/cancel", responses=problems(404))
 def cancel_job(store: TheStore, owner: Owner, job_id: JobId) -> Job:
-    """Stop a job. Its leaderboard so far stays readable. A job that has ended stays as it is."""
+    """End a job with no result. Its leaderboard so far stays readable. A job that has ended stays as it is."""
     return jobs.cancel_job(store, owner, job_id)
 
 

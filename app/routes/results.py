@@ -8,10 +8,12 @@ import pyarrow as pa
 from fastapi import APIRouter, Query, Response
 
 from foldwise.analysis.out_of_fold import compare, held_out_table
+from foldwise.analysis.timeline import timeline
 from foldwise.export.tables import TableFormat, leaderboard_table, write_table
 from foldwise.schemas.api import CandidateDetail, Page
 from foldwise.schemas.results import Candidate, Comparison
 from foldwise.schemas.splits import Split
+from foldwise.schemas.timeline import BestSoFar
 from foldwise.store import Store, stored_jobs
 from foldwise.store.errors import NotFound
 from foldwise.store.files.artifacts import JobArtifacts
@@ -82,6 +84,18 @@ def download_held_out_predictions(
         )
 
     return _table(send, job_id, f"held-out-{index}", format, table)
+
+
+@router.get("/timeline", responses=problems(404))
+@slow
+def get_timeline(
+    store: TheStore, owner: Owner, job_id: JobId, limit: Limit = 100, cursor: Cursor = None
+) -> Page[BestSoFar]:
+    """The best error over time: each moment at which the lowest E_cv fell. It can be read while the job runs."""
+    get_job(store, owner, job_id)
+    candidates = stored_jobs.leaderboard(store, job_id)
+    points = timeline(candidates, stored_jobs.history_of(store, JobArtifacts(store, job_id)))
+    return page_of(points.__getitem__, len(points), limit, cursor)
 
 
 @router.get("/comparison", responses=problems(404, 409))

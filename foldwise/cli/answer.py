@@ -33,7 +33,10 @@ class Answer:
         return cls(job.id, spec, job.result, client.candidates(job), list(notices))
 
     def as_json(self) -> dict[str, Any]:
-        return {"status": "succeeded", "verdict": str(verdict(self.result, self.spec)), **vars(self)}
+        return {"status": "succeeded", "verdict": self._verdict(), **vars(self)}
+
+    def _verdict(self) -> str:
+        return str(verdict(self.result, self.spec, candidates=self.candidates))
 
     def show(self, top: int) -> None:
         """The leaderboard's first `top` rows, and m* wherever it stands; the verdict; the notices."""
@@ -49,7 +52,7 @@ class Answer:
         if rest := len(self.candidates) - len(shown):
             say(f"... and {rest:,} more", "dim")
         say()
-        say(verdict(self.result, self.spec), prose=True)
+        say(self._verdict(), prose=True)
         if self.notices:
             say()
         say_notices(self.notices)

@@ -54,8 +54,16 @@ def watch(job: JobId, url: Url = None, top: Top = 10, as_json: AsJson = False) -
 
 
 @commands.command(rich_help_panel=PANEL)
+def stop(job: JobId, url: Url = None, top: Top = 10, as_json: AsJson = False) -> None:
+    """End a job's search and keep its best. Waits for g, and prints as `watch` does."""
+    with exit_codes(as_json), connect(url) as client:
+        client.stop(job)
+    watch(job, url, top, as_json)
+
+
+@commands.command(rich_help_panel=PANEL)
 def cancel(job: JobId, url: Url = None, as_json: AsJson = False) -> None:
-    """Stop a service's job. One that has ended stays as it is."""
+    """End a service's job with no result. One that has ended stays as it is."""
     with exit_codes(as_json), connect(url) as client:
         from foldwise.cli.terminal import say, say_json
 

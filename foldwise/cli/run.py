@@ -36,6 +36,10 @@ def _key(help: str, *names: str, **more: Any) -> Any:
 def run(
     data: DataFile,
     target: Annotated[str | None, _key("The column to predict.", metavar="COLUMN")] = None,
+    auto: Annotated[bool | None, _key("Let Foldwise choose the candidates.", "--auto/--no-auto")] = None,
+    effort: Annotated[
+        Literal["quick", "standard", "thorough"] | None, _key("How much --auto tries.", show_default="standard")
+    ] = None,
     features: Annotated[list[str] | None, _key("Predict from it. Repeatable.", "--feature", metavar="COLUMN")] = None,
     exclude: Annotated[list[str] | None, _key("Leave it out. Repeatable.", metavar="COLUMN")] = None,
     group_column: Annotated[str | None, _key("Keep each group on one side of a split.", metavar="COLUMN")] = None,
@@ -43,10 +47,13 @@ def run(
     metric: Annotated[str | None, _key("Such as rmse, r2, accuracy, log_loss or roc_auc.")] = None,
     folds: Annotated[int | None, _key("How many folds.", show_default="10")] = None,
     seed: Annotated[int | None, _key("Seeds the splits and the learners.", show_default="0")] = None,
-    time_budget: Annotated[float | None, _key("End with the best so far after this.", metavar="SECONDS")] = None,
+    time_budget: Annotated[float | None, _key("End the search; under --auto, the job.", metavar="SECONDS")] = None,
     name: Annotated[str | None, _key("A label for the job.")] = None,
     spec: Annotated[str | None, typer.Option(metavar="FILE|JSON", help="The spec, in JSON or YAML.")] = None,
     options: Options = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="How many cores to use without --url.", show_default="all")
+    ] = None,
     out: Out = None,
     formats: Formats = None,
     url: Annotated[
@@ -62,10 +69,13 @@ def run(
 
         keys = {"target": target, "features": features, "exclude": exclude, "group_column": group_column}
         more = {"task": task, "metric": metric, "seed": seed, "time_budget": time_budget, "name": name}
+        more |= {"auto": auto, "effort": effort}
         body, reading = _merged(read_document(spec, "--spec"), keys | more, folds), read_document(options, "--options")
         if detach and (not url or out or formats):
             remedy = "Give --url, and save the files later with `foldwise download`."
             raise InvalidInput("--detach", f"it leaves a job running on a service, and saves nothing. {remedy}")
+        if url and workers:
+            raise InvalidInput("--workers", "a service decides how many of its workers a job gets. Leave it out.")
 
         from foldwise.cli.answer import Answer
         from foldwise.cli.finishing import deliver, follow, known_formats
@@ -88,7 +98,7 @@ def run(
                     say(f"Submitted {job.id} to {client.url}", stderr=True)
                     deliver(follow(client, job.id), Source.remote(client, job.id), folder, wanted, top, as_json)
             else:
-                found = _select(data, body, reading)
+                found = _select(data, body, reading, workers or -1)
                 answer = Answer(None, found.spec, found.result, found.candidates, found.notices)
                 deliver(answer, Source.local(found), folder, wanted, top, as_json)
 
@@ -102,7 +112,7 @@ def _merged(spec: dict[str, Any], keys: dict[str, Any], folds: int | None) -> di
     return body
 
 
-def _select(data: Path, spec: dict[str, Any], options: dict[str, Any]) -> "Selection":
+def _select(data: Path, spec: dict[str, Any], options: dict[str, Any], workers: int) -> "Selection":
     """Under the limits that the environment sets, as a service would be."""
     from foldwise.cli.terminal import progress_bar
     from foldwise.field_errors import validated
@@ -111,7 +121,8 @@ def _select(data: Path, spec: dict[str, Any], options: dict[str, Any]) -> "Selec
 
     stated = {name: value for name in Limits.model_fields if (value := os.environ.get(f"FOLDWISE_{name.upper()}"))}
     with progress_bar("Validating") as advance:
-        return select(data, spec, options=options, limits=validated(Limits, stated), on_progress=advance)
+        limits = validated(Limits, stated)
+        return select(data, spec, options=options, limits=limits, on_progress=advance, workers=workers)
 
 
 @commands.command(rich_help_panel=PANEL)

@@ -25,6 +25,7 @@ from foldwise.schemas.api import Dataset, DatasetParts, Health, Job, JobStatus, 
 from foldwise.schemas.model_card import ModelCard, ModelFormat
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Candidate
+from foldwise.schemas.timeline import BestSoFar
 from foldwise.tables.formats.frames import frame_cells
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -139,6 +140,10 @@ class Client:
         """Newest first: all, or those with one of these statuses."""
         return self._items(Page[Job], "/v1/jobs", limit=50, status=statuses)
 
+    def stop(self, job: Job | str) -> Job:
+        """End the search and keep its best. The job then fits g, so `wait` for it."""
+        return self._connection.value(Job, "POST", _route(job, "/stop"))
+
     def cancel(self, job: Job | str) -> Job:
         return self._connection.value(Job, "POST", _route(job, "/cancel"))
 
@@ -148,6 +153,10 @@ class Client:
     def candidates(self, job: Job | str) -> list[Candidate]:
         """Best first; while the job runs, the standings so far."""
         return list(self._items(Page[Candidate], _route(job, "/candidates"), limit=1000))
+
+    def timeline(self, job: Job | str) -> list[BestSoFar]:
+        """Each moment at which the lowest E_cv so far fell."""
+        return list(self._items(Page[BestSoFar], _route(job, "/timeline"), limit=1000))
 
     def leaderboard(self, job: Job | str) -> pd.DataFrame:
         """The candidates, a row each."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from foldwise.execution.units import Batch, Record
+from foldwise.execution.units import Batch, Record, Unit
 from foldwise.schemas.base import Params
 
 
@@ -39,6 +39,10 @@ class Slowdown:
     def of(self, group: Iterable[Params]) -> float:
         """The largest among the group's learners. One that has not run yet gets that of all the fits so far."""
         return max(self._by_learner.get(params["learner"], self._overall) for params in group)
+
+    def seconds(self, unit: Unit) -> float:
+        """What a unit's batches are likely to take."""
+        return sum(batch.seconds * self.of(batch.params) for batch in unit.batches)
 
 
 def _ratio(found: Sequence[Timing]) -> float:

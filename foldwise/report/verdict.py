@@ -1,20 +1,23 @@
 """The answer in plain words."""
 
 import math
+from collections.abc import Sequence
 
 from foldwise.report.formatting import METRIC_WORDS, compact, counted, learner_name, quoted, settings, validation_name
 from foldwise.schemas.report import Misses, Standing, Verdict
-from foldwise.schemas.results import Evaluation, Result
+from foldwise.schemas.results import Candidate, Evaluation, Result
 from foldwise.schemas.spec import Spec
 
 _SQUARED = ("mse", "r2")
 
 
-def verdict(result: Result, spec: Spec, misses: Misses | None = None) -> Verdict:
-    """Of a finished job, whose spec has its defaults filled in."""
+def verdict(
+    result: Result, spec: Spec, misses: Misses | None = None, *, candidates: Sequence[Candidate] = ()
+) -> Verdict:
+    """Of a finished job, whose spec has its defaults filled in. Its `candidates` tell how many did not finish."""
     standing = _standing(result)
     return Verdict(
-        model=_model(result, spec),
+        model=_model(result, spec, sum(each.status != "ok" for each in candidates)),
         expect=_misses(misses, spec) + _expect(result, spec),
         baseline=_baseline(result, spec, standing),
         standing=standing,
@@ -29,16 +32,21 @@ def evaluation_verdict(evaluation: Evaluation, metric: str, dataset: str) -> str
     return f"Tested on the {counted(evaluation.rows, 'row')} of {quoted(dataset)}, it had {found}."
 
 
-def _model(result: Result, spec: Spec) -> str:
+def _model(result: Result, spec: Spec, unfinished: int) -> str:
     keys = settings(result.best.params)
     name = learner_name(result.best.params) + (f" ({', '.join(keys)})" if keys else "")
     how = f"{validation_name(spec)}, on {counted(result.rows, 'row')}"
     if result.candidates == 1:
         return f"The only candidate was {name}. It was assessed by {how}."
+    finished = result.candidates - unfinished
+    among = f"the {finished:,} candidates that finished" if unfinished else f"{finished:,} candidates"
+    others = f" The other {unfinished:,} did not finish." if unfinished else ""
+    if finished == 1:
+        return f"The chosen model is {name}: the only one of {result.candidates:,} candidates that finished {how}."
     if spec.rule == "one_se":
-        choice = f"the simplest of {result.candidates:,} candidates that came within one standard error of the best"
-        return f"The chosen model is {name}: {choice} in {how}."
-    return f"The chosen model is {name}: the best of {result.candidates:,} candidates in {how}."
+        choice = f"the simplest of {among} {'and' if unfinished else 'that'} came within one standard error of the best"
+        return f"The chosen model is {name}: {choice} in {how}.{others}"
+    return f"The chosen model is {name}: the best of {among} in {how}.{others}"
 
 
 def _misses(misses: Misses | None, spec: Spec) -> str:

@@ -1,54 +1,50 @@
-"""Run a whole job in this process, by the same steps and units as the workers."""
+"""Run a whole job on this machine, by the same steps and units as a service's workers."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from time import monotonic
-from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from foldwise.analysis.conclusion import Conclusion
-from foldwise.arrays import Floats
-from foldwise.execution.running import run_unit
-from foldwise.execution.units import Clock, History, Outcome, Record, Round
+from foldwise.execution.memory import MemoryArtifacts
+from foldwise.execution.timing import Slowdown, timings
+from foldwise.execution.units import Clock, History, Record, Round, Unit
 from foldwise.planning.job_data import JobData
+from foldwise.search.local_workers import LocalWorkers
 from foldwise.search.step import next_step
 
 _THREADS = ThreadpoolController()
 
 
-class MemoryArtifacts:
-    """Artifacts that last as long as this object."""
+def run_search(
+    job_data: JobData, on_progress: Callable[[int, int], None] | None = None, workers: int = 1, spent: float = 0
+) -> tuple[Conclusion, History]:
+    """`on_progress` gets the units done and the units known so far. One thread, as in a worker, gives the same bits.
 
-    def __init__(self) -> None:
-        self._kept: list[Any] = []
+    `spent` is the seconds that reading and planning took, which count against a time budget under `auto`.
+    """
+    history, began = History([], MemoryArtifacts()), monotonic() - spent * job_data.spec.auto
+    ended: list[Record] = []
 
-    def save_array(self, array: Floats) -> str:
-        return self.save_model(array)
+    def is_late(deadline: float | None, unit: Unit) -> bool:
+        """A unit cannot be interrupted here, so under `auto` one that would end too late does not start."""
+        if deadline is None or not unit.skippable:
+            return False
+        needed = Slowdown(timings(ended)).seconds(unit) if job_data.spec.auto else 0
+        return monotonic() - began + needed > deadline
 
-    def load_array(self, key: str) -> Floats:
-        array: Floats = self.load_model(key)
-        return array
-
-    def save_model(self, model: Any) -> str:
-        self._kept.append(model)
-        return str(len(self._kept) - 1)
-
-    def load_model(self, key: str) -> Any:
-        return self._kept[int(key)]
-
-
-def run_search(job_data: JobData, on_progress: Callable[[int, int], None] | None = None) -> tuple[Conclusion, History]:
-    """`on_progress` gets the units done and the units known so far. One thread, as in a worker, gives the same bits."""
-    history, began = History([], MemoryArtifacts()), monotonic()
-    with _THREADS.limit(limits=1):
-        while isinstance(step := next_step(job_data, replace(history, clock=Clock(monotonic() - began))), Round):
-            history.steps.append(step.log)
-            total = len(history.records) + len(step.units)
-            for unit in step.units:
-                late = unit.skippable and step.deadline is not None and monotonic() - began > step.deadline
-                outcome = Outcome(skipped=True) if late else run_unit(job_data, unit, history.artifacts)
-                history.records.append(Record(unit, outcome))
+    with _THREADS.limit(limits=1), LocalWorkers(job_data, history.artifacts, workers) as pool:
+        while isinstance(
+            step := next_step(job_data, replace(history, clock=Clock(monotonic() - began, workers))), Round
+        ):
+            records = {}
+            for place, outcome in pool.run(step.units, partial(is_late, step.deadline)):
+                records[place] = Record(step.units[place], outcome.model_copy(update={"ended": monotonic() - began}))
+                ended.append(records[place])
                 if on_progress:
-                    on_progress(len(history.records), total)
+                    on_progress(len(ended), len(history.records) + len(step.units))
+            history.steps.append(step.log)
+            history.records.extend(records[place] for place in sorted(records))
     return step, history

@@ -58,7 +58,11 @@ class Search:
 
     @cached_property
     def _must_end(self) -> bool:
-        return self._stopped or (self._job_data.spec.auto and self._time is not None and not self._time.left())
+        """Under `auto` time is up at the deadline, or when none of the latest proposal's candidates fitted in."""
+        if self._stopped or self._time is None or not self._job_data.spec.auto:
+            return self._stopped
+        asked = self.state.latest.run.keys()
+        return not self._time.left() or (bool(asked) and asked <= self.results.status.skipped)
 
     @property
     def _has_result(self) -> bool:

@@ -8,33 +8,16 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_validate
 
 from foldwise.analysis.leaderboard import standings
 from foldwise.errors import SearchFailed
-from foldwise.execution.proposals import StepLog
+from foldwise.execution.memory import MemoryArtifacts
 from foldwise.execution.running import run_unit
-from foldwise.execution.units import History, Outcome, Record, Round, Unit
-from foldwise.search.run import MemoryArtifacts
+from foldwise.execution.units import History, Outcome, Record
 from foldwise.search.step import next_step
 from tests.jobs import finished, job_data_of, mixed
 from tests.oracle import pipeline
+from tests.search.driving import drive, holds
 
 ALPHAS = [0.01, 1, 10, 100]
 GRID = [{"learner": "ridge", "alpha": ALPHAS}, {"learner": "decision_tree", "max_depth": [1, 3]}]
-
-
-def drive(job_data, fate=lambda unit: None):
-    """Run each round backwards and through JSON, as workers may; `fate` can stand in for a unit's outcome."""
-    history = History([], MemoryArtifacts())
-    while isinstance(step := next_step(job_data, history), Round):
-        assert step.units
-        history.steps.append(StepLog.model_validate_json(step.log.model_dump_json()))
-        units = [Unit.model_validate_json(unit.model_dump_json()) for unit in step.units]
-        outcomes = [fate(unit) or run_unit(job_data, unit, history.artifacts) for unit in reversed(units)]
-        stored = [Outcome.model_validate_json(outcome.model_dump_json()) for outcome in reversed(outcomes)]
-        history.records.extend(map(Record, units, stored))
-    return step, history
-
-
-def holds(unit, **keys):
-    return any(keys.items() <= params.items() for batch in unit.batches for params in batch.params)
 
 
 def test_the_lowest_e_cv_wins_and_the_rest_follow_in_order():

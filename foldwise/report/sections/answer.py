@@ -15,7 +15,7 @@ def answer_section(job: FinishedJob, held_out: HeldOutSection) -> AnswerSection:
     notices = [*job.conclusion.notices, *job.details.notices]
     notices += notices_of_test(test.evaluation, result.e_out) if test else []
     return AnswerSection(
-        verdict=verdict(result, job.spec, misses),
+        verdict=verdict(result, job.spec, misses, candidates=job.conclusion.candidates),
         figures=_figures(job, misses),
         meaning=meaning_of(job.spec, len(job.job_data.plan.labels or ())),
         test=evaluation_verdict(test.evaluation, result.metric, test.dataset) if test else None,

@@ -22,6 +22,8 @@ _LEAST_CHARGE = 0.02
 # How far behind the front a job joins. Without it, a steady stream of new jobs would hold the front still.
 _JOINING_GAP = 0.25
 _CLAIMABLE = and_(UnitRow.status == "waiting", UnitRow.due_at <= Now())
+_SKIPPABLE = and_(UnitRow.skippable, UnitRow.status.in_(OPEN))
+_OVERDUE = JobRow.started_at + JobRow.time_budget < Now()
 _HAS_WORK = JobRow.id.in_(select(UnitRow.job_id).where(_CLAIMABLE))
 
 
@@ -184,20 +186,25 @@ def expire_leases(store: Store) -> int:
 
 def enforce_time_budgets(store: Store) -> None:
     """Skip what can be skipped of jobs that are out of time, so that they conclude with what has finished."""
-    skippable = and_(UnitRow.skippable, UnitRow.status.in_(OPEN))
     late = select(JobRow.id).where(
         JobRow.status == "running",
-        JobRow.started_at + JobRow.time_budget < Now(),
-        exists().where(UnitRow.job_id == JobRow.id, skippable),
+        _OVERDUE,
+        exists().where(UnitRow.job_id == JobRow.id, _SKIPPABLE),
     )
     with store.database.read() as session:
         job_ids = session.scalars(late).all()
     for job_id in job_ids:
         with store.database.write() as session:
-            job = lock_job(session, JobRow.id == job_id)
-            skip = update(UnitRow).where(UnitRow.job_id == job_id, skippable).values(status="skipped")
-            if job is not None and (skipped := session.scalars(skip.returning(UnitRow.id)).all()):
-                record_progress_and_schedule_step(session, job, len(skipped))
+            # Meanwhile a step may have begun a round with a later deadline.
+            if job := lock_job(session, and_(JobRow.id == job_id, _OVERDUE)):
+                skip_open_units(session, job)
+
+
+def skip_open_units(session: Session, job: JobRow) -> None:
+    """End those of a locked job's units that it can do without. Running ones lose their leases, and so stop."""
+    skip = update(UnitRow).where(UnitRow.job_id == job.id, _SKIPPABLE).values(status="skipped")
+    if skipped := session.scalars(skip.returning(UnitRow.id)).all():
+        record_progress_and_schedule_step(session, job, len(skipped))
 
 
 def _is_valid(leases: Collection[Lease]) -> ColumnElement[bool]:
