@@ -130,14 +130,21 @@ def _other_spellings(column: Column, levels: Sequence[str], missing: str) -> dic
     return {old: new for old, new in found.items() if old not in known}
 
 
+def level_spellings(column: Column, levels: Sequence[str], missing: str) -> dict[str, str]:
+    """The level that `level_parser` gives a cell, by the cell's text. `missing` stands for a gap."""
+    return _as_texts(_other_spellings(column, levels, missing), levels, missing)
+
+
+def _as_texts(others: dict[Any, str], levels: Sequence[str], missing: str) -> dict[str, str]:
+    texts = {text: new for old, new in others.items() for text in ([old] if isinstance(old, str) else _written(old))}
+    return {missing: missing} | texts | {level: level for level in levels}
+
+
 def _looking_up(others: list[dict[Any, str]], levels: Sequence[Sequence[str]], missing: str) -> NamedTransformers:
     """Number each spelling, and take its level from one list that has a stretch for each column."""
     spellings, starts, listed = [], [], list[str]()
     for respelt, own in zip(others, levels, strict=True):
-        texts = {
-            text: new for old, new in respelt.items() for text in ([old] if isinstance(old, str) else _written(old))
-        }
-        texts = {missing: missing} | texts | {level: level for level in own}
+        texts = _as_texts(respelt, own, missing)
         texts = {f" {text}": level for text, level in texts.items()} | texts  # As after a comma and a space.
         spellings.append(np.array(list(texts), object))
         listed.append(f"{missing} unseen")

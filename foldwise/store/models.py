@@ -1,4 +1,4 @@
-"""g: loading it, or having a worker fit it again when another scikit-learn made it."""
+"""g: loading it, or having a worker fit it again when a library that it is made of has changed."""
 
 from functools import lru_cache
 
@@ -7,10 +7,11 @@ from sklearn.pipeline import Pipeline
 from sqlalchemy import select
 
 from foldwise.execution.units import Outcome
+from foldwise.model.final import FinalModel
+from foldwise.model.requirements import changed_libraries, installed_versions, listed_changes
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Result
-from foldwise.search.concluding import library_versions
-from foldwise.store import Store
+from foldwise.store import Store, stored_jobs
 from foldwise.store.db.rows import owned
 from foldwise.store.db.schema import JobRow, Now, UnitRow
 from foldwise.store.errors import Conflict, NotFound, Rebuilding
@@ -34,13 +35,19 @@ def succeeded_job(store: Store, owner: str, job_id: str) -> JobRow:
 
 def current_model_key(store: Store, owner: str, job_id: str) -> str:
     """The key of a g that this process may load. Raises `Rebuilding` until there is one."""
-    key = str(succeeded_job(store, owner, job_id).model_key)
-    return key if made_by(key) == sklearn.__version__ else _rebuilt_key(store, owner, job_id)
+    job = succeeded_job(store, owner, job_id)
+    return _rebuilt_key(store, owner, job_id) if _changes(job) else str(job.model_key)
 
 
 def load_model(store: Store, owner: str, job_id: str) -> Pipeline:
     """g. Requests share it, so it must not be changed."""
     return _loaded(store, job_id, current_model_key(store, owner, job_id))
+
+
+def final_model(store: Store, owner: str, job_id: str) -> FinalModel:
+    """g, with what it is made of."""
+    pipeline = load_model(store, owner, job_id)
+    return FinalModel(pipeline, stored_jobs.recipe_of(store, job_id), stored_jobs.plan_of(store, job_id).labels)
 
 
 def result_of(store: Store, job_id: str) -> Result:
@@ -64,15 +71,23 @@ def finish_rebuild(store: Store, lease: Lease, outcome: Outcome) -> None:
             return
         notice = Notice(
             code="model_rebuilt",
-            message=f"g was made by scikit-learn {made_by(str(job.model_key))}, and was fitted again by "
-            f"{made_by(outcome.model)} from the stored data and spec. Its predictions may differ slightly. "
+            message=f"g was made by {listed_changes(_changes(job)) or 'other libraries'}, so it was fitted again "
+            "from the stored data and spec. Its predictions may differ slightly. "
             "The errors reported are those of the original run; submit the spec again to renew them.",
         )
         job.notices = NOTICES.dump_json([*NOTICES.validate_json(job.notices), notice]).decode()
         # The model card tells a caller which versions to load g with.
         result = Result.model_validate_json(str(job.result))
-        job.result = result.model_copy(update={"versions": library_versions()}).model_dump_json()
+        job.result = result.model_copy(update={"versions": installed_versions(*result.versions)}).model_dump_json()
         unit.status, job.model_key = "done", outcome.model
+
+
+def _changes(job: JobRow) -> dict[str, tuple[str, str | None]]:
+    """The key names the scikit-learn of the very worker that wrote the file."""
+    changes = changed_libraries(Result.model_validate_json(str(job.result)).versions)
+    if (version := made_by(str(job.model_key))) != sklearn.__version__:
+        changes["scikit-learn"] = version, sklearn.__version__
+    return changes
 
 
 @lru_cache(maxsize=4)
@@ -84,9 +99,11 @@ def _rebuilt_key(store: Store, owner: str, job_id: str) -> str:
     latest = select(UnitRow, Now()).where(UnitRow.job_id == job_id, UnitRow.kind == "rebuild")
     with store.database.write() as session:
         job = owned(session, JobRow, owner, job_id, lock=True)
-        if (version := made_by(str(job.model_key))) == sklearn.__version__:
+        if not (changes := _changes(job)):
             return str(job.model_key)
-        mismatch = f"g was made by scikit-learn {version}, and this service has {sklearn.__version__}."
+        mismatch = f"g was made by {listed_changes(changes)}."
+        if any(now is None for _, now in changes.values()):
+            raise Conflict(f"{mismatch} Ask the operator to install it, or submit the job with other learners.")
         unit, now = session.execute(latest.order_by(UnitRow.id.desc()).limit(1)).first() or (None, 0)
         if unit is None or (unit.status not in OPEN and now > unit.due_at + _REBUILD_PAUSE_SECONDS):
             job.turn = joining_turn(session)
