@@ -5,7 +5,9 @@ To need no network, they link to the copies that the tests run on. With FULL_INS
 
 import os
 import shutil
+import subprocess
 import sysconfig
+from collections.abc import Iterable
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -21,6 +23,12 @@ PACKAGES = {
     "worker": "foldwise/worker",
     "migrations": "foldwise/migrations",
 }
+
+
+def run(*command, **options):
+    done = subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def locked(name="requirements.lock") -> list[Requirement]:
@@ -43,7 +51,7 @@ def site_packages(venv: Path) -> Path:
 def lend_dependencies(venv: Path) -> None:
     if not FULL_INSTALL:
         names = [each.name for each in locked() if each.marker is None or each.marker.evaluate()]
-        (site_packages(venv) / "lent.pth").write_text(str(_linked(names, venv / "lent")))
+        (site_packages(venv) / "lent.pth").write_text(str(linked(names, venv / "lent")))
 
 
 def pip_environment(folder: Path) -> dict[str, str]:
@@ -52,10 +60,10 @@ def pip_environment(folder: Path) -> dict[str, str]:
         return environment()
     # pip reads "0" for this option as "no isolation".
     offline = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
-    return environment() | offline | {"PYTHONPATH": str(_linked(["setuptools"], folder / "build-tools"))}
+    return environment() | offline | {"PYTHONPATH": str(linked(["setuptools"], folder / "build-tools"))}
 
 
-def _linked(names: list[str], folder: Path) -> Path:
+def linked(names: Iterable[str], folder: Path) -> Path:
     folder.mkdir(parents=True)
     for installed in map(distribution, names):
         for top in {file.parts[0] for file in installed.files} - {"..", "__pycache__"}:

@@ -2,7 +2,6 @@
 
 import ast
 import json
-import subprocess
 import sys
 import tomllib
 import venv
@@ -20,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from tests.app.calls import body, items
-from tests.operations.installing import PACKAGES, ROOT, copy_source, lend_dependencies, locked, pip_environment
+from tests.operations.installing import PACKAGES, ROOT, copy_source, lend_dependencies, locked, pip_environment, run
 from tests.services import environment, foldwise_server, program
 from tests.shared_data import shared_path
 
@@ -30,11 +29,6 @@ AUTO = {
     "features": ["horsepower"],
     "candidates": [{"learner": "linear_regression", "transform": "polynomial", "degree": [1, 2, 3, 4]}],
 }
-
-
-def run(*command, **options):
-    done = subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def pins(name):
