@@ -13,15 +13,26 @@ if TYPE_CHECKING:
     from foldwise.client import Client, JobFailed, ServiceError, Unreachable
     from foldwise.errors import FoldwiseError, InvalidInput, SearchFailed
     from foldwise.local import Selection, select
+    from foldwise.schemas.api import Dataset, Job
     from foldwise.schemas.limits import Limits
+    from foldwise.schemas.model_card import ModelCard
+    from foldwise.schemas.notices import Notice
+    from foldwise.schemas.results import Candidate, Evaluation, Result
     from foldwise.schemas.spec import Spec
 
 __all__ = [
+    "Candidate",
     "Client",
+    "Dataset",
+    "Evaluation",
     "FoldwiseError",
     "InvalidInput",
+    "Job",
     "JobFailed",
     "Limits",
+    "ModelCard",
+    "Notice",
+    "Result",
     "SearchFailed",
     "Selection",
     "ServiceError",
@@ -33,8 +44,12 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "client": ("Client", "JobFailed", "ServiceError", "Unreachable"),
     "errors": ("FoldwiseError", "InvalidInput", "SearchFailed"),
-    "schemas.limits": ("Limits",),
     "local": ("Selection", "select"),
+    "schemas.api": ("Dataset", "Job"),
+    "schemas.limits": ("Limits",),
+    "schemas.model_card": ("ModelCard",),
+    "schemas.notices": ("Notice",),
+    "schemas.results": ("Candidate", "Evaluation", "Result"),
     "schemas.spec": ("Spec",),
 }
 

@@ -10,7 +10,6 @@ which keeps its start quick.
 import contextlib
 import json
 import re
-import resource
 import sys
 import zipfile
 from collections import defaultdict
@@ -39,6 +38,8 @@ _ODS_ERROR = re.compile(rb'value-type="error"')
 
 
 def main(path: str, request: dict[str, Any]) -> None:
+    import resource  # Windows has none, and a client there imports this module to send a frame.
+
     for limit, most in ((resource.RLIMIT_DATA, "bytes"), (resource.RLIMIT_CPU, "seconds"), (resource.RLIMIT_CORE, "")):
         with contextlib.suppress(ValueError, OSError):  # A lower cap is already in force.
             resource.setrlimit(limit, (request.get(most, 0),) * 2)
