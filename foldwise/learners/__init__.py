@@ -1,6 +1,6 @@
 """The learners: what each declares, and how it is fitted."""
 
-from foldwise.learners.learner import Estimator, FitSize, Learner, StockLearner, Training
+from foldwise.learners.learner import Estimator, FitSize, Learner, StagedPredictions, StockLearner, Training
 from foldwise.learners.parameters import Parameter
 from foldwise.learners.registry import LEARNERS, identity, learner_of
 
@@ -10,6 +10,7 @@ __all__ = [
     "FitSize",
     "Learner",
     "Parameter",
+    "StagedPredictions",
     "StockLearner",
     "Training",
     "identity",

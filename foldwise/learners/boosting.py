@@ -1,15 +1,36 @@
 """Gradient boosting, on exact splits and on histograms."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
 from sklearn import ensemble
 
-from foldwise.learners.learner import Estimator, FitSize, StockLearner, Training
+from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, StockLearner, Training
 from foldwise.learners.parameters import NOT_NEGATIVE, SHARE, Bounds, Parameter
 from foldwise.learners.trees import GROWTH, MAX_DEPTH, MAX_FEATURES, MAX_LEAF_NODES, tree_seconds
-from foldwise.schemas.base import Params
+from foldwise.schemas.base import Params, Task
 
 _LEARNING_RATE = Parameter("learning_rate", "What each stage is shrunk by.", 0.1, real=Bounds(0, 10, open_low=True))
+_QUANTILE = Parameter(
+    "quantile",
+    "The level of the `quantile` loss.",
+    0.5,
+    real=Bounds(0, 1, open_low=True, open_high=True),
+    task="regression",
+)
+
+
+def _at(stages: Iterable[Any], stops: Sequence[int], rows: int) -> Any:
+    """Those of a staged method's answers. [stops, outputs, rows]"""
+    found, wanted = [], set(stops)
+    for count, stage in enumerate(stages, 1):
+        if count in wanted:
+            found.append(stage)
+    # Where the fit stopped early by its own rule, so would every fit allowed more stages.
+    found += [stage] * (len(stops) - len(found))
+    return np.reshape(found, (len(stops), rows, -1)).transpose(0, 2, 1)
 
 
 class GradientBoosting(StockLearner):
@@ -33,13 +54,36 @@ class GradientBoosting(StockLearner):
             "loss",
             "What the stages reduce.",
             "squared_error",
-            choices=("squared_error", "absolute_error", "huber"),
+            choices=("squared_error", "absolute_error", "huber", "quantile"),
             task="regression",
         ),
+        _QUANTILE,
         Parameter(
             "loss", "What the stages reduce.", "log_loss", choices=("log_loss", "exponential"), task="classification"
         ),
     )
+
+    def inactive(self, params: Params) -> set[str]:
+        return set() if params.get("loss") == "quantile" else {"quantile"}
+
+    def arguments(self, params: Params, task: Task) -> Params:
+        arguments = self.filled(params, task)
+        level = arguments.pop("quantile", None)
+        return arguments | ({"alpha": level} if arguments["loss"] == "quantile" else {})
+
+    def rounds_key(self, params: Params) -> str:
+        return "n_estimators"
+
+    def staged(self, training: Training, params: Params, z: Any, stops: Sequence[int]) -> StagedPredictions:
+        model = self.fit(training, params)
+        predicted = _at(model.staged_predict(z), stops, z.shape[0])
+        if training.task == "regression":
+            return StagedPredictions(predicted)
+        scores, probabilities = (
+            _at(model.staged_decision_function(z), stops, z.shape[0]),
+            _at(model.staged_predict_proba(z), stops, z.shape[0]),
+        )
+        return StagedPredictions(scores, probabilities, predicted[:, 0])
 
     def seconds(self, size: FitSize, params: Params) -> float:
         stage = 5e-4 + tree_seconds(size, params.get("max_depth", 3), params.get("max_features"))
@@ -53,7 +97,11 @@ class HistGradientBoosting(StockLearner):
     title = "histogram gradient boosting"
     takes_gaps = True
     takes_categories = True
-    trusted_types = ("sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",)
+    trusted_types = (
+        "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+        "functools.partial",
+        "sklearn.utils.validation.check_array",
+    )
     estimators = {
         "regression": ensemble.HistGradientBoostingRegressor,
         "classification": ensemble.HistGradientBoostingClassifier,
@@ -77,19 +125,31 @@ class HistGradientBoosting(StockLearner):
             "loss",
             "What the stages reduce.",
             "squared_error",
-            choices=("squared_error", "absolute_error", "gamma", "poisson"),
+            choices=("squared_error", "absolute_error", "gamma", "poisson", "quantile"),
             task="regression",
         ),
+        _QUANTILE,
     )
+
+    def inactive(self, params: Params) -> set[str]:
+        return set() if params.get("loss") == "quantile" else {"quantile"}
+
+    def rounds_key(self, params: Params) -> str:
+        return "max_iter"
+
+    def staged(self, training: Training, params: Params, z: Any, stops: Sequence[int]) -> StagedPredictions:
+        model = self.fit(training, params)
+        stages = model.staged_predict if training.task == "regression" else model.staged_decision_function
+        return StagedPredictions(_at(stages(z), stops, z.shape[0]))
 
     def max_categories(self, params: Params) -> int:
         return int(params.get("max_bins", 255))
 
-    def fit(self, training: Training, params: Params) -> Estimator:
-        estimator = self.estimator(params, training.task, training.seed)
+    def estimator(self, training: Training, params: Params) -> Estimator:
+        estimator = super().estimator(training, params)
         if training.categorical:
             estimator.set_params(categorical_features=list(range(training.categorical)))
-        return self.fitted(estimator, training, params)
+        return estimator
 
     def seconds(self, size: FitSize, params: Params) -> float:
         leaves = min(params.get("max_leaf_nodes", 31) or size.rows, 2 ** min(params.get("max_depth") or 30, 30))

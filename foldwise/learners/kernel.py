@@ -1,9 +1,16 @@
-"""Support vector machines."""
+"""Kernel methods: support vector machines, kernel ridge regression, and Nyström's approximation."""
 
+from dataclasses import replace
+
+from sklearn import kernel_approximation, kernel_ridge, linear_model
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
-from foldwise.learners.learner import FitSize, StockLearner
+from foldwise.learners.learner import Estimator, FitSize, StockLearner, Training
 from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, POSITIVE, Bounds, Parameter
+from foldwise.learners.squared import ALPHA
 from foldwise.schemas.base import Params, Task
 
 _INACTIVE_BY_KERNEL = {
@@ -12,6 +19,13 @@ _INACTIVE_BY_KERNEL = {
     "rbf": {"kernel_degree", "coef0"},
     "sigmoid": {"kernel_degree"},
 }
+_DEGREE = Parameter("kernel_degree", "The degree of the `poly` kernel.", 3, integer=(1, 20))
+_PAIRWISE = (
+    Parameter("kernel", "The kernel.", "rbf", choices=("linear", "poly", "rbf", "laplacian")),
+    Parameter("gamma", "The kernel's coefficient; null is 1 over the number of terms.", None, None, POSITIVE, (None,)),
+    _DEGREE,
+    Parameter("coef0", "The constant in the `poly` kernel.", 1.0, real=Bounds(0, 1e6)),
+)
 
 
 class SupportVectorMachine(StockLearner):
@@ -20,20 +34,28 @@ class SupportVectorMachine(StockLearner):
     name = "svm"
     title = "a support vector machine"
     takes_sparse = True
+    trusted_types = ("scipy.sparse._csr.csr_matrix",)
     estimators = {"regression": SVR, "classification": SVC}
     has_probabilities = False
     parameters = (
         Parameter("kernel", "The kernel.", "rbf", choices=tuple(_INACTIVE_BY_KERNEL)),
         Parameter("C", "The cost of a margin violation.", 1.0, real=POSITIVE),
-        Parameter("kernel_degree", "The degree of the `poly` kernel.", 3, integer=(1, 20)),
+        _DEGREE,
         Parameter("gamma", "The kernel's coefficient.", "scale", real=POSITIVE, choices=("scale", "auto")),
         Parameter("coef0", "The constant in the `poly` and `sigmoid` kernels.", 0.0, real=Bounds(-1e6, 1e6)),
         Parameter(
             "epsilon", "Errors below it cost nothing.", 0.1, real=NOT_NEGATIVE, simpler="higher", task="regression"
         ),
-        Parameter("tol", "The tolerance at which the fit stops.", 1e-3, real=Bounds(1e-12, 1), simpler="higher"),
+        Parameter(
+            "tol",
+            "The tolerance at which the fit stops.",
+            1e-3,
+            real=Bounds(1e-12, 1),
+            simpler="higher",
+            effort_only=True,
+        ),
         Parameter("shrinking", "Whether to use the shrinking heuristic.", True, choices=FLAG),
-        Parameter("max_iter", "The most iterations; -1 for no limit.", -1, integer=(-1, 10**9)),
+        Parameter("max_iter", "The most iterations; -1 for no limit.", -1, integer=(-1, 10**9), effort_only=True),
     )
 
     def inactive(self, params: Params) -> set[str]:
@@ -52,4 +74,92 @@ class SupportVectorMachine(StockLearner):
         return super().memory(size, params) + 8 * size.rows**2
 
     def seconds(self, size: FitSize, params: Params) -> float:
-        return 2e-3 + size.rows * (size.rows + size.held) * (3e-8 + 1e-9 * size.terms)
+        pair = 2.5e-8 + size.entries * (1e-9 if size.nonzeros is None else 1e-8)
+        return 4e-3 + size.rows * (size.rows + size.held) * pair
+
+
+class PairwiseKernel(StockLearner):
+    """A learner whose kernel is one of scikit-learn's `pairwise_kernels`."""
+
+    takes_sparse = True
+    trusted_types = ("scipy.sparse._csr.csr_matrix",)
+
+    def inactive(self, params: Params) -> set[str]:
+        return _INACTIVE_BY_KERNEL.get(params.get("kernel", "rbf"), _INACTIVE_BY_KERNEL["rbf"])
+
+    def kernel(self, params: Params) -> Params:
+        """The kernel's arguments."""
+        return {key.name.removeprefix("kernel_"): params.get(key.name, key.default) for key in _PAIRWISE}
+
+    def pair_seconds(self, size: FitSize, params: Params) -> float:
+        """Roughly the time of the kernel of two rows."""
+        by_products = params.get("kernel") != "laplacian"
+        return 2e-8 + size.entries * (1e-9 if not by_products else 5e-11 if size.nonzeros is None else 2e-10)
+
+
+class KernelRidge(PairwiseKernel):
+    """scikit-learn's `KernelRidge`, fitted to the target less its mean, since it has no intercept."""
+
+    name = "kernel_ridge"
+    title = "kernel ridge regression"
+    tasks = ("regression",)
+    parameters = (ALPHA, *_PAIRWISE)
+
+    def estimator(self, training: Training, params: Params) -> Estimator:
+        model = kernel_ridge.KernelRidge(params.get("alpha", ALPHA.default), **self.kernel(params))
+        return TransformedTargetRegressor(model, transformer=StandardScaler(with_std=False), check_inverse=False)
+
+    def notes(self, params: Params) -> list[str]:
+        return ["g holds every training row, so whoever has the file has the data."]
+
+    def memory(self, size: FitSize, params: Params) -> int:
+        """With the kernel matrix and its factor."""
+        return super().memory(size, params) + 8 * size.rows * max(3 * size.rows, size.held)
+
+    def seconds(self, size: FitSize, params: Params) -> float:
+        return 7e-3 + size.rows * (size.rows + size.held) * self.pair_seconds(size, params) + 1.6e-11 * size.rows**3
+
+
+class Nystroem(PairwiseKernel):
+    """A kernel model for large tables: scikit-learn's `Nystroem`, then `Ridge` or `LogisticRegression`."""
+
+    name = "nystroem"
+    title = "a Nyström kernel model"
+    parameters = (
+        replace(ALPHA, task="regression"),
+        Parameter("C", "The inverse strength of the penalty.", 1.0, real=POSITIVE, task="classification"),
+        Parameter("n_components", "How many training rows the kernel is computed against.", 100, integer=(1, 20_000)),
+        *_PAIRWISE,
+    )
+
+    def estimator(self, training: Training, params: Params) -> Estimator:
+        keys = self.filled(params, training.task)
+        features = kernel_approximation.Nystroem(
+            **self.kernel(params), n_components=keys["n_components"], random_state=training.seed
+        )
+        if training.task == "regression":
+            linear = linear_model.Ridge(keys["alpha"])
+        else:
+            linear = linear_model.LogisticRegression(
+                C=keys["C"], class_weight=keys["class_weight"], solver="newton-cg", tol=1e-6
+            )
+        return Pipeline([("kernel", features), ("linear", linear)])
+
+    def refittable(self, params: Params, task: Task) -> bool:
+        return True
+
+    def convergence_remedy(self, params: Params) -> str:
+        return "lower `C`, or scale the numbers"
+
+    def notes(self, params: Params) -> list[str]:
+        return ["g holds `n_components` of the training rows, so whoever has the file has those."]
+
+    def memory(self, size: FitSize, params: Params) -> int:
+        components = min(params.get("n_components", 100), size.rows)
+        return super().memory(size, params) + int(24 * components * (size.rows + size.held + 2 * components))
+
+    def seconds(self, size: FitSize, params: Params) -> float:
+        components = min(params.get("n_components", 100), size.rows)
+        features = (size.rows + size.held) * components * (4e-8 + self.pair_seconds(size, params))
+        linear = 5e-8 * size.rows * components * size.outputs if size.classes else 0
+        return float(1.7e-2 + 6e-10 * components**3 + features + linear)

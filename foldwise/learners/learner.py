@@ -1,11 +1,13 @@
 """What every learner is: declared keys, an order of simplicity, a rough cost, and a fit to a stock estimator."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.pipeline import Pipeline
 
 from foldwise.arrays import Floats, Ints
 from foldwise.learners.parameters import CLASS_WEIGHT, Parameter
@@ -73,34 +75,50 @@ class FitSize:
         return self.classes if self.classes > 2 else 1
 
 
+@dataclass(frozen=True)
+class StagedPredictions:
+    """One fit's predictions after several numbers of rounds. Classes are those that the training rows have."""
+
+    scores: Floats | None = None  # [stops, outputs, rows]
+    """The predicted numbers, or the decision function if the estimator has one."""
+    probabilities: Floats | None = None  # [stops, classes, rows]
+    """Unless given, the logistic function or the softmax of the scores, if the learner `has_probabilities`."""
+    codes: Ints | None = None  # [stops, rows]
+    """The predicted classes; unless given, the first of the likeliest."""
+
+
 class Learner(ABC):
     """A subclass's docstring is its description in the API."""
 
-    name: ClassVar[str]
-    title: ClassVar[str]
+    name: str
+    title: str
     """What a sentence calls it; unless given, its name with spaces."""
-    parameters: ClassVar[tuple[Parameter, ...]] = ()
+    parameters: tuple[Parameter, ...] = ()
     """In the order in which they decide which of two candidates is simpler."""
-    tasks: ClassVar[tuple[Task, ...]] = ("regression", "classification")
-    takes_weights: ClassVar[bool] = True
-    has_probabilities: ClassVar[bool] = True
-    reads_features: ClassVar[bool] = True
-    takes_sparse: ClassVar[bool] = False
+    tasks: tuple[Task, ...] = ("regression", "classification")
+    takes_weights: bool = True
+    has_probabilities: bool = True
+    reads_features: bool = True
+    takes_sparse: bool = False
     """Whether z may be a CSR matrix."""
-    takes_gaps: ClassVar[bool] = False
+    takes_gaps: bool = False
     """Whether a dense z may hold NaN."""
-    takes_categories: ClassVar[bool] = False
+    takes_categories: bool = False
     """Whether z may begin with level codes. See `Training.categorical`."""
-    is_linear: ClassVar[bool] = False
+    is_linear: bool = False
     """Whether its score is `z @ coef_.T + intercept_`, and its prediction that score or the class that it favours."""
-    requires: ClassVar[tuple[str, ...]] = ()
+    requires: tuple[str, ...] = ()
     """The distributions that loading its estimator needs, beyond scikit-learn."""
-    trusted_types: ClassVar[tuple[str, ...]] = ()
+    trusted_types: tuple[str, ...] = ()
     """The types in its estimator that skops loads only when told to trust them."""
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls) and "title" not in vars(cls):
             cls.title = cls.name.replace("_", " ")
+
+    def unavailable(self) -> str | None:
+        """Why it cannot run on this installation, and the remedy."""
+        return None
 
     def max_categories(self, params: Params) -> int | None:
         """The most level codes that one term may have, if there is a limit."""
@@ -109,6 +127,15 @@ class Learner(ABC):
     def notes(self, params: Params) -> list[str]:
         """What whoever receives its estimator should know."""
         return []
+
+    def refittable(self, params: Params, task: Task) -> bool:
+        """Whether fitting a clone of its estimator to some rows gives the model that `fit` does."""
+        return True
+
+    def convergence_remedy(self, params: Params) -> str:
+        """What to do about a fit that stopped before it converged."""
+        has_limit = any(key.name == "max_iter" for key in self.parameters)
+        return "raise `max_iter`, or scale the numbers" if has_limit else "scale the numbers"
 
     def declared(self, task: Task | None = None) -> list[Parameter]:
         """Its keys for one task, or for any."""
@@ -139,6 +166,18 @@ class Learner(ABC):
         """Roughly the bytes of one fit: z and a working copy."""
         return (16 if size.nonzeros is None else 24) * (size.rows + size.held) * size.entries
 
+    def rounds_key(self, params: Params) -> str | None:
+        """The key that counts the candidate's rounds, if a fit of fewer is exactly the start of a fit of more."""
+        return None
+
+    def regime(self, params: Params) -> Hashable:
+        """Where the number of rounds sets other defaults: equal for the numbers that set them alike."""
+        return None
+
+    def staged(self, training: Training, params: Params, z: Any, stops: Sequence[int]) -> StagedPredictions:
+        """With a `rounds_key`: from one fit, the predictions for z after each rising count of rounds up to its own."""
+        raise NotImplementedError
+
     @abstractmethod
     def seconds(self, size: FitSize, params: Params) -> float:
         """Roughly the time of one fit and its predictions. It cuts units, so it must not depend on the machine."""
@@ -149,29 +188,38 @@ class Learner(ABC):
 
 
 class StockLearner(Learner):
-    """A learner that is a scikit-learn estimator, under scikit-learn's own parameter names."""
+    """A learner that is a scikit-learn estimator, under the estimator's own parameter names."""
 
-    estimators: ClassVar[dict[Task, type]]
+    estimators: dict[Task, type]
+
+    def estimator_class(self, task: Task) -> Any:
+        return self.estimators[task]
 
     def arguments(self, params: Params, task: Task) -> Params:
         """The estimator's arguments."""
         return self.filled(params, task)
 
-    def estimator(self, params: Params, task: Task, seed: int) -> Estimator:
-        """The estimator, not yet fitted."""
-        estimator = self.estimators[task]()
-        arguments = {**self.arguments(params, task), "random_state": seed}
+    def estimator(self, training: Training, params: Params) -> Estimator:
+        """The estimator for these rows, not yet fitted. It may be a Pipeline."""
+        estimator = self.estimator_class(training.task)()
+        arguments = {**self.arguments(params, training.task), "random_state": training.seed}
         for optional in ("random_state", "class_weight"):
             if optional not in estimator.get_params(deep=False):
                 arguments.pop(optional, None)
         return estimator.set_params(**arguments)
 
+    def refittable(self, params: Params, task: Task) -> bool:
+        return not params.get("class_weight") or hasattr(self.estimator_class(task)(), "class_weight")
+
     def fit(self, training: Training, params: Params) -> Estimator:
-        return self.fitted(self.estimator(params, training.task, training.seed), training, params)
+        return self.fitted(self.estimator(training, params), training, params)
 
     def fitted(self, estimator: Estimator, training: Training, params: Params) -> Estimator:
         """Fit its estimator, which a solver may have adjusted, with the rows' and the classes' weights."""
-        if not hasattr(estimator, "class_weight"):
+        last, prefix = estimator, ""
+        while isinstance(last, Pipeline):
+            last, prefix = last[-1], f"{prefix}{last.steps[-1][0]}__"
+        if not getattr(last, "class_weight", None):
             training = self.weighted(training, params)
-        weights = {} if training.weights is None else {"sample_weight": training.weights}
+        weights = {} if training.weights is None else {f"{prefix}sample_weight": training.weights}
         return estimator.fit(training.z, training.target, **weights)

@@ -13,6 +13,7 @@ class NearestNeighbours(StockLearner):
     name = "knn"
     title = "nearest neighbours"
     takes_sparse = True
+    trusted_types = ("scipy.sparse._csr.csr_matrix",)
     estimators = {"regression": KNeighborsRegressor, "classification": KNeighborsClassifier}
     takes_weights = False
     parameters = (
@@ -42,4 +43,4 @@ class NearestNeighbours(StockLearner):
     def seconds(self, size: FitSize, params: Params) -> float:
         euclidean = params.get("p", 2) == 2 and params.get("metric") not in ("manhattan", "chebyshev")
         term = 1e-10 if euclidean else 1.2e-9 if params.get("p", 1) == 1 else 2e-8  # Other powers call pow().
-        return 3e-3 + size.rows * size.held * (4e-9 + size.terms * term)
+        return 3e-3 + size.rows * size.held * (4e-9 + size.entries * (term if size.nonzeros is None else 2e-10))

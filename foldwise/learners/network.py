@@ -54,7 +54,10 @@ class MultilayerPerceptron(StockLearner):
         return super().memory(size, params) + 48 * _weights(size, params) + 8 * size.rows * max(_layers(params))
 
     def seconds(self, size: FitSize, params: Params) -> float:
-        epoch = 5e-4 + size.rows * (4e-6 + 6e-10 * _weights(size, params))
+        weights, batch = _weights(size, params), params.get("batch_size", "auto")
+        read = weights - (size.terms - size.entries) * _layers(params)[0]
+        steps = -(-size.rows // (200 if batch == "auto" else batch))
+        epoch = 4e-4 + size.rows * (1.5e-6 + 2e-10 * read) + steps * (3.5e-4 + 2e-8 * weights)
         return float(8e-3 + params.get("max_iter", 200) * epoch)
 
 

@@ -50,6 +50,8 @@ class Parameter:
     simpler: Literal["lower", "higher"] = "lower"
     task: Task | None = None
     """The only task that it applies to, if there is one."""
+    effort_only: bool = False
+    """Whether it only says how long to compute, so that a best value at the edge of a grid is no reason to go on."""
 
     @property
     def accepted(self) -> str:

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from sklearn import linear_model
 
 from foldwise.arrays import Floats
-from foldwise.learners.learner import Estimator, FitSize, Training
+from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training
 from foldwise.learners.logistic import ETA
 from foldwise.learners.parameters import Parameter
-from foldwise.learners.weights import LinearLearner, signs, with_constant, with_weights
+from foldwise.learners.weights import LinearLearner, scores_at, signs, with_constant, with_weights
 from foldwise.schemas.base import Params
 
 UPDATES = Parameter("T", "The most updates to make.", 1_000, integer=(1, 10**7))
@@ -37,6 +38,12 @@ class Perceptron(LinearLearner):
     def fit(self, training: Training, params: Params) -> Estimator:
         weights = self.weights_after(training, params, [params.get("T", UPDATES.default)])[0]
         return with_weights(linear_model.Perceptron(), weights, training)
+
+    def rounds_key(self, params: Params) -> str:
+        return "T"
+
+    def staged(self, training: Training, params: Params, z: Any, stops: Sequence[int]) -> StagedPredictions:
+        return scores_at(self.weights_after(training, params, stops), z)
 
     def weights_after(self, training: Training, params: Params, stops: Sequence[int]) -> Floats:
         """The weights after each rising count of updates, from one run. [stops, outputs, 1 + terms]"""

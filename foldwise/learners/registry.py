@@ -2,10 +2,14 @@
 
 import json
 
+from foldwise.learners.boosters.catboost import CatBoost
+from foldwise.learners.boosters.lightgbm import LightGbm
+from foldwise.learners.boosters.xgboost import XgBoost
 from foldwise.learners.boosting import GradientBoosting, HistGradientBoosting
 from foldwise.learners.constant import Constant
 from foldwise.learners.generative import LinearDiscriminant, NaiveBayes
-from foldwise.learners.kernel import SupportVectorMachine
+from foldwise.learners.glm import GeneralisedLinearModel
+from foldwise.learners.kernel import KernelRidge, Nystroem, SupportVectorMachine
 from foldwise.learners.learner import Learner
 from foldwise.learners.logistic import LogisticRegression
 from foldwise.learners.neighbours import NearestNeighbours
@@ -26,13 +30,19 @@ LEARNERS: dict[str, Learner] = {
         Ridge(),
         Lasso(),
         ElasticNet(),
+        GeneralisedLinearModel(),
         NearestNeighbours(),
         SupportVectorMachine(),
+        Nystroem(),
+        KernelRidge(),
         DecisionTree(),
         RandomForest(),
         ExtraTrees(),
         GradientBoosting(),
         HistGradientBoosting(),
+        LightGbm(),
+        XgBoost(),
+        CatBoost(),
         MultilayerPerceptron(),
         NaiveBayes(),
         LinearDiscriminant(),

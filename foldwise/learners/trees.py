@@ -1,11 +1,15 @@
 """A decision tree, and forests of them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import log2, sqrt
+from typing import Any
 
+import numpy as np
 from sklearn import ensemble, tree
+from sklearn.utils import check_array
 
-from foldwise.learners.learner import Estimator, FitSize, StockLearner, Training
+from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, StockLearner, Training
 from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, SHARE, Bounds, Parameter
 from foldwise.schemas.base import Params
 
@@ -57,7 +61,7 @@ _CRITERIA = (
 _FOREST = (
     MAX_DEPTH,
     *GROWTH,
-    Parameter("n_estimators", "How many trees.", 100, integer=(1, 100_000)),
+    Parameter("n_estimators", "How many trees.", 100, integer=(1, 100_000), effort_only=True),
     replace(MAX_FEATURES, default=1.0, task="regression"),
     replace(MAX_FEATURES, default="sqrt", task="classification"),
     Parameter(
@@ -76,6 +80,8 @@ def tree_seconds(size: FitSize, depth: int | None, considered: object) -> float:
     elif isinstance(considered, int | float):
         terms = min(terms, considered if isinstance(considered, int) else considered * terms + 1)
     sorting = 1 - 0.85 * size.levels / max(size.terms, 1)  # A term of two values takes little sorting.
+    if size.nonzeros is not None:
+        sorting = min(1, 0.15 + size.nonzeros / size.terms)
     return 6e-4 + 7e-8 * size.rows * (terms * sorting + 1) * min(depth or _ROWS, 1.3 * log2(size.rows + 1))
 
 
@@ -127,11 +133,28 @@ class RandomForest(StockLearner):
             training, params = training.balanced(), {**params, "class_weight": None}
         return super().fit(training, params)
 
+    def rounds_key(self, params: Params) -> str:
+        return "n_estimators"
+
+    def staged(self, training: Training, params: Params, z: Any, stops: Sequence[int]) -> StagedPredictions:
+        """A forest draws its trees' seeds in order, so its first n trees are the forest of n."""
+        forest, regression = self.fit(training, params), training.task == "regression"
+        z = check_array(z, "csr", dtype=np.float32, order="C", ensure_all_finite="allow-nan", accept_large_sparse=False)
+        total, means, wanted = 0.0, [], set(stops)
+        for count, member in enumerate(forest.estimators_, 1):
+            total = total + (member.predict if regression else member.predict_proba)(z, check_input=False)
+            if count in wanted:
+                means.append(np.reshape(total / count, (z.shape[0], -1)).T)
+        return StagedPredictions(np.array(means)) if regression else StagedPredictions(probabilities=np.array(means))
+
     def seconds(self, size: FitSize, params: Params) -> float:
         keys = self.filled(params, "classification" if size.classes else "regression")
-        return float(
-            keys["n_estimators"] * (1.5e-3 + 0.6 * tree_seconds(size, keys["max_depth"], keys["max_features"]))
-        )
+        growing = tree_seconds(size, keys["max_depth"], keys["max_features"])
+        return float(keys["n_estimators"] * (1.5e-3 + self.growing_share(size) * growing))
+
+    def growing_share(self, size: FitSize) -> float:
+        """The time that one of its trees takes, over that of a decision tree."""
+        return 0.6
 
 
 class ExtraTrees(RandomForest):
@@ -140,3 +163,6 @@ class ExtraTrees(RandomForest):
     name = "extra_trees"
     estimators = {"regression": ensemble.ExtraTreesRegressor, "classification": ensemble.ExtraTreesClassifier}
     parameters = (*_FOREST, replace(_BOOTSTRAP, default=False))
+
+    def growing_share(self, size: FitSize) -> float:
+        return 0.24 if size.nonzeros is None else 1.2

@@ -1,25 +1,49 @@
 """A linear model's weights, and the stock estimator that carries them."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.linear_model import RidgeClassifier
 
 from foldwise.arrays import Floats, Ints
-from foldwise.learners.learner import Estimator, Learner, Training
-from foldwise.schemas.base import Params
+from foldwise.learners.learner import Estimator, FitSize, Learner, StagedPredictions, Training
+from foldwise.schemas.base import Params, Task
 
 
 class LinearLearner(Learner):
-    """A learner whose weights Foldwise's own optimisers fit, and a stock estimator then holds."""
+    """A learner whose weights Foldwise's own optimisers fit, and a stock estimator then holds.
+
+    On a sparse z, that estimator does the fit itself.
+    """
 
     is_linear = True
 
-    def notes(self, params: Params) -> list[str]:
-        return [
-            "The Pipeline's last step only carries the weights that Foldwise fitted. Use it to predict: "
-            "calling `fit` on it would give another model."
-        ]
+    def refittable(self, params: Params, task: Task) -> bool:
+        return False
+
+    def needs_dense(self, params: Params) -> bool:
+        """Whether scikit-learn has no estimator for the candidate's penalty, so that a sparse z must be made dense."""
+        return (
+            params.get("regularizer") == "symmetry" or params.get("intercept") == "penalized" or bool(params.get("T"))
+        )
+
+    def fitted_size(self, size: FitSize, params: Params) -> FitSize:
+        """The size of z as its optimiser gets it."""
+        return replace(size, nonzeros=None) if self.needs_dense(params) else size
+
+    def memory(self, size: FitSize, params: Params) -> int:
+        return super().memory(self.fitted_size(size, params), params)
+
+
+def dense(training: Training) -> Training:
+    return replace(training, z=training.z.toarray()) if sparse.issparse(training.z) else training
+
+
+def scores_at(weights: Floats, z: Any) -> StagedPredictions:
+    """From weights [stops, outputs, 1 + terms], by the arithmetic of a stock estimator, so that ties fall alike."""
+    return StagedPredictions(np.stack([(z @ np.ascontiguousarray(w[:, 1:]).T + w[:, 0]).T for w in weights]))
 
 
 def with_constant(z: Floats) -> Floats:

@@ -65,7 +65,7 @@ def _solve_fold(context: SolverContext, group: list[Params], split: int, on_fit:
     training = replace(training, z=within)
     for member, params in enumerate(group):
         on_fit(1)
-        machine = learner.estimator({**params, "kernel": "precomputed"}, training.task, training.seed)
+        machine = learner.estimator(training, {**params, "kernel": "precomputed"})
         with warnings.catch_warnings(record=True, action="always") as raised, config_context(assume_finite=True):
             values = _predictions(learner.fitted(machine, training, params), across, context.prediction_format)
         converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in raised)

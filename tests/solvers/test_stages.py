@@ -15,7 +15,7 @@ STOCK = [
     grid("extra_trees", n_estimators=[2, 4], max_depth=3),
     grid("gradient_boosting", n_estimators=[1, 6, 3], subsample=0.7, max_features=2),
     grid("hist_gradient_boosting", max_iter=[1, 5, 3], min_samples_leaf=3, max_features=0.5),
-    grid("mlp", max_iter=[1, 6, 3], hidden_layer_sizes=5, batch_size=16),
+    grid("xgboost", n_estimators=[1, 6, 3], subsample=0.7, colsample_bynode=0.5),
 ]
 
 
@@ -60,14 +60,6 @@ def test_boosting_that_stops_by_itself_gives_every_longer_size_its_last_stage():
     np.testing.assert_array_equal(found.shared.held[1], found.shared.held[2])
 
 
-@pytest.mark.parametrize("keys", [{}, {"early_stopping": True}, {"solver": "sgd", "learning_rate": "adaptive"}])
-def test_only_epochs_short_of_where_the_network_settles_are_unconverged(keys):
-    candidates = grid("mlp", max_iter=[1, 2, 3, 4, 5, 60], tol=10.0, n_iter_no_change=2, hidden_layer_sizes=4, **keys)
-    found = both(messy(), candidates)
-    assert_read_off_one_fit(found)
-    assert found.shared.converged[[0, -1]].tolist() == [False, True]
-
-
 def test_a_run_that_diverges_fails_only_its_longer_sizes():
     found = both(messy(classes=2), grid("logistic_regression", T=[2, 3_000], eta=100.0, C=1e-3))
     found.agree()
@@ -82,7 +74,12 @@ def test_a_fit_that_raises_is_left_to_refit_to_explain():
 
 @pytest.mark.parametrize(
     "candidates",
-    [grid("random_forest", n_estimators=2, max_depth=[1, 2]), grid("mlp", solver="lbfgs", max_iter=[1, 2])],
+    [
+        grid("random_forest", n_estimators=2, max_depth=[1, 2]),
+        grid("mlp", max_iter=[1, 2]),
+        grid("lightgbm", n_estimators=[2, 3], boosting_type="dart"),
+        grid("catboost", iterations=[2, 3]),
+    ],
     ids=named,
 )
 def test_what_is_no_prefix_is_refit(candidates):
