@@ -15,7 +15,9 @@ from foldwise.errors import shown
 from foldwise.store import Store
 from foldwise.store.errors import TooMany
 from foldwise.store.owners import DEFAULT_OWNER, owner_of
+from foldwise.store.sessions import session_owner
 
+SESSION_COOKIE = "foldwise_session"
 # `loopback` needs no key, and so must be sure that the caller meant this machine. `none` is the operator's choice.
 Access = Literal["keys", "loopback", "none"]
 
@@ -47,7 +49,7 @@ def refuse_forwarded(request: Request, access: Access) -> None:
 
 
 def refuse_other_sites(request: Request, access: Access) -> None:
-    """A browser lets any page send requests here, with the key that its user typed in."""
+    """A browser lets any page send requests here, with its user's cookie."""
     host = request.headers.get("host", "")
     if access == "loopback" and not is_loopback(_host_name(host)):
         # A site that points its own name at 127.0.0.1 could read the answers.
@@ -67,17 +69,18 @@ async def identify(request: Request, store: Store, access: Access) -> str:
     """The owner on whose behalf a request is made."""
     if access != "keys":
         return DEFAULT_OWNER
-    key = _presented_key(request.headers.get("authorization", ""))
+    key, token = presented_key(request), _session_token(request)
     if key and (owner := await run_in_threadpool(owner_of, store.database, key)):
         return owner
-    # Only a browser that is opening a page should be made to ask for a password.
-    scheme = "Basic" if "text/html" in request.headers.get("accept", "") else "Bearer"
+    if token and not key and (owner := await run_in_threadpool(session_owner, store.database, token)):
+        return owner
     problem = "The key is unknown or revoked." if key else "This needs an API key."
     raise HTTPException(
         401,
-        f"{problem} Send `Authorization: Bearer KEY`, or in a browser give the key as the password. "
+        f"{problem} Send `Authorization: Bearer KEY`, or in a browser sign in to the workbench. "
         "The operator makes one with `foldwise keys create`.",
-        {"WWW-Authenticate": f'{scheme} realm="Foldwise"'},
+        # Never Basic: a browser would ask for the key as a password, and keep it after its user had signed out.
+        {"WWW-Authenticate": 'Bearer realm="Foldwise"'},
     )
 
 
@@ -96,8 +99,15 @@ class RateLimit:
         self._full_at[owner] = now + owed
 
 
-def _presented_key(authorization: str) -> str:
-    scheme, _, credentials = authorization.partition(" ")
+def _session_token(request: Request) -> str | None:
+    """To a browser, another port or subdomain is the same site, and its pages' requests carry the cookie too."""
+    ours = request.headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+    return request.cookies.get(SESSION_COOKIE) if ours else None
+
+
+def presented_key(request: Request) -> str:
+    """From `Authorization`; empty if there is none."""
+    scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "basic":
         return credentials.strip() if scheme.lower() == "bearer" else ""
     try:

@@ -13,6 +13,8 @@ from foldwise.field_errors import Complaint, explain
 
 from .forms import body_fields
 
+_EXAMPLES = {"spec": '{"target": "price", "auto": true}', "options": '{"separator": ";", "missing": ["?"]}'}
+
 
 def explain_request(error: RequestValidationError, request: Request) -> list[InvalidInput]:
     """What is wrong with it."""
@@ -25,7 +27,9 @@ def explain_request(error: RequestValidationError, request: Request) -> list[Inv
     models = body_fields(request.scope["route"].endpoint)
     found = []
     for (source, name), complaints in parts.items():
-        if source != "body":
+        if complaints[0]["type"] == "json_invalid":
+            found.append(_not_json(name, error.body.get(name) if is_form else None, complaints[0]))
+        elif source != "body":
             found += explain(complaints, None, None, name)
         elif is_form:
             found += _of_form_field(complaints, error.body.get(name), models.get(name), name)
@@ -34,6 +38,16 @@ def explain_request(error: RequestValidationError, request: Request) -> list[Inv
         else:
             found += explain(complaints, error.body, next(iter(models.values())), name)
     return found
+
+
+def _not_json(name: str, sent: Any, complaint: Complaint) -> InvalidInput:
+    """The parser says where it stopped, and this adds what to write."""
+    if name == "spec" and isinstance(sent, str) and not sent.lstrip().startswith(("{", "[")) and ":" not in sent:
+        spec = json.dumps({"target": sent.strip().strip("'")[:100]}, ensure_ascii=False)
+        return InvalidInput(name, f"it is not valid JSON. To predict that column, write {spec}")
+    example = _EXAMPLES.get(name, '{"key": "text", "list": [1, 2], "flag": true}')
+    remedy = 'Put keys and text in straight double quotes ("), with a comma between entries and none after the last'
+    return InvalidInput(name, f"it is not valid JSON: {complaint['ctx']['error']}. {remedy}, as in {example}")
 
 
 def _of_form_field(complaints: list[Complaint], sent: Any, model: Any, name: str) -> list[InvalidInput]:

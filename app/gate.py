@@ -17,10 +17,11 @@ from foldwise.store.db.rows import is_id
 from .access import Access, RateLimit, identify, refuse_forwarded, refuse_other_sites
 from .forms import FORM_FIELD_BYTES, UPLOAD
 from .metrics import Metrics
+from .pages import WORKBENCH_FILES
 from .problems import problem_response, route_path
 
 # Every other path needs a key, so a new route cannot be left open by mistake.
-PUBLIC_PATHS = ("/healthz", "/readyz", "/docs", "/openapi.json")
+PUBLIC_PATHS = ("/", "/healthz", "/readyz", "/docs", "/openapi.json")
 DOCS_FILES = "/docs/static"
 
 log = logging.getLogger(__name__)
@@ -69,7 +70,7 @@ class Gate:
         refuse_forwarded(request, self._access)
         refuse_other_sites(request, self._access)
         path = route_path(request)
-        if path not in PUBLIC_PATHS and not path.startswith(f"{DOCS_FILES}/"):
+        if path not in PUBLIC_PATHS and not path.startswith((f"{DOCS_FILES}/", f"{WORKBENCH_FILES}/")):
             request.state.owner = await identify(request, self._store, self._access)
             self._rate_limit.spend(request.state.owner)
 

@@ -14,10 +14,13 @@ _GUIDE = f"""
 Give Foldwise a table and the column to predict. It validates candidate models, chooses one (**m\\***), fits it to all
 rows (**g**), and says what error to expect on new rows (**E_out**).
 
+[**The workbench**](./) does all of this in forms, with no JSON. To use the API from this page:
+
 1. Under **Start here**, open the route and press **Try it out**.
-2. Choose a CSV file or a workbook, put its target column's name in `spec`, and press **Execute**.
-3. Read `result` in the answer, or open the report from [**your jobs**](./). A job of over a minute answers
-   `running`, and its report's page follows it.
+2. Choose a CSV file or a workbook. In `spec`, replace `y` with the name of the column to predict, and keep the quotes
+   and braces: `{{"target": "price"}}`. Press **Execute**.
+3. Read `result` in the answer. `best` is m\\*, and **`e_out` is the figure to quote**, since the `e_cv` of a winner
+   flatters it. A job of over a minute answers `running`: follow it in the workbench, or ask for it again by its `id`.
 
 No file at hand? Download a sample, or run the named examples of `POST /v1/jobs`, which use these as `dataset_id`:
 
@@ -33,6 +36,7 @@ _TAGS = {
     "Jobs": "Say which candidates to compare and how, and follow the work.",
     "Results": "The report, the leaderboard, and all that it takes to check them.",
     "The model g": "Predict with it, test it, or take it away.",
+    "Workbench": "What the pages add: searching and renaming, signing in, and the choices that their forms offer.",
     "Operations": "For those who run the service.",
 }
 
@@ -128,6 +132,8 @@ _BODIES = {
             "Two flowers, one with a value missing", _OF_FIRST_JOB, {"rows": [_FLOWER, _FLOWER | {"sepal_width": None}]}
         )
     },
+    "rename_job": {"label": _example("A new label", "For any job.", {"name": "First try"})},
+    "rename_dataset": {"label": _example("A new label", "For a dataset that you uploaded.", {"name": "March"})},
     "evaluate_model": {
         "seen": _example(
             "A test on rows that g has seen",
@@ -150,6 +156,8 @@ def add_guide(document: dict[str, Any]) -> None:
                 operation["tags"] = ["Start here"]
             if examples := _BODIES.get(operation["operationId"]):
                 operation["requestBody"]["content"]["application/json"]["examples"] = examples
-            for parameter in operation.get("parameters", ()) if method != "delete" else ():
+            # A sample can be neither deleted nor renamed.
+            changes = method == "delete" or operation["operationId"] == "rename_dataset"
+            for parameter in () if changes else operation.get("parameters", ()):
                 if example := _PARAMETERS.get((parameter["in"], parameter["name"])):
                     parameter["example"] = example

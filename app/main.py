@@ -18,8 +18,9 @@ from .gate import DOCS_FILES, Gate
 from .guide import SWAGGER_SETTINGS
 from .metrics import Metrics
 from .openapi import complete_openapi
+from .pages import WORKBENCH, WORKBENCH_FILES, WorkbenchFiles
 from .problems import handle_errors, problems
-from .routes import datasets, health, jobs, models, reports, results
+from .routes import datasets, health, history, jobs, models, reports, results, sessions, workbench
 from .watching import Watcher
 
 
@@ -45,10 +46,13 @@ def create_app(settings: Settings, access: Access = "keys") -> FastAPI:
         separate_input_output_schemas=False,
         swagger_ui_parameters=SWAGGER_SETTINGS,
     )
+    app.state.access = access
     app.state.store, app.state.watcher, app.state.metrics = store, Watcher(store), Metrics(store)
-    for routes in (datasets, jobs, reports, results, models):
+    for routes in (datasets, jobs, reports, results, models, history, sessions, workbench):
         app.include_router(routes.router, responses=problems(401, 403, 422, 429, 503))
+    app.include_router(workbench.public)
     app.include_router(health.router)
+    app.mount(WORKBENCH_FILES, WorkbenchFiles(directory=WORKBENCH))
     app.add_middleware(Gate, store=store, access=access, metrics=app.state.metrics)
     handle_errors(app)
     complete_openapi(app)

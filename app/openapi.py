@@ -42,6 +42,8 @@ def _completed(document: dict[str, Any]) -> dict[str, Any]:
                 made = next(answer for status, answer in operation["responses"].items() if status.startswith("2"))
                 made["headers"] = {"Location": {"description": "Its address.", "schema": {"type": "string"}}}
             operation["security"] = [] if path in PUBLIC_PATHS else [{name: []} for name in _SCHEMES]
+    # It needed a key in release 1.0. An empty requirement says that one is now optional.
+    document["paths"]["/"]["get"]["security"] = [{}]
     add_guide(document)
     return document
 

@@ -26,6 +26,7 @@ from foldwise.store.errors import (
 )
 
 from .bad_requests import explain_request
+from .pages import error_page, opens_page
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -54,6 +55,7 @@ _MEANINGS = {
     503: "A part of the service is down or full, or a result is being computed again. See `Retry-After`.",
 }
 _RETRY_SECONDS = 2
+_Answer = tuple[Problem, Mapping[str, str]]
 
 log = logging.getLogger(__name__)
 
@@ -73,23 +75,30 @@ def handle_errors(app: FastAPI) -> None:
 
 
 def problem_response(error: Exception, request: Request) -> Response:
-    """The answer to any exception."""
+    """The answer to any exception: a page for a person, and else a problem document."""
+    problem, headers = _problem_of(error, request)
+    if opens_page(request, route_path(request)):
+        return error_page(problem, request, headers)
+    return Response(problem.model_dump_json(), problem.status, headers, MEDIA_TYPE)
+
+
+def _problem_of(error: Exception, request: Request) -> _Answer:
     if isinstance(error, RequestValidationError):
         errors = explain_request(error, request)
-        return _response(422, " ".join(map(str, errors)), "invalid-input", "Invalid input", errors)
+        return _answer(422, " ".join(map(str, errors)), "invalid-input", "Invalid input", errors)
     if isinstance(error, HTTPException):
         if isinstance(error.__cause__, TooLarge):
-            return problem_response(error.__cause__, request)
+            return _problem_of(error.__cause__, request)
         if isinstance(error.__cause__, OSError):
             # There was no room to receive the upload.
-            return problem_response(storage_failure(error.__cause__), request)
+            return _problem_of(storage_failure(error.__cause__), request)
         headers = _allowed_methods(request) if error.status_code == 405 else error.headers
-        return _response(error.status_code, error.detail, headers=headers)
+        return _answer(error.status_code, error.detail, headers=headers)
     for kind, status, name, title in _KINDS:
         if isinstance(error, kind):
             return _known(error, status, name, title)
     log.error("The request met an unexpected error", exc_info=error)
-    return _response(500, "The service met an unexpected error. The operator can find it by `request_id`.")
+    return _answer(500, "The service met an unexpected error. The operator can find it by `request_id`.")
 
 
 def route_path(request: Request) -> str:
@@ -104,24 +113,22 @@ def _allowed_methods(request: Request) -> dict[str, str]:
     return {"Allow": ", ".join(sorted(methods or {"GET", "HEAD"}))}
 
 
-def _known(error: Exception, status: int, name: str, title: str) -> Response:
+def _known(error: Exception, status: int, name: str, title: str) -> _Answer:
     if isinstance(error, Unavailable):
         log.warning("%s", error, exc_info=error.__cause__)
     errors = [error] if isinstance(error, InvalidInput) else []
     wait = error.retry_after if isinstance(error, TooMany) else _RETRY_SECONDS
-    return _response(
-        status, str(error), name, title, errors, {"Retry-After": str(wait)} if status in (429, 503) else {}
-    )
+    return _answer(status, str(error), name, title, errors, {"Retry-After": str(wait)} if status in (429, 503) else {})
 
 
-def _response(
+def _answer(
     status: int,
     detail: str,
     name: str | None = None,
     title: str | None = None,
     errors: Sequence[InvalidInput] = (),
     headers: Mapping[str, str] | None = None,
-) -> Response:
+) -> _Answer:
     problem = Problem(
         type=f"urn:foldwise:problem:{name}" if name else "about:blank",
         title=title or HTTPStatus(status).phrase,
@@ -130,7 +137,7 @@ def _response(
         errors=[FieldError(field=_encodable(each.field), message=_encodable(each.message)) for each in errors],
         request_id=logged_field("request_id"),
     )
-    return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
+    return problem, headers or {}
 
 
 def _encodable(words: str) -> str:

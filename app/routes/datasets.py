@@ -38,7 +38,9 @@ def upload_dataset(
     owner: Owner,
     response: Response,
     file: TableFile,
-    name: Annotated[str | None, Form(max_length=255, description="A label, in place of the file's name.")] = None,
+    name: Annotated[
+        str | None, Form(max_length=255, description="A label, in place of the file's name.", examples=[""])
+    ] = None,
     sealed: Annotated[
         bool, Form(description="Keep this content for tests, for good: no job may select or train on it.")
     ] = False,

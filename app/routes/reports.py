@@ -1,4 +1,4 @@
-"""Pages for people: a job's report, and the list of jobs."""
+"""A job's report, as a page and as data."""
 
 from contextlib import suppress
 
@@ -13,19 +13,18 @@ from foldwise.report.sections.held_out import held_out_section
 from foldwise.report.sections.parameters import parameters_section
 from foldwise.report.sections.provenance import data_section
 from foldwise.report.sections.search import search_section
-from foldwise.report.templating import CONTENT_POLICY, render
+from foldwise.report.templating import render
 from foldwise.schemas.report import AnswerSection, DataSection, Estimate, HeldOutSection, SearchSection, VariedKey
 from foldwise.store import Store, jobs, models, stored_jobs
 from foldwise.store.errors import Conflict, Rebuilding
 from foldwise.store.reports import dataset_name, finished_job
 
-from ..parameters import Cursor, JobId, Owner, TheStore, position
+from ..pages import page
+from ..parameters import JobId, Owner, TheStore
 from ..problems import problems
 from ..threads import slow
 
 router = APIRouter(tags=["Results"])
-
-_JOBS_A_PAGE = 50
 
 
 @router.get("/v1/jobs/{job_id}/report", response_class=HTMLResponse, responses=problems(404))
@@ -33,15 +32,15 @@ _JOBS_A_PAGE = 50
 def get_report(store: TheStore, owner: Owner, job_id: JobId) -> HTMLResponse:
     """The answer in plain words, with plots: one page that needs no other file, to save, print or forward.
 
-    Swagger UI shows only its source, so open the request URL in a tab, or follow its link in [your jobs](./).
+    Swagger UI shows only its source, so open the request URL in a tab, or download it in [the workbench](./).
     Until the job succeeds, the page shows its progress or why it failed.
     """
     job = jobs.get_job(store, owner, job_id)
     if job.status == "succeeded":
-        return _page(_report(store, owner, finished_job(store, owner, job_id)))
+        return page(_report(store, owner, finished_job(store, owner, job_id)))
     candidates = [each for each in stored_jobs.leaderboard(store, job_id) if each.e_cv is not None or each.error]
     dataset, words = dataset_name(store, owner, job.dataset_id), METRIC_WORDS[str(job.spec.metric)]
-    return _page(render("unfinished.html", job=job, dataset=dataset, candidates=candidates, words=words))
+    return page(render("unfinished.html", job=job, dataset=dataset, candidates=candidates, words=words))
 
 
 @router.get("/v1/jobs/{job_id}/report/answer", responses=problems(404, 409))
@@ -87,16 +86,6 @@ def get_report_data(store: TheStore, owner: Owner, job_id: JobId) -> DataSection
     return data_section(finished_job(store, owner, job_id).job_data)
 
 
-@router.get("/", response_class=HTMLResponse)
-def list_reports(store: TheStore, owner: Owner, cursor: Cursor = None) -> HTMLResponse:
-    """A page of your jobs, newest first, with links to their reports. A browser asks for the key as a password."""
-    page = jobs.list_jobs(store, owner, _JOBS_A_PAGE, position(cursor))
-    names = {each: dataset_name(store, owner, each) for each in {job.dataset_id for job in page.items}}
-    return _page(
-        render("jobs.html", jobs=page.items, datasets=names, next_cursor=page.next_cursor, metric_words=METRIC_WORDS)
-    )
-
-
 def _report(store: Store, owner: str, job: FinishedJob) -> str:
     # matplotlib takes half a second and some memory to load, which a service that draws nothing need not spend.
     from foldwise.report.page import render_report
@@ -105,8 +94,3 @@ def _report(store: Store, owner: str, job: FinishedJob) -> str:
     with suppress(Rebuilding, Conflict):
         model = models.load_model(store, owner, str(job.details.job_id))
     return render_report(job.job_data, job.conclusion, job.history, model, job.details)
-
-
-def _page(html: str) -> HTMLResponse:
-    policy = f"{CONTENT_POLICY}; frame-ancestors 'none'"
-    return HTMLResponse(html, headers={"Content-Security-Policy": policy, "Cache-Control": "no-store"})

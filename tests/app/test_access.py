@@ -8,7 +8,16 @@ from foldwise.app.access import access_for
 from foldwise.store import owners
 from tests.app.calls import RIDGE, as_file, body, items, problem, submit, table, upload
 
-OPEN_TO_ALL = {"/healthz", "/readyz", "/docs", "/docs/oauth2-redirect", "/docs/static", "/openapi.json"}
+OPEN_TO_ALL = {
+    "/",
+    "/workbench",
+    "/healthz",
+    "/readyz",
+    "/docs",
+    "/docs/oauth2-redirect",
+    "/docs/static",
+    "/openapi.json",
+}
 
 
 def bearer(api, owner):
@@ -24,6 +33,8 @@ def requests_for_every_route(api, job):
         "split_off_test_set": {"json": {}},
         "submit_job": {"json": job["spec"]},
         "dry_run_job": {"json": job["spec"]},
+        "rename_job": {"json": {"name": "Bob's"}},
+        "rename_dataset": {"json": {"name": "Bob's"}},
         "predict_rows": {"json": {"rows": [{"a": 1}]}},
         "predict_file": {"files": as_file(table())},
         "evaluate_model": {"json": {"dataset_id": job["dataset_id"]}},
@@ -50,6 +61,7 @@ def test_every_route_with_data_refuses_a_missing_a_revoked_and_another_owners_ke
         for headers in ({}, revoked, {"Authorization": "Bearer fw_guess"}, {"Authorization": "Basic !"}):
             problem(api.request(method, path, headers=headers, **options), 401)
         reply = api.request(method, path, headers=bob, **options)
+        api.cookies.clear()
         if private:
             assert problem(reply, 404)["type"].endswith("not-found"), path
         else:
@@ -69,10 +81,10 @@ def test_owners_share_no_seals_counts_secrets_or_idempotency_keys(make_api):
     assert [dataset["sealed"] for dataset in items(api, "/v1/datasets")] == [False, False]
 
 
-def test_a_browser_is_asked_for_the_key_as_a_password(make_api):
+def test_the_key_serves_as_a_password_though_no_browser_is_asked_for_one(make_api):
     api = make_api("keys")
     key = owners.create_key(api.app.state.store.database, "ann")
-    assert api.get("/v1/jobs", headers={"Accept": "text/html"}).headers["www-authenticate"].startswith("Basic")
+    assert api.get("/v1/jobs", headers={"Accept": "text/html"}).headers["www-authenticate"].startswith("Bearer")
     assert api.get("/v1/jobs").headers["www-authenticate"].startswith("Bearer")
     assert api.get("/v1/jobs", auth=("anything", key)).status_code == 200
     problem(api.post("/v1/datasets", auth=("", key), headers={"Origin": "https://other.example"}), 403)

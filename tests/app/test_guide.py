@@ -4,7 +4,7 @@ import re
 import pytest
 
 from foldwise.samples import SAMPLES
-from tests.app.calls import body, get_job
+from tests.app.calls import body, get_job, table, upload
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +17,7 @@ def operations(document):
 
 
 def test_every_named_example_runs_as_it_stands(http, document):
-    job_ids, ran = [], 0
+    job_ids, ran, own = [], 0, upload(http, table())
     for method, path, operation in operations(document):
         content = operation.get("requestBody", {}).get("content", {}).get("application/json")
         if content is None:
@@ -25,7 +25,7 @@ def test_every_named_example_runs_as_it_stands(http, document):
         assert content.get("examples"), f"{path} has no example"
         given = {each["name"]: each["example"] for each in operation.get("parameters", ()) if "example" in each}
         for name, example in content["examples"].items():
-            url = path.format(**given, job_id=job_ids and job_ids[0])
+            url = path.format(**{"dataset_id": own["id"]} | given, job_id=job_ids and job_ids[0])
             reply = http.request(method, url, json=example["value"])
             assert reply.is_success, f"{path}, {name}: {reply.text}"
             if reply.status_code == 202:

@@ -1,4 +1,3 @@
-from foldwise.store.owners import create_key
 from tests.app.calls import ENDLESS, RIDGE, body, get_job, problem, submit, succeed, table, upload
 from tests.report.reports import AWKWARD, parsed
 from tests.services import eventually
@@ -65,27 +64,11 @@ def test_a_failed_job_has_a_page_that_says_why(http):
     assert not reloads(page)
 
 
-def test_the_root_lists_jobs_newest_first_with_names_as_text_and_links_that_work(make_api):
+def test_a_queued_job_has_a_page_with_its_name_as_text(make_api):
     api = make_api()
-    assert "No jobs here yet" in page_at(api, "/").text
-    made = [submit(api, RIDGE | {"name": name}) for name in AWKWARD[:2]]
-    page = page_at(api, "/")
-    links = {link.text: link.attributes["href"] for link in page.all("a")}
-    assert list(links.values()) == ["docs", *(f"v1/jobs/{job['id']}/report" for job in reversed(made))]
-    queued = page_at(api, links[AWKWARD[0]])
-    assert (queued.all("h1")[0].text, queued.all("h2")[0].text) == (AWKWARD[0], "This job is queued")
-    assert not page.all("script") + page.all("img") + queued.all("script")
-
-
-def test_with_keys_a_browser_reaches_its_own_jobs_by_the_password_alone(make_api):
-    api = make_api("keys")
-    mine, theirs = (("anyone", create_key(api.app.state.store.database, owner)) for owner in ("mine", "theirs"))
-    assert api.get("/", headers={"Accept": "text/html"}).headers["www-authenticate"].startswith("Basic")
-    api.auth = mine
-    job = submit(api)
-    link = page_at(api, "/").all("a")[-1].attributes["href"]
-    assert job["id"] in page_at(api, link).text
-    assert "No jobs here yet" in page_at(api, "/", auth=theirs).text
+    page = report_of(api, submit(api, RIDGE | {"name": AWKWARD[0]}))
+    assert (page.all("h1")[0].text, page.all("h2")[0].text) == (AWKWARD[0], "This job is queued")
+    assert not page.all("script")
 
 
 def test_an_unknown_job_has_no_report(make_api):

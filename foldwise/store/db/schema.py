@@ -107,6 +107,16 @@ class KeyRow(Base):
     revoked_at: Mapped[float | None]
 
 
+class SessionRow(Base):
+    """A browser that signed in with a key."""
+
+    __tablename__ = "sessions"
+
+    hash: Mapped[str] = mapped_column(primary_key=True)
+    key_id: Mapped[str] = mapped_column(ForeignKey("api_keys.id"))
+    expires_at: Mapped[float]
+
+
 class ContentRow(Base):
     """What an owner has done with a table's content. It outlives the datasets, so that no count can be reset."""
 

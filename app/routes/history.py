@@ -1,0 +1,68 @@
+"""Finding jobs and datasets again: searching, sorting and renaming."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from foldwise.schemas.api import Dataset, Job, JobStatus
+from foldwise.schemas.history import CountedPage, DatasetOrder, DatasetSummary, JobOrder, JobSummary, NewName
+from foldwise.store import datasets, history, jobs
+
+from ..json_bodies import JsonRoute
+from ..parameters import Cursor, DatasetId, JobId, Limit, Owner, TheStore, position
+from ..problems import problems
+from ..threads import slow
+
+router = APIRouter(prefix="/v1", tags=["Workbench"], route_class=JsonRoute)
+
+Search = Annotated[str, Query(max_length=200, description="Only items that have all of these words, in any case.")]
+
+
+@router.get("/history/jobs")
+@slow
+def search_jobs(
+    store: TheStore,
+    owner: Owner,
+    search: Search = "",
+    order: Annotated[JobOrder, Query(description="`error` sorts by E_out within each metric.")] = "newest",
+    status: Annotated[list[JobStatus] | None, Query(description="Only jobs with one of these statuses.")] = None,
+    dataset_id: Annotated[str | None, Query(description="Only jobs on this dataset.")] = None,
+    limit: Limit = 50,
+    cursor: Cursor = None,
+) -> CountedPage[JobSummary]:
+    """Your jobs in brief, with their warnings and newest tests.
+
+    The search looks in a job's name, ID and target, its dataset's name, and m*'s learner.
+    """
+    start, statuses = position(cursor) or 0, status or ()
+    return history.job_history(
+        store, owner, limit, start, search=search, order=order, statuses=statuses, dataset_id=dataset_id
+    )
+
+
+@router.get("/history/datasets")
+@slow
+def search_datasets(
+    store: TheStore,
+    owner: Owner,
+    search: Search = "",
+    order: Annotated[DatasetOrder, Query(description="`size` puts the largest first.")] = "newest",
+    limit: Limit = 50,
+    cursor: Cursor = None,
+) -> CountedPage[DatasetSummary]:
+    """Your datasets in brief. The search looks in their names and IDs."""
+    return history.dataset_history(store, owner, limit, position(cursor) or 0, search=search, order=order)
+
+
+@router.post("/jobs/{job_id}/rename", responses=problems(400, 404, 413))
+def rename_job(store: TheStore, owner: Owner, job_id: JobId, body: NewName) -> Job:
+    """Change the `name` in a job's spec."""
+    history.rename_job(store, owner, job_id, body.name)
+    return jobs.get_job(store, owner, job_id)
+
+
+@router.post("/datasets/{dataset_id}/rename", responses=problems(400, 404, 409, 413))
+def rename_dataset(store: TheStore, owner: Owner, dataset_id: DatasetId, body: NewName) -> Dataset:
+    """Change a dataset's `name`."""
+    history.rename_dataset(store, owner, dataset_id, body.name)
+    return datasets.get_dataset(store, owner, dataset_id)

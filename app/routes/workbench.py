@@ -1,0 +1,61 @@
+"""The workbench's page, and what its forms offer."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from fastapi.responses import FileResponse, HTMLResponse
+
+from foldwise.metrics.registry import METRICS
+from foldwise.report.formatting import METRIC_WORDS
+from foldwise.report.histograms import histograms
+from foldwise.samples import SAMPLES
+from foldwise.schemas.workbench import Histogram, MetricInfo, SampleInfo
+from foldwise.store import datasets
+from foldwise.store.files.table_files import open_table
+
+from ..pages import WORKBENCH, WORKBENCH_HEADERS
+from ..parameters import DatasetId, Owner, TheStore
+from ..problems import problems
+from ..threads import slow
+
+public = APIRouter(tags=["Workbench"])
+router = APIRouter(prefix="/v1", tags=["Workbench"])
+
+
+# Release 1.0 listed reports here, and generated clients know the route by that name, parameter and errors.
+@public.get("/", response_class=HTMLResponse, operation_id="list_reports", responses=problems(401, 403, 422, 429, 503))
+def open_workbench(
+    cursor: Annotated[str | None, Query(deprecated=True, description="It has no effect.")] = None,
+) -> FileResponse:
+    """The workbench: from a file to predictions in a browser. The page holds no data, and so needs no key."""
+    return FileResponse(WORKBENCH / "index.html", headers=WORKBENCH_HEADERS)
+
+
+@router.get("/samples")
+def list_samples() -> list[SampleInfo]:
+    """The built-in datasets."""
+    return [SampleInfo(id=name, target=each.target, description=each.description) for name, each in SAMPLES.items()]
+
+
+@router.get("/metrics")
+def list_metrics() -> list[MetricInfo]:
+    """The metrics that a spec can name, and how people quote each."""
+    return [
+        MetricInfo(name=name, title=words.name, task=metric.task, is_score=words.is_score, is_share=words.is_share)
+        for name, metric in METRICS.items()
+        for words in [METRIC_WORDS[name]]
+    ]
+
+
+@router.get("/datasets/{dataset_id}/histograms", responses=problems(404))
+@slow
+def list_histograms(
+    store: TheStore,
+    owner: Owner,
+    dataset_id: DatasetId,
+    position: Annotated[
+        list[int] | None, Query(max_length=100, description="The columns' places, from 0; the first 25 unless given.")
+    ] = None,
+) -> list[Histogram]:
+    """The shapes of the numbers and dates among some of a dataset's columns."""
+    return histograms(open_table(store, datasets.dataset_row(store, owner, dataset_id)), position or range(25))

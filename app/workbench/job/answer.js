@@ -1,0 +1,44 @@
+// The answer in plain words, and what to worry about.
+
+import { get } from "../lib/api.js";
+import { bars } from "../lib/bars.js";
+import { h } from "../lib/dom.js";
+import { capital, whole } from "../lib/format.js";
+import { card, noticeList, tiles, withCode } from "../lib/parts.js";
+
+const COLOURS = { e_in: "faint", e_cv: 3, e_out: 0, nested: 5, e_test: 1 };
+const MOST_OF_A_KIND = 3;
+
+export async function answerTab({ job, path, words }) {
+  const [answer, estimates] = await Promise.all([get(`${path}/report/answer`), get(`${path}/report/estimates`)]);
+  const { verdict } = answer;
+  const rows = estimates.map(({ kind, name, error, low, high }) => ({ name, text: words.error(error), value: error, low, high, colour: COLOURS[kind] }));
+  const next = (tab, label, classes = "") => h(`a.button${classes}`, { href: `#/jobs/${job.id}/${tab}` }, label);
+  return [
+    tiles(answer.figures),
+    card(
+      null,
+      h("p.lead", `${verdict.expect} ${verdict.baseline} ${answer.test ?? ""}`),
+      h("p.muted", answer.meaning),
+      h("p.muted", verdict.model),
+      h(".actions", next("predict", "Predict new rows", ".primary"), !answer.test && next("test", "Test the model"), next("download", "Download the model")),
+    ),
+    h(
+      ".halves",
+      card("What to worry about", warnings(answer), answer.notes.length > 0 && h("details", h("summary", "What was left out or done differently"), noticeList(answer.notes, 20))),
+      card("Which error to believe", bars(rows, { dots: true }), h("small", `${capital(words.errorName)}, so lower is better. The higher in this list, the more a figure flatters. Quote the test if there is one, and else E_out.`)),
+    ),
+  ];
+}
+
+function warnings({ warnings: groups, verdict }) {
+  const group = ({ code, heading, notices }) => h(
+    code === "target_leak" ? ".notice.bad" : ".notice",
+    h("h3", heading),
+    notices.slice(0, MOST_OF_A_KIND).map(({ message }) => h("p", withCode(message))),
+    notices.length > MOST_OF_A_KIND && h("p", `The report lists ${whole(notices.length - MOST_OF_A_KIND)} more like these.`),
+  );
+  if (groups.length) return groups.map(group);
+  if (verdict.standing !== "better") return h("p.notice", "These rows do not show that the model beats a constant guess.");
+  return h("p.notice.calm", "The checks found no reason to doubt these figures. They apply only to new rows that are like the old.");
+}

@@ -1,0 +1,37 @@
+// Taking g and the report away.
+
+import { get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { card, codeBlock, withCode } from "../lib/parts.js";
+
+const FORMATS = {
+  joblib: "A scikit-learn pipeline, for Python.",
+  skops: "The same, in a form that is safe to load from others.",
+  onnx: "For any language that has an ONNX runtime.",
+  json: "The weights, to compute by hand.",
+};
+
+export async function downloadTab({ job, path }) {
+  const { snippets, notes } = await get(`${path}/model/card`);
+  const link = (label, address, name = "", classes = "") => h(`a.button${classes}`, { href: `${path}/${address}`, download: name }, label);
+  const format = ([name, snippet], place) => [
+    h(".row", h("span", h("b", name), h("small", FORMATS[name])), link(`Download ${name}`, `model?format=${name}`, `model.${name}`, place ? "" : ".primary")),
+    h("details", h("summary", `How to load ${name}`), codeBlock(`Python for ${name}`, snippet)),
+  ];
+  return h(
+    ".halves",
+    card("The model", h("p", "It runs without Foldwise."), Object.entries(snippets).map(format), notes.map((note) => h("p.muted", withCode(note)))),
+    h(
+      "div",
+      card(
+        "The report",
+        h("p", "One page with the answer and every chart, to print or forward."),
+        h(".actions", link("Download the report", "report", `${job.id}-report.html`, ".primary"), h("a.button", { href: `${path}/report`, target: "_blank" }, "Open the report")),
+      ),
+      card(
+        "To check the work",
+        h(".actions", link("Leaderboard", "candidates?format=csv"), link("Held-out predictions", `candidates/${job.result.best.index}/held-out`), link("Splits", "splits?format=csv")),
+      ),
+    ),
+  );
+}

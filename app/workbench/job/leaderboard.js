@@ -1,0 +1,56 @@
+// The candidates, best first, and what g is made of.
+
+import { remember } from "../lib/address.js";
+import { get } from "../lib/api.js";
+import { bars } from "../lib/bars.js";
+import { h } from "../lib/dom.js";
+import { counted, learnerName, percent, settings } from "../lib/format.js";
+import { card, loading, pager, table, tag } from "../lib/parts.js";
+import { figure } from "../lib/plot.js";
+
+const PAGE = 25;
+
+export async function leaderboardTab({ job, path, words, query }) {
+  const search = await get(`${path}/report/search`);
+  let cursor = Number(query.cursor) || 0;
+  const move = (to) => {
+    remember({ cursor: (cursor = to) });
+    list.reload();
+  };
+  const list = loading(async () => [
+    standings((await get(`${path}/candidates`, { limit: PAGE, cursor })).items, words, job.result.best.index),
+    pager("candidates", cursor, PAGE, search.learners.reduce((sum, each) => sum + each.candidates, 0), move),
+  ]);
+  const learners = search.learners.filter((each) => each.e_cv !== null).map((each) => (
+    { name: `${learnerName(each.learner)} (${counted(each.candidates, "candidate")})`, text: words.error(each.e_cv), value: each.e_cv }
+  ));
+  const members = search.members.map(({ params, weight }) => ({ name: candidateName(params), text: percent(weight), value: weight, colour: 1 }));
+  return [
+    card(
+      "What was tried",
+      h("p", search.summary),
+      h(".halves", figure("The best of each learner", bars(learners), `The ${words.errorName} in validation. Lower is better.`), figure("What the model is made of", bars(members))),
+    ),
+    card("Every candidate", list),
+  ];
+}
+
+export function standings(candidates, words, chosen) {
+  const known = candidates.filter((each) => each.e_cv !== null || each.status !== "pending");
+  if (!known.length) return h("p.muted", "No candidate has finished.");
+  const standing = ({ index, status, ruled_out: ruledOut }) => {
+    if (index === chosen) return tag("best", "good");
+    return status === "ok" ? ruledOut === false && tag("not ruled out") : tag(status, status === "failed" ? "bad" : "plain");
+  };
+  return table("Candidates", [
+    ["#", ({ rank }) => rank ?? "–", ".rank.muted"],
+    ["Candidate", ({ params, error }) => [candidateName(params), error && h("small", error.slice(0, 300))], ".name"],
+    ["Standing", standing, ".standing.wide"],
+    [h("abbr", { title: `The ${words.errorName} in validation` }, "Error"), (each) => words.error(each.e_cv), ".number"],
+    ["Std. error", (each) => words.error(each.std_error), ".number.wide"],
+  ], known, ".steady");
+}
+
+function candidateName(params) {
+  return [h("b", learnerName(params.learner)), h("small", settings(params))];
+}

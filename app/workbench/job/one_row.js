@@ -1,0 +1,56 @@
+// One row in a form, and what the model says of it.
+
+import { remember } from "../lib/address.js";
+import { post } from "../lib/api.js";
+import { bars } from "../lib/bars.js";
+import { field, form, numberInput, select, textInput } from "../lib/controls.js";
+import { fill, h } from "../lib/dom.js";
+import { number, percent, whole } from "../lib/format.js";
+import { noticeList, tiles } from "../lib/parts.js";
+
+const MOST_FIELDS = 24;
+const MOST_BARS = 8;
+
+export function oneRow({ job, dataset, path, query }, inputs) {
+  const profiles = new Map(dataset.columns.map((column, position) => [column.name, { ...column, first: dataset.first_rows[0]?.[position] }]));
+  const columns = inputs.map(({ name }) => profiles.get(name));
+  const changed = new Map(query.row ? JSON.parse(query.row) : []);
+  const valueOf = (column) => (changed.has(column.name) ? changed.get(column.name) : typical(column));
+  const control = (column) => {
+    const set = (value) => remember({ row: JSON.stringify([...changed.set(column.name, value ?? null)]) });
+    if (column.type === "number") return numberInput(valueOf(column), set);
+    if (column.levels?.length !== column.distinct) return textInput(valueOf(column), set);
+    return select([...column.levels.map(({ value }) => [value, value]), [null, "(missing)"]], valueOf(column), set);
+  };
+  const fields = h("div");
+  const draw = (search = "") => {
+    const found = columns.filter(({ name }) => name.toLowerCase().includes(search.toLowerCase()));
+    fill(
+      fields,
+      h(".fields", found.slice(0, MOST_FIELDS).map((column) => field(column.name, control(column), null, `row-${column.name}`))),
+      found.length > MOST_FIELDS && h("p.muted", `Search to change the other ${whole(found.length - MOST_FIELDS)}.`),
+    );
+  };
+  const answer = h("div", { role: "status" }, h("p.muted", "The form starts with each column's typical value. An empty box is a missing value."));
+  const predict = async () => {
+    const row = Object.fromEntries(columns.map((column) => [column.name, valueOf(column)]));
+    fill(answer, prediction(await post(`${path}/predictions`, { rows: [row] }), job.spec));
+    answer.scrollIntoView({ block: "nearest" });
+  };
+  draw();
+  const search = columns.length > MOST_FIELDS && field("Find a column", textInput("", draw, { type: "search" }));
+  return h(".halves", form("Predict this row", predict, [search, fields]), answer);
+}
+
+function typical({ type, median, levels, first }) {
+  return (type === "number" ? median && +median.toPrecision(6) : levels?.[0]?.value) ?? first ?? null;
+}
+
+function prediction({ predictions: [value], probabilities, notices }, spec) {
+  const likeliest = Object.entries(probabilities?.[0] ?? {}).sort((one, other) => other[1] - one[1]).slice(0, MOST_BARS);
+  return [
+    tiles([{ label: `Predicted ${spec.target}`, value: spec.task === "regression" ? number(value, 4) : String(value) }]),
+    noticeList(notices),
+    likeliest.length > 0 && [h("h3", "Probabilities"), bars(likeliest.map(([name, share]) => ({ name, text: percent(share), value: share })))],
+  ];
+}

@@ -1,0 +1,46 @@
+// Two jobs side by side: their figures, what differs between them, and whether the gap is real.
+
+import { get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { jobName, learnerName, metricWords, settings, whole } from "../lib/format.js";
+import { card, heading, table, tag } from "../lib/parts.js";
+import { missingPage } from "./errors.js";
+
+export async function comparePage({ query }) {
+  if (![query.first, query.second].every((id) => /^\w+$/.test(id ?? ""))) return missingPage();
+  const sides = await Promise.all([query.first, query.second].map(sideOf));
+  const both = (label, rows) => table(label, [
+    [h("span.hidden", "What"), ([name]) => name, ".muted"],
+    ...sides.map((side, place) => [[place ? "Second: " : "First: ", h("a", { href: `#/jobs/${side.job.id}` }, jobName(side.job.spec))], ([, cell]) => cell(side, sides[1 - place]), ".name"]),
+  ], rows, ".sides");
+  const [first, second] = sides.map(({ job }) => job.spec);
+  const differing = Object.keys({ ...first, ...second }).filter((key) => !["name", "dataset_id"].includes(key) && JSON.stringify(first[key]) !== JSON.stringify(second[key]));
+  return [
+    heading("Two jobs side by side"),
+    card("Their results", both("Results", [
+      ["To expect", ({ job, words }) => [h("b", words.figure(job.result.e_out.estimate)), ` ${words.title}`, h("small", words.span(job.result.e_out))]],
+      ["Tested", ({ summary: { test }, words }) => (test ? [h("b", words.figure(test.e_test)), h("small", words.span(test))] : "Not yet")],
+      ["Warnings", ({ summary: { warnings } }) => (warnings.length ? h(".tags", warnings.map((each) => tag(each.heading, "warning"))) : "None")],
+      ["Best candidate", ({ job }) => [learnerName(job.result.best.params.learner), h("small", settings(job.result.best.params))]],
+      ["Candidates", ({ job }) => whole(job.result.candidates)],
+      ["Dataset", ({ job, summary }) => [summary.dataset_name, h("small", `${whole(job.result.rows)} rows`)]],
+    ])),
+    card("What differs in their set-up", differing.length ? both("Differences", differing.map((key) => [key, (side, other) => specValue(key, side.job.spec, other.job.spec)])) : h("p.muted", "Nothing.")),
+  ];
+}
+
+async function sideOf(id) {
+  const [job, history] = await Promise.all([get(`v1/jobs/${id}`), get("v1/history/jobs", { search: id })]);
+  if (!job.result) throw Object.assign(new Error(`“${jobName(job.spec)}” has no result to compare.`), { status: 409 });
+  return { job, summary: history.items.find((each) => each.id === id), words: metricWords(job.spec.metric) };
+}
+
+function specValue(key, spec, other) {
+  if (key === "features" || key === "exclude") {
+    const theirs = new Set(other[key]);
+    const own = spec[key].filter((name) => !theirs.has(name));
+    return own.length ? `Only here: ${own.slice(0, 30).join(", ")}${own.length > 30 ? ` and ${whole(own.length - 30)} more` : ""}` : "Nothing that the other lacks";
+  }
+  const one = (value) => (value?.constructor === Object ? [value.learner && h("b", `${value.learner} `), settings(value)] : String(value ?? "–"));
+  return [spec[key]].flat().slice(0, 12).map((value) => h("div", one(value)));
+}

@@ -1,0 +1,51 @@
+// The history of jobs. A figure never stands without its interval and its warnings.
+
+import { go } from "../lib/address.js";
+import { button } from "../lib/controls.js";
+import { deleteButton, JOB_LOSS, renameButton } from "../lib/dialogs.js";
+import { h } from "../lib/dom.js";
+import { capital, jobName, learnerName, metricWords, moment } from "../lib/format.js";
+import { listing } from "../lib/listing.js";
+import { card, heading, table, tag } from "../lib/parts.js";
+
+const STATUSES = ["succeeded", "running", "queued", "failed", "cancelled"];
+const CHOICES = {
+  status: ["Status", [[undefined, "Any"], ...STATUSES.map((status) => [status, capital(status)])]],
+  order: ["Order", [[undefined, "Newest first"], ["oldest", "Oldest first"], ["name", "By name"], ["error", "Lowest error first"]]],
+};
+
+export async function jobsPage({ query }) {
+  let chosen = [];
+  const compare = button("Compare two jobs", () => go("/compare", { first: chosen[0], second: chosen[1] }), ".primary", { disabled: true });
+  const tick = (job) => {
+    const onchange = (event) => {
+      chosen = event.target.checked ? [...chosen, job.id] : chosen.filter((id) => id !== job.id);
+      compare.disabled = chosen.length !== 2;
+    };
+    return job.status === "succeeded" && h("input", { type: "checkbox", "aria-label": `Compare ${jobName(job)}`, checked: chosen.includes(job.id), onchange });
+  };
+  const draw = (jobs, reload) => {
+    const manage = (job) => [renameButton(`v1/jobs/${job.id}`, jobName(job), reload), deleteButton(`v1/jobs/${job.id}`, jobName(job), JOB_LOSS, reload)];
+    return jobTable(jobs, [[h("span.hidden", "Compare"), tick, ".tick"]], [[h("span.hidden", "Actions"), manage, ".manage"]]);
+  };
+  const detail = query.dataset_id ? ["Only those on one dataset. ", h("a", { href: "#/jobs" }, "Show all jobs")] : "Tick two jobs to see whether one is really better.";
+  return [heading("Jobs", detail, compare), card(null, listing("jobs", query, CHOICES, draw))];
+}
+
+export function jobTable(jobs, before = [], after = []) {
+  const title = (job) => [
+    h("a", { href: `#/jobs/${job.id}` }, jobName(job)),
+    h("small", [job.dataset_name, job.learner && learnerName(job.learner), moment(job.created_at)].filter(Boolean).join(" · ")),
+    h(".tags", job.warnings.map((warning) => tag(warning.heading, warning.code === "target_leak" ? "bad" : "warning"))),
+  ];
+  const expected = ({ e_out: out, metric, status }) => {
+    const words = metricWords(metric);
+    return out ? [h("b", words.figure(out.estimate)), ` ${words.title}`, h("small", words.span(out))] : statusTag(status);
+  };
+  const tested = ({ test, metric }) => test && [h("b", metricWords(metric).figure(test.e_test)), " in the test", h("small", metricWords(metric).span(test))];
+  return table("Jobs", [...before, ["Job", title, ".name"], ["To expect", expected], ["Tested", tested], ...after], jobs, ".stacked");
+}
+
+export function statusTag(status) {
+  return tag(status, { failed: "bad", cancelled: "plain" }[status] ?? "good");
+}

@@ -1,0 +1,70 @@
+// The spec that is being set up. Every change is written into the address.
+
+import { remember } from "../lib/address.js";
+
+// These were chosen for one target, and mean nothing for another.
+const OF_THE_TARGET = ["task", "metric", "positive_label", "costs", "threshold", "calibrate", "interval", "also", "features"];
+
+export class Draft {
+  /** `onChange(redraw)` is told whether the form itself must change. */
+  constructor(dataset, spec, seal, onChange) {
+    Object.assign(this, { dataset, spec, seal, onChange });
+  }
+
+  /** Set keys of the spec; undefined removes one. */
+  set(changes, redraw = false) {
+    const retargeted = "target" in changes;
+    for (const key of retargeted ? OF_THE_TARGET : []) delete this.spec[key];
+    if (retargeted) changes = { ...changes, exclude: this.spec.exclude?.filter((name) => name !== changes.target) };
+    for (const [key, value] of Object.entries(changes)) {
+      if (value === undefined) delete this.spec[key];
+      else this.spec[key] = value;
+    }
+    remember({ spec: JSON.stringify(this.spec), seal: Number(this.seal) });
+    this.onChange(redraw);
+  }
+
+  get target() {
+    return this.dataset.columns.find(({ name }) => name === this.spec.target);
+  }
+
+  /** As the service will decide it. */
+  get task() {
+    return this.spec.task ?? (this.target?.type !== "number" || this.target.distinct === 2 ? "classification" : "regression");
+  }
+
+  uses(name) {
+    return (this.spec.features?.includes(name) ?? true) && !this.spec.exclude?.includes(name);
+  }
+
+  use(names, used) {
+    const { features, exclude = [] } = this.spec;
+    const changed = new Set(names);
+    const without = (list) => list.filter((name) => !changed.has(name));
+    const left = features || used ? without(exclude) : [...without(exclude), ...names];
+    this.set({ features: features && [...without(features), ...(used ? names : [])], exclude: left.length ? left : undefined }, true);
+  }
+
+  /** Give a column a role that keeps it from being a feature. */
+  assign(changes, name) {
+    this.set({ ...changes, features: this.spec.features?.filter((each) => each !== name) }, true);
+  }
+
+  /** The body that splits off the test part, which respects time, groups or classes as validation does. */
+  get split() {
+    const { validation, group_column, target } = this.spec;
+    if (validation?.time_column) return { fraction: 0.2, time_column: validation.time_column };
+    if (group_column) return { fraction: 0.2, group_column };
+    return this.task === "classification" ? { fraction: 0.2, stratify_column: target } : { fraction: 0.2 };
+  }
+
+  /** A time series in the order of its rows has no column by which to split off the latest. */
+  get canSeal() {
+    const { scheme, time_column } = this.spec.validation ?? {};
+    return scheme !== "time_series" || Boolean(time_column);
+  }
+
+  get seals() {
+    return this.seal && this.canSeal;
+  }
+}

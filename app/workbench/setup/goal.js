@@ -1,0 +1,25 @@
+// What counts as a good prediction.
+
+import { field, select } from "../lib/controls.js";
+import { h } from "../lib/dom.js";
+import { capital, metrics } from "../lib/format.js";
+
+const TASKS = [["regression", "A number"], ["classification", "A class"]];
+
+/** The target's classes, as far as its profile tells them. */
+export function classesOf({ levels, distinct, minimum, maximum }) {
+  return levels?.map(({ value }) => value) ?? (distinct === 2 ? [minimum, maximum] : []);
+}
+
+export function goalFields(draft) {
+  const { spec, target, task } = draft;
+  const suited = [...metrics.values()].filter((metric) => metric.task === task).map(({ name, title }) => [name, capital(title)]);
+  const classes = task === "classification" ? classesOf(target) : [];
+  const usual = [undefined, "Let Foldwise choose"];
+  return h(
+    ".fields",
+    target.type === "number" && field("Predict it as", select(TASKS, task, (chosen) => draft.set({ target: spec.target, task: chosen }, true))),
+    field("Metric", select([usual, ...suited], spec.metric, (metric) => draft.set({ metric }))),
+    classes.length > 0 && field("Class of interest", select([usual, ...classes.map((label) => [label, String(label)])], spec.positive_label, (label) => draft.set({ positive_label: label }))),
+  );
+}
