@@ -9,7 +9,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-com
 unexport PYTHONDONTWRITEBYTECODE
 LOCK := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test lint lock
+.PHONY: run test test-fast lint lock
 
 # Start the service, run an example job on it, and keep serving.
 run: $(VENV)/.installed
@@ -19,6 +19,10 @@ run: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 3 --dist loadfile $(PYTEST_ARGS)
 
+# Only what starts no server, installs nothing and is quick.
+test-fast: $(VENV)/.installed-dev
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist worksteal -m "not (slow or service or packaging)" $(PYTEST_ARGS)
+
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -27,7 +31,7 @@ lint: $(VENV)/.installed-dev
 
 # Pins that still satisfy pyproject.toml stay as they are; `make lock UPGRADE=1` takes the newest.
 lock:
-	$(LOCK) $(if $(UPGRADE),--upgrade) -o requirements.lock
+	$(LOCK) $(if $(UPGRADE),--upgrade) --extra boosters -o requirements.lock
 	$(LOCK) $(if $(UPGRADE),--upgrade) --extra dev --extra boosters -c requirements.lock -o requirements-dev.lock
 
 $(BIN)/pip:
@@ -36,10 +40,10 @@ $(BIN)/pip:
 
 $(VENV)/.installed: pyproject.toml requirements.lock | $(BIN)/pip
 	@echo "Installing into $(VENV). The first time takes a few minutes."
-	$(PIP) -r requirements.lock -e .
+	$(PIP) -r requirements.lock -e '.[boosters]'
 	@touch $@
 
 $(VENV)/.installed-dev: pyproject.toml requirements-dev.lock | $(BIN)/pip
 	@echo "Installing into $(VENV), with the tools for development. The first time takes a few minutes."
-	$(PIP) -r requirements-dev.lock -e .
+	$(PIP) -r requirements-dev.lock -e '.[boosters]'
 	@touch $(VENV)/.installed $@

@@ -41,6 +41,9 @@ def _completed(document: dict[str, Any]) -> dict[str, Any]:
             if operation["operationId"] in _LOCATED:
                 made = next(answer for status, answer in operation["responses"].items() if status.startswith("2"))
                 made["headers"] = {"Location": {"description": "Its address.", "schema": {"type": "string"}}}
+            for content in operation["responses"].get("200", {}).get("content", {}).values():
+                if "itemSchema" in content:  # FastAPI's word for a stream's events is not in OpenAPI 3.1.
+                    content["x-itemSchema"] = content.pop("itemSchema")
             operation["security"] = [] if path in PUBLIC_PATHS else [{name: []} for name in _SCHEMES]
     # It needed a key in release 1.0. An empty requirement says that one is now optional.
     document["paths"]["/"]["get"]["security"] = [{}]
