@@ -75,7 +75,8 @@ def _signature(function: Any) -> Schema:
     parameters = inspect.signature(function).parameters.values()
     named = [each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
     places = {
-        each.name: {} if each.kind is each.KEYWORD_ONLY else {"enum": [place]} for place, each in enumerate(parameters)
+        each.name: {} if each.kind in (each.KEYWORD_ONLY, each.VAR_KEYWORD) else {"enum": [place]}
+        for place, each in enumerate(parameters)
     }
     return _object(places, [each.name for each in named if each.default is each.empty])
 

@@ -14,6 +14,7 @@ from tests.jobs import mixed
 SNAPSHOTS = sorted(Path(__file__).parent.glob("interfaces/*.json"))
 LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
+TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 # A client takes any metric, learner or key of a block.
 OPEN_LISTS = ("spec.metric", "spec.candidates")
 
@@ -38,8 +39,10 @@ class Comparison:
         elif options := schema.get("anyOf") or schema.get("oneOf"):
             for option in options:
                 yield from self.kinds(option, root)
+        elif values := [schema["const"]] if "const" in schema else schema.get("enum"):
+            yield from ({**schema, "type": TYPES[type(value)], "enum": [value]} for value in values)
         else:
-            yield {**schema, "enum": [schema["const"]]} if "const" in schema else schema
+            yield schema
 
     def kind_breaks(self, old, new, place, answer):
         if "type" in new and old.get("type") != new["type"] and (old.get("type"), new["type"]) != ("integer", "number"):
