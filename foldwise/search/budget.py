@@ -12,7 +12,7 @@ from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Params
 from foldwise.solvers import groups_of
 
-_LIKELY_MEMBERS = 5
+_LIKELY_MEMBERS, _LEADERS_SEEN = 5, 60
 # A member is fitted to more rows than a fold, predicts them all, and is saved.
 _MEMBER_FACTOR, _MEMBER_SECONDS = 1.2, 0.05
 # Choosing the recipe, `e_out` and the notices read every out-of-fold prediction.
@@ -80,11 +80,16 @@ class TimeBudget:
     def _seconds_for_members(self, proposed: Sequence[Params]) -> float:
         """g is likely to be made of the leaders, or of those proposed that can finish in time."""
         shape, left = self.job_data.plan.shape, max(0.0, self.last_deadline - self.elapsed)
-        leaders = [self.seconds_to_refit(group[0]) for group in self._sharing(self._leaders)[:_LIKELY_MEMBERS]]
+        leaders = self._seconds_for_leaders
         fresh = [max(map(self.seconds_to_refit, group)) for group in self._sharing(proposed)]
         # A candidate's splits take longer than its refit, which bounds what a round can add to the reserve.
         most = left / (1 + shape.splits * shape.train / shape.rows / _MEMBER_FACTOR / self.workers)
         return min(self._makespan(leaders + fresh), self._makespan(leaders) + most)
+
+    @cached_property
+    def _seconds_for_leaders(self) -> list[float]:
+        groups = self._sharing(self._leaders[:_LEADERS_SEEN])
+        return [self.seconds_to_refit(group[0]) for group in groups[:_LIKELY_MEMBERS]]
 
     def _makespan(self, seconds: list[float]) -> float:
         longest = sorted(seconds, reverse=True)[:_LIKELY_MEMBERS]
