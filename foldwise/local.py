@@ -26,10 +26,11 @@ from foldwise.arguments import (
 )
 from foldwise.errors import InvalidInput, shown
 from foldwise.execution.units import History
-from foldwise.export import export_model, model_card
+from foldwise.export import best_alone, export_model, model_card
 from foldwise.export.predict_table import predict_table
 from foldwise.export.tables import leaderboard_table
 from foldwise.field_errors import validated
+from foldwise.model.final import FinalModel
 from foldwise.model.predict import evaluate
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
@@ -66,7 +67,7 @@ class Selection:
         self.notices: list[Notice] = list(dict.fromkeys([*self.dataset.notices, *conclusion.notices]))
         """Those of reading the table, then the job's."""
         self.model: Pipeline = history.artifacts.load_model(conclusion.model)
-        """g. It takes typed columns; `predict` also reads them as the table's were."""
+        """g. It takes a frame, or `pd.read_csv` of a clean file; `predict` also cleans cells as the table's were."""
 
     def __repr__(self) -> str:
         notices = (f"Notice ({notice.code}): {notice.message}" for notice in self.notices)
@@ -104,11 +105,18 @@ class Selection:
             raise InvalidInput(error.field.replace("dataset_id", "data"), error.message) from None
 
     def card(self) -> ModelCard:
-        return model_card(self._job_data, self.result)
+        return model_card(self._job_data, self.result, self._final_model())
 
-    def export(self, path: FilePath, format: ModelFormat | None = None) -> None:
-        """Save g, in the format that the suffix names unless one is given. The file is checked against g."""
-        export_model(self._job_data, self.model, self.result.best.params, model_format(path, format), Path(path))
+    def export(self, path: FilePath, format: ModelFormat | None = None, *, best_only: bool = False) -> None:
+        """Save g, in the format that the suffix names unless one is given. The file is checked against g.
+
+        `best_only` saves m* alone in place of an ensemble.
+        """
+        g = best_alone(self._final_model(), self.result) if best_only else self._final_model()
+        export_model(self._job_data, g, model_format(path, format), Path(path))
+
+    def _final_model(self) -> FinalModel:
+        return FinalModel(self.model, self._conclusion.recipe, self._job_data.plan.labels)
 
     def report(self, path: FilePath) -> None:
         """Save the report, one HTML page."""

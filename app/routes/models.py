@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from foldwise.export import ModelCard, ModelFormat, export_model, model_card
+from foldwise.export import EXPORT_REVISION, ModelCard, ModelFormat, best_alone, export_model, model_card
 from foldwise.export.predict_table import predict_table
 from foldwise.export.tables import TableFormat, write_table
 from foldwise.model.predict import predict
@@ -102,14 +102,17 @@ def download_model(
     send: Send,
     job_id: JobId,
     format: Annotated[ModelFormat, Query(description="The model card lists those that suit this g.")] = "joblib",
+    best_only: Annotated[bool, Query(description="m* alone, in place of an ensemble.")] = False,
 ) -> Response:
     """g, to run where Foldwise is not installed. The file has been loaded and compared with g."""
 
     def write(path: Path) -> None:
-        model, job_data = models.load_model(store, owner, job_id), stored_jobs.job_data_of(store, job_id)
-        export_model(job_data, model, models.result_of(store, job_id).best.params, format, path)
+        g = models.final_model(store, owner, job_id)
+        g = best_alone(g, models.result_of(store, job_id)) if best_only else g
+        export_model(stored_jobs.job_data_of(store, job_id), g, format, path)
 
-    key = f"jobs/{job_id}/{key_hash(models.current_model_key(store, owner, job_id))}.{format}"
+    digest = key_hash(models.current_model_key(store, owner, job_id))
+    key = f"jobs/{job_id}/{digest}.{EXPORT_REVISION}{'.best' * best_only}.{format}"
     return send.derived(key, write, f"{job_id}.{format}", BINARY)
 
 
@@ -117,8 +120,8 @@ def download_model(
 @slow
 def get_model_card(store: TheStore, owner: Owner, job_id: JobId) -> ModelCard:
     """What g takes and returns, the error to expect, the versions that it needs, and code that loads it."""
-    models.current_model_key(store, owner, job_id)
-    return model_card(stored_jobs.job_data_of(store, job_id), models.result_of(store, job_id))
+    g = models.final_model(store, owner, job_id)
+    return model_card(stored_jobs.job_data_of(store, job_id), models.result_of(store, job_id), g)
 
 
 def _notices_header(notices: list[Notice]) -> str:

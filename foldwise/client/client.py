@@ -20,6 +20,7 @@ from foldwise.arguments import Data, Document, FilePath, document, file_of, mode
 from foldwise.client.connection import Connection, Model
 from foldwise.client.errors import JobFailed
 from foldwise.errors import InvalidInput, shown
+from foldwise.export.readers import from_skops
 from foldwise.export.tables import leaderboard_table, table_format
 from foldwise.schemas.api import Dataset, DatasetParts, Health, Job, JobStatus, Page, RecordedEvaluation
 from foldwise.schemas.model_card import ModelCard, ModelFormat
@@ -195,19 +196,26 @@ class Client:
     def card(self, job: Job | str) -> ModelCard:
         return self._connection.value(ModelCard, "GET", _route(job, "/model/card"))
 
-    def export(self, job: Job | str, path: FilePath, format: ModelFormat | None = None) -> None:
-        """Save g, in the format that the suffix names unless one is given. The file is not loaded."""
-        self._connection.save(Path(path), "GET", _route(job, "/model"), params={"format": model_format(path, format)})
+    def export(
+        self, job: Job | str, path: FilePath, format: ModelFormat | None = None, *, best_only: bool = False
+    ) -> None:
+        """Save g, in the format that the suffix names unless one is given. The file is not loaded.
 
-    def load_model(self, job: Job | str, *, allow_pickle: bool = False) -> Pipeline:
-        """g, through skops and a fixed list of types. `allow_pickle` uses joblib: the service could then run code."""
+        `best_only` saves m* alone in place of an ensemble.
+        """
+        params = {"format": model_format(path, format), "best_only": best_only}
+        self._connection.save(Path(path), "GET", _route(job, "/model"), params=params)
+
+    def load_model(
+        self, job: Job | str, *, allow_pickle: bool = False, best_only: bool = False, trusted: Sequence[str] = ()
+    ) -> Pipeline:
+        """g, through skops and a fixed list of types, to which `trusted` adds those of another package's learner.
+
+        `allow_pickle` uses joblib: the service could then run code.
+        """
         with _scratch("model.joblib" if allow_pickle else "model.skops") as path:
-            self.export(job, path)
-            if allow_pickle:
-                return joblib.load(path)
-            from foldwise.export.readers import from_skops  # It takes a second to import.
-
-            return from_skops.load_pipeline(str(path))
+            self.export(job, path, best_only=best_only)
+            return joblib.load(path) if allow_pickle else from_skops.load_pipeline(str(path), trusted)
 
     def report(self, job: Job | str, path: FilePath) -> None:
         """Save the report, one HTML page."""

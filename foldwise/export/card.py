@@ -1,10 +1,21 @@
 """The model card of a finished job."""
 
-from importlib.metadata import version
+import time
+import warnings
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
-from foldwise.export.formats import CARRIED, offered, snippet
-from foldwise.schemas.base import Params
+import joblib
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from foldwise.errors import shown
+from foldwise.export.check_rows import input_columns, is_garbled_by_csv
+from foldwise.export.formats import offered, snippet
+from foldwise.export.old_models import with_level_parser
+from foldwise.learners import learner_of
+from foldwise.model.final import FinalModel
+from foldwise.model.requirements import installed_versions
 from foldwise.schemas.datasets import Column
 from foldwise.schemas.model_card import ModelCard, ModelInput
 from foldwise.schemas.results import Result
@@ -12,28 +23,32 @@ from foldwise.schemas.results import Result
 if TYPE_CHECKING:
     from foldwise.planning.job_data import JobData
 
-_EXPORT_LIBRARIES = ("joblib", "skops", "onnx", "onnxruntime")
+_TIMED_CALLS = 3
 
 
-def model_card(job_data: "JobData", result: Result) -> ModelCard:
-    spec, params, labels = job_data.plan.spec, result.best.params, job_data.plan.labels
-    columns = {column.name: column for column in job_data.table.profile.columns}
-    inputs = [columns[name] for name in job_data.plan.features]
+def model_card(job_data: "JobData", result: Result, g: FinalModel) -> ModelCard:
+    spec, g = job_data.plan.spec, with_level_parser(job_data, g)
+    inputs = input_columns(job_data, g)
+    pinned = result.versions | installed_versions("joblib", "skops")
     return ModelCard(
         name=spec.name,
         target=spec.target,
-        task="classification" if labels else "regression",
-        params=params,
+        task="classification" if g.labels else "regression",
+        params=result.best.params,
         inputs=[_input(column) for column in inputs],
-        labels=labels or None,
+        labels=g.labels or None,
         metric=result.metric,
+        weight_column=spec.weight_column,
         e_out=result.e_out,
         baseline=result.baseline,
         rows=result.rows,
         dataset_hash=job_data.table.profile.content_hash,
-        versions={name: version(name) for name in _EXPORT_LIBRARIES} | result.versions,
-        notes=_notes(params),
-        snippets={format: snippet(format) for format in offered(params)},
+        versions=pinned | installed_versions("onnx", "onnxruntime"),
+        requirements=[f"{name}=={version}" for name, version in sorted(pinned.items()) if name != "foldwise"],
+        size_bytes=_size(g),
+        prediction_seconds=_prediction_seconds(job_data, g),
+        notes=_notes(job_data, g),
+        snippets={format: snippet(format, g) for format in offered(g)},
     )
 
 
@@ -50,19 +65,46 @@ def _input(column: Column) -> ModelInput:
     )
 
 
-def _notes(params: Params) -> list[str]:
+def _size(g: FinalModel) -> int:
+    with TemporaryFile() as file:
+        joblib.dump(g.pipeline, file)
+        return file.tell()
+
+
+def _prediction_seconds(job_data: "JobData", g: FinalModel) -> float:
+    """The least of a few calls, by this thread's clock, so that other requests do not count."""
+    row = job_data.table.data.select(g.inputs).slice(0, 1).to_pandas() if g.inputs else pd.DataFrame(index=[0])
+    seconds = []
+    with threadpool_limits(1, "openmp"), warnings.catch_warnings(action="ignore"):
+        for _ in range(_TIMED_CALLS):
+            start = time.thread_time()
+            g.pipeline.predict(row)
+            seconds.append(time.thread_time() - start)
+    return float(f"{min(seconds):.2g}")
+
+
+def _notes(job_data: "JobData", g: FinalModel) -> list[str]:
     notes = [
-        "g takes typed values: numbers as numbers, and levels as `inputs` spells them. It does none of the cleaning "
-        "that reading a file does, of decimal commas, units, markers of missing values or variant spellings."
+        "g takes the typed table, or what `pandas.read_csv` makes of a clean file. For a file with variant spellings, "
+        "units or markers of missing values, use Foldwise's own predictions, which read it as the upload was read."
     ]
-    if params["learner"] in CARRIED:
+    categories = set(job_data.category_names).intersection(g.inputs)
+    if garbled := [name for name in g.inputs if name in categories and is_garbled_by_csv(job_data, name)]:
         notes.append(
-            "The Pipeline's last step only carries the weights that Foldwise fitted. Use it to predict: "
-            "calling `fit` on it would give another model."
+            f"`pandas.read_csv` makes one value of different levels of {', '.join(map(shown, garbled))}. Read "
+            'such a column with `dtype=str, keep_default_na=False, na_values=[""]`.'
         )
-    if params["learner"] == "knn":
-        notes.append("g holds every training row, so whoever has the file has the data.")
-        notes.append("Neighbours at equal distances fall as they did in validation only with OMP_NUM_THREADS=1.")
-    if params["learner"] == "svm":
-        notes.append("g holds its support vectors, which are training rows, so whoever has the file has those.")
-    return notes
+    if column := job_data.spec.weight_column:
+        notes.append(f"`e_out` and `baseline` are weighted by {shown(column)}.")
+    if len(g.members) > 1:
+        shares = (f"{member.weight:.0%} {learner_of(member.params).title}" for member in g.recipe.members)
+        notes.append(f"g is a weighted mean: {', '.join(shares)}. `params` is m*, which `best_only` downloads alone.")
+    for member in g.recipe.members:
+        learner = learner_of(member.params)
+        notes += learner.notes(member.params)
+        if not learner.refittable(member.params, job_data.target.task):
+            notes.append(
+                f"The estimator of {learner.title} only carries the weights that Foldwise fitted. Use it to predict: "
+                "calling `fit` on it would give another model."
+            )
+    return list(dict.fromkeys(notes))

@@ -1,37 +1,61 @@
-"""The formats of g, and which candidates each can hold."""
+"""The formats of g, and which of them can hold a given g."""
 
 from importlib.resources import files
+from importlib.util import find_spec
 
-from foldwise.schemas.base import Params
+from foldwise.export.fitted_steps import bare_estimator, is_linear, other_step
+from foldwise.learners import learner_of
+from foldwise.model.final import FinalModel
 from foldwise.schemas.model_card import MODEL_FORMATS, ModelFormat
 
-# These are fitted by Foldwise's own optimisers, and a stock estimator only carries their weights.
-CARRIED = ("linear_regression", "logistic_regression", "pla", "pocket", "ridge", "lasso", "elastic_net")
-_LINEAR = (*CARRIED, "lda")
+
+def obstacle(format: ModelFormat, g: FinalModel) -> str | None:
+    """Why a format is not offered."""
+    if format not in ("onnx", "json"):
+        return None
+    if len(g.members) > 1:
+        return f"`{format}` holds one candidate, and g is an ensemble. With `best_only` you get m* alone."
+    if not g.is_plain:
+        return f"`{format}` holds no threshold, calibration or transform of the target, and g has one."
+    if step := other_step(g):
+        held = "medians, scaling, polynomial terms and one-hot levels"
+        return f"`{format}` holds no steps but {held}, and g has the step `{step}`."
+    learner = learner_of(g.recipe.members[0].params)
+    if format == "json":
+        return (
+            None
+            if learner.is_linear
+            else f"`json` holds the weights of a linear model alone, and g is `{learner.name}`."
+        )
+    if lacking := [name for name in ("onnx", "onnxruntime") if find_spec(name) is None]:
+        return f"`onnx` needs {' and '.join(lacking)}, which is not installed where Foldwise runs."
+    from foldwise.export.onnx.learners import converter_of
+
+    if converter_of(estimator := bare_estimator(g), is_linear(g)):
+        return None
+    if hasattr(estimator, "kneighbors"):
+        return "`onnx` holds nearest neighbours only with uniform weights and the Euclidean distance."
+    return f"`onnx` has no form for {type(estimator).__name__}."
 
 
-def obstacle(format: ModelFormat, params: Params) -> str | None:
-    """Why a format is not offered for a candidate."""
-    learner = params["learner"]
-    if format == "json" and learner not in _LINEAR:
-        return f"`json` holds the weights of a linear model ({', '.join(_LINEAR)}), and g is `{learner}`."
-    if format == "onnx" and learner == "knn":
-        euclidean = params.get("metric", "minkowski") in ("minkowski", "euclidean") and params.get("p", 2) == 2
-        if not euclidean or params.get("weights", "uniform") != "uniform":
-            return "`onnx` holds `knn` only with uniform weights and the Euclidean distance."
-    return None
+def offered(g: FinalModel) -> list[ModelFormat]:
+    return [format for format in MODEL_FORMATS if obstacle(format, g) is None]
 
 
-def offered(params: Params) -> list[ModelFormat]:
-    return [format for format in MODEL_FORMATS if obstacle(format, params) is None]
+def further_trusted_types(g: FinalModel) -> list[str]:
+    """What g's learners hold that the skops snippet does not list, as a learner from another package may."""
+    from foldwise.export.readers.from_skops import TRUSTED
+
+    types = {name for member in g.recipe.members for name in learner_of(member.params).trusted_types}
+    return sorted(types - set(TRUSTED))
 
 
-def snippet(format: ModelFormat) -> str:
+def snippet(format: ModelFormat, g: FinalModel) -> str:
     """A program that loads `model.FORMAT`, and predicts for the typed table."""
     reader = files("foldwise.export.readers").joinpath(f"from_{format}.py").read_text(encoding="utf-8")
+    further = further_trusted_types(g) if format == "skops" else []
     return (
-        f"{reader}\n\n"
-        'if __name__ == "__main__":\n'
+        f"{reader}\n\n" + (f"TRUSTED += {further!r}\n\n" if further else "") + 'if __name__ == "__main__":\n'
         "    import pandas as pd\n\n"
         '    predictions, probabilities = load()(pd.read_parquet("table.parquet"))\n'
         "    print(predictions)\n"

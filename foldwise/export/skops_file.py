@@ -1,21 +1,29 @@
 """g as a skops file, which loads without running code from it."""
 
+from copy import deepcopy
 from pathlib import Path
 from zipfile import ZIP_DEFLATED
 
+import pandas as pd
 import skops.io
-from pandas.api.typing import NAType
-from sklearn.pipeline import Pipeline
-from skops.io._utils import _get_state
+
+from foldwise.errors import InvalidInput, shown
+from foldwise.export.formats import further_trusted_types
+from foldwise.export.readers.from_skops import TRUSTED
+from foldwise.model.final import FinalModel
+
+# g's imputers hold `pd.NA`, which skops saves with a state that it cannot restore. This is saved with none.
+_STATELESS_NA = type("NAType", (), {"__module__": "pandas.api.typing"})()
 
 
-def write_skops(model: Pipeline, path: Path) -> None:
-    skops.io.dump(model, path, compression=ZIP_DEFLATED, compresslevel=1)
-
-
-def _stateless(value: object, context: object) -> dict[str, str]:
-    """g's imputer holds `pd.NA`. skops would save it with a state that it cannot take back; with none, it loads."""
-    return {"__class__": NAType.__name__, "__module__": "pandas.api.typing", "__loader__": "ObjectNode"}
-
-
-_get_state.register(NAType, _stateless)
+def write_skops(g: FinalModel, path: Path) -> None:
+    model = deepcopy(g.pipeline, {id(pd.NA): _STATELESS_NA})
+    try:
+        skops.io.dump(model, path, compression=ZIP_DEFLATED, compresslevel=1)
+    except TypeError as error:
+        raise InvalidInput("format", f"skops cannot hold this g: {error} Use joblib.") from None
+    trusted = {*TRUSTED, *further_trusted_types(g)}
+    if others := [name for name in skops.io.get_untrusted_types(file=path) if name not in trusted]:
+        listed = ", ".join(shown(name, 100) for name in others)
+        remedy = "Use joblib, or name them in the learner's `trusted_types`."
+        raise InvalidInput("format", f"g holds types that `skops` is not told to trust: {listed}. {remedy}")

@@ -2,26 +2,29 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from foldwise.arrays import Floats
-from foldwise.export.fitted_steps import FittedSteps
+from foldwise.export.fitted_steps import FittedSteps, bare_estimator
+from foldwise.model.final import FinalModel
+
+if TYPE_CHECKING:
+    from foldwise.planning.job_data import JobData
 
 FORMAT_VERSION = 1
 
 
-def write_weights(model: Pipeline, target: str, path: Path) -> None:
-    steps, learner = FittedSteps.of(model), model["learner"]
+def write_weights(job_data: "JobData", g: FinalModel, path: Path) -> None:
+    steps, learner = FittedSteps.of(job_data, g), bare_estimator(g)
     weights = iter(np.atleast_2d(learner.coef_).T.tolist())  # [terms and indicators, outputs]
     document = {
         "format": "foldwise.weights",
         "format_version": FORMAT_VERSION,
-        "target": target,
-        "labels": learner.classes_.tolist() if hasattr(learner, "classes_") else None,
+        "target": job_data.spec.target,
+        "labels": g.labels,
         "probabilities": hasattr(learner, "predict_proba"),
         "numbers": _numbers(steps),
         "basis": "legendre" if steps.legendre else "power",
@@ -36,12 +39,13 @@ def write_weights(model: Pipeline, target: str, path: Path) -> None:
         "indicators": [
             {
                 "column": column,
-                "levels": [level for level in levels if level is not None],
-                "missing": None in levels,
+                "levels": [level for level in indicator.levels if level is not None],
+                "spellings": indicator.spellings,
+                "missing": None in indicator.levels,
                 "weights": next(weights),
             }
             for column, indicators in steps.categories.items()
-            for levels in indicators
+            for indicator in indicators
         ],
     }
     path.write_text(json.dumps(document, ensure_ascii=False, allow_nan=False, indent=1) + "\n", encoding="utf-8")

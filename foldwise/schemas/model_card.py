@@ -16,7 +16,7 @@ class ModelInput(Value):
     name: str
     """Its name in the typed table."""
     type: ColumnType
-    """A `number` is a float or an integer; any other is a string. Missing is null or NaN."""
+    """How the column was read. g takes it as the typed table or `pandas.read_csv` has it."""
     minimum: float | None
     """The least number in the dataset. Beyond these, g extrapolates."""
     maximum: float | None
@@ -37,9 +37,9 @@ class ModelCard(Value):
     task: Task
     """Whether it predicts a number or a label."""
     params: Params
-    """m*, the candidate that g is a fit of."""
+    """m*, the best single candidate. Unless g is an ensemble, g is its fit."""
     inputs: list[ModelInput]
-    """The columns that it takes, in order."""
+    """The columns that it uses. Others in a frame are ignored."""
     labels: list[Label] | None
     """The labels that it predicts, in the order of its probabilities; null for regression."""
     metric: str
@@ -53,8 +53,21 @@ class ModelCard(Value):
     dataset_hash: str
     """SHA-256 of the dataset's typed content."""
     versions: dict[str, str]
-    """The libraries that made g and that check its exports. Load joblib and skops with this scikit-learn."""
+    """The libraries that made g and that check its exports."""
+    requirements: list[str] = []
+    """Pinned, as in a requirements.txt: what loading the joblib or the skops file needs."""
+    size_bytes: int | None = None
+    """The size of g as a joblib file."""
+    prediction_seconds: float | None = None
+    """The CPU time of one call of `predict` on one row, on the machine that made this card."""
+    weight_column: str | None = None
+    """The column by which `e_out` and `baseline` are weighted, if they are."""
     notes: list[str]
     """What else to know before using it."""
     snippets: dict[ModelFormat, str]
     """For each format that is offered, Python that loads the file and predicts, with no Foldwise."""
+
+    def __eq__(self, other: object) -> bool:
+        """The size and the time are measurements, which differ a little between two cards of one g."""
+        measured = {"size_bytes", "prediction_seconds"}
+        return isinstance(other, ModelCard) and self.model_dump(exclude=measured) == other.model_dump(exclude=measured)

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
 
 import foldwise
 from foldwise.export import export
@@ -54,14 +55,14 @@ def test_a_format_that_cannot_hold_g_names_those_that_can(tmp_path):
 
 
 def test_the_skops_snippet_refuses_a_type_that_no_g_has(tmp_path):
-    from_skops.skops.io.dump({"step": json.loads}, tmp_path / "model.skops")
+    skops.io.dump({"step": json.loads}, tmp_path / "model.skops")
     with pytest.raises(TypeError, match=r"json\.loads"):
         from_skops.load(str(tmp_path / "model.skops"))
 
 
 def test_the_card_says_what_g_takes_gives_and_will_do():
     frame = awkward("many")
-    found = fitted(frame, learner="logistic_regression")
+    found = fitted(frame, learner="logistic_regression", regularizer="symmetry")
     card = found.card()
     assert [each.type for each in card.inputs] == ["number", "category", "number"]
     assert [each.name for each in card.inputs] == list(found.model.feature_names_in_)

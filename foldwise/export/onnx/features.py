@@ -54,7 +54,11 @@ def _terms(graph: Graph, steps: FittedSteps, scaled: str) -> str:
 
 def _one_hot(graph: Graph, cells: str, indicators: list[Indicator]) -> str:
     """A tensor of strings has no null, so a missing level is "", which no table has as a level."""
-    places = {level or "": place for place, levels in enumerate(indicators) for level in levels}
+    places = {
+        cell or "": place
+        for place, indicator in enumerate(indicators)
+        for cell in (*indicator.levels, *indicator.spellings)
+    }
     found = graph.op(
         "LabelEncoder", cells, domain=ML, keys_strings=list(places), values_int64s=places.values(), default_int64=-1
     )

@@ -5,28 +5,31 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from sklearn import dummy, ensemble, naive_bayes, neighbors, neural_network, svm, tree
+from sklearn import dummy, ensemble, linear_model, naive_bayes, neighbors, neural_network, svm, tree
 from sklearn.base import is_classifier
 
 from foldwise.arrays import Floats
-from foldwise.errors import InvalidInput
 from foldwise.export.onnx.builder import DOUBLE, Graph
 from foldwise.export.onnx.trees import Tree, rounded, summed
 from foldwise.learners import Estimator
 
 Outputs = tuple[str, str | None]
 """Values [rows, 1] or the classes' codes [rows]; and the probabilities [rows, classes], if there are any."""
+Converter = Callable[[Graph, Estimator, str], Outputs]
 
 _ACTIVATIONS = {"identity": "Identity", "relu": "Relu", "tanh": "Tanh", "logistic": "Sigmoid"}
 
 
-def outputs_of(graph: Graph, learner: Estimator, z: str) -> Outputs:
-    for kind, convert in _CONVERTERS:
-        if isinstance(learner, kind):
-            return convert(graph, learner, z)
-    if hasattr(learner, "coef_"):
-        return _of_scores(graph, learner, _affine(graph, z, np.atleast_2d(learner.coef_).T, learner.intercept_))
-    raise InvalidInput("format", f"{type(learner).__name__} has no ONNX form. Use joblib or skops.")
+def converter_of(estimator: Estimator, is_linear: bool) -> Converter | None:
+    """`is_linear` is its learner's trait. A subclass may compute otherwise, so only the very type counts."""
+    if isinstance(estimator, neighbors.KNeighborsClassifier | neighbors.KNeighborsRegressor):
+        is_euclidean = estimator.effective_metric_ == "euclidean"
+        return _neighbours if is_euclidean and estimator.weights == "uniform" else None
+    return _linear if is_linear else _CONVERTERS.get(type(estimator))
+
+
+def _linear(graph: Graph, learner: Estimator, z: str) -> Outputs:
+    return _of_scores(graph, learner, _affine(graph, z, np.atleast_2d(learner.coef_).T, learner.intercept_))
 
 
 def _affine(graph: Graph, z: str, weights: Floats, bias: Any) -> str:
@@ -50,6 +53,13 @@ def _of_scores(graph: Graph, learner: Estimator, scores: str, zero_is_second: bo
 def _of_means(graph: Graph, learner: Estimator, means: str) -> Outputs:
     """A mean target, or the classes' shares."""
     return (_likeliest(graph, means), means) if is_classifier(learner) else (means, None)
+
+
+def _generalised_linear(graph: Graph, learner: Estimator, z: str) -> Outputs:
+    scores, _ = _linear(graph, learner, z)
+    link = getattr(learner, "link", "log")
+    is_log = link == "log" or (link == "auto" and learner.power > 0)
+    return graph.op("Exp", scores) if is_log else scores, None
 
 
 def _constant(graph: Graph, learner: Estimator, z: str) -> Outputs:
@@ -83,7 +93,8 @@ def _network(graph: Graph, learner: Estimator, z: str) -> Outputs:
     *hidden, last = zip(learner.coefs_, learner.intercepts_, strict=True)
     for layer in hidden:
         z = graph.op(_ACTIVATIONS[learner.activation], _affine(graph, z, *layer))
-    return _of_scores(graph, learner, _affine(graph, z, *last))
+    scores = _affine(graph, z, *last)
+    return _of_scores(graph, learner, graph.op("Exp", scores) if learner.out_activation_ == "exp" else scores)
 
 
 def _naive_bayes(graph: Graph, learner: Estimator, z: str) -> Outputs:
@@ -101,7 +112,7 @@ def _squared_distances(graph: Graph, z: str, points: Floats) -> str:
 
 
 def _neighbours(graph: Graph, learner: Estimator, z: str) -> Outputs:
-    """Equal votes by Euclidean distance: `formats.py` offers no other kind."""
+    """Equal votes by Euclidean distance."""
     distances = _squared_distances(graph, z, learner._fit_X)
     _, nearest = graph.ops("TopK", 2, distances, [learner.n_neighbors], axis=1, largest=0)
     votes = np.eye(len(learner.classes_))[learner._y] if is_classifier(learner) else learner._y.astype(float)[:, None]
@@ -135,15 +146,24 @@ def _svm(graph: Graph, learner: Estimator, z: str) -> Outputs:
     return _likeliest(graph, _affine(graph, wins, first - second, second.sum(axis=0))), None
 
 
-_CONVERTERS: list[tuple[Any, Callable[[Graph, Estimator, str], Outputs]]] = [
-    (dummy.DummyClassifier | dummy.DummyRegressor, _constant),
-    (tree.BaseDecisionTree, _forest),
-    (ensemble.RandomForestClassifier | ensemble.RandomForestRegressor, _forest),
-    (ensemble.ExtraTreesClassifier | ensemble.ExtraTreesRegressor, _forest),
-    (ensemble.GradientBoostingClassifier | ensemble.GradientBoostingRegressor, _boosting),
-    (ensemble.HistGradientBoostingClassifier | ensemble.HistGradientBoostingRegressor, _histogram_boosting),
-    (neural_network.MLPClassifier | neural_network.MLPRegressor, _network),
-    (naive_bayes.GaussianNB, _naive_bayes),
-    (neighbors.KNeighborsClassifier | neighbors.KNeighborsRegressor, _neighbours),
-    (svm.SVC | svm.SVR, _svm),
-]
+_CONVERTERS: dict[type, Converter] = {
+    kind: converter
+    for converter, *kinds in [
+        (_constant, dummy.DummyClassifier, dummy.DummyRegressor),
+        (
+            _generalised_linear,
+            linear_model.PoissonRegressor,
+            linear_model.GammaRegressor,
+            linear_model.TweedieRegressor,
+        ),
+        (_forest, tree.DecisionTreeClassifier, tree.DecisionTreeRegressor),
+        (_forest, ensemble.RandomForestClassifier, ensemble.RandomForestRegressor),
+        (_forest, ensemble.ExtraTreesClassifier, ensemble.ExtraTreesRegressor),
+        (_boosting, ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor),
+        (_histogram_boosting, ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor),
+        (_network, neural_network.MLPClassifier, neural_network.MLPRegressor),
+        (_naive_bayes, naive_bayes.GaussianNB),
+        (_svm, svm.SVC, svm.SVR),
+    ]
+    for kind in kinds
+}

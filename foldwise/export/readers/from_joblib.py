@@ -1,4 +1,4 @@
-"""Needs pandas and the card's version of scikit-learn. Loading runs code: load only a file that you trust."""
+"""Needs the card's `requirements`. Loading runs code: load only a file that you trust."""
 
 from typing import Any
 

@@ -22,7 +22,9 @@ def load(path: str = "model.json") -> Any:
             scores += np.outer(np.prod(factors, axis=0), term["weights"])
         for indicator in model["indicators"]:
             cells = frame[indicator["column"]]
-            present = cells.isin(indicator["levels"]) | (cells.isna() & indicator["missing"])
+            # pandas holds some levels as booleans or numbers. `spellings` has the text of those.
+            known = cells.astype(object).map(str).isin(indicator["levels"] + indicator.get("spellings", []))
+            present = np.where(cells.isna(), indicator["missing"], known)
             scores += np.outer(present, indicator["weights"])
 
         if model["labels"] is None:

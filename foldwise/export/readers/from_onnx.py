@@ -16,7 +16,9 @@ def load(path: str = "model.onnx") -> Any:
 
     def predict(frame: Any) -> tuple[Any, Any]:
         numbers = frame[columns["numbers"]].to_numpy(float, na_value=float("nan"))
-        categories = frame[columns["categories"]].astype(object).to_numpy(object, copy=True, na_value="")
+        # pandas holds some levels as booleans or numbers. The graph knows the text of those.
+        cells = frame[columns["categories"]].astype(object)
+        categories = cells.where(cells.notna(), "").map(str).to_numpy(object)
         given = {"numbers": numbers, "categories": categories}
         predictions, *rest = session.run(None, {each.name: given[each.name] for each in session.get_inputs()})
         return predictions, rest[0] if rest else None

@@ -1,0 +1,1 @@
+from tests.app.conftest import make_api  # noqa: F401
