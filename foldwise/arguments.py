@@ -2,21 +2,24 @@
 
 import json
 import os
+import sys
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, TypeGuard, Union
 
-import pandas as pd
-import pyarrow as pa
 from pydantic import BaseModel
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.model_card import MODEL_FORMATS, ModelFormat
 from foldwise.schemas.notices import Notice
 
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
 FilePath = str | os.PathLike[str]
-Data = FilePath | pd.DataFrame
+Data = Union[FilePath, "pd.DataFrame"]
 Document = Mapping[str, Any] | BaseModel
 
 
@@ -56,6 +59,11 @@ def document_with_estimators(given: Document | None, keys: Mapping[str, Any]) ->
     return plain
 
 
+def is_frame(data: object) -> TypeGuard["pd.DataFrame"]:
+    """Without importing pandas, which `foldwise-client` may lack: whoever has a frame has imported it."""
+    return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
+
+
 def file_of(data: object) -> Path:
     """The path of a file that exists."""
     if not isinstance(data, str | os.PathLike):
@@ -76,9 +84,16 @@ def model_format(path: FilePath, format: ModelFormat | None) -> ModelFormat:
     raise InvalidInput("format", f"{shown(wanted)} is no format of g. As the suffix or as `format`, use {choices}.")
 
 
-def predictions_frame(table: pa.Table, notices: Iterable[Notice], data: Data) -> pd.DataFrame:
+def table_format(path: Path) -> Literal["csv", "parquet"]:
+    """The format that a file's suffix names."""
+    if (suffix := path.suffix.lower()) not in (".csv", ".parquet"):
+        raise InvalidInput("path", f"{shown(path.name)} names no format of tables. End it with .csv or .parquet.")
+    return "csv" if suffix == ".csv" else "parquet"
+
+
+def predictions_frame(table: "pa.Table", notices: Iterable[Notice], data: Data) -> "pd.DataFrame":
     """With the index of the frame that was predicted for. A notice becomes a warning, which a notebook shows."""
     for notice in notices:
         warnings.warn(notice.message, stacklevel=3)
     frame: pd.DataFrame = table.to_pandas().set_index("row")
-    return frame.set_axis(data.index) if isinstance(data, pd.DataFrame) else frame
+    return frame.set_axis(data.index) if is_frame(data) else frame

@@ -34,6 +34,7 @@ from foldwise.model.final import FinalModel
 from foldwise.model.predict import evaluate
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
+from foldwise.report.notebook import notebook_summary
 from foldwise.report.verdict import verdict
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.limits import Limits
@@ -72,6 +73,11 @@ class Selection:
     def __repr__(self) -> str:
         notices = (f"Notice ({notice.code}): {notice.message}" for notice in self.notices)
         return "\n".join([str(verdict(self.result, self.spec, candidates=self.candidates)), *notices])
+
+    def _repr_html_(self) -> str:
+        return notebook_summary(
+            verdict(self.result, self.spec, candidates=self.candidates), self.candidates, self.notices
+        )
 
     def leaderboard(self) -> pd.DataFrame:
         """The candidates, a row each."""

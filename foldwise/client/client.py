@@ -1,4 +1,8 @@
-"""The service's routes as methods."""
+"""The service's routes as methods.
+
+This is also the source of `foldwise-client`, which needs only httpx and pydantic. Other libraries are therefore
+imported by the methods that use them.
+"""
 
 import json
 import os
@@ -8,26 +12,34 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import httpx
-import joblib
-import pandas as pd
-import pyarrow.parquet as pq
-from sklearn.pipeline import Pipeline
 
-from foldwise.arguments import Data, Document, FilePath, document, file_of, model_format, predictions_frame
-from foldwise.client.connection import Connection, Model
+from foldwise.arguments import (
+    Data,
+    Document,
+    FilePath,
+    document,
+    file_of,
+    is_frame,
+    model_format,
+    predictions_frame,
+    table_format,
+)
+from foldwise.client.connection import Connection
 from foldwise.client.errors import JobFailed
+from foldwise.client.parsing import Model
 from foldwise.errors import InvalidInput, shown
-from foldwise.export.readers import from_skops
-from foldwise.export.tables import leaderboard_table, table_format
 from foldwise.schemas.api import Dataset, DatasetParts, Health, Job, JobStatus, Page, RecordedEvaluation
 from foldwise.schemas.model_card import ModelCard, ModelFormat
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Candidate
 from foldwise.schemas.timeline import BestSoFar
-from foldwise.tables.formats.frames import frame_cells
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from sklearn.pipeline import Pipeline
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 OnProgress = Callable[[int, int], object]
@@ -117,7 +129,7 @@ class Client:
                 on_progress(job.progress.done, job.progress.total)
             if job.status == "succeeded":
                 return job
-            if job.ended:
+            if job.ended_at:  # A later release may have a status that this one does not know.
                 raise JobFailed(job)
             if time.monotonic() >= deadline:
                 raise TimeoutError(f"{job.id} is still {job.status} after {timeout:g} seconds.")
@@ -159,23 +171,21 @@ class Client:
         """Each moment at which the lowest E_cv so far fell."""
         return list(self._items(Page[BestSoFar], _route(job, "/timeline"), limit=1000))
 
-    def leaderboard(self, job: Job | str) -> pd.DataFrame:
+    def leaderboard(self, job: Job | str) -> "pd.DataFrame":
         """The candidates, a row each."""
-        frame: pd.DataFrame = leaderboard_table(self.candidates(job)).to_pandas()
-        return frame
+        return self._frame(_route(job, "/candidates"))
 
-    def held_out(self, job: Job | str, index: int | None = None) -> pd.DataFrame:
+    def held_out(self, job: Job | str, index: int | None = None) -> "pd.DataFrame":
         """What a candidate, m* unless given, predicted for each row while that row was held out."""
         if index is None:
             result = self.job(job).result
             index = result.best.index if result else 0  # With no result, the service says why.
-        with _scratch("held-out.parquet") as path:
-            route = _route(job, f"/candidates/{index:d}/held-out")
-            self._connection.save(path, "GET", route, params={"format": "parquet"})
-            return pd.read_parquet(path)
+        return self._frame(_route(job, f"/candidates/{index:d}/held-out"))
 
-    def predict(self, job: Job | str, data: Data, *, options: Document | None = None) -> pd.DataFrame:
+    def predict(self, job: Job | str, data: Data, *, options: Document | None = None) -> "pd.DataFrame":
         """g's `prediction` and probabilities for each row, under the frame's own index."""
+        import pyarrow.parquet as pq
+
         with _scratch("predictions.parquet") as path:
             notices = self.predict_file(job, data, path, options=options)
             return predictions_frame(pq.read_table(path), notices, data)
@@ -208,11 +218,15 @@ class Client:
 
     def load_model(
         self, job: Job | str, *, allow_pickle: bool = False, best_only: bool = False, trusted: Sequence[str] = ()
-    ) -> Pipeline:
+    ) -> "Pipeline":
         """g, through skops and a fixed list of types, to which `trusted` adds those of another package's learner.
 
         `allow_pickle` uses joblib: the service could then run code.
         """
+        import joblib
+
+        from foldwise.export.readers import from_skops
+
         with _scratch("model.joblib" if allow_pickle else "model.skops") as path:
             self.export(job, path, best_only=best_only)
             return joblib.load(path) if allow_pickle else from_skops.load_pipeline(str(path), trusted)
@@ -224,6 +238,13 @@ class Client:
     def _create(self, model: type[Model], path: str, key: str | None = None, **request: Any) -> Model:
         headers = {b"Idempotency-Key": (key or os.urandom(16).hex()).encode()}
         return self._connection.value(model, "POST", path, headers=headers, **request)
+
+    def _frame(self, route: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        with _scratch("table.parquet") as path:
+            self._connection.save(path, "GET", route, params={"format": "parquet"})
+            return pd.read_parquet(path)
 
     def _items(self, kind: type[Page[Model]], path: str, **params: Any) -> Iterator[Model]:
         while True:
@@ -256,7 +277,11 @@ def _scratch(name: str) -> Iterator[Path]:
 def _form(data: Data, options: Document | None, **fields: str) -> Iterator[dict[str, Any]]:
     """A frame goes as Parquet, which keeps its types and every bit of its numbers."""
     with ExitStack() as stack:
-        if isinstance(data, pd.DataFrame):
+        if is_frame(data):
+            import pyarrow.parquet as pq
+
+            from foldwise.tables.formats.frames import frame_cells
+
             path = stack.enter_context(_scratch("frame.parquet"))
             pq.write_table(frame_cells(data), path)
         else:

@@ -11,14 +11,14 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import httpx
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from foldwise.client.errors import ServiceError, Unreachable
+from foldwise.client.parsing import Model, parse_answer
 from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.api import Problem
 
 Answer = TypeVar("Answer")
-Model = TypeVar("Model", bound=BaseModel)
 
 _PASSING = (429, 502, 503, 504)
 # The environment's proxy is passed over for these, which to it would mean itself.
@@ -46,11 +46,11 @@ class Connection:
         self._retry_for = retry_for
 
     def value(self, model: type[Model], method: str, path: str, **request: Any) -> Model:
-        """A JSON answer. Fields that a later release has added are passed over."""
+        """A JSON answer. Fields and choices that a later release has added are passed over."""
 
         def parse(response: httpx.Response) -> Model:
             try:
-                return model.model_validate_json(response.read(), extra="ignore")
+                return parse_answer(model, response.read())
             except ValidationError as error:
                 raise Unreachable(f"{self.url} answers, but not as Foldwise does. Check the address.") from error
 
