@@ -34,19 +34,19 @@ def assess(job_data: JobData, ranking: Ranking, baseline: ResampleResults) -> As
     """`baseline` holds the constant learner as its candidate 0. Only candidates with every fold take part."""
     sampling, best, tried = _sampling(job_data), ranking.order[0], len(ranking.candidates)
     finished = sorted(ranking.order, key=ranking.simplicity.__getitem__)
-    tally, chosen = _cluster_losses(sampling, ranking.results, finished), finished.index(best)
+    clustered, chosen = _cluster_losses(sampling, ranking.results, finished), finished.index(best)
     constants = ClusterLosses.of(sampling, _constant_predictions(job_data, baseline))
     held, constant = ranking.results.held_out([best]), float(constants.expected_errors.min())
-    found = estimate_error(tally, chosen, held, job_data.spec.rule, constant)
+    found = estimate_error(clustered, chosen, held, job_data.spec.rule, constant)
     out = (
         np.zeros(len(finished), bool)
         if why_no_interval(sampling)
-        else ruled_out(tally, found.top, found.doubts.widening)
+        else ruled_out(clustered, found.top, found.widening.factor)
     )
     out[chosen] = False
-    notices = found.notices + search_too_large(tally, chosen, found, tried)
+    notices = found.notices + search_too_large(clustered, chosen, found, tried)
     if any(params["learner"] != "constant" for params in ranking.candidates):
-        notices += no_better_than_baseline(tally, chosen, found, constants)
+        notices += no_better_than_baseline(clustered, chosen, found, constants)
     # Refining picks its candidates by the held-out rows, and the bound is for a list that was fixed beforehand.
     fixed = tried == len(job_data.plan.candidates)
     hoeffding = hoeffding_bound(sampling, float(ranking.e_cv[best]), tried) if fixed else None

@@ -39,8 +39,8 @@ class ClusterLosses:
 
     @property
     def expected_errors(self) -> Floats:
-        """The same, with each cluster counted by its likeness to g."""
-        return np.asarray(self.sums @ self.sampling.likeness)
+        """The same, with each cluster counted by its recency."""
+        return np.asarray(self.sums @ self.sampling.recency)
 
     @cached_property
     def deviations(self) -> Floats:

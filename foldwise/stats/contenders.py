@@ -12,19 +12,19 @@ from foldwise.stats.losses import is_root
 _MARGIN = 1.25
 
 
-def ruled_out(tally: ClusterLosses, top: float, widening: float) -> NDArray[np.bool_]:
+def ruled_out(clustered: ClusterLosses, top: float, widening: float) -> NDArray[np.bool_]:
     """Whether each candidate is worse than the leader by a test that allows for them all, or lies above `top`.
 
     The test compares each paired z with the 95% point of the largest z in a resample (max-t).
     """
-    means, leader, (sums, weights) = tally.means, tally.means.argmin(), tally.resampled
-    gaps, spreads = means - means[leader], tally.std_errors(tally.deviations - tally.deviations[leader])
+    means, leader, (sums, weights) = clustered.means, clustered.means.argmin(), clustered.resampled
+    gaps, spreads = means - means[leader], clustered.std_errors(clustered.deviations - clustered.deviations[leader])
     distinct = spreads > 1e-12 * np.abs(means)  # Any other differs from the leader by rounding alone.
     scaled = (sums - sums[:, leader, None] - gaps * weights)[:, distinct] / spreads[distinct]
     largest = np.quantile(scaled.max(axis=1, initial=0), 0.95)
-    critical = _MARGIN * widening * max(largest, 1.645) * quantile(tally.sampling) / special.ndtri(0.975)
+    critical = _MARGIN * widening * max(largest, 1.645) * quantile(clustered.sampling) / special.ndtri(0.975)
     behind = gaps > 1e-9 * np.abs(means)
-    return np.asarray(behind & ((gaps > critical * spreads) | (tally.expected_errors > top)))
+    return np.asarray(behind & ((gaps > critical * spreads) | (clustered.expected_errors > top)))
 
 
 def difference_margin(pair: ClusterLosses) -> float:

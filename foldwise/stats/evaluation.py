@@ -23,8 +23,8 @@ def e_test_interval(
     sampling = Sampling(Scoring(metric, target, Splits.of(rows, [np.arange(rows)])), seed, groups, times)
     if not (reason := why_no_interval(sampling)):
         with np.errstate(all="ignore"):
-            tally, doubts = ClusterLosses.of(sampling, [held]), widening_for(sampling, held)
-            mean, deviation = float(tally.means[0]), float(tally.std_errors(tally.deviations[0]))
-        if np.isfinite(mean) and (ends := interval(sampling, mean, deviation, doubts)):
-            return tally.error(ends[0]), tally.error(ends[1]), list(doubts.notices)
+            clustered, widening = ClusterLosses.of(sampling, [held]), widening_for(sampling, held)
+            mean, deviation = float(clustered.means[0]), float(clustered.std_errors(clustered.deviations[0]))
+        if np.isfinite(mean) and (ends := interval(sampling, mean, deviation, widening)):
+            return clustered.error(ends[0]), clustered.error(ends[1]), list(widening.notices)
     return None, None, [Notice(code="no_interval", message=f"E_test has no interval. {reason or NO_SPREAD}")]

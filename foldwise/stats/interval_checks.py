@@ -23,7 +23,7 @@ class Widening:
 
     skew: float = 0.0
     """The skewness of the mean loss if the losses are heavy-tailed, else 0."""
-    widening: float = 1.0
+    factor: float = 1.0
     """How much more the losses differ between folds or times than independence allows, as a ratio of deviations."""
     notices: tuple[Notice, ...] = ()
 

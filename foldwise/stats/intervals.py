@@ -24,10 +24,10 @@ def quantile(sampling: Sampling) -> float:
 
 
 def interval(
-    sampling: Sampling, mean: float, deviation: float, doubts: Widening, inflation: float = 1.0
+    sampling: Sampling, mean: float, deviation: float, widening: Widening, inflation: float = 1.0
 ) -> tuple[float, float] | None:
     """None if an unbounded loss shows no spread. `inflation` is how far `deviation` exceeds a plain standard error."""
-    t, deviation = quantile(sampling), deviation * doubts.widening
+    t, deviation = quantile(sampling), deviation * widening.factor
     if sampling.scoring.metric.ceiling == 1:
         mean = min(max(mean, 0.0), 1.0)
         seen = mean * (1 - mean) / deviation**2 if deviation > 1e-12 and 0 < mean < 1 else sampling.effective_count
@@ -36,11 +36,11 @@ def interval(
         return None
     reach = t * deviation / mean
     # In a steady series g has many more rows than any fold's fit, so the estimate errs high: its top needs no margin.
-    rise = reach / inflation if sampling.times is not None and not doubts.notices else reach
+    rise = reach / inflation if sampling.times is not None and not widening.notices else reach
     # Past a rise of 2 the exponential would put the top beyond any use.
     high = mean * min(math.exp(min(rise, 100)), 1 + 3.2 * rise)
-    if doubts.skew:
-        high = max(high, mean + (t + _PER_SKEW * min(doubts.skew, _MOST_SKEW)) * deviation)
+    if widening.skew:
+        high = max(high, mean + (t + _PER_SKEW * min(widening.skew, _MOST_SKEW)) * deviation)
     if sampling.scoring.metric.name == "brier":
         high = min(high, 1.0 if sampling.scoring.target.classes == 2 else 2.0)
     return mean * math.exp(-reach), high

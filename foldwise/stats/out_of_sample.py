@@ -25,57 +25,59 @@ NO_SPREAD = "Every scored row has the same loss, so nothing shows how far new ro
 
 @dataclass(frozen=True)
 class ErrorEstimate:
-    """`mean` and `top` are on the scale of the tally's losses."""
+    """`mean` and `top` are on the scale of the clustered losses' losses."""
 
     e_out: OutOfSample
     mean: float | None
     top: float
-    doubts: Widening
+    widening: Widening
     notices: list[Notice]
 
 
-def estimate_error(tally: ClusterLosses, chosen: int, held: Floats, rule: str, baseline: float) -> ErrorEstimate:
-    """The tally's candidates stand simplest first. m* is at `chosen`, and its predictions are `held`."""
-    sampling = tally.sampling
-    if len(tally.weights) < 2:
-        alone = float(tally.means[chosen]) if len(tally.sums) == 1 else None
-        return _without_interval(tally, alone, "none", why_no_interval(sampling) or NO_SPREAD)
-    corrected, method = correct(tally, chosen, rule, baseline), f"bootstrap bias correction over {sampling.kind}"
+def estimate_error(clustered: ClusterLosses, chosen: int, held: Floats, rule: str, baseline: float) -> ErrorEstimate:
+    """The clustered losses' candidates stand simplest first. m* is at `chosen`, and its predictions are `held`."""
+    sampling = clustered.sampling
+    if len(clustered.weights) < 2:
+        alone = float(clustered.means[chosen]) if len(clustered.sums) == 1 else None
+        return _without_interval(clustered, alone, "none", why_no_interval(sampling) or NO_SPREAD)
+    corrected, method = correct(clustered, chosen, rule, baseline), f"bootstrap bias correction over {sampling.kind}"
     if reason := why_no_interval(sampling):
-        return _without_interval(tally, corrected.mean, method, reason)
-    doubts, deviation = widening_for(sampling, held), corrected.deviation
+        return _without_interval(clustered, corrected.mean, method, reason)
+    widening, deviation = widening_for(sampling, held), corrected.deviation
     metric = sampling.scoring.metric
     inflation = _INFLATION_OF_RATES if metric.ceiling and metric.is_mean else _INFLATION
     if metric.ceiling and sampling.kind == "rows":
         # With so many ties, winners change at every resample; their spread would only widen an interval that covers.
-        deviation = inflation * float(tally.std_errors(tally.deviations[chosen]))
-    ends = interval(sampling, corrected.mean, deviation, doubts, inflation)
+        deviation = inflation * float(clustered.std_errors(clustered.deviations[chosen]))
+    ends = interval(sampling, corrected.mean, deviation, widening, inflation)
     if ends is None:
-        return _without_interval(tally, corrected.mean, method, NO_SPREAD)
-    estimate, low, high = map(tally.error, (corrected.mean, *ends))
-    caveat = " ".join(notice.message for notice in doubts.notices) or None
+        return _without_interval(clustered, corrected.mean, method, NO_SPREAD)
+    estimate, low, high = map(clustered.error, (corrected.mean, *ends))
+    caveat = " ".join(notice.message for notice in widening.notices) or None
     e_out = OutOfSample(estimate=estimate, low=low, high=high, method=method, caveat=caveat)
-    return ErrorEstimate(e_out, corrected.mean, ends[1], doubts, list(doubts.notices))
+    return ErrorEstimate(e_out, corrected.mean, ends[1], widening, list(widening.notices))
 
 
-def _without_interval(tally: ClusterLosses, mean: float | None, method: str, reason: str) -> ErrorEstimate:
-    estimate = None if mean is None else tally.error(mean)
+def _without_interval(clustered: ClusterLosses, mean: float | None, method: str, reason: str) -> ErrorEstimate:
+    estimate = None if mean is None else clustered.error(mean)
     e_out = OutOfSample(estimate=estimate, low=None, high=None, method=method, caveat=reason)
     return ErrorEstimate(
         e_out, mean, np.inf, Widening(), [Notice(code="no_interval", message=f"e_out has no interval. {reason}")]
     )
 
 
-def search_too_large(tally: ClusterLosses, chosen: int, found: ErrorEstimate, candidates: int) -> list[Notice]:
+def search_too_large(clustered: ClusterLosses, chosen: int, found: ErrorEstimate, candidates: int) -> list[Notice]:
     """If choosing clearly flattered m*, or there are over two candidates for each held-out row."""
-    sampling, seen = tally.sampling, float(tally.expected_errors[chosen])
-    spread = tally.std_errors(tally.deviations[chosen]) if sampling.count > 1 else np.inf
+    sampling, seen = clustered.sampling, float(clustered.expected_errors[chosen])
+    spread = clustered.std_errors(clustered.deviations[chosen]) if sampling.count > 1 else np.inf
     flattered = found.mean is not None and found.mean - seen > max(_FLATTERY * spread, 1e-9 * seen)
     if not (flattered or candidates > 2 * sampling.rows):
         return []
     effect = "and some will look good by luck"
     if flattered and found.e_out.estimate is not None:
-        effect = f"and luck made the winner's error look about {found.e_out.estimate - tally.error(seen):.2g} too low"
+        effect = (
+            f"and luck made the winner's error look about {found.e_out.estimate - clustered.error(seen):.2g} too low"
+        )
     more = 'use the scheme "vfold", ' if 2 * sampling.rows < sampling.scoring.splits.rows else ""
     message = (
         f"{candidates:,} candidates were compared on {sampling.rows:,} held-out rows, {effect}. Report e_out, not "
@@ -85,22 +87,26 @@ def search_too_large(tally: ClusterLosses, chosen: int, found: ErrorEstimate, ca
 
 
 def no_better_than_baseline(
-    tally: ClusterLosses, chosen: int, found: ErrorEstimate, baseline: ClusterLosses
+    clustered: ClusterLosses, chosen: int, found: ErrorEstimate, baseline: ClusterLosses
 ) -> list[Notice]:
     """If the corrected error is not below that of the best constant in `baseline` by more than chance would put it."""
     if found.mean is None:
         return []
     best = int(baseline.expected_errors.argmin())
-    spread = tally.std_errors(tally.deviations[chosen] - baseline.deviations[best]) if len(tally.weights) > 1 else 0
+    spread = (
+        clustered.std_errors(clustered.deviations[chosen] - baseline.deviations[best])
+        if len(clustered.weights) > 1
+        else 0
+    )
     constant = float(baseline.expected_errors[best])
-    if constant - found.mean > max(quantile(tally.sampling) * spread, 1e-9 * constant):
+    if constant - found.mean > max(quantile(clustered.sampling) * spread, 1e-9 * constant):
         return []
-    metric = tally.sampling.scoring.metric
+    metric = clustered.sampling.scoring.metric
     remedy = "Add features that bear on the target, add rows, or try other learners"
     if metric.name in ("error_rate", "accuracy"):
         remedy += '; if one class is rare, the metric "roc_auc" or "log_loss" can show what this one hides'
     message = (
         f"These rows do not show that g beats a constant prediction: its error should be about "
-        f"{tally.error(found.mean):.3g}, against {tally.error(constant):.3g} for the best constant. {remedy}."
+        f"{clustered.error(found.mean):.3g}, against {clustered.error(constant):.3g} for the best constant. {remedy}."
     )
     return [Notice(code="no_better_than_baseline", message=message)]

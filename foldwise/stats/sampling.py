@@ -88,7 +88,7 @@ class Sampling:
         return np.asarray(self._members @ losses)
 
     @cached_property
-    def likeness(self) -> Floats:
+    def recency(self) -> Floats:
         """How much more each cluster that carries weight counts for g than for E_cv; 1 except in a time series.
 
         There g is most like the fits that had most rows, so a fold counts by the rows that came before it.
