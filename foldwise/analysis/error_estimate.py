@@ -1,15 +1,23 @@
 """How far to trust a selection: e_out, who else might be best, and paired comparisons."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from foldwise.analysis.baseline import baseline_error, constant_predictions
+from foldwise.analysis.ensembles import mean_predictions
+from foldwise.analysis.post_processing import g_held_out
 from foldwise.analysis.ranking import Ranking
+from foldwise.analysis.recipe_choice import sampling_of
+from foldwise.analysis.resampled_recipes import resampled_predictions
 from foldwise.arrays import Floats, Ints
 from foldwise.execution.results import ResampleResults
+from foldwise.metrics.registry import Metric
 from foldwise.metrics.target import Target
+from foldwise.model.recipe import ModelRecipe
 from foldwise.planning.job_data import JobData
+from foldwise.schemas.decisions import Ensemble, EnsembleMember, MetricEstimate
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Comparison, HoeffdingBound, OutOfSample
 from foldwise.stats.cluster_losses import ClusterLosses
@@ -17,47 +25,117 @@ from foldwise.stats.contenders import difference_margin, ruled_out
 from foldwise.stats.evaluation import e_test_interval
 from foldwise.stats.hoeffding import hoeffding_bound
 from foldwise.stats.interval_checks import why_no_interval
-from foldwise.stats.out_of_sample import estimate_error, no_better_than_baseline, search_too_large
+from foldwise.stats.optimism import Choices, winners
+from foldwise.stats.out_of_sample import ErrorEstimate, estimate_error, no_better_than_baseline, search_too_large
 from foldwise.stats.sampling import Sampling
 
 
 @dataclass(frozen=True)
 class Assessment:
     e_out: OutOfSample
+    metrics: dict[str, MetricEstimate]
+    baseline: float | None
+    ensemble: Ensemble | None
     ruled_out: dict[int, bool]
     hoeffding: HoeffdingBound | None
     notices: list[Notice]
 
 
 @np.errstate(all="ignore")
-def assess(job_data: JobData, ranking: Ranking, baseline: ResampleResults) -> Assessment:
+def assess(job_data: JobData, ranking: Ranking, baseline: ResampleResults, recipe: ModelRecipe) -> Assessment:
     """`baseline` holds the constant learner as its candidate 0. Only candidates with every fold take part."""
-    sampling, best, tried = _sampling(job_data), ranking.order[0], len(ranking.candidates)
+    spec, sampling, best, tried = job_data.spec, sampling_of(job_data), ranking.order[0], len(ranking.candidates)
     finished = sorted(ranking.order, key=ranking.simplicity.__getitem__)
-    clustered, chosen = _cluster_losses(sampling, ranking.results, finished), finished.index(best)
-    constants = ClusterLosses.of(sampling, _constant_predictions(job_data, baseline))
-    held, constant = ranking.results.held_out([best]), float(constants.expected_errors.min())
-    found = estimate_error(clustered, chosen, held, job_data.spec.rule, constant)
-    out = (
-        np.zeros(len(finished), bool)
-        if why_no_interval(sampling)
-        else ruled_out(clustered, found.top, found.widening.factor)
+    candidates, constants = (
+        _cluster_losses(sampling, ranking.results, finished),
+        constant_predictions(job_data, baseline),
     )
-    out[chosen] = False
-    notices = found.notices + search_too_large(clustered, chosen, found, tried)
+    constant_losses = ClusterLosses.of(sampling, constants)
+    constant = float(constant_losses.expected_errors.min())
+    choices = Choices(
+        candidates,
+        finished.index(best),
+        winners(candidates, spec.rule),
+        spec.rule == "min",
+        _understated(job_data, ranking),
+    )
+    found = estimate_error(choices, ranking.results.held_out([best]), constant)
+    verdicts = dict.fromkeys(ranking.dropped, True) | dict(zip(finished, _ruled_out(choices, found), strict=True))
+
+    # Beyond m*, g may rest on more choices, which only the rows that a resample leaves out can judge.
+    rule, others = sampling.scoring.threshold, {}
+    chose_more = spec.wants_ensemble or spec.calibrate or (rule is not None and rule.is_tuned)
+    if chose_more or job_data.other_metrics:
+        held = g_held_out(ranking.results, recipe)[None]
+        resampled = list(resampled_predictions(job_data, ranking, recipe, candidates, finished))
+        if chose_more:
+            choices = _choices_of_g(choices, sampling, held, resampled)
+            found = estimate_error(choices, held, constant)
+        for metric in job_data.other_metrics:
+            other = replace(sampling, scoring=replace(sampling.scoring, metric=metric))
+            of_g = replace(_choices_of_g(choices, other, held, resampled), is_lowest=False)
+            others[metric.name] = _as_quoted(metric, estimate_error(of_g, held, 0).e_out if _has_error(of_g) else None)
+
+    notices = found.notices + search_too_large(choices.losses, choices.chosen, found, tried)
     if any(params["learner"] != "constant" for params in ranking.candidates):
-        notices += no_better_than_baseline(clustered, chosen, found, constants)
-    # Refining picks its candidates by the held-out rows, and the bound is for a list that was fixed beforehand.
-    fixed = tried == len(job_data.plan.candidates)
-    hoeffding = hoeffding_bound(sampling, float(ranking.e_cv[best]), tried) if fixed else None
-    verdicts = dict.fromkeys(ranking.dropped, True) | dict(zip(finished, out.tolist(), strict=True))
-    return Assessment(found.e_out, verdicts, hoeffding, notices)
+        notices += no_better_than_baseline(choices.losses, choices.chosen, found, constant_losses)
+    # The bound is for a list of models that was fixed before the held-out rows were seen.
+    fixed = tried == len(job_data.plan.candidates) and not chose_more
+    return Assessment(
+        found.e_out,
+        {job_data.metric.name: _as_quoted(job_data.metric, found.e_out), **others},
+        baseline_error(sampling.scoring, constants),
+        _ensemble(ranking, recipe),
+        verdicts,
+        hoeffding_bound(sampling, float(ranking.e_cv[best]), tried) if fixed else None,
+        notices,
+    )
+
+
+def _understated(job_data: JobData, ranking: Ranking) -> float:
+    """Dropped candidates were rivals too, and the best of M lucky draws grows as √(ln M)."""
+    if not (job_data.spec.auto or job_data.spec.wants_ensemble):
+        return 1.0
+    finished = len(ranking.order)
+    return float(np.sqrt(np.log(1 + finished + len(ranking.dropped)) / np.log(1 + finished)))
+
+
+def _choices_of_g(of_best: Choices, sampling: Sampling, held: Floats, resampled: list[Floats]) -> Choices:
+    losses = ClusterLosses.of(sampling, [held, *resampled])
+    return replace(of_best, losses=losses, chosen=0, winners=1 + np.arange(len(resampled)))
+
+
+def _has_error(choices: Choices) -> bool:
+    return bool(np.isfinite(choices.losses.means).all())
+
+
+def _ruled_out(choices: Choices, found: ErrorEstimate) -> list[bool]:
+    if why_no_interval(choices.losses.sampling):
+        return [False] * len(choices.losses.sums)
+    out = ruled_out(choices.losses, found.top, found.widening.factor)
+    return [bool(verdict) and place != choices.chosen for place, verdict in enumerate(out)]
+
+
+def _as_quoted(metric: Metric, e_out: OutOfSample | None) -> MetricEstimate:
+    error, low, high = (e_out.estimate, e_out.low, e_out.high) if e_out else (None, None, None)
+    if not metric.is_score:
+        return MetricEstimate(error=error, value=error, low=low, high=high)
+    value, low, high = (None if figure is None else 1 - figure for figure in (error, high, low))
+    return MetricEstimate(error=error, value=value, low=low, high=high)
+
+
+def _ensemble(ranking: Ranking, recipe: ModelRecipe) -> Ensemble | None:
+    if len(recipe.members) == 1:
+        return None
+    scoring = ranking.results.resampling.scoring
+    e_cv = scoring.e_cv(scoring.decided(mean_predictions(ranking.results, [recipe.weights])))[0]
+    return Ensemble(members=[EnsembleMember(index=m.index, weight=m.weight) for m in recipe.members], e_cv=e_cv)
 
 
 @np.errstate(all="ignore")
 def paired(job_data: JobData, ranking: Ranking, first: int, second: int) -> Comparison:
     """Both candidates have finished."""
-    sampling, difference = _sampling(job_data), ranking.e_cv[first] - ranking.e_cv[second]
+    sampling, difference = sampling_of(job_data), ranking.e_cv[first] - ranking.e_cv[second]
     pair = None if why_no_interval(sampling) else _cluster_losses(sampling, ranking.results, [first, second])
     margin = np.nan if pair is None else difference_margin(pair)
     low, high = (difference - margin, difference + margin) if np.isfinite(margin) else (None, None)
@@ -75,19 +153,5 @@ def interval_of_test(
     return e_test_interval(job_data.metric, target, held, groups, times, job_data.spec.seed)
 
 
-def _sampling(job_data: JobData) -> Sampling:
-    return Sampling(job_data.scoring, job_data.spec.seed, job_data.keys.groups, job_data.keys.times)
-
-
 def _cluster_losses(sampling: Sampling, results: ResampleResults, indexes: Sequence[int]) -> ClusterLosses:
     return ClusterLosses.of(sampling, results.held_out_in_runs(indexes))
-
-
-def _constant_predictions(job_data: JobData, baseline: ResampleResults) -> Iterator[Floats]:
-    """The constant learner's, and a fixed label's: leaving a row out tips an even vote against it every time."""
-    held, target = baseline.held_out([0]), job_data.target
-    # Should the constant have no result, predicting 0 everywhere stands in.
-    yield np.nan_to_num(held)
-    if target.classes and job_data.metric.needs == "predictions":
-        for label in {int(np.bincount(target.y, target.weights).argmax()), target.positive or 0}:
-            yield np.full_like(held, label)

@@ -1,11 +1,55 @@
 """What g is to be made of, chosen from the out-of-fold predictions once the search has ended."""
 
+import numpy as np
+
+from foldwise.analysis.ensembles import Weights, ensemble_weights, mean_predictions
+from foldwise.analysis.post_processing import (
+    calibrated,
+    choose_calibration,
+    fit_calibrator,
+    have_probabilities,
+    score_offset,
+)
 from foldwise.analysis.ranking import Ranking
-from foldwise.model.recipe import ModelRecipe
+from foldwise.model.recipe import Member, ModelRecipe
 from foldwise.planning.job_data import JobData
+from foldwise.stats.sampling import Sampling
+from foldwise.stats.selection import TIE
 
 
+def sampling_of(job_data: JobData) -> Sampling:
+    return Sampling(job_data.scoring, job_data.spec.seed, job_data.keys.groups, job_data.keys.times)
+
+
+@np.errstate(all="ignore")
 def choose_recipe(job_data: JobData, ranking: Ranking) -> ModelRecipe:
-    """m* alone. Members come from `ranking.order`."""
-    best = ranking.order[0]
-    return ModelRecipe.alone(best, ranking.candidates[best])
+    """Members come from `ranking.order`."""
+    spec, sampling, layout = job_data.spec, sampling_of(job_data), job_data.plan.prediction_format
+    weights = _members(job_data, ranking)
+    members = [Member(index=index, params=ranking.candidates[index], weight=weights[index]) for index in weights]
+    recipe, rule, target = ModelRecipe(members=members), sampling.scoring.threshold, sampling.scoring.held_target
+    if not (spec.calibrate or rule or spec.interval):
+        return recipe
+    held = mean_predictions(ranking.results, [weights])[0]
+    if spec.calibrate:
+        likely = have_probabilities(member.params for member in members)
+        calibration = choose_calibration(sampling, layout, held, likely)
+        calibrator = fit_calibrator(sampling, layout, held, likely, calibration.method, sampling.weights)
+        recipe = recipe.model_copy(update={"calibration": calibration, "calibrator": calibrator})
+        held = calibrated(layout, held, calibrator)
+    if rule:
+        threshold = rule.apply(target, held, sampling.weights) - score_offset(target.positive, recipe.has_probabilities)
+        recipe = recipe.model_copy(update={"threshold": threshold})
+    return recipe
+
+
+def _members(job_data: JobData, ranking: Ranking) -> Weights:
+    """m* alone, unless a weighted mean has a lower E_cv; under `one_se`, lower by a standard error."""
+    best, scoring = ranking.order[0], job_data.scoring
+    if not job_data.spec.wants_ensemble:
+        return {best: 1.0}
+    if len(weights := ensemble_weights(ranking.results, ranking.order, job_data.spec.seed)) == 1:
+        return {best: 1.0}
+    margin = np.nan_to_num(ranking.std_error[best]) if job_data.spec.rule == "one_se" else 0
+    e_cv = scoring.e_cv(scoring.decided(mean_predictions(ranking.results, [weights])))[0]
+    return weights if e_cv + margin < ranking.e_cv[best] * (1 - TIE) else {best: 1.0}

@@ -133,10 +133,21 @@ class ResampleResults:
     def errors(self, indexes: Sequence[int]) -> Floats:
         """Fold errors; NaN where a candidate lacks the split or the fold has no error. [candidates, splits]"""
         found = np.full((len(indexes), len(self.resampling.splits)), np.nan)
+        rule = self.resampling.scoring.threshold
         for place, index in enumerate(indexes):
-            for fit in self.status.fits[index]:
+            fits = self.status.fits[index]
+            for fit in fits:
                 found[place, fit.batch.first : fit.batch.stop] = self._errors_of_batch(fit)[fit.member]
+            if rule and rule.is_tuned and len(fits) > 1:
+                found[place] = np.where(np.isnan(found[place]), np.nan, self._errors_at_one_threshold(index))
         return found
+
+    def _errors_at_one_threshold(self, index: int) -> Floats:
+        """Each batch tuned a threshold on its own splits, and a candidate has one for them all."""
+        if (key := (f"{self.name} candidate {index}", len(self.status.fits[index]))) not in self._fold_errors:
+            held, every = np.nan_to_num(self.held_out([index])), range(len(self.resampling.splits))
+            self._fold_errors[key] = self.resampling.scoring.fold_errors(held, every)[0]
+        return self._fold_errors[key]
 
     def _errors_of_batch(self, fit: BatchFit) -> Floats:
         if (key := (str(fit.outcome.array), fit.number)) not in self._fold_errors:
@@ -145,7 +156,8 @@ class ResampleResults:
 
     def held_out(self, indexes: Sequence[int]) -> Floats:
         """In the order of `splits.held`; NaN where a candidate lacks the split. [candidates, width, rows]"""
-        return gather_held_out(self.status, indexes, self._artifacts, self.resampling.splits, self._width)
+        held = gather_held_out(self.status, indexes, self._artifacts, self.resampling.splits, self._width)
+        return self.resampling.scoring.decided(held)
 
     def held_out_in_runs(self, indexes: Sequence[int]) -> Iterator[Floats]:
         """The same, for so few candidates at a time that they fit comfortably in memory. Never write to them."""
@@ -154,7 +166,7 @@ class ResampleResults:
         for run in (indexes[first : first + size] for first in range(0, len(indexes), size)):
             if len(splits.held) >= _ROWS_NOT_TO_COPY and all(map(self._in_one_batch, run)):
                 found = {place: held for place, _, held in read_fits(self.status, run, self._artifacts, self._width)}
-                yield from (found[place][None] for place in range(len(run)))
+                yield from (self.resampling.scoring.decided(found[place][None]) for place in range(len(run)))
             else:
                 yield self.held_out(run)
 

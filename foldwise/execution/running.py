@@ -38,7 +38,8 @@ def _run_batch(job_data: JobData, batch: Batch, errors: Floats, held: Floats, on
     solved = solve(
         SOLVERS.get(batch.solver, SOLVERS[Refit.name]), resampling.context, batch.params, batch.block, on_fit, held
     )
-    errors[:] = resampling.scoring.fold_errors(held, batch.block)
+    decided = resampling.scoring.decided(held, resampling.splits.span(batch.first, batch.stop))
+    errors[:] = resampling.scoring.fold_errors(decided, batch.block)
     fold_weights, summaries = resampling.scoring.fold_weights[batch.first : batch.stop], []
     for member, row in enumerate(errors):
         solver = batch.solver if solved.answered[member].any() else Refit.name

@@ -38,6 +38,10 @@ class PredictionFormat:
     def width(self) -> int:
         return 2 + self.ranked if self.classes == 2 else 1 + self.classes
 
+    def by_class(self, held: Floats, likely: bool) -> Floats:
+        """One model's probabilities if `likely`, and else its decision scores. [classes, rows]"""
+        return held[1:] if self.classes > 2 else np.stack([1 - held[1] if likely else -held[1], held[1]])
+
     def of_estimator(self, estimator: Estimator, z: Floats) -> Floats:
         if not self.classes:
             return np.asarray(estimator.predict(z), float).reshape(1, -1)

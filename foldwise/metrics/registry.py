@@ -9,13 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from foldwise.arrays import Floats
+from foldwise.metrics import formulas
 from foldwise.metrics.target import Target
 from foldwise.schemas.base import Task
 
 
 @dataclass(frozen=True)
 class Metric(ABC):
-    """`held` is always [candidates, width, rows], laid out as `held_out.py` says."""
+    """`held` is always [candidates, width, rows], laid out as `prediction_format.py` says."""
 
     name: str
     task: Task
@@ -23,6 +24,10 @@ class Metric(ABC):
     needs: Literal["predictions", "probabilities", "scores"] = "predictions"
     ceiling: float | None = None
     """The largest error, if there is one."""
+    is_score: bool = False
+    """Whether people quote 1 − the error."""
+    of_one_class: bool = False
+    """Whether its value depends on which class is the positive one."""
 
     @property
     def is_mean(self) -> bool:
@@ -109,67 +114,39 @@ class RankingMetric(Metric):
         return np.asarray(1 - np.nansum(found, axis=0) / np.isfinite(found).sum(axis=0))
 
 
-def _squared(target: Target, held: Floats) -> Floats:
-    return np.asarray((held[:, 0] - target.y) ** 2)
-
-
-def _absolute(target: Target, held: Floats) -> Floats:
-    return np.asarray(np.abs(held[:, 0] - target.y))
-
-
-def _wrong(target: Target, held: Floats) -> Floats:
-    return np.asarray(held[:, 0] != target.y, float)
-
-
-def _true_probability(target: Target, held: Floats) -> Floats:
-    if target.classes == 2:
-        return np.where(target.y == 1, held[:, 1], 1 - held[:, 1])
-    return np.asarray(held[:, 1 + target.y, np.arange(len(target.y))])
-
-
-def _log_loss(target: Target, held: Floats) -> Floats:
-    tiny = np.finfo(float).eps
-    return np.asarray(-np.log(np.clip(_true_probability(target, held), tiny, 1 - tiny)))
-
-
-def _brier(target: Target, held: Floats) -> Floats:
-    if target.classes == 2:
-        return np.asarray((held[:, 1] - target.y) ** 2)
-    return np.asarray(((held[:, 1:] - (target.y == np.arange(target.classes)[:, None])) ** 2).sum(axis=1))
-
-
-def _mean_recall(right: Floats, actual: Floats, predicted: Floats, positive: int | None) -> Floats:
-    return np.asarray(np.nansum(right / actual, axis=1) / (actual > 0).sum(axis=1))
-
-
-def _f1(right: Floats, actual: Floats, predicted: Floats, positive: int | None) -> Floats:
-    each = np.nan_to_num(2 * right / (actual + predicted))
-    return each.sum(axis=1) / (actual + predicted > 0).sum(axis=1) if positive is None else each[:, positive]
-
-
-def _roc_auc(ours: Floats, others: Floats) -> Floats:
-    return np.asarray((others * (ours.cumsum(axis=1) - ours / 2)).sum(axis=1) / ours.sum(axis=1) / others.sum(axis=1))
-
-
-def _average_precision(ours: Floats, others: Floats) -> Floats:
-    precision = ours.cumsum(axis=1) / (ours + others).cumsum(axis=1)
-    return np.asarray(np.nansum(ours * precision, axis=1) / ours.sum(axis=1))
-
-
 METRICS: dict[str, Metric] = {
     metric.name: metric
     for metric in [
-        RowMetric("mse", "regression", losses=_squared),
-        RowMetric("rmse", "regression", losses=_squared, finish="root"),
-        RowMetric("mae", "regression", losses=_absolute),
-        RowMetric("r2", "regression", losses=_squared, finish="over_variance"),
-        RowMetric("error_rate", "classification", ceiling=1, losses=_wrong),
-        RowMetric("accuracy", "classification", ceiling=1, losses=_wrong),
-        CountMetric("balanced_accuracy", "classification", ceiling=1, score=_mean_recall),
-        CountMetric("f1", "classification", ceiling=1, score=_f1),
-        RowMetric("log_loss", "classification", "probabilities", losses=_log_loss),
-        RowMetric("brier", "classification", "probabilities", losses=_brier),
-        RankingMetric("roc_auc", "classification", "scores", ceiling=1, score=_roc_auc),
-        RankingMetric("average_precision", "classification", "scores", ceiling=1, score=_average_precision),
+        RowMetric("mse", "regression", losses=formulas.squared),
+        RowMetric("rmse", "regression", losses=formulas.squared, finish="root"),
+        RowMetric("mae", "regression", losses=formulas.absolute),
+        RowMetric("r2", "regression", is_score=True, losses=formulas.squared, finish="over_variance"),
+        RowMetric("mape", "regression", losses=formulas.relative),
+        RowMetric("rmsle", "regression", losses=formulas.squared_log, finish="root"),
+        RowMetric("pinball", "regression", losses=formulas.pinball),
+        RowMetric("poisson_deviance", "regression", losses=formulas.poisson_deviance),
+        RowMetric("gamma_deviance", "regression", losses=formulas.gamma_deviance),
+        RowMetric("error_rate", "classification", ceiling=1, losses=formulas.wrong),
+        RowMetric("accuracy", "classification", ceiling=1, is_score=True, losses=formulas.wrong),
+        CountMetric("balanced_accuracy", "classification", ceiling=1, is_score=True, score=formulas.mean_recall),
+        CountMetric("f1", "classification", ceiling=1, is_score=True, of_one_class=True, score=formulas.f1),
+        CountMetric(
+            "precision", "classification", ceiling=1, is_score=True, of_one_class=True, score=formulas.precision
+        ),
+        CountMetric("recall", "classification", ceiling=1, is_score=True, of_one_class=True, score=formulas.recall),
+        CountMetric("mcc", "classification", ceiling=2, is_score=True, score=formulas.mcc),
+        RowMetric("cost", "classification", losses=formulas.wrong),  # `metric_of` gives it the spec's costs.
+        RowMetric("log_loss", "classification", "probabilities", losses=formulas.log_loss),
+        RowMetric("brier", "classification", "probabilities", losses=formulas.brier),
+        RankingMetric("roc_auc", "classification", "scores", ceiling=1, is_score=True, score=formulas.roc_auc),
+        RankingMetric(
+            "average_precision",
+            "classification",
+            "scores",
+            ceiling=1,
+            is_score=True,
+            of_one_class=True,
+            score=formulas.average_precision,
+        ),
     ]
 }

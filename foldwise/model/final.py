@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import Any
 
 import pandas as pd
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import VotingClassifier, VotingRegressor
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from foldwise.arrays import Floats
@@ -53,7 +55,11 @@ class FinalModel:
 
     def predict(self, frame: pd.DataFrame, prediction_format: PredictionFormat) -> Floats:
         """Laid out as out-of-fold predictions are. [width, rows]"""
-        return prediction_format.of_estimator(*self.on_terms(frame))
+        estimator, z = self.on_terms(frame)
+        predicted = prediction_format.of_estimator(estimator, z)
+        if self.recipe.threshold is not None:
+            predicted[0] = estimator.predict(z)
+        return predicted
 
 
 def _members(estimator: Estimator) -> Iterator[Pipeline]:
@@ -66,6 +72,10 @@ def _members(estimator: Estimator) -> Iterator[Pipeline]:
     elif isinstance(estimator, VotingClassifier | VotingRegressor):
         for member in estimator.estimators_:
             yield from _members(member)
+    elif isinstance(estimator, CalibratedClassifierCV):
+        yield from _members(estimator.calibrated_classifiers_[0].estimator)
+    elif isinstance(estimator, FrozenEstimator):
+        yield from _members(estimator.estimator)
     elif isinstance(estimator, TransformedTargetRegressor):
         yield from _members(estimator.regressor_)
     else:

@@ -1,6 +1,9 @@
 """What g is made of. It is stored with the job, so that g can be described, and fitted again, without the search."""
 
+from foldwise.decisions.calibration import Calibrator
+from foldwise.learners import learner_of
 from foldwise.schemas.base import Params, Value
+from foldwise.schemas.decisions import Calibration
 
 
 class Member(Value):
@@ -16,6 +19,22 @@ class ModelRecipe(Value):
 
     members: list[Member]
     """Their weights add up to 1."""
+    calibration: Calibration | None = None
+    """How the method was chosen, if the spec asks for calibration."""
+    calibrator: Calibrator | None = None
+    """It maps the members' mean to g's probabilities."""
+    threshold: float | None = None
+    """g predicts the positive label where its probability, or else its decision score, is at least this."""
+
+    @property
+    def weights(self) -> dict[int, float]:
+        """By candidate index."""
+        return {member.index: member.weight for member in self.members}
+
+    @property
+    def has_probabilities(self) -> bool:
+        """For a classifier."""
+        return self.calibrator is not None or all(learner_of(m.params).has_probabilities for m in self.members)
 
     @classmethod
     def alone(cls, index: int, params: Params) -> "ModelRecipe":

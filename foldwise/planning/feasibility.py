@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 from foldwise.errors import InvalidInput, shown
 from foldwise.learners import learner_of
 from foldwise.metrics.prediction_format import PredictionFormat
-from foldwise.metrics.registry import METRICS, RankingMetric
+from foldwise.metrics.registry import RankingMetric
 from foldwise.metrics.target import Target
+from foldwise.planning.decisions import probabilities_obstacle
 from foldwise.preprocessing.target_transform import unfit_target
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
@@ -25,9 +26,8 @@ def obstacle(params: Params, spec: Spec, shape: JobShape, limits: Limits) -> Inv
     learner, name = learner_of(params), shown(params["learner"])
     if shape.weighted and not learner.takes_weights:
         return InvalidInput("weight_column", f"{name} takes no weights. Remove that learner, or this key.")
-    if METRICS[str(spec.metric)].needs == "probabilities" and not learner.has_probabilities:
-        message = f"{shown(spec.metric)} needs probabilities, and {name} gives none."
-        return InvalidInput("metric", f'{message} Remove that learner, or use "roc_auc" or "error_rate".')
+    if refusal := probabilities_obstacle(params, spec):
+        return refusal
     if not learner.reads_features:
         return None
     transform, width = shape.transform(params), shape.width(params)

@@ -8,8 +8,9 @@ import pyarrow as pa
 from foldwise.arrays import Floats, Ints
 from foldwise.errors import InvalidInput
 from foldwise.learners import learner_of
-from foldwise.metrics.registry import METRICS, Metric
+from foldwise.metrics.registry import Metric
 from foldwise.metrics.target import Target
+from foldwise.planning.decisions import metric_of, other_metrics, threshold_rule
 from foldwise.planning.plan import Plan
 from foldwise.planning.resamplings import Resampling, derived_resampling
 from foldwise.planning.target import read_target
@@ -32,7 +33,8 @@ class JobData:
 
     def __init__(self, plan: Plan, table: Table) -> None:
         self.plan, self.spec, self.table = plan, plan.spec, table
-        self.metric: Metric = METRICS[str(plan.spec.metric)]
+        self.metric: Metric = metric_of(str(plan.spec.metric), plan.spec, plan.labels)
+        self.other_metrics = [metric_of(name, plan.spec, plan.labels) for name in other_metrics(plan.spec)]
         self.task: Task = plan.shape.task
         profiles = {column.name: column for column in table.profile.columns}
         self.features = {name: profiles[name] for name in plan.features}
@@ -66,7 +68,7 @@ class JobData:
 
     @cached_property
     def scoring(self) -> Scoring:
-        return Scoring(self.metric, self.target, self.splits)
+        return Scoring(self.metric, self.target, self.splits, threshold_rule(self.spec, self.plan.labels))
 
     @cached_property
     def training_data(self) -> TrainingData:

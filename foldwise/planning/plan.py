@@ -9,6 +9,7 @@ from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.registry import METRICS
 from foldwise.metrics.target import Target
 from foldwise.planning.columns import choose_features, merged_levels, with_exact_names
+from foldwise.planning.decisions import check_decisions
 from foldwise.planning.default_grid import default_grid
 from foldwise.planning.feasibility import (
     check_fits,
@@ -18,7 +19,7 @@ from foldwise.planning.feasibility import (
     obstacle,
     passes,
 )
-from foldwise.planning.target import read_target, with_task
+from foldwise.planning.target import positive_by_rarity, read_target, with_task
 from foldwise.preprocessing.arrays import MAX_LEVELS
 from foldwise.preprocessing.registry import column_types_used, other_steps
 from foldwise.resampling.column_kinds import ColumnKinds
@@ -75,6 +76,7 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
     keys = SplitKeys.read(spec, table, rows)
     splits = make_splits(spec.validation, target, keys, spec.seed)
     notices += _missing_target(spec.target, profile.rows - len(rows))
+    notices += check_decisions(spec, target, labels, splits) + positive_by_rarity(spec, labels, target)
     notices += check_scoring(Scoring(METRICS[str(spec.metric)], target, splits), labels)
 
     shape = _shape(features, table, target, splits)

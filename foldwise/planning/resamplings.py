@@ -7,7 +7,7 @@ learning:j, seen:j      a share of each training set, validated on its fold or o
 holdout:j               one split that holds out a share of the rows
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
@@ -58,7 +58,7 @@ def derived_resampling(main: Resampling, spec: Spec, name: str) -> Resampling:
         splits = _explicit(len(training_data), trains, trains if kind == "seen" else folds)
     return Resampling(
         SolverContext(training_data, splits, main.context.prediction_format),
-        Scoring(main.scoring.metric, training_data.target, splits),
+        replace(main.scoring, target=training_data.target, splits=splits),
         main.shape.model_copy(update=split_shape(splits)),
         keys,
     )

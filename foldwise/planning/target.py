@@ -10,12 +10,16 @@ from foldwise.metrics.registry import METRICS
 from foldwise.metrics.target import Target
 from foldwise.schemas.base import Label, Task
 from foldwise.schemas.datasets import Column
+from foldwise.schemas.decisions import ThresholdGoal
 from foldwise.schemas.limits import Limits
+from foldwise.schemas.notices import Notice
 from foldwise.schemas.spec import Spec
 from foldwise.tables import Table
 from foldwise.tables.arrays import cells, coded, floats
 
 _FEW_CLASSES = 20
+_YES = (1.0, "true", "yes")
+_YES_AND_NO = ({"y", "n"}, {"t", "f"})
 
 
 def with_task(spec: Spec, column: Column, limits: Limits) -> Spec:
@@ -34,16 +38,29 @@ def with_task(spec: Spec, column: Column, limits: Limits) -> Spec:
         remedy = 'Use "task": "regression".' if column.type == "number" else "Merge the rarer ones."
         message = f"{name} has {column.distinct:,} different values, and the limit is {limits.max_classes:,} classes."
         raise InvalidInput("task" if spec.task else "target", f"{message} {remedy}")
-    metric = spec.metric or ("mse" if task == "regression" else "error_rate")
-    suitable = [known.name for known in METRICS.values() if known.task == task]
-    if metric not in METRICS:
-        raise InvalidInput("metric", f"{shown(metric)} is unknown. {suggestion(metric, suitable)}")
-    if metric not in suitable:
-        message = f"{shown(metric)} is for {METRICS[metric].task}, and this job's task is {task}."
-        raise InvalidInput("metric", f"{message} {suggestion('', suitable)} Or set `task`.")
+    metric = known_metric(spec.metric or _default_metric(spec, task), task, "metric")
     if task == "regression" and spec.positive_label is not None:
         raise InvalidInput("positive_label", "a regression has no labels. Remove it, or set `task`.")
     return spec.model_copy(update={"task": task, "metric": metric})
+
+
+def _default_metric(spec: Spec, task: Task) -> str:
+    if task == "regression":
+        return "mse" if spec.quantile is None else "pinball"
+    if spec.costs is not None:
+        return "cost"
+    return "average_precision" if isinstance(spec.threshold, ThresholdGoal) else "error_rate"
+
+
+def known_metric(name: str, task: Task, field: str) -> str:
+    """The name, if it is that of a metric for the task."""
+    suitable = [known.name for known in METRICS.values() if known.task == task]
+    if name not in METRICS:
+        raise InvalidInput(field, f"{shown(name)} is unknown. {suggestion(name, suitable)}")
+    if name not in suitable:
+        message = f"{shown(name)} is for {METRICS[name].task}, and this job's task is {task}."
+        raise InvalidInput(field, f"{message} {suggestion('', suitable)} Or set `task`.")
+    return name
 
 
 def read_target(spec: Spec, table: Table, rows: Ints) -> tuple[Target, list[Label] | None]:
@@ -87,23 +104,46 @@ def _is_continuous(labels: list[Label], rows: int) -> bool:
     return (many and mostly_distinct) if whole else (many or mostly_distinct)
 
 
+def code_of(given: Label, labels: list[Label], target: str, field: str) -> int:
+    """The place among the labels of one that a spec names, whatever its case, and as text or as a number."""
+    if given in labels:
+        return labels.index(given)
+    spelt = _spelling(given)
+    # YAML makes a boolean of an unquoted yes or no.
+    for wanted in ([spelt], {"true": ["yes", "y", 1.0], "false": ["no", "n", 0.0]}.get(str(spelt), [])):
+        if len(matches := [code for code, label in enumerate(labels) if _spelling(label) in wanted]) == 1:
+            return matches[0]
+    remedy = suggestion(str(given), map(str, labels))
+    raise InvalidInput(field, f"{shown(given)} is no label of {shown(target)}. {remedy}")
+
+
+def positive_by_rarity(spec: Spec, labels: list[Label] | None, target: Target) -> list[Notice]:
+    """Say which label is the positive one, where that matters and nothing but its rarity chose it."""
+    if labels is None or target.positive is None or spec.positive_label is not None or _yes(labels) is not None:
+        return []
+    uses = [f"{shown(name)} scores" for name in [str(spec.metric), *(spec.also or [])] if METRICS[name].of_one_class]
+    if not (uses := uses + ["The threshold flags"] * (spec.threshold is not None)):
+        return []
+    message = (
+        f"{uses[0]} the class {shown(labels[target.positive])}, since it is no commoner than "
+        f"{shown(labels[1 - target.positive])}. Set `positive_label` to confirm that, or to choose the other."
+    )
+    return [Notice(code="positive_label", message=message, column=spec.target)]
+
+
 def _positive(spec: Spec, labels: list[Label], codes: Ints) -> int | None:
     if spec.positive_label is not None:
-        if spec.positive_label in labels:
-            return labels.index(spec.positive_label)
-        wanted = {_spelling(spec.positive_label)}
-        if isinstance(spec.positive_label, bool):  # What YAML makes of an unquoted yes or no.
-            wanted.add("yes" if spec.positive_label else "no")
-        matches = [code for code, label in enumerate(labels) if _spelling(label) in wanted]
-        if len(matches) != 1:
-            remedy = suggestion(str(spec.positive_label), map(str, labels))
-            message = f"{shown(spec.positive_label)} is no label of {shown(spec.target)}. {remedy}"
-            raise InvalidInput("positive_label", message)
-        return matches[0]
+        return code_of(spec.positive_label, labels, spec.target, "positive_label")
     if len(labels) > 2:
         return None
-    usual = [code for code, label in enumerate(labels) if _spelling(label) in (1.0, "true", "yes")]
-    return usual[-1] if usual else int(2 * np.count_nonzero(codes) <= len(codes))
+    return int(2 * np.count_nonzero(codes) <= len(codes)) if (yes := _yes(labels)) is None else yes
+
+
+def _yes(labels: list[Label]) -> int | None:
+    """The one of two labels that means yes. A lone Y or T may stand for any word."""
+    spelt = [_spelling(label) for label in labels]
+    yeses = ("y", "t") if set(spelt) in _YES_AND_NO else _YES
+    return next((code for code in (1, 0) if spelt[code] in yeses), None)
 
 
 def _spelling(label: Label) -> float | str:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from foldwise.arrays import Floats
+from foldwise.decisions.thresholds import ThresholdRule
 from foldwise.metrics.prediction_format import few_at_a_time
 from foldwise.metrics.registry import Metric, RankingMetric, RowMetric
 from foldwise.metrics.target import Target
@@ -19,6 +20,8 @@ class Scoring:
     metric: Metric
     target: Target
     splits: Splits
+    threshold: ThresholdRule | None = None
+    """How scores become labels, if not as the learner itself decides."""
 
     @cached_property
     def held_target(self) -> Target:
@@ -35,6 +38,31 @@ class Scoring:
         """How much each split counts in E_cv: equally, unless each is one weighted row."""
         weights = self.held_target.weights
         return weights if weights is not None and self.splits.single_rows else np.ones(len(self.splits))
+
+    @cached_property
+    def row_weights(self) -> Floats:
+        """Each held-out prediction's share of E_cv. They sum to 1. [rows]"""
+        splits, given = self.splits, self.held_target.weights
+        weights = np.ones(len(splits.held)) if given is None else given
+        if not self.pooled and not splits.single_rows:
+            totals = np.add.reduceat(weights, splits.starts[:-1])
+            weights = weights / np.repeat(np.where(totals > 0, totals, 1), splits.sizes)
+        return np.asarray(weights / weights.sum())
+
+    def decided(self, held: Floats, span: slice = slice(None)) -> Floats:
+        """Predictions for a span of the rows, with each candidate's labels by its threshold on those rows."""
+        if self.threshold is None:
+            return held
+        held, target = held.copy(), self.held_target.take(span)
+        for own in held:
+            self.threshold.apply(target, own, self.row_weights[span])
+        return held
+
+    def e_cv(self, held: Floats) -> Floats:
+        """From the predictions for every split. [candidates]"""
+        if self.pooled:
+            return self.metric.error(self.held_target, held)
+        return self.mean(self.fold_errors(held, range(len(self.splits))))[0]
 
     def fold_errors(self, held: Floats, block: range) -> Floats:
         """From the predictions for a block of splits; NaN where a fold has no error. [candidates, splits]"""

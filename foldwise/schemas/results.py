@@ -3,6 +3,7 @@
 from typing import Literal
 
 from foldwise.schemas.base import Params, Value
+from foldwise.schemas.decisions import Calibration, Coverage, Ensemble, MetricEstimate
 from foldwise.schemas.notices import Notice
 
 CandidateStatus = Literal["pending", "ok", "failed", "dropped"]
@@ -104,7 +105,7 @@ class Result(Value):
     e_in: float | None
     """g's error on its own training rows."""
     baseline: float | None
-    """The constant learner's E_cv."""
+    """The E_cv of the constant prediction that is best by the metric."""
     e_out: OutOfSample
     """The error to report."""
     candidates: int
@@ -119,6 +120,16 @@ class Result(Value):
     """If `diagnostics` asks for it: would more rows help?"""
     holdout_curve: list[CurvePoint] | None = None
     """If `diagnostics` asks for it: E_val over the holdout size K."""
+    metrics: dict[str, MetricEstimate] | None = None
+    """`e_out` as people quote it, by the job's metric and by each one in `also`."""
+    ensemble: Ensemble | None = None
+    """What g is a weighted mean of; null when g is m* alone."""
+    threshold: float | None = None
+    """g predicts the positive label where its probability, or else its decision score, is at least this."""
+    calibration: Calibration | None = None
+    """If the spec asks to `calibrate`."""
+    interval: Coverage | None = None
+    """If the spec asks for an `interval`."""
     versions: dict[str, str]
     """The versions of Foldwise and the libraries that made g."""
 

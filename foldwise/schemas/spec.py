@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StringConstraints, WithJsonSchema
 
 from foldwise.schemas.base import Task, optional
+from foldwise.schemas.decisions import Costs, Share, ThresholdGoal
 from foldwise.schemas.schemes import SpecPart, Validation, VFold
 
 # Planning checks these two against the registries. The OpenAPI document finds them by title, and lists their choices.
@@ -29,7 +30,7 @@ class Spec(SpecPart):
     metric: MetricName | None = None
     """Unless given, `mse` or `error_rate`. For a score, the error is 1 − score."""
     positive_label: bool | int | float | str | None = None
-    """The class that `f1`, `roc_auc` and `average_precision` score. Of two: `1`, `true` or `yes`, else the rarer."""
+    """The class that a metric such as `f1` scores, and that a threshold flags. Of two: the yes, else the rarer."""
     weight_column: str | None = None
     """A column of weights, for the fit and for each fold's score."""
     group_column: str | None = None
@@ -60,3 +61,21 @@ class Spec(SpecPart):
     """Whether Foldwise chooses candidates, in rounds. A `time_budget` then covers the whole job, g included."""
     effort: Literal["quick", "standard", "thorough"] = optional("standard")
     """How much work `auto` does without a `time_budget`. It counts work, not time, so the job repeats exactly."""
+    ensemble: bool | None = optional()
+    """Whether g may be a weighted mean of several candidates; unless given, as `auto`."""
+    also: Annotated[list[MetricName], Field(max_length=30)] | None = optional()
+    """More metrics to report for g. They play no part in choosing it."""
+    quantile: Share | None = optional()
+    """The quantile that the metric `pinball` scores; 0.5 unless given."""
+    costs: Costs | None = optional()
+    """`{actual: {predicted: cost}}`, where pairs that are left out cost 0. The metric is then `cost` unless given."""
+    threshold: Share | Literal["tune"] | ThresholdGoal | None = optional()
+    """The probability from which g predicts the positive label, or what to tune it for."""
+    calibrate: bool = optional(False)
+    """Whether to calibrate g's probabilities on the held-out predictions."""
+    interval: Share | None = optional()
+    """A coverage, such as 0.9. Each prediction then comes with an interval, or for classes with a set of labels."""
+
+    @property
+    def wants_ensemble(self) -> bool:
+        return self.auto if self.ensemble is None else self.ensemble

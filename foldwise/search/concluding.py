@@ -15,7 +15,6 @@ from foldwise.execution.units import History, Outcome
 from foldwise.model.recipe import ModelRecipe
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.results import Result
-from foldwise.search import curves
 from foldwise.search.strategies.registry import strategies_of
 
 
@@ -30,7 +29,7 @@ def conclude(
 ) -> Conclusion:
     """`fits` are those of the recipe's members, and `diagnostics` are further fields of the result."""
     baseline = results_by_name(job_data, history)("baseline")
-    assessment = assess(job_data, ranking, baseline)
+    assessment = assess(job_data, ranking, baseline, recipe)
     candidates = final_standings(ranking, assessment.ruled_out, diagnostics.pop("e_in", {}))
     g = assemble_fits(job_data, recipe, fits, history.artifacts)
     fit_of = {member.index: fit for member, fit in zip(recipe.members, fits, strict=True)}
@@ -38,11 +37,15 @@ def conclude(
         metric=job_data.metric.name,
         best=candidates[0],
         e_in=g.e_in,
-        baseline=curves.error_of_only(baseline, job_data.spec.seed)[0],
+        baseline=assessment.baseline,
         e_out=assessment.e_out,
         candidates=len(candidates),
         rows=len(job_data.rows),
         hoeffding=assessment.hoeffding,
+        metrics=assessment.metrics,
+        ensemble=assessment.ensemble,
+        threshold=recipe.threshold,
+        calibration=recipe.calibration,
         versions=library_versions(),
         **diagnostics,
     )

@@ -42,7 +42,7 @@ def why_no_interval(sampling: Sampling) -> str | None:
     metric, target = sampling.scoring.metric, sampling.scoring.target
     if isinstance(metric, RowMetric):
         return None
-    if metric.name in ("f1", "average_precision") and target.positive is not None:
+    if metric.of_one_class and target.positive is not None:
         rare = sampling.class_rows[target.positive]
     else:
         rare = sampling.class_rows.min() if target.classes == 2 else np.median(sampling.class_rows)

@@ -1,6 +1,6 @@
 """A 95% interval around a mean loss θ with deviation s, where t is Student's quantile.
 
-    a metric in [0, 1]   Wilson's, for n = θ(1 − θ)/s² trials, and no more than the rows are worth
+    a bounded metric     Wilson's, scaled to [0, 1], for n = θ(1 − θ)/s² trials, and no more than the rows are worth
     any other            θ·exp(±t·s/θ), since a mean of losses is skewed as they are
     heavy tails          the top is θ + (t + 8γ)·s, with γ the skewness of the mean, counted up to ½
 
@@ -28,10 +28,11 @@ def interval(
 ) -> tuple[float, float] | None:
     """None if an unbounded loss shows no spread. `inflation` is how far `deviation` exceeds a plain standard error."""
     t, deviation = quantile(sampling), deviation * widening.factor
-    if sampling.scoring.metric.ceiling == 1:
-        mean = min(max(mean, 0.0), 1.0)
+    if ceiling := sampling.scoring.metric.ceiling:
+        mean, deviation = min(max(mean / ceiling, 0.0), 1.0), deviation / ceiling
         seen = mean * (1 - mean) / deviation**2 if deviation > 1e-12 and 0 < mean < 1 else sampling.effective_count
-        return _wilson(mean, min(seen, sampling.trials / inflation**2), t)
+        low, high = _wilson(mean, min(seen, sampling.trials / inflation**2), t)
+        return ceiling * low, ceiling * high
     if not (mean > 0 and 0 < deviation < math.inf):
         return None
     reach = t * deviation / mean

@@ -20,18 +20,8 @@ def is_root(metric: Metric) -> bool:
     return isinstance(metric, RowMetric) and metric.finish == "root"
 
 
-def row_weights(scoring: Scoring) -> Floats:
-    """Each held-out prediction's share of E_cv. They sum to 1. [rows]"""
-    splits, given = scoring.splits, scoring.held_target.weights
-    weights = np.ones(len(splits.held)) if given is None else given
-    if not scoring.pooled and not splits.single_rows:
-        totals = np.add.reduceat(weights, splits.starts[:-1])
-        weights = weights / np.repeat(np.where(totals > 0, totals, 1), splits.sizes)
-    return np.asarray(weights / weights.sum())
-
-
 def row_losses(scoring: Scoring, held: Floats, weights: Floats, drifting: bool = False) -> Floats:
-    """From predictions [candidates, width, rows] and `row_weights`. [candidates, rows]
+    """From predictions [candidates, width, rows] and `Scoring.row_weights`. [candidates, rows]
 
     `drifting` says that folds are stretches of time, each with a level of its own that R² must not take credit for.
     """

@@ -16,35 +16,54 @@ _UNSEEN_ON_NOISE = 1 / 3
 
 
 @dataclass(frozen=True)
+class Choices:
+    """Some models' losses, with the model that all the rows chose and the one that each resample did."""
+
+    losses: ClusterLosses
+    chosen: int
+    winners: Ints
+    """For every resample, or for the first few where choosing is costly."""
+    is_lowest: bool
+    """Whether the chosen one was picked for its low loss, which can then only flatter it."""
+    understated: float = 1.0
+    """The true optimism over what resampling finds, where the search itself looked at these rows."""
+
+
+@dataclass(frozen=True)
 class Corrected:
-    """On the scale of the clustered losses' losses."""
+    """On the scale of the rows' losses."""
 
     mean: float
     deviation: float
     """Of the winners' losses on the clusters not drawn."""
 
 
-def correct(clustered: ClusterLosses, chosen: int, rule: str, baseline: float) -> Corrected:
-    """The clustered losses' candidates stand simplest first; `chosen` is m*'s place, and `baseline` the constant's mean loss."""
-    winners, places = np.unique(_winners(clustered, rule), return_inverse=True)
-    sums, recency = clustered.sums[winners], clustered.sampling.recency
-    if clustered.sampling.scoring.metric.ceiling is None:
+def correct(choices: Choices, baseline: float) -> Corrected:
+    """`baseline` is the best constant's mean loss."""
+    clustered, chosen, count = choices.losses, choices.chosen, len(choices.winners)
+    sampling, (models, places) = clustered.sampling, np.unique(choices.winners, return_inverse=True)
+    sums, recency = clustered.sums[[*models, chosen]], sampling.recency
+    if sampling.scoring.metric.ceiling is None and sampling.scoring.metric.name != "cost":
         # A rival that explodes on one row wins whenever that row is not drawn. That says nothing of m*.
-        sums = np.minimum(sums, (clustered.sums[chosen] / clustered.weights).max() * clustered.weights)
-    totals = np.vstack([sums, clustered.weights]) * recency @ clustered.sampling.resamples.absent.T
-    unseen = (totals[:-1] / totals[-1]).T  # [resamples, winners]
-    unseen += sums @ recency - unseen.mean(axis=0)  # Removes the noise of drawing: a sure winner keeps its E_cv.
-    scores = unseen[np.arange(len(places)), places]
+        sums = np.minimum(sums, (sums[-1] / clustered.weights).max() * clustered.weights)
+    totals = np.vstack([sums, clustered.weights]) * recency @ sampling.resamples.absent.T
+    unseen = (totals[:-1] / totals[-1]).T  # [resamples, models]
+    # This removes the noise of drawing, so that a sure winner keeps its E_cv.
+    unseen += sums @ recency - unseen[:count].mean(axis=0)
+    scores = unseen[np.arange(count), places]
     mean, deviation, seen = float(scores.mean()), float(scores.std()), float(clustered.expected_errors[chosen])
-    if deviation > 0 and mean > seen and mean < baseline and len(clustered.sampling.scoring.splits) > 1:
-        like_noise = np.exp(-0.5 * np.square((baseline - mean) / deviation))
-        mean = min(baseline, mean + _UNSEEN_ON_NOISE * like_noise * (mean - seen))
-    if rule == "min":
+    if count < len(unseen):  # A few resamples show how winners differ from the chosen one, and all how that one varies.
+        deviation = float(np.hypot(unseen[:, -1].std(), (scores - unseen[:count, -1]).std()))
+    if deviation > 0 and mean > seen and mean < baseline:
+        like_noise = np.exp(-0.5 * np.square((baseline - mean) / deviation)) * (len(sampling.scoring.splits) > 1)
+        mean = min(baseline, mean + (choices.understated * (1 + _UNSEEN_ON_NOISE * like_noise) - 1) * (mean - seen))
+    if choices.is_lowest:
         mean = max(mean, seen)
-    return Corrected(float(np.clip(mean, 0, clustered.sampling.scoring.metric.ceiling)), deviation)
+    return Corrected(float(np.clip(mean, 0, sampling.scoring.metric.ceiling)), deviation)
 
 
-def _winners(clustered: ClusterLosses, rule: str) -> Ints:
+def winners(clustered: ClusterLosses, rule: str) -> Ints:
+    """The place of each resample's m* among candidates that stand simplest first."""
     drawn = np.divide(*clustered.resampled)  # [resamples, candidates]
     least = drawn.min(axis=1)
     bar = least + 1e-9 * np.abs(least)

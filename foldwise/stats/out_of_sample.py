@@ -10,7 +10,7 @@ from foldwise.schemas.results import OutOfSample
 from foldwise.stats.cluster_losses import ClusterLosses
 from foldwise.stats.interval_checks import Widening, why_no_interval, widening_for
 from foldwise.stats.intervals import interval, quantile
-from foldwise.stats.optimism import correct
+from foldwise.stats.optimism import Choices, correct
 
 # A resample leaves out 1/e of the clusters, whose mean then deviates by √(e − 1) standard errors. The margin also
 # pays for what no resampling of losses sees: the folds' fits share rows, and g is yet another fit.
@@ -34,13 +34,13 @@ class ErrorEstimate:
     notices: list[Notice]
 
 
-def estimate_error(clustered: ClusterLosses, chosen: int, held: Floats, rule: str, baseline: float) -> ErrorEstimate:
-    """The clustered losses' candidates stand simplest first. m* is at `chosen`, and its predictions are `held`."""
-    sampling = clustered.sampling
+def estimate_error(choices: Choices, held: Floats, baseline: float) -> ErrorEstimate:
+    """`held` are the chosen model's predictions [1, width, rows]."""
+    clustered, chosen, sampling = choices.losses, choices.chosen, choices.losses.sampling
     if len(clustered.weights) < 2:
         alone = float(clustered.means[chosen]) if len(clustered.sums) == 1 else None
         return _without_interval(clustered, alone, "none", why_no_interval(sampling) or NO_SPREAD)
-    corrected, method = correct(clustered, chosen, rule, baseline), f"bootstrap bias correction over {sampling.kind}"
+    corrected, method = correct(choices, baseline), f"bootstrap bias correction over {sampling.kind}"
     if reason := why_no_interval(sampling):
         return _without_interval(clustered, corrected.mean, method, reason)
     widening, deviation = widening_for(sampling, held), corrected.deviation

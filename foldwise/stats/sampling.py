@@ -14,13 +14,13 @@ from scipy import sparse
 from foldwise.arrays import Floats, Ints
 from foldwise.metrics.registry import RowMetric
 from foldwise.resampling.scoring import Scoring
-from foldwise.stats.losses import row_weights
 
 Kind = Literal["rows", "groups", "time blocks"]
 
 _MOST_CLUSTERS = 1_000
 _FEWEST_TIME_BLOCKS = 10
 _RESAMPLES = 1_000
+_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,10 @@ class Sampling:
     def kind(self) -> Kind:
         return "time blocks" if self.times is not None else "rows" if self.groups is None else "groups"
 
-    @cached_property
+    @property
     def weights(self) -> Floats:
         """Each prediction's share of E_cv."""
-        return row_weights(self.scoring)
+        return self.scoring.row_weights
 
     @cached_property
     def time_places(self) -> Ints:
@@ -107,6 +107,36 @@ class Sampling:
         return _resamples(int(np.count_nonzero(self.cluster_weights)), self.seed)
 
     @cached_property
+    def _places(self) -> Ints:
+        """Each prediction's place among the clusters that carry weight; any, for one that has none."""
+        return np.asarray((np.cumsum(self.cluster_weights > 0) - 1).clip(0)[self.clusters])
+
+    @property
+    def row_recency(self) -> Floats:
+        """`recency` for each prediction."""
+        return self.recency[self._places]
+
+    def weightings(self, count: int) -> Floats:
+        """The predictions' weights in each of the first resamples. [resamples, rows]"""
+        return self.resamples.counts[:count, self._places] * self.weights
+
+    @cached_property
+    def folds(self) -> Ints:
+        """A few parts of the predictions, each of whole clusters, for validating what is fitted to them."""
+        count = np.count_nonzero(self.cluster_weights)
+        order = np.arange(count) if self.times is not None else np.random.default_rng(self.seed).permutation(count)
+        return np.asarray((order * _FOLDS // count)[self._places])
+
+    def subsample(self, most: int) -> tuple[Ints, Floats]:
+        """About `most` of the predictions, with rare classes kept whole, and how many each one stands for."""
+        target = self.scoring.held_target
+        chance = np.full(len(target.y), most / len(target.y))
+        if target.classes:
+            chance = np.maximum(chance, most / (2 * target.classes * np.bincount(target.y)[target.y]))
+        rows = np.flatnonzero((np.random.default_rng([self.seed, 2]).random(len(chance)) < chance) & (self.weights > 0))
+        return rows, 1 / chance[rows].clip(max=1)
+
+    @cached_property
     def _independent_weights(self) -> Floats:
         return np.asarray(np.bincount(self._independent, self.weights), float)
 
@@ -141,7 +171,7 @@ class Sampling:
         metric, target = self.scoring.metric, self.scoring.target
         if isinstance(metric, RowMetric):
             return float(1 / (self._by_row**2).sum())
-        if metric.name in ("f1", "average_precision") and target.positive is not None:
+        if metric.of_one_class and target.positive is not None:
             return float(min(self.rows, 2 * self.class_rows[target.positive]))
         present = self.class_rows[self.class_rows > 0]
         return float(len(present) ** 2 / (1 / present).sum())

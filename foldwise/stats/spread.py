@@ -4,7 +4,7 @@ import numpy as np
 
 from foldwise.arrays import Floats
 from foldwise.resampling.scoring import Scoring
-from foldwise.stats.losses import is_root, row_losses, row_weights
+from foldwise.stats.losses import is_root, row_losses
 from foldwise.stats.sampling import resample_counts
 
 _RESAMPLES = 400
@@ -17,7 +17,7 @@ def std_errors(scoring: Scoring, held: Floats, seed: int) -> Floats:
     For a single split it is the sample deviation of the rows' losses over √K. A pooled metric is bootstrapped; on
     many rows the bootstrap's limit, the same deviation of the rows' influences, takes its place.
     """
-    weights = row_weights(scoring)
+    weights = scoring.row_weights
     rows = np.count_nonzero(weights)
     if rows < 2:
         return np.full(len(held), np.nan)

@@ -16,7 +16,10 @@ _SKEW_OF_TARGET = 0.75
 
 _REMEDIES = {
     "log_loss": 'Use the metric "brier", or stronger regularisation',
-    "mae": "Predict the target's logarithm, or add rows",
+    "cost": "Add rows of the class that is dearest to miss",
+    "mape": 'Use the metric "rmsle" or "mae", which targets near 0 do not dominate',
+    **dict.fromkeys(["mae", "pinball"], "Predict the target's logarithm, or add rows"),
+    **dict.fromkeys(["rmsle", "poisson_deviance", "gamma_deviance"], "Look at the worst rows, or add rows"),
 }
 _REMEDY = 'Use the metric "mae", predict the target\'s logarithm, or add rows'
 

@@ -96,7 +96,7 @@ def test_folds_that_are_sites_widen_the_interval():
 
 def test_leave_one_out_does_not_let_noise_beat_an_even_vote():
     conclusion = conclude(line(60).assign(y=ROWS % 2), validation={"scheme": "loo"})
-    assert conclusion.result.baseline == 1
+    assert conclusion.result.baseline == 0.5
     assert "no_better_than_baseline" in codes(conclusion)
 
 

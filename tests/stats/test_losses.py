@@ -6,7 +6,7 @@ from foldwise.metrics.registry import METRICS
 from foldwise.metrics.target import Target
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
-from foldwise.stats.losses import is_root, row_losses, row_weights
+from foldwise.stats.losses import is_root, row_losses
 from foldwise.stats.spread import std_errors
 
 CASES = [
@@ -20,7 +20,7 @@ def predictions(classes, positive, rows=60, tied=False, weighted=True):
     random = np.random.default_rng(0)
     weights = random.uniform(0.2, 3, rows) if weighted else None
     if not classes:
-        y = random.normal(size=rows)
+        y = 8 + random.normal(size=rows)
         return Target(y, weights), y + random.normal(size=(2, 1, rows))
     y = random.integers(classes, size=rows)
     odds = np.exp(random.normal(size=(2, classes, rows)) + (y == np.arange(classes)[:, None]))
@@ -39,7 +39,7 @@ def single(name, target):
 def test_a_loss_is_the_metric_plus_its_derivative_by_the_rows_weight(name, classes, positive, tied):
     target, held = predictions(classes, positive, tied=tied)
     scoring, step = single(name, target), 1e-7
-    weights = row_weights(scoring)
+    weights = scoring.row_weights
     with np.errstate(all="ignore"):
         errors = scoring.metric.errors(target, held, np.vstack([weights, weights + step * np.eye(len(weights))]))
     errors = errors**2 if is_root(scoring.metric) else errors
@@ -52,7 +52,7 @@ def test_losses_average_to_e_cv_over_unequal_weighted_folds(name):
     target, held = predictions(2, 1, tied=True)
     target.y[:3] = 0  # The first fold has no AUC.
     scoring = Scoring(METRICS[name], target, Splits.of(60, np.split(np.arange(60), [3, 20, 45])))
-    weights = row_weights(scoring)
+    weights = scoring.row_weights
     e_cv, _ = scoring.mean(scoring.fold_errors(held, range(4)))
     np.testing.assert_allclose(row_losses(scoring, held, weights) @ weights, e_cv)
 
@@ -61,7 +61,7 @@ def test_losses_average_to_e_cv_over_unequal_weighted_folds(name):
 def test_a_shift_of_one_folds_scores_changes_no_ranking_loss(name):
     target, held = predictions(2, 1)
     scoring = Scoring(METRICS[name], target, Splits.of(60, np.split(np.arange(60), 3)))
-    shifted, weights = held + 5 * (np.arange(60) < 20), row_weights(scoring)
+    shifted, weights = held + 5 * (np.arange(60) < 20), scoring.row_weights
     np.testing.assert_allclose(row_losses(scoring, shifted, weights), row_losses(scoring, held, weights))
 
 

@@ -32,7 +32,10 @@ def test_every_metric_has_an_interval_under_every_scheme(metric, scheme):
         scheme = "vfold"  # A single row cannot be ranked.
     frame = line(120) if kind.task == "regression" else labelled(120, (-1, 1) if scheme == "repeats" else (0,))
     block = LOGISTIC if kind.needs == "probabilities" else RIDGES
-    e_out = conclude(with_keys(frame), block, metric=metric, features=["x0", "x1"], **SCHEMES[scheme]).result.e_out
+    frame = frame.assign(y=frame.y + 12) if kind.task == "regression" else frame
+    keys = {"costs": {"a": {"b": 3}, "b": {"a": 1}}} if metric == "cost" else {}
+    job = conclude(with_keys(frame), block, metric=metric, features=["x0", "x1"], **keys, **SCHEMES[scheme])
+    e_out = job.result.e_out
     assert 0 <= e_out.low < e_out.estimate < e_out.high <= (kind.ceiling or np.inf)
     assert e_out.method.endswith({"groups": "groups", "time_series": "time blocks"}.get(scheme, "rows"))
 

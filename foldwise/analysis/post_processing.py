@@ -1,0 +1,64 @@
+"""What comes between the members' mean and g's answer: calibration, and then a threshold."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from foldwise.analysis.ensembles import mean_predictions
+from foldwise.arrays import Floats
+from foldwise.decisions.calibration import Calibrator, validated_log_losses
+from foldwise.decisions.thresholds import flagged_codes, positive_scores
+from foldwise.execution.results import ResampleResults
+from foldwise.learners import learner_of
+from foldwise.metrics.prediction_format import PredictionFormat
+from foldwise.model.recipe import ModelRecipe
+from foldwise.schemas.base import Params
+from foldwise.schemas.decisions import Calibration, CalibrationMethod
+from foldwise.stats.sampling import Sampling
+
+_MOST_ROWS = 30_000
+
+
+def have_probabilities(candidates: Iterable[Params]) -> bool:
+    return all(learner_of(params).has_probabilities for params in candidates)
+
+
+def choose_calibration(sampling: Sampling, layout: PredictionFormat, held: Floats, likely: bool) -> Calibration:
+    """From one model's predictions [width, rows]. The folds keep a group, or a stretch of time, together."""
+    rows, scale = sampling.subsample(_MOST_ROWS)
+    scores, y = layout.by_class(held[:, rows], likely).T, sampling.scoring.held_target.y[rows]
+    losses = validated_log_losses(likely, scores, y, sampling.weights[rows] * scale, sampling.folds[rows])
+    return Calibration(method=min(losses, key=losses.__getitem__), log_loss=dict(losses.items()))
+
+
+def fit_calibrator(
+    sampling: Sampling, layout: PredictionFormat, held: Floats, likely: bool, method: CalibrationMethod, weights: Floats
+) -> Calibrator | None:
+    """None where the probabilities stay as they are."""
+    if method == "none" and likely:
+        return None
+    rows, scale = sampling.subsample(_MOST_ROWS)
+    scores, y = layout.by_class(held[:, rows], likely).T, sampling.scoring.held_target.y[rows]
+    return Calibrator.fit("sigmoid" if method == "none" else method, likely, scores, y, weights[rows] * scale)
+
+
+def calibrated(layout: PredictionFormat, held: Floats, calibrator: Calibrator | None) -> Floats:
+    if calibrator is None:
+        return held
+    probabilities = calibrator.probabilities(layout.by_class(held, calibrator.likely).T).T
+    return layout.of_probabilities(probabilities, np.arange(layout.classes))
+
+
+def score_offset(positive: int | None, likely: bool) -> float:
+    """How far `positive_scores` lies above the score that g itself compares with its threshold."""
+    return 0.0 if likely or positive else 1.0
+
+
+def g_held_out(results: ResampleResults, recipe: ModelRecipe) -> Floats:
+    """What g's recipe makes of its members' out-of-fold predictions. [width, rows]"""
+    layout, target = results.resampling.context.prediction_format, results.resampling.scoring.held_target
+    held = calibrated(layout, mean_predictions(results, [recipe.weights])[0], recipe.calibrator)
+    if recipe.threshold is not None:
+        threshold = recipe.threshold + score_offset(target.positive, recipe.has_probabilities)
+        held[0] = flagged_codes(positive_scores(held, target), threshold, target)
+    return held

@@ -1,0 +1,1 @@
+"""What is fitted to held-out predictions: ensemble weights, calibration, thresholds and conformal intervals."""

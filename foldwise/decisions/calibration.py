@@ -1,0 +1,103 @@
+"""Calibration by scikit-learn's `CalibratedClassifierCV`, fitted to held-out predictions and kept as plain numbers.
+
+A calibrator's input is `scores` [rows, classes]: probabilities, or the decision scores of a learner that has none.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.utils.metaestimators import available_if
+
+from foldwise.arrays import Floats, Ints
+from foldwise.schemas.base import Value
+from foldwise.schemas.decisions import CalibrationMethod
+
+METHODS: tuple[CalibrationMethod, ...] = ("none", "temperature", "sigmoid", "isotonic")
+_TINY = 1e-15
+
+
+class _GivenScores(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Stands in for a model whose answers are known: they are its input."""
+
+    def __init__(self, likely: bool) -> None:
+        self.likely = likely
+
+    def fit(self, scores: Floats, y: Any, sample_weight: Floats | None = None) -> Self:
+        self.classes_ = np.unique(y)
+        return self
+
+    def predict_proba(self, scores: Floats) -> Floats:
+        return scores
+
+    @available_if(lambda self: not self.likely)  # type: ignore[untyped-decorator]
+    def decision_function(self, scores: Floats) -> Floats:
+        return scores[:, 1] if scores.shape[1] == 2 else scores
+
+
+class Calibrator(Value):
+    """A fitted map from scores to probabilities."""
+
+    method: CalibrationMethod
+    likely: bool
+    """Whether the scores are probabilities."""
+    numbers: list[list[float]]
+    """The inverse temperature; or for each calibrated class, the sigmoid's a and b, or the knots' x and then y."""
+
+    @classmethod
+    def fit(cls, method: CalibrationMethod, likely: bool, scores: Floats, y: Ints, weights: Floats) -> Self:
+        if method == "none":
+            return cls(method=method, likely=likely, numbers=[])
+        classes, counted = scores.shape[1], weights > 0
+        # A row of almost no weight for each class lets the fit cover a class that no held-out row has.
+        scores = np.vstack([scores[counted], np.tile(scores.mean(axis=0), (classes, 1))])
+        weights = np.r_[weights[counted] / weights[counted].mean(), np.full(classes, 1e-6)]
+        parts = _fitted(method, likely, scores, np.r_[y[counted], :classes], weights).calibrated_classifiers_[0]
+        return cls(method=method, likely=likely, numbers=[_numbers(method, part, len(y)) for part in parts.calibrators])
+
+    def estimator(self, labels: Any) -> CalibratedClassifierCV:
+        """The stock estimator with these numbers. Its input is the scores until it is given a model."""
+        model = _fitted(self.method, self.likely, np.eye(len(labels)), labels, None)
+        for part, numbers in zip(model.calibrated_classifiers_[0].calibrators, self.numbers, strict=True):
+            if self.method == "isotonic":
+                part.fit(*np.reshape(numbers, (2, -1)))
+            elif self.method == "sigmoid":
+                part.a_, part.b_ = numbers
+            else:
+                part.beta_ = np.array(numbers[0])
+        return model
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """[rows, classes]"""
+        if self.method == "none":
+            return scores
+        return np.asarray(self.estimator(np.arange(scores.shape[1])).predict_proba(scores))
+
+
+def validated_log_losses(
+    likely: bool, scores: Floats, y: Ints, weights: Floats, folds: Ints
+) -> dict[CalibrationMethod, float]:
+    """Each method's log loss on every fold's rows, when it is fitted to the other folds'."""
+    found = {}
+    for method in METHODS[not likely :]:
+        true = np.ones(len(y))
+        for held in (folds == fold for fold in np.unique(folds)):
+            calibrator = Calibrator.fit(method, likely, scores[~held], y[~held], weights[~held])
+            true[held] = calibrator.probabilities(scores[held])[np.arange(held.sum()), y[held]]
+        found[method] = float(np.average(-np.log(true.clip(_TINY)), weights=weights))
+    return found
+
+
+def _fitted(method: str, likely: bool, scores: Floats, y: Any, weights: Floats | None) -> CalibratedClassifierCV:
+    rows = np.arange(len(y))
+    model = CalibratedClassifierCV(_GivenScores(likely), method=method, cv=[(rows, rows)], ensemble=True)
+    return model.fit(scores, y, sample_weight=weights)
+
+
+def _numbers(method: str, part: Any, rows: int) -> list[float]:
+    if method != "isotonic":
+        return [float(part.a_), float(part.b_)] if method == "sigmoid" else [float(part.beta_)]
+    # Moved by a row's share, the steps are never quite 0 or 1, and rise strictly, so that rows keep their order.
+    tilt = np.linspace(0.25, 0.75, len(part.y_thresholds_))
+    return [*part.X_thresholds_.tolist(), *((rows * part.y_thresholds_ + tilt) / (rows + 1)).tolist()]

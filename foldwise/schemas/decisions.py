@@ -1,0 +1,107 @@
+"""The parts of a spec, and of a result, that turn g's scores into decisions."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from foldwise.schemas.base import Value, optional
+from foldwise.schemas.schemes import SpecPart
+
+Share = Annotated[float, Field(gt=0, lt=1)]
+Cost = Annotated[float, Field(ge=0, le=1e15)]
+
+
+def _with_text_keys(value: Any) -> Any:
+    """JSON has only text for keys, but Python and YAML also have numbers and booleans."""
+    return {str(key): item for key, item in value.items()} if isinstance(value, dict) else value
+
+
+Costs = Annotated[
+    dict[str, Annotated[dict[str, Cost], BeforeValidator(_with_text_keys)]], BeforeValidator(_with_text_keys)
+]
+
+
+class ThresholdGoal(SpecPart):
+    """One of the two. The threshold then makes the other of precision and recall as high as it can."""
+
+    min_precision: Annotated[float, Field(gt=0, le=1)] | None = optional()
+    """The least share of the flagged rows that must be positive."""
+    min_recall: Annotated[float, Field(gt=0, le=1)] | None = optional()
+    """The least share of the positive rows that must be flagged."""
+
+    @model_validator(mode="after")
+    def _has_one(self) -> Self:
+        if (self.min_precision is None) == (self.min_recall is None):
+            raise ValueError("it takes exactly one of `min_precision` and `min_recall`.")
+        return self
+
+
+class EnsembleMember(Value):
+    """A candidate that is part of g."""
+
+    index: int
+    """Its number on the leaderboard."""
+    weight: float
+    """Its share of g's prediction, or of g's probabilities. The weights add up to 1."""
+
+
+class Ensemble(Value):
+    """g as a weighted mean of candidates, each refit on all rows."""
+
+    members: list[EnsembleMember]
+    """Heaviest first."""
+    e_cv: float
+    """The weighted mean's error over the folds. The weights were chosen on those rows, so report `e_out` instead."""
+
+
+class MetricEstimate(Value):
+    """What g will do on new rows by one metric, corrected like `e_out` for every choice that led to g."""
+
+    error: float | None
+    """Lower is better; for a score it is 1 − score."""
+    value: float | None
+    """As people quote it: the score, for a metric such as `roc_auc`, and otherwise the error."""
+    low: float | None
+    """The bottom of the 95% interval of `value`."""
+    high: float | None
+    """Its top."""
+
+
+CalibrationMethod = Literal["none", "temperature", "sigmoid", "isotonic"]
+
+
+class Calibration(Value):
+    """How g's probabilities were calibrated."""
+
+    method: CalibrationMethod
+    """The one with the lowest log loss; `none` leaves the probabilities as they were."""
+    log_loss: dict[str, float]
+    """Each method's log loss on held-out predictions that it was not fitted to."""
+
+
+class Coverage(Value):
+    """What to expect of g's prediction intervals or prediction sets."""
+
+    asked: float
+    """The spec's `interval`."""
+    covered: float
+    """The share of the scored rows whose target lies in its interval or set."""
+    mean_size: float
+    """The mean width of their intervals, or the mean number of labels in their sets."""
+
+
+class ThresholdPoint(Value):
+    """g's held-out predictions, if rows at or above one threshold were flagged. Shares count the rows' weights."""
+
+    threshold: float
+    """A probability of the positive label, or a decision score if g has no probabilities."""
+    error: float | None
+    """By the job's metric, or by its costs; null for a metric that no threshold changes."""
+    precision: float
+    """The share of the flagged rows that are positive."""
+    recall: float
+    """The share of the positive rows that are flagged."""
+    false_positive_rate: float
+    """The share of the other rows that are flagged."""
+    flagged: float
+    """The share of all rows that are flagged."""
