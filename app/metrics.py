@@ -56,6 +56,7 @@ class _Queue(Collector):
         yield _by_status("foldwise_webhooks", "Webhooks.", ("pending", "delivered", "failed"), counted.webhooks)
         yield GaugeMetricFamily("foldwise_queued_seconds", "The age of the oldest queued job.", counted.longest_wait)
         yield GaugeMetricFamily("foldwise_worker_processes", "Processes that can run units.", counted.processes)
+        yield GaugeMetricFamily("foldwise_solver_fallbacks", "Solver errors in stored jobs.", counted.fallbacks)
 
 
 def _by_status(name: str, meaning: str, statuses: tuple[str, ...], counts: dict[str, int]) -> GaugeMetricFamily:

@@ -6,6 +6,7 @@ from http import HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import iter_route_contexts
 from starlette.exceptions import HTTPException
@@ -26,6 +27,7 @@ from foldwise.store.errors import (
 )
 
 from .bad_requests import explain_request
+from .lost_files import explain_missing_file
 from .pages import error_page, opens_page
 
 MEDIA_TYPE = "application/problem+json"
@@ -68,6 +70,8 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 def handle_errors(app: FastAPI) -> None:
     async def handler(request: Request, error: Exception) -> Response:
+        if isinstance(error, DamagedFile | Unavailable):
+            error = await run_in_threadpool(explain_missing_file, error, request)
         return problem_response(error, request)
 
     for kind in (FoldwiseError, RequestValidationError, HTTPException):

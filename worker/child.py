@@ -1,6 +1,7 @@
 """The task of Celery's children. One that is spawned, as on macOS, inherits nothing and imports this module itself."""
 
 import logging
+import math
 import os
 from functools import cache
 from pathlib import Path
@@ -29,8 +30,9 @@ def _connections() -> tuple[Store, Slot]:
     return open_store(_settings()), Slot(Path(os.environ[SLOTS_VARIABLE]))
 
 
-def _work() -> None:
-    drain(*_connections())
+def work(most_seconds: float = math.inf) -> None:
+    """Run the units that are waiting, of those expected to take no longer."""
+    drain(*_connections(), most_seconds)
 
 
 def _is_not_about_a_kill(record: logging.LogRecord) -> bool:
@@ -38,12 +40,12 @@ def _is_not_about_a_kill(record: logging.LogRecord) -> bool:
     return not any(words in record.getMessage() for words in ("exited with 'signal", "WorkerLostError"))
 
 
-def _set_up_logging(**_: object) -> None:
+def set_up_logging(**_: object) -> None:
     configure_logging(_settings().log_level)
     for name in ("multiprocessing", "celery.worker.request"):
         logging.getLogger(name).addFilter(_is_not_about_a_kill)
 
 
-shared_task(name=WORK_TASK)(_work)
-signals.setup_logging.connect(_set_up_logging)
+shared_task(name=WORK_TASK)(work)
+signals.setup_logging.connect(set_up_logging)
 signals.worker_process_init.connect(lambda **_: _connections(), weak=False)

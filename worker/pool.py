@@ -6,7 +6,6 @@ import socket
 import sys
 import threading
 import warnings
-from pathlib import Path
 
 from celery import Celery
 from celery.exceptions import SecurityWarning
@@ -18,11 +17,10 @@ from foldwise.store.queue.broker import celery_app
 from . import SETTINGS_VARIABLE, SLOTS_VARIABLE
 
 
-def run_pool(settings: Settings, slots: Path, processes: int) -> None:
+def run_pool(settings: Settings, processes: int) -> None:
     """Run until killed. There is nothing to wind down: the supervisor hands unfinished units back."""
     app = _configured(settings)
     app.conf.update(imports=[f"{__package__}.child"])
-    os.environ.update({SETTINGS_VARIABLE: settings.model_dump_json(), SLOTS_VARIABLE: str(slots)})
     name = f"{os.getpid()}@{socket.gethostname()}"
     options = dict.fromkeys(("quiet", "without_gossip", "without_mingle", "without_heartbeat"), True)
     app.Worker(hostname=name, concurrency=processes, pool_cls="prefork", **options).start()
@@ -52,13 +50,19 @@ def _end_with_supervisor(pipe: int) -> None:
     os.killpg(os.getpid(), signal.SIGKILL)
 
 
-def main() -> None:
+def take_over_from_supervisor() -> Settings:
+    """Read the settings that it sends, pass them on to this process's children, and end when it does."""
     settings = Settings.model_validate_json(sys.stdin.readline())
+    os.environ.update({SETTINGS_VARIABLE: settings.model_dump_json(), SLOTS_VARIABLE: sys.argv[1]})
     threading.Thread(target=_end_with_supervisor, args=(os.dup(0),), daemon=True).start()
+    configure_logging(settings.log_level)
+    return settings
+
+
+def main() -> None:
     # Celery warns of root because of pickled messages, and ours are JSON.
     warnings.filterwarnings("ignore", category=SecurityWarning)
-    configure_logging(settings.log_level)
-    run_pool(settings, Path(sys.argv[1]), int(sys.argv[2]))
+    run_pool(take_over_from_supervisor(), int(sys.argv[2]))
 
 
 if __name__ == "__main__":

@@ -41,9 +41,9 @@ class AbandonedLease:
 class Pool:
     """Keeps Celery running, and ends its processes that freeze or pass the time limit."""
 
-    def __init__(self, settings: Settings, size: int) -> None:
+    def __init__(self, settings: Settings, size: int, module: Literal["pool", "spare"] = "pool") -> None:
         self.abandoned: deque[AbandonedLease] = deque()
-        self._settings, self._size = settings, size
+        self._settings, self._size, self._module = settings, size, module
         (settings.data_dir / "run").mkdir(mode=0o700, parents=True, exist_ok=True)
         self.slots = Path(tempfile.mkdtemp(dir=settings.data_dir / "run"))
         self._lock = threading.RLock()
@@ -109,7 +109,7 @@ class Pool:
     def _start(self) -> None:
         # Arrow's own allocator reserves gigabytes, which would count against a fit's memory.
         environment = {**os.environ, **ONE_THREAD, "ARROW_DEFAULT_MEMORY_POOL": "system"}
-        command = [sys.executable, "-P", "-m", f"{__package__}.pool", str(self.slots), str(self._size)]
+        command = [sys.executable, "-P", "-m", f"{__package__}.{self._module}", str(self.slots), str(self._size)]
         self._main = subprocess.Popen(
             command, stdin=subprocess.PIPE, bufsize=0, env=environment, start_new_session=True
         )

@@ -6,6 +6,7 @@ import resource
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 
 import psutil
@@ -16,12 +17,13 @@ from foldwise.execution.running import run_unit
 from foldwise.execution.units import Round, Unit
 from foldwise.logs import logged_with
 from foldwise.search.step import next_step
-from foldwise.store import Store, models, stored_jobs
-from foldwise.store.errors import Conflict, NotFound, Unavailable
-from foldwise.store.files.artifacts import JobArtifacts
+from foldwise.store import Store, models, recovery, stored_jobs
+from foldwise.store.errors import Conflict, DamagedFile, NotFound, Unavailable
+from foldwise.store.files.artifacts import JobArtifacts, is_loadable
 from foldwise.store.queue import leases, outcomes
 from foldwise.store.queue.leases import Claim
 
+from .repair import repair
 from .slots import Slot
 
 # For what is no fit, such as fetching the table or drawing conclusions, unless a fit may take longer still.
@@ -34,10 +36,10 @@ Commit = Callable[[], None]
 log = logging.getLogger(__name__)
 
 
-def drain(store: Store, slot: Slot) -> None:
+def drain(store: Store, slot: Slot, most_seconds: float = math.inf) -> None:
     """Going straight on to the next unit spares each a trip through the broker."""
     try:
-        while claim := leases.claim(store, slot.show):
+        while claim := leases.claim(store, slot.show, most_seconds):
             with logged_with(job_id=claim.job_id, unit=claim.lease.unit_id):
                 commit = _attempt(store, slot, claim)
                 slot.show(claim.lease)
@@ -53,7 +55,9 @@ def _attempt(store: Store, slot: Slot, claim: Claim) -> Commit:
     """Do the unit's computing, and return what to tell the database."""
     slot.show(claim.lease, max(_OTHER_WORK_SECONDS, store.settings.max_fit_seconds))
     try:
-        return _step(store, claim) if claim.kind == "step" else _fit(store, slot, claim)
+        return _compute(store, slot, claim)
+    except DamagedFile as error:
+        return partial(recovery.redo_or_fail, store, claim.lease, error.key)
     except (Unavailable, NotFound, Conflict) as error:
         # Storage is down, the job was just deleted, or it awaits a worker of a later release.
         log.warning("Handing the unit back. %s", error)
@@ -68,28 +72,42 @@ def _attempt(store: Store, slot: Slot, claim: Claim) -> Commit:
         return partial(leases.give_up, store, claim.lease, f"it met an unexpected {type(error).__name__}")
 
 
-def _step(store: Store, claim: Claim) -> Commit:
+def _compute(store: Store, slot: Slot, claim: Claim) -> Commit:
     artifacts = JobArtifacts(store, claim.job_id)
     try:
-        step = next_step(stored_jobs.job_data_of(store, claim.job_id), stored_jobs.history_of(store, artifacts))
+        return _step(store, claim, artifacts) if claim.kind == "step" else _fit(store, slot, claim, artifacts)
+    finally:
+        # Neither a result nor an error counts if it came of a file that was damaged meanwhile.
+        stored_jobs.require_unchanged(store, artifacts)
+
+
+def _step(store: Store, claim: Claim, artifacts: JobArtifacts) -> Commit:
+    history = stored_jobs.history_of(store, artifacts)
+    # A member of g that was fitted before an upgrade may not be loaded. Without its record it is fitted again.
+    usable = [each for each in history.records if not each.outcome.model or is_loadable(each.outcome.model)]
+    try:
+        step = next_step(stored_jobs.job_data_of(store, claim.job_id), replace(history, records=usable))
     except (SearchFailed, InvalidInput) as error:
         log.info("The job failed")
         return partial(outcomes.fail, store, claim.lease, str(error))
     if isinstance(step, Round):
         return partial(outcomes.add_round, store, claim.lease, step)
     log.info("The job succeeded")
+    stored_jobs.require_unchanged(store, artifacts)
     stored_jobs.forget_job_data(store, claim.job_id)
     return partial(outcomes.conclude, store, claim.lease, step, artifacts.bytes_saved)
 
 
-def _fit(store: Store, slot: Slot, claim: Claim) -> Commit:
-    started, artifacts = time.monotonic(), JobArtifacts(store, claim.job_id)
+def _fit(store: Store, slot: Slot, claim: Claim, artifacts: JobArtifacts) -> Commit:
+    started = time.monotonic()
     job_data = stored_jobs.job_data_of(store, claim.job_id)
 
     def on_fit(fits: float) -> None:
         slot.show(claim.lease, max(fits, 1) * store.settings.max_fit_seconds)
 
     with _memory_limit(store.settings.max_fit_bytes):
+        if claim.kind == "repair":
+            return partial(recovery.finish_repair, store, claim.lease, repair(store, claim, artifacts, on_fit))
         if claim.kind == "rebuild":
             rebuilt = rebuild(job_data, stored_jobs.recipe_of(store, claim.job_id), artifacts, on_fit)
             return partial(models.finish_rebuild, store, claim.lease, rebuilt)

@@ -1,5 +1,6 @@
 """The operator's commands for what is stored: backing it up, checking it and pruning it."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -35,6 +36,27 @@ def restore(
     with _opened(data_dir, migrated=False) as store:
         manifest = backups.restore(store, folder)
     print(f"Restored the backup of {manifest.created_at:%Y-%m-%d %H:%M:%S} UTC. {_contents(manifest)}")
+
+
+@commands.command(rich_help_panel=PANEL)
+def verify(
+    repair: Annotated[bool, typer.Option("--repair", help="Have workers compute jobs' files again.")] = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Check every stored file against its hash. Print those that are lost or damaged, and then exit with 1."""
+    from foldwise.store.files import verification
+    from foldwise.store.recovery import request_repair
+
+    with _opened(data_dir, migrated=True) as store:
+        found = verification.verify(store)
+        for key in found.damaged:
+            print(request_repair(store, key) if repair else key)
+    counts = f"Files checked: {found.checked:,}. Lost or damaged: {len(found.damaged):,}."
+    print(f"{counts} Bad copies dropped from this host's cache: {found.dropped_copies:,}.", file=sys.stderr)
+    if found.damaged and not repair:
+        remedy = "`--repair` computes a job's files again. Put a dataset's files back from a backup, or delete it."
+        print(remedy, file=sys.stderr)
+    raise typer.Exit(1 if found.damaged else 0)
 
 
 @commands.command(rich_help_panel=PANEL)

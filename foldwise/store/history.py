@@ -82,7 +82,7 @@ def job_history(
         "error": lambda job: job.error,
     }
     with store.database.read() as session:
-        rows = session.execute(query.where(JobRow.owner == owner).order_by(JobRow.seq.desc()))
+        rows = session.execute(query.where(JobRow.owner == owner).order_by(JobRow.position.desc()))
         found = [
             job
             for job in map(_ListedJob, rows)
@@ -100,7 +100,7 @@ def dataset_history(
     query = select(DatasetRow.id, DatasetRow.name, DatasetRow.bytes, DatasetRow.original_key)
     counts = select(JobRow.dataset_id, func.count()).where(JobRow.owner == owner).group_by(JobRow.dataset_id)
     with store.database.read() as session:
-        rows = session.execute(query.where(DatasetRow.owner == owner).order_by(DatasetRow.seq.desc())).all()
+        rows = session.execute(query.where(DatasetRow.owner == owner).order_by(DatasetRow.position.desc())).all()
         jobs = dict(session.execute(counts).all())
 
     def summary(row: Row[*tuple[Any, ...]]) -> DatasetSummary:
@@ -145,7 +145,9 @@ def _page(found: Sequence[Any], limit: int, start: int, summary: Callable[[Any],
 
 def _job_summary(session: Session, job: _ListedJob) -> JobSummary:
     row, result = job.row, job.result
-    tests = select(EvaluationRow.evaluation).where(EvaluationRow.job_id == row.id).order_by(EvaluationRow.seq.desc())
+    tests = (
+        select(EvaluationRow.evaluation).where(EvaluationRow.job_id == row.id).order_by(EvaluationRow.position.desc())
+    )
     stored = session.scalar(tests.limit(1))
     test = None if stored is None else Evaluation.model_validate_json(stored)
     notices = NOTICES.validate_json(session.scalar(select(JobRow.notices).where(JobRow.id == row.id)) or "[]")

@@ -24,12 +24,13 @@ from foldwise.store.datasets import (
     unsealed_content,
 )
 from foldwise.store.db.rows import is_id, moment, new_id, newest_first, owned
-from foldwise.store.db.schema import UNENDED, ContentRow, DatasetRow, JobRow, UnitRow
+from foldwise.store.db.schema import UNENDED, ContentRow, DatasetRow, JobRow
 from foldwise.store.files.cleanup import discard_files
 from foldwise.store.files.table_files import open_table, staged_upload
 from foldwise.store.idempotency import Origin
 from foldwise.store.owners import content_record, lock_owner, require_queue_room, require_storage
-from foldwise.store.queue.leases import STOPPED, end_job, joining_turn, skip_open_units
+from foldwise.store.queue.leases import STOPPED, end_job, skip_open_units
+from foldwise.store.queue.turns import enqueue
 from foldwise.store.webhooks import require_allowed
 from foldwise.tables import Table
 
@@ -175,14 +176,14 @@ def _insert(
         plan=plan.model_dump_json(by_alias=True),
         notices=NOTICES.dump_json(plan.notices).decode(),
         prior_candidates=content.candidates,
-        turn=joining_turn(session),
         time_budget=plan.spec.time_budget,
         webhook_url=None if spec.webhook_url is None else str(spec.webhook_url),
     )
     content.candidates = ContentRow.candidates + len(plan.candidates)
     session.add(origin.stamp(row))
     session.flush()
-    session.add(UnitRow(job_id=row.id, kind="step"))
+    enqueue(session, row, "step")
+    session.flush()
     session.refresh(row)
     return row
 

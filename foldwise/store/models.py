@@ -17,7 +17,8 @@ from foldwise.store.db.schema import JobRow, Now, UnitRow
 from foldwise.store.errors import Conflict, NotFound, Rebuilding
 from foldwise.store.files.artifacts import JobArtifacts, made_by
 from foldwise.store.jobs import NOTICES
-from foldwise.store.queue.leases import OPEN, Lease, holding, joining_turn
+from foldwise.store.queue.leases import OPEN, Lease, holding
+from foldwise.store.queue.turns import enqueue
 
 # After a rebuild that did not help, the operator has this long to put things right before a request starts another.
 _REBUILD_PAUSE_SECONDS = 60
@@ -106,8 +107,7 @@ def _rebuilt_key(store: Store, owner: str, job_id: str) -> str:
             raise Conflict(f"{mismatch} Ask the operator to install it, or submit the job with other learners.")
         unit, now = session.execute(latest.order_by(UnitRow.id.desc()).limit(1)).first() or (None, 0)
         if unit is None or (unit.status not in OPEN and now > unit.due_at + _REBUILD_PAUSE_SECONDS):
-            job.turn = joining_turn(session)
-            session.add(UnitRow(job_id=job_id, kind="rebuild"))
+            enqueue(session, job, "rebuild")
         elif unit.status not in OPEN:
             reason = unit.reason or "the workers have another version than the API"
             raise Conflict(f"{mismatch} It could not be rebuilt: {reason}. Tell the operator, or submit the job again.")

@@ -6,12 +6,12 @@ import re
 import secrets
 
 from sqlalchemy import func, select
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.store import Store
 from foldwise.store.db.database import Database
+from foldwise.store.db.rows import insert_unless_present
 from foldwise.store.db.schema import UNENDED, ContentRow, DatasetRow, JobRow, KeyRow, Now, OwnerRow
 from foldwise.store.errors import NotFound, StorageQuota, TooMany
 
@@ -26,9 +26,8 @@ def lock_owner(session: Session, name: str) -> OwnerRow:
     locked = select(OwnerRow).where(OwnerRow.name == name).with_for_update(key_share=True)
     if (owner := session.scalar(locked)) is not None:
         return owner
-    insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
     secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
-    session.execute(insert(OwnerRow).values(name=name, webhook_secret=secret).on_conflict_do_nothing())
+    insert_unless_present(session, OwnerRow, name=name, webhook_secret=secret)
     return session.scalars(locked).one()
 
 

@@ -16,33 +16,43 @@ from foldwise.planning.plan import Plan
 from foldwise.schemas.results import Candidate
 from foldwise.store import Store
 from foldwise.store.db.schema import FORMAT_VERSION, DatasetRow, JobRow, Now, UnitRow
-from foldwise.store.errors import Conflict, NotFound
+from foldwise.store.errors import Conflict, NotFound, Unavailable
 from foldwise.store.files.artifacts import JobArtifacts
-from foldwise.store.files.table_files import open_table
+from foldwise.store.files.checksums import CheckedFile
+from foldwise.store.files.table_files import open_table_and_file
 from foldwise.store.queue.heartbeats import live_processes
 from foldwise.store.queue.leases import STOPPED
 
 # A job's data holds its table's features in memory, so a process keeps only the last few that it used.
 _MOST_KEPT = 3
-_recent: dict[tuple[Store, str], JobData] = {}
+_recent: dict[tuple[Store, str], tuple[JobData, CheckedFile]] = {}
 _lock = threading.Lock()
 
 
 def job_data_of(store: Store, job_id: str) -> JobData:
     """The job's plan and table."""
     with _lock:
-        job_data = _recent.pop((store, job_id), None)
-    if job_data is None:
+        kept = _recent.pop((store, job_id), None)
+    if kept is None or not kept[1].is_unchanged():
         with store.database.read() as session:
             dataset = session.scalar(select(DatasetRow).join(JobRow).where(JobRow.id == job_id))
         if dataset is None:
             raise NotFound("job", job_id)
-        job_data = JobData(plan_of(store, job_id), open_table(store, dataset))
+        table, file = open_table_and_file(store, dataset)
+        kept = JobData(plan_of(store, job_id), table), file
     with _lock:
-        _recent[store, job_id] = job_data
+        _recent[store, job_id] = kept
         while len(_recent) > _MOST_KEPT:
             del _recent[next(iter(_recent))]
-    return job_data
+    return kept[0]
+
+
+def require_unchanged(store: Store, artifacts: JobArtifacts) -> None:
+    """Raise `Unavailable` if a file was written to while the job's unit read it, since its result may be wrong."""
+    kept = _recent.get((store, artifacts.job_id))
+    if (kept and not kept[1].is_unchanged()) or not artifacts.are_unchanged():
+        _fold_errors.cache_clear()
+        raise Unavailable("storage")
 
 
 def forget_job_data(store: Store, job_id: str) -> None:

@@ -2,25 +2,32 @@
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
+import pytest
 from sqlalchemy import select, update
 
-from foldwise.store.db.rows import new_id
+from foldwise.settings import Settings
+from foldwise.store import open_store
+from foldwise.store.db.migrate import migrate
+from foldwise.store.db.rows import new_id, newest_first
 from foldwise.store.db.schema import DatasetRow, JobRow, UnitRow
 from foldwise.store.owners import lock_owner
-from foldwise.store.queue import leases
+from foldwise.store.queue import leases, turns
 
 
-def add_job(store, units, seconds=1.0, skippable=False, kind="work", **columns):
+def add_job(store, units, seconds=1.0, skippable=False, kind="work", owner="ann", **columns):
     job_id, dataset_id = new_id("job"), new_id("dataset")
     with store.database.write() as session:
-        lock_owner(session, "ann")
-        session.add(DatasetRow(id=dataset_id, owner="ann", name="", content_hash="", profile="", table_key="", bytes=0))
+        lock_owner(session, owner)
+        session.add(DatasetRow(id=dataset_id, owner=owner, name="", content_hash="", profile="", table_key="", bytes=0))
         session.flush()
-        blank = {"spec": "", "plan": "", "notices": "", "prior_candidates": 0, "turn": leases.joining_turn(session)}
-        session.add(JobRow(id=job_id, owner="ann", dataset_id=dataset_id, **blank, **columns))
+        blank = {"spec": "", "plan": "", "notices": "", "prior_candidates": 0}
+        session.add(row := JobRow(id=job_id, owner=owner, dataset_id=dataset_id, **blank, **columns))
         session.flush()
-        session.add_all(UnitRow(job_id=job_id, kind=kind, seconds=seconds, skippable=skippable) for _ in range(units))
+        for _ in range(units):
+            turns.enqueue(session, row, kind)
+        session.execute(update(UnitRow).where(UnitRow.job_id == job_id).values(seconds=seconds, skippable=skippable))
     return job_id
 
 
@@ -125,6 +132,59 @@ def test_a_stream_of_new_jobs_does_not_starve_an_old_one(store):
         add_job(store, 1, seconds=0, kind="step")
         order.append(leases.claim(store).job_id)
     assert order.count(old) >= 2
+
+
+def test_owners_share_the_workers_however_many_jobs_each_has(store):
+    for _ in range(30):
+        add_job(store, 2)
+    finish(store, leases.claim(store))
+    bobs = add_job(store, 20, owner="bob")
+    order = [leases.claim(store).job_id for _ in range(10)]
+    assert bobs in order[:2]
+    assert order.count(bobs) == 5
+
+
+def test_a_stream_of_new_owners_does_not_starve_an_old_one(store):
+    old, order = add_job(store, 5, seconds=0), []
+    for number in range(20):
+        add_job(store, 1, seconds=0, kind="step", owner=f"new-{number}")
+        order.append(leases.claim(store).job_id)
+    assert order.count(old) >= 2
+
+
+def test_a_process_for_short_work_passes_over_long_units(store):
+    add_job(store, 2, seconds=100)
+    short = add_job(store, 1, seconds=1, owner="bob")
+    claim = leases.claim(store, most_seconds=2)
+    assert claim.job_id == short
+    leases.correct_estimate(store, claim.lease, 60)
+    leases.hand_back(store, claim.lease)
+    assert leases.claim(store, most_seconds=2) is None
+
+
+def test_a_claim_does_the_same_work_in_a_queue_ten_times_as_long(tmp_path):
+    def steps_of_a_claim(jobs):
+        with closing(open_store(Settings(data_dir=tmp_path / str(jobs)))) as store:
+            migrate(store.database)
+            for _ in range(jobs):
+                add_job(store, 2)
+            steps = []
+            with store.database.engine.connect() as connection:
+                connection.connection.set_progress_handler(lambda: steps.append(1), 1)
+            leases.claim(store)
+            return len(steps)
+
+    assert steps_of_a_claim(60) == pytest.approx(steps_of_a_claim(6), rel=0.1)
+
+
+def test_a_cursor_tells_nothing_of_other_owners(store):
+    def cursor(owner):
+        with store.database.read() as session:
+            return newest_first(session, JobRow, owner, 1, None)[1]
+
+    for owner in "ann", "ann", "bob", "cy", "cy", "cy", "bob":
+        add_job(store, 1, owner=owner)
+    assert cursor("ann") == cursor("bob")
 
 
 def test_a_spent_time_budget_skips_only_what_may_be_skipped(store):

@@ -1,48 +1,23 @@
 """A child's loop, run in this process so that storage and scikit-learn can change under it."""
 
+import re
 import sys
 from contextlib import closing
 
 import joblib
 import pytest
 import sklearn
-from fastapi.testclient import TestClient
-from foldwise.app.main import create_app
 from foldwise.worker.slots import Slot
 from foldwise.worker.units import drain
 from sqlalchemy import select, update
 
 from foldwise.settings import Settings
+from foldwise.solvers import SOLVERS
 from foldwise.store import open_store
-from foldwise.store.db.migrate import migrate
 from foldwise.store.db.schema import JobRow, UnitRow
-from foldwise.store.queue import leases
 from tests.app.calls import RIDGE, body, get_job, items, problem, submit, table
 
 ROWS = {"rows": table(3, seed=2).to_dict("records")}
-
-
-@pytest.fixture
-def api(tmp_path):
-    app = create_app(Settings(data_dir=tmp_path), "none")
-    migrate(app.state.store.database)
-    with TestClient(app) as client:
-        yield client
-
-
-@pytest.fixture
-def work(api, tmp_path, monkeypatch):
-    """Runs all that can be claimed, or only so many units."""
-    store, slot, claim = api.app.state.store, Slot(tmp_path), leases.claim
-
-    def run(most=1_000):
-        turns = iter(range(most))
-        with store.database.write() as session:
-            session.execute(update(UnitRow).where(UnitRow.status == "waiting").values(due_at=0))
-        monkeypatch.setattr(leases, "claim", lambda *given: None if next(turns, None) is None else claim(*given))
-        drain(store, slot)
-
-    return run
 
 
 def stored_model(api):
@@ -107,11 +82,29 @@ def test_a_g_of_another_scikit_learn_is_rebuilt_and_never_unpickled(api, work, m
     assert [notice["code"] for notice in rebuilt["notices"]].count("model_rebuilt") == 1
 
 
+def test_a_job_that_meets_an_upgrade_before_its_last_step_fits_g_again(api, work, tmp_path, monkeypatch):
+    job = submit(api)
+    while not list(tmp_path.glob("storage/jobs/*/*.joblib")):
+        work(most=1)
+    monkeypatch.setattr(sklearn, "__version__", "99.0")
+    work()
+    assert get_job(api, job)["status"] == "succeeded"
+    assert "99.0" in stored_model(api).name
+
+
 def test_a_stored_g_that_was_altered_is_not_loaded(api, work):
     job = submit(api)
     work()
     joblib.dump("something else", stored_model(api))
     problem(api.post(f"/v1/jobs/{job['id']}/predictions", json=ROWS), 503)
+
+
+def test_a_solver_that_raises_is_counted(api, work, monkeypatch):
+    monkeypatch.setattr(type(SOLVERS["least_squares"]), "solve", lambda *_: 1 / 0)
+    job = submit(api)
+    work()
+    assert get_job(api, job)["status"] == "succeeded"
+    assert float(re.search(r"^foldwise_solver_fallbacks (.*)", api.get("/metrics").text, re.MULTILINE)[1]) >= 1
 
 
 def test_what_a_later_release_stored_is_refused_and_not_misread(api, work):

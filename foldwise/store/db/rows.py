@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from typing import TypeVar
 
 from sqlalchemy import ColumnElement, select
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
-from foldwise.store.db.schema import FORMAT_VERSION, Creation, DatasetRow, JobRow
+from foldwise.store.db.schema import FORMAT_VERSION, Base, Creation, DatasetRow, JobRow
 from foldwise.store.errors import Conflict, NotFound
 
 Addressed = TypeVar("Addressed", DatasetRow, JobRow)
@@ -41,9 +42,15 @@ def newest_first(
     session: Session, kind: type[Listed], owner: str, limit: int, cursor: int | None, *filters: ColumnElement[bool]
 ) -> tuple[Sequence[Listed], str | None]:
     """A page of rows and the next cursor. Rows that come or go meanwhile shift nothing."""
-    query = select(kind).where(kind.owner == owner, *filters).order_by(kind.seq.desc()).limit(limit + 1)
-    rows = session.scalars(query if cursor is None else query.where(kind.seq < cursor)).all()
-    return rows[:limit], str(rows[limit - 1].seq) if len(rows) > limit else None
+    query = select(kind).where(kind.owner == owner, *filters).order_by(kind.position.desc()).limit(limit + 1)
+    rows = session.scalars(query if cursor is None else query.where(kind.position < cursor)).all()
+    return rows[:limit], str(rows[limit - 1].position) if len(rows) > limit else None
+
+
+def insert_unless_present(session: Session, kind: type[Base], **values: object) -> None:
+    """Safe against a racing transaction."""
+    insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
+    session.execute(insert(kind).values(**values).on_conflict_do_nothing())
 
 
 def moment(seconds: float) -> datetime:

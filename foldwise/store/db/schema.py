@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from sqlalchemy import (
     BigInteger,
+    Connection,
     Dialect,
     Double,
     ForeignKey,
@@ -17,6 +18,9 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    event,
+    false,
+    update,
 )
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
@@ -25,7 +29,7 @@ from sqlalchemy.sql.functions import FunctionElement
 # The layout of a row's JSON and of the files under its prefix.
 FORMAT_VERSION = 1
 UNENDED = ("queued", "running")
-# Never reused, so that neither a cursor nor a stale lease can meet a newer row.
+# Never reused, so that a stale lease cannot meet a newer row.
 _NO_REUSE = {"sqlite_autoincrement": True}
 
 
@@ -61,6 +65,7 @@ class AnyText(TypeDecorator[str]):
 
 Serial = Annotated[int, mapped_column(BigInteger().with_variant(Integer, "sqlite"), primary_key=True)]
 Created = Annotated[float, mapped_column(default=Now())]
+Count = Annotated[int, mapped_column(default=0, server_default="0")]
 Owned = Annotated[str, mapped_column(ForeignKey("owners.name"))]
 OfJob = Annotated[str, mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))]
 
@@ -82,6 +87,8 @@ class Creation:
 
     seq: Mapped[Serial]
     owner: Mapped[Owned]
+    # Its number among its owner's rows. Cursors hold this, since `seq` would tell how much others have made.
+    position: Mapped[Count]
     format_version: Mapped[int] = mapped_column(default=FORMAT_VERSION)
     idempotency_key: Mapped[str | None]
     request_hash: Mapped[str | None]
@@ -95,6 +102,22 @@ class OwnerRow(Base):
 
     name: Mapped[str] = mapped_column(primary_key=True)
     webhook_secret: Mapped[str]
+    last_position: Mapped[Count]
+
+
+@event.listens_for(Creation, "before_insert", propagate=True)
+def _take_position(mapper: object, connection: Connection, row: Creation) -> None:
+    count = update(OwnerRow).where(OwnerRow.name == row.owner).values(last_position=OwnerRow.last_position + 1)
+    row.position = connection.scalars(count.returning(OwnerRow.last_position)).one()
+
+
+class OwnerTurnRow(Base):
+    """An owner's place in the queue. It is locked after a job's row, and `OwnerRow` before one, so they are two."""
+
+    __tablename__ = "owner_turns"
+
+    owner: Mapped[Owned] = mapped_column(primary_key=True)
+    turn: Mapped[float] = mapped_column(index=True)
 
 
 class KeyRow(Base):
@@ -131,7 +154,7 @@ class ContentRow(Base):
 
 class DatasetRow(Creation, Base):
     __tablename__ = "datasets"
-    __table_args__ = (UniqueConstraint("owner", "idempotency_key"), Index(None, "owner", "seq"), _NO_REUSE)
+    __table_args__ = (UniqueConstraint("owner", "idempotency_key"), Index(None, "owner", "position"), _NO_REUSE)
 
     id: Mapped[str] = mapped_column(unique=True)
     name: Mapped[str] = mapped_column(AnyText)
@@ -148,7 +171,12 @@ class JobRow(Creation, Base):
     """Whoever changes a job's units locks this row first."""
 
     __tablename__ = "jobs"
-    __table_args__ = (UniqueConstraint("owner", "idempotency_key"), Index(None, "owner", "seq"), _NO_REUSE)
+    __table_args__ = (
+        UniqueConstraint("owner", "idempotency_key"),
+        Index(None, "owner", "position"),
+        Index(None, "owner", "in_queue", "turn", "seq"),
+        _NO_REUSE,
+    )
 
     id: Mapped[str] = mapped_column(unique=True)
     dataset_id: Mapped[str] = mapped_column(ForeignKey("datasets.id"), index=True)
@@ -164,8 +192,11 @@ class JobRow(Creation, Base):
     done: Mapped[int] = mapped_column(default=0)
     # The conclusion counts as one, so that `done` reaches `total` only at the end.
     total: Mapped[int] = mapped_column(default=1)
-    # Its place in the queue: where the queue stood when it came, plus the seconds of work that it has had.
-    turn: Mapped[float]
+    # Whether it has units that have not ended, and its place among its owner's jobs that do.
+    in_queue: Mapped[bool] = mapped_column(default=False, server_default=false())
+    turn: Mapped[float] = mapped_column(default=0.0)
+    # How often a solver raised, so that plain refitting did its work.
+    fallbacks: Mapped[Count]
     time_budget: Mapped[float | None]
     webhook_url: Mapped[str | None]
     # g. The key names the scikit-learn that made it, and changes when g is rebuilt.
@@ -185,7 +216,8 @@ class UnitRow(Base):
 
     id: Mapped[Serial]
     job_id: Mapped[OfJob]
-    # `step` decides what comes next, `work` is the engine's unit, and `rebuild` fits a finished job's g again.
+    # `step` decides what comes next, and `work` is the engine's unit. For a job that has finished, `rebuild` fits g
+    # with today's libraries, and `repair` computes lost files again.
     kind: Mapped[str]
     # waiting → running → done, or else lost (with a reason), skipped or cancelled.
     status: Mapped[str] = mapped_column(default="waiting")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 from foldwise.store import Store
-from foldwise.store.errors import Conflict, Unavailable, storage_errors
+from foldwise.store.errors import Conflict, storage_errors
 from foldwise.store.files.checksums import version_of
 
 # Each mapping holds a file descriptor, and a job may have thousands of small arrays.
@@ -47,17 +47,18 @@ class JobArtifacts:
 
     def load_model(self, key: str) -> Pipeline:
         """Unpickle only the very bytes that a worker with this scikit-learn wrote."""
-        if made_by(key) != sklearn.__version__:
+        if not is_loadable(key):
             raise Conflict(f"g was made by scikit-learn {made_by(key)}, and may load wrongly. It must be rebuilt.")
         path = self._path(key)
         with storage_errors(key):
             return joblib.load(path)
 
-    def require_unchanged(self) -> None:
-        """Call it before trusting what was computed: a file may have been damaged after it was checked."""
-        with storage_errors():
-            if any(version_of(path) != version for path, version in self._checked.values()):
-                raise Unavailable("storage")
+    def are_unchanged(self) -> bool:
+        """Whether the files that were read are still as they were when they were checked."""
+        try:
+            return all(version_of(path) == version for path, version in self._checked.values())
+        except OSError:
+            return False
 
     def _path(self, key: str) -> Path:
         """An array holds many candidates' predictions, so it is read often, but hashed once."""
@@ -70,3 +71,7 @@ class JobArtifacts:
 def made_by(model_key: str) -> str:
     """The version of scikit-learn that made a stored model."""
     return model_key.rpartition(_MADE_BY)[2].removesuffix(".joblib")
+
+
+def is_loadable(model_key: str) -> bool:
+    return made_by(model_key) == str(sklearn.__version__)

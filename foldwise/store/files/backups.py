@@ -6,7 +6,6 @@ storage/       the files of those rows, each named by its hash
 """
 
 import os
-import re
 import shutil
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -30,6 +29,7 @@ from foldwise.store.db.schema import Base, ContentRow, DatasetRow, JobRow, KeyRo
 from foldwise.store.errors import Conflict, DamagedFile, Unavailable, storage_errors
 from foldwise.store.files.blobs import KINDS, Blobs
 from foldwise.store.files.checksums import file_hash, key_hash
+from foldwise.store.files.inventory import all_keys
 
 _MANIFEST, _DATABASE = "backup.json", "foldwise.db"
 # Parents first. The workers' heartbeats belong to the processes of the moment.
@@ -150,13 +150,13 @@ def _back_up_files(store: Store, copy: Database, target: Blobs) -> list[str]:
     """A file is written before its row and deleted after it. So a row that outlives the copying had all its files."""
     prefixes = _prefixes(copy)
     listed = (key for kind in KINDS for key, _, _ in store.blobs.listing(kind))
-    keys = sorted({key for key in listed if _prefix(key) in prefixes} | set(_named_keys(copy)))
+    keys = sorted({key for key in listed if _prefix(key) in prefixes} | set(all_keys(copy)))
     unread = _copy_files(store.blobs, target, keys)
     deleted = prefixes - _prefixes(store.database)
     if lost := [key for key in unread if _prefix(key) not in deleted]:
         raise Conflict(
             f"{len(lost):,} of the stored files are missing, damaged or out of reach, among them {lost[0]}. "
-            "No backup was made. Put them back, or delete the datasets and jobs that they belong to."
+            "No backup was made. `foldwise verify` lists them, and says what can be done."
         )
     # In reverse, since jobs must go before their datasets.
     for prefix in sorted(deleted, reverse=True):
@@ -196,12 +196,3 @@ def _prefixes(database: Database) -> set[str]:
 
 def _prefix(key: str) -> str:
     return key.rpartition("/")[0]
-
-
-def _named_keys(database: Database) -> Iterator[str]:
-    """The files that rows speak of, so that one that storage has lost does not go unnoticed."""
-    with database.read() as session:
-        for column in (DatasetRow.table_key, DatasetRow.original_key, JobRow.model_key):
-            yield from filter(None, session.scalars(select(column)))
-        for job_id, outcome in session.execute(select(UnitRow.job_id, UnitRow.outcome)):
-            yield from re.findall(rf'"(jobs/{job_id}/[^"]+)"', outcome or "")

@@ -22,6 +22,7 @@ class QueueStats:
     webhooks: dict[str, int]
     longest_wait: float
     processes: int
+    fallbacks: int
 
 
 def record_heartbeat(store: Store, processes: int) -> None:
@@ -71,4 +72,5 @@ def queue_stats(store: Store) -> QueueStats:
     with store.database.read() as session:
         counts = [dict(session.execute(query).all()) for query in (jobs, units, webhooks)]
         longest_wait = session.scalar(wait) or 0.0
-    return QueueStats(counts[0], counts[1], counts[2], longest_wait, live_processes(store.database))
+        fallbacks = int(session.scalar(select(func.sum(JobRow.fallbacks))) or 0)
+    return QueueStats(counts[0], counts[1], counts[2], longest_wait, live_processes(store.database), fallbacks)

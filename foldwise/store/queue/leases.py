@@ -4,27 +4,23 @@ Every change locks the job's row and then touches its units, so that on Postgres
 one of them sees that a round is over. What a unit holds is opaque here, so this module does without the engine.
 """
 
+import math
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement, and_, exists, func, select, tuple_, update
+from sqlalchemy import ColumnElement, and_, exists, select, tuple_, update
 from sqlalchemy.orm import Session
 
 from foldwise.store import Store
-from foldwise.store.db.schema import UNENDED, DeliveryRow, JobRow, Now, UnitRow
+from foldwise.store.db.schema import DeliveryRow, JobRow, Now, UnitRow
+from foldwise.store.queue.turns import charge, is_claimable, next_job
 
 OPEN = ("waiting", "running")
 # A job's `time_budget` column holds its current round's deadline, or this once it has been told to stop.
 STOPPED = 0.0
-# What a unit costs a job's turn at the least, so that free units cannot hold the front of the queue.
-_LEAST_CHARGE = 0.02
-# How far behind the front a job joins. Without it, a steady stream of new jobs would hold the front still.
-_JOINING_GAP = 0.25
-_CLAIMABLE = and_(UnitRow.status == "waiting", UnitRow.due_at <= Now())
 _SKIPPABLE = and_(UnitRow.skippable, UnitRow.status.in_(OPEN))
 _OVERDUE = JobRow.started_at + JobRow.time_budget < Now()
-_HAS_WORK = JobRow.id.in_(select(UnitRow.job_id).where(_CLAIMABLE))
 
 
 @dataclass(frozen=True)
@@ -45,49 +41,48 @@ class Claim:
     payload: str | None = field(repr=False)
 
 
-def joining_turn(session: Session) -> float:
-    """The turn of a job that joins now: just behind the least served, so that neither starves the other."""
-    front = select(func.min(JobRow.turn)).where(_HAS_WORK).scalar_subquery()
-    busiest = select(func.max(JobRow.turn)).where(JobRow.status.in_(UNENDED)).scalar_subquery()
-    return float(session.scalar(select(func.coalesce(front, busiest))) or 0.0) + _JOINING_GAP
-
-
-def claim(store: Store, announce: Callable[[Lease], None] = lambda lease: None) -> Claim | None:
-    """The next unit of the job whose turn it is. `announce` hears of the lease before it is committed."""
-    first = select(JobRow).where(_HAS_WORK).order_by(JobRow.turn, JobRow.seq).limit(1)
+def claim(
+    store: Store, announce: Callable[[Lease], None] = lambda lease: None, most_seconds: float = math.inf
+) -> Claim | None:
+    """The unit whose turn it is, of those expected to take no longer. `announce` hears before it is committed."""
+    first = next_job(most_seconds)
     # Pass over jobs that others have locked, but wait for one before concluding that there is nothing to do.
     skip_locked = True
-    while claimable(store, most=1):
+    while claimable(store, 1, most_seconds):
         with store.database.write() as session:
             job = session.scalar(first.with_for_update(of=JobRow, skip_locked=skip_locked))
-            if job is not None and (claimed := _claim_from(session, job, store.settings.lease_seconds)):
+            if job is not None and (claimed := _claim_from(session, job, store.settings.lease_seconds, most_seconds)):
                 announce(claimed.lease)
                 return claimed
         skip_locked = False
     return None
 
 
-def _claim_from(session: Session, job: JobRow, lease_seconds: float) -> Claim | None:
-    next_up = select(UnitRow, Now()).where(UnitRow.job_id == job.id, _CLAIMABLE).order_by(UnitRow.id).limit(1)
-    if (found := session.execute(next_up).first()) is None:
+def _claim_from(session: Session, job: JobRow, lease_seconds: float, most_seconds: float) -> Claim | None:
+    waiting = select(UnitRow, Now()).where(UnitRow.job_id == job.id, is_claimable(most_seconds))
+    if (found := session.execute(waiting.order_by(UnitRow.id).limit(1)).first()) is None:
         return None
     unit, now = found
     unit.status, unit.attempt, unit.due_at = "running", unit.attempt + 1, now + lease_seconds
-    job.turn += max(unit.seconds, _LEAST_CHARGE)
     if job.status == "queued":
         job.status, job.started_at = "running", now
+    charge(session, job, unit.seconds)
     return Claim(Lease(unit.id, unit.attempt), job.id, unit.kind, unit.payload)
 
 
-def settle_turn(job: JobRow, unit: UnitRow, seconds: float) -> None:
-    """Charge a job what its unit really took, in place of the estimate."""
-    job.turn += max(seconds, _LEAST_CHARGE) - max(unit.seconds, _LEAST_CHARGE)
-
-
-def claimable(store: Store, most: int) -> int:
+def claimable(store: Store, most: int, most_seconds: float = math.inf) -> int:
     """How many units could be claimed now, counting no further than `most`."""
+    # In the order of an index, or Postgres may look for them among all that have ended.
+    waiting = select(UnitRow.id).where(is_claimable(most_seconds)).order_by(UnitRow.job_id).limit(most)
     with store.database.read() as session:
-        return len(session.scalars(select(UnitRow.id).where(_CLAIMABLE).limit(most)).all())
+        return len(session.scalars(waiting).all())
+
+
+def correct_estimate(store: Store, lease: Lease, seconds: float) -> None:
+    """Note that a running unit takes at least this long."""
+    with holding(store, lease) as held:
+        if held:
+            held[2].seconds = seconds
 
 
 @contextmanager
@@ -99,6 +94,8 @@ def holding(store: Store, lease: Lease) -> Iterator[tuple[Session, JobRow, UnitR
         )
         unit = session.scalar(select(UnitRow).where(_is_valid([lease])))
         yield None if job is None or unit is None else (session, job, unit)
+        if job is not None and job.in_queue and job.ended_at is not None:
+            job.in_queue = _has_open_units(session, job)
 
 
 def lock_job(session: Session, which: ColumnElement[bool]) -> JobRow | None:
@@ -160,13 +157,18 @@ def _lose(session: Session, job: JobRow, unit: UnitRow, reason: str) -> None:
 def record_progress_and_schedule_step(session: Session, job: JobRow, units: int) -> None:
     """Record progress and, if no unit is left, have a worker decide the next step."""
     job.done += units
-    if not session.scalar(select(exists().where(UnitRow.job_id == job.id, UnitRow.status.in_(OPEN)))):
+    if not _has_open_units(session, job):
         session.add(UnitRow(job_id=job.id, kind="step"))
+
+
+def _has_open_units(session: Session, job: JobRow) -> bool:
+    return bool(session.scalar(select(exists().where(UnitRow.job_id == job.id, UnitRow.status.in_(OPEN)))))
 
 
 def end_job(session: Session, job: JobRow, status: str, error: str | None = None) -> None:
     """Give a locked job its final status. Its running units' leases lapse, which stops their processes."""
     job.status, job.error, job.ended_at = status, error, session.scalar(select(Now()))
+    job.in_queue = False
     session.execute(
         update(UnitRow).where(UnitRow.job_id == job.id, UnitRow.status.in_(OPEN)).values(status="cancelled")
     )

@@ -12,7 +12,8 @@ from foldwise.store import Store
 from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow, Now, UnitRow
 from foldwise.store.jobs import NOTICES
 from foldwise.store.queue.heartbeats import live_processes
-from foldwise.store.queue.leases import STOPPED, Lease, end_job, holding, record_progress_and_schedule_step, settle_turn
+from foldwise.store.queue.leases import STOPPED, Lease, end_job, holding, record_progress_and_schedule_step
+from foldwise.store.queue.turns import charge
 
 
 def finish_unit(store: Store, lease: Lease, outcome: Outcome, bytes_saved: int, seconds: float) -> None:
@@ -20,14 +21,16 @@ def finish_unit(store: Store, lease: Lease, outcome: Outcome, bytes_saved: int, 
     with holding(store, lease) as held:
         if held:
             session, job, unit = held
+            # Otherwise it ran again, for a file that was lost.
+            if unit.outcome is None:
+                job.bytes, job.fallbacks = job.bytes + bytes_saved, job.fallbacks + outcome.fallbacks
             ended = session.scalars(select(Now())).one() - (job.started_at or 0)
             unit.status, unit.outcome = (
                 "done",
                 outcome.model_copy(update={"ended": ended}).model_dump_json(by_alias=True),
             )
-            job.bytes += bytes_saved
-            settle_turn(job, unit, seconds)
             record_progress_and_schedule_step(session, job, 1)
+            charge(session, job, seconds, in_place_of=unit.seconds)
 
 
 def add_round(store: Store, lease: Lease, round_: Round) -> None:
