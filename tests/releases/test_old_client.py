@@ -13,7 +13,8 @@ from tests.services import environment, program
 
 COMMIT = "7235732"
 WITH_NEW_KEYS = [
-    spec("y", block("ridge")),
+    spec("y", block("ridge", dates="parts", select=3, missing="indicator"), features=["a", "b", "day"]),
+    spec("y", block("lightgbm", n_estimators=5, categories="native")),
 ]
 
 
@@ -34,7 +35,7 @@ def test_the_first_client_runs_jobs_and_reads_those_that_use_new_keys(old_releas
     with Caller(service_url) as caller:
         dataset = {"dataset_id": caller.upload(table())}
         later = [caller.ended(job_id) for job_id in [caller.submit(each | dataset) for each in WITH_NEW_KEYS]]
-        plain = spec("y", RIDGE, features=["a", "b", "count", "place"])
+        plain = spec("y", RIDGE)
         arguments = [service_url, tmp_path / "table.csv", json.dumps(plain), *(job["id"] for job in later)]
         env = environment() | {"PYTHONPATH": str(old_release)}
         seen = json.loads(run(sys.executable, Path(__file__).with_name("old_caller.py"), *arguments, env=env, cwd=here))
