@@ -5,18 +5,29 @@ from contextlib import suppress
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
-from foldwise.report.finished_job import FinishedJob
 from foldwise.report.formatting import METRIC_WORDS
 from foldwise.report.sections.answer import answer_section
+from foldwise.report.sections.decisions import decisions_section
 from foldwise.report.sections.estimates import estimates_section
 from foldwise.report.sections.held_out import held_out_section
+from foldwise.report.sections.model import model_section
 from foldwise.report.sections.parameters import parameters_section
 from foldwise.report.sections.provenance import data_section
 from foldwise.report.sections.search import search_section
 from foldwise.report.templating import render
-from foldwise.schemas.report import AnswerSection, DataSection, Estimate, HeldOutSection, SearchSection, VariedKey
+from foldwise.schemas.report import (
+    AnswerSection,
+    DataSection,
+    DecisionsSection,
+    Estimate,
+    HeldOutSection,
+    ModelSection,
+    SearchSection,
+    VariedKey,
+)
 from foldwise.store import Store, jobs, models, stored_jobs
 from foldwise.store.errors import Conflict, Rebuilding
+from foldwise.store.reasons import stored_reasons
 from foldwise.store.reports import dataset_name, finished_job
 
 from ..pages import page
@@ -37,7 +48,7 @@ def get_report(store: TheStore, owner: Owner, job_id: JobId) -> HTMLResponse:
     """
     job = jobs.get_job(store, owner, job_id)
     if job.status == "succeeded":
-        return page(_report(store, owner, finished_job(store, owner, job_id)))
+        return page(_report(store, owner, job_id))
     candidates = [each for each in stored_jobs.leaderboard(store, job_id) if each.e_cv is not None or each.error]
     dataset, words = dataset_name(store, owner, job.dataset_id), METRIC_WORDS[str(job.spec.metric)]
     return page(render("unfinished.html", job=job, dataset=dataset, candidates=candidates, words=words))
@@ -56,6 +67,13 @@ def get_report_answer(store: TheStore, owner: Owner, job_id: JobId) -> AnswerSec
 def get_report_estimates(store: TheStore, owner: Owner, job_id: JobId) -> list[Estimate]:
     """E_in, E_cv, E_out and the newest tests, from the most flattering to the most trustworthy."""
     return estimates_section(finished_job(store, owner, job_id))
+
+
+@router.get("/v1/jobs/{job_id}/report/decisions", responses=problems(404, 409))
+@slow
+def get_report_decisions(store: TheStore, owner: Owner, job_id: JobId) -> DecisionsSection:
+    """g's threshold, calibration and intervals in plain words, and its figures by the metrics in `also`."""
+    return decisions_section(finished_job(store, owner, job_id))
 
 
 @router.get("/v1/jobs/{job_id}/report/search", responses=problems(404, 409))
@@ -86,11 +104,20 @@ def get_report_data(store: TheStore, owner: Owner, job_id: JobId) -> DataSection
     return data_section(finished_job(store, owner, job_id).job_data)
 
 
-def _report(store: Store, owner: str, job: FinishedJob) -> str:
+@router.get("/v1/jobs/{job_id}/report/model", responses=problems(404, 409))
+@slow
+def get_report_model(store: TheStore, owner: Owner, job_id: JobId) -> ModelSection:
+    """How far g's predictions move when a column is shuffled, and a linear model's weights. It needs no worker."""
+    g = models.final_model(store, owner, job_id)
+    return model_section(stored_jobs.job_data_of(store, job_id), g)
+
+
+def _report(store: Store, owner: str, job_id: str) -> str:
     # matplotlib takes half a second and some memory to load, which a service that draws nothing need not spend.
     from foldwise.report.page import render_report
 
-    model = None
+    g = None
     with suppress(Rebuilding, Conflict):
-        model = models.load_model(store, owner, str(job.details.job_id))
-    return render_report(job.job_data, job.conclusion, job.history, model, job.details)
+        g = models.load_model(store, owner, job_id)
+    job = finished_job(store, owner, job_id)
+    return render_report(job.job_data, job.conclusion, job.history, g, job.details, stored_reasons(store, job_id))

@@ -2,43 +2,55 @@
 
 import json
 
-import numpy as np
 from sklearn.pipeline import Pipeline
 
+from foldwise.analysis.conclusion import Conclusion
+from foldwise.analysis.timeline import timeline
 from foldwise.execution.units import History
+from foldwise.model.final import FinalModel
 from foldwise.planning.job_data import JobData
-from foldwise.report.canvas import Plot
 from foldwise.report.finished_job import FinishedJob, JobDetails
 from foldwise.report.formatting import METRIC_WORDS
-from foldwise.report.importances import Importances, reliance
+from foldwise.report.plots.canvas import Plot
 from foldwise.report.plots.classes import class_plots
 from foldwise.report.plots.estimates import diagnostic_plots, estimates_plot
 from foldwise.report.plots.leaderboard import Standings, leaderboard_plots
+from foldwise.report.plots.model import model_plots
 from foldwise.report.plots.parameters import parameter_plots
 from foldwise.report.plots.regression import regression_plots
+from foldwise.report.plots.search import search_plots
 from foldwise.report.sections.answer import answer_section
+from foldwise.report.sections.decisions import decisions_section
 from foldwise.report.sections.estimates import estimates_section
 from foldwise.report.sections.held_out import held_out_section
+from foldwise.report.sections.model import model_section
 from foldwise.report.sections.parameters import by_rank, parameters_section
 from foldwise.report.sections.provenance import data_section
 from foldwise.report.sections.search import search_section
 from foldwise.report.templating import render
+from foldwise.schemas.reasons import Reasons
 from foldwise.schemas.report import HeldOutSection
-from foldwise.search.step import Conclusion
 
 __all__ = ["JobDetails", "render_report"]
 
-_NO_MODEL = "It was made by another version of scikit-learn, and can be looked into once it has been fitted again."
+_NO_MODEL = "g was made by other versions of its libraries, and can be looked into once it has been fitted again."
 
 
 def render_report(
-    job_data: JobData, conclusion: Conclusion, history: History, model: Pipeline | None, details: JobDetails
+    job_data: JobData,
+    conclusion: Conclusion,
+    history: History,
+    pipeline: Pipeline | None,
+    details: JobDetails,
+    reasons: Reasons | None = None,
 ) -> str:
-    """`model` is g; without it the page lacks only what g relies on."""
+    """`pipeline` is g; without it the page lacks only what g relies on. `reasons` are shown if they were measured."""
     job = FinishedJob(job_data, conclusion, history, details)
+    g = None if pipeline is None else FinalModel(pipeline, conclusion.recipe, job_data.plan.labels)
+    model = g and model_section(job_data, g)
     result, spec = job.result, job.spec
+    search, words = search_section(job), METRIC_WORDS[result.metric]
     standings, held_out = Standings.of(result, conclusion.candidates), held_out_section(job)
-    rows = np.unique(job.held_out["row"].to_numpy())
     return render(
         "report.html",
         details=details,
@@ -46,18 +58,21 @@ def render_report(
         spec=spec,
         result=result,
         profile=job_data.table.profile,
-        words=METRIC_WORDS[result.metric],
+        words=words,
         answer=answer_section(job, held_out),
         pools_folds=len(job_data.splits) > 1 and not job_data.metric.is_mean and result.metric != "roc_auc",
         estimates=estimates_plot(estimates_section(job), result),
-        search=search_section(job),
+        decisions=decisions_section(job),
+        search=search,
+        search_plots=search_plots(search, timeline(conclusion.candidates, job.history), words) if spec.auto else [],
         candidates=by_rank(conclusion.candidates),
         leaderboard=leaderboard_plots(standings),
         parameters=parameter_plots(parameters_section(conclusion.candidates), standings),
         held_out=held_out,
         held_out_plots=_held_out_plots(held_out, spec.target),
         diagnostics=diagnostic_plots(result),
-        reliance=reliance(job_data, model, result.best.params, rows) if model else Importances([], _NO_MODEL),
+        model_plots=model_plots(model, reasons, words),
+        model_note="" if reasons and reasons.importances else model.note if model else _NO_MODEL,
         data=data_section(job_data),
         spec_text=_spec_text(spec.model_dump(mode="json", by_alias=True)),
     )

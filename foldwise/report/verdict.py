@@ -9,6 +9,12 @@ from foldwise.schemas.results import Candidate, Evaluation, Result
 from foldwise.schemas.spec import Spec
 
 _SQUARED = ("mse", "r2")
+_GUESSES = {
+    "mae": "the median",
+    "pinball": "that quantile",
+    **dict.fromkeys(("mape", "rmsle"), "the best single value"),
+    **dict.fromkeys(("f1", "precision", "recall", "mcc", "cost"), "the best single class"),
+}
 
 
 def verdict(
@@ -36,6 +42,9 @@ def _model(result: Result, spec: Spec, unfinished: int) -> str:
     keys = settings(result.best.params)
     name = learner_name(result.best.params) + (f" ({', '.join(keys)})" if keys else "")
     how = f"{validation_name(spec)}, on {counted(result.rows, 'row')}"
+    if result.ensemble:
+        mean = f"a weighted mean of {len(result.ensemble.members)} of the {result.candidates:,} candidates"
+        return f"The model is {mean}, chosen by {how}. The best single one was {name}."
     if result.candidates == 1:
         return f"The only candidate was {name}. It was assessed by {how}."
     finished = result.candidates - unfinished
@@ -83,7 +92,9 @@ def _standing(result: Result) -> Standing:
 def _baseline(result: Result, spec: Spec, standing: Standing) -> str:
     if result.baseline is None:
         return "There is no baseline to compare it with."
-    if spec.task == "regression":
+    if result.metric in _GUESSES:
+        guess = f"Always predicting {_GUESSES[result.metric]}"
+    elif spec.task == "regression":
         guess = "Always predicting the mean"
     elif result.metric in ("log_loss", "brier", "roc_auc", "average_precision"):
         guess = "Giving every row the same probabilities"

@@ -273,3 +273,47 @@ class DataSection(Value):
     """How the rows were split, for people."""
     columns: list[ColumnRole]
     """The target first, then in the dataset's order."""
+
+
+class NamedValue(Value):
+    """A column or a term, and its figure."""
+
+    name: str
+    """The column or the term."""
+    value: float
+    """Its figure."""
+
+
+class RankedValues(Value):
+    """The largest of some figures."""
+
+    measure: str
+    """What they are."""
+    caption: str
+    """How to read them."""
+    count: int
+    """How many there are in all."""
+    largest: list[NamedValue]
+    """At most ten, by size."""
+    signs: list[str] | None = None
+    """What a positive and a negative figure mean, where both can occur."""
+
+
+class ModelSection(Value):
+    """What can be seen of g without fitting anything. `/reasons` measures more, on held-out rows."""
+
+    moves: RankedValues | None
+    """How far its predictions move when a column is shuffled; null if it is too slow to predict."""
+    weights: RankedValues | None
+    """A linear model's weights."""
+    note: str
+    """Why both are absent, if they are."""
+
+
+class DecisionsSection(Value):
+    """What turns g's scores into decisions, and how it does by other metrics."""
+
+    notes: dict[str, str]
+    """In plain words, under a heading each: its threshold, its calibration and its intervals, where it has them."""
+    metrics: list[KeyFigure]
+    """What to expect by each metric in the spec's `also`."""

@@ -7,7 +7,9 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 
-from foldwise.report.page import JobDetails, render_report
+from foldwise.model.final import FinalModel
+from foldwise.report.finished_job import JobDetails
+from foldwise.report.page import render_report
 from foldwise.samples import sample_file
 from tests import jobs
 
@@ -23,8 +25,13 @@ AWKWARD = [
 
 
 class Finished(jobs.Finished):
-    def html(self, dataset="table.csv", **context) -> str:
-        return render_report(self.job_data, self.conclusion, self.history, self.g, JobDetails(dataset, **context))
+    @property
+    def final_model(self) -> FinalModel:
+        return FinalModel(self.g, self.conclusion.recipe, self.job_data.plan.labels)
+
+    def html(self, dataset="table.csv", reasons=None, **details) -> str:
+        details = JobDetails(dataset, **details)
+        return render_report(self.job_data, self.conclusion, self.history, self.g, details, reasons)
 
 
 def finished(frame: pd.DataFrame, **spec) -> Finished:

@@ -15,7 +15,7 @@ from foldwise.learners import LEARNERS
 from foldwise.planning.plan import plan_job
 from foldwise.report.finished_job import Tested as MadeTest
 from foldwise.report.formatting import number
-from foldwise.report.importances import reliance
+from foldwise.report.sections.model import model_section
 from foldwise.report.verdict import verdict
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Evaluation
@@ -127,11 +127,11 @@ def test_every_learner_shows_what_it_relies_on(learner):
     quick = {"n_estimators": 5, "max_iter": 20, "T": 50, "alpha": 0.01, "learning_rate_init": 0.05}
     keys = {key.name: quick[key.name] for key in LEARNERS[learner].parameters if key.name in quick}
     job = finished(generated(classes=2), candidates=[{"learner": learner, **keys}], validation={"scheme": "holdout"})
-    found = reliance(job.job_data, job.g, job.conclusion.result.best.params, job.job_data.rows)
+    found = model_section(job.job_data, job.final_model)
     if learner == "constant":
-        assert (found.plots, found.note) == ([], "g is a constant: it reads no column.")
+        assert (found.moves, found.note) == (None, "g is a constant: it reads no column.")
     else:
-        assert next(label for label in parsed(found.plots[0].svg).labels if label in FEATURES) == "strong"
+        assert found.moves.largest[0].name == "strong"
 
 
 def test_the_spec_in_the_page_repeats_the_job(regression, page):

@@ -4,21 +4,25 @@ import { get } from "../lib/api.js";
 import { bars } from "../lib/bars.js";
 import { h } from "../lib/dom.js";
 import { capital, whole } from "../lib/format.js";
-import { card, noticeList, tiles, withCode } from "../lib/parts.js";
+import { card, facts, noticeList, tiles, withCode } from "../lib/parts.js";
 
 const COLOURS = { e_in: "faint", e_cv: 3, e_out: 0, nested: 5, e_test: 1 };
 const MOST_OF_A_KIND = 3;
 
 export async function answerTab({ job, path, words }) {
-  const [answer, estimates] = await Promise.all([get(`${path}/report/answer`), get(`${path}/report/estimates`)]);
+  const [answer, estimates, decisions] = await Promise.all(["answer", "estimates", "decisions"].map((name) => get(`${path}/report/${name}`)));
+  const others = Object.fromEntries(decisions.metrics.map(({ label, value, detail }) => [label, [h("b", value), h("span.muted", ` (${detail})`)]]));
   const { verdict } = answer;
   const rows = estimates.map(({ kind, name, error, low, high }) => ({ name, text: words.error(error), value: error, low, high, colour: COLOURS[kind] }));
   const next = (tab, label, classes = "") => h(`a.button${classes}`, { href: `#/jobs/${job.id}/${tab}` }, label);
   return [
+    answer.warnings[0]?.code === "target_leak" && h("p.notice.bad", h("b", "These figures may be far too good."), " A column may give the answer away: see what to worry about, below."),
     tiles(answer.figures),
     card(
       null,
       h("p.lead", `${verdict.expect} ${verdict.baseline} ${answer.test ?? ""}`),
+      Object.entries(decisions.notes).map(([heading, note]) => h("p", h("b", `${heading}. `), note)),
+      decisions.metrics.length > 0 && facts(others),
       h("p.muted", answer.meaning),
       h("p.muted", verdict.model),
       h(".actions", next("predict", "Predict new rows", ".primary"), !answer.test && next("test", "Test the model"), next("download", "Download the model")),

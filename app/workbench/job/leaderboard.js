@@ -7,11 +7,13 @@ import { h } from "../lib/dom.js";
 import { counted, learnerName, percent, settings } from "../lib/format.js";
 import { card, loading, pager, table, tag } from "../lib/parts.js";
 import { figure } from "../lib/plot.js";
+import { timelinePlot } from "./timeline.js";
 
 const PAGE = 25;
 
 export async function leaderboardTab({ job, path, words, query }) {
-  const search = await get(`${path}/report/search`);
+  const [search, moments] = await Promise.all([get(`${path}/report/search`), get(`${path}/timeline`, { limit: 1000 })]);
+  const seconds = (new Date(job.ended_at) - new Date(job.started_at)) / 1000;
   let cursor = Number(query.cursor) || 0;
   const move = (to) => {
     remember({ cursor: (cursor = to) });
@@ -29,7 +31,12 @@ export async function leaderboardTab({ job, path, words, query }) {
     card(
       "What was tried",
       h("p", search.summary),
-      h(".halves", figure("The best of each learner", bars(learners), `The ${words.errorName} in validation. Lower is better.`), figure("What the model is made of", bars(members))),
+      h(
+        ".halves",
+        figure("The best of each learner", bars(learners), `The ${words.errorName} in validation. Lower is better.`),
+        figure("What the model is made of", bars(members)),
+        moments.items.length > 1 && timelinePlot(moments.items, seconds, words),
+      ),
     ),
     card("Every candidate", list),
   ];
@@ -47,7 +54,7 @@ export function standings(candidates, words, chosen) {
     ["Candidate", ({ params, error }) => [candidateName(params), error && h("small", error.slice(0, 300))], ".name"],
     ["Standing", standing, ".standing.wide"],
     [h("abbr", { title: `The ${words.errorName} in validation` }, "Error"), (each) => words.error(each.e_cv), ".number"],
-    ["Std. error", (each) => words.error(each.std_error), ".number.wide"],
+    ["Std. error", (each) => words.error(each.std_error, 3), ".number.wide"],
   ], known, ".steady");
 }
 

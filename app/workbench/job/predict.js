@@ -33,7 +33,7 @@ export async function predictTab(view) {
   return [
     card(
       "Predict a file",
-      h(".fields", field("Column to copy into the answer", select(columns, undefined, (name) => (keep = name)), "Such as an ID.")),
+      h(".fields", field("Column to copy", select(columns, undefined, (name) => (keep = name)), "Such as an ID, to stand beside each prediction.")),
       dropZone("Drop a file to predict, or choose one", "It needs the columns that the model learnt from, and is not stored", send),
       answer,
     ),

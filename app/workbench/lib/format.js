@@ -45,7 +45,7 @@ export function settings(params) {
 /** How to write a metric's errors. The API keeps a score as 1 − score; people read the score itself. */
 export function metricWords(name) {
   const { title, is_score: isScore, is_share: isShare } = metrics.get(name);
-  const error = (value) => (value === null ? "–" : isShare ? `${number(100 * value)}%` : number(value, 4));
+  const error = (value, digits = 4) => (value === null ? "–" : isShare ? `${number(100 * value, digits - 1)}%` : number(value, digits));
   const figure = (value) => {
     if (value === null) return "unknown";
     if (isShare) return percent(isScore ? 1 - value : value);

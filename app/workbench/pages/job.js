@@ -7,12 +7,13 @@ import { leaderboardTab, standings } from "../job/leaderboard.js";
 import { predictTab } from "../job/predict.js";
 import { runningView } from "../job/running.js";
 import { testTab } from "../job/testing.js";
-import { go, refresh, withQuery } from "../lib/address.js";
+import { go, refresh } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { deleteButton, JOB_LOSS, renameButton } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
 import { jobName, metricWords, moment } from "../lib/format.js";
 import { card, heading, loading, withCode } from "../lib/parts.js";
+import { setupAddress } from "../setup/again.js";
 import { missingPage } from "./errors.js";
 
 // Each is an async function of {job, dataset, path, words, query, signal}.
@@ -51,9 +52,4 @@ function unfinished({ job, path, words }) {
     card(failed ? "This job failed" : "This job was cancelled", failed ? h("p.notice.bad", withCode(job.error)) : h("p", "It chose no model.")),
     card("The candidates when it ended", loading(async () => standings((await get(`${path}/candidates`, { limit: 25 })).items, words))),
   ];
-}
-
-function setupAddress({ spec, dataset_id: id }) {
-  const given = Object.entries(spec).filter(([key, value]) => value !== null && key !== "dataset_id" && key !== "webhook_url");
-  return `#${withQuery(`/datasets/${id}/setup`, { spec: JSON.stringify(Object.fromEntries(given)), seal: 0 })}`;
 }

@@ -9,6 +9,7 @@ import { card, heading, loading, steps } from "../lib/parts.js";
 import { candidateFields } from "../setup/candidates.js";
 import { jobAsCode } from "../setup/code.js";
 import { columnPicker } from "../setup/columns.js";
+import { decisionFields } from "../setup/decisions.js";
 import { Draft } from "../setup/draft.js";
 import { goalFields } from "../setup/goal.js";
 import { dryRun, planOf } from "../setup/plan.js";
@@ -50,6 +51,7 @@ export async function setupPage({ id, query }) {
           "More choices",
           group("Columns", columnPicker(draft)),
           group("What counts as good", () => goalFields(draft)),
+          group("Costs, thresholds and intervals", () => decisionFields(draft)),
           group("Validation, groups and time", () => validationFields(draft)),
           group("Effort", () => searchFields(draft)),
           group("Your own candidates", () => candidateFields(draft, learners.items)),

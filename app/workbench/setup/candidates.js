@@ -3,6 +3,7 @@
 import { button, field, select, textInput } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { learnerName } from "../lib/format.js";
+import { withCode } from "../lib/parts.js";
 
 const RANGE = /^(\S+) to (\S+)(?: in (\d+)( log)? steps)?$/;
 
@@ -20,14 +21,14 @@ export function candidateFields(draft, learners) {
     const setting = (key) => {
       const known = offered.find(({ name }) => name === key);
       const input = textInput(textOf(keys[key]), (text) => write(key, text && valuesOf(text)), { placeholder: known && textOf(known.default) });
-      return field(key, input, known && `${known.description} Takes ${known.accepts}.`, `${place}-${key}`);
+      return field(key, input, known && withCode(`${known.description} Takes ${known.accepts}.`), `${place}-${key}`);
     };
     const unset = offered.filter(({ name }) => !(name in keys)).map(({ name }) => [name, name]);
     const title = learnerName([keys.learner].flat().join(", "));
     return h(
       "fieldset",
       h("legend", title),
-      h(".row", h("small", learner?.description), button("Remove", () => store(blocks.filter((each) => each !== keys), true), ".quiet", { "aria-label": `Remove ${title}` })),
+      h(".row", h("small", withCode(learner?.description ?? "")), button("Remove", () => store(blocks.filter((each) => each !== keys), true), ".quiet", { "aria-label": `Remove ${title}` })),
       Object.keys(keys).filter((key) => key !== "learner").map(setting),
       unset.length > 0 && field("Add a setting", select([[undefined, "Choose one"], ...unset], undefined, (key) => write(key, undefined, true)), null, `${place}-add`),
     );

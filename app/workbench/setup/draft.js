@@ -3,7 +3,7 @@
 import { remember } from "../lib/address.js";
 
 // These were chosen for one target, and mean nothing for another.
-const OF_THE_TARGET = ["task", "metric", "positive_label", "costs", "threshold", "calibrate", "interval", "also", "features"];
+const OF_THE_TARGET = ["task", "metric", "quantile", "positive_label", "costs", "threshold", "calibrate", "interval", "also", "features"];
 
 export class Draft {
   /** `onChange(redraw)` is told whether the form itself must change. */

@@ -36,6 +36,6 @@ export async function planOf(draft) {
       Time: spec.time_budget ? `At most ${duration(spec.time_budget)}` : `Roughly ${duration(plan.seconds)} on one worker`,
     }),
     plan.notices.filter(remedied).map(sign),
-    noticeList(plan.notices.filter((notice) => !remedied(notice)), 2),
+    noticeList(plan.notices.filter((notice) => !remedied(notice)), 1),
   ];
 }

@@ -7,9 +7,10 @@ const EFFORTS = [["quick", "Quick"], [undefined, "Standard"], ["thorough", "Thor
 
 export function searchFields(draft) {
   const { spec } = draft;
-  const onAuto = (auto) => draft.set({ auto: auto || undefined, effort: undefined }, true);
+  const onAuto = (auto) => draft.set({ auto: auto || undefined, effort: undefined, ensemble: undefined }, true);
   return [
     checkbox("Search automatically", spec.auto, onAuto, "Without it, the job tries only your own candidates, or else a small grid."),
+    checkbox("Combine several candidates where that helps", spec.ensemble ?? spec.auto, (ensemble) => draft.set({ ensemble }), "An ensemble often errs less, but is larger and slower to predict."),
     h(
       ".fields",
       spec.auto && field("Effort", select(EFFORTS, spec.effort, (effort) => draft.set({ effort })), "More effort takes longer, and often finds a better model."),

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 
-from foldwise.report.canvas import (
+from foldwise.report.formatting import counted, percent, quoted
+from foldwise.report.plots.canvas import (
     BLUE,
     FAINT,
     INK,
@@ -23,7 +24,6 @@ from foldwise.report.canvas import (
     text_width,
     tick,
 )
-from foldwise.report.formatting import counted, percent, quoted
 from foldwise.schemas.report import HeldOutClasses
 
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f4f7fb", BLUE])

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foldwise.report.canvas import (
+from foldwise.report.formatting import METRIC_WORDS, MetricWords
+from foldwise.report.plots.canvas import (
     BLUE,
     FAINT,
     GREEN,
@@ -17,7 +18,6 @@ from foldwise.report.canvas import (
     drawing_rows,
     number_ticks,
 )
-from foldwise.report.formatting import METRIC_WORDS, MetricWords
 from foldwise.report.plots.leaderboard import mark_baseline
 from foldwise.schemas.report import Estimate
 from foldwise.schemas.results import CurvePoint, Result

@@ -7,8 +7,19 @@ from typing import Any
 import numpy as np
 
 from foldwise.metrics.registry import METRICS
-from foldwise.report.canvas import BLUE, FAINT, MUTED, ORANGE, Canvas, Key, Plot, drawing, drawing_rows, number_ticks
 from foldwise.report.formatting import METRIC_WORDS, MetricWords, setting
+from foldwise.report.plots.canvas import (
+    BLUE,
+    FAINT,
+    MUTED,
+    ORANGE,
+    Canvas,
+    Key,
+    Plot,
+    drawing,
+    drawing_rows,
+    number_ticks,
+)
 from foldwise.report.sections.parameters import by_rank
 from foldwise.schemas.results import Candidate, Result
 

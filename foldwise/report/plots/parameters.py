@@ -11,8 +11,19 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from foldwise.report.canvas import BLUE, FAINT, MUTED, SERIES, Key, Plot, drawing, drawing_rows, number_ticks, tick
 from foldwise.report.formatting import setting
+from foldwise.report.plots.canvas import (
+    BLUE,
+    FAINT,
+    MUTED,
+    SERIES,
+    Key,
+    Plot,
+    drawing,
+    drawing_rows,
+    number_ticks,
+    tick,
+)
 from foldwise.report.plots.leaderboard import CHOSEN, Scored, Standings, mark_baseline, mark_beyond, marker
 from foldwise.schemas.report import VariedKey
 

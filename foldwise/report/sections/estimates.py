@@ -11,7 +11,9 @@ def estimates_section(job: FinishedJob) -> list[Estimate]:
     result, best, e_out = job.result, job.result.best, job.result.e_out
     rows = [
         ("e_in", "E_in: on its own training rows", result.e_in, None, None),
-        ("e_cv", "E_cv: in validation (± 1 standard error)", *_within(best.e_cv, best.std_error)),
+        ("e_cv", "E_cv: in validation, as an ensemble", result.ensemble.e_cv, None, None)
+        if result.ensemble
+        else ("e_cv", "E_cv: in validation (± 1 standard error)", *_within(best.e_cv, best.std_error)),
         ("e_out", "E_out: to expect on new rows (95%)", e_out.estimate, e_out.low, e_out.high),
     ]
     if nested := result.nested:

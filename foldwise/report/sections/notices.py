@@ -12,6 +12,7 @@ _HEADINGS = {
     "test_worse": "The test went worse than expected",
     "no_better_than_baseline": "No better than a constant guess",
     "possible_group": "The rows seem to come in groups",
+    "possible_id": "A column may only identify the rows",
     "time_order": "The rows seem to be in time order",
     "sorted_rows": "The rows are sorted",
     "duplicate_rows": "Some rows are repeated",
@@ -24,12 +25,22 @@ _HEADINGS = {
     "folds_differ": "The folds disagree",
     "search_too_large": "Many candidates for so few rows",
     "rare_class": "A class is rare",
+    "costs_without_threshold": "The threshold ignores the costs",
+    "stopped": "The search was stopped early",
     "time_budget": "Time ran out",
     "candidates_failed": "Some candidates failed",
     "grid_edge": "The best value lies at the edge of those tried",
     "not_converged": "Some fits did not converge",
 }
-_ROUTINE = ("column_left_out", "id_column", "missing_target", "pooled_metric")
+_ROUTINE = (
+    "column_left_out",
+    "id_column",
+    "missing_target",
+    "pooled_metric",
+    "rare_levels_merged",
+    "not_raced",
+    "positive_label",
+)
 
 
 def notices_of_test(test: Evaluation, e_out: OutOfSample) -> list[Notice]:

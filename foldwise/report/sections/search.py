@@ -10,14 +10,17 @@ from foldwise.schemas.results import Candidate
 
 
 def search_section(job: FinishedJob) -> SearchSection:
-    candidates, best = by_rank(job.conclusion.candidates), job.result.best
+    candidates = by_rank(job.conclusion.candidates)
+    errors, members = {each.index: each.e_cv for each in candidates}, job.conclusion.recipe.members
     by_learner = defaultdict(list)
     for each in candidates:
         by_learner[each.params["learner"]].append(each)
     return SearchSection(
         summary=_summary(job, candidates, len(by_learner)),
         learners=[_trials(learner, kin) for learner, kin in by_learner.items()],
-        members=[MemberShare(index=best.index, params=best.params, weight=1, e_cv=best.e_cv)],
+        members=[
+            MemberShare(**dict(each), e_cv=errors[each.index]) for each in sorted(members, key=lambda m: -m.weight)
+        ],
     )
 
 
@@ -27,7 +30,8 @@ def _trials(learner: str, kin: list[Candidate]) -> LearnerTrials:
 
 
 def _summary(job: FinishedJob, candidates: list[Candidate], learners: int) -> str:
-    said = [f"The job tried {counted(len(candidates), 'candidate')} of {counted(learners, 'learner')}."]
+    searcher = "The automatic search" if job.spec.auto else "The job"
+    said = [f"{searcher} tried {counted(len(candidates), 'candidate')} of {counted(learners, 'learner')}."]
     statuses = Counter(each.status for each in candidates)
     fates = {"failed": "failed", "dropped": "dropped out early"}
     said += [f"{counted(statuses[status], 'candidate')} {fate}." for status, fate in fates.items() if statuses[status]]
@@ -36,5 +40,7 @@ def _summary(job: FinishedJob, candidates: list[Candidate], learners: int) -> st
         said.append(f"The data cannot tell which of {contenders:,} is truly the best: they are not ruled out.")
     elif contenders and statuses["ok"] > 1:
         said.append("The data rule out all candidates but one.")
-    said.append(f"g is the chosen candidate, fitted to all {counted(job.result.rows, 'row')}.")
+    ensemble = job.result.ensemble
+    made_of = f"a weighted mean of {len(ensemble.members)} candidates, each" if ensemble else "the chosen candidate,"
+    said.append(f"The model g is {made_of} fitted to all {counted(job.result.rows, 'row')}.")
     return " ".join(said)

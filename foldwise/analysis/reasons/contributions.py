@@ -1,0 +1,99 @@
+"""Each column's share of one prediction: Shapley values, by sampling orders (Štrumbelj and Kononenko, 2014).
+
+A walk starts from a reference row of the training data and gives it the new row's cells, one column at a time. Each
+column is credited with the change that it makes. The changes of every walk add up to g(row) − g(reference), so the
+contributions add up exactly, and only their division among columns that interact is approximate.
+"""
+
+import numpy as np
+import pyarrow as pa
+
+from foldwise.analysis.reasons.mixing import affordable_rows, leading_columns, output_of, predict_cases
+from foldwise.arrays import Floats, Ints
+from foldwise.errors import InvalidInput, shown, suggestion
+from foldwise.metrics.prediction_format import PredictionFormat
+from foldwise.model.final import FinalModel
+from foldwise.planning.job_data import JobData
+from foldwise.schemas.base import Label
+from foldwise.schemas.reasons import Explanation
+from foldwise.solvers.refit import reason_of
+
+_REFERENCES = 32
+_MOST_COLUMNS = 64
+_MOST_ROWS = 100
+_POOL = 1_000
+_OTHERS = "(other columns)"
+
+
+def contributions(job_data: JobData, g: FinalModel, data: pa.Table, label: Label | None = None) -> Explanation:
+    """`data` has g's inputs, read as the upload's were. Unless given, the class is the positive or the first row's."""
+    names = g.inputs
+    walk = 2 * _REFERENCES * min(len(names), _MOST_COLUMNS)
+    if len(data) > (most := affordable_rows(len(names), walk or 1, 1, _MOST_ROWS)):
+        raise InvalidInput("rows", f"{len(data):,} are too many to explain at once. Send at most {most:,}.")
+    try:
+        return _explained(job_data, g, data, label)
+    except (ArithmeticError, ValueError) as error:
+        message = f"g cannot explain these rows: {reason_of(error).rstrip('.')}. Look for a value far out of range."
+        raise InvalidInput("rows", message) from None
+
+
+def _explained(job_data: JobData, g: FinalModel, data: pa.Table, label: Label | None) -> Explanation:
+    form, random, weights = PredictionFormat(job_data.target.classes), np.random.default_rng(0), job_data.target.weights
+    pool = np.sort(random.choice(len(job_data.rows), min(len(job_data.rows), _POOL), replace=False))
+    known = job_data.table.data.select(g.inputs).take(job_data.rows[pool])
+    table = pa.concat_tables([known, data.select(g.inputs)], promote_options="permissive") if g.inputs else known
+    predicted = predict_cases(g, form, table, len(pool) + len(data), lambda _, cases: cases)
+    code = _code(job_data, label, int(predicted[0, len(pool)]) if form.classes else None)
+    outputs = output_of(g, predicted, code)
+    references = _spread(outputs[: len(pool)], np.ones(len(pool)) if weights is None else weights[pool])
+    return Explanation(
+        base=float(outputs[references].mean()),
+        explained_label=None if code is None or g.labels is None else g.labels[code],
+        contributions=[_of_row(g, form, table, len(pool) + row, references, code) for row in range(len(data))],
+    )
+
+
+def _code(job_data: JobData, label: Label | None, predicted: int | None) -> int | None:
+    if label is None:
+        return predicted if job_data.target.positive is None else job_data.target.positive
+    labels = [str(each) for each in job_data.plan.labels or ()]
+    if str(label) not in labels:
+        remedy = suggestion(str(label), labels) if labels else "Leave it out: g predicts a number."
+        raise InvalidInput("explain_label", f"there is no class {shown(label)}. {remedy}")
+    return labels.index(str(label))
+
+
+def _spread(outputs: Floats, weights: Floats) -> Ints:
+    """A typical row of each equal share by output, so that these few have about the mean output of all."""
+    order = np.argsort(outputs, kind="stable")
+    places = (np.arange(_REFERENCES * _POOL) + 0.5) / (_REFERENCES * _POOL) * weights.sum()
+    shares = order[np.searchsorted(np.cumsum(weights[order]), places)].reshape(_REFERENCES, -1)
+    nearest = np.abs(outputs[shares] - outputs[shares].mean(axis=1, keepdims=True)).argmin(axis=1)
+    return shares[np.arange(_REFERENCES), nearest]
+
+
+def _of_row(
+    g: FinalModel, form: PredictionFormat, table: pa.Table, row: int, references: Ints, code: int | None
+) -> dict[str, float]:
+    if not table.num_columns:
+        return {}
+    few = references[2::4]
+    leading = leading_columns(g, table, np.full(len(few), row), few, _MOST_COLUMNS)
+    names = [table.column_names[column] for column in leading]
+    # The other columns of a wide table move together, as one more.
+    player = np.full(table.num_columns, len(leading))
+    player[leading] = np.arange(len(leading))
+    if len(leading) < table.num_columns:
+        names.append(next(name for stars in range(len(names) + 1) if (name := _OTHERS + "*" * stars) not in names))
+    # Each order is also walked backwards, which is exact for interactions of two columns.
+    turns = np.random.default_rng(0).permuted(np.tile(np.arange(len(names)), (len(references), 1)), axis=1)
+    turns, starts = np.vstack([turns, len(names) - 1 - turns]), np.tile(references, 2)  # [walks, players], [walks]
+
+    def source(column: int, cases: Ints) -> Ints:
+        walk, step = np.divmod(cases, len(names) + 1)
+        return np.where(turns[walk, player[column]] < step, row, starts[walk])
+
+    outputs = output_of(g, predict_cases(g, form, table, len(turns) * (len(names) + 1), source), code)
+    changes = np.take_along_axis(np.diff(outputs.reshape(len(turns), -1)), turns, axis=1)
+    return dict(zip(names, changes.mean(axis=0).tolist(), strict=True))

@@ -1,0 +1,153 @@
+"""Permutation importance on held-out rows (Breiman, 2001).
+
+g has seen every row, so its recipe is fitted again on a few of the job's splits. A column's importance is the rise in
+the job's error on their validation rows when that column is shuffled among them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from foldwise.analysis.reasons.mixing import affordable_rows, leading_columns, predict_mixed
+from foldwise.arrays import Floats, Ints
+from foldwise.errors import SearchFailed
+from foldwise.execution.final_fit import default_sklearn
+from foldwise.model.assembly import assemble
+from foldwise.model.final import FinalModel
+from foldwise.model.fit import fit_model
+from foldwise.planning.job_data import JobData
+from foldwise.planning.resamplings import LEARNING_SHARES
+from foldwise.schemas.base import finite_or_none
+from foldwise.schemas.reasons import Importance
+from foldwise.solvers import OnFit
+
+MOST_COLUMNS = 128
+MOST_TRAINING_ROWS = 100_000
+_MOST_SPLITS = 5
+_FITTING_SECONDS = 30
+_MOST_ROWS, _MOST_SHUFFLES = 5_000, 10
+_RESAMPLES = 200
+_STRETCHES = 20
+
+
+@dataclass(frozen=True)
+class HeldOutImportances:
+    """The importances, largest first, and what they were measured on."""
+
+    importances: list[Importance]
+    splits: int
+    rows: int
+
+
+@dataclass(frozen=True)
+class _ShuffledFold:
+    """One split's model and validation rows. Each pair (own, other) is a row, and the row whose cell it gets."""
+
+    model: FinalModel
+    table: pa.Table
+    positions: Ints  # [rows]: their places among the job's rows
+    own: Ints
+    other: Ints
+
+    def predict(self, job_data: JobData, swaps: list[Ints]) -> Floats:
+        return predict_mixed(self.model, job_data.plan.prediction_format, self.table, self.own, self.other, swaps)
+
+
+def held_out_importances(job_data: JobData, g: FinalModel, on_fit: OnFit) -> HeldOutImportances:
+    """Raises SearchFailed if no split can serve."""
+    random, names = np.random.default_rng(job_data.spec.seed), job_data.plan.features
+    splits = _splits(job_data, g)
+    each = affordable_rows(len(names), min(len(names), MOST_COLUMNS) + 1, 50, _MOST_ROWS) // len(splits)
+    folds = [_shuffled_fold(job_data, g, train, held, each, random, on_fit) for train, held in splits]
+    first = folds[0]
+    few = slice(affordable_rows(len(names), 8 * MOST_COLUMNS, 10, 100))
+    columns = leading_columns(first.model, first.table, first.own[few], first.other[few], MOST_COLUMNS)
+
+    positions = np.concatenate([fold.positions[fold.own] for fold in folds])
+    target, weights = job_data.target.take(positions), _bootstrap_weights(job_data, positions, random)
+    weights *= 1 if target.weights is None else target.weights
+
+    def errors(swaps: list[Ints]) -> Floats:
+        """[1 + resamples, swaps]"""
+        on_fit(len(folds))
+        predicted = np.concatenate([fold.predict(job_data, swaps) for fold in folds], axis=-1)
+        with np.errstate(all="ignore"):
+            return job_data.metric.errors(target, predicted, weights)
+
+    intact, found = errors([np.empty(0, np.intp)]), []
+    if not np.isfinite(intact[0, 0]):
+        raise SearchFailed(f"{len(positions):,} held-out rows have no finite {job_data.metric.name}")
+    for first_column in range(0, len(columns), 16):
+        some = columns[first_column : first_column + 16]
+        for column, rises in zip(some, (errors(list(some[:, None])) - intact).T, strict=True):
+            drawn = rises[1:][np.isfinite(rises[1:])]
+            spread = finite_or_none(drawn.std(ddof=1)) if len(drawn) > 1 else None
+            found.append(Importance(column=names[column], importance=rises[0], std_error=spread))
+    found.sort(key=lambda each: -each.importance)
+    return HeldOutImportances(found, len(folds), len(np.unique(positions)))
+
+
+def _splits(job_data: JobData, g: FinalModel) -> list[tuple[Ints, Ints]]:
+    """The last of the job's splits, which in time are nearest to g, and as many as can be fitted soon."""
+    # Where the job leaves out single rows, which cannot be shuffled, the learning curve's splits are ten folds.
+    splits, target = job_data.resampling(f"learning:{len(LEARNING_SHARES) - 1}").splits, job_data.target
+    usable = [
+        (train, splits.validation(split))
+        for split in range(len(splits))
+        for train in [splits.train(split)]
+        if not target.classes or len(np.unique(target.y[train])) == target.classes
+    ]
+    if not usable:
+        raise SearchFailed("no split has every class among its training rows")
+    seconds = sum(job_data.plan.shape.fit_seconds(member.params) for member in g.recipe.members)
+    # A small table needs all its rows.
+    most = len(usable) if len(job_data.rows) <= 1_000 else _MOST_SPLITS
+    return usable[-int(np.clip(_FITTING_SECONDS / max(seconds, 1e-3), 1, most)) :]
+
+
+def _shuffled_fold(
+    job_data: JobData, g: FinalModel, train: Ints, held: Ints, rows: int, random: np.random.Generator, on_fit: OnFit
+) -> _ShuffledFold:
+    held = random.permutation(held)[:rows]
+    own = np.tile(np.arange(len(held)), int(np.clip(rows // len(held), 1, _MOST_SHUFFLES)))
+    # A fold can be one group or one day, within which a column hardly varies. So the cells come from all the rows.
+    donors = random.choice(len(job_data.rows), len(own))
+    table = job_data.table.data.select(job_data.plan.features).take(job_data.rows[np.concatenate([held, donors])])
+    model = _refit(job_data, g, _capped(job_data, train, random), on_fit)
+    return _ShuffledFold(model, table, held, own, len(held) + np.arange(len(own)))
+
+
+def _capped(job_data: JobData, train: Ints, random: np.random.Generator) -> Ints:
+    """A sample of a large training set, which keeps every class."""
+    if len(train) <= MOST_TRAINING_ROWS:
+        return train
+    firsts = np.unique(job_data.target.y[train], return_index=True)[1] if job_data.target.classes else []
+    return np.union1d(random.choice(train, MOST_TRAINING_ROWS, replace=False), train[firsts])
+
+
+def _refit(job_data: JobData, g: FinalModel, train: Ints, on_fit: OnFit) -> FinalModel:
+    # The solvers' shortcuts to g start from sums over all the job's rows.
+    plan = job_data.plan.model_copy(update={"spec": job_data.spec.model_copy(update={"solver": "refit"})})
+    part = JobData(plan, job_data.table)
+    part.rows, part.target = job_data.rows[train], job_data.target.take(train)
+    part.training_data, members = job_data.training_data.take(train), []
+    with default_sklearn():
+        for member in g.recipe.members:
+            on_fit(2)
+            members.append(fit_model(part, member.params).pipeline)
+        return assemble(part, g.recipe, members)
+
+
+def _bootstrap_weights(job_data: JobData, positions: Ints, random: np.random.Generator) -> Floats:
+    """Ones, and then how often each row is drawn, along with its group or its stretch of time. [1 + resamples, rows]"""
+    keys, units = job_data.keys, positions
+    if keys.groups is not None:
+        units = keys.groups[positions]
+    elif keys.times is not None:
+        ranks = np.unique(keys.times[positions], return_inverse=True)[1]
+        units = ranks * _STRETCHES // (ranks.max() + 1)
+    clusters = np.unique(units, return_inverse=True)[1]
+    count = clusters.max() + 1
+    drawn = random.multinomial(count, np.full(count, 1 / count), _RESAMPLES if count > 1 else 0)
+    return np.vstack([np.ones(len(positions)), drawn[:, clusters]])

@@ -1,0 +1,63 @@
+"""g's threshold, calibration and intervals, and its other metrics."""
+
+from foldwise.report.finished_job import FinishedJob
+from foldwise.report.formatting import METRIC_WORDS, compact, number, percent, quoted
+from foldwise.schemas.decisions import Calibration, Coverage, MetricEstimate, ThresholdGoal
+from foldwise.schemas.report import DecisionsSection, KeyFigure
+
+_METHODS = {"temperature": "temperature scaling", "sigmoid": "a sigmoid", "isotonic": "isotonic regression"}
+
+
+def decisions_section(job: FinishedJob) -> DecisionsSection:
+    result, notes = job.result, {}
+    if result.threshold is not None:
+        notes["Threshold"] = _threshold(job, result.threshold)
+    if result.calibration:
+        notes["Calibration"] = _calibration(result.calibration)
+    if result.interval:
+        is_number = job.spec.task == "regression"
+        notes["Intervals" if is_number else "Prediction sets"] = _coverage(result.interval, is_number)
+    metrics = [_figure(name, each) for name, each in (result.metrics or {}).items() if name != result.metric]
+    return DecisionsSection(notes=notes, metrics=metrics)
+
+
+def _threshold(job: FinishedJob, threshold: float) -> str:
+    output, asked = "probability" if job.conclusion.recipe.has_probabilities else "score", job.spec.threshold
+    label = quoted(str(job.spec.positive_label))
+    text = f"The model predicts {label} where its {output} is at least {number(threshold, 3)}."
+    if isinstance(asked, float):
+        return f"{text} The spec set that threshold."
+    goal = f"the best {METRIC_WORDS[job.result.metric].name}"
+    if isinstance(asked, ThresholdGoal):
+        least = asked.min_precision or asked.min_recall or 0
+        goal = f"a {'precision' if asked.min_precision else 'recall'} of at least {percent(least)}"
+    return (
+        f"{text} That threshold was tuned on held-out rows for {goal}, and the error to expect allows for the tuning."
+    )
+
+
+def _calibration(calibration: Calibration) -> str:
+    if calibration.method == "none":
+        return "No method of calibration improved the probabilities on held-out rows, so they are left as they were."
+    before, after = (number(calibration.log_loss[method], 3) for method in ("none", calibration.method))
+    method = _METHODS[calibration.method]
+    return f"The probabilities are calibrated by {method}, which took their held-out log loss from {before} to {after}."
+
+
+def _coverage(coverage: Coverage, is_number: bool) -> str:
+    kind = "an interval" if is_number else "a set of classes"
+    size = f"were {compact(coverage.mean_size)} wide" if is_number else f"had {number(coverage.mean_size, 3)} classes"
+    return (
+        f"Each prediction comes with {kind} that should hold the actual value for {100 * coverage.asked:g}% of new "
+        f"rows. On held-out rows they held it for {percent(coverage.covered)}, and {size} on average."
+    )
+
+
+def _figure(metric: str, estimate: MetricEstimate) -> KeyFigure:
+    words = METRIC_WORDS[metric]
+    ends = [None if end is None else 1 - end if words.is_score else end for end in (estimate.low, estimate.high)]
+    span = words.span(*(ends[::-1] if words.is_score else ends))
+    value = "unknown" if estimate.error is None else words.figure(estimate.error)
+    return KeyFigure(
+        label=f"Expected {words.name}", value=value, detail=f"95% interval: {span}" if span else "no interval"
+    )
