@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import inf
 
+from foldwise.analysis.ranking import Ranking
 from foldwise.execution.results import FitStatus
 from foldwise.execution.timing import Slowdown, Timing, timings
 from foldwise.execution.units import History
+from foldwise.model.recipe import ModelRecipe
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Params
 from foldwise.solvers import groups_of
@@ -15,6 +17,8 @@ from foldwise.solvers import groups_of
 _LIKELY_MEMBERS, _LEADERS_SEEN = 5, 60
 # A member is fitted to more rows than a fold, predicts them all, and is saved.
 _MEMBER_FACTOR, _MEMBER_SECONDS = 1.2, 0.05
+# A share of the budget by which fitting the members may be expected to overrun before any is given up.
+_GRACE = 0.03
 # Choosing the recipe, `e_out` and the notices read every out-of-fold prediction.
 _CONCLUSION_SECONDS, _SECONDS_A_PREDICTION = 0.5, 2e-7
 
@@ -77,6 +81,15 @@ class TimeBudget:
         fold = (shape.fit_seconds(params) + shape.fold_seconds(params)) * self.slowdown.of([params])
         return _MEMBER_SECONDS + _MEMBER_FACTOR * fold * shape.rows / shape.train
 
+    def too_slow(self, recipe: ModelRecipe, ranking: Ranking) -> set[int]:
+        """If the members cannot be fitted in time, the candidates about as slow as the slowest. m* is never one."""
+        best, budget = ranking.order[0], self.job_data.spec.time_budget or inf
+        seconds = {member.index: self.seconds_to_refit(member.params) for member in recipe.members}
+        slowest = max((each for index, each in seconds.items() if index != best), default=inf)
+        if self._makespan(list(seconds.values())) <= self.last_deadline - self.elapsed + _GRACE * budget:
+            return set()
+        return {index for index in ranking.order[1:] if self.seconds_to_refit(ranking.candidates[index]) > slowest / 2}
+
     def _seconds_for_members(self, proposed: Sequence[Params]) -> float:
         """g is likely to be made of the leaders, or of those proposed that can finish in time."""
         shape, left = self.job_data.plan.shape, max(0.0, self.last_deadline - self.elapsed)
@@ -84,16 +97,20 @@ class TimeBudget:
         fresh = [max(map(self.seconds_to_refit, group)) for group in self._sharing(proposed)]
         # A candidate's splits take longer than its refit, which bounds what a round can add to the reserve.
         most = left / (1 + shape.splits * shape.train / shape.rows / _MEMBER_FACTOR / self.workers)
-        return min(self._makespan(leaders + fresh), self._makespan(leaders) + most)
+        dearest = sorted(leaders + fresh, reverse=True)[: self._likely_members]
+        return min(self._makespan(dearest), self._makespan(leaders) + most)
 
     @cached_property
     def _seconds_for_leaders(self) -> list[float]:
         groups = self._sharing(self._leaders[:_LEADERS_SEEN])
-        return [self.seconds_to_refit(group[0]) for group in groups[:_LIKELY_MEMBERS]]
+        return [self.seconds_to_refit(group[0]) for group in groups[: self._likely_members]]
+
+    @property
+    def _likely_members(self) -> int:
+        return _LIKELY_MEMBERS if self.job_data.spec.wants_ensemble else 1
 
     def _makespan(self, seconds: list[float]) -> float:
-        longest = sorted(seconds, reverse=True)[:_LIKELY_MEMBERS]
-        return max([sum(longest) / self.workers, *longest])
+        return max([sum(seconds) / self.workers, *seconds])
 
     def _sharing(self, candidates: Sequence[Params]) -> list[list[Params]]:
         """In their order. Candidates that share a fit are so alike that g is unlikely to hold two of them."""

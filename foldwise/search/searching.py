@@ -37,7 +37,7 @@ class Search:
                 self._decide(_LAST_RESORT, last_resort)
             elif not waiting:
                 break
-            elif self._must_end and (self._has_result or self.results.name != "main"):
+            elif self._must_end and (self.has_result or self.results.name != "main"):
                 self._decide(waiting.pop(0).name, None, cut_short=True)
             else:
                 proposal = waiting[0].propose(self._view(waiting[0]))
@@ -65,7 +65,7 @@ class Search:
         return not self._time.left() or (bool(asked) and asked <= self.results.status.skipped)
 
     @property
-    def _has_result(self) -> bool:
+    def has_result(self) -> bool:
         return any(self.results.status.covered(index, len(self.results.resampling.splits)) for index in self._alive)
 
     @property
@@ -74,7 +74,7 @@ class Search:
 
     def _last_resort(self) -> Proposal | None:
         """A job under `auto`, or one that was stopped, ends with a g: if no candidate has finished, one must."""
-        if self.results.name != "main" or not (self._stopped or self._job_data.spec.auto) or self._has_result:
+        if self.results.name != "main" or not (self._stopped or self._job_data.spec.auto) or self.has_result:
             return None
         view, failed = self._view(None), self.results.status.failed
         left = view.alive or [index for index in view.dropped if index not in failed]

@@ -93,7 +93,14 @@ class _Step:
         self._ranking = replace(ranking, order=[index for index in ranking.order if index not in unfit])
         stored = self._history.recipe
         stands = stored is not None and not any(member.index in unfit for member in stored.members)
-        self._recipe = stored if stored and stands else choose_recipe(self._job_data, self._ranking)
+        self._recipe = stored if stored and stands else self._affordable_recipe(self._ranking)
+
+    def _affordable_recipe(self, ranking: Ranking) -> ModelRecipe:
+        """Under `auto`, a time budget keeps out of g the members that there is no time left to fit."""
+        recipe = choose_recipe(self._job_data, ranking)
+        if self._time and self._job_data.spec.auto and (slow := self._time.too_slow(recipe, ranking)):
+            return self._affordable_recipe(replace(ranking, order=[i for i in ranking.order if i not in slow]))
+        return recipe
 
     def _fit_of(self, params: Params) -> Outcome | None:
         return self._fits.get(identity(params)) if self._fits else None
@@ -121,7 +128,8 @@ class _Step:
 
     def _units(self, requests: list[FitRequest]) -> list[Unit]:
         spec = self._job_data.spec
-        return pack_units(requests, share=spec.solver == "auto", keep_cheapest=not spec.auto)
+        needs_answer = bool(requests) and not spec.auto and not self._main.has_result
+        return pack_units(requests, share=spec.solver == "auto", keep_cheapest=needs_answer)
 
     def _round(self, units: list[Unit], deadline: float | None, recipe: ModelRecipe | None = None) -> Round:
         decisions = [decision for some in self._decisions for decision in some]

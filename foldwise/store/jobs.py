@@ -29,7 +29,7 @@ from foldwise.store.files.cleanup import discard_files
 from foldwise.store.files.table_files import open_table, staged_upload
 from foldwise.store.idempotency import Origin
 from foldwise.store.owners import content_record, lock_owner, require_queue_room, require_storage
-from foldwise.store.queue.leases import STOPPED, end_job, skip_open_units
+from foldwise.store.queue.leases import STOPPED, end_job, skip_overdue_units
 from foldwise.store.queue.turns import enqueue
 from foldwise.store.webhooks import require_allowed
 from foldwise.tables import Table
@@ -130,7 +130,7 @@ def stop_job(store: Store, owner: str, job_id: str) -> Job:
     with store.database.write() as session:
         if (row := owned(session, JobRow, owner, job_id, lock=True)).status in UNENDED:
             row.time_budget = STOPPED
-            skip_open_units(session, row)
+            skip_overdue_units(session, row)
     store.broker.wake()
     return get_job(store, owner, job_id)
 

@@ -11,7 +11,7 @@ from tests.jobs import job_data_of, mixed
 from tests.search.driving import drive, drive_in_time
 
 TREE = {"learner": "decision_tree", "max_depth": 1}
-AUTO = {"auto": True, "candidates": [TREE], "validation": {"folds": 3}}
+AUTO = {"auto": True, "candidates": [TREE], "validation": {"folds": 3}, "ensemble": False}
 
 
 class Endless(Strategy):

@@ -20,7 +20,6 @@ OPEN = ("waiting", "running")
 # A job's `time_budget` column holds its current round's deadline, or this once it has been told to stop.
 STOPPED = 0.0
 _SKIPPABLE = and_(UnitRow.skippable, UnitRow.status.in_(OPEN))
-_OVERDUE = JobRow.started_at + JobRow.time_budget < Now()
 
 
 @dataclass(frozen=True)
@@ -190,20 +189,23 @@ def enforce_time_budgets(store: Store) -> None:
     """Skip what can be skipped of jobs that are out of time, so that they conclude with what has finished."""
     late = select(JobRow.id).where(
         JobRow.status == "running",
-        _OVERDUE,
+        JobRow.started_at + JobRow.time_budget < Now(),
         exists().where(UnitRow.job_id == JobRow.id, _SKIPPABLE),
     )
     with store.database.read() as session:
         job_ids = session.scalars(late).all()
     for job_id in job_ids:
         with store.database.write() as session:
-            # Meanwhile a step may have begun a round with a later deadline.
-            if job := lock_job(session, and_(JobRow.id == job_id, _OVERDUE)):
-                skip_open_units(session, job)
+            if job := lock_job(session, JobRow.id == job_id):
+                skip_overdue_units(session, job)
 
 
-def skip_open_units(session: Session, job: JobRow) -> None:
-    """End those of a locked job's units that it can do without. Running ones lose their leases, and so stop."""
+def skip_overdue_units(session: Session, job: JobRow) -> None:
+    """Past a locked job's deadline, end the units that it can do without. Running ones lose their leases."""
+    if job.time_budget is None or job.started_at is None:
+        return
+    if job.time_budget != STOPPED and job.started_at + job.time_budget >= session.scalars(select(Now())).one():
+        return
     skip = update(UnitRow).where(UnitRow.job_id == job.id, _SKIPPABLE).values(status="skipped")
     if skipped := session.scalars(skip.returning(UnitRow.id)).all():
         record_progress_and_schedule_step(session, job, len(skipped))

@@ -12,7 +12,14 @@ from foldwise.store import Store
 from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow, Now, UnitRow
 from foldwise.store.jobs import NOTICES
 from foldwise.store.queue.heartbeats import live_processes
-from foldwise.store.queue.leases import STOPPED, Lease, end_job, holding, record_progress_and_schedule_step
+from foldwise.store.queue.leases import (
+    STOPPED,
+    Lease,
+    end_job,
+    holding,
+    record_progress_and_schedule_step,
+    skip_overdue_units,
+)
 from foldwise.store.queue.turns import charge
 
 
@@ -53,6 +60,7 @@ def add_round(store: Store, lease: Lease, round_: Round) -> None:
             job.time_budget = round_.deadline if round_.deadline > STOPPED else math.ulp(1.0)
         job.total += len(rows)
         session.execute(insert(UnitRow).values(job_id=job.id), rows)
+        skip_overdue_units(session, job)
     if len(rows) > 1:
         store.broker.wake(min(len(rows), live_processes(store.database)) - 1)
 
