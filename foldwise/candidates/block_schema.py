@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+from foldwise.candidates.blocks import TRIALS
 from foldwise.candidates.values import Range
 from foldwise.learners import LEARNERS, Parameter
 from foldwise.preprocessing.registry import step_parameters
@@ -18,13 +19,18 @@ def block_schema() -> Schema:
         for key in learner.declared():
             uses[key.name].append((learner.name, key))
     learner_key = _one_or_many([{"type": "string", "enum": list(LEARNERS)}], "The learner; see `GET /v1/learners`.")
+    trials_key = {"type": "integer", "minimum": 1, "description": TRIALS.description}
     return {
         "title": "Block",
         "description": "A product of candidates. Each key holds a value, a list or an inclusive range.",
         "type": "object",
         "required": ["learner"],
         "additionalProperties": False,
-        "properties": {"learner": learner_key, **{name: _key_schema(found) for name, found in uses.items()}},
+        "properties": {
+            "learner": learner_key,
+            TRIALS.name: trials_key,
+            **{name: _key_schema(found) for name, found in uses.items()},
+        },
     }
 
 

@@ -14,14 +14,18 @@ from foldwise.preprocessing.registry import inactive_steps, step_conflict, step_
 from foldwise.schemas.base import Params, Task
 
 _LEARNER = Parameter("learner", "", None, choices=tuple(LEARNERS))
+TRIALS = Parameter("trials", "How many candidates to search for, in place of the product.", None, integer=(1, 1_000))
 # Keys that make no difference are only found by expanding, so a product may be this much larger than its candidates.
 _SLACK = 3
 
 
 def expand(blocks: list[Params], task: Task, limit: int) -> list[Params]:
-    """The distinct candidates, in the order of the spec."""
+    """The distinct candidates, in the order of the spec. Blocks with `trials` get theirs during the search."""
     products = [
-        found for number, block in enumerate(blocks) for found in _products(block, f"candidates.{number}", task)
+        found
+        for number, block in enumerate(blocks)
+        if TRIALS.name not in block
+        for found in axes_by_learner(block, f"candidates.{number}", task)
     ]
     count = sum(math.prod(axis.size for axis in axes.values()) for _, _, axes in products)
     if count <= _SLACK * limit:
@@ -46,7 +50,7 @@ def differ_only_in(key: str, first: Params, second: Params) -> bool:
     return all(first.get(name) == second.get(name) for name in (first.keys() | second.keys()) - ignored)
 
 
-def _products(block: Params, field: str, task: Task) -> Iterator[tuple[str, Learner, dict[str, GridValues]]]:
+def axes_by_learner(block: Params, field: str, task: Task) -> Iterator[tuple[str, Learner, dict[str, GridValues]]]:
     """For each of the block's learners, the axes that it has a key for."""
     if "learner" not in block:
         raise InvalidInput(f"{field}.learner", f"a block needs a learner. {suggestion('', LEARNERS)}")
@@ -69,7 +73,7 @@ def _products(block: Params, field: str, task: Task) -> Iterator[tuple[str, Lear
 
 def _refuse_unknown_keys(block: Params, field: str, learners: list[Learner]) -> None:
     declared = [key for learner in learners for key in learner.declared()]
-    known = dict.fromkeys(key.name for key in (_LEARNER, *declared, *step_parameters()))
+    known = dict.fromkeys(key.name for key in (_LEARNER, TRIALS, *declared, *step_parameters()))
     names = " or ".join(learner.name for learner in learners)
     for key in block:
         if key not in known:
@@ -88,8 +92,13 @@ def _candidates(field: str, learner: Learner, axes: dict[str, GridValues], task:
     keys = {key.name: key for key in keys_of(learner, task)}
     values: list[list[Any]] = [axis.values(keys[name]) for name, axis in axes.items()]
     for combination in product(*values):
-        params = {"learner": learner.name, **dict(zip(axes, combination, strict=True))}
-        if conflict := learner.conflict(params) or step_conflict(params, learner):
-            raise InvalidInput(field, conflict)
-        inactive = learner.inactive(params) | inactive_steps(params)
-        yield {key: value for key, value in params.items() if key not in inactive}
+        yield candidate_of(field, learner, dict(zip(axes, combination, strict=True)))
+
+
+def candidate_of(field: str, learner: Learner, values: Params) -> Params:
+    """From checked values, without those that make no difference. Raises InvalidInput if they do not go together."""
+    params = {"learner": learner.name, **values}
+    if conflict := learner.conflict(params) or step_conflict(params, learner):
+        raise InvalidInput(field, conflict)
+    inactive = learner.inactive(params) | inactive_steps(params)
+    return {key: value for key, value in params.items() if key not in inactive}

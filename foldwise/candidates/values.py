@@ -36,12 +36,14 @@ class Range(SpecPart):
     def flaw(self) -> str | None:
         if self.count and self.step:
             return "has both `count` and `step`. Give one of them."
-        if self.log and not (self.count and self.start > 0 and self.to > 0):
-            return "is on a log scale, so it needs a `count` and ends above 0."
+        if self.log and not (self.start > 0 and self.to > 0):
+            return "is on a log scale, so it needs ends above 0."
+        if self.log and not self.count:
+            return "is on a log scale, so it needs a `count`, or else no `step` and `trials` in its block."
         if not self.count and self.to < self.start:
             return "ends before it starts. Swap `from` and `to`."
         if not (self.count or self.step or (self.start.is_integer() and self.to.is_integer())):
-            return "has ends that are not whole numbers. Add a `count` or a `step`."
+            return "has ends that are not whole numbers. Add a `count` or a `step`, or give its block `trials`."
         return None
 
     def numbers(self) -> list[float]:

@@ -5,8 +5,9 @@ from foldwise.search.strategies.base import Strategy
 from foldwise.search.strategies.grid import Grid
 from foldwise.search.strategies.racing import Racing
 from foldwise.search.strategies.refining import Refining
+from foldwise.search.strategies.trials import Trials
 
-STRATEGIES: list[Strategy] = [Racing(), Grid(), Refining()]
+STRATEGIES: list[Strategy] = [Racing(), Grid(), Trials(), Refining()]
 
 
 def strategies_of(job_data: JobData) -> list[Strategy]:
