@@ -25,6 +25,7 @@ from foldwise.arguments import (
     predictions_frame,
 )
 from foldwise.errors import InvalidInput, shown
+from foldwise.estimators import with_labels, with_named_learners
 from foldwise.execution.units import History
 from foldwise.export import best_alone, export_model, model_card
 from foldwise.export.predict_table import predict_table
@@ -160,8 +161,8 @@ def select(
         )
     processes = cpu_count() if workers == -1 else int(workers)
     given = {key: value for key, value in document_with_estimators(spec, keys).items() if key not in _SERVICE_KEYS}
-    checked, table = validated(Spec, given), table_of(data, options, limits)
-    job_data = JobData(plan_job(checked, table, limits), table)
+    checked, table = validated(Spec, with_named_learners(given)), table_of(data, options, limits)
+    job_data = JobData(with_labels(plan_job(checked, table, limits)), table)
     name = "DataFrame" if isinstance(data, pd.DataFrame) else Path(data).name.encode(errors="replace").decode()
     return Selection(job_data, *run_search(job_data, on_progress, processes, monotonic() - began), name)
 

@@ -77,7 +77,7 @@ def test_predictions_keep_the_frames_index_and_warn_of_an_unseen_level():
         (pd.DataFrame(), {}, "data: has no columns"),
         (None, {"spec": "y"}, 'spec: .*target="price"'),
         (None, {"metrik": "mae"}, "metrik: there is no such key. Did you mean 'metric'"),
-        (None, {"candidates": [{"learner": Ridge()}]}, r"spec: Ridge\(\) will not do"),
+        (None, {"candidates": [{"learner": "ridge", "alpha": Ridge()}]}, r"spec: Ridge\(\) will not do"),
         (None, {"time_budget": np.inf}, "spec: it cannot be written as JSON"),
         (None, {"options": {"seperator": ";"}}, "Did you mean 'separator'"),
         (None, {"limits": foldwise.Limits(max_candidates=1), "candidates": [{"learner": ["ridge", "knn"]}]}, "limit"),

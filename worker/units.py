@@ -15,6 +15,7 @@ from foldwise.errors import InvalidInput, SearchFailed
 from foldwise.execution.final_fit import rebuild
 from foldwise.execution.running import run_unit
 from foldwise.execution.units import Round, Unit
+from foldwise.learners.registry import check_plugins
 from foldwise.logs import logged_with
 from foldwise.search.step import next_step
 from foldwise.store import Store, models, recovery, stored_jobs
@@ -66,6 +67,9 @@ def _attempt(store: Store, slot: Slot, claim: Claim) -> Commit:
         stored_jobs.forget_job_data(store, claim.job_id)
         reason = f"it passed the memory limit of {store.settings.max_fit_bytes:,} bytes"
         return partial(leases.give_up, store, claim.lease, reason)
+    except InvalidInput as error:
+        log.warning("This worker cannot run the unit. %s", error)
+        return partial(leases.give_up, store, claim.lease, error.message.rstrip("."))
     except Exception as error:
         log.exception("The unit met an unexpected error")
         stored_jobs.forget_job_data(store, claim.job_id)
@@ -75,6 +79,8 @@ def _attempt(store: Store, slot: Slot, claim: Claim) -> Commit:
 def _compute(store: Store, slot: Slot, claim: Claim) -> Commit:
     artifacts = JobArtifacts(store, claim.job_id)
     try:
+        if claim.kind in ("step", "work"):  # A finished job's g is rebuilt with whichever version is installed.
+            check_plugins(stored_jobs.job_data_of(store, claim.job_id).plan.plugins)
         return _step(store, claim, artifacts) if claim.kind == "step" else _fit(store, slot, claim, artifacts)
     finally:
         # Neither a result nor an error counts if it came of a file that was damaged meanwhile.

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from foldwise.learners import LEARNERS, identity, learner_of
+from foldwise.learners import identity, learner_of
+from foldwise.learners.registry import simplicity_rank
 from foldwise.preprocessing.polynomial import TERMS, stated_degree
 from foldwise.schemas.base import Params, Task
 
@@ -12,4 +13,4 @@ def complexity(params: Params, task: Task) -> tuple[Any, ...]:
     learner = learner_of(params)
     own = learner.complexity(params, task)
     transform = (stated_degree(params), TERMS.complexity(params.get("terms")))
-    return (list(LEARNERS).index(learner.name), own[:1], transform, own[1:], len(params), identity(params))
+    return (simplicity_rank(learner), own[:1], transform, own[1:], len(params), identity(params))

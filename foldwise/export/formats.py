@@ -4,7 +4,7 @@ from importlib.resources import files
 from importlib.util import find_spec
 
 from foldwise.export.fitted_steps import bare_estimator, is_linear, other_step
-from foldwise.learners import learner_of
+from foldwise.learners import Estimator, learner_of
 from foldwise.model.final import FinalModel
 from foldwise.schemas.model_card import MODEL_FORMATS, ModelFormat
 
@@ -46,8 +46,18 @@ def further_trusted_types(g: FinalModel) -> list[str]:
     """What g's learners hold that the skops snippet does not list, as a learner from another package may."""
     from foldwise.export.readers.from_skops import TRUSTED
 
-    types = {name for member in g.recipe.members for name in learner_of(member.params).trusted_types}
+    types: set[str] = set()
+    for member, pipeline in zip(g.recipe.members, g.members, strict=True):
+        declared = learner_of(member.params).trusted_types
+        types.update(_types_held(pipeline[-1]) if declared is None else declared)
     return sorted(types - set(TRUSTED))
+
+
+def _types_held(estimator: Estimator) -> list[str]:
+    """A caller's own estimator declares none, and was fitted by the caller's own process."""
+    import skops.io
+
+    return list(skops.io.get_untrusted_types(data=skops.io.dumps(estimator)))
 
 
 def snippet(format: ModelFormat, g: FinalModel) -> str:

@@ -33,6 +33,7 @@ class SupportVectorMachine(StockLearner):
 
     name = "svm"
     title = "a support vector machine"
+    memory_note = "with its kernel matrix"
     takes_sparse = True
     trusted_types = ("scipy.sparse._csr.csr_matrix",)
     estimators = {"regression": SVR, "classification": SVC}
@@ -102,6 +103,7 @@ class KernelRidge(PairwiseKernel):
 
     name = "kernel_ridge"
     title = "kernel ridge regression"
+    memory_note = "with its kernel matrix"
     tasks = ("regression",)
     parameters = (ALPHA, *_PAIRWISE)
 

@@ -109,8 +109,10 @@ class Learner(ABC):
     """Whether its score is `z @ coef_.T + intercept_`, and its prediction that score or the class that it favours."""
     requires: tuple[str, ...] = ()
     """The distributions that loading its estimator needs, beyond scikit-learn."""
-    trusted_types: tuple[str, ...] = ()
-    """The types in its estimator that skops loads only when told to trust them."""
+    trusted_types: tuple[str, ...] | None = ()
+    """The types in its estimator that skops loads only when told to trust them; None for whichever it holds."""
+    memory_note: str = ""
+    """What takes most of its `memory`, if not z, as it follows a size in a sentence."""
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls) and "title" not in vars(cls):

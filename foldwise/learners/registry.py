@@ -1,7 +1,10 @@
 """Every learner, simplest first."""
 
 import json
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 
+from foldwise.errors import InvalidInput, shown
 from foldwise.learners.boosters.catboost import CatBoost
 from foldwise.learners.boosters.lightgbm import LightGbm
 from foldwise.learners.boosters.xgboost import XgBoost
@@ -15,44 +18,119 @@ from foldwise.learners.logistic import LogisticRegression
 from foldwise.learners.neighbours import NearestNeighbours
 from foldwise.learners.network import MultilayerPerceptron
 from foldwise.learners.perceptron import Perceptron, Pocket
+from foldwise.learners.plugins import Plugins, load_plugins
 from foldwise.learners.squared import ElasticNet, Lasso, LinearRegression, Ridge
 from foldwise.learners.trees import DecisionTree, ExtraTrees, RandomForest
 from foldwise.schemas.base import Params
 
-LEARNERS: dict[str, Learner] = {
-    learner.name: learner
-    for learner in [
-        Constant(),
-        LinearRegression(),
-        LogisticRegression(),
-        Perceptron(),
-        Pocket(),
-        Ridge(),
-        Lasso(),
-        ElasticNet(),
-        GeneralisedLinearModel(),
-        NearestNeighbours(),
-        SupportVectorMachine(),
-        Nystroem(),
-        KernelRidge(),
-        DecisionTree(),
-        RandomForest(),
-        ExtraTrees(),
-        GradientBoosting(),
-        HistGradientBoosting(),
-        LightGbm(),
-        XgBoost(),
-        CatBoost(),
-        MultilayerPerceptron(),
-        NaiveBayes(),
-        LinearDiscriminant(),
-    ]
-}
+_BUILT_IN = (
+    Constant(),
+    LinearRegression(),
+    LogisticRegression(),
+    Perceptron(),
+    Pocket(),
+    Ridge(),
+    Lasso(),
+    ElasticNet(),
+    GeneralisedLinearModel(),
+    NearestNeighbours(),
+    SupportVectorMachine(),
+    Nystroem(),
+    KernelRidge(),
+    DecisionTree(),
+    RandomForest(),
+    ExtraTrees(),
+    GradientBoosting(),
+    HistGradientBoosting(),
+    LightGbm(),
+    XgBoost(),
+    CatBoost(),
+    MultilayerPerceptron(),
+    NaiveBayes(),
+    LinearDiscriminant(),
+)
+
+
+class Registry(Mapping[str, Learner]):
+    """The built-in learners, then the plug-ins by name. A plug-in imports this package, so those load on first use."""
+
+    def __init__(self, built_in: Iterable[Learner]) -> None:
+        self.built_in = {learner.name: learner for learner in built_in}
+
+    @cached_property
+    def plugins(self) -> Plugins:
+        return load_plugins(self.built_in)
+
+    def __getitem__(self, name: str) -> Learner:
+        return self.built_in.get(name) or self.plugins.learners[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self.built_in, *self.plugins.learners])
+
+    def __len__(self) -> int:
+        return len(self.built_in) + len(self.plugins.learners)
+
+
+LEARNERS = Registry(_BUILT_IN)
+
+
+class BoundName(str):
+    """The name of a learner that is in no registry, together with that learner.
+
+    It survives pickling, so it reaches local workers. JSON keeps only the name, so no request can hold one.
+    """
+
+    learner: Learner
+
+    @classmethod
+    def give(cls, learner: Learner) -> "BoundName":
+        """Make the learner's own `name` one of these."""
+        learner.name = name = cls(learner.name)
+        name.learner = learner
+        return name
 
 
 def learner_of(params: Params) -> Learner:
     """The candidate's learner."""
-    return LEARNERS[params["learner"]]
+    if isinstance(name := params["learner"], BoundName):
+        return name.learner
+    if name not in LEARNERS:
+        remedy = "Install the package that provides it on every host, and restart."
+        raise InvalidInput(
+            "candidates", LEARNERS.plugins.failures.get(name, f"there is no learner {shown(name)} here. {remedy}")
+        )
+    return LEARNERS[name]
+
+
+def title_of(name: str) -> str:
+    """What a sentence calls the learner, which may be a plug-in that only a service has."""
+    return learner_of({"learner": name}).title if isinstance(name, BoundName) or name in LEARNERS else name
+
+
+def simplicity_rank(learner: Learner) -> int:
+    """Its place in the registry. A caller's own learner comes after all others."""
+    return list(LEARNERS).index(learner.name) if learner.name in LEARNERS else len(LEARNERS)
+
+
+def learner_names(blocks: Iterable[Params]) -> set[str]:
+    """All that these checked blocks name."""
+    given = [block["learner"] for block in blocks]
+    return {name for each in given for name in (each if isinstance(each, list | tuple) else [each])}
+
+
+def plugin_versions(blocks: Iterable[Params]) -> dict[str, str]:
+    """For each of the blocks' learners that is a plug-in, its distribution as `name==version`."""
+    names = learner_names(blocks)
+    return {name: source for name, source in LEARNERS.plugins.sources.items() if name in names}
+
+
+def check_plugins(planned: Mapping[str, str]) -> None:
+    """Raises InvalidInput unless this installation has the plug-ins that `plugin_versions` gave for a job."""
+    for name, source in planned.items():
+        if (here := LEARNERS.plugins.sources.get(name)) != source:
+            found = LEARNERS.plugins.failures.get(name) or f"this worker has {here or 'no such plug-in'}."
+            remedy = f"Install {source} on every host, restart, and submit the job again."
+            raise InvalidInput("candidates", f"{shown(name)} was planned with {source}, but {found} {remedy}")
 
 
 def identity(params: Params) -> str:

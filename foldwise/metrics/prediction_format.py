@@ -47,6 +47,8 @@ class PredictionFormat:
             return np.asarray(estimator.predict(z), float).reshape(1, -1)
         present = estimator.classes_
         if not hasattr(estimator, "decision_function"):
+            if not hasattr(estimator, "predict_proba"):  # It only names a class, which then has all the score.
+                return self.of_probabilities(1.0 * (estimator.predict(z) == present[:, None]), present)
             return self.of_probabilities(estimator.predict_proba(z).T[: len(present)], present)
         probabilities = estimator.predict_proba(z).T if hasattr(estimator, "predict_proba") else None
         needs_scores = probabilities is None or self.width > self.classes == 2

@@ -47,10 +47,10 @@ def obstacle(params: Params, spec: Spec, shape: JobShape, limits: Limits) -> Inv
             f"{count} terms, and the limit is {limits.max_terms:,}. {remedy[0].upper()}{remedy[1:]}.",
         )
     if (needed := learner.memory(whole, params) + shape.rows * width.working_bytes) > limits.max_fit_bytes:
-        kernel = " with its kernel matrix" if params["learner"] == "svm" else ""
+        note = learner.memory_note and f" {learner.memory_note}"
         return InvalidInput(
             "candidates",
-            f"{name} on {shape.rows:,} rows of {whole.terms:,} terms needs {_size(needed)}{kernel}, and "
+            f"{name} on {shape.rows:,} rows of {whole.terms:,} terms needs {_size(needed)}{note}, and "
             f"the limit for a fit is {_size(limits.max_fit_bytes)}. Use fewer rows or terms, or another learner.",
         )
     return None

@@ -5,6 +5,7 @@ from typing import Literal
 from foldwise.candidates.blocks import expand
 from foldwise.errors import InvalidInput, shown
 from foldwise.learners import learner_of
+from foldwise.learners.registry import plugin_versions
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.registry import METRICS
 from foldwise.metrics.target import Target
@@ -26,7 +27,7 @@ from foldwise.resampling.column_kinds import ColumnKinds
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
 from foldwise.resampling.splitters import SplitKeys, make_splits, with_defaults
-from foldwise.schemas.base import Label, Params, Value
+from foldwise.schemas.base import Label, Params, Value, optional
 from foldwise.schemas.datasets import Column
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.notices import Notice
@@ -51,6 +52,8 @@ class Plan(Value):
     notices: list[Notice]
     splits_hash: str | None = None
     """The splits are made anew whenever they are needed, and checked against it. Release 1.0 stored none."""
+    plugins: dict[str, str] = optional({})
+    """For each of its learners that is a plug-in, the distribution as `name==version`."""
 
     @property
     def prediction_format(self) -> PredictionFormat:
@@ -102,6 +105,7 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
         shape=shape,
         notices=notices,
         splits_hash=splits.digest(),
+        plugins=plugin_versions(blocks),
     )
     check_predictions_fit(len(candidates), len(splits.held) * passes(spec, shape), plan.prediction_format, limits)
     return plan

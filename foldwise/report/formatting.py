@@ -9,23 +9,6 @@ from foldwise.schemas.base import Params
 from foldwise.schemas.schemes import Holdout, LeaveOneOut, MonteCarlo, Predefined, TimeSeries, VFold
 from foldwise.schemas.spec import Spec
 
-_LEARNERS = {
-    "constant": "the constant model",
-    "pla": "the perceptron",
-    "pocket": "the pocket algorithm",
-    "ridge": "ridge regression",
-    "lasso": "the lasso",
-    "elastic_net": "the elastic net",
-    "knn": "nearest neighbours",
-    "svm": "a support vector machine",
-    "decision_tree": "a decision tree",
-    "random_forest": "a random forest",
-    "hist_gradient_boosting": "histogram gradient boosting",
-    "mlp": "a neural network",
-    "naive_bayes": "naive Bayes",
-    "lda": "linear discriminant analysis",
-}
-
 
 def number(value: float, digits: int = 4) -> str:
     """With that many significant digits, or all those before the point."""
@@ -129,7 +112,9 @@ METRIC_WORDS = {
 
 def learner_name(params: Params) -> str:
     """As it stands in a sentence."""
-    return _LEARNERS.get(params["learner"], str(params["learner"]).replace("_", " "))
+    from foldwise.learners.registry import title_of  # It loads scikit-learn, which most commands do without.
+
+    return title_of(params["learner"])
 
 
 def setting(value: object) -> str:
