@@ -1,7 +1,7 @@
-# docker compose up --detach --scale worker=2
+# docker compose up --build --detach --scale worker=2
 # docker compose exec api cat /data/first-key
 #
-# Settings go in a file named .env beside this one. See docs/operating.md.
+# Settings go in a file named .env beside this one. See docs/compose.md.
 name: foldwise
 
 x-logging: &logging
@@ -14,8 +14,8 @@ x-foldwise: &foldwise
     - path: .env
       required: false
   environment:
-    FOLDWISE_DATABASE_URL: postgresql://foldwise:${POSTGRES_PASSWORD:-foldwise}@postgres:5432/foldwise
-    FOLDWISE_BROKER_URL: redis://redis:6379/0
+    FOLDWISE_DATABASE_URL: ${FOLDWISE_DATABASE_URL:-postgresql://foldwise:${POSTGRES_PASSWORD:-foldwise}@postgres:5432/foldwise}
+    FOLDWISE_BROKER_URL: ${FOLDWISE_BROKER_URL:-redis://redis:6379/0}
   volumes:
     - data:/data
   cap_drop: [ALL]
@@ -36,6 +36,7 @@ services:
   api:
     <<: *service
     command: ["foldwise", "api", "--host", "0.0.0.0", "--port", "8000"]
+    mem_limit: ${API_MEMORY:-12g}
     ports:
       - "${PUBLISH:-8000}:8000"
     healthcheck:
@@ -55,6 +56,7 @@ services:
   worker:
     <<: *service
     command: ["foldwise", "worker", "--workers", "${WORKER_PROCESSES:-2}"]
+    mem_limit: ${WORKER_MEMORY:-20g}
     healthcheck:
       test: ["CMD", "foldwise", "worker-health"]
       interval: 30s

@@ -48,8 +48,7 @@ class _Download(Response):
 
     def __init__(self, file: CheckedFile, media_type: str, headers: Mapping[str, str]) -> None:
         super().__init__()
-        self._file = file
-        self._response = FileResponse(f"/dev/fd/{file.descriptor}", media_type=media_type, headers=headers)
+        self._file, self._media_type, self._headers_to_send = file, media_type, headers
 
     async def __call__(self, scope: types.Scope, receive: types.Receive, send: types.Send) -> None:
         async def send_unless_refused(message: types.Message) -> None:
@@ -60,7 +59,10 @@ class _Download(Response):
                 raise HTTPException(message["status"], detail, {"Content-Range": size} if size else None)
             await send(message)
 
-        await self._response(scope, receive, send_unless_refused)
+        response = FileResponse(
+            f"/dev/fd/{self._file.descriptor}", media_type=self._media_type, headers=self._headers_to_send
+        )
+        await response(scope, receive, send_unless_refused)
 
 
 @dataclass(frozen=True)

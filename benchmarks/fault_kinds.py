@@ -17,9 +17,13 @@ import redis
 
 from foldwise.settings import Settings
 from foldwise.store.queue.broker import Broker
+from tests.operations.s3 import bucket
 from tests.services import Stack, eventually, pool_children
 
-LEASE_SECONDS = 3
+LEASE_SECONDS = 2
+# Faults come so thick that one unit could meet five by chance, and be blamed for them.
+SETTINGS = {"lease_seconds": LEASE_SECONDS, "max_attempts": 100}
+_NEWEST = 20
 
 
 @dataclass(frozen=True)
@@ -42,10 +46,10 @@ class Target:
         return self.random.choice(eventually(lambda: pool_children(worker), "a worker's processes"))
 
     def linger(self):
-        time.sleep(self.random.uniform(0.5, 2))
+        time.sleep(self.random.uniform(0.3, 1))
 
     def outlast_leases(self):
-        time.sleep(LEASE_SECONDS * self.random.uniform(1.2, 1.8))
+        time.sleep(LEASE_SECONDS * self.random.uniform(1.2, 1.5))
 
 
 def kill_child(target):
@@ -99,7 +103,7 @@ def kill_api(target):
 
 def duplicate_messages(target):
     with closing(Broker(Settings(data_dir=target.data_dir, broker_url=_broker_url(target)))) as broker:
-        assert broker.wake(target.random.randint(20, 200))
+        assert broker.wake(target.random.randint(5, 40))
 
 
 def flush_broker(target):
@@ -137,6 +141,28 @@ def fill_disk(target):
     # Twice, for a process that was forked in between.
     limit_files(resource.RLIM_INFINITY)
     limit_files(resource.RLIM_INFINITY)
+
+
+def zero_stored_file(target):
+    _harm_stored(target, lambda content: content[: len(content) // 2].ljust(len(content), b"\0"))
+
+
+def cut_stored_file(target):
+    _harm_stored(target, lambda content: content[: target.random.randrange(len(content) or 1)])
+
+
+def lose_stored_file(target):
+    _harm_stored(target, lambda content: None)
+
+
+def damage_cache(target):
+    """One of the newest copies on some host, which processes may have mapped into memory."""
+    server = target.random.choice([target.stack.api, *target.stack.workers])
+    cache = Path(server.options["env"]["FOLDWISE_DATA_DIR"], "cache")
+    harm = target.random.choice([lambda content: bytes(len(content)), lambda content: content[:200], lambda _: None])
+    tables, others = _newest(cache, "datasets/*/*"), _newest(cache, "jobs/*/*")
+    for path in target.random.sample(tables, min(1, len(tables))) + target.random.sample(others, min(1, len(others))):
+        _rewrite(path, harm)
 
 
 def lock_sqlite(target):
@@ -207,6 +233,10 @@ _EVERYWHERE = [
     duplicate_messages,
     flush_broker,
     fill_disk,
+    zero_stored_file,
+    cut_stored_file,
+    lose_stored_file,
+    damage_cache,
 ]
 _SERVERS = [restart_redis, freeze_redis, pass_visibility_timeout, restart_postgres, crash_postgres, freeze_postgres]
 FAULTS = {
@@ -214,6 +244,46 @@ FAULTS = {
     "postgres": [*_EVERYWHERE, *_SERVERS, fail_storage],
     "s3": [*_EVERYWHERE, *_SERVERS, freeze_s3, restart_s3],
 }
+
+# How often a round has each. The others take seconds, to start a program or outlast a lease, and come once.
+TIMES_A_ROUND = {
+    **dict.fromkeys((zero_stored_file, cut_stored_file, lose_stored_file, damage_cache), 14),
+    **dict.fromkeys((duplicate_messages, pass_visibility_timeout), 10),
+    **dict.fromkeys((kill_child, flush_broker), 5),
+}
+
+
+def _harm_stored(target, harm):
+    """One of the jobs' newest files, so mostly a running job's. A dataset's could not be made again."""
+    if s3 := getattr(target.stack, "s3", None):
+        store = bucket(s3)
+        newest = sorted(store.list("service/jobs").collect(), key=lambda item: item["last_modified"])[-_NEWEST:]
+        key = target.random.choice(newest)["path"]
+        harmed = harm(bytes(store.get(key).bytes()))
+        store.delete(key) if harmed is None else store.put(key, harmed)
+    else:
+        _rewrite(target.random.choice(_newest(target.data_dir / "storage", "jobs/*/*.*")), harm)
+
+
+def _newest(folder, pattern):
+    written = {}
+    for path in folder.glob(pattern):
+        # With a # in its name, a file is still being written.
+        with suppress(FileNotFoundError):
+            if "#" not in path.name:
+                written[path] = path.stat().st_mtime
+    return sorted(written, key=written.get)[-_NEWEST:]
+
+
+def _rewrite(path, harm):
+    """In place, as a failing disk would."""
+    with suppress(FileNotFoundError), path.open("r+b") as file:
+        if (harmed := harm(file.read())) is None:
+            path.unlink()
+        else:
+            file.seek(0)
+            file.write(harmed)
+            file.truncate()
 
 
 def _broker_url(target):

@@ -19,17 +19,17 @@ from random import Random
 from sqlalchemy import func, select
 
 from benchmarks.caller import Caller
-from benchmarks.fault_kinds import FAULTS, LEASE_SECONDS, Target
+from benchmarks.fault_kinds import FAULTS, SETTINGS, TIMES_A_ROUND, Target
 from foldwise.settings import Settings
 from foldwise.store.db.database import Database
 from foldwise.store.db.schema import UnitRow
 from tests.app.calls import table
 from tests.operations.s3 import spread_stack
-from tests.services import Stack, eventually, serve, stack
+from tests.services import Stack, eventually, run_foldwise, serve, stack
 
 FRAME = table(300, seed=1)
 ROWS = FRAME.head(20).to_dict("records")
-FORESTS = {"learner": "random_forest", "n_estimators": 40, "min_samples_leaf": [2, 8]}
+FORESTS = {"learner": "random_forest", "n_estimators": 15, "min_samples_leaf": [2, 8]}
 SPECS = [
     {"target": "y", "validation": {"folds": 6}, "candidates": [FORESTS, {"learner": "ridge", "alpha": [0.1, 10]}]},
     {
@@ -43,6 +43,7 @@ SPECS = [
         "validation": {"scheme": "monte_carlo", "repeats": 8},
         "candidates": [{"learner": "gradient_boosting", "max_depth": [2, 4]}, {"learner": "knn", "n_neighbors": 5}],
     },
+    {"target": "y", "auto": True, "effort": "quick"},
 ]
 
 
@@ -91,8 +92,9 @@ class Traffic:
 def schedule(kind, count, seed):
     """Shuffled rounds of all the faults, so that none is left out by chance."""
     random, faults = Random(seed), []
+    one_round = [fault for fault in FAULTS[kind] for _ in range(TIMES_A_ROUND.get(fault, 1))]
     while len(faults) < count:
-        faults += random.sample(FAULTS[kind], len(FAULTS[kind]))
+        faults += random.sample(one_round, len(one_round))
     return faults[:count]
 
 
@@ -104,7 +106,7 @@ def disturb(running: Stack, faults, seed, specs=SPECS, log=lambda line: None) ->
         undisturbed = [caller.findings(job_id, ROWS) for job_id in [traffic.submit() for _ in specs]]
         for number, fault in enumerate(faults, 1):
             traffic.wait_until_moving()
-            time.sleep(random.uniform(0, 0.2))
+            time.sleep(random.uniform(0, 0.1))
             log(f"{number}/{len(faults)} {fault.__name__}")
             fault(Target(running, random, traffic.submit))
         differing = [
@@ -112,6 +114,9 @@ def disturb(running: Stack, faults, seed, specs=SPECS, log=lambda line: None) ->
             for at, job_id in enumerate(traffic.accepted)
             if caller.findings(job_id, ROWS) != undisturbed[at % len(specs)]
         ]
+        # Reading has mended the files that it needed, and this mends the rest.
+        run_foldwise("verify", "--repair", env=running.env, check=False)
+        eventually(lambda: not run_foldwise("verify", env=running.env, check=False).returncode, "the repairs")
         assert [job["id"] for job in caller.items("/v1/jobs")] == traffic.accepted[::-1], "a job was lost or doubled"
     names = Counter(fault.__name__ for fault in faults)
     return Report(names, len(traffic.accepted) - len(specs), differing, units_run_again(running), caller.statuses)
@@ -162,12 +167,13 @@ def restart(folder):
 
 def run(kind, count, seed, folder):
     started = time.monotonic()
-    with start_stack(kind, folder, lease_seconds=LEASE_SECONDS) as running:
+    with start_stack(kind, folder, **SETTINGS) as running:
         report = disturb(running, schedule(kind, count, seed), seed, log=lambda line: print(kind, line, flush=True))
     print(
         f"{kind}: {report.faults.total()} faults of {len(report.faults)} kinds, {report.jobs} jobs, "
         f"{len(report.differing)} with another result, {report.units_run_again} units run again, "
         f"answers {dict(sorted(report.statuses.items()))}, {time.monotonic() - started:.0f} s",
+        dict(report.faults.most_common()),
         *report.differing,
         flush=True,
     )

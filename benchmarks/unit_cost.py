@@ -15,7 +15,7 @@ from foldwise.execution.units import Outcome
 from foldwise.settings import Settings
 from foldwise.store import open_store
 from foldwise.store.db.migrate import migrate
-from foldwise.store.db.schema import DatasetRow, JobRow, UnitRow
+from foldwise.store.db.schema import DatasetRow, JobRow, OwnerTurnRow, UnitRow
 from foldwise.store.owners import lock_owner
 from foldwise.store.queue import leases, outcomes
 from tests.services import postgres_server, stack
@@ -29,8 +29,9 @@ def fill(store, jobs, units):
     with store.database.write() as session:
         owner = lock_owner(session, "default").name
         session.add(DatasetRow(id="d", owner=owner, name="", content_hash="", profile="", table_key="", bytes=0))
+        session.add(OwnerTurnRow(owner=owner, turn=0))
         blank = {"owner": owner, "dataset_id": "d", "spec": "", "plan": "", "notices": "", "prior_candidates": 0}
-        session.execute(insert(JobRow), [{"id": f"j{n}", "turn": 0, **blank} for n in range(jobs)])
+        session.execute(insert(JobRow), [{"id": f"j{n}", "in_queue": True, **blank} for n in range(jobs)])
         for n in range(jobs):
             session.execute(insert(UnitRow).values(job_id=f"j{n}", kind="work"), [{"payload": "." * 1000}] * units)
         session.execute(text("ANALYZE"))

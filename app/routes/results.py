@@ -21,6 +21,7 @@ from foldwise.store.jobs import get_job
 from foldwise.store.models import succeeded_job
 
 from ..downloads import CSV, PARQUET, TABLE_TYPES, Send, Sender, file_responses
+from ..large_jobs import reads_job
 from ..parameters import Cursor, Index, JobId, Limit, Owner, TheStore, page_of
 from ..problems import problems
 from ..threads import slow
@@ -71,7 +72,7 @@ def get_candidate(store: TheStore, owner: Owner, job_id: JobId, index: Index) ->
 
 
 @router.get("/candidates/{index}/held-out", response_class=Response, responses=_TABLES | problems(404, 409))
-@slow
+@reads_job
 def download_held_out_predictions(
     store: TheStore, owner: Owner, send: Send, job_id: JobId, index: Index, format: FileFormat = "csv"
 ) -> Response:
@@ -99,7 +100,7 @@ def get_timeline(
 
 
 @router.get("/comparison", responses=problems(404, 409))
-@slow
+@reads_job
 def compare_candidates(
     store: TheStore,
     owner: Owner,
@@ -117,7 +118,7 @@ def compare_candidates(
 
 
 @router.get("/splits", response_model=Page[Split], responses=_TABLES | problems(404))
-@slow
+@reads_job
 def list_splits(
     store: TheStore,
     owner: Owner,

@@ -17,6 +17,9 @@ class Store:
     blobs: Blobs
     broker: Broker
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return open_store, (self.settings,)
+
     def close(self) -> None:
         self.database.close()
         self.broker.close()

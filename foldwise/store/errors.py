@@ -16,7 +16,10 @@ class NotFound(FoldwiseError):
     """It does not exist, or is another owner's: a caller cannot tell which."""
 
     def __init__(self, kind: str, name: object) -> None:
-        super().__init__(f"There is no {kind} {shown(name)}.")
+        super().__init__(kind, name)
+
+    def __str__(self) -> str:
+        return f"There is no {self.args[0]} {shown(self.args[1])}."
 
 
 class Conflict(FoldwiseError):

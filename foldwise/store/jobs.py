@@ -1,18 +1,21 @@
 """Jobs as their owners see them: accepting, finding, cancelling and deleting."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import datetime
+from pathlib import Path
 
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from foldwise.planning.dry_run import dry_run
-from foldwise.planning.plan import Plan, plan_job
+from foldwise.planning.plan import Plan
 from foldwise.schemas.api import Delivery, Job, JobSpec, JobState, Page, Progress, UploadSpec
+from foldwise.schemas.datasets import Profile
 from foldwise.schemas.dry_run import DryRun
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Result
+from foldwise.schemas.spec import Spec
+from foldwise.settings import Settings
 from foldwise.store import Store
 from foldwise.store.datasets import (
     Upload,
@@ -26,13 +29,13 @@ from foldwise.store.datasets import (
 from foldwise.store.db.rows import is_id, moment, new_id, newest_first, owned
 from foldwise.store.db.schema import UNENDED, ContentRow, DatasetRow, JobRow
 from foldwise.store.files.cleanup import discard_files
-from foldwise.store.files.table_files import open_table, staged_upload
+from foldwise.store.files.table_files import open_table_and_file, staged_upload
 from foldwise.store.idempotency import Origin
 from foldwise.store.owners import content_record, lock_owner, require_queue_room, require_storage
+from foldwise.store.planning import Answer, dry_run_for, plan_for
 from foldwise.store.queue.leases import STOPPED, end_job, skip_overdue_units
 from foldwise.store.queue.turns import enqueue
 from foldwise.store.webhooks import require_allowed
-from foldwise.tables import Table
 
 NOTICES = TypeAdapter(list[Notice])
 
@@ -41,7 +44,7 @@ def submit_job(store: Store, origin: Origin, spec: JobSpec) -> Job:
     """Accept a job, or say now why it cannot run. Once this returns, no crash can lose it."""
     if earlier := _earlier(store, origin):
         return earlier
-    plan, _ = _plan_on_dataset(store, origin.owner, spec)
+    plan = _on_dataset(plan_for, store, origin.owner, spec)
     with store.database.write() as session:
         lock_owner(session, origin.owner)
         row = origin.earlier(session, JobRow)
@@ -55,7 +58,8 @@ def submit_with_upload(store: Store, origin: Origin, upload: Upload, spec: Uploa
     if earlier := _earlier(store, origin):
         return earlier
     with staged_upload(store, upload.file, upload.options) as staged:
-        plan = _plan(store, spec, staged.table)
+        require_allowed(store, spec.webhook_url)
+        plan = plan_for(store.settings, spec, staged.folder / "table.arrow", staged.table.profile)
         with (
             published(store, Origin(origin.owner), staged, upload.file_name, upload.file_name) as dataset,
             store.database.write() as session,
@@ -69,7 +73,7 @@ def submit_with_upload(store: Store, origin: Origin, upload: Upload, spec: Uploa
 
 def preview_job(store: Store, owner: str, spec: JobSpec) -> DryRun:
     """What a job would do. Nothing is stored."""
-    return dry_run(*_plan_on_dataset(store, owner, spec))
+    return _on_dataset(dry_run_for, store, owner, spec)
 
 
 def get_job(store: Store, owner: str, job_id: str) -> Job:
@@ -148,16 +152,14 @@ def _earlier(store: Store, origin: Origin) -> Job | None:
     return None if row is None else _view(row)
 
 
-def _plan_on_dataset(store: Store, owner: str, spec: JobSpec) -> tuple[Plan, Table]:
+def _on_dataset(
+    planner: Callable[[Settings, Spec, Path, Profile], Answer], store: Store, owner: str, spec: JobSpec
+) -> Answer:
     dataset = dataset_row(store, owner, spec.dataset_id)
     unsealed_content(store, owner, dataset)
-    table = open_table(store, dataset)
-    return _plan(store, spec, table), table
-
-
-def _plan(store: Store, spec: UploadSpec, table: Table) -> Plan:
     require_allowed(store, spec.webhook_url)
-    return plan_job(spec, table, store.settings.limits)
+    table, file = open_table_and_file(store, dataset)
+    return planner(store.settings, spec, file.path, table.profile)
 
 
 def _insert(

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
+from foldwise import Limits
 from tests.app.calls import succeed
 from tests.operations.containers import Host, compose_config, stages
 
@@ -50,6 +51,18 @@ def test_images_are_pinned_and_ours_does_not_run_as_root(services):
     assert (len(set(bases)), last["COPY"]) == (1, "--from=build /opt/foldwise /opt/foldwise")
     assert int(last["USER"]) > 0
     assert f"--uid {last['USER']} " in last["RUN"]
+
+
+def test_the_env_file_may_name_other_servers_and_memory_limits(services, tmp_path):
+    urls = {"FOLDWISE_DATABASE_URL": "postgresql://db.example.com/ours", "FOLDWISE_BROKER_URL": "redis://example.com"}
+    changed = compose_config(tmp_path, "".join(f"{n}={url}\n" for n, url in urls.items()) + "WORKER_MEMORY=1g")[
+        "services"
+    ]
+    for name in "api", "worker", "migrate":
+        assert urls.items() <= changed[name]["environment"].items()
+    assert int(changed["worker"]["mem_limit"]) == 2**30
+    assert int(services["worker"]["mem_limit"]) > 2 * Limits().max_fit_bytes
+    assert int(services["api"]["mem_limit"]) > 2 * Limits().max_unpacked_bytes
 
 
 def test_the_env_file_reaches_the_services(tmp_path):

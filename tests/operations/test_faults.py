@@ -39,12 +39,15 @@ QUICK = {
         fault_kinds.fill_disk,
         fault_kinds.flush_broker,
         fault_kinds.fail_storage,
+        fault_kinds.zero_stored_file,
+        fault_kinds.damage_cache,
     ],
     "postgres": [
         in_mid_unit(fault_kinds.freeze_child),
         fault_kinds.restart_redis,
         fault_kinds.pass_visibility_timeout,
         fault_kinds.crash_postgres,
+        fault_kinds.lose_stored_file,
         fault_kinds.duplicate_messages,
     ],
 }
@@ -52,7 +55,7 @@ QUICK = {
 
 @pytest.mark.parametrize("kind", QUICK)
 def test_every_accepted_job_ends_with_the_undisturbed_result(kind, tmp_path):
-    with start_stack(kind, tmp_path, workers=1, lease_seconds=fault_kinds.LEASE_SECONDS) as running:
+    with start_stack(kind, tmp_path, workers=1, **fault_kinds.SETTINGS) as running:
         report = disturb(running, QUICK[kind], seed=0, specs=SPECS[:1])
     assert report.jobs >= 2
     assert report.units_run_again >= 1
@@ -61,6 +64,6 @@ def test_every_accepted_job_ends_with_the_undisturbed_result(kind, tmp_path):
 
 @pytest.mark.parametrize("kind", fault_kinds.FAULTS)
 def test_a_long_run_is_seeded_and_leaves_no_fault_out(kind):
-    faults = schedule(kind, 100, seed=0)
-    assert faults == schedule(kind, 100, seed=0) != schedule(kind, 100, seed=1)
-    assert (len(faults), set(faults)) == (100, set(fault_kinds.FAULTS[kind]))
+    faults = schedule(kind, 200, seed=0)
+    assert faults == schedule(kind, 200, seed=0) != schedule(kind, 200, seed=1)
+    assert (len(faults), set(faults)) == (200, set(fault_kinds.FAULTS[kind]))

@@ -19,6 +19,10 @@ class CheckedFile:
             self.digest = stream_hash(file)
             file.seek(0)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A descriptor means nothing to another process."""
+        return CheckedFile, (self.path,)
+
     def matches_its_name(self) -> bool:
         return self.digest == key_hash(self.path.name)
 
