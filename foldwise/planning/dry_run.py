@@ -3,6 +3,7 @@
 from foldwise.planning.feasibility import count_fits, passes
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
+from foldwise.planning.trials import count_trials
 from foldwise.schemas.dry_run import DryRun, SolverGroup, SplitSize
 from foldwise.solvers import groups_of
 from foldwise.tables import Table
@@ -27,7 +28,7 @@ def dry_run(plan: Plan, table: Table) -> DryRun:
         rows=shape.rows,
         split_count=shape.splits,
         splits=sizes,
-        fits=len(plan.candidates) * shape.splits * repeated,
+        fits=(len(plan.candidates) + count_trials(plan.spec)) * shape.splits * repeated,
         separate_fits=count_fits(plan.candidates, plan.spec, shape),
         groups=groups,
         seconds=float(f"{sum(group.seconds for group in groups):.2g}"),

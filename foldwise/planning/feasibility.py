@@ -9,6 +9,7 @@ from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.registry import RankingMetric
 from foldwise.metrics.target import Target
 from foldwise.planning.decisions import probabilities_obstacle
+from foldwise.planning.trials import count_trials
 from foldwise.preprocessing.target_transform import unfit_target
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
@@ -66,7 +67,8 @@ def count_fits(candidates: list[Params], spec: Spec, shape: JobShape) -> int:
     """Separate fits; work that a solver shares counts once."""
     groups = groups_of(dict(enumerate(candidates)), shape, spec.solver == "auto")
     costs = [solver.cost([candidates[index] for index in indexes], shape) for solver, indexes in groups]
-    return sum(max(1, cost.fits * shape.splits) for cost in costs) * passes(spec, shape)
+    listed = sum(max(1, cost.fits * shape.splits) for cost in costs)
+    return (listed + count_trials(spec) * shape.splits) * passes(spec, shape)
 
 
 def passes(spec: Spec, shape: JobShape) -> int:
