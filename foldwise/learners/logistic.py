@@ -69,13 +69,19 @@ class LogisticRegression(LinearLearner):
 
     def fit(self, training: Training, params: Params) -> Estimator:
         if sparse.issparse(training.z) and not self.needs_dense(params):
-            estimator = self._estimator(training, params, 1e-4 if self.penalty(params).l1 else 1e-6)
-            return estimator.fit(training.z, training.target, training.weights)
+            return self.fit_sparse(training, params)
         if steps := params.get("T"):
             weights = self.weights_after(training, params, [steps])[0]
         else:
             weights = logistic(self.weighted(dense(training), params), self.penalty(params))
         return with_weights(self._estimator(training, params, 1e-10), weights, training)
+
+    def fit_sparse(self, training: Training, params: Params, start: Floats | None = None) -> Estimator:
+        """By scikit-learn's own solver, from zero or from the weights `start`. [outputs, 1 + terms]"""
+        estimator = self._estimator(training, params, 1e-4 if self.penalty(params).l1 else 1e-6)
+        if start is not None:
+            estimator.warm_start, estimator.intercept_, estimator.coef_ = True, start[:, 0], start[:, 1:]
+        return estimator.fit(training.z, training.target, training.weights)
 
     def _estimator(self, training: Training, params: Params, tolerance: float) -> Estimator:
         if self.needs_dense(params):

@@ -11,6 +11,7 @@ from foldwise.solvers.least_squares.lasso_path import LassoPath
 from foldwise.solvers.least_squares.leave_one_out import SharedLeaveOneOut
 from foldwise.solvers.least_squares.ridge_path import SharedLeastSquares
 from foldwise.solvers.logistic.path import LogisticPath
+from foldwise.solvers.logistic.sparse_path import SparseLogisticPath
 from foldwise.solvers.neighbours import SharedNeighbours
 from foldwise.solvers.refit import Refit
 from foldwise.solvers.shape import JobShape
@@ -27,6 +28,7 @@ SOLVERS: dict[str, Solver] = {
         SharedLeastSquares(),
         LassoPath(),
         LogisticPath(),
+        SparseLogisticPath(),
         Refit(),
     ]
 }

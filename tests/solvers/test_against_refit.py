@@ -12,6 +12,7 @@ from foldwise.solvers import SOLVERS, SolverContext, groups_of, solve
 from tests.solvers.awkward import TRAITS, awkward_problem, awkward_splits, shape_of
 from tests.solvers.beside_refit import grid
 
+ON_DENSE_TERMS = [name for name in SOLVERS if name not in ("refit", "sparse_logistic_path")]
 DIRECT, ITERATIVE = 1e-8, 1e-5
 PREPARATIONS = [
     {},
@@ -131,7 +132,7 @@ def gap(ours, theirs):
     return (np.abs(ours - theirs) / (np.abs(theirs) + theirs.std(axis=2, keepdims=True) + 1e-3)).max()
 
 
-@pytest.mark.parametrize("name", [name for name in SOLVERS if name != "refit"])
+@pytest.mark.parametrize("name", ON_DENSE_TERMS)
 def test_a_solver_equals_refit_and_answers_most_of_its_work(name):
     trial, answered = TRIALS[name], {}
     for trait in TRAITS:
@@ -149,7 +150,7 @@ def test_a_solver_equals_refit_and_answers_most_of_its_work(name):
     assert answered["plain", 0] > 0.6
 
 
-@pytest.mark.parametrize("name", [name for name in SOLVERS if name != "refit"])
+@pytest.mark.parametrize("name", ON_DENSE_TERMS)
 def test_a_unit_gives_the_same_bits_whatever_its_process_ran_before(name):
     for trait in ("plain", "missing"):
         (context, group), solver = case_of(name, trait, 0), SOLVERS[name]
