@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.contest import Options, Row, cpu_seconds, figure
 from benchmarks.linear import LASSO, LEAVE_ONE_OUT, LOGISTIC, RIDGE, Job
@@ -59,12 +60,16 @@ def _run(path: Path, profile: Profile, spec: dict[str, Any]) -> Use:
 
 
 def measured(job: Job, rows: int, candidates: int) -> Use:
-    table = table_from_frame(job.frame(rows))
+    return use_of(job.frame(rows), job.spec(candidates))
+
+
+def use_of(frame: pd.DataFrame, spec: dict[str, Any]) -> Use:
+    table = table_from_frame(frame)
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as process:
         write_mapped(table.data, path := Path(folder, "table.arrow"))
         profile = table.profile
-        del table
-        return process.submit(_run, path, profile, job.spec(candidates)).result()
+        del table, frame
+        return process.submit(_run, path, profile, spec).result()
 
 
 def growth(job: Job, rows: int, options: Options) -> Iterator[Row]:
