@@ -12,6 +12,7 @@ from foldwise.metrics.target import Target
 from foldwise.planning.columns import choose_features, merged_levels, with_exact_names
 from foldwise.planning.decisions import check_decisions
 from foldwise.planning.default_grid import default_grid
+from foldwise.planning.effort import validation_for
 from foldwise.planning.feasibility import (
     check_fits,
     check_predictions_fit,
@@ -36,6 +37,8 @@ from foldwise.solvers import JobShape
 from foldwise.tables import Table
 from foldwise.tables.arrays import used_rows
 
+_BASELINE: list[Params] = [{"learner": "constant"}]
+
 
 class Plan(Value):
     """With the dataset, it decides every unit and every result."""
@@ -54,6 +57,8 @@ class Plan(Value):
     """The splits are made anew whenever they are needed, and checked against it. Release 1.0 stored none."""
     plugins: dict[str, str] = optional({})
     """For each of its learners that is a plug-in, the distribution as `name==version`."""
+    limits: Limits = optional(Limits())
+    """Candidates that are added during the search keep within them too."""
 
     @property
     def prediction_format(self) -> PredictionFormat:
@@ -64,12 +69,15 @@ class Plan(Value):
 def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
     """Raises InvalidInput for a spec that cannot run on this table."""
     limits, profile = limits or Limits(), table.profile
+    is_split_for_caller = spec.auto and "validation" not in spec.model_fields_set
     spec = with_exact_names(Spec.model_construct(**{name: getattr(spec, name) for name in Spec.model_fields}), profile)
     spec = with_task(spec, profile.column(spec.target, "target"), limits)
+    if is_split_for_caller:
+        spec = spec.model_copy(update={"validation": validation_for(spec, profile)})
     spec = spec.model_copy(update={"validation": with_defaults(spec)})
     given = spec.candidates and expand(spec.candidates, spec.task or "regression", limits.max_candidates)
     used_types = {kind for params in given or () if other_steps(params) for kind in column_types_used(params)}
-    features, notices = choose_features(spec, profile, used_types)
+    features, notices = choose_features(spec, profile, {"date", "text"} if spec.auto else used_types)
     if not features and (not given or any(learner_of(params).reads_features for params in given)):
         causes = " ".join(notice.message for notice in notices[:3]) or "Name at least one beside the target."
         raise InvalidInput("features", f"no column is left to predict from. {causes}")
@@ -83,7 +91,9 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
     notices += check_scoring(Scoring(METRICS[str(spec.metric)], target, splits), labels)
 
     shape = _shape(features, table, target, splits)
-    blocks = spec.candidates or default_grid(spec, shape, splits.fewest_training_rows, limits)
+    blocks = spec.candidates or (
+        _BASELINE if spec.auto else default_grid(spec, shape, splits.fewest_training_rows, limits)
+    )
     candidates = given or expand(blocks, shape.task, limits.max_candidates)
     for params in candidates:
         if refusal := obstacle(params, spec, shape, limits):
@@ -96,7 +106,8 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
 
     names = [column.name for column in features]
     positive = None if labels is None or target.positive is None else labels[target.positive]
-    spec = spec.model_copy(update={"features": names, "candidates": blocks, "positive_label": positive})
+    spec = spec.model_copy(update={"features": names, "positive_label": positive})
+    spec = spec if spec.auto else spec.model_copy(update={"candidates": blocks})
     plan = Plan(
         spec=spec,
         candidates=candidates,
@@ -105,6 +116,7 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
         shape=shape,
         notices=notices,
         splits_hash=splits.digest(),
+        limits=limits,
         plugins=plugin_versions(blocks),
     )
     check_predictions_fit(len(candidates), len(splits.held) * passes(spec, shape), plan.prediction_format, limits)

@@ -1,0 +1,26 @@
+"""What `auto` plans before any fit: how much work an `effort` stands for, and how to split the table."""
+
+from foldwise.schemas.datasets import Profile
+from foldwise.schemas.schemes import Holdout, Scheme, VFold
+from foldwise.schemas.spec import Spec
+
+EFFORT_SECONDS = {"quick": 10.0, "standard": 60.0, "thorough": 600.0}
+_USUAL_CELLS = 3_000 * 20
+_MOST_HELD_ROWS = 100_000
+_CELLS_A_SECOND = 8_000
+"""With more cells than this for each second of the budget, five folds would leave time for too few candidates."""
+
+
+def work_allowed(spec: Spec, rows: int, columns: int) -> float:
+    """The estimated seconds of fitting that `effort` stands for. A larger table gets more, and a smaller one less."""
+    return float(EFFORT_SECONDS[spec.effort] * max(0.25, (rows * max(columns, 10) / _USUAL_CELLS) ** 0.6))
+
+
+def validation_for(spec: Spec, profile: Profile) -> Scheme:
+    """Small tables need every row validated, and more than once. On a large one a holdout is as precise."""
+    rows, columns = profile.rows - profile.column(spec.target, "target").missing, len(spec.features or profile.columns)
+    units = rows if spec.group_column is None else profile.column(spec.group_column, "group_column").distinct
+    seconds = spec.time_budget or work_allowed(spec, rows, columns)
+    if rows > 10_000 and units >= 100 and rows * max(columns, 10) > _CELLS_A_SECOND * seconds:
+        return Holdout(scheme="holdout", fraction=round(max(0.01, min(0.2, _MOST_HELD_ROWS / rows)), 2))
+    return VFold(folds=max(2, min(5, units)), repeats=2 if rows < 500 and units > 5 else 1)

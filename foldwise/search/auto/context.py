@@ -1,0 +1,72 @@
+"""All that `auto` knows of a job before any fit, and which candidates that allows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from foldwise.candidates.blocks import expand
+from foldwise.errors import InvalidInput
+from foldwise.metrics.target import Target
+from foldwise.planning.feasibility import obstacle
+from foldwise.preprocessing.categories import FEW_LEVELS
+from foldwise.schemas.base import Params
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.spec import Spec
+from foldwise.solvers import JobShape
+
+MOST_TERMS = 1_000
+"""Of a wider table, the terms with the highest F statistic are kept."""
+_MOST_BYTES = 2**31
+"""One fit is kept well within a worker's memory, whatever the limit."""
+
+
+@dataclass(frozen=True)
+class AutoContext:
+    spec: Spec
+    shape: JobShape
+    target: Target
+    limits: Limits
+
+    @property
+    def is_regression(self) -> bool:
+        return not self.shape.classes
+
+    @cached_property
+    def is_skewed(self) -> bool:
+        """Whether the target is an amount with a long upper tail, which a logarithm would tame."""
+        y = self.target.y
+        return self.is_regression and y.min() >= 0 and bool(np.mean((y - y.mean()) ** 3) > 0.8 * y.std() ** 3)
+
+    @property
+    def has_many_levels(self) -> bool:
+        return max(self.shape.kinds.level_counts.values(), default=0) > FEW_LEVELS
+
+    @property
+    def is_wide(self) -> bool:
+        return self.shape.numbers + len(self.shape.kinds.level_counts) > MOST_TERMS
+
+    def steps(self, text: str) -> Params:
+        """The keys that make features of every kind of column that the table has."""
+        kinds = self.shape.kinds
+        wanted = {
+            "dates": kinds.dates and "parts",
+            "text": kinds.texts and text,
+            "ngrams": self.shape.rows * sum(kinds.texts.values()) > 1.5e6 and "words",
+            "quantities": kinds.quantities and "both",
+            "select": self.is_wide and MOST_TERMS,
+        }
+        return {key: value for key, value in wanted.items() if value}
+
+    def candidates(self, block: Params) -> list[Params]:
+        """The block's candidates, or none if the job, its limits or the installed learners rule them out."""
+        try:
+            found = expand([block], self.shape.task, self.limits.max_candidates)
+        except InvalidInput:
+            return []
+        return [] if any(obstacle(params, self.spec, self.shape, self._limits) for params in found) else found
+
+    @cached_property
+    def _limits(self) -> Limits:
+        most = max(_MOST_BYTES, 40 * self.shape.rows * (self.shape.numbers + len(self.shape.kinds.level_counts)))
+        return self.limits.model_copy(update={"max_fit_bytes": min(self.limits.max_fit_bytes, most)})

@@ -1,0 +1,209 @@
+"""The families of candidates that `auto` draws on. Each has keys that it starts from, and ranges to search.
+
+A trial is one block of a family: candidates that differ only in their rounds, or in the strength of their penalty.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import sqrt
+
+from foldwise.candidates.spaces import Interval
+from foldwise.schemas.base import Params
+from foldwise.search.auto.context import AutoContext
+
+_LIGHTGBM_OBJECTIVES = {
+    "mae": "regression_l1",
+    "mape": "mape",
+    "pinball": "quantile",
+    "poisson_deviance": "poisson",
+    "gamma_deviance": "gamma",
+}
+
+
+Space = dict[str, Interval | tuple[object, ...]]
+
+
+@dataclass(frozen=True)
+class Family:
+    start: Params
+    """A block. The one key that holds a list is the path that a trial covers."""
+    space: Space = field(default_factory=dict)
+    rounds_key: str | None = None
+    """For boosting, the key that counts rounds. A trial is given its most, and read off at fewer too."""
+
+
+def linear(context: AutoContext) -> Family:
+    shape = context.shape
+    learner: Params = {"learner": "ridge", "alpha": [0.3, 3.0, 30.0, 300.0]}
+    if not context.is_regression:
+        learner = {"learner": "logistic_regression", "C": [0.03, 0.3, 3.0] + [30.0] * bool(shape.kinds.texts)}
+    start = {**learner, **context.steps("tfidf"), "max_levels": None}
+    start |= {"missing": "indicator"} if shape.kinds.incomplete else {}
+    space: Space = {"distribution": ("original", "normal"), "scale": ("standard", "minmax")} if shape.numbers else {}
+    space |= {"splines": (None, 3, 5, 9)} if 0 < shape.numbers <= 200 else {}
+    space |= {"ngrams": ("both", "words", "characters")} if shape.kinds.texts else {}
+    return Family(start, space | _step_space(context))
+
+
+def lightgbm(context: AutoContext) -> Family:
+    rows = context.shape.train
+    leaves = min(255, max(6, round(sqrt(rows) / 3)))
+    start = {
+        "learner": "lightgbm",
+        **_tree_steps(context),
+        "n_estimators": 400,
+        "learning_rate": 0.04,
+        "num_leaves": leaves,
+        "min_child_samples": min(50, max(3, round(sqrt(rows) / 5))),
+        "colsample_bytree": _column_share(context),
+        "subsample": 0.8,
+        "subsample_freq": 1,
+        "reg_lambda": 1.0,
+        "max_bin": 63 if rows < 20_000 else 255,
+        "extra_trees": False,
+    }
+    if objective := _LIGHTGBM_OBJECTIVES.get(str(context.spec.metric)):
+        start |= {
+            "objective": objective,
+            **({"alpha": context.spec.quantile or 0.5} if objective == "quantile" else {}),
+        }
+    space: Space = {
+        "num_leaves": _between(3, 4 * leaves),
+        "min_child_samples": _between(2, 4 * start["min_child_samples"]),
+        "colsample_bytree": _between(0.1, 1.0),
+        "reg_lambda": _between(0.01, 30.0),
+        "extra_trees": (False, True),
+    }
+    if context.has_many_levels:
+        space["categories"] = ("hybrid", "one_hot")
+    return Family(start, space | _step_space(context), "n_estimators")
+
+
+def catboost(context: AutoContext) -> Family:
+    start = {
+        "learner": "catboost",
+        **_tree_steps(context),
+        "iterations": 500,
+        "learning_rate": 0.06,
+        "depth": 4 if context.shape.train < 400 else 6 if context.shape.train < 50_000 else 8,
+        "rsm": min(1.0, 1.5 * _column_share(context)),
+        "l2_leaf_reg": 3.0,
+        "random_strength": 1.0,
+        "border_count": 64 if context.shape.train < 20_000 else 128,
+        "leaf_estimation_iterations": 1 if context.is_regression or context.shape.classes > 2 else 2,
+        "max_ctr_complexity": 1,
+    }
+    start |= {"loss_function": "MAE"} if context.spec.metric == "mae" else {}
+    space: Space = {"depth": _between(3, 8), "l2_leaf_reg": _between(0.5, 20.0), "random_strength": _between(0.2, 5.0)}
+    return Family(start, space | _step_space(context), "iterations")
+
+
+def forest(context: AutoContext) -> Family:
+    start = {
+        "learner": "extra_trees",
+        **_tree_steps(context),
+        "missing": "median",
+        "n_estimators": 150,
+        "max_features": min(0.6, _column_share(context)),
+        "min_samples_leaf": 1 + context.shape.train // 5_000,
+    }
+    space: Space = {"max_features": _between(0.1, 1.0), "min_samples_leaf": _between(1, 10)}
+    return Family(start, space | _step_space(context))
+
+
+def kernel(context: AutoContext) -> Family:
+    """Exact while the kernel matrix is small. The Laplacian kernel suits tables as trees do: it is not smooth."""
+    start: Params = {**_smooth_steps(context), "kernel": "laplacian"}
+    components = min(context.shape.train, 700)
+    if not context.is_regression:
+        start |= {"learner": "nystroem", "n_components": components, "C": 10.0}
+    elif context.shape.train <= 4_000:
+        start |= {"learner": "kernel_ridge", "alpha": 0.1}
+    else:
+        start |= {"learner": "nystroem", "n_components": components, "alpha": 0.1}
+    start["gamma"] = _rounded(0.7 / _columns(context))
+    space: Space = {
+        "kernel": ("laplacian", "rbf"),
+        "gamma": _between(start["gamma"] / 10, start["gamma"] * 6),
+        **({"alpha": _between(0.003, 3.0)} if context.is_regression else {"C": _between(0.5, 300.0)}),
+        **({"distribution": ("original", "normal")} if context.shape.numbers else {}),
+    }
+    return Family(start, space | _step_space(context))
+
+
+def network(context: AutoContext) -> Family:
+    start = {
+        "learner": "mlp",
+        **_smooth_steps(context),
+        "hidden_layer_sizes": [[96, 48]],
+        "alpha": 0.1,
+        "learning_rate_init": 0.003,
+        "max_iter": min(100, max(10, 150_000 // context.shape.train)),
+        "batch_size": min(512, max(32, context.shape.train // 20)),
+        **({"target_transform": "standard"} if context.is_regression else {}),
+    }
+    space: Space = {"alpha": _between(0.003, 3.0), "learning_rate_init": _between(0.0007, 0.01)} | _step_space(context)
+    space |= {"distribution": ("original", "normal")} if context.shape.numbers else {}
+    return Family(start, space | ({"target_transform": ("standard", "log1p_standard")} if context.is_skewed else {}))
+
+
+def neighbours(context: AutoContext) -> Family:
+    counts = [count for count in (3, 8, 20, 50) if 4 * count <= context.shape.train]
+    start = {"learner": "knn", **_smooth_steps(context), "n_neighbors": counts, "weights": "distance", "p": 1.0}
+    return Family(start, {"distribution": ("original", "normal"), "p": (1.0, 2.0)} if context.shape.numbers else {})
+
+
+FAMILIES: dict[str, Callable[[AutoContext], Family]] = {
+    family.__name__: family for family in (linear, lightgbm, catboost, forest, kernel, network, neighbours)
+}
+
+
+def step_choices(context: AutoContext) -> dict[str, tuple[object, ...]]:
+    """Steps whose worth only validation can tell. Each key's default comes first."""
+    choices = {
+        "codes": context.shape.kinds.codes and not context.is_wide and ("number", "both"),
+        "target_transform": context.is_skewed and ("none", "log1p"),
+        "class_weight": context.spec.metric in ("balanced_accuracy", "f1", "recall", "mcc") and (None, "balanced"),
+    }
+    return {key: values for key, values in choices.items() if values}
+
+
+def _step_space(context: AutoContext) -> Space:
+    space: Space = {**step_choices(context)}
+    space |= {"target_transform": ("none", "sqrt", "log1p")} if context.is_skewed else {}
+    return space | ({"select": (10, 30, 100, 300, 1_000)} if context.shape.numbers > context.shape.train else {})
+
+
+def _tree_steps(context: AutoContext) -> Params:
+    gaps = (
+        {"missing": "native"}
+        if context.shape.kinds.incomplete and not context.shape.numbers > context.shape.train
+        else {}
+    )
+    return {**context.steps("svd"), "categories": "hybrid", "scale": "none", **({} if context.is_wide else gaps)}
+
+
+def _smooth_steps(context: AutoContext) -> Params:
+    gaps = {"missing": "indicator"} if context.shape.kinds.incomplete else {}
+    return {**context.steps("svd"), "categories": "hybrid", **gaps}
+
+
+def _columns(context: AutoContext) -> int:
+    """Roughly how many independent directions z has."""
+    kinds = context.shape.kinds
+    return min(1_000, context.shape.numbers + len(kinds.level_counts) + 4 * len(kinds.dates) + 2 * len(kinds.texts))
+
+
+def _column_share(context: AutoContext) -> float:
+    """The more columns, the fewer of them a tree needs to see."""
+    columns = _columns(context) + 30 * len(context.shape.kinds.texts)
+    return _rounded(min(0.8, max(0.1, 2.2 / sqrt(columns))))
+
+
+def _rounded(number: float) -> float:
+    return float(f"{number:.2g}")
+
+
+def _between(low: float, high: float) -> Interval:
+    """Searched by ratio, and among whole numbers if both ends are."""
+    return Interval(low, high, log=True, integer=isinstance(low, int) and isinstance(high, int))

@@ -1,0 +1,69 @@
+"""The trials that open a search, cheapest and likeliest first, so that a good g exists within seconds."""
+
+from dataclasses import dataclass, field
+
+from foldwise.schemas.base import Params
+from foldwise.search.auto.context import AutoContext
+from foldwise.search.auto.families import FAMILIES, Family, step_choices
+
+_SHARES_OF_ROUNDS = (0.1, 0.25, 0.5, 1.0)
+
+
+@dataclass(frozen=True)
+class PortfolioEntry:
+    """A family's starting keys, with some changed."""
+
+    family: str
+    changes: Params = field(default_factory=dict)
+    probes: str | None = None
+    """The key whose worth it shows, by differing from the opening's boosting trial in that alone."""
+
+
+def opening(context: AutoContext) -> list[PortfolioEntry]:
+    """Quick trials, which also show which steps the later ones should take."""
+    quick = {"n_estimators": 100, "learning_rate": 0.12}
+    probes = [
+        PortfolioEntry("lightgbm", {**quick, key: values[-1]}, key) for key, values in step_choices(context).items()
+    ]
+    return [PortfolioEntry("lightgbm", quick), PortfolioEntry("linear"), *probes]
+
+
+def portfolio(context: AutoContext) -> list[PortfolioEntry]:
+    """Unlike one another, since an ensemble gains most from members that err differently."""
+    shape, boosting = context.shape, FAMILIES["lightgbm"](context).start
+    leaves, share = boosting["num_leaves"], boosting["colsample_bytree"]
+    randomised = {"extra_trees": True, "num_leaves": 2 * leaves, "min_child_samples": 3, "learning_rate": 0.05}
+    shallow = {"num_leaves": max(3, leaves // 4), "learning_rate": 0.06, "n_estimators": 600}
+    native = {"categories": "native", "max_levels": None, "one_hot_max_size": 8}
+    wanted = [
+        (shape.train > 20_000, PortfolioEntry("lightgbm", {"n_estimators": 1_000, "learning_rate": 0.05})),
+        (0 < shape.numbers <= 200, PortfolioEntry("linear", {"splines": 5})),
+        (True, PortfolioEntry("lightgbm", {**randomised, "colsample_bytree": min(1.0, round(1.3 * share, 2))})),
+        (True, PortfolioEntry("kernel")),
+        (True, PortfolioEntry("catboost")),
+        (True, PortfolioEntry("forest")),
+        (shape.train <= 20_000, PortfolioEntry("lightgbm", shallow)),
+        (bool(shape.kinds.texts), PortfolioEntry("linear", {"ngrams": "characters"})),
+        (shape.numbers > shape.train, PortfolioEntry("linear", {"select": 100})),
+        (bool(shape.kinds.codes), PortfolioEntry("linear", {"codes": "both"})),
+        (shape.numbers <= 50, PortfolioEntry("neighbours")),
+        (shape.train <= 20_000, PortfolioEntry("lightgbm")),
+        (True, PortfolioEntry("network")),
+        (True, PortfolioEntry("kernel", {"kernel": "rbf"})),
+        (context.is_skewed and "objective" not in boosting, PortfolioEntry("lightgbm", _log_link(context))),
+        (context.has_many_levels or bool(shape.kinds.codes), PortfolioEntry("catboost", native)),
+    ]
+    return [entry for applies, entry in wanted if applies]
+
+
+def block_of(keys: Params, family: Family) -> Params:
+    """A trial's block. Boosting is read off at several numbers of rounds, since one fit answers for all."""
+    if (rounds_key := family.rounds_key) is None:
+        return keys
+    return {**keys, rounds_key: sorted({max(1, round(share * keys[rounds_key])) for share in _SHARES_OF_ROUNDS})}
+
+
+def _log_link(context: AutoContext) -> Params:
+    """Unlike a transformed target, it predicts the mean."""
+    objective = "gamma" if context.target.y.min() > 0 else "poisson"
+    return {"objective": objective, "target_transform": "none", "learning_rate": 0.06, "extra_trees": True}

@@ -1,0 +1,140 @@
+"""One round of `auto`, filled with trials for as long as the budget allows."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import ceil, inf, isfinite
+
+from foldwise.execution.proposals import Proposal
+from foldwise.learners import identity
+from foldwise.planning.effort import work_allowed
+from foldwise.schemas.base import Params
+from foldwise.search.auto.next_trials import HIGHEST_RATE
+from foldwise.search.auto.portfolio import block_of
+from foldwise.search.auto.trials import CLOSE, AutoTrial, TrialResults
+
+# Shares of the whole budget. Shorter rounds adapt sooner, and longer ones keep more workers busy.
+_ROUND_SHARE, _OPENING_TRIAL_SHARE, _TRIAL_SHARE, _SCREENED_FROM_SHARE = 0.15, 0.08, 0.25, 0.015
+_MOST_CANDIDATES = 1_500
+_FEWEST_ROUNDS = 20
+
+
+@dataclass
+class RoundBuilder:
+    """Seconds are those of the clock under a time budget, and otherwise estimates that no machine changes."""
+
+    results: TrialResults
+    added: list[Params] = field(default_factory=list)
+    run: dict[int, int | None] = field(default_factory=dict)
+    drop: dict[int, str] = field(default_factory=dict)
+    seconds: float = 0
+    """What its fits will take, counting the later splits of trials that may yet be dropped."""
+    fits: int = 0
+
+    def __post_init__(self) -> None:
+        self.view, self.state, self.context = self.results.view, self.results.state, self.results.context
+
+    def proposal(self) -> Proposal | None:
+        if not self.run and not self.drop:
+            return None
+        self.state.rounds += 1
+        return Proposal(add=self.added, run=self.run, drop=self.drop, in_order=True, state=self.state.model_dump())
+
+    @property
+    def is_full(self) -> bool:
+        workers = 1 if self.view.time is None else self.view.time.workers
+        is_long = self.seconds >= _ROUND_SHARE * self._budget and self.fits >= workers
+        return is_long or self._left([]) <= 0.005 * self._budget
+
+    def start(self, family: str, keys: Params, probes: str | None = None) -> None:
+        """Add a trial, unless it was tried, is ruled out, or costs too much even with fewer rounds."""
+        keys = self._affordable(family, keys)
+        known = {identity(params) for params in (*self.view.candidates, *self.added)}
+        block = block_of(keys, self.results.families[family])
+        candidates = [params for params in self.context.candidates(block) if identity(params) not in known]
+        if not candidates or len(known) + len(candidates) > self._most_candidates:
+            return
+        seconds = self.view.wall_seconds(candidates)
+        # Some trial must run, however small the budget, or there would be only the constant to deliver.
+        if self.state.trials and seconds > min(self._left(candidates), 1.3 * self._trial_seconds):
+            return
+        first = len(self.view.candidates) + len(self.added)
+        indexes = list(range(first, first + len(candidates)))
+        is_screened = self.state.rounds and _SCREENED_FROM_SHARE * self._budget < seconds < self._left([]) / 2
+        splits = self._screening_splits if is_screened else self.view.splits
+        trial = AutoTrial(family=family, keys=keys, indexes=indexes, round=self.state.rounds, probes=probes)
+        self.state.trials.append(trial)
+        self.added += candidates
+        self._run(indexes, splits, seconds, splits)
+
+    def follow_up_screening(self) -> None:
+        """A trial goes on if, on its first splits, it is close to the leader or would join the ensemble."""
+        view, splits = self.view, self._screening_splits
+        begun = {index for index in view.alive if splits <= view.splits_done(index) < view.splits}
+        if not begun:
+            return
+        rivals = sorted({*self.results.weights, *begun})
+        pairs = zip(rivals, view.mean_errors(rivals, splits).tolist(), strict=True)
+        errors = {index: error for index, error in pairs if isfinite(error)}
+        joining, lead = self.results.weights_among(errors, splits), min(errors.values(), default=inf)
+        for trial in self.state.trials:
+            own = [index for index in trial.indexes if index in begun]
+            if any(index in joining or errors.get(index, 0) <= CLOSE * lead for index in own):
+                rest = view.splits - splits
+                self._run(own, view.splits, view.wall_seconds([view.candidates[index] for index in own], rest), rest)
+            else:
+                self.drop |= {
+                    index: f"After {splits:,} of {view.splits:,} splits its error was {errors[index]:.4g} against "
+                    f"{lead:.4g} for the leader, and it would not have joined the ensemble"
+                    for index in own
+                }
+
+    def _run(self, indexes: list[int], splits: int, seconds: float, fits: int) -> None:
+        self.run |= dict.fromkeys(indexes, splits)
+        self.seconds += seconds
+        self.fits += fits
+
+    @cached_property
+    def _budget(self) -> float:
+        if (time := self.view.time) is not None:
+            return time.left() + (0 if time.is_inner else time.elapsed)
+        return work_allowed(self.context.spec, self.context.shape.rows, len(self.view.job_data.plan.features))
+
+    def _left(self, proposed: list[Params]) -> float:
+        """Beyond what the round already holds."""
+        time = self.view.time
+        return (self._budget - self.view.work_done if time is None else time.left(self.added + proposed)) - self.seconds
+
+    @property
+    def _trial_seconds(self) -> float:
+        """With a single split a trial is one fit, and on so large a table one long fit beats several short ones."""
+        if not self.state.rounds:
+            return _OPENING_TRIAL_SHARE * self._budget
+        return _TRIAL_SHARE * self._budget * (1.5 if self.view.splits == 1 else 1)
+
+    def _affordable(self, family: str, keys: Params) -> Params:
+        """Boosting that costs too much gets fewer rounds, each of them larger."""
+        key = self.results.families[family].rounds_key
+        if key is None or not (found := self.context.candidates(keys)):
+            return keys
+        room, seconds = min(self._trial_seconds, 0.95 * self._left(found)), self.view.wall_seconds(found)
+        fixed = self.view.wall_seconds([{**found[0], key: 1}])
+        fewest = keys[key] // 4 if self.state.rounds and self.view.splits > 1 else _FEWEST_ROUNDS
+        rounds = max(fewest, int(keys[key] * (room - fixed) / max(seconds - fixed, 1e-9)))
+        if rounds >= keys[key]:
+            return keys
+        rate = min(HIGHEST_RATE, keys["learning_rate"] * keys[key] / rounds)
+        return {**keys, key: rounds, "learning_rate": float(f"{rate:.2g}")}
+
+    @cached_property
+    def _most_candidates(self) -> int:
+        shape, limits = self.context.shape, self.context.limits
+        each = 8 * shape.held * shape.splits * self.view.job_data.plan.prediction_format.width
+        return min(_MOST_CANDIDATES, limits.max_candidates, limits.max_held_out_bytes // each)
+
+    @property
+    def _screening_splits(self) -> int:
+        """Enough of the first splits to judge by. In time order the first are unlike the rest, so all are run."""
+        shape = self.context.shape
+        if self.view.results.resampling.keys.times is not None:
+            return self.view.splits
+        return min(self.view.splits, ceil(min(1_000, 0.35 * shape.rows) / shape.held))

@@ -1,0 +1,38 @@
+"""`auto`: a portfolio, then more rounds and new settings for whatever the ensemble relies on, until the budget ends.
+
+After the opening, each round is filled, in this order, with:
+
+1. the remaining splits of trials that looked useful on their first ones;
+2. boosting trials that were still improving at their last round, with three times as many;
+3. the portfolio's next trials;
+4. settings near each family's best, shared among the families as the ensemble's weights are.
+"""
+
+from foldwise.execution.proposals import Proposal
+from foldwise.planning.job_data import JobData
+from foldwise.search.auto.next_trials import next_trials
+from foldwise.search.auto.portfolio import opening
+from foldwise.search.auto.round_builder import RoundBuilder
+from foldwise.search.auto.trials import AutoState, TrialResults
+from foldwise.search.strategies.base import SearchView, Strategy
+
+
+class Auto(Strategy):
+    name = "auto"
+
+    def applies(self, job_data: JobData) -> bool:
+        return job_data.spec.auto
+
+    def propose(self, view: SearchView) -> Proposal | None:
+        results = TrialResults(view, AutoState.model_validate(view.state or {}))
+        round_ = RoundBuilder(results)
+        if not results.state.rounds:
+            for entry in opening(results.context):
+                round_.start(entry.family, results.families[entry.family].start | entry.changes, entry.probes)
+            round_.run |= dict.fromkeys(view.alive)  # The spec's own candidates, and the constant.
+        else:
+            round_.follow_up_screening()
+            ideas = next_trials(results)
+            while not round_.is_full and (idea := next(ideas, None)):
+                round_.start(*idea)
+        return round_.proposal()
