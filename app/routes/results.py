@@ -7,10 +7,14 @@ from typing import Annotated, Literal
 import pyarrow as pa
 from fastapi import APIRouter, Query, Response
 
-from foldwise.analysis.out_of_fold import compare, held_out_table
+from foldwise.analysis.out_of_fold import compare, g_held_out_table, held_out_table, threshold_curve
 from foldwise.analysis.timeline import timeline
+from foldwise.execution.units import History
 from foldwise.export.tables import TableFormat, leaderboard_table, write_table
+from foldwise.model.recipe import ModelRecipe
+from foldwise.planning.job_data import JobData
 from foldwise.schemas.api import CandidateDetail, Page
+from foldwise.schemas.decisions import ThresholdPoint
 from foldwise.schemas.results import Candidate, Comparison
 from foldwise.schemas.splits import Split
 from foldwise.schemas.timeline import BestSoFar
@@ -87,6 +91,27 @@ def download_held_out_predictions(
     return _table(send, job_id, f"held-out-{index}", format, table)
 
 
+@router.get("/held-out", response_class=Response, responses=_TABLES | problems(404, 409))
+@slow
+def download_held_out_predictions_of_g(
+    store: TheStore, owner: Owner, send: Send, job_id: JobId, format: FileFormat = "csv"
+) -> Response:
+    """The held-out predictions of g's members, averaged, calibrated and thresholded as g does."""
+    succeeded_job(store, owner, job_id)
+    return _table(send, job_id, "held-out-g", format, lambda: g_held_out_table(*_finished(store, job_id)))
+
+
+@router.get("/thresholds", responses=problems(404, 409))
+@slow
+def list_thresholds(
+    store: TheStore, owner: Owner, job_id: JobId, limit: Limit = 300, cursor: Cursor = None
+) -> Page[ThresholdPoint]:
+    """For two classes: the error, precision and recall of g's held-out predictions by threshold, highest first."""
+    succeeded_job(store, owner, job_id)
+    points = threshold_curve(*_finished(store, job_id))
+    return page_of(points.__getitem__, len(points), limit, cursor)
+
+
 @router.get("/timeline", responses=problems(404))
 @slow
 def get_timeline(
@@ -150,6 +175,11 @@ def _candidate(candidates: list[Candidate], index: int) -> Candidate:
         if candidate.index == index:
             return candidate
     raise NotFound("candidate with the index", index)
+
+
+def _finished(store: Store, job_id: str) -> tuple[JobData, History, ModelRecipe]:
+    history = stored_jobs.history_of(store, JobArtifacts(store, job_id))
+    return stored_jobs.job_data_of(store, job_id), history, stored_jobs.recipe_of(store, job_id)
 
 
 def _table(

@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.analysis.baseline import baseline_error, constant_predictions
 from foldwise.analysis.ensembles import mean_predictions
-from foldwise.analysis.post_processing import g_held_out
+from foldwise.analysis.post_processing import g_held_out, nothing_flagged
 from foldwise.analysis.ranking import Ranking
 from foldwise.analysis.recipe_choice import sampling_of
 from foldwise.analysis.resampled_recipes import resampled_predictions
@@ -79,6 +79,8 @@ def assess(job_data: JobData, ranking: Ranking, baseline: ResampleResults, recip
     notices = found.notices + search_too_large(choices.losses, choices.chosen, found, tried)
     if any(params["learner"] != "constant" for params in ranking.candidates):
         notices += no_better_than_baseline(choices.losses, choices.chosen, found, constant_losses)
+    if rule:
+        notices += nothing_flagged(job_data, g_held_out(ranking.results, recipe))
     # The bound is for a list of models that was fixed before the held-out rows were seen.
     fixed = tried == len(job_data.plan.candidates) and not chose_more
     return Assessment(

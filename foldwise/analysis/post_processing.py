@@ -8,12 +8,15 @@ from foldwise.analysis.ensembles import mean_predictions
 from foldwise.arrays import Floats
 from foldwise.decisions.calibration import Calibrator, validated_log_losses
 from foldwise.decisions.thresholds import flagged_codes, positive_scores
+from foldwise.errors import shown
 from foldwise.execution.results import ResampleResults
 from foldwise.learners import learner_of
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.model.recipe import ModelRecipe
+from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Params
-from foldwise.schemas.decisions import Calibration, CalibrationMethod
+from foldwise.schemas.decisions import Calibration, CalibrationMethod, ThresholdGoal
+from foldwise.schemas.notices import Notice
 from foldwise.stats.sampling import Sampling
 
 _MOST_ROWS = 30_000
@@ -62,3 +65,16 @@ def g_held_out(results: ResampleResults, recipe: ModelRecipe) -> Floats:
         threshold = recipe.threshold + score_offset(target.positive, recipe.has_probabilities)
         held[0] = flagged_codes(positive_scores(held, target), threshold, target)
     return held
+
+
+def nothing_flagged(job_data: JobData, held: Floats) -> list[Notice]:
+    """From g's out-of-fold predictions [width, rows], where it has a threshold."""
+    if (held[0] == job_data.target.positive).any():
+        return []
+    spec, reason = job_data.spec, "No threshold does better than that. Check the costs or the metric"
+    if isinstance(spec.threshold, float):
+        reason = 'Lower the threshold, or use "tune"'
+    elif isinstance(spec.threshold, ThresholdGoal):
+        reason = "No threshold reaches that precision. Ask for less, or add features that bear on the target"
+    message = f"At its threshold, g predicts {shown(spec.positive_label)} for none of the held-out rows. {reason}."
+    return [Notice(code="nothing_flagged", message=message)]

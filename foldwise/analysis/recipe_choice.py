@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from foldwise.analysis.conformal import fit_intervals
 from foldwise.analysis.ensembles import Weights, ensemble_weights, mean_predictions
 from foldwise.analysis.post_processing import (
     calibrated,
@@ -40,6 +41,9 @@ def choose_recipe(job_data: JobData, ranking: Ranking) -> ModelRecipe:
     if rule:
         threshold = rule.apply(target, held, sampling.weights) - score_offset(target.positive, recipe.has_probabilities)
         recipe = recipe.model_copy(update={"threshold": threshold})
+    if spec.interval:
+        interval, coverage = fit_intervals(job_data, sampling, recipe, held, spec.interval)
+        recipe = recipe.model_copy(update={"interval": interval, "coverage": coverage})
     return recipe
 
 

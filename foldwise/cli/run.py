@@ -45,6 +45,14 @@ def run(
     group_column: Annotated[str | None, _key("Keep each group on one side of a split.", metavar="COLUMN")] = None,
     task: Annotated[Literal["regression", "classification"] | None, _key("Unless given, by the target.")] = None,
     metric: Annotated[str | None, _key("Such as rmse, r2, accuracy, log_loss or roc_auc.")] = None,
+    also: Annotated[list[str] | None, _key("Report this metric of g too. Repeatable.", metavar="METRIC")] = None,
+    costs: Annotated[
+        str | None, _key("Each mistake's cost, by actual and predicted label.", metavar="FILE|JSON")
+    ] = None,
+    threshold: Annotated[str | None, _key("The probability from which g says yes.", metavar="NUMBER|tune")] = None,
+    calibrate: Annotated[bool | None, _key("Calibrate g's probabilities.", "--calibrate/--no-calibrate")] = None,
+    interval: Annotated[float | None, _key("Give each prediction an interval, such as 0.9.", metavar="SHARE")] = None,
+    ensemble: Annotated[bool | None, _key("Let g average candidates.", "--ensemble/--no-ensemble")] = None,
     folds: Annotated[int | None, _key("How many folds.", show_default="10")] = None,
     seed: Annotated[int | None, _key("Seeds the splits and the learners.", show_default="0")] = None,
     time_budget: Annotated[float | None, _key("End the search; under --auto, the job.", metavar="SECONDS")] = None,
@@ -69,7 +77,8 @@ def run(
 
         keys = {"target": target, "features": features, "exclude": exclude, "group_column": group_column}
         more = {"task": task, "metric": metric, "seed": seed, "time_budget": time_budget, "name": name}
-        more |= {"auto": auto, "effort": effort}
+        more |= {"auto": auto, "effort": effort, "ensemble": ensemble, "also": also, "threshold": threshold}
+        more |= {"calibrate": calibrate, "interval": interval, "costs": costs and read_document(costs, "--costs")}
         body, reading = _merged(read_document(spec, "--spec"), keys | more, folds), read_document(options, "--options")
         if detach and (not url or out or formats):
             remedy = "Give --url, and save the files later with `foldwise download`."

@@ -32,6 +32,7 @@ from foldwise.client.errors import JobFailed
 from foldwise.client.parsing import Model
 from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.api import Dataset, DatasetParts, Health, Job, JobStatus, Page, RecordedEvaluation
+from foldwise.schemas.decisions import ThresholdPoint
 from foldwise.schemas.model_card import ModelCard, ModelFormat
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Candidate
@@ -181,6 +182,14 @@ class Client:
             result = self.job(job).result
             index = result.best.index if result else 0  # With no result, the service says why.
         return self._frame(_route(job, f"/candidates/{index:d}/held-out"))
+
+    def g_held_out(self, job: Job | str) -> "pd.DataFrame":
+        """The same for g: its members' held-out predictions, averaged, calibrated and thresholded as g does."""
+        return self._frame(_route(job, "/held-out"))
+
+    def thresholds(self, job: Job | str) -> list[ThresholdPoint]:
+        """For two classes, g's held-out errors at each threshold, highest first."""
+        return list(self._items(Page[ThresholdPoint], _route(job, "/thresholds"), limit=1000))
 
     def predict(self, job: Job | str, data: Data, *, options: Document | None = None) -> "pd.DataFrame":
         """g's `prediction` and probabilities for each row, under the frame's own index."""

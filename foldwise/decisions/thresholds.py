@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.arrays import Floats
+from foldwise.arrays import Floats, Ints
 from foldwise.metrics.registry import Metric
 from foldwise.metrics.target import Target
 from foldwise.schemas.decisions import ThresholdGoal
@@ -48,7 +48,15 @@ class ThresholdCurve:
     def thinned(self, most: int) -> "ThresholdCurve":
         """At most about so many of the thresholds that flag one more positive row; no other can be best."""
         kept = np.flatnonzero(np.diff(self.hits, prepend=-1))
-        kept = np.unique(np.r_[kept[:: -(-len(kept) // most)], kept[-1], len(self.hits) - 1])
+        return self._at(np.r_[kept[:: -(-len(kept) // most)], kept[-1]])
+
+    def spread(self, most: int) -> "ThresholdCurve":
+        """At most about so many thresholds, half of them evenly over the positive rows and half over the others."""
+        sides = (self.hits, self.false_alarms)
+        return self._at(np.concatenate([side.searchsorted(np.linspace(0, side[-1], most // 2)) for side in sides]))
+
+    def _at(self, places: Ints) -> "ThresholdCurve":
+        kept = np.unique(np.r_[0, places, len(self.hits) - 1])
         return ThresholdCurve(self.thresholds[kept], self.hits[kept], self.false_alarms[kept], self.positive)
 
     @property

@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from importlib.resources import files
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
@@ -47,6 +48,10 @@ def model_card(job_data: "JobData", result: Result, g: FinalModel) -> ModelCard:
         requirements=[f"{name}=={version}" for name, version in sorted(pinned.items()) if name != "foldwise"],
         size_bytes=_size(g),
         prediction_seconds=_prediction_seconds(job_data, g),
+        threshold=g.recipe.threshold,
+        positive_label=None if g.recipe.threshold is None else spec.positive_label,
+        interval_rule=g.recipe.interval,
+        interval_snippet=_interval_snippet(g),
         notes=_notes(job_data, g),
         snippets={format: snippet(format, g) for format in offered(g)},
     )
@@ -62,6 +67,22 @@ def _input(column: Column) -> ModelInput:
             "maximum": column.maximum if number else None,
             "levels": None if number else [level.value for level in column.levels],
         }
+    )
+
+
+def _interval_snippet(g: FinalModel) -> str | None:
+    if g.recipe.interval is None:
+        return None
+    code = files("foldwise.decisions").joinpath("bounds.py").read_text(encoding="utf-8")
+    call = "intervals(RULE, frame, model.predict(frame))"
+    if g.labels:
+        call = "label_sets(RULE, model.classes_, model.predict(frame), model.predict_proba(frame))"
+    return (
+        f"{code}\n\nRULE = {g.recipe.interval.model_dump()!r}\n\n"
+        'if __name__ == "__main__":\n'
+        "    import joblib\n\n"
+        '    model, frame = joblib.load("model.joblib"), pd.read_parquet("table.parquet")\n'
+        f"    print({call})\n"
     )
 
 

@@ -49,6 +49,8 @@ class PredictionFormat:
         if not hasattr(estimator, "decision_function"):
             if not hasattr(estimator, "predict_proba"):  # It only names a class, which then has all the score.
                 return self.of_probabilities(1.0 * (estimator.predict(z) == present[:, None]), present)
+            if hasattr(estimator, "threshold"):  # The likeliest class is then not always the predicted one.
+                return self.of_parts(estimator.predict(z), estimator.predict_proba(z).T, None, present)
             return self.of_probabilities(estimator.predict_proba(z).T[: len(present)], present)
         probabilities = estimator.predict_proba(z).T if hasattr(estimator, "predict_proba") else None
         needs_scores = probabilities is None or self.width > self.classes == 2

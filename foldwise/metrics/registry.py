@@ -13,6 +13,9 @@ from foldwise.metrics import formulas
 from foldwise.metrics.target import Target
 from foldwise.schemas.base import Task
 
+FUNCTION = "function"
+"""What a result calls a metric that is a function of the caller's."""
+
 
 @dataclass(frozen=True)
 class Metric(ABC):
@@ -150,3 +153,8 @@ METRICS: dict[str, Metric] = {
         ),
     ]
 }
+
+
+def needs_of(name: str | None) -> str:
+    """What a metric reads of a model's answers. A caller's function gets the predictions."""
+    return METRICS[name].needs if name in METRICS else "predictions"

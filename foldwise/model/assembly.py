@@ -29,6 +29,9 @@ def assemble(job_data: JobData, recipe: ModelRecipe, members: Sequence[Pipeline]
         pipeline = _calibrated(pipeline, recipe.calibrator, labels)
     if labels and recipe.threshold is not None:
         pipeline = _thresholded(pipeline, recipe.threshold, labels, labels[job_data.target.positive or 0])
+    if recipe.interval:
+        pipeline = Pipeline(list(pipeline.steps))  # A lone member's own Pipeline stays as it was.
+        pipeline.interval_rule_ = recipe.interval.model_dump()
     return FinalModel(pipeline, recipe, labels)
 
 

@@ -55,11 +55,7 @@ class FinalModel:
 
     def predict(self, frame: pd.DataFrame, prediction_format: PredictionFormat) -> Floats:
         """Laid out as out-of-fold predictions are. [width, rows]"""
-        estimator, z = self.on_terms(frame)
-        predicted = prediction_format.of_estimator(estimator, z)
-        if self.recipe.threshold is not None:
-            predicted[0] = estimator.predict(z)
-        return predicted
+        return prediction_format.of_estimator(*self.on_terms(frame))
 
 
 def _members(estimator: Estimator) -> Iterator[Pipeline]:

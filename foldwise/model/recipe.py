@@ -3,7 +3,7 @@
 from foldwise.decisions.calibration import Calibrator
 from foldwise.learners import learner_of
 from foldwise.schemas.base import Params, Value
-from foldwise.schemas.decisions import Calibration
+from foldwise.schemas.decisions import Calibration, Coverage, IntervalRule
 
 
 class Member(Value):
@@ -25,6 +25,10 @@ class ModelRecipe(Value):
     """It maps the members' mean to g's probabilities."""
     threshold: float | None = None
     """g predicts the positive label where its probability, or else its decision score, is at least this."""
+    interval: IntervalRule | None = None
+    """No stock part gives intervals, so g's Pipeline has this as plain data, in `interval_rule_`."""
+    coverage: Coverage | None = None
+    """What to expect of that rule."""
 
     @property
     def weights(self) -> dict[int, float]:

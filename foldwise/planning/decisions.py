@@ -11,7 +11,7 @@ from foldwise.decisions.thresholds import ThresholdRule
 from foldwise.errors import InvalidInput, shown
 from foldwise.learners import learner_of
 from foldwise.metrics import formulas
-from foldwise.metrics.registry import METRICS, Metric, RowMetric
+from foldwise.metrics.registry import METRICS, Metric, RowMetric, needs_of
 from foldwise.metrics.target import Target
 from foldwise.planning.target import code_of, known_metric
 from foldwise.resampling.splits import Splits
@@ -48,7 +48,7 @@ def other_metrics(spec: Spec) -> list[str]:
 def threshold_rule(spec: Spec, labels: list[Label] | None) -> ThresholdRule | None:
     if spec.threshold != "tune":
         return None if spec.threshold is None else ThresholdRule(spec.threshold)
-    own = spec.costs is None or METRICS[str(spec.metric)].needs == "predictions"
+    own = spec.costs is None or needs_of(spec.metric) == "predictions"
     return ThresholdRule(metric_of(str(spec.metric) if own else "cost", spec, labels))
 
 
@@ -57,7 +57,7 @@ def probabilities_obstacle(params: Params, spec: Spec) -> InvalidInput | None:
     if spec.task != "classification" or learner_of(params).has_probabilities:
         return None
     lacks = f"needs probabilities, and {shown(params['learner'])} gives none. Remove that learner"
-    if METRICS[str(spec.metric)].needs == "probabilities":
+    if needs_of(spec.metric) == "probabilities":
         return InvalidInput("metric", f'{shown(spec.metric)} {lacks}, or use "roc_auc" or "error_rate".')
     if isinstance(spec.threshold, float):
         return InvalidInput("threshold", f'{spec.threshold:g} {lacks}, or use "tune".')
@@ -65,7 +65,7 @@ def probabilities_obstacle(params: Params, spec: Spec) -> InvalidInput | None:
         return None
     if spec.interval:
         return InvalidInput("interval", f"a prediction set {lacks}, or set `calibrate`.")
-    if name := next((name for name in other_metrics(spec) if METRICS[name].needs == "probabilities"), None):
+    if name := next((name for name in other_metrics(spec) if needs_of(name) == "probabilities"), None):
         return InvalidInput("also", f"{shown(name)} {lacks}, or set `calibrate`.")
     return None
 
@@ -140,7 +140,7 @@ def _check_threshold(spec: Spec, labels: list[Label]) -> None:
     if spec.metric in ("precision", "recall"):
         message = f"tuned for {shown(spec.metric)} alone, it would flag almost nothing, or everything."
         raise InvalidInput("threshold", f'{message} Use {{"min_recall": 0.8}} or {{"min_precision": 0.8}}, or "f1".')
-    if spec.costs is None and METRICS[str(spec.metric)].needs != "predictions":
+    if spec.costs is None and needs_of(spec.metric) != "predictions":
         message = f"no threshold changes {shown(spec.metric)}, so there is nothing to tune it for."
         raise InvalidInput("threshold", f'{message} Add `costs`, use a metric such as "f1", or {{"min_recall": 0.8}}.')
 

@@ -8,7 +8,8 @@ import pyarrow as pa
 from foldwise.arrays import Floats, Ints
 from foldwise.errors import InvalidInput
 from foldwise.learners import learner_of
-from foldwise.metrics.registry import Metric
+from foldwise.metrics.function import ErrorFunction, FunctionMetric
+from foldwise.metrics.registry import FUNCTION, Metric
 from foldwise.metrics.target import Target
 from foldwise.planning.decisions import metric_of, other_metrics, threshold_rule
 from foldwise.planning.plan import Plan
@@ -31,15 +32,25 @@ from foldwise.tables.arrays import cells, coded, floats, used_rows
 class JobData:
     """Keep one for as long as a process works on the job."""
 
-    def __init__(self, plan: Plan, table: Table) -> None:
+    def __init__(self, plan: Plan, table: Table, function: ErrorFunction | None = None) -> None:
+        """A `function` takes the place of the plan's metric."""
+        if function:
+            plan = plan.model_copy(update={"spec": plan.spec.model_copy(update={"metric": FUNCTION})})
         self.plan, self.spec, self.table = plan, plan.spec, table
-        self.metric: Metric = metric_of(str(plan.spec.metric), plan.spec, plan.labels)
+        self.function = function
+        self.metric: Metric = (
+            FunctionMetric.of(function, plan.labels)
+            if function
+            else metric_of(str(plan.spec.metric), plan.spec, plan.labels)
+        )
         self.other_metrics = [metric_of(name, plan.spec, plan.labels) for name in other_metrics(plan.spec)]
         self.task: Task = plan.shape.task
         profiles = {column.name: column for column in table.profile.columns}
         self.features = {name: profiles[name] for name in plan.features}
         self.number_names = [name for name, column in self.features.items() if column.type == "number"]
         self.category_names = [name for name, column in self.features.items() if is_category(column)]
+        if isinstance(self.metric, FunctionMetric):
+            self.metric.check(self.target, plan.spec)
         self._latest: tuple[str, Resampling] | None = None
 
     @cached_property

@@ -106,6 +106,7 @@ METRIC_WORDS = {
     "log_loss": MetricWords("log loss"),
     "brier": MetricWords("Brier score"),
     "roc_auc": MetricWords("ROC AUC", is_score=True),
+    "function": MetricWords("error by your function", "an"),
     "average_precision": MetricWords("average precision", "an", is_score=True),
 }
 

@@ -105,3 +105,33 @@ class ThresholdPoint(Value):
     """The share of the other rows that are flagged."""
     flagged: float
     """The share of all rows that are flagged."""
+
+
+class ScaleTerm(Value):
+    """How one column, or the prediction itself, widens or narrows an interval."""
+
+    column: str | None
+    """Null for the prediction."""
+    knots: list[float]
+    """For a number, the rising values between which the factor's logarithm is interpolated."""
+    levels: list[str]
+    """For a category, the levels that have a factor, in lower case. Any other has the factor 1."""
+    log_factors: list[float]
+    """The logarithm of the factor at each knot or level."""
+    if_missing: float
+    """The same for a missing value."""
+
+
+class IntervalRule(Value):
+    """All that turns g's answers into intervals, or into sets of labels."""
+
+    terms: list[ScaleTerm] = Field(default_factory=list)
+    """A row's scale is the product of their factors."""
+    below: float = 0
+    """The low end is the prediction plus this many scales."""
+    above: float = 0
+    """The same for the high end."""
+    never_negative: bool = False
+    """Whether the ends stop at 0, since no training row's target was below it."""
+    least_probability: float = 1
+    """For classes, a set has the predicted label and every label with at least this probability."""

@@ -4,6 +4,7 @@ from typing import Literal, get_args
 
 from foldwise.schemas.base import Label, Params, Task, Value
 from foldwise.schemas.datasets import ColumnType
+from foldwise.schemas.decisions import IntervalRule
 from foldwise.schemas.results import OutOfSample
 
 ModelFormat = Literal["joblib", "skops", "onnx", "json"]
@@ -47,7 +48,7 @@ class ModelCard(Value):
     e_out: OutOfSample
     """The error to expect on new rows like the dataset's."""
     baseline: float | None
-    """The constant learner's error."""
+    """The error of the best constant prediction."""
     rows: int
     """How many rows g was fitted to."""
     dataset_hash: str
@@ -62,6 +63,14 @@ class ModelCard(Value):
     """The CPU time of one call of `predict` on one row, on the machine that made this card."""
     weight_column: str | None = None
     """The column by which `e_out` and `baseline` are weighted, if they are."""
+    threshold: float | None = None
+    """g predicts `positive_label` where its probability, or else its decision score, is at least this."""
+    positive_label: Label | None = None
+    """The label that the threshold is for."""
+    interval_rule: IntervalRule | None = None
+    """What gives g's prediction intervals or sets, if the spec asks for an `interval`."""
+    interval_snippet: str | None = None
+    """Python that applies that rule to the answers of g in any format, with no Foldwise."""
     notes: list[str]
     """What else to know before using it."""
     snippets: dict[ModelFormat, str]

@@ -1,7 +1,5 @@
 """A job's last step: assemble g from its fitted members, and say what to expect of it."""
 
-from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 from foldwise.analysis.conclusion import Conclusion
@@ -13,6 +11,7 @@ from foldwise.execution.final_fit import assemble_fits
 from foldwise.execution.results import results_by_name
 from foldwise.execution.units import History, Outcome
 from foldwise.model.recipe import ModelRecipe
+from foldwise.model.requirements import library_versions
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.results import Result
 from foldwise.search.strategies.registry import strategies_of
@@ -46,7 +45,8 @@ def conclude(
         ensemble=assessment.ensemble,
         threshold=recipe.threshold,
         calibration=recipe.calibration,
-        versions=library_versions(),
+        interval=recipe.coverage,
+        versions=library_versions(recipe),
         **diagnostics,
     )
     on_search = [
@@ -62,9 +62,3 @@ def conclude(
         stored_recipe=recipe,
         best_model=fit_of[best].model if (best := ranking.order[0]) in fit_of else None,
     )
-
-
-@cache
-def library_versions() -> dict[str, str]:
-    """Of all that decides the bits of a result."""
-    return {name: version(name) for name in ("foldwise", "scikit-learn", "numpy", "scipy", "pandas")}

@@ -19,6 +19,7 @@ from foldwise.execution.memory import MemoryArtifacts
 from foldwise.execution.running import run_unit
 from foldwise.execution.units import Artifacts, Outcome, Unit
 from foldwise.imports import ONE_THREAD
+from foldwise.metrics.function import ErrorFunction
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
 from foldwise.tables import Table
@@ -83,7 +84,7 @@ class LocalWorkers:
     def _start(self, wanted: int) -> None:
         while len(self._processes) < wanted:
             self._processes.append(process := ProcessPoolExecutor(1, env=ONE_THREAD))
-            ready = process.submit(_load, self._job_data.plan, self._job_data.table)
+            ready = process.submit(_load, self._job_data.plan, self._job_data.table, self._job_data.function)
             Thread(target=self._feed, args=(process, ready.result), daemon=True).start()
 
     def _feed(self, process: ProcessPoolExecutor, wait_until_ready: Callable[[], Any]) -> None:
@@ -106,9 +107,9 @@ class LocalWorkers:
 _served: list[JobData] = []
 
 
-def _load(plan: Plan, table: Table) -> None:
+def _load(plan: Plan, table: Table, function: ErrorFunction | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the caller's ends the others.
-    _served.append(JobData(plan, table))
+    _served.append(JobData(plan, table, function))
 
 
 def _run(unit: Unit) -> tuple[Outcome, MemoryArtifacts]:

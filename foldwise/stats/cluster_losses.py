@@ -8,7 +8,7 @@ import numpy as np
 
 from foldwise.arrays import Floats
 from foldwise.metrics.prediction_format import few_at_a_time
-from foldwise.stats.losses import is_root, row_losses
+from foldwise.stats.losses import is_root
 from foldwise.stats.sampling import Sampling
 
 
@@ -28,7 +28,7 @@ class ClusterLosses:
             sampling.summed(losses)
             for chunk in chunks
             for held in (few_at_a_time(chunk) if sampling.scoring.metric.is_mean else [chunk])
-            for losses in row_losses(sampling.scoring, held, sampling.weights, sampling.times is not None)
+            for losses in sampling.row_losses(held)
         ]
         return cls(sampling, np.array(sums, float)[:, weights > 0], np.asarray(weights[weights > 0], float))
 

@@ -6,9 +6,8 @@ import numpy as np
 from scipy import special
 
 from foldwise.arrays import Floats
-from foldwise.metrics.registry import RankingMetric, RowMetric
+from foldwise.metrics.registry import FUNCTION, RankingMetric, RowMetric
 from foldwise.schemas.notices import Notice
-from foldwise.stats.losses import row_losses
 from foldwise.stats.sampling import Sampling
 from foldwise.stats.tails import heavy_tails
 
@@ -40,7 +39,7 @@ def why_no_interval(sampling: Sampling) -> str | None:
             f"{sampling.effective_count:.1f} of equal weight. Even out the weights, or add {things}."
         )
     metric, target = sampling.scoring.metric, sampling.scoring.target
-    if isinstance(metric, RowMetric):
+    if isinstance(metric, RowMetric) or metric.name == FUNCTION:
         return None
     if metric.of_one_class and target.positive is not None:
         rare = sampling.class_rows[target.positive]
@@ -56,7 +55,9 @@ def why_no_interval(sampling: Sampling) -> str | None:
 
 def widening_for(sampling: Sampling, held: Floats) -> Widening:
     """From one model's predictions [1, width, rows]."""
-    losses = row_losses(sampling.scoring, held, sampling.weights, sampling.times is not None)[0]
+    if sampling.scoring.metric.name == FUNCTION:  # It has no losses of single rows to look at.
+        return Widening()
+    losses = sampling.row_losses(held)[0]
     deviations = sampling.weights * (losses - sampling.weights @ losses)
     if not np.abs(deviations).max() > 0:
         return Widening()

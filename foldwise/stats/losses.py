@@ -7,7 +7,7 @@ taken last.
 
 import numpy as np
 
-from foldwise.arrays import Floats
+from foldwise.arrays import Floats, Ints
 from foldwise.metrics.registry import CountMetric, Metric, RowMetric
 from foldwise.metrics.target import Target
 from foldwise.resampling.scoring import Scoring
@@ -41,6 +41,16 @@ def row_losses(scoring: Scoring, held: Floats, weights: Floats, drifting: bool =
             return np.sign(losses @ weights)[:, None] * np.ones(len(weights))
         error = (losses @ weights / variance)[:, None]
         return np.asarray(error + (losses - error * squares) / variance)
+
+
+def jackknife_losses(scoring: Scoring, held: Floats, weights: Floats, clusters: Ints) -> Floats:
+    """For a metric with no known derivative: each cluster's rows get its pseudo-value. [candidates, rows]"""
+    shares = np.bincount(clusters, weights)
+    kept = (weights * (clusters != cluster) for cluster in range(len(shares)))
+    without = np.vstack([scoring.metric.errors(scoring.held_target, held, row[None]) for row in kept])
+    error = scoring.metric.errors(scoring.held_target, held, weights[None]).T
+    moves = np.nan_to_num((error - without.T) * (1 - shares) / shares, posinf=0, neginf=0)
+    return np.asarray(error + moves - (moves @ shares)[:, None])[:, clusters]
 
 
 def _squared_deviations(scoring: Scoring, weights: Floats, by_fold: bool) -> Floats:

@@ -12,12 +12,14 @@ import numpy as np
 from scipy import sparse
 
 from foldwise.arrays import Floats, Ints
-from foldwise.metrics.registry import RowMetric
+from foldwise.metrics.registry import FUNCTION, RowMetric
 from foldwise.resampling.scoring import Scoring
+from foldwise.stats.losses import jackknife_losses, row_losses
 
 Kind = Literal["rows", "groups", "time blocks"]
 
 _MOST_CLUSTERS = 1_000
+_MOST_CLUSTERS_OF_A_FUNCTION = 40  # Each costs a call of the function for every candidate.
 _FEWEST_TIME_BLOCKS = 10
 _RESAMPLES = 1_000
 _FOLDS = 5
@@ -49,6 +51,16 @@ class Sampling:
         """Each prediction's share of E_cv."""
         return self.scoring.row_weights
 
+    @property
+    def _is_function(self) -> bool:
+        return self.scoring.metric.name == FUNCTION
+
+    def row_losses(self, held: Floats) -> Floats:
+        """From predictions [candidates, width, rows]. Their weighted mean is the error. [candidates, rows]"""
+        if self._is_function:
+            return jackknife_losses(self.scoring, held, self.weights, self.clusters)
+        return row_losses(self.scoring, held, self.weights, self.times is not None)
+
     @cached_property
     def time_places(self) -> Ints:
         """In a time series, each prediction's place among the distinct scored times, from 0."""
@@ -69,9 +81,10 @@ class Sampling:
     def clusters(self) -> Ints:
         """Each prediction's cluster, from 0; time blocks stand in their order."""
         count = int(self._independent.max()) + 1
-        if count <= _MOST_CLUSTERS:
+        most = _MOST_CLUSTERS_OF_A_FUNCTION if self._is_function and self.times is None else _MOST_CLUSTERS
+        if count <= most:
             return self._independent
-        return np.asarray(np.random.default_rng(self.seed).permutation(count)[self._independent] % _MOST_CLUSTERS)
+        return np.asarray(np.random.default_rng(self.seed).permutation(count)[self._independent] % most)
 
     @cached_property
     def cluster_weights(self) -> Floats:

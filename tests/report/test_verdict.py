@@ -80,7 +80,7 @@ def test_a_test_is_told_on_the_metrics_own_scale():
 
 
 def test_every_metric_has_words():
-    assert METRIC_WORDS.keys() == METRICS.keys()
+    assert METRIC_WORDS.keys() == {*METRICS, "function"}
 
 
 def test_rounding_never_makes_a_result_look_perfect():

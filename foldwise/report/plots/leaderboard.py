@@ -64,7 +64,8 @@ class Standings:
             if each.status == "ok" and each.e_cv is not None
         ]
         past_best = 2 * ((result.best.e_cv or 0) + (result.best.std_error or 0))
-        ceiling = METRICS[result.metric].ceiling or max(1.25 * (result.baseline or 0), past_best) or 1.0
+        bound = METRICS[result.metric].ceiling if result.metric in METRICS else None
+        ceiling = min(bound or 0, 1) or max(1.25 * (result.baseline or 0), past_best) or 1.0
         return cls(scored, METRIC_WORDS[result.metric], result.baseline, ceiling)
 
 
