@@ -17,6 +17,7 @@ from foldwise.execution.running import run_unit
 from foldwise.execution.units import Round, Unit
 from foldwise.learners.registry import check_plugins
 from foldwise.logs import logged_with
+from foldwise.planning.fit_time import why_hopeless
 from foldwise.search.step import next_step
 from foldwise.store import Store, models, recovery, stored_jobs
 from foldwise.store.errors import Conflict, DamagedFile, NotFound, Unavailable
@@ -117,7 +118,11 @@ def _fit(store: Store, slot: Slot, claim: Claim, artifacts: JobArtifacts) -> Com
         if claim.kind == "rebuild":
             rebuilt = rebuild(job_data, stored_jobs.recipe_of(store, claim.job_id), artifacts, on_fit)
             return partial(models.finish_rebuild, store, claim.lease, rebuilt)
-        outcome = run_unit(job_data, Unit.model_validate_json(str(claim.payload)), artifacts, on_fit)
+        unit = Unit.model_validate_json(str(claim.payload))
+        for params in (params for batch in unit.batches for params in batch.params):
+            if reason := why_hopeless(params, job_data.plan.shape, store.settings.max_fit_seconds):
+                return partial(leases.give_up, store, claim.lease, reason)
+        outcome = run_unit(job_data, unit, artifacts, on_fit)
     seconds = time.monotonic() - started
     return partial(outcomes.finish_unit, store, claim.lease, outcome, artifacts.bytes_saved, seconds)
 

@@ -121,6 +121,9 @@ class KernelRidge(PairwiseKernel):
     def seconds(self, size: FitSize, params: Params) -> float:
         return 7e-3 + size.rows * (size.rows + size.held) * self.pair_seconds(size, params) + 1.6e-11 * size.rows**3
 
+    def may_stop_early(self, params: Params) -> bool:
+        return False
+
 
 class Nystroem(PairwiseKernel):
     """A kernel model for large tables: scikit-learn's `Nystroem`, then `Ridge` or `LogisticRegression`."""

@@ -184,6 +184,10 @@ class Learner(ABC):
     def seconds(self, size: FitSize, params: Params) -> float:
         """Roughly the time of one fit and its predictions. It cuts units, so it must not depend on the machine."""
 
+    def may_stop_early(self, params: Params) -> bool:
+        """Whether the data or a parameter can end a fit long before `seconds`. If not, a service may refuse by it."""
+        return True
+
     @abstractmethod
     def fit(self, training: Training, params: Params) -> Estimator:
         """Stopping short of convergence is reported as scikit-learn does, with a `ConvergenceWarning`."""

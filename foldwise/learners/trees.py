@@ -152,6 +152,9 @@ class RandomForest(StockLearner):
         growing = tree_seconds(size, keys["max_depth"], keys["max_features"])
         return float(keys["n_estimators"] * (1.5e-3 + self.growing_share(size) * growing))
 
+    def may_stop_early(self, params: Params) -> bool:
+        return any(key in params for key in ("max_samples", *(parameter.name for parameter in GROWTH)))
+
     def growing_share(self, size: FitSize) -> float:
         """The time that one of its trees takes, over that of a decision tree."""
         return 0.6

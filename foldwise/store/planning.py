@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from foldwise.errors import InvalidInput
 from foldwise.planning.dry_run import dry_run
+from foldwise.planning.fit_time import refuse_if_hopeless
 from foldwise.planning.plan import Plan, plan_job
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.dry_run import DryRun
@@ -46,7 +47,9 @@ def _on_table(
 
 
 def _plan(settings: Settings, spec: Spec, table: Table) -> Plan:
-    return plan_job(spec, table, settings.limits)
+    plan = plan_job(spec, table, settings.limits)
+    refuse_if_hopeless(plan, settings.max_fit_seconds)
+    return plan
 
 
 def _dry_run(settings: Settings, spec: Spec, table: Table) -> DryRun:

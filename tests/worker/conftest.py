@@ -1,22 +1,16 @@
 import pytest
-from fastapi.testclient import TestClient
-from foldwise.app.main import create_app
 from foldwise.worker.slots import Slot
 from foldwise.worker.units import drain
 from sqlalchemy import update
 
-from foldwise.settings import Settings
-from foldwise.store.db.migrate import migrate
 from foldwise.store.db.schema import UnitRow
 from foldwise.store.queue import leases
+from tests.app.conftest import make_api  # noqa: F401
 
 
 @pytest.fixture
-def api(tmp_path):
-    app = create_app(Settings(data_dir=tmp_path), "none")
-    migrate(app.state.store.database)
-    with TestClient(app) as client:
-        yield client
+def api(make_api):  # noqa: F811
+    return make_api()
 
 
 @pytest.fixture
