@@ -38,7 +38,7 @@ class TrialBlock:
 
         They stand for the trials when a job is checked against its table and its limits.
         """
-        ends = {key: found for key, values in self.space.items() if (found := _ends(values))}
+        ends = {key: pair for key, values in self.space.items() if (pair := _ends(values))}
         choices = {
             key: values for key, values in self.space.items() if key not in ends and isinstance(values, Sequence)
         }
@@ -46,7 +46,7 @@ class TrialBlock:
             message = f"its lists of choices make {count:,} combinations, and the limit is {_MOST_CHOICES:,}."
             raise InvalidInput(self.field, f"{message} Give fewer.")
         points = [
-            dict(zip(choices, combination, strict=True)) | {key: pair[end] for key, pair in ends.items()}
+            dict(zip(choices, combination, strict=True)) | {key: both[end] for key, both in ends.items()}
             for combination in product(*choices.values())
             for end in (0, 1)
         ]

@@ -42,6 +42,19 @@ def test_a_detached_job_is_listed_as_text_and_can_be_cancelled(foldwise, service
     assert json.loads(foldwise("watch", job, "--json", code=5, **url).stdout)["status"] == "cancelled"
 
 
+def test_a_stopped_job_abandons_its_endless_fits_and_prints_its_best(foldwise, service_url, here):
+    awkward().to_csv("data.csv", index=False)
+    spec, url = json.loads(ENDLESS), {"FOLDWISE_URL": service_url}
+    spec["candidates"].append({"learner": "ridge"})
+    job = foldwise("run", "data.csv", "--spec", json.dumps(spec), "--detach", **url).stdout.strip()
+    while httpx.get(f"{service_url}/v1/jobs/{job}?wait=0.2").json()["progress"]["done"] == 0:
+        pass
+    answer = json.loads(foldwise("stop", job, "--json", **url).stdout)
+    assert [each["status"] for each in answer["candidates"]] == ["ok", "dropped"]
+    assert "the only one of 2 candidates that finished" in answer["verdict"]
+    assert "a service decides" in foldwise("run", "data.csv", "--spec", SPEC, "--workers", 2, code=2, **url).stderr
+
+
 def test_the_example_prints_a_leaderboard_and_addresses_that_answer(foldwise, service_url):
     printed = foldwise("example", "--url", f"{service_url}/").stdout
     assert "chosen (m*)" in printed
