@@ -11,6 +11,9 @@ from foldwise.store.db.migrate import migrate
 from tests.operations.installing import ROOT
 
 PAGE = (ROOT / "docs" / "operating.md").read_text()
+OTHERS = {
+    name: (ROOT / "docs" / f"{name}.md").read_text() for name in ("compose", "proxy", "storage", "faults", "capacity")
+}
 
 
 def shown_default(name, default):
@@ -34,12 +37,14 @@ def test_the_table_of_settings_is_the_one_in_the_code():
 
 
 def test_every_variable_that_the_page_names_exists():
-    assert set(re.findall(r"FOLDWISE_(\w+)", PAGE)) == {name.upper() for name in Settings.model_fields}
+    assert set(re.findall(r"FOLDWISE_(\w+)", PAGE + "".join(OTHERS.values()))) == {
+        name.upper() for name in Settings.model_fields
+    }
 
 
 def test_the_variables_of_the_compose_file_are_listed_with_their_defaults():
-    variables = set(re.findall(r"\$\{(\w+):-([^}]*)\}", (ROOT / "docker-compose.yml").read_text()))
-    assert set(re.findall(r"^\| `(?!FOLDWISE_)([A-Z_]+)` \| `(.*?)` \|", PAGE, re.MULTILINE)) == variables
+    variables = set(re.findall(r"\$\{(?!FOLDWISE_)(\w+):-([^}]*)\}", (ROOT / "docker-compose.yml").read_text()))
+    assert set(re.findall(r"^\| `(?!FOLDWISE_)([A-Z_]+)` \| `(.*?)` \|", OTHERS["compose"], re.MULTILINE)) == variables
 
 
 def test_the_table_of_metrics_is_what_the_service_gives(tmp_path):
