@@ -15,7 +15,6 @@ from foldwise.store.files.cleanup import EVERY_SECONDS, trim_cache
 
 from .access import Access
 from .gate import DOCS_FILES, Gate
-from .guide import SWAGGER_SETTINGS
 from .metrics import Metrics
 from .openapi import complete_openapi
 from .pages import WORKBENCH, WORKBENCH_FILES, WorkbenchFiles
@@ -40,11 +39,11 @@ def create_app(settings: Settings, access: Access = "keys") -> FastAPI:
         summary="Model selection with exact validation and an honest error estimate.",
         version=version("foldwise"),
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
         static_url=DOCS_FILES,
         generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=False,
-        swagger_ui_parameters=SWAGGER_SETTINGS,
     )
     app.state.access = access
     app.state.store, app.state.watcher, app.state.metrics = store, Watcher(store), Metrics(store)

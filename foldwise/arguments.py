@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeGuard, Union
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 FilePath = str | os.PathLike[str]
 Data = Union[FilePath, "pd.DataFrame"]
+Records = Union["pd.DataFrame", Sequence[Mapping[str, Any]]]
 Document = Mapping[str, Any] | BaseModel
 
 
@@ -62,6 +63,15 @@ def document_with_estimators(given: Document | None, keys: Mapping[str, Any]) ->
 def is_frame(data: object) -> TypeGuard["pd.DataFrame"]:
     """Without importing pandas, which `foldwise-client` may lack: whoever has a frame has imported it."""
     return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
+
+
+def records_of(rows: Records) -> list[dict[str, Any]]:
+    """A few rows, as JSON values."""
+    if hasattr(rows, "to_json"):
+        rows = json.loads(rows.to_json(orient="records", date_format="iso", double_precision=15))
+    if not isinstance(rows, Sequence) or not rows or not all(isinstance(row, Mapping) for row in rows):
+        raise InvalidInput("rows", f"{shown(rows)} will not do. Give a DataFrame, or a list with a dict for each row.")
+    return [document(row, "rows") for row in rows]
 
 
 def file_of(data: object) -> Path:

@@ -13,16 +13,20 @@ from threadpoolctl import threadpool_limits
 
 from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.out_of_fold import held_out_table
+from foldwise.analysis.reasons.contributions import contributions
+from foldwise.analysis.reasons.overall import reasons_of
 from foldwise.analysis.timeline import timeline
 from foldwise.arguments import (
     Data,
     Document,
     FilePath,
+    Records,
     document,
     document_with_estimators,
     file_of,
     model_format,
     predictions_frame,
+    records_of,
 )
 from foldwise.errors import InvalidInput, shown
 from foldwise.estimators import with_labels, with_named_learners
@@ -35,18 +39,21 @@ from foldwise.model.final import FinalModel
 from foldwise.model.predict import evaluate
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
+from foldwise.report.finished_job import JobDetails
 from foldwise.report.notebook import notebook_summary
 from foldwise.report.verdict import verdict
+from foldwise.schemas.base import Label
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.model_card import ModelCard, ModelFormat
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import ReadOptions
+from foldwise.schemas.reasons import Explanation, Reasons
 from foldwise.schemas.results import Candidate, Evaluation, Result
 from foldwise.schemas.spec import Spec
 from foldwise.schemas.timeline import BestSoFar
 from foldwise.search.run import run_search
-from foldwise.tables import Table, read_table, table_from_frame
+from foldwise.tables import Table, conform_records, read_table, table_from_frame
 
 # They say where a service finds the data and whom it tells, so a service's spec can be run here as it stands.
 _SERVICE_KEYS = ("dataset_id", "webhook_url")
@@ -58,6 +65,7 @@ class Selection:
     def __init__(self, job_data: JobData, conclusion: Conclusion, history: History, dataset_name: str) -> None:
         self._job_data, self._plan, self._conclusion, self._history = job_data, job_data.plan, conclusion, history
         self._dataset_name = dataset_name
+        self._reasons: Reasons | None = None
         self.spec: Spec = job_data.spec
         """With every default filled in."""
         self.dataset: Profile = job_data.table.profile
@@ -125,17 +133,28 @@ class Selection:
     def _final_model(self) -> FinalModel:
         return FinalModel(self.model, self._conclusion.recipe, self._job_data.plan.labels)
 
-    def report(self, path: FilePath) -> None:
-        """Save the report, one HTML page."""
-        from foldwise.report.page import (
-            JobDetails,  # It loads matplotlib.
-            render_report,
-        )
+    def reasons(self) -> Reasons:
+        """Each column's importance on held-out rows, and the leading ones' effects. The first call makes a few fits."""
+        if self._reasons is None:
+            with threadpool_limits(1, "openmp"):
+                self._reasons = reasons_of(self._job_data, self._final_model())
+        return self._reasons
 
-        page = render_report(
-            self._job_data, self._conclusion, self._history, self.model, JobDetails(self._dataset_name)
-        )
+    def explain(self, rows: Records, *, label: Label | None = None) -> Explanation:
+        """Each column's share of g's output for each of up to 100 rows; for classes, of one `label`'s probability."""
+        data, notices = conform_records(records_of(rows), self.dataset, self._final_model().inputs)
+        return contributions(self._job_data, self._final_model(), data, label).model_copy(update={"notices": notices})
+
+    def report(self, path: FilePath) -> None:
+        """Save the report, one HTML page. It shows the `reasons` if they have been asked for."""
+        from foldwise.report.page import render_report  # It loads matplotlib.
+
+        details = JobDetails(self._dataset_name)
+        page = render_report(self._job_data, self._conclusion, self._history, self.model, details, self._reasons)
         Path(path).write_text(page, encoding="utf-8")
+
+    def _final_model(self) -> FinalModel:
+        return FinalModel(self.model, self._conclusion.recipe, self._plan.labels)
 
 
 def select(

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
+from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse, HTMLResponse
 
 from foldwise.metrics.registry import METRICS
@@ -13,7 +14,9 @@ from foldwise.schemas.workbench import Histogram, MetricInfo, SampleInfo
 from foldwise.store import datasets
 from foldwise.store.files.table_files import open_table
 
-from ..pages import WORKBENCH, WORKBENCH_HEADERS
+from ..gate import DOCS_FILES
+from ..guide import SWAGGER_SETTINGS
+from ..pages import WORKBENCH, WORKBENCH_FILES, WORKBENCH_HEADERS
 from ..parameters import DatasetId, Owner, TheStore
 from ..problems import problems
 from ..threads import slow
@@ -29,6 +32,20 @@ def open_workbench(
 ) -> FileResponse:
     """The workbench: from a file to predictions in a browser. The page holds no data, and so needs no key."""
     return FileResponse(WORKBENCH / "index.html", headers=WORKBENCH_HEADERS)
+
+
+@public.get("/docs", include_in_schema=False)
+def open_swagger_ui(request: Request) -> HTMLResponse:
+    """The stock page, but for its style sheet."""
+    root = request.scope["root_path"]
+    return get_swagger_ui_html(
+        title="Foldwise - Swagger UI",
+        openapi_url=f"{root}/openapi.json",
+        swagger_js_url=f"{root}{DOCS_FILES}/swagger-ui-bundle.js",
+        swagger_css_url=f"{root}{WORKBENCH_FILES}/styles/swagger.css",
+        swagger_favicon_url=f"{root}{WORKBENCH_FILES}/icon.svg",
+        swagger_ui_parameters=SWAGGER_SETTINGS,
+    )
 
 
 @router.get("/samples")

@@ -61,7 +61,7 @@ def held_out_importances(job_data: JobData, g: FinalModel, on_fit: OnFit) -> Hel
     each = affordable_rows(len(names), min(len(names), MOST_COLUMNS) + 1, 50, _MOST_ROWS) // len(splits)
     folds = [_shuffled_fold(job_data, g, train, held, each, random, on_fit) for train, held in splits]
     first = folds[0]
-    few = slice(affordable_rows(len(names), 8 * MOST_COLUMNS, 10, 100))
+    few = slice(affordable_rows(len(names), 8 * MOST_COLUMNS, 10, 32))
     columns = leading_columns(first.model, first.table, first.own[few], first.other[few], MOST_COLUMNS)
 
     positions = np.concatenate([fold.positions[fold.own] for fold in folds])
