@@ -22,6 +22,7 @@ from foldwise.planning.feasibility import (
     passes,
 )
 from foldwise.planning.target import positive_by_rarity, read_target, with_task
+from foldwise.planning.trials import count_trials, trial_extremes
 from foldwise.preprocessing.arrays import MAX_LEVELS
 from foldwise.preprocessing.registry import column_types_used, other_steps
 from foldwise.resampling.column_kinds import ColumnKinds
@@ -76,9 +77,11 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
         spec = spec.model_copy(update={"validation": validation_for(spec, profile)})
     spec = spec.model_copy(update={"validation": with_defaults(spec)})
     given = spec.candidates and expand(spec.candidates, spec.task or "regression", limits.max_candidates)
-    used_types = {kind for params in given or () if other_steps(params) for kind in column_types_used(params)}
+    extremes = trial_extremes(spec, len(given or ()), limits)
+    stated = [*(given or ()), *extremes]
+    used_types = {kind for params in stated if other_steps(params) for kind in column_types_used(params)}
     features, notices = choose_features(spec, profile, {"date", "text"} if spec.auto else used_types)
-    if not features and (not given or any(learner_of(params).reads_features for params in given)):
+    if not features and (not stated or any(learner_of(params).reads_features for params in stated)):
         causes = " ".join(notice.message for notice in notices[:3]) or "Name at least one beside the target."
         raise InvalidInput("features", f"no column is left to predict from. {causes}")
 
@@ -95,12 +98,12 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
         _BASELINE if spec.auto else default_grid(spec, shape, splits.fewest_training_rows, limits)
     )
     candidates = given or expand(blocks, shape.task, limits.max_candidates)
-    for params in candidates:
+    for params in candidates + extremes:
         if refusal := obstacle(params, spec, shape, limits):
             raise refusal
     check_fits(candidates, spec, shape, limits)
-    check_target_transforms(candidates, target)
-    notices += merged_levels(candidates, shape.kinds)
+    check_target_transforms(candidates + extremes, target)
+    notices += merged_levels(candidates + extremes, shape.kinds)
     if spec.nested:
         _check_inner_splits(spec, target, keys, splits)
 
@@ -119,7 +122,8 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
         limits=limits,
         plugins=plugin_versions(blocks),
     )
-    check_predictions_fit(len(candidates), len(splits.held) * passes(spec, shape), plan.prediction_format, limits)
+    count = len(candidates) + count_trials(spec)
+    check_predictions_fit(count, len(splits.held) * passes(spec, shape), plan.prediction_format, limits)
     return plan
 
 
