@@ -11,15 +11,17 @@ from functools import partial
 
 import psutil
 
+from foldwise.analysis.reasons.overall import reasons_of
 from foldwise.errors import InvalidInput, SearchFailed
 from foldwise.execution.final_fit import rebuild
 from foldwise.execution.running import run_unit
 from foldwise.execution.units import Round, Unit
 from foldwise.learners.registry import check_plugins
 from foldwise.logs import logged_with
+from foldwise.model.final import FinalModel
 from foldwise.planning.fit_time import why_hopeless
 from foldwise.search.step import next_step
-from foldwise.store import Store, models, recovery, stored_jobs
+from foldwise.store import Store, models, reasons, recovery, stored_jobs
 from foldwise.store.errors import Conflict, DamagedFile, NotFound, Unavailable
 from foldwise.store.files.artifacts import JobArtifacts, is_loadable
 from foldwise.store.queue import leases, outcomes
@@ -118,6 +120,13 @@ def _fit(store: Store, slot: Slot, claim: Claim, artifacts: JobArtifacts) -> Com
         if claim.kind == "rebuild":
             rebuilt = rebuild(job_data, stored_jobs.recipe_of(store, claim.job_id), artifacts, on_fit)
             return partial(models.finish_rebuild, store, claim.lease, rebuilt)
+        if claim.kind == reasons.KIND:
+            recipe = stored_jobs.recipe_of(store, claim.job_id)
+            g = FinalModel(artifacts.load_model(str(claim.payload)), recipe, job_data.plan.labels)
+            try:
+                return partial(reasons.finish_reasons, store, claim.lease, reasons_of(job_data, g, on_fit))
+            except SearchFailed as error:
+                return partial(leases.give_up, store, claim.lease, str(error).rstrip("."))
         unit = Unit.model_validate_json(str(claim.payload))
         for params in (params for batch in unit.batches for params in batch.params):
             if reason := why_hopeless(params, job_data.plan.shape, store.settings.max_fit_seconds):

@@ -106,7 +106,7 @@ def get_report_data(store: TheStore, owner: Owner, job_id: JobId) -> DataSection
 
 
 @router.get("/v1/jobs/{job_id}/report/model", responses=problems(404, 409))
-@slow
+@reads_job
 def get_report_model(store: TheStore, owner: Owner, job_id: JobId) -> ModelSection:
     """How far g's predictions move when a column is shuffled, and a linear model's weights. It needs no worker."""
     g = models.final_model(store, owner, job_id)

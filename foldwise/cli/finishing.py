@@ -1,17 +1,21 @@
 """From a job to its answer, printed and saved."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import typer
 
 from foldwise.cli.answer import Answer
 from foldwise.cli.exits import Exit
-from foldwise.cli.folder import Source, save
+from foldwise.cli.explain import show_reasons
+from foldwise.cli.folder import REPORT, Source, save
 from foldwise.cli.terminal import progress_bar, say, say_json
 from foldwise.client import Client, Unreachable
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.schemas.model_card import MODEL_FORMATS
+from foldwise.schemas.reasons import Reasons
+
+REASONS = "reasons.json"
 
 
 def known_formats(formats: Sequence[str] | None) -> list[str]:
@@ -32,11 +36,29 @@ def follow(client: Client, job_id: str) -> Answer:
     return Answer.fetched(client, job)
 
 
-def deliver(answer: Answer, source: Source, folder: Path, formats: Sequence[str], top: int, as_json: bool) -> None:
+def deliver(
+    answer: Answer,
+    source: Source,
+    folder: Path,
+    formats: Sequence[str],
+    top: int,
+    as_json: bool,
+    measure_reasons: Callable[[], Reasons] | None = None,
+) -> None:
     """The answer comes first, since the files can take some seconds. A refused format makes the exit code 1."""
     if not as_json:
         answer.show(top)
     files, refusals = save(folder, answer, source, formats)
+    (folder / REASONS).unlink(missing_ok=True)
+    if measure_reasons:
+        # After g is safe. The report is then drawn again, since it shows them.
+        reasons = measure_reasons()
+        (folder / REASONS).write_text(reasons.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        source.report(folder / REPORT)
+        files.append(folder / REASONS)
+        if not as_json:
+            say()
+            show_reasons(reasons)
     if as_json:
         say_json(answer.as_json() | {"files": [str(path) for path in files], "refused": refusals})
     else:

@@ -1,6 +1,7 @@
 """`foldwise run` and `foldwise example`."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -62,6 +63,9 @@ def run(
     workers: Annotated[
         int | None, typer.Option(min=1, help="How many cores to use without --url.", show_default="all")
     ] = None,
+    reasons: Annotated[
+        bool, typer.Option("--reasons", help="Also measure each column's importance and effect, by a few more fits.")
+    ] = False,
     out: Out = None,
     formats: Formats = None,
     url: Annotated[
@@ -80,7 +84,7 @@ def run(
         more |= {"auto": auto, "effort": effort, "ensemble": ensemble, "also": also, "threshold": threshold}
         more |= {"calibrate": calibrate, "interval": interval, "costs": costs and read_document(costs, "--costs")}
         body, reading = _merged(read_document(spec, "--spec"), keys | more, folds), read_document(options, "--options")
-        if detach and (not url or out or formats):
+        if detach and (not url or out or formats or reasons):
             remedy = "Give --url, and save the files later with `foldwise download`."
             raise InvalidInput("--detach", f"it leaves a job running on a service, and saves nothing. {remedy}")
         if url and workers:
@@ -105,11 +109,12 @@ def run(
                 with connect(url) as client:
                     job = client.submit(data, body, options=reading)
                     say(f"Submitted {job.id} to {client.url}", stderr=True)
-                    deliver(follow(client, job.id), Source.remote(client, job.id), folder, wanted, top, as_json)
+                    answer, measure = follow(client, job.id), partial(client.reasons, job.id) if reasons else None
+                    deliver(answer, Source.remote(client, job.id), folder, wanted, top, as_json, measure)
             else:
                 found = _select(data, body, reading, workers or -1)
                 answer = Answer(None, found.spec, found.result, found.candidates, found.notices)
-                deliver(answer, Source.local(found), folder, wanted, top, as_json)
+                deliver(answer, Source.local(found), folder, wanted, top, as_json, found.reasons if reasons else None)
 
 
 def _merged(spec: dict[str, Any], keys: dict[str, Any], folds: int | None) -> dict[str, Any]:

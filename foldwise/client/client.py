@@ -20,21 +20,25 @@ from foldwise.arguments import (
     Data,
     Document,
     FilePath,
+    Records,
     document,
     file_of,
     is_frame,
     model_format,
     predictions_frame,
+    records_of,
     table_format,
 )
 from foldwise.client.connection import Connection
-from foldwise.client.errors import JobFailed
+from foldwise.client.errors import JobFailed, ServiceError
 from foldwise.client.parsing import Model
 from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.api import Dataset, DatasetParts, Health, Job, JobStatus, Page, RecordedEvaluation
+from foldwise.schemas.base import Label
 from foldwise.schemas.decisions import ThresholdPoint
 from foldwise.schemas.model_card import ModelCard, ModelFormat
 from foldwise.schemas.notices import Notice
+from foldwise.schemas.reasons import Explanation, Reasons
 from foldwise.schemas.results import Candidate
 from foldwise.schemas.timeline import BestSoFar
 
@@ -239,6 +243,20 @@ class Client:
         with _scratch("model.joblib" if allow_pickle else "model.skops") as path:
             self.export(job, path, best_only=best_only)
             return joblib.load(path) if allow_pickle else from_skops.load_pipeline(str(path), trusted)
+
+    def reasons(self, job: Job | str) -> Reasons:
+        """Each column's importance on held-out rows, and the leading ones' effects. The first call awaits a worker."""
+        while True:
+            try:
+                return self._connection.value(Reasons, "GET", _route(job, "/reasons"), params={"wait": 10})
+            except ServiceError as error:
+                if not error.problem.type.endswith(":rebuilding"):
+                    raise
+
+    def explain(self, job: Job | str, rows: Records, *, label: Label | None = None) -> Explanation:
+        """Each column's share of g's output for each of up to 100 rows; for classes, of one `label`'s probability."""
+        body = document({"rows": records_of(rows), "explain": True, "explain_label": label}, "label")
+        return self._connection.value(Explanation, "POST", _route(job, "/predictions"), json=body)
 
     def report(self, job: Job | str, path: FilePath) -> None:
         """Save the report, one HTML page."""

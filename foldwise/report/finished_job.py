@@ -7,7 +7,7 @@ from functools import cached_property
 
 import pyarrow as pa
 
-from foldwise.analysis.out_of_fold import held_out_table
+from foldwise.analysis.out_of_fold import g_held_out_table
 from foldwise.execution.units import History
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.notices import Notice
@@ -62,5 +62,5 @@ class FinishedJob:
 
     @cached_property
     def held_out(self) -> pa.Table:
-        """m*'s out-of-fold predictions."""
-        return held_out_table(self.job_data, self.history, self.result.best.index)
+        """What g's recipe makes of its members' out-of-fold predictions."""
+        return g_held_out_table(self.job_data, self.history, self.conclusion.recipe)

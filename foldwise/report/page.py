@@ -5,6 +5,7 @@ import json
 from sklearn.pipeline import Pipeline
 
 from foldwise.analysis.conclusion import Conclusion
+from foldwise.analysis.out_of_fold import threshold_curve
 from foldwise.analysis.timeline import timeline
 from foldwise.execution.units import History
 from foldwise.model.final import FinalModel
@@ -19,6 +20,7 @@ from foldwise.report.plots.model import model_plots
 from foldwise.report.plots.parameters import parameter_plots
 from foldwise.report.plots.regression import regression_plots
 from foldwise.report.plots.search import search_plots
+from foldwise.report.plots.thresholds import threshold_plots
 from foldwise.report.sections.answer import answer_section
 from foldwise.report.sections.decisions import decisions_section
 from foldwise.report.sections.estimates import estimates_section
@@ -63,6 +65,7 @@ def render_report(
         pools_folds=len(job_data.splits) > 1 and not job_data.metric.is_mean and result.metric != "roc_auc",
         estimates=estimates_plot(estimates_section(job), result),
         decisions=decisions_section(job),
+        threshold_plots=_threshold_plots(job),
         search=search,
         search_plots=search_plots(search, timeline(conclusion.candidates, job.history), words) if spec.auto else [],
         candidates=by_rank(conclusion.candidates),
@@ -82,6 +85,14 @@ def _held_out_plots(held_out: HeldOutSection, target: str) -> list[Plot]:
     if held_out.numbers:
         return regression_plots(held_out.numbers, held_out.rows, target)
     return class_plots(held_out.classes) if held_out.classes else []
+
+
+def _threshold_plots(job: FinishedJob) -> list[Plot]:
+    if job.result.threshold is None:
+        return []
+    points = threshold_curve(job.job_data, job.history, job.conclusion.recipe)
+    metric = job.result.metric if job.job_data.metric.needs == "predictions" else "cost"
+    return threshold_plots(points, job.result.threshold, METRIC_WORDS[metric])
 
 
 def _spec_text(spec: dict[str, object]) -> str:

@@ -11,6 +11,7 @@ from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from foldwise.analysis.reasons.overall import reasons_of
 from foldwise.learners import LEARNERS
 from foldwise.planning.plan import plan_job
 from foldwise.report.finished_job import Tested as MadeTest
@@ -231,3 +232,22 @@ def test_a_tiny_table_still_gets_a_report(y, spec):
 def test_reports_drawn_at_once_are_the_same_to_the_byte(small):
     with ThreadPoolExecutor(2) as threads:
         assert len(set(threads.map(lambda _: small.html(), range(2)))) == 1
+
+
+def test_an_ensembles_members_threshold_calibration_sets_and_other_metrics_are_told():
+    frame = generated(300, classes=2).assign(
+        y=lambda rows: np.where(rows.strong + rows.weak**2 + rows.noise > 1, "a", "b")
+    )
+    blocks = [{"learner": "lda"}, {"learner": "decision_tree", "max_depth": 4}, {"learner": "knn"}]
+    decisions = {"threshold": {"min_recall": 0.9}, "calibrate": True, "interval": 0.9, "also": ["roc_auc"]}
+    job = finished(frame, candidates=blocks, metric="brier", ensemble=True, positive_label="a", **decisions)
+    result, page = job.conclusion.result, parsed(job.html(reasons=reasons_of(job.job_data, job.final_model)))
+    said, auc = page.by_id("decisions").text, result.metrics["roc_auc"]
+    assert [row[1] for row in page.by_id("model").rows] == [f"{each.weight:.1%}" for each in result.ensemble.members]
+    assert f"a weighted mean of {len(result.ensemble.members)} of the 3 candidates" in page.by_id("answer").text
+    assert f"predicts “a” where its probability is at least {number(result.threshold, 3)}" in said
+    assert ("a recall of at least 90.0%" in said, "Calibration." in said) == (True, True)
+    assert f"they held it for {result.interval.covered:.1%}" in said
+    assert f"{auc.value:.3f}95% interval: {auc.low:.3f} to {auc.high:.3f}" in said
+    assert {"Precision and recall by threshold", "Importances"} <= set(page.plots)
+    assert float({row[0]: row[2] for row in page.by_id("held-out").rows}["a"].rstrip("%")) >= 90

@@ -12,7 +12,7 @@ const FORMATS = {
 };
 
 export async function downloadTab({ job, path }) {
-  const { snippets, notes } = await get(`${path}/model/card`);
+  const { snippets, notes, interval_snippet: intervals } = await get(`${path}/model/card`);
   const link = (label, address, name = "", classes = "") => h(`a.button${classes}`, { href: `${path}/${address}`, download: name }, label);
   const format = ([name, snippet], place) => [
     h(".row", h("span", h("b", name), h("small", FORMATS[name])), link(`Download ${name}`, `model?format=${name}`, `model.${name}`, place ? "" : ".primary")),
@@ -20,7 +20,7 @@ export async function downloadTab({ job, path }) {
   ];
   return h(
     ".halves",
-    card("The model", h("p", "It runs without Foldwise."), Object.entries(snippets).map(format), notes.map((note) => h("p.muted", withCode(note)))),
+    card("The model", h("p", "It runs without Foldwise."), Object.entries(snippets).map(format), intervals && h("details", h("summary", "How to compute the intervals"), codeBlock("Python for the intervals", intervals)), notes.map((note) => h("p.muted", withCode(note)))),
     h(
       "div",
       card(
@@ -30,7 +30,7 @@ export async function downloadTab({ job, path }) {
       ),
       card(
         "To check the work",
-        h(".actions", link("Leaderboard", "candidates?format=csv"), link("Held-out predictions", `candidates/${job.result.best.index}/held-out`), link("Splits", "splits?format=csv")),
+        h(".actions", link("Leaderboard", "candidates?format=csv"), link("Held-out predictions", "held-out"), link("Splits", "splits?format=csv"), link("Model card", "model/card", "card.json")),
       ),
     ),
   );

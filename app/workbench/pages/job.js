@@ -5,8 +5,10 @@ import { chartsTab } from "../job/charts.js";
 import { downloadTab } from "../job/download.js";
 import { leaderboardTab, standings } from "../job/leaderboard.js";
 import { predictTab } from "../job/predict.js";
+import { reasonsTab } from "../job/reasons.js";
 import { runningView } from "../job/running.js";
 import { testTab } from "../job/testing.js";
+import { thresholdTab } from "../job/threshold.js";
 import { go, refresh } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { deleteButton, JOB_LOSS, renameButton } from "../lib/dialogs.js";
@@ -20,6 +22,8 @@ import { missingPage } from "./errors.js";
 const TABS = new Map([
   ["answer", ["Answer", answerTab]],
   ["charts", ["Charts", chartsTab]],
+  ["reasons", ["Reasons", reasonsTab]],
+  ["threshold", ["Threshold", thresholdTab]],
   ["leaderboard", ["Leaderboard", leaderboardTab]],
   ["predict", ["Predict", predictTab]],
   ["test", ["Test", testTab]],
@@ -27,7 +31,6 @@ const TABS = new Map([
 ]);
 
 export async function jobPage({ id, tab = "answer", query, signal }) {
-  if (!TABS.has(tab)) return missingPage();
   const path = `v1/jobs/${id}`;
   const job = await get(path);
   const dataset = await get(`v1/datasets/${job.dataset_id}`);
@@ -42,8 +45,11 @@ export async function jobPage({ id, tab = "answer", query, signal }) {
   );
   if (!job.ended_at) return [top, runningView(view)];
   if (job.status !== "succeeded") return [top, unfinished(view)];
+  const hasTwoClasses = job.spec.task === "classification" && dataset.columns.find((column) => column.name === job.spec.target).distinct === 2;
+  const tabs = new Map([...TABS].filter(([key]) => key !== "threshold" || hasTwoClasses));
+  if (!tabs.has(tab)) return missingPage();
   const link = ([key, [label]]) => h("a", { href: `#/jobs/${id}/${key}`, "aria-current": key === tab && "page" }, label);
-  return [top, h("nav.tabs", { "aria-label": "Result" }, [...TABS].map(link)), loading(() => TABS.get(tab)[1](view))];
+  return [top, h("nav.tabs", { "aria-label": "Result" }, [...tabs].map(link)), loading(() => tabs.get(tab)[1](view))];
 }
 
 function unfinished({ job, path, words }) {

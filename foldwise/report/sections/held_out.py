@@ -15,8 +15,10 @@ _BINS = 12
 def held_out_section(job: FinishedJob) -> HeldOutSection:
     """A row that was held out several times counts the first time."""
     table = job.held_out.take(np.unique(job.held_out["row"].to_numpy(), return_index=True)[1])
-    summary = f"What the chosen candidate predicted for {counted(len(table), 'row')} while each was held out"
+    summary = f"What the model predicted for {counted(len(table), 'row')} while each was held out"
     summary += ", the first time that it was." if len(table) < len(job.held_out) else "."
+    if job.result.ensemble or job.result.threshold is not None or job.result.calibration:
+        summary += " Choices that shaped the model were made on these rows, which flatters it a little here."
     summary += " Here every row counts the same, whatever its weight." if job.spec.weight_column else ""
     if job.spec.task == "regression":
         return HeldOutSection(rows=len(table), summary=summary, numbers=_numbers(table))

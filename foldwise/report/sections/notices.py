@@ -26,6 +26,7 @@ _HEADINGS = {
     "search_too_large": "Many candidates for so few rows",
     "rare_class": "A class is rare",
     "costs_without_threshold": "The threshold ignores the costs",
+    "nothing_flagged": "The model flags no row",
     "stopped": "The search was stopped early",
     "time_budget": "Time ran out",
     "candidates_failed": "Some candidates failed",
