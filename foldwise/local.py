@@ -1,6 +1,7 @@
 """Model selection in this process, by the same steps as a service and with the same result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 from time import monotonic
@@ -36,6 +37,7 @@ from foldwise.export.predict_table import predict_table
 from foldwise.export.tables import leaderboard_table
 from foldwise.field_errors import validated
 from foldwise.model.final import FinalModel
+from foldwise.model.inputs import required_columns
 from foldwise.model.predict import evaluate
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
@@ -53,7 +55,16 @@ from foldwise.schemas.results import Candidate, Evaluation, Result
 from foldwise.schemas.spec import Spec
 from foldwise.schemas.timeline import BestSoFar
 from foldwise.search.run import run_search
-from foldwise.tables import Table, conform_records, read_table, table_from_frame
+from foldwise.tables import (
+    Expected,
+    RawTable,
+    Table,
+    cells_of_frame,
+    conform_records,
+    read_cells,
+    read_table,
+    table_from_frame,
+)
 
 # They say where a service finds the data and whom it tells, so a service's spec can be run here as it stands.
 _SERVICE_KEYS = ("dataset_id", "webhook_url")
@@ -78,6 +89,11 @@ class Selection:
         """Those of reading the table, then the job's."""
         self.model: Pipeline = history.artifacts.load_model(conclusion.model)
         """g. It takes a frame, or `pd.read_csv` of a clean file; `predict` also cleans cells as the table's were."""
+
+    @cached_property
+    def _expected(self) -> Expected:
+        required = required_columns(self._job_data, self.model, self._conclusion.recipe)
+        return Expected(self._job_data.table.schema, required)
 
     def __repr__(self) -> str:
         notices = (f"Notice ({notice.code}): {notice.message}" for notice in self.notices)
@@ -105,17 +121,23 @@ class Selection:
         frame: pd.DataFrame = held_out_table(self._job_data, self._history, index).to_pandas()
         return frame
 
-    def predict(self, data: Data, *, options: Document | None = None) -> pd.DataFrame:
-        """g's `prediction` and probabilities for each row, under the frame's own index."""
-        table, notices = predict_table(self._plan, self.dataset, self.model, table_of(data, options))
+    def predict(
+        self, data: Data, *, options: Document | None = None, keep: Sequence[str] = (), warnings: bool = False
+    ) -> pd.DataFrame:
+        """g's `prediction` and probabilities for each row, under the frame's own index.
+
+        The columns in `keep` are copied beside them. `warnings` adds a column that says what is doubtful in each row.
+        """
+        cells = cells_of(data, self._expected, options)
+        table, notices = predict_table(self._plan, self._expected, self.model, cells, keep, warnings)
         return predictions_frame(table, notices, data)
 
     def test(self, data: Data, *, options: Document | None = None) -> Evaluation:
         """g's error on other rows. Unlike a service, this does not count how often they were used."""
-        other = table_of(data, options)
+        other = cells_of(data, self._expected.in_test(self.spec.target), options)
         try:
             with threadpool_limits(1, "openmp"):
-                return evaluate(self._job_data, self.model, other)
+                return evaluate(self._job_data, self.model, other, self._expected.names)
         except InvalidInput as error:
             raise InvalidInput(error.field.replace("dataset_id", "data"), error.message) from None
 
@@ -142,7 +164,7 @@ class Selection:
 
     def explain(self, rows: Records, *, label: Label | None = None) -> Explanation:
         """Each column's share of g's output for each of up to 100 rows; for classes, of one `label`'s probability."""
-        data, notices = conform_records(records_of(rows), self.dataset, self._final_model().inputs)
+        data, notices = conform_records(records_of(rows), self._expected.profile, self._final_model().inputs)
         return contributions(self._job_data, self._final_model(), data, label).model_copy(update={"notices": notices})
 
     def report(self, path: FilePath) -> None:
@@ -152,9 +174,6 @@ class Selection:
         details = JobDetails(self._dataset_name)
         page = render_report(self._job_data, self._conclusion, self._history, self.model, details, self._reasons)
         Path(path).write_text(page, encoding="utf-8")
-
-    def _final_model(self) -> FinalModel:
-        return FinalModel(self.model, self._conclusion.recipe, self._plan.labels)
 
 
 def select(
@@ -192,3 +211,11 @@ def table_of(data: Data, options: Document | None, limits: Limits | None = None)
     if isinstance(data, pd.DataFrame):
         return table_from_frame(data, reading)
     return read_table(file_of(data), reading, limits)
+
+
+def cells_of(data: Data, expected: Expected, options: Document | None) -> RawTable:
+    """A file or a frame of new rows, not yet typed."""
+    reading = validated(ReadOptions, document(options, "options"), "options")
+    if isinstance(data, pd.DataFrame):
+        return cells_of_frame(data, reading)
+    return read_cells(file_of(data), expected, reading)

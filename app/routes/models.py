@@ -14,9 +14,9 @@ from foldwise.schemas.api import EvaluationRequest, Page, Predictions, RecordedE
 from foldwise.schemas.notices import Notice
 from foldwise.store import evaluations, models, stored_jobs
 from foldwise.store.files.checksums import key_hash
-from foldwise.store.files.table_files import staged_upload
 from foldwise.store.idempotency import Origin
-from foldwise.tables import conform_records
+from foldwise.store.new_rows import expected_rows, staged_cells
+from foldwise.tables import RowWarnings, conform_records
 
 from ..downloads import BINARY, CSV, PARQUET, TABLE_TYPES, Send, file_responses, send_once
 from ..forms import UPLOAD
@@ -47,9 +47,15 @@ def predict_rows(store: TheStore, owner: Owner, job_id: JobId, body: Rows) -> Pr
     """What g says of some rows. Their values are read as the upload's were."""
     model = models.load_model(store, owner, job_id)
     job_data = stored_jobs.job_data_of(store, job_id)
-    data, notices = conform_records(body.rows, job_data.table.profile, job_data.plan.features)
+    expected, found = expected_rows(store, owner, job_id), RowWarnings() if body.warnings else None
+    data, notices = conform_records(body.rows, expected.profile, expected.names, found)
     predicted = predict(job_data.plan, model, data)
-    return Predictions(predictions=predicted.predictions, probabilities=predicted.probabilities, notices=notices)
+    return Predictions(
+        predictions=predicted.predictions,
+        probabilities=predicted.probabilities,
+        notices=notices,
+        warnings=found.by_row(len(data)) if found else None,
+    )
 
 
 @router.post(
@@ -67,11 +73,13 @@ def predict_file(
     options: Options = None,
     format: Annotated[TableFormat, Query(description="The answer's format.")] = "csv",
     keep: Annotated[list[str] | None, Query(description="Columns, such as an ID, to copy into the answer.")] = None,
+    warnings: Annotated[bool, Query(description="Add a column that says what is doubtful in each row.")] = False,
 ) -> Response:
     """What g says of every row of a file, in its order. The file is not stored."""
     model, job_data = models.load_model(store, owner, job_id), stored_jobs.job_data_of(store, job_id)
-    with staged_upload(store, file.file, options) as staged:
-        table, notices = predict_table(job_data.plan, job_data.table.profile, model, staged.table, keep or ())
+    expected = expected_rows(store, owner, job_id)
+    with staged_cells(store, file.file, expected, options) as cells:
+        table, notices = predict_table(job_data.plan, expected, model, cells, keep or (), warnings)
     name, headers = f"{job_id}-predictions.{format}", {"Foldwise-Notices": _notices_header(notices)}
     return send_once(store, lambda path: write_table(table, format, path), name, TABLE_TYPES[format], headers)
 

@@ -24,6 +24,7 @@ def search_notices(
     spec, table, rows, target = job_data.spec, job_data.table, job_data.rows, job_data.target
     return [
         *data_checks.target_leaks(table.data.select(job_data.plan.features), rows, target),
+        *data_checks.possible_ids(table.profile, job_data.plan.features),
         *data_checks.possible_groups(spec, table, rows, target),
         *data_checks.row_order(spec, table, rows, target),
         *data_checks.duplicate_rows(spec, table, rows),

@@ -41,6 +41,8 @@ class Predictor(Value):
     plan: Plan
     profile: Profile
     """How the training file was read, without its rows."""
+    required: list[str] | None = None
+    """The features that g needs. Release 1.0 saved none, and needed them all."""
 
 
 @dataclass(frozen=True)
@@ -126,8 +128,14 @@ def load_predictor(folder: Path) -> tuple[Predictor, Pipeline]:
 
 
 def _predictor(selection: Selection, model: Path) -> Predictor:
-    profile = selection.dataset.model_copy(update={"first_rows": [], "notices": []})
-    return Predictor(scikit_learn=sklearn.__version__, model_hash=_hash(model), plan=selection._plan, profile=profile)
+    expected = selection._expected
+    return Predictor(
+        scikit_learn=sklearn.__version__,
+        model_hash=_hash(model),
+        plan=selection._plan,
+        profile=expected.profile.model_copy(update={"first_rows": [], "notices": []}),
+        required=expected.names,
+    )
 
 
 def _hash(path: Path) -> str:

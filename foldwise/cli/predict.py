@@ -37,6 +37,9 @@ def predict(
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Copy it beside the predictions. Repeatable.")
     ] = None,
+    warnings: Annotated[
+        bool, typer.Option("--warnings", help="Add a column that says what is doubtful in each row.")
+    ] = False,
     options: Options = None,
     url: Url = None,
     as_json: AsJson = False,
@@ -51,9 +54,9 @@ def predict(
         if out and out.exists() and data.exists() and out.samefile(data):
             raise InvalidInput("--out", "it is the table to predict for, which would be lost. Name another file.")
         if Path(model).is_dir():
-            table, notices = _from_folder(Path(model), data, keep or (), reading)
+            table, notices = _from_folder(Path(model), data, keep or (), warnings, reading)
         elif model.startswith("job_"):
-            table, notices = _from_service(url, model, data, keep or (), reading)
+            table, notices = _from_service(url, model, data, keep or (), warnings, reading)
         else:
             remedy = "Name the folder that `foldwise run` saved, or an ID from `foldwise list`."
             raise InvalidInput("model", f"{shown(model, 200)} is neither a folder nor a job's ID. {remedy}")
@@ -71,24 +74,26 @@ def predict(
 
 
 def _from_folder(
-    folder: Path, data: Path, keep: Sequence[str], options: dict[str, Any]
+    folder: Path, data: Path, keep: Sequence[str], warnings: bool, options: dict[str, Any]
 ) -> tuple["pa.Table", list["Notice"]]:
     from foldwise.cli.folder import load_predictor
     from foldwise.export.predict_table import predict_table
-    from foldwise.local import table_of
+    from foldwise.local import cells_of
+    from foldwise.tables import Expected
 
     predictor, model = load_predictor(folder)
-    return predict_table(predictor.plan, predictor.profile, model, table_of(data, options), keep)
+    expected = Expected(predictor.profile, predictor.required or predictor.plan.features)
+    return predict_table(predictor.plan, expected, model, cells_of(data, expected, options), keep, warnings)
 
 
 def _from_service(
-    url: str | None, job: str, data: Path, keep: Sequence[str], options: dict[str, Any]
+    url: str | None, job: str, data: Path, keep: Sequence[str], warnings: bool, options: dict[str, Any]
 ) -> tuple["pa.Table", list["Notice"]]:
     import pyarrow.parquet as pq
 
     with connect(url) as client, TemporaryDirectory(prefix="foldwise-") as scratch:
         path = Path(scratch, "predictions.parquet")
-        notices = client.predict_file(job, data, path, keep=keep, options=options)
+        notices = client.predict_file(job, data, path, keep=keep, warnings=warnings, options=options)
         return pq.read_table(path), notices
 
 

@@ -195,19 +195,37 @@ class Client:
         """For two classes, g's held-out errors at each threshold, highest first."""
         return list(self._items(Page[ThresholdPoint], _route(job, "/thresholds"), limit=1000))
 
-    def predict(self, job: Job | str, data: Data, *, options: Document | None = None) -> "pd.DataFrame":
+    def predict(
+        self,
+        job: Job | str,
+        data: Data,
+        *,
+        options: Document | None = None,
+        keep: Sequence[str] = (),
+        warnings: bool = False,
+    ) -> "pd.DataFrame":
         """g's `prediction` and probabilities for each row, under the frame's own index."""
         import pyarrow.parquet as pq
 
         with _scratch("predictions.parquet") as path:
-            notices = self.predict_file(job, data, path, options=options)
+            notices = self.predict_file(job, data, path, keep=keep, options=options, warnings=warnings)
             return predictions_frame(pq.read_table(path), notices, data)
 
     def predict_file(
-        self, job: Job | str, data: Data, path: FilePath, *, keep: Sequence[str] = (), options: Document | None = None
+        self,
+        job: Job | str,
+        data: Data,
+        path: FilePath,
+        *,
+        keep: Sequence[str] = (),
+        options: Document | None = None,
+        warnings: bool = False,
     ) -> list[Notice]:
-        """Write the predictions as .csv or .parquet, beside the columns in `keep`. Returns what was doubtful."""
-        params = {"format": table_format(Path(path)), "keep": keep}
+        """Write the predictions as .csv or .parquet, beside the columns in `keep`. Returns what was doubtful.
+
+        `warnings` adds a column that says so for each row.
+        """
+        params = {"format": table_format(Path(path)), "keep": keep} | ({"warnings": True} if warnings else {})
         with _form(data, options) as form:
             headers = self._connection.save(Path(path), "POST", _route(job, "/predictions/file"), params=params, **form)
         return [Notice.model_validate(each) for each in json.loads(headers.get("Foldwise-Notices", "[]"))]

@@ -1,38 +1,57 @@
 """g's predictions for a whole table, in its row order."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
-from foldwise.errors import InvalidInput
+from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.export.tables import predictions_table
 from foldwise.model.predict import predict
+from foldwise.name_matching import match_name
 from foldwise.planning.plan import Plan
-from foldwise.schemas.datasets import Profile
 from foldwise.schemas.notices import Notice
-from foldwise.tables import Table, conform_table
+from foldwise.tables import Expected, RawTable, RowWarnings, conform_table
+from foldwise.tables.types.text import STORED
 
 
 def predict_table(
-    plan: Plan, profile: Profile, model: Pipeline, other: Table, keep: Sequence[str] = ()
+    plan: Plan, expected: Expected, model: Pipeline, other: RawTable, keep: Sequence[str] = (), warnings: bool = False
 ) -> tuple[pa.Table, list[Notice]]:
-    """`profile` is the training table's. The columns of `other` named in `keep` are copied beside the predictions."""
-    kept = dict.fromkeys(other.profile.column(name, "keep").name for name in keep)
-    if not kept and (skipped := next((each for each in other.profile.notices if each.code == "ragged_rows"), None)):
+    """The columns named in `keep` are copied beside the predictions, and `warnings` adds a column of that name."""
+    kept = dict.fromkeys(_position(name, other) for name in keep)
+    if other.ragged and not kept:
         remedy = "The predictions would not line up with your rows: correct the file, or name an ID in `keep`."
-        raise InvalidInput("file", f"{skipped.message} {remedy}")
-    try:
-        data, notices = conform_table(other, profile, plan.features)
-    except InvalidInput as error:
-        raise InvalidInput("file", error.message) from None
+        raise InvalidInput("file", f"{other.ragged.message} {remedy}")
+    found = RowWarnings() if warnings else None
+    data, notices = conform_table(other, expected.profile, expected.names, "file", found)
     with threadpool_limits(1, "openmp"):  # Tied neighbours fall by the count of threads; validation had one.
         table = predictions_table(predict(plan, model, data))
-    for place, name in enumerate(kept, start=1):
-        table = table.add_column(place, f"kept:{name}" if name in table.column_names else name, other.data[name])
-    # How this file's own cells typed a category is beside the point: they were read again as the training levels.
-    numbers = {column.name for column in profile.columns if column.type == "number"} & set(plan.features)
-    told = {name.casefold() for name in (*kept, *numbers)}
-    read = [each for each in other.profile.notices if each.column is None or each.column.casefold() in told]
-    return table, [*read, *notices]
+    table = table.set_column(0, "row", pa.array(other.row_numbers(), pa.int64()))
+    if found is not None:
+        table = table.append_column("warnings", found.column(other.rows))
+    for place, position in enumerate(kept, start=1):
+        name, cells = other.names[position], _as_written(other.columns[position])
+        table = table.add_column(place, f"kept:{name}" if name in table.column_names else name, cells)
+    return table, [*other.notices, *notices]
+
+
+def _position(name: str, other: RawTable) -> int:
+    if (position := match_name(name, other.names, "keep")) is None:
+        raise InvalidInput("keep", f"the file has no column {shown(name)}. {suggestion(name.strip(), other.names)}")
+    return position
+
+
+def _as_written(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As numbers only if that changes no cell."""
+    if cells.type != pa.string():
+        return cells
+    cells = pc.replace_substring_regex(cells, f"^{STORED}", "")
+    for kind in (pa.int64(), pa.float64()):
+        with suppress(pa.ArrowInvalid):
+            if (numbers := cells.cast(kind)).cast(pa.string()).equals(cells):
+                return numbers
+    return cells

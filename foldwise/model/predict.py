@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from foldwise.analysis.error_estimate import interval_of_test
-from foldwise.arrays import Floats
+from foldwise.arrays import Floats, Ints
+from foldwise.data_checks import shared_rows
 from foldwise.errors import InvalidInput, shown
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.target import Target
 from foldwise.model.labels import with_codes
+from foldwise.name_matching import name_key
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
 from foldwise.planning.target import read_weights
@@ -22,8 +23,8 @@ from foldwise.schemas.base import Label
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Evaluation
 from foldwise.solvers.refit import finite, reason_of
-from foldwise.tables import Table, conform_table, row_hashes
-from foldwise.tables.arrays import cells, coded, codes_among, floats, used_rows
+from foldwise.tables import NewRows, conform_table, names_of
+from foldwise.tables.arrays import coded, codes_among, floats, used_rows
 
 _BATCH = 20_000
 
@@ -37,7 +38,7 @@ class Predicted:
 
 
 def predict(plan: Plan, model: Any, data: pa.Table) -> Predicted:
-    """`data` has the plan's features, read as the upload's were."""
+    """`data` has the features that g needs, read as the upload's were."""
     if plan.labels is None:
         return Predicted(_applied(plan, model, data, "rows", PredictionFormat(0).of_estimator)[0].tolist(), None)
     likely = hasattr(model[-1], "predict_proba")
@@ -50,12 +51,35 @@ def predict(plan: Plan, model: Any, data: pa.Table) -> Predicted:
     return Predicted([plan.labels[code] for code in found[0].astype(int).tolist()], probabilities)
 
 
-def evaluate(job_data: JobData, model: Any, other: Table) -> Evaluation:
-    """E_test by the job's metric. Weights and groups count where the other dataset has those columns."""
-    spec, present = job_data.spec, {column.name.casefold() for column in other.profile.columns}
-    optional = [name for name in (spec.weight_column, spec.group_column) if name and name.casefold() in present]
-    compared = [*job_data.plan.features, spec.target]
-    data, notices = conform_table(other, job_data.table.profile, list(dict.fromkeys([*compared, *optional])))
+@dataclass(frozen=True)
+class ScoredRows:
+    """g's predictions of the rows of a test set that have a target."""
+
+    rows: Ints
+    target: Target
+    predictions: Floats
+    """[1, width, rows]"""
+    groups: Ints | None
+    notices: list[Notice]
+
+
+def evaluate(job_data: JobData, model: Any, other: NewRows, required: list[str] | None = None) -> Evaluation:
+    """E_test by the job's metric. `required` are the features that g needs, if not all."""
+    scored = scored_rows(job_data, model, other, required)
+    if not np.isfinite(e_test := job_data.metric.error(scored.target, scored.predictions)[0]):
+        raise InvalidInput("dataset_id", f"these rows have no finite {shown(job_data.metric.name)}. Test on more rows.")
+    low, high, notices = interval_of_test(job_data, scored.target, scored.predictions, scored.groups)
+    return Evaluation(e_test=e_test, low=low, high=high, rows=len(scored.rows), notices=scored.notices + notices)
+
+
+def scored_rows(job_data: JobData, model: Any, other: NewRows, required: list[str] | None = None) -> ScoredRows:
+    """Weights and groups count where the other rows have those columns."""
+    spec, present = job_data.spec, set(map(name_key, names_of(other)))
+    optional = [name for name in (spec.weight_column, spec.group_column) if name and name_key(name) in present]
+    names = list(dict.fromkeys([*(required or job_data.plan.features), spec.target, *optional]))
+    data, notices = conform_table(other, job_data.table.schema, names)
+    # New groups are what a test should have.
+    notices = [notice for notice in notices if notice.column != spec.group_column or notice.code == "stray_cells"]
     rows = used_rows(data, spec.target)
     if not len(rows):
         raise InvalidInput("dataset_id", f"no row has a value of {shown(spec.target)}. Use predictions instead.")
@@ -65,12 +89,8 @@ def evaluate(job_data: JobData, model: Any, other: Table) -> Evaluation:
     data = data.take(rows)
     target = _target(job_data, data, notices)
     held = _applied(job_data.plan, model, data, "dataset_id", job_data.plan.prediction_format.of_estimator)[None]
-    if not np.isfinite(e_test := job_data.metric.error(target, held)[0]):
-        raise InvalidInput("dataset_id", f"these rows have no finite {shown(job_data.metric.name)}. Test on more rows.")
     groups = coded(data[spec.group_column])[0] if spec.group_column in data.column_names else None
-    low, high, doubts = interval_of_test(job_data, target, held, groups)
-    notices += _shared_rows(job_data, data.select(compared)) + doubts
-    return Evaluation(e_test=e_test, low=low, high=high, rows=len(rows), notices=notices)
+    return ScoredRows(rows, target, held, groups, notices + shared_rows(job_data.table, job_data.rows, other, rows))
 
 
 def _applied(plan: Plan, model: Any, data: pa.Table, field: str, answer: Callable[[Any, Floats], Floats]) -> Floats:
@@ -79,7 +99,9 @@ def _applied(plan: Plan, model: Any, data: pa.Table, field: str, answer: Callabl
     found = []
     for first in range(0, len(data), _BATCH):
         batch = data.slice(first, _BATCH)
-        frame = batch.select(plan.features).to_pandas() if plan.features else pd.DataFrame(index=range(len(batch)))
+        given = [name for name in plan.features if name in batch.column_names]
+        # g's first step takes every feature, also those that a later step leaves out.
+        frame = batch.select(given).to_pandas().reindex(index=range(len(batch)), columns=plan.features)
         try:
             with warnings.catch_warnings(action="ignore"):
                 found.append(finite(answer(learner, model[:-1].transform(frame) if len(model) > 1 else frame)))
@@ -110,19 +132,3 @@ def _target(job_data: JobData, data: pa.Table, notices: list[Notice]) -> Target:
             raise InvalidInput("dataset_id", f"{seen}, so they have no {shown(job_data.metric.name)}. Remove them.")
         notices.append(Notice(code="unknown_label", message=f"{seen}. They count as mistakes.", column=spec.target))
     return Target(codes, weights, len(labels) + bool(len(unknown)), job_data.target.positive)
-
-
-def _shared_rows(job_data: JobData, data: pa.Table) -> list[Notice]:
-    trained = row_hashes(
-        pa.table({name: cells(job_data.table.data, name, job_data.rows) for name in data.column_names})
-    )
-    shared = int(np.isin(row_hashes(data), trained).sum())
-    # Where few values are possible, new rows repeat old ones as often as the old ones repeat each other.
-    by_chance = 1 - np.count_nonzero(np.unique(trained, return_counts=True)[1] == 1) / len(trained)
-    if shared <= len(data) * by_chance + 2 * np.sqrt(len(data) * by_chance * (1 - by_chance)) and shared < len(data):
-        return []
-    message = (
-        f"{shared:,} of these {len(data):,} rows equal a row that g was trained on, in every feature and the target. "
-        "E_test flatters g on those. Test on rows that were set aside before the job."
-    )
-    return [Notice(code="shared_rows", message=message)]

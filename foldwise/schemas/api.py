@@ -5,7 +5,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import AnyHttpUrl, ConfigDict, Field
 
-from foldwise.schemas.base import Label, Value
+from foldwise.schemas.base import Label, Value, optional
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Candidate, Evaluation, Result
@@ -170,6 +170,8 @@ class Rows(Value):
 
     rows: list[dict[str, Any]] = Field(min_length=1)
     """Each maps the features' names to values, which are read as the upload's were."""
+    warnings: bool = optional(False)
+    """Whether to answer with each row's `warnings`."""
 
 
 class Predictions(Value):
@@ -181,6 +183,8 @@ class Predictions(Value):
     """Each label's probability; null where g has none."""
     notices: list[Notice]
     """What was doubtful in the rows."""
+    warnings: list[list[str]] | None = optional()
+    """On request, for each row: its unseen levels, cells that became missing and values far out of range."""
 
 
 class EvaluationRequest(Value):

@@ -8,9 +8,9 @@ from foldwise.store import Store
 from foldwise.store.datasets import dataset_row
 from foldwise.store.db.rows import moment, newest_first, owned
 from foldwise.store.db.schema import EvaluationRow, JobRow
-from foldwise.store.files.table_files import open_table
 from foldwise.store.idempotency import Origin
 from foldwise.store.models import load_model
+from foldwise.store.new_rows import expected_rows, rows_to_test
 from foldwise.store.owners import content_record, lock_owner
 from foldwise.store.stored_jobs import job_data_of
 
@@ -22,7 +22,9 @@ def evaluate_on(store: Store, origin: Origin, job_id: str, dataset_id: str) -> R
             return _view(earlier)
     model = load_model(store, origin.owner, job_id)
     dataset = dataset_row(store, origin.owner, dataset_id)
-    evaluation = evaluate(job_data_of(store, job_id), model, open_table(store, dataset))
+    job_data, expected = job_data_of(store, job_id), expected_rows(store, origin.owner, job_id)
+    with rows_to_test(store, dataset, expected, job_data.spec.target) as other:
+        evaluation = evaluate(job_data, model, other, expected.names)
     with store.database.write() as session:
         lock_owner(session, origin.owner)
         if earlier := origin.earlier(session, EvaluationRow):

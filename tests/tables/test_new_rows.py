@@ -1,13 +1,24 @@
 """A file to predict is read as text, and typed by the training table."""
 
+import json
 from datetime import datetime
 
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from foldwise.errors import InvalidInput
 from foldwise.schemas.read_options import ReadOptions
-from foldwise.tables import Expected, RowWarnings, cells_of_frame, conform_records, conform_table, read_cells
+from foldwise.tables import (
+    Expected,
+    RowWarnings,
+    cells_of_frame,
+    conform_records,
+    conform_table,
+    read_cells,
+    table_from_frame,
+)
 from tests.tables.files import as_csv, as_percent_workbook, as_workbook
 
 TRAIN = "c,x,n\n" + "a,0.5,1\nb,1.5,2\nAverage,2.5,3\nb,3.5,9\n" * 5
@@ -135,3 +146,29 @@ def test_each_row_gets_its_own_warnings(read):
         ["'x': 'oops' is no number, and became missing.", "'n': 18 is far outside the training range, 1 to 9."],
         [],
     ]
+
+
+CELLS = [
+    st.floats(-1e9, 1e9),
+    st.integers(-(10**6), 10**6),
+    st.booleans(),
+    st.sampled_from(["a", "B c", "Total", "Average", "250.1", "250.10", "007", "12E3", "x,y", 'say "no"', "Note: a"]),
+    st.datetimes(datetime(1990, 1, 1), datetime(2040, 1, 1)),
+]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.data())
+def test_any_rows_of_a_training_frame_are_read_alike_as_a_frame_a_csv_file_and_json(apply, data):
+    kinds = data.draw(st.lists(st.sampled_from(CELLS), min_size=1, max_size=4))
+    rows = data.draw(st.lists(st.tuples(*(st.none() | kind for kind in kinds)), min_size=1, max_size=12))
+    frame = pd.DataFrame(rows).add_prefix("x")
+    trained, names = table_from_frame(frame), list(frame)
+    chosen = data.draw(st.lists(st.integers(0, len(rows) - 1), min_size=1, max_size=6))
+    expected, new = trained.data.take(chosen).to_pylist(), frame.iloc[chosen]
+    assert conform_table(cells_of_frame(new), trained.schema, names)[0].to_pylist() == expected
+    records = [dict(zip(names, rows[row], strict=True)) for row in chosen]
+    assert (
+        conform_records(json.loads(json.dumps(records, default=str)), trained.schema, names)[0].to_pylist() == expected
+    )
+    assert apply(trained, new.to_csv(index=False))[0] == dict(enumerate(tuple(row.values()) for row in expected))

@@ -3,12 +3,12 @@
 import multiprocessing
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 import pyarrow.parquet as pq
 
@@ -23,9 +23,11 @@ from foldwise.store.files.blobs import copy_to
 from foldwise.store.files.checksums import CheckedFile
 from foldwise.tables import Table, open_mapped, read_table, write_mapped, write_parquet
 
+Read = TypeVar("Read")
+
 _ORIGINAL, _PARQUET, _MAPPED = "original", "table.parquet", "table.arrow"
 # A larger file is read in a process of its own, which cannot hold the API's GIL and gives its memory back.
-_READ_APART_BYTES = 2**21
+_READ_APART_BYTES, _UNPACK_APART_BYTES = 2**21, 2**24
 _readers = threading.Semaphore(max(2, os.cpu_count() or 1))
 
 
@@ -42,8 +44,9 @@ class Staged:
 
     @property
     def bytes(self) -> int:
-        """What it will take in storage."""
-        return sum(path.stat().st_size for path in (self.original, self.folder / _PARQUET) if path)
+        """What it will take in storage, or in a host's cache if that is more, as it is for a file that packs well."""
+        stored = sum(path.stat().st_size for path in (self.original, self.folder / _PARQUET) if path)
+        return max(stored, (self.folder / _MAPPED).stat().st_size)
 
 
 @contextmanager
@@ -54,7 +57,7 @@ def staged_upload(store: Store, file: IO[bytes], options: ReadOptions | None) ->
         copy_to(file, folder / _ORIGINAL)
         if (size := (folder / _ORIGINAL).stat().st_size) > limits.max_upload_bytes:
             raise TooLarge("file", f"it has {size:,} bytes; the limit is {limits.max_upload_bytes:,}. Send fewer rows.")
-        profile = (_read if size < _READ_APART_BYTES else _read_apart)(folder, options, limits)
+        profile = read_in_child(_read, folder / _ORIGINAL, limits, options)
         yield Staged(open_mapped(folder / _MAPPED, profile), folder)
 
 
@@ -94,21 +97,26 @@ def open_table_and_file(store: Store, row: DatasetRow) -> tuple[Table, CheckedFi
         return open_mapped(file.path, Profile.model_validate_json(row.profile)), file
 
 
-def _read(folder: Path, options: ReadOptions | None, limits: Limits) -> Profile:
-    table = read_table(folder / _ORIGINAL, options, limits)
-    _write(table, folder)
-    return table.profile
-
-
-def _read_apart(folder: Path, options: ReadOptions | None, limits: Limits) -> Profile:
+def read_in_child(read: Callable[..., Read], path: Path, limits: Limits, *more: object) -> Read:
+    """`read(path, limits, *more)`, in a process of its own unless the file is small, also when it is unpacked."""
+    if path.stat().st_size < _READ_APART_BYTES:
+        with suppress(TooLarge):
+            small = min(limits.max_unpacked_bytes, _UNPACK_APART_BYTES)
+            return read(path, limits.model_copy(update={"max_unpacked_bytes": small}), *more)
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__])
     with _readers, ProcessPoolExecutor(1, context, initializer=_end_with_parent) as process:
         try:
-            return process.submit(_read, folder, options, limits).result()
+            return process.submit(read, path, limits, *more).result()
         except (BrokenExecutor, MemoryError) as error:
             remedy = "Send fewer rows or columns, or the same table as CSV or Parquet."
             raise InvalidInput("file", f"reading it ended the reader, perhaps for lack of memory. {remedy}") from error
+
+
+def _read(path: Path, limits: Limits, options: ReadOptions | None) -> Profile:
+    table = read_table(path, options, limits)
+    _write(table, path.parent)
+    return table.profile
 
 
 def _end_with_parent() -> None:

@@ -34,6 +34,9 @@ class Expected:
     to_predict: bool = True
     """A prediction too many does no harm, while a row of totals would spoil a test."""
 
+    def in_test(self, target: str) -> "Expected":
+        return Expected(self.profile, [*self.names, target], to_predict=False)
+
     @cached_property
     def _by_key(self) -> dict[str, Levels]:
         markers = Conventions.of(self.profile).markers

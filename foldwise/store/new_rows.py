@@ -1,0 +1,69 @@
+"""Rows to predict or to test on, read as a job's training table was."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+
+from foldwise.model.inputs import required_columns
+from foldwise.schemas.datasets import Profile
+from foldwise.schemas.limits import Limits
+from foldwise.schemas.read_options import ReadOptions
+from foldwise.store import Store
+from foldwise.store.db.schema import DatasetRow
+from foldwise.store.errors import NotFound, storage_errors
+from foldwise.store.files.blobs import copy_to
+from foldwise.store.files.table_files import open_table, read_in_child
+from foldwise.store.models import load_model
+from foldwise.store.stored_jobs import conclusion_of, job_data_of
+from foldwise.tables import Expected, NewRows, RawTable, open_mapped, read_cells, write_mapped
+
+
+def expected_rows(store: Store, owner: str, job_id: str) -> Expected:
+    """What rows to predict must hold."""
+    return Expected(job_data_of(store, job_id).table.schema, _required_columns(store, owner, job_id))
+
+
+@contextmanager
+def staged_cells(store: Store, file: IO[bytes], expected: Expected, options: ReadOptions | None) -> Iterator[RawTable]:
+    """An uploaded file's cells. Nothing of it outlasts the block."""
+    with store.blobs.scratch() as folder:
+        copy_to(file, folder / "original")
+        yield _mapped_cells(store, folder / "original", folder / "cells", expected, options)
+
+
+@contextmanager
+def rows_to_test(store: Store, dataset: DatasetRow, expected: Expected, target: str) -> Iterator[NewRows]:
+    """A dataset's file, read again with its own options. Without either, the table as it was typed."""
+    options = Profile.model_validate_json(dataset.profile).reading.options
+    if dataset.original_key is None or options is None:
+        yield open_table(store, dataset)
+        return
+    original = store.blobs.open(dataset.original_key).path
+    with store.blobs.scratch() as folder:
+        yield _mapped_cells(store, original, folder / "cells", expected.in_test(target), ReadOptions(**options))
+
+
+@lru_cache(maxsize=64)
+def _required_columns(store: Store, owner: str, job_id: str) -> list[str]:
+    model, conclusion = load_model(store, owner, job_id), conclusion_of(store, job_id)
+    if conclusion is None:
+        raise NotFound("job", job_id)
+    return required_columns(job_data_of(store, job_id), model, conclusion.recipe)
+
+
+def _mapped_cells(store: Store, path: Path, mapped: Path, expected: Expected, options: ReadOptions | None) -> RawTable:
+    raw = read_in_child(_write_cells, path, store.settings.limits, mapped, expected, options)
+    return replace(raw, columns=open_mapped(mapped, expected.profile).data.columns)
+
+
+def _write_cells(path: Path, limits: Limits, mapped: Path, expected: Expected, options: ReadOptions | None) -> RawTable:
+    """Returns all but the cells, which are passed through a file."""
+    raw = read_cells(path, expected, options, limits)
+    with storage_errors():
+        write_mapped(pa.Table.from_arrays(raw.columns, raw.names), mapped)
+    return replace(raw, columns=[])
