@@ -33,8 +33,8 @@ def _completed(document: dict[str, Any]) -> dict[str, Any]:
     # These travel as problem documents, events, JSON inside a form's field, or values in a block.
     unseen = [(model, "validation") for model in (Problem, JobState, UploadSpec, ReadOptions, Range)]
     _, extra = models_json_schema(unseen, ref_template="#/components/schemas/{model}")  # type: ignore[arg-type]
-    schemas = {**extra["$defs"], **components["schemas"], "Block": block_schema()}
-    components["schemas"] = {name: _filled(schemas[name], named=True) for name in sorted(schemas)}
+    schemas = {**extra["$defs"], **components["schemas"]}
+    components["schemas"] = dict(sorted((_with_choices(schemas) | {"Block": block_schema()}).items()))
     components["securitySchemes"] = _SCHEMES
     for path, operations in document["paths"].items():
         for operation in operations.values():
@@ -51,17 +51,14 @@ def _completed(document: dict[str, Any]) -> dict[str, Any]:
     return document
 
 
-def _filled(schema: Any, named: bool = False) -> Any:
-    """With the registries' keys and metrics, which `foldwise.schemas` does not know.
-
-    A block and a range are each defined once, since generators of clients refuse two schemas of one title.
-    """
+def _with_choices(schema: Any) -> Any:
+    """With the registries' keys and metrics, which `foldwise.schemas` does not know."""
     if isinstance(schema, list):
-        return [_filled(item) for item in schema]
+        return [_with_choices(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    if not named and schema.get("type") == "object" and schema.get("title") in ("Block", "Range"):
-        return {"$ref": f"#/components/schemas/{schema['title']}"}
+    if schema.get("title") == "Block":
+        return {"$ref": "#/components/schemas/Block"}
     if schema.get("title") == "MetricName":
         return {key: value for key, value in schema.items() if key != "title"} | {"enum": list(METRICS)}
-    return {key: _filled(value) for key, value in schema.items()}
+    return {key: _with_choices(value) for key, value in schema.items()}

@@ -4,11 +4,12 @@ from collections import defaultdict
 from typing import Any
 
 from foldwise.candidates.blocks import TRIALS
-from foldwise.candidates.values import Range
 from foldwise.learners import LEARNERS, Parameter
 from foldwise.preprocessing.registry import step_parameters
 
 Schema = dict[str, Any]
+
+_JSON_TYPES = {bool: "boolean", int: "integer", float: "number", type(None): "null"}
 
 
 def block_schema() -> Schema:
@@ -43,13 +44,20 @@ def _key_schema(uses: list[tuple[str, Parameter]]) -> Schema:
     kinds: list[Schema] = []
     if numeric := any(key.integer or key.real for key in keys):
         kinds.append({"type": "number" if any(key.real for key in keys) else "integer"})
-    if choices := list(dict.fromkeys(choice for key in keys for choice in key.choices)):
-        kinds.append({"enum": choices})
+    kinds += _choices(keys)
     items = [*kinds, {"type": "array", "items": {"type": "integer"}}] if keys[0].layers else kinds
     schema = _one_or_many(kinds, description, items)
     if numeric:
-        schema["anyOf"].append(Range.model_json_schema())
+        schema["anyOf"].append({"$ref": "#/components/schemas/Range"})
     return schema
+
+
+def _choices(keys: list[Parameter]) -> list[Schema]:
+    """In separate lists: generators of clients refuse one that mixes types, or words that differ only by case."""
+    lists = dict.fromkeys(tuple(choice for choice in key.choices if isinstance(choice, str)) for key in keys)
+    types = dict.fromkeys(type(choice) for key in keys for choice in key.choices if not isinstance(choice, str))
+    words: list[Schema] = [{"type": "string", "enum": list(each)} for each in lists if each]
+    return words + [{"type": _JSON_TYPES[each]} for each in types]
 
 
 def _one_or_many(kinds: list[Schema], description: str, items: list[Schema] | None = None) -> Schema:
