@@ -105,7 +105,9 @@ def disturb(running: Stack, faults, seed, specs=SPECS, log=lambda line: None) ->
         traffic = Traffic(caller, specs)
         undisturbed = [caller.findings(job_id, ROWS) for job_id in [traffic.submit() for _ in specs]]
         for number, fault in enumerate(faults, 1):
-            traffic.wait_until_moving()
+            # Quick faults come up to three at a time.
+            if number % 3 == 1 or TIMES_A_ROUND.get(fault, 1) < 10:
+                traffic.wait_until_moving()
             time.sleep(random.uniform(0, 0.1))
             log(f"{number}/{len(faults)} {fault.__name__}")
             fault(Target(running, random, traffic.submit))
@@ -168,7 +170,12 @@ def restart(folder):
 def run(kind, count, seed, folder):
     started = time.monotonic()
     with start_stack(kind, folder, **SETTINGS) as running:
-        report = disturb(running, schedule(kind, count, seed), seed, log=lambda line: print(kind, line, flush=True))
+        report = disturb(
+            running,
+            schedule(kind, count, seed),
+            seed,
+            log=lambda line: print(f"{kind} {time.monotonic() - started:.0f} s: {line}", flush=True),
+        )
     print(
         f"{kind}: {report.faults.total()} faults of {len(report.faults)} kinds, {report.jobs} jobs, "
         f"{len(report.differing)} with another result, {report.units_run_again} units run again, "
