@@ -7,13 +7,13 @@ from functools import cached_property
 
 import pyarrow as pa
 
+from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.out_of_fold import g_held_out_table
 from foldwise.execution.units import History
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Evaluation, Result
 from foldwise.schemas.spec import Spec
-from foldwise.search.step import Conclusion
 
 
 @dataclass(frozen=True)

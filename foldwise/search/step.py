@@ -30,8 +30,6 @@ from foldwise.search.concluding import conclude
 from foldwise.search.nested import nested
 from foldwise.search.searching import Search
 
-__all__ = ["Conclusion", "next_step"]
-
 _BASELINE = {0: {"learner": "constant"}}
 
 

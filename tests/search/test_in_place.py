@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from foldwise.execution import results
+from foldwise.analysis.out_of_fold import compare, held_out_table
 from tests.jobs import finished, job_data_of, mixed
 
 
@@ -22,11 +23,9 @@ def test_g_fills_a_gap_with_the_median_of_the_rows_that_have_a_target(without_ta
     np.testing.assert_array_equal(g.predict(gaps), g.predict(frame.assign(**medians)))
 
 
-@pytest.mark.parametrize("metric", ["mse", "r2"])
-def test_predictions_read_in_place_give_the_same_conclusion(metric, monkeypatch):
-    candidates = [{"learner": "knn", "n_neighbors": [9, 1, 4]}, {"learner": "ridge", "alpha": [100, 1]}]
-    copied = finished(mixed(), *candidates, metric=metric)
-    monkeypatch.setattr(results, "_ROWS_NOT_TO_COPY", 1)
-    in_place = finished(mixed(), *candidates, metric=metric)
-    assert in_place.result.e_out.model_dump() == pytest.approx(copied.result.e_out.model_dump())
-    assert in_place.conclusion.candidates == copied.conclusion.candidates
+def test_a_large_jobs_predictions_are_compared_as_their_tables_would_be():
+    job = finished(mixed(20_000), {"learner": "ridge", "alpha": [1e4, 1, 100]})
+    tables = [held_out_table(job.job_data, job.history, index).to_pandas() for index in (2, 0)]
+    paired = stats.ttest_rel(*((table.predicted - table.actual) ** 2 for table in tables)).confidence_interval()
+    found = compare(job.job_data, job.history, job.conclusion, 2, 0)
+    assert found.high - found.low == pytest.approx(1.25 * (paired.high - paired.low))

@@ -25,7 +25,7 @@ def labelled(rows, cuts=(0.0,), **keys):
 
 
 def run(frame, block=RIDGES, **keys):
-    """The conclusion, the study and the evidence."""
+    """The conclusion, the job data and the history."""
     table = table_from_frame(frame)
     blocks = block if isinstance(block, list) else [block]
     job_data = JobData(plan_job(Spec.model_validate({"target": "y", "candidates": blocks, **keys}), table), table)
