@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.metrics import log_loss, mean_squared_error, zero_one_loss
+from sklearn.metrics import brier_score_loss, mean_squared_error, zero_one_loss
 from sklearn.model_selection import KFold, cross_val_score
 
 from foldwise.candidates.simplicity import complexity
@@ -27,11 +27,12 @@ from foldwise.schemas.base import Params, Task
 __all__ = ["check_learner", "learner_checks"]
 
 # Between them they hold every step. A learner gets each set that its traits allow.
+# `select` keeps a term of every column, since g drops the other columns, and a clone could not select among them.
 STEP_SETS: dict[str, Params] = {
-    "encoded": {"dates": "parts", "quantities": "both", "missing": "indicator", "categories": "target", "select": 6}
+    "encoded": {"dates": "parts", "quantities": "both", "missing": "indicator", "categories": "target"}
     | {"codes": "both", "text": "svd", "text_components": 2, "ngrams": "words", "target_transform": "log1p"},
     "expanded": {"transform": "polynomial", "degree": 2, "terms": 4, "scale": "minmax", "distribution": "normal"}
-    | {"splines": 3, "categories": "hybrid", "max_levels": 3},
+    | {"splines": 3, "categories": "hybrid", "max_levels": 3, "select": 11},
     "sparse": {"text": "tfidf", "ngrams": "words"},
     "gaps": {"missing": "native"},
     "categories": {"categories": "native", "codes": "both"},
@@ -100,7 +101,7 @@ def _final_model(learner: Learner, block: Params, classes: int) -> None:
 
 def _choices(learner: Learner, block: Params, classes: int) -> None:
     """Every declared choice fits, with weights if it takes them, and has its own place in the order of simplicity."""
-    task, frame = _task(classes), _table(classes)[_PLAIN_COLUMNS]
+    task, frame = _task(classes), _table(classes)[["size", "postcode", "y"]]
     blocks = [block, *({**block, key.name: list(key.choices)} for key in learner.declared(task) if key.choices)]
     more: Params = {"validation": {"scheme": "holdout"}}
     if learner.takes_weights:
@@ -153,7 +154,7 @@ def _error(model: Any, features: pd.DataFrame, y: Any) -> float:
     if pd.api.types.is_float_dtype(y):
         return float(mean_squared_error(y, model.predict(features)))
     if hasattr(model, "predict_proba"):
-        return float(log_loss(y, model.predict_proba(features)))
+        return float(brier_score_loss(y, model.predict_proba(features)))
     return float(zero_one_loss(y, model.predict(features)))
 
 
@@ -165,7 +166,7 @@ def _assert_same(predicted: Any, served: Any) -> None:
 
 
 def _select(learner: Learner, frame: pd.DataFrame, blocks: list[Params], **keys: Any) -> Selection:
-    by_class = "log_loss" if learner.has_probabilities else "error_rate"
+    by_class = "brier" if learner.has_probabilities else "error_rate"
     spec = {"target": "y", "metric": "mse" if frame.y.dtype == float else by_class, "seed": 7, "candidates": blocks}
     return select(frame, spec | {"validation": {"folds": 2, "stratify": False}} | keys)
 
@@ -186,7 +187,7 @@ def _table(classes: int, rows: int = 120) -> pd.DataFrame:
             "size": np.where(random.random(rows) < 0.1, np.nan, 50 + 10 * size),
             "postcode": 1000 + 37 * postcode,
             "branch": pd.Series(["once", *(f"b{each}" for each in branch[1:])]).where(np.arange(rows) % 17 != 1),
-            "engine": [f"{100 * each} CC" for each in engine],
+            "engine": [f"{10 * each}Nm@ {2000 + each % 2}rpm" for each in engine],
             "day": pd.date_range("2024-01-01", periods=rows, freq="3D").strftime("%Y-%m-%d")[random.permutation(rows)],
             "remark": [f"a {'good' if up else 'poor'} visit w{a} w{b}" for up, (a, b) in zip(glad, words, strict=True)],
             "y": np.array(["low", "mid", "top"])[np.argsort(np.argsort(y)) * classes // rows] if classes else y,

@@ -13,6 +13,7 @@ from foldwise.analysis.recipe_choice import sampling_of
 from foldwise.analysis.resampled_recipes import resampled_predictions
 from foldwise.arrays import Floats, Ints
 from foldwise.execution.results import ResampleResults
+from foldwise.learners import learner_of
 from foldwise.metrics.registry import Metric
 from foldwise.metrics.target import Target
 from foldwise.model.recipe import ModelRecipe
@@ -77,7 +78,7 @@ def assess(job_data: JobData, ranking: Ranking, baseline: ResampleResults, recip
             others[metric.name] = _as_quoted(metric, estimate_error(of_g, held, 0).e_out if _has_error(of_g) else None)
 
     notices = found.notices + search_too_large(choices.losses, choices.chosen, found, tried)
-    if any(params["learner"] != "constant" for params in ranking.candidates):
+    if any(learner_of(params).reads_features for params in ranking.candidates):
         notices += no_better_than_baseline(choices.losses, choices.chosen, found, constant_losses)
     if rule:
         notices += nothing_flagged(job_data, g_held_out(ranking.results, recipe))

@@ -8,12 +8,12 @@ from typing import Any
 from foldwise.candidates.description import keys_of
 from foldwise.candidates.values import GridValues
 from foldwise.errors import InvalidInput, shown, suggestion
-from foldwise.learners import LEARNERS, Learner, Parameter, identity
+from foldwise.learners import LEARNERS, Learner, Parameter, identity, learner_of
+from foldwise.learners.registry import BoundName
 from foldwise.preprocessing.polynomial import TRANSFORM, WITH_DEGREE
 from foldwise.preprocessing.registry import inactive_steps, step_conflict, step_parameters
 from foldwise.schemas.base import Params, Task
 
-_LEARNER = Parameter("learner", "", None, choices=tuple(LEARNERS))
 TRIALS = Parameter("trials", "How many candidates to search for, in place of the product.", None, integer=(1, 1_000))
 # Keys that make no difference are only found by expanding, so a product may be this much larger than its candidates.
 _SLACK = 3
@@ -54,7 +54,7 @@ def axes_by_learner(block: Params, field: str, task: Task) -> Iterator[tuple[str
     """For each of the block's learners, the axes that it has a key for."""
     if "learner" not in block:
         raise InvalidInput(f"{field}.learner", f"a block needs a learner. {suggestion('', LEARNERS)}")
-    learners = [LEARNERS[name] for name in GridValues.of(block["learner"], f"{field}.learner").values(_LEARNER)]
+    learners = _learners(GridValues.of(block["learner"], f"{field}.learner"))
     _refuse_unknown_keys(block, field, learners)
     axes = {key: GridValues.of(value, f"{field}.{key}") for key, value in block.items() if key != "learner"}
     for learner in learners:
@@ -71,9 +71,21 @@ def axes_by_learner(block: Params, field: str, task: Task) -> Iterator[tuple[str
         yield field, learner, {name: axis for name, axis in axes.items() if name in own}
 
 
+def _learners(names: GridValues) -> list[Learner]:
+    listed = [name for name in names.given if isinstance(name, str)] if isinstance(names.given, list) else []
+    for name in listed:
+        if name not in LEARNERS and name in LEARNERS.plugins.failures:
+            raise InvalidInput(names.field, LEARNERS.plugins.failures[name])
+    known = (*LEARNERS, *(name for name in listed if isinstance(name, BoundName)))
+    learners = [learner_of({"learner": name}) for name in names.values(Parameter("learner", "", None, choices=known))]
+    if reason := next(filter(None, (learner.unavailable() for learner in learners)), None):
+        raise InvalidInput(names.field, reason)
+    return learners
+
+
 def _refuse_unknown_keys(block: Params, field: str, learners: list[Learner]) -> None:
     declared = [key for learner in learners for key in learner.declared()]
-    known = dict.fromkeys(key.name for key in (_LEARNER, TRIALS, *declared, *step_parameters()))
+    known = dict.fromkeys(["learner", *(key.name for key in (TRIALS, *declared, *step_parameters()))])
     names = " or ".join(learner.name for learner in learners)
     for key in block:
         if key not in known:
@@ -81,7 +93,8 @@ def _refuse_unknown_keys(block: Params, field: str, learners: list[Learner]) -> 
             raise InvalidInput(place, f"{shown(key)} is no key of {names}. {suggestion(key, known)}")
     transforms = GridValues.of(block.get("transform", TRANSFORM.default), f"{field}.transform").values(TRANSFORM)
     if "degree" in block and not set(transforms) & set(WITH_DEGREE):
-        kernel = ", or use `kernel_degree` for the SVM's kernel" if "kernel_degree" in known else ""
+        own = next((name for name in ("kernel_degree", "learner__degree") if name in known), None)
+        kernel = f", or use `{own}` for the learner's own degree" if own else ""
         raise InvalidInput(
             f"{field}.degree",
             f'no transform in this block has a degree. Add "transform": "polynomial" or "legendre"{kernel}.',

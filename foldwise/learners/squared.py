@@ -42,7 +42,8 @@ class SquaredError(LinearLearner):
         return 1e-3 + (size.outputs * (gram + descent) if self.penalty(params, 1).l1 else gram)
 
     def refittable(self, params: Params, task: Task) -> bool:
-        return not self.needs_dense(params) and not self.penalty(params, 1).l1
+        """With no penalty, scikit-learn decides otherwise which of nearly dependent terms count."""
+        return not self.needs_dense(params) and self.penalty(params, 1).l2 > 0
 
     def convergence_remedy(self, params: Params) -> str:
         return f"raise `{self.parameters[0].name}`, or scale the numbers"

@@ -15,6 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from foldwise.arrays import Floats
 from foldwise.learners import Estimator, Training, learner_of
+from foldwise.learners.kernel import SupportVectorMachine
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import TRANSFORM_KEYS, Cost, FoldPredictions, OnFit, Solver, SolverContext
@@ -33,7 +34,7 @@ class SharedKernel(Solver):
     step_keys = TRANSFORM_KEYS
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
-        if params["learner"] != "svm" or _matrix_bytes(shape.train, shape.held) > MAX_MATRIX_BYTES:
+        if params["learner"] != SupportVectorMachine.name or _matrix_bytes(shape.train, shape.held) > MAX_MATRIX_BYTES:
             return None
         keys = learner_of(params).filled(params, shape.task)
         return (shape.transform(params), *(keys[name] for name in _KERNEL_KEYS))

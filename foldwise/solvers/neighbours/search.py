@@ -15,6 +15,7 @@ from sklearn.metrics import pairwise_distances_chunked
 
 from foldwise.arrays import Floats, Ints
 from foldwise.learners import Training
+from foldwise.learners.neighbours import NearestNeighbours
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import TRANSFORM_KEYS, Cost, FoldPredictions, OnFit, Solver, SolverContext
@@ -42,7 +43,7 @@ class SharedNeighbours(Solver):
     step_keys = TRANSFORM_KEYS
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
-        return (shape.transform(params), _power(params)) if params["learner"] == "knn" else None
+        return (shape.transform(params), _power(params)) if params["learner"] == NearestNeighbours.name else None
 
     def worthwhile(self, group: list[Params], shape: JobShape) -> bool:
         return len(group) > 1
@@ -67,7 +68,7 @@ def own_row_predictions(
     training: Training, z: Floats, params: Params, prediction_format: PredictionFormat
 ) -> Floats | None:
     """A neighbour g on its own rows is as much work as all the folds, so it is worth this search. Else None."""
-    if params["learner"] != "knn" or not SharedNeighbours().claims(params) or len(z) < _MANY_ROWS:
+    if params["learner"] != NearestNeighbours.name or not SharedNeighbours().claims(params) or len(z) < _MANY_ROWS:
         return None
     found: Floats = voted(training, z, [params], prediction_format)[0]
     return found if np.isfinite(found).all() else None
