@@ -45,11 +45,12 @@ class CheckRows:
         return [rows.iloc[start : start + self._batch] for start in range(0, len(rows), self._batch)]
 
     def retyped(self) -> Iterator[tuple[pd.DataFrame, dict[str, pd.DataFrame]]]:
-        """A few typed rows beside the same rows with other dtypes, by what a message calls those."""
+        """A few typed rows, and the same with other dtypes, by what a message calls those. No dtypes come twice."""
         own = self._own.iloc[:: max(1, len(self._own) // min(_RETYPED_ROWS, self._batch))].reset_index(drop=True)
         categories = [column.name for column in self._columns if column.name in self._job_data.category_names]
         # One gap turns a column of whole numbers into floats, and one of booleans into objects.
         with_gap = own.reindex(range(len(own) + 1))
+        tried = {tuple(map(str, own.dtypes))}
         for typed in (own, with_gap) if self._columns else ():
             read = typed.copy()
             for name in categories:
@@ -59,7 +60,10 @@ class CheckRows:
                 "with nullable dtypes": read.convert_dtypes(),
                 "with categorical dtypes": read.astype(dict.fromkeys(categories, "category")),
             }
-            yield typed, frames
+            dtypes = {tuple(map(str, frame.dtypes)): kind for kind, frame in reversed(frames.items())}
+            if kinds := [dtypes[each] for each in reversed(dtypes) if each not in tried]:
+                yield typed, {kind: frames[kind] for kind in kinds}
+            tried |= dtypes.keys()
 
     def _mixed(self) -> pd.DataFrame:
         """Each column is drawn on its own. It has a gap and, for a category, its levels and an unseen one."""

@@ -1,7 +1,6 @@
 """Dates as numbers: the time itself, and the month, day, weekday and hour where they vary."""
 
 from calendar import month_abbr
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 
 from foldwise.learners import Parameter
 from foldwise.preprocessing.numbers import filling, scaling
-from foldwise.preprocessing.parsing import replacing
+from foldwise.preprocessing.parsing import as_numbers, replacing
 from foldwise.preprocessing.step import Branch, FeatureShape, NamedTransformers, Step, Term, Width, calling
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
@@ -18,6 +17,12 @@ from foldwise.schemas.datasets import ColumnType
 
 _NO_TIME = float(np.iinfo(np.int64).min)
 """What a missing time becomes as a float."""
+_CYCLES = {
+    "month": ("M", np.arange(1, 13)),
+    "day_of_week": ("D", np.roll(np.arange(7), -3)),
+    "hour": ("h", np.arange(24)),
+}
+"""A part's unit, and its values from the start of 1970, which was a Thursday."""
 
 
 class Dates(Step):
@@ -73,10 +78,30 @@ def _as_times(date_format: str | None) -> NamedTransformers:
 
 
 def _parts(parts: list[str]) -> FeatureUnion:
-    def column(*steps: Any) -> Pipeline:
-        ending = [calling(np.asarray, dtype=float), calling(np.reshape, shape=(-1, 1))]
-        return Pipeline([(f"step_{number}", step) for number, step in enumerate([*steps, *ending])])
+    """By numpy alone. pandas' `dt` would take an `attrgetter`, through which a skops file could reach any object."""
+    return FeatureUnion([("time", Pipeline(_count("s"))), *((part, Pipeline(_part(part))) for part in parts)])
 
-    seconds = column(calling(np.asarray, dtype="datetime64[s]"))
-    seconds.steps.append(("missing", replacing(_NO_TIME, np.nan)))
-    return FeatureUnion([("time", seconds), *((part, column(calling(attrgetter(f"dt.{part}")))) for part in parts)])
+
+def _count(unit: str) -> NamedTransformers:
+    """Whole units since the start of 1970, as one column."""
+    return [
+        ("seconds", calling(np.asarray, dtype="datetime64[s]")),
+        ("units", calling(np.asarray, dtype=f"datetime64[{unit}]")),
+        ("floats", calling(np.asarray, dtype=float)),
+        ("column", calling(np.reshape, shape=(-1, 1))),
+        ("missing", replacing(_NO_TIME, np.nan)),
+    ]
+
+
+def _part(name: str) -> NamedTransformers:
+    if name in _CYCLES:
+        unit, values = _CYCLES[name]
+        return [*_count(unit), ("cycle", calling(np.interp, xp=np.arange(len(values)), fp=values, period=len(values)))]
+    return [
+        ("seconds", calling(np.asarray, dtype="datetime64[s]")),
+        ("date", calling(np.datetime_as_string, unit="D")),
+        ("split", calling(np.strings.rpartition, sep="-")),
+        ("day", calling(np.take, indices=2, axis=0)),
+        *as_numbers(),
+        ("floats", calling(np.asarray, dtype=float)),
+    ]

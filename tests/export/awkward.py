@@ -9,7 +9,7 @@ LABELS = ["+cmd", "\x9b2Jнет", "[/x] $5"]
 
 
 def awkward(kind="regression", rows=120, seed=0):
-    """`kind` is regression, two, many, or digits for classes that are numbers."""
+    """`kind` is regression, two, many, or digits or halves for classes that are numbers."""
     random = np.random.default_rng(seed)
     number, count, level = random.normal(size=rows), random.integers(0, 9, rows), random.integers(0, 5, rows)
     signal = number + count / 4 + (level == 1) + random.normal(0, 0.3, rows)
@@ -19,6 +19,8 @@ def awkward(kind="regression", rows=120, seed=0):
             NUMBER: np.where(np.arange(rows) % 11 == 5, np.nan, number),
             CATEGORY: [[*LEVELS, None][code] for code in level],
             COUNT: count,
-            TARGET: {"regression": signal, "digits": classes * 10}.get(kind, np.array(LABELS)[classes]),
+            TARGET: {"regression": signal, "digits": classes * 10, "halves": classes / 2}.get(
+                kind, np.array(LABELS)[classes]
+            ),
         }
     )

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import sysconfig
+from pathlib import Path
 
 import numpy as np
 
@@ -28,7 +29,7 @@ print(json.dumps(answers))
 
 def run_snippets(folder):
     """Each subfolder has table.parquet, and model.FORMAT with FORMAT.py. Gives {subfolder: {format: answer}}."""
-    libraries = {sysconfig.get_path("purelib"), sysconfig.get_path("platlib")}
+    libraries = {sysconfig.get_path("purelib"), str(Path(np.__file__).parents[1])}
     command = [sys.executable, "-I", "-S", "-c", _PROGRAM, *libraries]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stderr

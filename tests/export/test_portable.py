@@ -27,7 +27,12 @@ SMALL = {
     "elastic_net": {"alpha": 0.02},
     "pla": {"T": 50},
     "pocket": {"T": 50},
+    "lightgbm": {"n_estimators": 3},
+    "xgboost": {"n_estimators": 3},
+    "catboost": {"iterations": 3},
 }
+LINEAR = ("linear_regression", "logistic_regression", "pla", "pocket", "ridge", "lasso", "elastic_net", "lda")
+WITHOUT_ONNX = ("lightgbm", "xgboost", "catboost", "nystroem", "kernel_ridge")
 REAL = {"telco": ("Telco-Customer-Churn.csv", "Churn"), "ames": ("ames_housing.csv", "SalePrice")}
 TASKS = dict.fromkeys(["regression", "ames"], "regression")
 
@@ -42,6 +47,9 @@ VARIANTS = [
     ("regression", {"learner": "svm", "kernel": "linear"}),
     ("regression", {"learner": "mlp", "activation": "logistic", "solver": "sgd", "max_iter": 3}),
     ("ames", {"learner": "hist_gradient_boosting", "loss": "gamma", "max_iter": 3}),
+    ("ames", {"learner": "glm", "family": "tweedie"}),
+    ("halves", {"learner": "logistic_regression"}),
+    ("halves", {"learner": "svm"}),
     ("two", {"learner": "gradient_boosting", "loss": "exponential", "n_estimators": 3}),
     ("two", {"learner": "svm", "kernel": "sigmoid", "class_weight": "balanced"}),
     ("two", {"learner": "mlp", "activation": "tanh", "solver": "lbfgs", "max_iter": 3}),
@@ -110,18 +118,8 @@ def test_each_offered_format_predicts_as_g_does(exported, case):
     (predictions, probabilities, refused), answers = exported[0][case], exported[1][str(case)]
     for answer in answers.values():
         assert_same(answer, predictions, probabilities)
-    formats = {"joblib", "skops"} | (set() if "p" in block else {"onnx"})
-    if block["learner"] in (
-        "linear_regression",
-        "logistic_regression",
-        "pla",
-        "pocket",
-        "ridge",
-        "lasso",
-        "elastic_net",
-        "lda",
-    ):
-        formats.add("json")
+    formats = {"joblib", "skops"} | (set() if "p" in block or block["learner"] in WITHOUT_ONNX else {"onnx"})
+    formats |= {"json"} if block["learner"] in LINEAR else set()
     assert set(answers) | set(refused) == formats
     # Only neighbours may be refused, and only for their ties.
     assert all(block["learner"] == "knn" and "equal distances" in reason for reason in refused.values()), refused

@@ -1,4 +1,6 @@
 import json
+import operator
+import sys
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ import foldwise
 from foldwise.export import export
 from foldwise.export.readers import from_skops
 from tests.export.awkward import TARGET, awkward
+from tests.export.loading import exports_of
 
 
 def fitted(frame, **block):
@@ -52,6 +55,38 @@ def test_a_format_that_cannot_hold_g_names_those_that_can(tmp_path):
         found.export(tmp_path / "model.json")
     with pytest.raises(foldwise.InvalidInput, match="'pkl' is no format"):
         found.export(tmp_path / "model.pkl")
+
+
+def test_without_onnxruntime_only_onnx_is_lost(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    found = fitted(awkward(), learner="ridge")
+    assert set(exports_of(found, tmp_path)) == {"joblib", "skops", "json"}
+    with pytest.raises(foldwise.InvalidInput, match="needs onnxruntime"):
+        found.export(tmp_path / "model.onnx")
+
+
+def test_an_attribute_that_scikit_learn_no_longer_has_refuses_onnx(tmp_path):
+    found = fitted(awkward(), learner="hist_gradient_boosting", max_iter=2)
+    del found.model[-1]._baseline_prediction
+    with pytest.raises(foldwise.InvalidInput, match="has no `_baseline_prediction`"):
+        found.export(tmp_path / "model.onnx")
+
+
+def test_a_type_that_no_learner_declares_refuses_skops(tmp_path):
+    found = fitted(awkward(), learner="ridge")
+    found.model[-1].extra_ = operator.methodcaller("upper")
+    with pytest.raises(foldwise.InvalidInput, match=r"not told to trust: 'operator\.methodcaller'"):
+        found.export(tmp_path / "model.skops")
+
+
+def test_the_card_names_a_column_whose_levels_pandas_would_garble(tmp_path):
+    frame = pd.DataFrame({"code": ["250.1", "250.10", "7"] * 10, "y": [1.0, 2.5, 4.0] * 10})
+    options = {"column_types": {"code": "category"}}
+    spec = {"target": "y", "task": "regression", "validation": {"folds": 2}, "candidates": [{"learner": "ridge"}]}
+    found = foldwise.select(frame, options=options, **spec)
+    assert any("different levels of 'code'" in note for note in found.card().notes)
+    for predict in exports_of(found, tmp_path).values():
+        np.testing.assert_allclose(predict(frame)[0], frame.y, atol=0.3)
 
 
 def test_the_skops_snippet_refuses_a_type_that_no_g_has(tmp_path):

@@ -20,11 +20,13 @@ def load(path: str = "model.json") -> Any:
         for term in model["terms"]:
             factors = [basis(factor["degree"])(scaled[factor["column"]]) for factor in term["factors"]]
             scores += np.outer(np.prod(factors, axis=0), term["weights"])
+        # pandas holds some levels as booleans or numbers. `spellings` has the text of those.
+        names = {indicator["column"] for indicator in model["indicators"]}
+        texts = {name: frame[name].astype(object).map(str, na_action="ignore") for name in names}
         for indicator in model["indicators"]:
-            cells = frame[indicator["column"]]
-            # pandas holds some levels as booleans or numbers. `spellings` has the text of those.
-            known = cells.astype(object).map(str).isin(indicator["levels"] + indicator.get("spellings", []))
-            present = np.where(cells.isna(), indicator["missing"], known)
+            cells = texts[indicator["column"]]
+            present = cells.isin(indicator["levels"] + indicator.get("spellings", []))
+            present |= cells.isna() & indicator["missing"]
             scores += np.outer(present, indicator["weights"])
 
         if model["labels"] is None:
