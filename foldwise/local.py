@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
 from foldwise.analysis.conclusion import Conclusion
-from foldwise.analysis.out_of_fold import held_out_table
+from foldwise.analysis.out_of_fold import g_held_out_table, held_out_table, threshold_curve
 from foldwise.analysis.reasons.contributions import contributions
 from foldwise.analysis.reasons.overall import reasons_of
 from foldwise.analysis.timeline import timeline
@@ -46,6 +46,7 @@ from foldwise.report.notebook import notebook_summary
 from foldwise.report.verdict import verdict
 from foldwise.schemas.base import Label
 from foldwise.schemas.datasets import Profile
+from foldwise.schemas.decisions import ThresholdPoint
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.model_card import ModelCard, ModelFormat
 from foldwise.schemas.notices import Notice
@@ -121,6 +122,15 @@ class Selection:
         frame: pd.DataFrame = held_out_table(self._job_data, self._history, index).to_pandas()
         return frame
 
+    def g_held_out(self) -> pd.DataFrame:
+        """The same for g: its members' held-out predictions, averaged, calibrated and thresholded as g does."""
+        frame: pd.DataFrame = g_held_out_table(self._job_data, self._history, self._conclusion.recipe).to_pandas()
+        return frame
+
+    def thresholds(self) -> list[ThresholdPoint]:
+        """For two classes, g's held-out errors at each threshold, highest first."""
+        return threshold_curve(self._job_data, self._history, self._conclusion.recipe)
+
     def predict(
         self, data: Data, *, options: Document | None = None, keep: Sequence[str] = (), warnings: bool = False
     ) -> pd.DataFrame:
@@ -190,6 +200,7 @@ def select(
 
     `keys`, such as `target="price"`, add to `spec`. `options` say how to read the table. `on_progress` gets the units
     done and the units known so far. `workers` is how many cores to use, or -1 for all; it changes no result.
+    `metric` may also be a function `error(actual, predicted)`, which is lower when better.
     Raises `InvalidInput` before any work, or `SearchFailed`.
     """
     began = monotonic()
@@ -198,9 +209,11 @@ def select(
             "workers", f"{shown(workers)} is not allowed. Use a whole number from 1, or -1 for all cores."
         )
     processes = cpu_count() if workers == -1 else int(workers)
+    function = keys["metric"] if callable(keys.get("metric")) else None
+    keys |= {"metric": None} if function else {}
     given = {key: value for key, value in document_with_estimators(spec, keys).items() if key not in _SERVICE_KEYS}
     checked, table = validated(Spec, with_named_learners(given)), table_of(data, options, limits)
-    job_data = JobData(with_labels(plan_job(checked, table, limits)), table)
+    job_data = JobData(with_labels(plan_job(checked, table, limits)), table, function)
     name = "DataFrame" if isinstance(data, pd.DataFrame) else Path(data).name.encode(errors="replace").decode()
     return Selection(job_data, *run_search(job_data, on_progress, processes, monotonic() - began), name)
 

@@ -53,6 +53,8 @@ def predict_rows(store: TheStore, owner: Owner, job_id: JobId, body: Rows) -> Pr
     return Predictions(
         predictions=predicted.predictions,
         probabilities=predicted.probabilities,
+        intervals=predicted.intervals,
+        sets=predicted.sets,
         notices=notices,
         warnings=found.by_row(len(data)) if found else None,
     )

@@ -81,17 +81,17 @@ def true_errors(setting: Setting, frame: pd.DataFrame, signal: Floats | None) ->
     split = {"scheme": "holdout", "size": setting.fresh_rows, "shuffle": False}
     spec = {**setting.spec, "validation": split, "group_column": None, "racing": False}
     job_data = job_data_of(table_from_frame(frame.drop(columns="group", errors="ignore")), spec)
-    held = held_out(job_data.main.scope, job_data.plan.candidates, job_data.plan.shape)
+    held = held_out(job_data.main.context, job_data.plan.candidates, job_data.plan.shape)
     if signal is None or job_data.metric.name != "mse":
         return job_data.metric.error(job_data.scoring.held_target, held)
     # The noise's share is known, and measuring it would only blur the truth.
     return ((held[:, 0] - signal[setting.rows :]) ** 2).mean(axis=1) + NOISE**2
 
 
-def held_out(scope: SolverContext, candidates: list[Params], shape: JobShape) -> Floats:
+def held_out(context: SolverContext, candidates: list[Params], shape: JobShape) -> Floats:
     """The predictions alone, by the solvers that a job would use. [candidates, width, rows]"""
-    held = np.empty((len(candidates), scope.prediction_format.width, len(scope.splits.held)))
+    held = np.empty((len(candidates), context.prediction_format.width, len(context.splits.held)))
     for solver, indexes in groups_of(dict(enumerate(candidates)), shape):
         group = [candidates[index] for index in indexes]
-        held[indexes] = solve(solver, scope, group, range(len(scope.splits)), lambda fits: None).held
+        held[indexes] = solve(solver, context, group, range(len(context.splits)), lambda fits: None).held
     return held

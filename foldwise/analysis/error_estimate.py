@@ -11,11 +11,10 @@ from foldwise.analysis.post_processing import g_held_out, nothing_flagged
 from foldwise.analysis.ranking import Ranking
 from foldwise.analysis.recipe_choice import sampling_of
 from foldwise.analysis.resampled_recipes import resampled_predictions
-from foldwise.arrays import Floats, Ints
+from foldwise.arrays import Floats
 from foldwise.execution.results import ResampleResults
 from foldwise.learners import learner_of
 from foldwise.metrics.registry import Metric
-from foldwise.metrics.target import Target
 from foldwise.model.recipe import ModelRecipe
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.decisions import Ensemble, EnsembleMember, MetricEstimate
@@ -23,7 +22,6 @@ from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Comparison, HoeffdingBound, OutOfSample
 from foldwise.stats.cluster_losses import ClusterLosses
 from foldwise.stats.contenders import difference_margin, ruled_out
-from foldwise.stats.evaluation import e_test_interval
 from foldwise.stats.hoeffding import hoeffding_bound
 from foldwise.stats.interval_checks import why_no_interval
 from foldwise.stats.optimism import Choices, winners
@@ -120,11 +118,7 @@ def _ruled_out(choices: Choices, found: ErrorEstimate) -> list[bool]:
 
 
 def _as_quoted(metric: Metric, e_out: OutOfSample | None) -> MetricEstimate:
-    error, low, high = (e_out.estimate, e_out.low, e_out.high) if e_out else (None, None, None)
-    if not metric.is_score:
-        return MetricEstimate(error=error, value=error, low=low, high=high)
-    value, low, high = (None if figure is None else 1 - figure for figure in (error, high, low))
-    return MetricEstimate(error=error, value=value, low=low, high=high)
+    return metric.quoted(e_out.estimate, e_out.low, e_out.high) if e_out else metric.quoted(None, None, None)
 
 
 def _ensemble(ranking: Ranking, recipe: ModelRecipe) -> Ensemble | None:
@@ -143,17 +137,6 @@ def paired(job_data: JobData, ranking: Ranking, first: int, second: int) -> Comp
     margin = np.nan if pair is None else difference_margin(pair)
     low, high = (difference - margin, difference + margin) if np.isfinite(margin) else (None, None)
     return Comparison(first=first, second=second, difference=difference, low=low, high=high)
-
-
-def interval_of_test(
-    job_data: JobData, target: Target, held: Floats, groups: Ints | None
-) -> tuple[float | None, float | None, list[Notice]]:
-    """The 95% interval of g's error on other rows, from its predictions [1, width, rows].
-
-    For a time series, the rows' order stands for the time.
-    """
-    times = None if job_data.keys.times is None else np.arange(len(target.y))
-    return e_test_interval(job_data.metric, target, held, groups, times, job_data.spec.seed)
 
 
 def _cluster_losses(sampling: Sampling, results: ResampleResults, indexes: Sequence[int]) -> ClusterLosses:

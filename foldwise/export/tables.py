@@ -16,7 +16,6 @@ from foldwise.schemas.results import Candidate
 
 if TYPE_CHECKING:
     from foldwise.model.predict import Predicted
-    from foldwise.schemas.api import Predictions
 
 TableFormat = Literal["csv", "parquet"]
 
@@ -93,12 +92,16 @@ def _values(values: list[Any]) -> pa.Array:
     return pa.array([value if isinstance(value, str | None) else json.dumps(value) for value in values], pa.string())
 
 
-def predictions_table(predicted: "Predicted | Predictions") -> pa.Table:
-    """`row`, `prediction` and, where g has probabilities, `probability:LABEL` for each label."""
+def predictions_table(predicted: "Predicted") -> pa.Table:
+    """`row`, `prediction` and whichever g has of `low` and `high`, `probability:LABEL` and `in_set:LABEL`."""
+    labels, values = predicted.labels or [], predicted.values
     columns = {
-        "row": pa.array(range(len(predicted.predictions)), pa.int64()),
-        "prediction": pa.array(predicted.predictions),
+        "row": pa.array(range(len(values)), pa.int64()),
+        "prediction": pa.array(labels).take(values.astype(int)) if labels else pa.array(values),
     }
-    if rows := predicted.probabilities:
-        columns |= {f"probability:{label}": pa.array([row[label] for row in rows], pa.float64()) for label in rows[0]}
+    if predicted.ends is not None:
+        columns |= {"low": pa.array(predicted.ends[:, 0]), "high": pa.array(predicted.ends[:, 1])}
+    for kind, array in (("probability", predicted.by_label), ("in_set", predicted.in_set)):
+        if array is not None:
+            columns |= {f"{kind}:{label}": pa.array(column) for label, column in zip(labels, array.T, strict=True)}
     return pa.table(columns)

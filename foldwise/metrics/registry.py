@@ -12,6 +12,7 @@ from foldwise.arrays import Floats
 from foldwise.metrics import formulas
 from foldwise.metrics.target import Target
 from foldwise.schemas.base import Task
+from foldwise.schemas.decisions import MetricEstimate
 
 FUNCTION = "function"
 """What a result calls a metric that is a function of the caller's."""
@@ -36,6 +37,13 @@ class Metric(ABC):
     def is_mean(self) -> bool:
         """Whether it is the mean of the rows' losses, so that a single row has it."""
         return False
+
+    def quoted(self, error: float | None, low: float | None, high: float | None) -> MetricEstimate:
+        """An error and its interval, as people quote them."""
+        if not self.is_score:
+            return MetricEstimate(error=error, value=error, low=low, high=high)
+        value, low, high = (None if figure is None else 1 - figure for figure in (error, high, low))
+        return MetricEstimate(error=error, value=value, low=low, high=high)
 
     @abstractmethod
     def errors(self, target: Target, held: Floats, weights: Floats) -> Floats:

@@ -2,27 +2,31 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from foldwise.analysis.error_estimate import interval_of_test
 from foldwise.arrays import Floats, Ints
 from foldwise.data_checks import shared_rows
+from foldwise.decisions.bounds import intervals, label_sets
 from foldwise.errors import InvalidInput, shown
-from foldwise.metrics.prediction_format import PredictionFormat
+from foldwise.metrics.registry import Metric
 from foldwise.metrics.target import Target
 from foldwise.model.labels import with_codes
 from foldwise.name_matching import name_key
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
 from foldwise.planning.target import read_weights
-from foldwise.schemas.base import Label
+from foldwise.schemas.base import Label, finite_or_none
+from foldwise.schemas.decisions import PredictionInterval
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Evaluation
 from foldwise.solvers.refit import finite, reason_of
+from foldwise.stats.evaluation import e_test_interval
 from foldwise.tables import NewRows, conform_table, names_of
 from foldwise.tables.arrays import coded, codes_among, floats, used_rows
 
@@ -31,24 +35,51 @@ _BATCH = 20_000
 
 @dataclass(frozen=True)
 class Predicted:
-    """In the rows' order."""
+    """Arrays in the rows' order. The properties give them as JSON has them, which takes far more memory."""
 
-    predictions: list[Label]
-    probabilities: list[dict[str, float]] | None
+    labels: list[Label] | None
+    values: Floats
+    """The predicted numbers, or the codes of the predicted labels."""
+    by_label: Floats | None = None  # [rows, labels]: the probabilities
+    ends: Floats | None = None  # [rows, 2]: each interval's low and high end
+    in_set: NDArray[np.bool_] | None = None  # [rows, labels]
+
+    @property
+    def predictions(self) -> list[Label]:
+        return [self.labels[code] for code in self.values.astype(int).tolist()] if self.labels else self.values.tolist()
+
+    @property
+    def probabilities(self) -> list[dict[str, float]] | None:
+        names = [str(label) for label in self.labels or []]
+        return None if self.by_label is None else [dict(zip(names, row, strict=True)) for row in self.by_label.tolist()]
+
+    @property
+    def intervals(self) -> list[PredictionInterval] | None:
+        return None if self.ends is None else [PredictionInterval(low=a, high=b) for a, b in self.ends.tolist()]
+
+    @property
+    def sets(self) -> list[list[Label]] | None:
+        return None if self.in_set is None else [list(compress(self.labels or [], row)) for row in self.in_set]
 
 
 def predict(plan: Plan, model: Any, data: pa.Table) -> Predicted:
     """`data` has the features that g needs, read as the upload's were."""
-    if plan.labels is None:
-        return Predicted(_applied(plan, model, data, "rows", PredictionFormat(0).of_estimator)[0].tolist(), None)
-    likely = hasattr(model[-1], "predict_proba")
+    likely = plan.labels is not None and hasattr(model[-1], "predict_proba")
 
     def answers(estimator: Any, z: Floats) -> Floats:
-        return np.vstack([estimator.predict(z), *(estimator.predict_proba(z).T if likely else [])])
+        return np.vstack([np.ravel(estimator.predict(z)), *(estimator.predict_proba(z).T if likely else [])])
 
-    found, names = _applied(plan, model, data, "rows", answers), [str(label) for label in plan.labels]
-    probabilities = [dict(zip(names, row, strict=True)) for row in found[1:].T.tolist()] if likely else None
-    return Predicted([plan.labels[code] for code in found[0].astype(int).tolist()], probabilities)
+    found = _applied(plan, model, data, "rows", answers)
+    return _with_bounds(Predicted(plan.labels, found[0].astype(float), found[1:].T if likely else None), model, data)
+
+
+def _with_bounds(predicted: Predicted, model: Any, data: pa.Table) -> Predicted:
+    if (rule := getattr(model, "interval_rule_", None)) is None:
+        return predicted
+    if labels := predicted.labels:
+        return replace(predicted, in_set=label_sets(rule, range(len(labels)), predicted.values, predicted.by_label))
+    frame = data.select(list({term["column"] for term in rule["terms"]} - {None})).to_pandas()
+    return replace(predicted, ends=intervals(rule, frame, predicted.values))
 
 
 @dataclass(frozen=True)
@@ -61,6 +92,8 @@ class ScoredRows:
     """[1, width, rows]"""
     groups: Ints | None
     notices: list[Notice]
+    covered: float | None
+    """The share of the rows whose target is in its interval or set, if g gives those."""
 
 
 def evaluate(job_data: JobData, model: Any, other: NewRows, required: list[str] | None = None) -> Evaluation:
@@ -68,8 +101,29 @@ def evaluate(job_data: JobData, model: Any, other: NewRows, required: list[str] 
     scored = scored_rows(job_data, model, other, required)
     if not np.isfinite(e_test := job_data.metric.error(scored.target, scored.predictions)[0]):
         raise InvalidInput("dataset_id", f"these rows have no finite {shown(job_data.metric.name)}. Test on more rows.")
-    low, high, notices = interval_of_test(job_data, scored.target, scored.predictions, scored.groups)
-    return Evaluation(e_test=e_test, low=low, high=high, rows=len(scored.rows), notices=scored.notices + notices)
+    # For a time series, the rows' order stands for the time.
+    times = None if job_data.keys.times is None else np.arange(len(scored.rows))
+    ends, quoted = {}, {}
+    for metric in (job_data.metric, *_scorable(job_data, scored.target)):
+        arrays = scored.target, scored.predictions
+        ends[metric.name] = e_test_interval(metric, *arrays, scored.groups, times, job_data.spec.seed)
+        quoted[metric.name] = metric.quoted(finite_or_none(metric.error(*arrays)[0]), *ends[metric.name][:2])
+    low, high, notices = ends[job_data.metric.name]
+    return Evaluation(
+        e_test=e_test,
+        low=low,
+        high=high,
+        rows=len(scored.rows),
+        notices=scored.notices + notices,
+        metrics=quoted,
+        covered=scored.covered,
+    )
+
+
+def _scorable(job_data: JobData, target: Target) -> list[Metric]:
+    """Of the metrics in `also`. A label that g never saw has no probability or score."""
+    known = target.classes == job_data.target.classes
+    return [metric for metric in job_data.other_metrics if known or metric.needs == "predictions"]
 
 
 def scored_rows(job_data: JobData, model: Any, other: NewRows, required: list[str] | None = None) -> ScoredRows:
@@ -90,7 +144,20 @@ def scored_rows(job_data: JobData, model: Any, other: NewRows, required: list[st
     target = _target(job_data, data, notices)
     held = _applied(job_data.plan, model, data, "dataset_id", job_data.plan.prediction_format.of_estimator)[None]
     groups = coded(data[spec.group_column])[0] if spec.group_column in data.column_names else None
-    return ScoredRows(rows, target, held, groups, notices + shared_rows(job_data.table, job_data.rows, other, rows))
+    notices += shared_rows(job_data.table, job_data.rows, other, rows)
+    return ScoredRows(rows, target, held, groups, notices, _covered(job_data.plan, model, data, target, held[0]))
+
+
+def _covered(plan: Plan, model: Any, data: pa.Table, target: Target, held: Floats) -> float | None:
+    probabilities = plan.prediction_format.by_class(held, True).T if plan.labels else None
+    predicted = _with_bounds(Predicted(plan.labels, held[0], probabilities), model, data)
+    if predicted.in_set is not None:
+        inside = (predicted.in_set & (target.y[:, None] == np.arange(plan.shape.classes))).any(axis=1)
+    elif predicted.ends is not None:
+        inside = (predicted.ends[:, 0] <= target.y) & (target.y <= predicted.ends[:, 1])
+    else:
+        return None
+    return float(np.average(inside, weights=target.weights))
 
 
 def _applied(plan: Plan, model: Any, data: pa.Table, field: str, answer: Callable[[Any, Floats], Floats]) -> Floats:

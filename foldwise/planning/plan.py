@@ -7,7 +7,7 @@ from foldwise.errors import InvalidInput, shown
 from foldwise.learners import learner_of
 from foldwise.learners.registry import plugin_versions
 from foldwise.metrics.prediction_format import PredictionFormat
-from foldwise.metrics.registry import METRICS
+from foldwise.metrics.registry import METRICS, needs_of
 from foldwise.metrics.target import Target
 from foldwise.planning.columns import choose_features, merged_levels, with_exact_names
 from foldwise.planning.decisions import check_decisions
@@ -64,7 +64,7 @@ class Plan(Value):
     @property
     def prediction_format(self) -> PredictionFormat:
         """How its held-out predictions are laid out."""
-        return PredictionFormat(self.shape.classes, METRICS[str(self.spec.metric)].needs == "scores")
+        return PredictionFormat(self.shape.classes, needs_of(self.spec.metric) == "scores")
 
 
 def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:

@@ -7,6 +7,7 @@ from pydantic import AnyHttpUrl, ConfigDict, Field
 
 from foldwise.schemas.base import Label, Value, optional
 from foldwise.schemas.datasets import Profile
+from foldwise.schemas.decisions import PredictionInterval
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Candidate, Evaluation, Result
 from foldwise.schemas.spec import Spec
@@ -183,6 +184,10 @@ class Predictions(Value):
     """Each label's probability; null where g has none."""
     notices: list[Notice]
     """What was doubtful in the rows."""
+    intervals: list[PredictionInterval] | None = optional()
+    """For a regression whose spec asks for an `interval`."""
+    sets: list[list[Label]] | None = optional()
+    """For classes, if the spec asks for an `interval`: the labels that each row may have."""
     warnings: list[list[str]] | None = optional()
     """On request, for each row: its unseen levels, cells that became missing and values far out of range."""
 

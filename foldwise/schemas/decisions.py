@@ -55,7 +55,7 @@ class Ensemble(Value):
 
 
 class MetricEstimate(Value):
-    """What g will do on new rows by one metric, corrected like `e_out` for every choice that led to g."""
+    """g's error by one metric, and the figure that people quote."""
 
     error: float | None
     """Lower is better; for a score it is 1 − score."""
@@ -88,6 +88,15 @@ class Coverage(Value):
     """The share of the scored rows whose target lies in its interval or set."""
     mean_size: float
     """The mean width of their intervals, or the mean number of labels in their sets."""
+
+
+class PredictionInterval(Value):
+    """Where one row's target should lie."""
+
+    low: float
+    """The bottom."""
+    high: float
+    """The top."""
 
 
 class ThresholdPoint(Value):

@@ -162,3 +162,7 @@ class Evaluation(Value):
     """How many rows were scored."""
     notices: list[Notice]
     """Reasons to doubt the figure."""
+    metrics: dict[str, MetricEstimate] | None = None
+    """`e_test` as people quote it, by the job's metric and by each one in `also`."""
+    covered: float | None = None
+    """The share of the rows whose target lies in its interval or set, if the spec asks for an `interval`."""

@@ -1,0 +1,73 @@
+import joblib
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.frozen import FrozenEstimator
+from sklearn.metrics import log_loss
+from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import LinearSVC
+
+import foldwise
+from foldwise.decisions.calibration import Calibrator
+from tests.decisions.tables import COSTS, LOGISTIC, fraud, plane_and_step
+
+
+def select(table, *candidates, **keys):
+    keys = {"calibrate": True, "validation": {"folds": 3}, **keys}
+    return foldwise.select(table, target="y", candidates=list(candidates), **keys)
+
+
+def echoed(table):
+    """Naive Bayes counts each copy as more evidence."""
+    return table.assign(**{f"{name}{copy}": table[name] for name in "ab" for copy in range(5)})
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("learner", [GaussianNB(), LinearSVC()])
+@pytest.mark.parametrize("method", ["temperature", "sigmoid", "isotonic"])
+def test_a_stored_calibrator_is_scikit_learns(method, learner, classes):
+    table = plane_and_step(500, classes)
+    x, y = table.drop(columns="y").to_numpy(), np.unique(table.y, return_inverse=True)[1]
+    model, likely = clone(learner).fit(x, y), hasattr(learner, "predict_proba")
+    scores = model.predict_proba(x) if likely else model.decision_function(x)
+    scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    stored = Calibrator.fit(method, likely, scores, y, np.ones(500)).model_dump_json()
+    expected = CalibratedClassifierCV(FrozenEstimator(model), method=method).fit(x, y).predict_proba(x)
+    np.testing.assert_allclose(Calibrator.model_validate_json(stored).probabilities(scores), expected, atol=0.005)
+
+
+def test_an_overconfident_model_is_mended_and_a_sound_one_is_not_harmed():
+    (table, _), (test, chance) = fraud(1500, shift=0), fraud(3000, 1, shift=0)
+    mended = select(echoed(table), {"learner": "naive_bayes"}, metric="log_loss")
+    losses = mended.result.calibration.log_loss
+    assert losses[mended.result.calibration.method] == min(losses.values()) < 0.6 * losses["none"]
+    assert np.abs(mended.predict(echoed(test))["probability:yes"] - chance).mean() < 0.05
+    e_out = mended.result.e_out
+    assert e_out.low < mended.test(echoed(test)).e_test < e_out.high < mended.result.best.e_cv
+    assert np.abs(select(table, LOGISTIC).predict(test)["probability:yes"] - chance).mean() < 0.03
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("block", [{"learner": "ridge"}, {**LOGISTIC, "C": 0.001}], ids=["scores", "timid"])
+def test_g_gives_the_probabilities_that_its_held_out_predictions_promise(block, classes):
+    table = plane_and_step(3000, classes)
+    found = select(table[:600], block, also=["log_loss"])
+    promised = found.result.metrics["log_loss"]
+    assert found.result.calibration.method != "none"
+    assert promised.low < log_loss(table.y[600:], found.model.predict_proba(table[600:])) < promised.high
+
+
+@pytest.mark.parametrize("keys", [{"group_column": "group"}, {"validation": {"scheme": "time_series", "folds": 3}}])
+def test_an_ensemble_is_calibrated_and_then_thresholded_inside_the_file(tmp_path, keys):
+    table = echoed(fraud(900, shift=-1)[0])
+    blocks = {"learner": "naive_bayes"}, {"learner": "knn"}
+    features, table = list(table.columns.drop("y")), table.assign(group=np.arange(900) // 4, w=1.0)
+    found = select(table, *blocks, features=features, ensemble=True, costs=COSTS, threshold="tune", **keys)
+    found.export(tmp_path / "g.joblib")
+    assert b"foldwise." not in (tmp_path / "g.joblib").read_bytes()
+    model, said = joblib.load(tmp_path / "g.joblib"), found.predict(table)
+    np.testing.assert_array_equal(model.predict(table), said.prediction)
+    np.testing.assert_array_equal(said.prediction == "yes", said["probability:yes"] >= found.result.threshold)
+    assert 0.02 < found.result.threshold < 0.25  # For true probabilities the costs put it at 1/11.
+    assert set(clone(model).fit(table[features], table.y).predict(table[features])) == {"yes", "no"}
