@@ -4,12 +4,12 @@ from collections import Counter
 
 import numpy as np
 
-from foldwise import data_checks
 from foldwise.analysis.ranking import Ranking
 from foldwise.candidates.blocks import differ_only_in
 from foldwise.candidates.description import keys_of
 from foldwise.execution.units import History, Outcome
 from foldwise.learners import Parameter, learner_of
+from foldwise.planning.data_notices import data_notices
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.notices import Notice
 
@@ -21,13 +21,8 @@ def search_notices(
     job_data: JobData, ranking: Ranking, members: dict[int, Outcome], on_search: list[Notice]
 ) -> list[Notice]:
     """`members` are the fits of g's members, by index. `on_search` take their place after those on the data."""
-    spec, table, rows, target = job_data.spec, job_data.table, job_data.rows, job_data.target
     return [
-        *data_checks.target_leaks(table.data.select(job_data.plan.features), rows, target),
-        *data_checks.possible_ids(table.profile, job_data.plan.features),
-        *data_checks.possible_groups(spec, table, rows, target),
-        *data_checks.row_order(spec, table, rows, target),
-        *data_checks.duplicate_rows(spec, table, rows),
+        *data_notices(job_data),
         *on_search,
         *_failures(ranking),
         *_not_converged(ranking, members),

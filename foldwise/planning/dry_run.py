@@ -1,5 +1,6 @@
 """What a job would do, without doing it."""
 
+from foldwise.planning.data_notices import data_notices
 from foldwise.planning.feasibility import count_fits, passes
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
@@ -12,7 +13,8 @@ _LISTED_SPLITS = 1_000
 
 
 def dry_run(plan: Plan, table: Table) -> DryRun:
-    splits, shape, repeated = JobData(plan, table).splits, plan.shape, passes(plan.spec, plan.shape)
+    job_data = JobData(plan, table)
+    splits, shape, repeated = job_data.splits, plan.shape, passes(plan.spec, plan.shape)
     groups = []
     for solver, indexes in groups_of(dict(enumerate(plan.candidates)), shape, plan.spec.solver == "auto"):
         cost = solver.cost([plan.candidates[index] for index in indexes], shape)
@@ -32,5 +34,5 @@ def dry_run(plan: Plan, table: Table) -> DryRun:
         separate_fits=count_fits(plan.candidates, plan.spec, shape),
         groups=groups,
         seconds=float(f"{sum(group.seconds for group in groups):.2g}"),
-        notices=plan.notices,
+        notices=[*plan.notices, *data_notices(job_data)],
     )
