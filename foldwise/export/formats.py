@@ -1,10 +1,13 @@
 """The formats of g, and which of them can hold a given g."""
 
+import sys
+from contextlib import suppress
 from importlib.resources import files
 from importlib.util import find_spec
 
 from foldwise.export.fitted_steps import bare_estimator, is_linear, other_step
-from foldwise.learners import Estimator, learner_of
+from foldwise.export.readers.from_skops import TRUSTED
+from foldwise.learners import learner_of
 from foldwise.model.final import FinalModel
 from foldwise.schemas.model_card import MODEL_FORMATS, ModelFormat
 
@@ -43,21 +46,20 @@ def offered(g: FinalModel) -> list[ModelFormat]:
 
 
 def further_trusted_types(g: FinalModel) -> list[str]:
-    """What g's learners hold that the skops snippet does not list, as a learner from another package may."""
-    from foldwise.export.readers.from_skops import TRUSTED
+    """What g's learners hold that the skops snippet does not list, as a user's own learner may.
 
+    None comes from Python's own library, whose `eval`, `methodcaller` and `system` run whatever a file names.
+    """
     types: set[str] = set()
-    for member, pipeline in zip(g.recipe.members, g.members, strict=True):
-        declared = learner_of(member.params).trusted_types
-        types.update(_types_held(pipeline[-1]) if declared is None else declared)
-    return sorted(types - set(TRUSTED))
+    for member, fit in zip(g.recipe.members, g.members, strict=True):
+        if (declared := learner_of(member.params).trusted_types) is None:
+            import skops.io  # It takes a second to import.
 
-
-def _types_held(estimator: Estimator) -> list[str]:
-    """A caller's own estimator declares none, and was fitted by the caller's own process."""
-    import skops.io
-
-    return list(skops.io.get_untrusted_types(data=skops.io.dumps(estimator)))
+            with suppress(TypeError):  # skops cannot hold it, which an export will say.
+                types.update(skops.io.get_untrusted_types(data=skops.io.dumps(fit[-1])))
+        else:
+            types.update(declared)
+    return sorted(name for name in types - set(TRUSTED) if name.partition(".")[0] not in sys.stdlib_module_names)
 
 
 def snippet(format: ModelFormat, g: FinalModel) -> str:

@@ -25,5 +25,4 @@ def write_skops(g: FinalModel, path: Path) -> None:
     trusted = {*TRUSTED, *further_trusted_types(g)}
     if others := [name for name in skops.io.get_untrusted_types(file=path) if name not in trusted]:
         listed = ", ".join(shown(name, 100) for name in others)
-        remedy = "Use joblib, or name them in the learner's `trusted_types`."
-        raise InvalidInput("format", f"g holds types that `skops` is not told to trust: {listed}. {remedy}")
+        raise InvalidInput("format", f"g holds types that `skops` is not told to trust: {listed}. Use joblib.")

@@ -7,10 +7,11 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.neighbors import KNeighborsRegressor
 from sqlalchemy import update
 
 import foldwise
-from foldwise.export.readers.from_skops import TRUSTED
+from foldwise.export.readers.from_skops import TRUSTED, load_pipeline
 from foldwise.learners import LEARNERS
 from foldwise.store.db.schema import JobRow
 from tests.app.calls import body, problem
@@ -148,6 +149,16 @@ def test_an_upgrade_of_a_learners_library_has_g_fitted_again(make_api):
     assert body(api.get(address))["result"]["versions"] == result["versions"]
     made_by(uninstalled="1.0")
     assert "not installed" in problem(api.get(f"{address}/model"), 409)["detail"]
+
+
+def test_a_users_own_estimator_is_trusted_by_its_own_snippet_alone(tmp_path):
+    frame, own = line_and_step(), {"learner": KNeighborsRegressor(algorithm="kd_tree", weights="distance")}
+    selection = foldwise.select(frame, target="y", validation={"folds": 2}, candidates=[own])
+    exports = exports_of(selection, tmp_path)
+    assert set(exports) == PICKLES
+    np.testing.assert_allclose(exports["skops"](frame)[0], frame.y)
+    with pytest.raises(TypeError, match="KDTree"):
+        load_pipeline(str(tmp_path / "model.skops"))
 
 
 def test_the_card_lists_only_the_columns_that_g_uses():
