@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from scipy import stats
 
-from foldwise.analysis.out_of_fold import compare, held_out_table
+from foldwise.analysis.out_of_fold import held_out_table
+from foldwise.execution.results import results_by_name
 from tests.jobs import finished, job_data_of, mixed
 
 
@@ -23,9 +23,8 @@ def test_g_fills_a_gap_with_the_median_of_the_rows_that_have_a_target(without_ta
     np.testing.assert_array_equal(g.predict(gaps), g.predict(frame.assign(**medians)))
 
 
-def test_a_large_jobs_predictions_are_compared_as_their_tables_would_be():
-    job = finished(mixed(20_000), {"learner": "ridge", "alpha": [1e4, 1, 100]})
-    tables = [held_out_table(job.job_data, job.history, index).to_pandas() for index in (2, 0)]
-    paired = stats.ttest_rel(*((table.predicted - table.actual) ** 2 for table in tables)).confidence_interval()
-    found = compare(job.job_data, job.history, job.conclusion, 2, 0)
-    assert found.high - found.low == pytest.approx(1.25 * (paired.high - paired.low))
+def test_a_large_jobs_predictions_read_in_place_are_those_of_its_tables():
+    job, order = finished(mixed(20_000), {"learner": "ridge", "alpha": [1e4, 1, 100]}), [2, 0, 1]
+    runs = results_by_name(job.job_data, job.history)("main").held_out_in_runs(order)
+    tables = [held_out_table(job.job_data, job.history, index)["predicted"].to_numpy() for index in order]
+    np.testing.assert_array_equal(np.concatenate(list(runs))[:, 0], tables)

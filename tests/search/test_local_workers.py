@@ -10,9 +10,9 @@ import foldwise
 from tests.jobs import mixed
 
 # No `__main__` guard, and a start method that would import this script again. The caller's own process waits, in
-# `on_progress`, until a second one has done units too; `fate` then decides what becomes of that one.
+# `on_progress`, until the other two have started. It kills one, and lets the other work until no unit is left.
 SCRIPT = """
-import multiprocessing, sys, time
+import multiprocessing, time
 import numpy as np, pandas as pd, psutil
 import foldwise
 
@@ -20,7 +20,7 @@ multiprocessing.set_start_method("spawn")
 print("started")
 x = np.random.default_rng(0).normal(size=(100, 3))
 table = pd.DataFrame(x).add_prefix("x").assign(y=x[:, 0] * x[:, 1])
-spec = {"target": "y", "candidates": [{"learner": ["extra_trees", "random_forest"], "n_estimators": 20}]}
+spec = {"target": "y", "candidates": [{"learner": ["extra_trees", "random_forest"], "n_estimators": 15}]}
 spec["validation"] = {"folds": 8}
 others = []
 
@@ -29,31 +29,29 @@ def busy(process):
     time.sleep(0.5)
     return process.cpu_times() != before
 
-def wait_for_the_other(done, total):
+def wait_for_the_others(done, total):
     if done == 1:
         time.sleep(2)
     if done == 2:
         others.extend(child for child in psutil.Process().children() if "LokyProcess" in " ".join(child.cmdline()))
-        while sys.argv[1] == "lives" and busy(others[0]):
+        others[0].kill()
+        while busy(others[1]):
             pass
-        if sys.argv[1] == "dies":
-            others[0].kill()
 
-two = foldwise.select(table, spec, workers=2, on_progress=wait_for_the_other)
+three = foldwise.select(table, spec, workers=3, on_progress=wait_for_the_others)
 one = foldwise.select(table, spec)
-assert (one.result, one.candidates) == (two.result, two.candidates)
-assert one.held_out().equals(two.held_out()) and one.predict(table).equals(two.predict(table))
+assert (one.result, one.candidates) == (three.result, three.candidates)
+assert one.held_out().equals(three.held_out()) and one.predict(table).equals(three.predict(table))
 print(len(others), sum(other.is_running() for other in others))
 """
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("fate", ["lives", "dies"])
-def test_two_workers_in_an_unguarded_script_give_the_bits_of_one(tmp_path, fate):
+def test_workers_in_an_unguarded_script_give_the_bits_of_one_even_if_one_dies(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
-    ran = subprocess.run([sys.executable, tmp_path / "script.py", fate], capture_output=True, text=True, check=False)
-    assert ran.stdout == "started\n1 0\n", ran.stderr
-    assert ("A worker process failed" in ran.stderr) == (fate == "dies")
+    ran = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True, check=False)
+    assert ran.stdout == "started\n2 0\n", ran.stderr
+    assert ran.stderr.count("A worker process failed") == 1
 
 
 def test_a_short_job_starts_no_process():
