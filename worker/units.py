@@ -61,7 +61,7 @@ def _attempt(store: Store, slot: Slot, claim: Claim) -> Commit:
     try:
         return _compute(store, slot, claim)
     except DamagedFile as error:
-        return partial(recovery.redo_or_fail, store, claim.lease, error.key)
+        return partial(recovery.redo_or_fail, store, claim, error.key)
     except (Unavailable, NotFound, Conflict) as error:
         # Storage is down, the job was just deleted, or it awaits a worker of a later release.
         log.warning("Handing the unit back. %s", error)

@@ -59,7 +59,7 @@ def submit_with_upload(store: Store, origin: Origin, upload: Upload, spec: Uploa
         return earlier
     with staged_upload(store, upload.file, upload.options) as staged:
         require_allowed(store, spec.webhook_url)
-        plan = plan_for(store.settings, spec, staged.folder / "table.arrow", staged.table.profile)
+        plan = plan_for(store.settings, spec, staged.mapped, staged.table.profile)
         with (
             published(store, Origin(origin.owner), staged, upload.file_name, upload.file_name) as dataset,
             store.database.write() as session,

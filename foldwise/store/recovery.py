@@ -16,11 +16,12 @@ from foldwise.store.db.schema import DatasetRow, JobRow, Now, UnitRow
 from foldwise.store.errors import DamagedFile, NotFound, Rebuilding
 from foldwise.store.files.inventory import damaged_among, job_keys, keys_in
 from foldwise.store.jobs import NOTICES
-from foldwise.store.queue.leases import OPEN, Lease, end_job, holding, lock_job
+from foldwise.store.queue.leases import OPEN, Claim, Lease, end_job, hand_back, holding, lock_job
 from foldwise.store.queue.turns import enqueue
 
 # After a repair that did not help, the operator has this long to put things right before a request starts another.
 _PAUSE_SECONDS = 60
+_WAIT_SECONDS = 1
 _RESTORE = "The operator can put it back from a backup."
 
 
@@ -45,10 +46,13 @@ def request_repair(store: Store, key: str) -> FoldwiseError:
     return Rebuilding(f"{DamagedFile(key)} A worker is computing it again. Try again shortly.")
 
 
-def redo_or_fail(store: Store, lease: Lease, key: str) -> None:
-    """End a unit that needed this file. For a step, all the units whose files are damaged run again."""
-    kind, job_id, _ = key.split("/")
-    also = damaged_among(store, job_keys(store.database, job_id)) if kind == "jobs" else []
+def redo_or_fail(store: Store, claim: Claim, key: str) -> None:
+    """For a unit that needed this file. If it is a step, all the units whose files are damaged run again."""
+    lease, is_follow_up = claim.lease, claim.kind not in ("step", "work", "repair")
+    if is_follow_up and isinstance(request_repair(store, key), Rebuilding):
+        hand_back(store, lease, _WAIT_SECONDS)
+        return
+    also = damaged_among(store, job_keys(store.database, claim.job_id)) if key.startswith("jobs/") else []
     with holding(store, lease) as held:
         if not held:
             return

@@ -131,6 +131,16 @@ def test_verify_has_a_jobs_files_repaired(api, work, harmed, verify):
     body(api.post(f"/v1/jobs/{job['id']}/predictions", json=ROWS))
 
 
+def test_importances_wait_for_a_lost_file_to_be_repaired(api, work, harmed):
+    job = submit(api)
+    work()
+    harmed(lose, "storage/jobs/*/*")
+    api.get(path := f"/v1/jobs/{job['id']}/importances", params={"wait": 0})
+    work()
+    work()
+    assert body(api.get(path))[0]["column"] == "a"
+
+
 @each_harm
 def test_a_cached_download_is_made_again(api, work, findings, harmed, harm):
     job = submit(api)

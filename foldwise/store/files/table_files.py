@@ -1,10 +1,6 @@
 """A dataset's files: the original, the typed table as Parquet, and this host's copy to map into memory."""
 
-import multiprocessing
-import os
-import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +13,7 @@ from foldwise.schemas.datasets import Profile
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.store import Store
+from foldwise.store.child_process import in_child
 from foldwise.store.db.schema import DatasetRow
 from foldwise.store.errors import Unavailable, storage_errors
 from foldwise.store.files.blobs import copy_to
@@ -28,7 +25,6 @@ Read = TypeVar("Read")
 _ORIGINAL, _PARQUET, _MAPPED = "original", "table.parquet", "table.arrow"
 # A larger file is read in a process of its own, which cannot hold the API's GIL and gives its memory back.
 _READ_APART_BYTES, _UNPACK_APART_BYTES = 2**21, 2**24
-_readers = threading.Semaphore(max(2, os.cpu_count() or 1))
 
 
 @dataclass(frozen=True)
@@ -43,10 +39,14 @@ class Staged:
         return self.folder / _ORIGINAL if (self.folder / _ORIGINAL).exists() else None
 
     @property
+    def mapped(self) -> Path:
+        return self.folder / _MAPPED
+
+    @property
     def bytes(self) -> int:
         """What it will take in storage, or in a host's cache if that is more, as it is for a file that packs well."""
         stored = sum(path.stat().st_size for path in (self.original, self.folder / _PARQUET) if path)
-        return max(stored, (self.folder / _MAPPED).stat().st_size)
+        return max(stored, self.mapped.stat().st_size)
 
 
 @contextmanager
@@ -74,7 +74,7 @@ def publish(store: Store, staged: Staged, row: DatasetRow) -> None:
     prefix = f"datasets/{row.id}"
     row.table_key = store.blobs.put(prefix, staged.folder / _PARQUET, ".parquet")
     row.original_key = store.blobs.put(prefix, staged.original, ".original") if staged.original else None
-    store.blobs.cache.add(f"{prefix}/{_MAPPED}", staged.folder / _MAPPED)
+    store.blobs.cache.add(f"{prefix}/{_MAPPED}", staged.mapped)
 
 
 def open_table(store: Store, row: DatasetRow) -> Table:
@@ -103,29 +103,15 @@ def read_in_child(read: Callable[..., Read], path: Path, limits: Limits, *more: 
         with suppress(TooLarge):
             small = min(limits.max_unpacked_bytes, _UNPACK_APART_BYTES)
             return read(path, limits.model_copy(update={"max_unpacked_bytes": small}), *more)
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__])
-    with _readers, ProcessPoolExecutor(1, context, initializer=_end_with_parent) as process:
-        try:
-            return process.submit(read, path, limits, *more).result()
-        except (BrokenExecutor, MemoryError) as error:
-            remedy = "Send fewer rows or columns, or the same table as CSV or Parquet."
-            raise InvalidInput("file", f"reading it ended the reader, perhaps for lack of memory. {remedy}") from error
+    remedy = "Send fewer rows or columns, or the same table as CSV or Parquet."
+    ended = InvalidInput("file", f"reading it ended the reader, perhaps for lack of memory. {remedy}")
+    return in_child(ended, read, path, limits, *more)
 
 
 def _read(path: Path, limits: Limits, options: ReadOptions | None) -> Profile:
     table = read_table(path, options, limits)
     _write(table, path.parent)
     return table.profile
-
-
-def _end_with_parent() -> None:
-    def watch() -> None:
-        if (parent := multiprocessing.parent_process()) is not None:
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _write(table: Table, folder: Path) -> None:
