@@ -7,11 +7,12 @@ from foldwise.app.main import create_app
 from foldwise.worker.slots import Slot
 from foldwise.worker.units import drain
 
-from foldwise import Client, ServiceError
+from foldwise import Client, ServiceError, select
 from foldwise.settings import Settings
 from foldwise.store.db.migrate import migrate
 from foldwise.store.queue import leases
 from tests.jobs import mixed
+from tests.search.toy_strategy import Halving
 
 RIDGES = {"learner": "ridge", "alpha": [1, 1e4]}
 ENDLESS = {"learner": "random_forest", "n_estimators": 5000}
@@ -74,3 +75,21 @@ def test_the_timeline_falls_to_the_best_error(service):
 def test_an_unknown_job_is_not_found(service, method):
     with pytest.raises(ServiceError, match="job_0"):
         getattr(service[0], method)("job_" + "0" * 24)
+
+
+def test_a_services_steps_store_their_decisions_and_end_as_a_local_job_does(service, register):
+    client, work = service
+    register(Halving())
+    spec = {"target": "y", "name": "halving", "candidates": [{"learner": "constant"}], "validation": {"folds": 3}}
+    job = client.submit(mixed(), spec)
+    work(5)
+    assert [each.status for each in client.candidates(job)] == ["ok", "pending", "pending", "dropped", "dropped"]
+    work()
+    assert client.candidates(job) == select(mixed(), spec).candidates
+
+
+def test_under_auto_a_service_whose_budget_is_spent_at_once_still_ends_with_a_g(service):
+    client, work = service
+    job = client.submit(mixed(), target="y", auto=True, time_budget=1e-6)
+    work()
+    assert len(client.predict(client.wait(job), mixed())) == 60
