@@ -1,6 +1,7 @@
 """Model selection in this process, by the same steps as a service and with the same result."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
@@ -13,6 +14,7 @@ from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
 from foldwise.analysis.conclusion import Conclusion
+from foldwise.analysis.job_comparison import FinishedJob, compare_held_out, compare_on_test, require_comparable
 from foldwise.analysis.out_of_fold import g_held_out_table, held_out_table, threshold_curve
 from foldwise.analysis.reasons.contributions import contributions
 from foldwise.analysis.reasons.overall import reasons_of
@@ -36,11 +38,13 @@ from foldwise.export import best_alone, export_model, model_card
 from foldwise.export.predict_table import predict_table
 from foldwise.export.tables import leaderboard_table
 from foldwise.field_errors import validated
+from foldwise.metrics.function import ErrorFunction
 from foldwise.model.final import FinalModel
 from foldwise.model.inputs import required_columns
-from foldwise.model.predict import evaluate
+from foldwise.model.predict import ScoredRows, evaluation_of, scored_rows
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
+from foldwise.planning.rerun import EarlierJob, blaming, options_apart, spec_for
 from foldwise.report.finished_job import JobDetails
 from foldwise.report.notebook import notebook_summary
 from foldwise.report.verdict import verdict
@@ -53,6 +57,7 @@ from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.schemas.reasons import Explanation, Reasons
 from foldwise.schemas.results import Candidate, Evaluation, Result
+from foldwise.schemas.retraining import ColumnDrift, JobComparison
 from foldwise.schemas.spec import Spec
 from foldwise.schemas.timeline import BestSoFar
 from foldwise.search.run import run_search
@@ -88,6 +93,8 @@ class Selection:
         """Best first."""
         self.notices: list[Notice] = list(dict.fromkeys([*self.dataset.notices, *conclusion.notices]))
         """Those of reading the table, then the job's."""
+        self.drift: list[ColumnDrift] | None = None
+        """After `rerun`: how each column differs from the earlier table's, the most changed first."""
         self.model: Pipeline = history.artifacts.load_model(conclusion.model)
         """g. It takes a frame, or `pd.read_csv` of a clean file; `predict` also cleans cells as the table's were."""
 
@@ -144,12 +151,40 @@ class Selection:
 
     def test(self, data: Data, *, options: Document | None = None) -> Evaluation:
         """g's error on other rows. Unlike a service, this does not count how often they were used."""
+        with _as_a_test():
+            return evaluation_of(self._job_data, self._scored(data, options))
+
+    def rerun(
+        self,
+        data: Data,
+        *,
+        options: Document | None = None,
+        limits: Limits | None = None,
+        on_progress: Callable[[int, int], None] | None = None,
+        workers: int = 1,
+    ) -> "Selection":
+        """Repeat this selection on a new table, with the same spec, reading options and column types."""
+        function = self._job_data.function
+        earlier = EarlierJob.of(self.spec.model_copy(update={"metric": None} if function else {}), self._job_data.table)
+        return select_again(earlier, data, options, limits, on_progress, workers, function)
+
+    def compare(
+        self, other: "Selection", data: Data | None = None, *, options: Document | None = None
+    ) -> JobComparison:
+        """This g's error less the other's: on a test table, or else on the rows that both held out."""
+        require_comparable(self._job_data, other._job_data)
+        if data is None:
+            return compare_held_out(self._finished(), other._finished())
+        with _as_a_test():
+            scored = self._scored(data, options), other._scored(data, options)
+            return compare_on_test((self._job_data, other._job_data), *scored)
+
+    def _finished(self) -> FinishedJob:
+        return FinishedJob(self._job_data, self._history, self._conclusion.recipe)
+
+    def _scored(self, data: Data, options: Document | None) -> ScoredRows:
         other = cells_of(data, self._expected.in_test(self.spec.target), options)
-        try:
-            with threadpool_limits(1, "openmp"):
-                return evaluate(self._job_data, self.model, other, self._expected.names)
-        except InvalidInput as error:
-            raise InvalidInput(error.field.replace("dataset_id", "data"), error.message) from None
+        return scored_rows(self._job_data, self.model, other, self._expected.names)
 
     def card(self) -> ModelCard:
         return model_card(self._job_data, self.result, self._final_model())
@@ -203,24 +238,77 @@ def select(
     `metric` may also be a function `error(actual, predicted)`, which is lower when better.
     Raises `InvalidInput` before any work, or `SearchFailed`.
     """
-    began = monotonic()
-    if isinstance(workers, bool) or not isinstance(workers, Integral) or (workers < 1 and workers != -1):
-        raise InvalidInput(
-            "workers", f"{shown(workers)} is not allowed. Use a whole number from 1, or -1 for all cores."
-        )
-    processes = cpu_count() if workers == -1 else int(workers)
+    began, processes = monotonic(), _processes(workers)
     function = keys["metric"] if callable(keys.get("metric")) else None
     keys |= {"metric": None} if function else {}
     given = {key: value for key, value in document_with_estimators(spec, keys).items() if key not in _SERVICE_KEYS}
-    checked, table = validated(Spec, with_named_learners(given)), table_of(data, options, limits)
-    job_data = JobData(with_labels(plan_job(checked, table, limits)), table, function)
+    checked, reading = options_apart(validated(Spec, with_named_learners(given)), _reading(options))
+    return _search(checked, table_of(data, reading, limits), data, limits, on_progress, processes, began, function)
+
+
+def select_again(
+    earlier: EarlierJob,
+    data: Data,
+    options: Document | None,
+    limits: Limits | None,
+    on_progress: Callable[[int, int], None] | None,
+    workers: int,
+    function: ErrorFunction | None = None,
+) -> Selection:
+    """`Selection.rerun`, for a job of which only a record is left."""
+    began, processes = monotonic(), _processes(workers)
+    with blaming("data"):
+        table = table_of(data, earlier.options(_reading(options)), limits)
+    drift, notices = earlier.drift(table)
+    found = _search(
+        spec_for(earlier.spec, table), table, data, limits, on_progress, processes, began, function, notices
+    )
+    found.drift = drift
+    return found
+
+
+def _search(
+    checked: Spec,
+    table: Table,
+    data: Data,
+    limits: Limits | None,
+    on_progress: Callable[[int, int], None] | None,
+    processes: int,
+    began: float,
+    function: ErrorFunction | None,
+    notices: Sequence[Notice] = (),
+) -> Selection:
+    plan = with_labels(plan_job(checked, table, limits))
+    job_data = JobData(plan.model_copy(update={"notices": [*plan.notices, *notices]}), table, function)
     name = "DataFrame" if isinstance(data, pd.DataFrame) else Path(data).name.encode(errors="replace").decode()
     return Selection(job_data, *run_search(job_data, on_progress, processes, monotonic() - began), name)
 
 
+def _processes(workers: int) -> int:
+    if isinstance(workers, bool) or not isinstance(workers, Integral) or (workers < 1 and workers != -1):
+        raise InvalidInput(
+            "workers", f"{shown(workers)} is not allowed. Use a whole number from 1, or -1 for all cores."
+        )
+    return cpu_count() if workers == -1 else int(workers)
+
+
+def _reading(options: Document | None) -> ReadOptions:
+    given = options.model_dump(exclude_unset=True) if isinstance(options, ReadOptions) else options
+    return validated(ReadOptions, document(given, "options"), "options")
+
+
+@contextmanager
+def _as_a_test() -> Iterator[None]:
+    try:
+        with threadpool_limits(1, "openmp"):
+            yield
+    except InvalidInput as error:
+        raise InvalidInput(error.field.replace("dataset_id", "data"), error.message) from None
+
+
 def table_of(data: Data, options: Document | None, limits: Limits | None = None) -> Table:
     """A file or a frame, typed as an upload would be."""
-    reading = validated(ReadOptions, document(options, "options"), "options")
+    reading = _reading(options)
     if isinstance(data, pd.DataFrame):
         return table_from_frame(data, reading)
     return read_table(file_of(data), reading, limits)
@@ -228,7 +316,7 @@ def table_of(data: Data, options: Document | None, limits: Limits | None = None)
 
 def cells_of(data: Data, expected: Expected, options: Document | None) -> RawTable:
     """A file or a frame of new rows, not yet typed."""
-    reading = validated(ReadOptions, document(options, "options"), "options")
+    reading = _reading(options)
     if isinstance(data, pd.DataFrame):
         return cells_of_frame(data, reading)
     return read_cells(file_of(data), expected, reading)

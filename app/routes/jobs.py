@@ -12,7 +12,8 @@ from pydantic import AwareDatetime, Json
 from foldwise.candidates.description import LearnerInfo, describe_learners
 from foldwise.planning.dry_run import DryRun
 from foldwise.schemas.api import Job, JobSpec, JobState, JobStatus, Page, UploadSpec, WebhookSecret
-from foldwise.store import jobs, owners
+from foldwise.schemas.retraining import ComparisonRequest, JobComparison
+from foldwise.store import evaluations, jobs, owners
 from foldwise.store.errors import NotFound, Unavailable
 from foldwise.store.idempotency import Origin
 
@@ -93,6 +94,33 @@ async def submit_job(
     """Start a job on a stored dataset. A spec that cannot run on it is refused now."""
     origin = Origin.of(owner, idempotency_key, spec.model_dump(mode="json", exclude_unset=True))
     return await _accepted(request, response, await slow(jobs.submit_job)(store, origin, spec), wait)
+
+
+@router.post("/jobs/{job_id}/rerun", status_code=202, responses=problems(400, 404, 413), dependencies=[UPLOAD])
+async def rerun_job(
+    store: TheStore,
+    owner: Owner,
+    request: Request,
+    response: Response,
+    job_id: JobId,
+    file: TableFile,
+    options: Options = None,
+    wait: Wait = 0,
+    idempotency_key: IdempotencyKey = None,
+) -> Job:
+    """Repeat a job on a new file, with the same spec, reading options and column types. See `rerun` for the drift."""
+    upload = upload_of(file, options)
+    origin = Origin.of(owner, idempotency_key, idempotency_key and await slow(upload.fingerprint)(), job_id)
+    return await _accepted(request, response, await slow(jobs.rerun_job)(store, origin, job_id, upload), wait)
+
+
+@router.post("/comparisons", responses=problems(400, 404, 409, 413))
+@slow
+def compare_jobs(
+    store: TheStore, owner: Owner, body: ComparisonRequest, idempotency_key: IdempotencyKey = None
+) -> JobComparison:
+    """Whether one job's g is better than another's, on a test set or on the rows that both held out."""
+    return evaluations.compare_jobs(store, Origin.of(owner, idempotency_key, body.model_dump()), body)
 
 
 @router.post("/jobs/dry-run", responses=problems(400, 404, 413))

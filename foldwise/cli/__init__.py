@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from foldwise.cli import backups, explain, jobs, operate, predict, run
+from foldwise.cli import backups, explain, jobs, operate, predict, retraining, run
 from foldwise.errors import FoldwiseError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(run.commands)
 app.add_typer(predict.commands)
 app.add_typer(explain.commands)
+app.add_typer(retraining.commands)
 app.add_typer(jobs.commands)
 app.add_typer(operate.commands)
 app.add_typer(backups.commands)

@@ -17,10 +17,12 @@ from sklearn.pipeline import Pipeline
 
 from foldwise.cli.answer import Answer
 from foldwise.client import Client, ServiceError
+from foldwise.data_checks.drift import Quantiles
 from foldwise.errors import InvalidInput, shown
 from foldwise.export.tables import leaderboard_table, write_table
 from foldwise.local import Selection
 from foldwise.planning.plan import Plan
+from foldwise.planning.rerun import EarlierJob, spec_to_save
 from foldwise.schemas.base import Value
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.model_card import MODEL_FORMATS, ModelCard
@@ -29,6 +31,7 @@ PREDICTOR, MODEL, CARD, SPEC = "predictor.json", "model.joblib", "card.json", "s
 REPORT, LEADERBOARD = "report.html", "leaderboard.csv"
 _NAMES = (PREDICTOR, SPEC, REPORT, LEADERBOARD, *(f"model.{format}" for format in MODEL_FORMATS))
 _FORMAT_VERSION = 1
+_AGAIN = "Make it again with `foldwise run`."
 
 
 class Predictor(Value):
@@ -43,6 +46,8 @@ class Predictor(Value):
     """How the training file was read, without its rows."""
     required: list[str] | None = None
     """The features that g needs. Release 1.0 saved none, and needed them all."""
+    quantiles: Quantiles = {}
+    """What `foldwise rerun` measures drift against. Release 1.0 saved none."""
 
 
 @dataclass(frozen=True)
@@ -52,15 +57,21 @@ class Source:
     export: Callable[[Path], object]
     report: Callable[[Path], object]
     card: Callable[[], ModelCard]
+    dataset: Callable[[], Profile]
     selection: Selection | None = None
 
     @classmethod
     def local(cls, selection: Selection) -> Self:
-        return cls(selection.export, selection.report, selection.card, selection)
+        return cls(selection.export, selection.report, selection.card, lambda: selection.dataset, selection)
 
     @classmethod
     def remote(cls, client: Client, job_id: str) -> Self:
-        return cls(partial(client.export, job_id), partial(client.report, job_id), partial(client.card, job_id))
+        return cls(
+            partial(client.export, job_id),
+            partial(client.report, job_id),
+            partial(client.card, job_id),
+            lambda: client.dataset(client.job(job_id).dataset_id),
+        )
 
 
 @contextmanager
@@ -97,7 +108,7 @@ def save(folder: Path, answer: Answer, source: Source, formats: Sequence[str]) -
                 refusals.append(str(error))
         write_table(leaderboard_table(answer.candidates), "csv", draft / LEADERBOARD)
         _write(source.card(), draft / CARD)
-        _write(answer.spec, draft / SPEC)
+        _write(spec_to_save(answer.spec, source.dataset()), draft / SPEC)
         if source.selection and (draft / MODEL).exists():
             _write(_predictor(source.selection, draft / MODEL), draft / PREDICTOR)
         for stale in _NAMES:
@@ -107,9 +118,8 @@ def save(folder: Path, answer: Answer, source: Source, formats: Sequence[str]) -
     return [folder / REPORT, *files], refusals
 
 
-def load_predictor(folder: Path) -> tuple[Predictor, Pipeline]:
-    """Unpickle the g that `foldwise run` saved here."""
-    where, again = shown(str(folder), 200), "Make it again with `foldwise run`."
+def read_predictor(folder: Path) -> Predictor:
+    where, again = shown(str(folder), 200), _AGAIN
     if not (folder / PREDICTOR).is_file():
         remedy = "Name a folder that `foldwise run` made with no --url, or for a service's job give its ID."
         raise InvalidInput("model", f"{where} has no {PREDICTOR}. {remedy}")
@@ -119,6 +129,12 @@ def load_predictor(folder: Path) -> tuple[Predictor, Pipeline]:
         raise InvalidInput("model", f"{PREDICTOR} in {where} is damaged, or of a later Foldwise. {again}") from None
     if predictor.format_version > _FORMAT_VERSION:
         raise InvalidInput("model", f"{where} was made by a later Foldwise. Upgrade this one.")
+    return predictor
+
+
+def load_predictor(folder: Path) -> tuple[Predictor, Pipeline]:
+    """Unpickle the g that `foldwise run` saved here."""
+    predictor, where, again = read_predictor(folder), shown(str(folder), 200), _AGAIN
     if predictor.scikit_learn != sklearn.__version__:
         versions = f"scikit-learn {predictor.scikit_learn}, and this is {sklearn.__version__}"
         raise InvalidInput("model", f"{where} was made by {versions}. {again} Its spec.json repeats the job.")
@@ -135,6 +151,7 @@ def _predictor(selection: Selection, model: Path) -> Predictor:
         plan=selection._plan,
         profile=expected.profile.model_copy(update={"first_rows": [], "notices": []}),
         required=expected.names,
+        quantiles=EarlierJob.of(selection.spec, selection._job_data.table).quantiles,
     )
 
 

@@ -13,6 +13,7 @@ from foldwise.errors import InvalidInput
 
 if TYPE_CHECKING:
     from foldwise.local import Selection
+    from foldwise.schemas.limits import Limits
 
 commands = typer.Typer()
 
@@ -129,14 +130,18 @@ def _merged(spec: dict[str, Any], keys: dict[str, Any], folds: int | None) -> di
 def _select(data: Path, spec: dict[str, Any], options: dict[str, Any], workers: int) -> "Selection":
     """Under the limits that the environment sets, as a service would be."""
     from foldwise.cli.terminal import progress_bar
-    from foldwise.field_errors import validated
     from foldwise.local import select
+
+    with progress_bar("Validating") as advance:
+        return select(data, spec, options=options, limits=stated_limits(), on_progress=advance, workers=workers)
+
+
+def stated_limits() -> "Limits":
+    from foldwise.field_errors import validated
     from foldwise.schemas.limits import Limits
 
     stated = {name: value for name in Limits.model_fields if (value := os.environ.get(f"FOLDWISE_{name.upper()}"))}
-    with progress_bar("Validating") as advance:
-        limits = validated(Limits, stated)
-        return select(data, spec, options=options, limits=limits, on_progress=advance, workers=workers)
+    return validated(Limits, stated)
 
 
 @commands.command(rich_help_panel=PANEL)

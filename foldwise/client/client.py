@@ -40,6 +40,7 @@ from foldwise.schemas.model_card import ModelCard, ModelFormat
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.reasons import Explanation, Reasons
 from foldwise.schemas.results import Candidate
+from foldwise.schemas.retraining import JobComparison
 from foldwise.schemas.timeline import BestSoFar
 
 if TYPE_CHECKING:
@@ -233,6 +234,18 @@ class Client:
     def test(self, job: Job | str, dataset: Dataset | str) -> RecordedEvaluation:
         """g's error on another stored dataset. The service counts every test."""
         return self._create(RecordedEvaluation, _route(job, "/tests"), json={"dataset_id": _id(dataset)})
+
+    def rerun(
+        self, job: Job | str, data: Data, *, options: Document | None = None, idempotency_key: str | None = None
+    ) -> Job:
+        """Start a job like `job` on a new table, read as the old one was. Its `rerun.drift` says what has changed."""
+        with _form(data, options) as form:
+            return self._create(Job, _route(job, "/rerun"), idempotency_key, **form)
+
+    def compare(self, first: Job | str, second: Job | str, dataset: Dataset | str | None = None) -> JobComparison:
+        """Two jobs' g on a stored test set, of which this is one use, or else on the rows that both held out."""
+        body = {"first": _id(first), "second": _id(second), "dataset_id": None if dataset is None else _id(dataset)}
+        return self._create(JobComparison, "/v1/comparisons", json=body)
 
     def card(self, job: Job | str) -> ModelCard:
         return self._connection.value(ModelCard, "GET", _route(job, "/model/card"))

@@ -98,7 +98,10 @@ class ScoredRows:
 
 def evaluate(job_data: JobData, model: Any, other: NewRows, required: list[str] | None = None) -> Evaluation:
     """E_test by the job's metric. `required` are the features that g needs, if not all."""
-    scored = scored_rows(job_data, model, other, required)
+    return evaluation_of(job_data, scored_rows(job_data, model, other, required))
+
+
+def evaluation_of(job_data: JobData, scored: ScoredRows) -> Evaluation:
     if not np.isfinite(e_test := job_data.metric.error(scored.target, scored.predictions)[0]):
         raise InvalidInput("dataset_id", f"these rows have no finite {shown(job_data.metric.name)}. Test on more rows.")
     # For a time series, the rows' order stands for the time.

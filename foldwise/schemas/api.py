@@ -10,6 +10,7 @@ from foldwise.schemas.datasets import Profile
 from foldwise.schemas.decisions import PredictionInterval
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Candidate, Evaluation, Result
+from foldwise.schemas.retraining import Rerun
 from foldwise.schemas.spec import Spec
 
 Item = TypeVar("Item")
@@ -128,6 +129,8 @@ class Job(Value):
     """How many candidates your earlier jobs tried on the same content, deleted jobs included."""
     spec: JobSpec
     """With every default filled in; submitting it again repeats the job."""
+    rerun: Rerun | None = optional()
+    """If it repeats another job on a new table: which, and how the columns have drifted."""
     webhook: Delivery | None
     """Once a job with a `webhook_url` has ended."""
     created_at: datetime
@@ -207,7 +210,7 @@ class RecordedEvaluation(Evaluation):
     dataset_id: str
     """The dataset tested on, which may since have been deleted."""
     prior_uses: int
-    """How many of your tests used the same content before this one."""
+    """How many of your tests used the same rows, or some of them, before this one."""
     created_at: datetime
     """When the test was made."""
 

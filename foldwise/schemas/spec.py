@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints, WithJsonSchema
 
 from foldwise.schemas.base import Task, optional
 from foldwise.schemas.decisions import Costs, Share, ThresholdGoal
+from foldwise.schemas.read_options import ReadOptions
 from foldwise.schemas.schemes import SpecPart, Validation, VFold
 
 # Planning checks these two against the registries. The OpenAPI document finds them by title, and lists their choices.
@@ -57,6 +58,8 @@ class Spec(SpecPart):
     """`refit` shares no work, and fits every candidate on every fold from nothing."""
     time_budget: Annotated[float, Field(gt=0, le=10**8)] | None = None
     """Seconds after which the job ends with the best of the candidates that have finished."""
+    options: ReadOptions | None = optional()
+    """How to read the table that comes with the spec. A saved spec.json keeps its options here."""
     auto: bool = optional(False)
     """Whether Foldwise chooses candidates, in rounds. A `time_budget` then covers the whole job, g included."""
     effort: Literal["quick", "standard", "thorough"] = optional("standard")

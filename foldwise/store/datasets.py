@@ -17,7 +17,7 @@ from foldwise.schemas.datasets import Profile
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.store import Store
-from foldwise.store.db.rows import moment, new_id, newest_first, owned
+from foldwise.store.db.rows import is_id, moment, new_id, newest_first, owned
 from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow
 from foldwise.store.errors import Conflict, Unavailable
 from foldwise.store.files.checksums import stream_hash
@@ -25,6 +25,7 @@ from foldwise.store.files.cleanup import discard_files
 from foldwise.store.files.table_files import Staged, open_table, publish, staged_table, staged_upload
 from foldwise.store.idempotency import Origin
 from foldwise.store.owners import SAMPLE_OWNER, content_record, lock_owner, require_storage
+from foldwise.store.uses import sample_used_rows
 from foldwise.tables import Table
 
 
@@ -75,6 +76,7 @@ def split_dataset(store: Store, origin: Origin, dataset_id: str, how: SplitOff) 
         store.database.write() as session,
     ):
         lock_owner(session, origin.owner)
+        content_record(session, origin.owner, test_row.content_hash).parent = source.content_hash
         return DatasetParts(
             train=_view(
                 session,
@@ -172,6 +174,7 @@ def delete_dataset(store: Store, owner: str, dataset_id: str) -> None:
     """What was done with its content stays on record."""
     if dataset_id in SAMPLES:
         raise Conflict("A sample is built in, and takes none of your storage. It cannot be deleted.")
+    sample_used_rows(store, owner, DatasetRow.id == (dataset_id if is_id(dataset_id) else ""))
     with store.database.write() as session:
         lock_owner(session, owner)
         row = owned(session, DatasetRow, owner, dataset_id)

@@ -1,6 +1,6 @@
 """Jobs as their owners see them: accepting, finding, cancelling and deleting."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -9,11 +9,13 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from foldwise.planning.plan import Plan
+from foldwise.planning.rerun import EarlierJob, blaming, options_apart, require_read_as_stated, spec_for
 from foldwise.schemas.api import Delivery, Job, JobSpec, JobState, Page, Progress, UploadSpec
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.dry_run import DryRun
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Result
+from foldwise.schemas.retraining import Rerun
 from foldwise.schemas.spec import Spec
 from foldwise.settings import Settings
 from foldwise.store import Store
@@ -29,12 +31,13 @@ from foldwise.store.datasets import (
 from foldwise.store.db.rows import is_id, moment, new_id, newest_first, owned
 from foldwise.store.db.schema import UNENDED, ContentRow, DatasetRow, JobRow
 from foldwise.store.files.cleanup import discard_files
-from foldwise.store.files.table_files import open_table_and_file, staged_upload
+from foldwise.store.files.table_files import Staged, open_table, open_table_and_file, staged_upload
 from foldwise.store.idempotency import Origin
 from foldwise.store.owners import content_record, lock_owner, require_queue_room, require_storage
 from foldwise.store.planning import Answer, dry_run_for, plan_for
 from foldwise.store.queue.leases import STOPPED, end_job, skip_overdue_units
 from foldwise.store.queue.turns import enqueue
+from foldwise.store.uses import sealed_rows_notices
 from foldwise.store.webhooks import require_allowed
 
 NOTICES = TypeAdapter(list[Notice])
@@ -44,7 +47,10 @@ def submit_job(store: Store, origin: Origin, spec: JobSpec) -> Job:
     """Accept a job, or say now why it cannot run. Once this returns, no crash can lose it."""
     if earlier := _earlier(store, origin):
         return earlier
-    plan = _on_dataset(plan_for, store, origin.owner, spec)
+    table = open_table(store, dataset_row(store, origin.owner, spec.dataset_id))
+    require_read_as_stated(spec, table.profile)
+    plan = _on_dataset(plan_for, store, origin.owner, options_apart(spec, None)[0])
+    plan = _with_notices(plan, sealed_rows_notices(store, origin.owner, table))
     with store.database.write() as session:
         lock_owner(session, origin.owner)
         row = origin.earlier(session, JobRow)
@@ -57,18 +63,51 @@ def submit_with_upload(store: Store, origin: Origin, upload: Upload, spec: Uploa
     """Store a dataset and accept a job on it, or do neither."""
     if earlier := _earlier(store, origin):
         return earlier
-    with staged_upload(store, upload.file, upload.options) as staged:
-        require_allowed(store, spec.webhook_url)
-        plan = plan_for(store.settings, spec, staged.mapped, staged.table.profile)
-        with (
-            published(store, Origin(origin.owner), staged, upload.file_name, upload.file_name) as dataset,
-            store.database.write() as session,
-        ):
-            lock_owner(session, origin.owner)
-            row = origin.earlier(session, JobRow)
-            if row is None:
-                row = _insert(store, session, origin, insert_dataset(store, session, dataset, False), spec, plan)
+    spec, options = options_apart(spec, upload.options)
+    with staged_upload(store, upload.file, options) as staged:
+        return _submit_staged(store, origin, upload.file_name, staged, spec)
+
+
+def rerun_job(store: Store, origin: Origin, job_id: str, upload: Upload) -> Job:
+    """Store a new table, read as the job's own was, and accept a job with the same spec on it."""
+    if accepted := _earlier(store, origin):
+        return accepted
+    job = get_job(store, origin.owner, job_id)
+    earlier = EarlierJob.of(job.spec, open_table(store, dataset_row(store, origin.owner, job.dataset_id)))
+    with blaming("file"), staged_upload(store, upload.file, earlier.options(upload.options)) as staged:
+        drift, notices = earlier.drift(staged.table)
+        spec = UploadSpec.model_validate(
+            spec_for(job.spec, staged.table).model_dump(by_alias=True, exclude={"dataset_id"})
+        )
+        return _submit_staged(store, origin, upload.file_name, staged, spec, notices, Rerun(of=job.id, drift=drift))
+
+
+def _submit_staged(
+    store: Store,
+    origin: Origin,
+    name: str,
+    staged: Staged,
+    spec: UploadSpec,
+    notices: Sequence[Notice] = (),
+    rerun: Rerun | None = None,
+) -> Job:
+    require_allowed(store, spec.webhook_url)
+    plan = plan_for(store.settings, spec, staged.mapped, staged.table.profile)
+    plan = _with_notices(plan, [*notices, *sealed_rows_notices(store, origin.owner, staged.table)])
+    with (
+        published(store, Origin(origin.owner), staged, name, name) as dataset,
+        store.database.write() as session,
+    ):
+        lock_owner(session, origin.owner)
+        row = origin.earlier(session, JobRow)
+        if row is None:
+            row = _insert(store, session, origin, insert_dataset(store, session, dataset, False), spec, plan)
+            row.rerun = rerun.model_dump_json() if rerun else None
     return _accepted(store, row)
+
+
+def _with_notices(plan: Plan, notices: list[Notice]) -> Plan:
+    return plan.model_copy(update={"notices": [*plan.notices, *notices]})
 
 
 def preview_job(store: Store, owner: str, spec: JobSpec) -> DryRun:
@@ -207,6 +246,7 @@ def _view(row: JobRow) -> Job:
         dataset_id=row.dataset_id,
         prior_candidates=row.prior_candidates,
         spec=JobSpec.model_validate_json(row.spec),
+        rerun=None if row.rerun is None else Rerun.model_validate_json(row.rerun),
         webhook=Delivery.model_validate(delivery, from_attributes=True) if delivery else None,
         created_at=moment(row.created_at),
         started_at=None if row.started_at is None else moment(row.started_at),

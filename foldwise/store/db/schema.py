@@ -150,6 +150,9 @@ class ContentRow(Base):
     sealed: Mapped[bool]
     tests: Mapped[int]
     candidates: Mapped[int]
+    # By these, its rows are known again in another table: hashes of some, and the content that it was split off.
+    row_sample: Mapped[str | None] = mapped_column(deferred=True)
+    parent: Mapped[str | None]
 
 
 class DatasetRow(Creation, Base):
@@ -189,6 +192,7 @@ class JobRow(Creation, Base):
     conclusion: Mapped[str | None] = mapped_column(deferred=True)
     error: Mapped[str | None] = mapped_column(AnyText)
     prior_candidates: Mapped[int]
+    rerun: Mapped[str | None]
     done: Mapped[int] = mapped_column(default=0)
     # The conclusion counts as one, so that `done` reaches `total` only at the end.
     total: Mapped[int] = mapped_column(default=1)

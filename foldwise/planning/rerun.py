@@ -1,0 +1,105 @@
+"""Repeating a job on a new table: how to read that table, and the spec to run on it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from foldwise.data_checks.drift import Quantiles, column_drift, drift_notices, quantiles_of
+from foldwise.errors import InvalidInput
+from foldwise.name_matching import name_key
+from foldwise.planning.columns import special_columns
+from foldwise.schemas.datasets import Profile
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.read_options import ReadOptions
+from foldwise.schemas.retraining import ColumnDrift
+from foldwise.schemas.spec import Spec
+from foldwise.tables import Table
+
+AnySpec = TypeVar("AnySpec", bound=Spec)
+
+
+@dataclass(frozen=True)
+class EarlierJob:
+    """What a rerun needs of the job that it repeats. It holds none of the rows."""
+
+    spec: Spec
+    """With every default filled in."""
+    profile: Profile
+    """With every level."""
+    quantiles: Quantiles
+
+    @classmethod
+    def of(cls, spec: Spec, table: Table) -> "EarlierJob":
+        return cls(spec, table.schema, quantiles_of(table, _modelled(spec)))
+
+    def options(self, given: ReadOptions | None) -> ReadOptions:
+        """The earlier options, and the earlier type of each column that the job reads. `given` overrides them."""
+        used = {*_modelled(self.spec), *special_columns(self.spec).values()}
+        columns = [column for column in self.profile.columns if column.name in used]
+        options = reading_options(self.profile)
+        # One month's dates may not show the order of day and month that a longer table's did.
+        formats = {column.spelling.date_format for column in columns if not column.date_ambiguous} - {None}
+        if len(formats) == 1:
+            options.setdefault("date_format", formats.pop())
+        new = given.model_dump(exclude_unset=True) if given else {}
+        types = {column.name: column.type for column in columns} | (new.pop("column_types", None) or {})
+        return ReadOptions.model_validate(options | new | {"column_types": types})
+
+    def drift(self, table: Table) -> tuple[list[ColumnDrift], list[Notice]]:
+        found = column_drift(self.profile, self.quantiles, table, _modelled(self.spec))
+        return found, drift_notices(found, self.profile)
+
+
+def reading_options(profile: Profile) -> dict[str, Any]:
+    """Those that a table was read with. Release 1.0 kept only their effects."""
+    reading = profile.reading
+    if reading.options is not None:
+        return dict(reading.options)
+    options: dict[str, Any] = {"missing": reading.missing, "not_missing": reading.not_missing}
+    options = {key: value for key, value in options.items() if value}
+    are_exact = [column.spelling.exact_levels for column in profile.columns if column.type == "category"]
+    return options | ({"merge_levels": False} if are_exact and all(are_exact) else {})
+
+
+def options_apart(spec: AnySpec, given: ReadOptions | None) -> tuple[AnySpec, ReadOptions | None]:
+    """The spec without the reading options that it carries, and those options with `given` over them."""
+    if spec.options is None:
+        return spec, given
+    merged = spec.options.model_dump(exclude_unset=True) | (given.model_dump(exclude_unset=True) if given else {})
+    return spec.model_copy(update={"options": None}), ReadOptions.model_validate(merged)
+
+
+def spec_to_save(spec: Spec, profile: Profile) -> Spec:
+    """With the reading options, so that it repeats the job on the same file."""
+    options = reading_options(profile)
+    return spec.model_copy(update={"options": ReadOptions.model_validate(options)}) if options else spec
+
+
+def require_read_as_stated(spec: Spec, profile: Profile) -> None:
+    """A stored dataset has been read already."""
+    stated = spec.options.model_dump(mode="json", exclude_defaults=True) if spec.options else {}
+    if differing := [key for key, value in stated.items() if reading_options(profile).get(key) != value]:
+        remedy = "Upload the file with these options, or leave them out."
+        raise InvalidInput(f"options.{differing[0]}", f"the dataset was not read with this option. {remedy}")
+
+
+def spec_for(spec: AnySpec, table: Table) -> AnySpec:
+    """A column that was excluded need not be there again."""
+    present = set(map(name_key, table.data.column_names))
+    return spec.model_copy(update={"exclude": [name for name in spec.exclude if name_key(name) in present]})
+
+
+@contextmanager
+def blaming(field: str) -> Iterator[None]:
+    """The earlier job stated the column types, so the fault of a misfit is the new table's."""
+    try:
+        yield
+    except InvalidInput as error:
+        if error.field != "column_types":
+            raise
+        raise InvalidInput(field, f"it does not have the columns of the earlier job: {error.message}") from None
+
+
+def _modelled(spec: Spec) -> list[str]:
+    return [spec.target, *(spec.features or ())]

@@ -1,0 +1,72 @@
+"""Repeating a job on new data, and setting two jobs side by side."""
+
+from typing import Literal
+
+from pydantic import ConfigDict
+
+from foldwise.schemas.base import Value
+from foldwise.schemas.notices import Notice
+
+
+class ColumnDrift(Value):
+    """How one column of the new table differs from the old one's."""
+
+    column: str
+    """Its name in the old table."""
+    distance: float
+    """From 0 for the same distribution to 1 for no overlap: the largest gap between two shares of the rows."""
+    p_value: float
+    """The chance of such a distance between two samples of one population."""
+    drifted: bool
+    """Whether the distance is at least 0.1 and, allowing for the number of columns, is no chance."""
+    message: str
+    """What changed, in a sentence."""
+
+
+class Rerun(Value):
+    """Where a repeated job came from."""
+
+    of: str
+    """The job that it repeats, which may since have been deleted."""
+    drift: list[ColumnDrift]
+    """The target and the features, the most changed first."""
+
+
+class ComparisonRequest(Value):
+    """Two jobs that have succeeded, with the same target and metric."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    first: str
+    """One job's `id`."""
+    second: str
+    """The other's."""
+    dataset_id: str | None = None
+    """A test set, of which this is one use. Without it, the rows that both jobs held out are compared."""
+
+
+class JobComparison(Value):
+    """Two jobs' g on the same rows."""
+
+    difference: float
+    """The first's error minus the second's: negative when the first is better."""
+    low: float | None
+    """The bottom of the difference's 95% interval; null if the rows are too few for one."""
+    high: float | None
+    """Its top."""
+    first_error: float
+    """The first's error on these rows."""
+    second_error: float
+    """The second's."""
+    metric: str
+    """For a score, the error is 1 − score."""
+    on: Literal["test", "held_out"]
+    """Whether the rows are a test set, or those that both jobs held out."""
+    rows: int
+    """How many rows were compared."""
+    verdict: str
+    """The result in a sentence."""
+    notices: list[Notice]
+    """What to know before trusting it."""
+    prior_uses: int | None = None
+    """How many of your tests used the test set's rows before. Only a service counts them."""
