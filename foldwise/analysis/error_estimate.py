@@ -66,12 +66,17 @@ def assess(job_data: JobData, ranking: Ranking, baseline: ResampleResults, recip
     chose_more = spec.wants_ensemble or spec.calibrate or (rule is not None and rule.is_tuned)
     if chose_more or job_data.other_metrics:
         held = g_held_out(ranking.results, recipe)[None]
-        resampled = list(resampled_predictions(job_data, ranking, recipe, candidates, finished))
+        # A single cluster cannot be resampled. A second model then only says that there was a choice.
+        resampled = [held] * (chose_more or len(finished) > 1)
+        if len(candidates.weights) > 1:
+            resampled = list(resampled_predictions(job_data, ranking, recipe, candidates, finished))
         if chose_more:
             choices = _choices_of_g(choices, sampling, held, resampled)
             found = estimate_error(choices, held, constant)
         for metric in job_data.other_metrics:
-            other = replace(sampling, scoring=replace(sampling.scoring, metric=metric))
+            other = replace(
+                sampling, scoring=replace(sampling.scoring, metric=metric), few_clusters=bool(job_data.function)
+            )
             of_g = replace(_choices_of_g(choices, other, held, resampled), is_lowest=False)
             others[metric.name] = _as_quoted(metric, estimate_error(of_g, held, 0).e_out if _has_error(of_g) else None)
 

@@ -11,7 +11,7 @@ from foldwise.decisions.thresholds import flagged_codes, positive_scores
 from foldwise.errors import shown
 from foldwise.execution.results import ResampleResults
 from foldwise.learners import learner_of
-from foldwise.metrics.prediction_format import PredictionFormat
+from foldwise.metrics.prediction_format import UNSEEN_CLASS_SCORE, PredictionFormat
 from foldwise.model.recipe import ModelRecipe
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Params
@@ -19,7 +19,8 @@ from foldwise.schemas.decisions import Calibration, CalibrationMethod, Threshold
 from foldwise.schemas.notices import Notice
 from foldwise.stats.sampling import Sampling
 
-_MOST_ROWS = 30_000
+_FEWEST_ROWS, _MOST_CELLS = 3_000, 60_000
+_LOWEST_SCORE = -10.0  # In place of the score of a class that a fold never saw, which would swamp any fit.
 
 
 def have_probabilities(candidates: Iterable[Params]) -> bool:
@@ -28,8 +29,8 @@ def have_probabilities(candidates: Iterable[Params]) -> bool:
 
 def choose_calibration(sampling: Sampling, layout: PredictionFormat, held: Floats, likely: bool) -> Calibration:
     """From one model's predictions [width, rows]. The folds keep a group, or a stretch of time, together."""
-    rows, scale = sampling.subsample(_MOST_ROWS)
-    scores, y = layout.by_class(held[:, rows], likely).T, sampling.scoring.held_target.y[rows]
+    rows, scale = sampling.subsample(max(_FEWEST_ROWS, _MOST_CELLS // layout.classes))
+    scores, y = _scores(layout, held[:, rows], likely), sampling.scoring.held_target.y[rows]
     losses = validated_log_losses(likely, scores, y, sampling.weights[rows] * scale, sampling.folds[rows])
     return Calibration(method=min(losses, key=losses.__getitem__), log_loss=dict(losses.items()))
 
@@ -40,16 +41,21 @@ def fit_calibrator(
     """None where the probabilities stay as they are."""
     if method == "none" and likely:
         return None
-    rows, scale = sampling.subsample(_MOST_ROWS)
-    scores, y = layout.by_class(held[:, rows], likely).T, sampling.scoring.held_target.y[rows]
+    rows, scale = sampling.subsample(max(_FEWEST_ROWS, _MOST_CELLS // layout.classes))
+    scores, y = _scores(layout, held[:, rows], likely), sampling.scoring.held_target.y[rows]
     return Calibrator.fit("sigmoid" if method == "none" else method, likely, scores, y, weights[rows] * scale)
 
 
 def calibrated(layout: PredictionFormat, held: Floats, calibrator: Calibrator | None) -> Floats:
     if calibrator is None:
         return held
-    probabilities = calibrator.probabilities(layout.by_class(held, calibrator.likely).T).T
+    probabilities = calibrator.probabilities(_scores(layout, held, calibrator.likely)).T
     return layout.of_probabilities(probabilities, np.arange(layout.classes))
+
+
+def _scores(layout: PredictionFormat, held: Floats, likely: bool) -> Floats:
+    scores = layout.by_class(held, likely).T
+    return np.where(scores == UNSEEN_CLASS_SCORE, _LOWEST_SCORE, scores)
 
 
 def score_offset(positive: int | None, likely: bool) -> float:

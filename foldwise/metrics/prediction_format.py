@@ -15,7 +15,7 @@ from scipy import special
 from foldwise.arrays import Floats, Ints
 from foldwise.learners import Estimator
 
-_UNSEEN_CLASS_SCORE = -1e30
+UNSEEN_CLASS_SCORE = -1e30
 _CACHED_CELLS = 2**16
 
 
@@ -88,6 +88,6 @@ class PredictionFormat:
         if self.classes == 2:
             held[..., 1 if probabilities is None else 2 :, :] = scores
         elif probabilities is None:
-            held[..., 1:, :] = _UNSEEN_CLASS_SCORE
+            held[..., 1:, :] = UNSEEN_CLASS_SCORE
             held[..., 1 + present, :] = scores if scores.shape[-2] > 1 else np.concatenate([-scores, scores], axis=-2)
         return held

@@ -41,6 +41,8 @@ class Sampling:
     seed: int
     groups: Ints | None = None
     times: Ints | None = None
+    few_clusters: bool = False
+    """For another metric in a job whose own is a function, since both must see the same resamples."""
 
     @property
     def kind(self) -> Kind:
@@ -81,7 +83,8 @@ class Sampling:
     def clusters(self) -> Ints:
         """Each prediction's cluster, from 0; time blocks stand in their order."""
         count = int(self._independent.max()) + 1
-        most = _MOST_CLUSTERS_OF_A_FUNCTION if self._is_function and self.times is None else _MOST_CLUSTERS
+        few = (self.few_clusters or self._is_function) and self.times is None
+        most = _MOST_CLUSTERS_OF_A_FUNCTION if few else _MOST_CLUSTERS
         if count <= most:
             return self._independent
         return np.asarray(np.random.default_rng(self.seed).permutation(count)[self._independent] % most)
@@ -136,7 +139,8 @@ class Sampling:
     @cached_property
     def folds(self) -> Ints:
         """A few parts of the predictions, each of whole clusters, for validating what is fitted to them."""
-        count = np.count_nonzero(self.cluster_weights)
+        if (count := np.count_nonzero(self.cluster_weights)) < 2:  # A single group was held out.
+            return np.asarray(np.cumsum(self.weights > 0) % _FOLDS)
         order = np.arange(count) if self.times is not None else np.random.default_rng(self.seed).permutation(count)
         return np.asarray((order * _FOLDS // count)[self._places])
 

@@ -71,3 +71,29 @@ def test_an_ensemble_is_calibrated_and_then_thresholded_inside_the_file(tmp_path
     np.testing.assert_array_equal(said.prediction == "yes", said["probability:yes"] >= found.result.threshold)
     assert 0.02 < found.result.threshold < 0.25  # For true probabilities the costs put it at 1/11.
     assert set(clone(model).fit(table[features], table.y).predict(table[features])) == {"yes", "no"}
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"validation": {"scheme": "holdout", "size": 1}, "group_column": "group"},
+        {"validation": {"scheme": "loo"}},
+        {"validation": {"scheme": "monte_carlo", "repeats": 2, "size": 30}},
+    ],
+    ids=["one group", "loo", "monte_carlo"],
+)
+def test_every_decision_at_once_works_on_the_fewest_held_out_rows(keys):
+    table = fraud(60, shift=0)[0].assign(group=np.arange(60) // 30)
+    blocks, more = (
+        [{"learner": "naive_bayes"}, {"learner": "knn"}],
+        {"ensemble": True, "interval": 0.8, "also": ["mcc"]},
+    )
+    found = select(table, *blocks, features=["a", "b"], metric="f1", threshold="tune", **more, **keys)
+    assert (found.result.e_out.estimate is None) == ("group_column" in keys)
+    assert found.test(fraud(300, 1, shift=0)[0]).covered > 0.6
+
+
+def test_a_class_that_a_fold_never_saw_does_not_spoil_the_others():
+    table = plane_and_step(300, 2).assign(y=lambda table: table.y.mask(table.index == 0, "c"))
+    found = select(table, {"learner": "ridge"}, also=["brier"])
+    assert found.result.metrics["brier"].value < 0.45  # The classes' shares alone give 0.5.

@@ -16,7 +16,7 @@ def cost(actual, flagged, weights=None):
 
 
 @pytest.mark.parametrize("positive", ["yes", "no"])
-@pytest.mark.parametrize("learner", ["logistic_regression", "ridge", "knn"])
+@pytest.mark.parametrize("learner", ["logistic_regression", "ridge", "decision_tree"])
 def test_a_tuned_threshold_is_the_best_of_all_and_g_carries_it(learner, positive):
     table, test = fraud(600)[0].assign(w=1 + np.arange(600) % 2), fraud(500, 1)[0]
     found = select(
