@@ -50,7 +50,7 @@ def skip_last_totals(raw: RawTable, is_case: IsCase) -> None:
         totals = list(range(totals[0], raw.rows)) if totals else []
         raw.skip_rows("totals_row", totals, "totals or averages of the other rows")
         _note_possible_totals(raw, [row for row in range(first, raw.rows) if _is_lone_statistic(raw, row)])
-    elif raw.rows > 4 and _is_unlabelled_total(raw):
+    elif raw.rows > 4 and not label_of(raw.row(raw.rows - 1)) and _is_unlabelled_total(raw):
         if is_case(raw, raw.rows - 1):
             raw.notice(
                 "possible_totals", f"Kept as data: {raw.place(raw.rows - 1)}, which looks like sums of the rest."
