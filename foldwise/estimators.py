@@ -113,10 +113,11 @@ class EstimatorLearner(StockLearner):
 def _parameter(name: str, default: Any) -> Parameter:
     """Which end is simpler is as for a built-in learner's key of the same name, and otherwise the lower."""
     namesakes = (key for learner in LEARNERS.built_in.values() for key in learner.parameters)
-    simpler = next((key.simpler for key in namesakes if key.name == name.rpartition("__")[2]), "lower")
+    namesake = next((key for key in namesakes if key.name == name.rpartition("__")[2]), None)
     integer = None if isinstance(default, float) else (-(2**63), 2**63)
     real = None if type(default) is int else Bounds(-1e100, 1e100)
-    return EstimatorParameter(name, "A parameter of the estimator.", default, integer, real, simpler=simpler)
+    parameter = EstimatorParameter(name, "A parameter of the estimator.", default, integer, real)
+    return replace(parameter, simpler=namesake.simpler) if namesake else parameter
 
 
 def with_named_learners(spec: Params) -> Params:

@@ -118,8 +118,8 @@ def _rounds(learner: Learner, block: Params, class_counts: list[int]) -> None:
         frame = _table(classes)[_PLAIN_COLUMNS]
         shared, refit = (_select(learner, frame, blocks, solver=solver) for solver in ("auto", "refit"))
         assert {each.solver for each in shared.candidates} == {"stages"}
-        errors = [{each.index: each.e_cv for each in found.candidates} for found in (shared, refit)]
-        np.testing.assert_allclose(*([by_index[index] or 0 for index in range(3)] for by_index in errors), rtol=1e-9)
+        read, fitted = ({each.index: each.e_cv or 0 for each in found.candidates} for found in (shared, refit))
+        np.testing.assert_allclose([read[index] for index in fitted], list(fitted.values()), rtol=1e-9)
 
 
 def _steps(learner: Learner, block: Params, steps: Params, classes: int) -> None:

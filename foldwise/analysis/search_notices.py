@@ -13,9 +13,6 @@ from foldwise.planning.data_notices import data_notices
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.notices import Notice
 
-# More trees never overfit, and the others only say when to stop computing.
-_NO_EDGE = {("random_forest", "n_estimators"), ("extra_trees", "n_estimators"), ("svm", "tol"), ("svm", "max_iter")}
-
 
 def search_notices(
     job_data: JobData, ranking: Ranking, members: dict[int, Outcome], on_search: list[Notice]
@@ -62,10 +59,12 @@ def _not_converged(ranking: Ranking, members: dict[int, Outcome]) -> list[Notice
     if not short:
         return []
     counts = Counter(ranking.candidates[index]["learner"] for index in sorted(short))
+    stopped = (ranking.candidates[index] for index in sorted(short))
+    remedies = dict.fromkeys(f"for {each['learner']}, {learner_of(each).convergence_remedy(each)}" for each in stopped)
     message = (
         f"Some fits stopped before they converged ({', '.join(f'{n:,} × {name}' for name, n in counts.items())}), "
         f"{'among them' if ranking.order[0] in short else 'but not'} those of m*. Their errors are those of the fits "
-        "as they stopped. Unless that is meant, raise `max_iter`, add a penalty, or scale the numbers."
+        f"as they stopped. Unless that is meant: {'; '.join(remedies)}."
     )
     return [Notice(code="not_converged", message=message)]
 
@@ -73,7 +72,7 @@ def _not_converged(ranking: Ranking, members: dict[int, Outcome]) -> list[Notice
 def _grid_edges(job_data: JobData, ranking: Ranking) -> list[Notice]:
     best = ranking.candidates[ranking.order[0]]
     stated = [key for key in keys_of(learner_of(best), job_data.task) if key.name in best]
-    keys = [key for key in stated if (best["learner"], key.name) not in _NO_EDGE]
+    keys = [key for key in stated if not key.effort_only]
     return [
         Notice(
             code="grid_edge",

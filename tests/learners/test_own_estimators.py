@@ -143,3 +143,10 @@ def test_a_bad_value_fails_its_candidate_in_the_estimators_words():
     found = select(mixed(), {"learner": Ridge(), "alpha": [1, -1]})
     assert [each.status for each in found.candidates] == ["ok", "failed"]
     assert "'alpha' parameter of Ridge" in found.candidates[1].error
+
+
+def test_a_search_by_trials_takes_an_estimator():
+    found = select(mixed(), {"learner": Ridge(), "alpha": {"from": 0.1, "to": 100, "log": True}, "trials": 3})
+    assert errors(found) == pytest.approx(
+        [by_hand(mixed(), Ridge(each.params["alpha"])) for each in sorted(found.candidates, key=lambda c: c.index)]
+    )
