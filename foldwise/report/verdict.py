@@ -40,7 +40,8 @@ def evaluation_verdict(evaluation: Evaluation, metric: str, dataset: str) -> str
 
 def _model(result: Result, spec: Spec, unfinished: int) -> str:
     keys = settings(result.best.params)
-    name = learner_name(result.best.params) + (f" ({', '.join(keys)})" if keys else "")
+    # An automatic search sets a dozen keys that its caller never chose. The leaderboard has them.
+    name = learner_name(result.best.params) + (f" ({', '.join(keys)})" if keys and not spec.auto else "")
     how = f"{validation_name(spec)}, on {counted(result.rows, 'row')}"
     if result.ensemble:
         mean = f"a weighted mean of {len(result.ensemble.members)} of the {result.candidates:,} candidates"

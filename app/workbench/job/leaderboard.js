@@ -34,10 +34,10 @@ export async function leaderboardTab({ job, path, words, query }) {
       h(
         ".halves",
         figure("The best of each learner", bars(learners), `The ${words.errorName} in validation. Lower is better.`),
-        figure("What the model is made of", bars(members)),
         moments.items.length > 1 && timelinePlot(moments.items, seconds, words),
       ),
     ),
+    members.length > 1 && card("What the model is made of", bars(members)),
     card("Every candidate", list),
   ];
 }
@@ -52,10 +52,10 @@ export function standings(candidates, words, chosen) {
   return table("Candidates", [
     ["#", ({ rank }) => rank ?? "–", ".rank.muted"],
     ["Candidate", ({ params, error }) => [candidateName(params), error && h("small", error.slice(0, 300))], ".name"],
-    ["Standing", standing, ".standing.wide"],
+    chosen !== undefined && ["Standing", standing, ".standing.wide"],
     [h("abbr", { title: `The ${words.errorName} in validation` }, "Error"), (each) => words.error(each.e_cv), ".number"],
-    ["Std. error", (each) => words.error(each.std_error, 3), ".number.wide"],
-  ], known, ".steady");
+    chosen !== undefined && ["Std. error", (each) => words.error(each.std_error, 3), ".number.wide"],
+  ].filter(Boolean), known, ".steady");
 }
 
 function candidateName(params) {

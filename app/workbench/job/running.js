@@ -12,7 +12,7 @@ import { timelinePlot } from "./timeline.js";
 const SECONDS_APART = 1;
 
 export function runningView({ job, path, words, signal }) {
-  const [bar, status, board, curve] = [h("progress", { "aria-label": "Progress" }), h("p.muted.status"), h(".live"), h(".live")];
+  const [bar, status, board, curve] = [h("progress", { "aria-label": "Progress" }), h("p.muted.status"), h(".live"), h("div")];
   const stop = async () => {
     await post(`${path}/stop`);
     stopping = true;
@@ -45,6 +45,6 @@ export function runningView({ job, path, words, signal }) {
   follow();
   return [
     card("Searching for the best model", bar, status, h(".actions", action("Stop and keep the best", stop, ".primary"), action("Cancel the job", () => post(`${path}/cancel`)))),
-    h(".sided", card("The leaderboard so far", board), card(null, curve)),
+    h(".halves", card("The leaderboard so far", board), card(null, curve)),
   ];
 }

@@ -30,8 +30,8 @@ export async function planOf(draft) {
   return [
     facts({
       Task: `${capital(spec.task)}, by ${metricWords(spec.metric).title}`,
-      Data: `${counted(plan.rows, "row")}${draft.seals ? ", a fifth of them sealed," : ""} and ${counted(spec.features.length, "column")}`,
-      Search: spec.auto ? `Automatic, starting from ${listed}` : `${listed}, in ${whole(plan.fits)} fits`,
+      Data: `${counted(spec.features.length, "column")} and ${counted(plan.rows, "row")}${draft.seals ? ", less the sealed fifth" : ""}`,
+      Search: spec.auto ? `Automatic${spec.time_budget ? "" : `, with ${spec.effort ?? "standard"} effort`}` : `${listed}, in ${whole(plan.fits)} fits`,
       Validation: `${counted(plan.split_count, "split")}${spec.validation.scheme === "time_series" ? ", forward in time" : ""}${spec.group_column ? ", by groups" : ""}`,
       Time: spec.time_budget ? `At most ${duration(spec.time_budget)}` : `Roughly ${duration(plan.seconds)} on one worker`,
     }),
