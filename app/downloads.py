@@ -89,13 +89,13 @@ class Sender:
 
 
 def send_once(
-    store: Store, write: Callable[[Path], object], name: str, media_type: str, headers: Mapping[str, str]
+    store: Store, write: Callable[[Path], object], name: str | None, media_type: str, headers: Mapping[str, str]
 ) -> Response:
     """A file that is not kept. It is open before its folder goes, so it lasts as long as the answer does."""
     with store.blobs.scratch() as folder, storage_errors():
         write(folder / "answer")
         file = CheckedFile(folder / "answer")
-    return _Download(file, media_type, {**file_headers(file.digest, name), **headers})
+    return _Download(file, media_type, {**file_headers(file.digest, name), **headers} if name else headers)
 
 
 def file_headers(digest: str, name: str) -> dict[str, str]:

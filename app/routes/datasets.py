@@ -13,6 +13,7 @@ from foldwise.store.idempotency import Origin
 from ..downloads import BINARY, PARQUET, Send, file_responses
 from ..forms import UPLOAD
 from ..json_bodies import JsonRoute
+from ..large_requests import apart_if_large
 from ..parameters import (
     Cursor,
     DatasetId,
@@ -68,7 +69,7 @@ def get_dataset(store: TheStore, owner: Owner, dataset_id: DatasetId) -> Dataset
 
 
 @router.post("/{dataset_id}/split", status_code=201, responses=problems(400, 404, 409, 413))
-@slow
+@apart_if_large
 def split_off_test_set(
     store: TheStore, owner: Owner, dataset_id: DatasetId, how: SplitOff, idempotency_key: IdempotencyKey = None
 ) -> DatasetParts:

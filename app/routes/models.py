@@ -7,8 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from foldwise.export import EXPORT_REVISION, ModelCard, ModelFormat, best_alone, export_model, model_card
-from foldwise.export.predict_table import predict_table
-from foldwise.export.tables import TableFormat, write_table
+from foldwise.export.tables import TableFormat
 from foldwise.model.predict import predict
 from foldwise.schemas.api import EvaluationRequest, Page, Predictions, RecordedEvaluation, Rows
 from foldwise.schemas.notices import Notice
@@ -21,6 +20,7 @@ from foldwise.tables import RowWarnings, conform_records
 from ..downloads import BINARY, CSV, PARQUET, TABLE_TYPES, Send, file_responses, send_once
 from ..forms import UPLOAD
 from ..json_bodies import JsonRoute
+from ..large_requests import apart_if_large
 from ..parameters import (
     Cursor,
     IdempotencyKey,
@@ -32,6 +32,7 @@ from ..parameters import (
     TheStore,
     position,
 )
+from ..predicting import json_in_pieces, write_predictions
 from ..problems import problems
 from ..threads import slow
 
@@ -41,23 +42,28 @@ _NOTICES_HEADER = {"Foldwise-Notices": "What was doubtful in the file: the first
 _MOST_HEADER_BYTES = 3_000
 
 
-@router.post("/predictions", responses=problems(400, 409, 413))
+@router.post("/predictions", response_model=Predictions, responses=problems(400, 409, 413))
 @slow
-def predict_rows(store: TheStore, owner: Owner, job_id: JobId, body: Rows) -> Predictions:
+def predict_rows(store: TheStore, owner: Owner, job_id: JobId, body: Rows) -> Predictions | Response:
     """What g says of some rows. Their values are read as the upload's were."""
     model = models.load_model(store, owner, job_id)
     job_data = stored_jobs.job_data_of(store, job_id)
     expected, found = expected_rows(store, owner, job_id), RowWarnings() if body.warnings else None
     data, notices = conform_records(body.rows, expected.profile, expected.names, found)
-    predicted = predict(job_data.plan, model, data)
-    return Predictions(
-        predictions=predicted.predictions,
-        probabilities=predicted.probabilities,
-        intervals=predicted.intervals,
-        sets=predicted.sets,
-        notices=notices,
-        warnings=found.by_row(len(data)) if found else None,
-    )
+    warnings = found.by_row(len(data)) if found else None
+
+    def answer(rows: slice) -> Predictions:
+        predicted = predict(job_data.plan, model, data[rows])
+        return Predictions(
+            predictions=predicted.predictions,
+            probabilities=predicted.probabilities,
+            intervals=predicted.intervals,
+            sets=predicted.sets,
+            notices=notices,
+            warnings=warnings and warnings[rows],
+        )
+
+    return json_in_pieces(store, job_id, len(data), answer)
 
 
 @router.post(
@@ -78,16 +84,19 @@ def predict_file(
     warnings: Annotated[bool, Query(description="Add a column that says what is doubtful in each row.")] = False,
 ) -> Response:
     """What g says of every row of a file, in its order. The file is not stored."""
-    model, job_data = models.load_model(store, owner, job_id), stored_jobs.job_data_of(store, job_id)
-    expected = expected_rows(store, owner, job_id)
-    with staged_cells(store, file.file, expected, options) as cells:
-        table, notices = predict_table(job_data.plan, expected, model, cells, keep or (), warnings)
-    name, headers = f"{job_id}-predictions.{format}", {"Foldwise-Notices": _notices_header(notices)}
-    return send_once(store, lambda path: write_table(table, format, path), name, TABLE_TYPES[format], headers)
+    models.current_model_key(store, owner, job_id)
+    expected, headers = expected_rows(store, owner, job_id), {}
+
+    def write(path: Path) -> None:
+        with staged_cells(store, file.file, expected, options) as cells:
+            notices = write_predictions(store, owner, job_id, cells, keep or (), warnings, format, path)
+        headers["Foldwise-Notices"] = _notices_header(notices)
+
+    return send_once(store, write, f"{job_id}-predictions.{format}", TABLE_TYPES[format], headers)
 
 
 @router.post("/tests", responses=problems(400, 409, 413))
-@slow
+@apart_if_large
 def evaluate_model(
     store: TheStore, owner: Owner, job_id: JobId, body: EvaluationRequest, idempotency_key: IdempotencyKey = None
 ) -> RecordedEvaluation:
@@ -105,7 +114,7 @@ def list_tests(
 
 
 @router.get("/model", response_class=Response, responses=file_responses(BINARY) | problems(409))
-@slow
+@apart_if_large
 def download_model(
     store: TheStore,
     owner: Owner,

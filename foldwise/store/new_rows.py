@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
@@ -23,13 +23,27 @@ from foldwise.store.stored_jobs import conclusion_of, job_data_of
 from foldwise.tables import Expected, NewRows, RawTable, open_mapped, read_cells, write_mapped
 
 
+@dataclass(frozen=True)
+class MappedCells:
+    """A file's cells on disk, so that another process can be handed them without a copy."""
+
+    without_columns: RawTable
+    path: Path
+    profile: Profile
+
+    def open(self) -> RawTable:
+        return replace(self.without_columns, columns=open_mapped(self.path, self.profile).data.columns)
+
+
 def expected_rows(store: Store, owner: str, job_id: str) -> Expected:
     """What rows to predict must hold."""
     return Expected(job_data_of(store, job_id).table.schema, _required_columns(store, owner, job_id))
 
 
 @contextmanager
-def staged_cells(store: Store, file: IO[bytes], expected: Expected, options: ReadOptions | None) -> Iterator[RawTable]:
+def staged_cells(
+    store: Store, file: IO[bytes], expected: Expected, options: ReadOptions | None
+) -> Iterator[MappedCells]:
     """An uploaded file's cells. Nothing of it outlasts the block."""
     with store.blobs.scratch() as folder:
         copy_to(file, folder / "original")
@@ -45,7 +59,7 @@ def rows_to_test(store: Store, dataset: DatasetRow, expected: Expected, target: 
         return
     original = store.blobs.open(dataset.original_key).path
     with store.blobs.scratch() as folder:
-        yield _mapped_cells(store, original, folder / "cells", expected.in_test(target), ReadOptions(**options))
+        yield _mapped_cells(store, original, folder / "cells", expected.in_test(target), ReadOptions(**options)).open()
 
 
 @lru_cache(maxsize=64)
@@ -56,9 +70,11 @@ def _required_columns(store: Store, owner: str, job_id: str) -> list[str]:
     return required_columns(job_data_of(store, job_id), model, conclusion.recipe)
 
 
-def _mapped_cells(store: Store, path: Path, mapped: Path, expected: Expected, options: ReadOptions | None) -> RawTable:
+def _mapped_cells(
+    store: Store, path: Path, mapped: Path, expected: Expected, options: ReadOptions | None
+) -> MappedCells:
     raw = read_in_child(_write_cells, path, store.settings.limits, mapped, expected, options)
-    return replace(raw, columns=open_mapped(mapped, expected.profile).data.columns)
+    return MappedCells(raw, mapped, expected.profile)
 
 
 def _write_cells(path: Path, limits: Limits, mapped: Path, expected: Expected, options: ReadOptions | None) -> RawTable:

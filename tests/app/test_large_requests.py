@@ -1,14 +1,16 @@
 """Requests on large jobs leave the API's own memory alone, and answer as on small ones."""
 
+import io
 import tracemalloc
 from contextlib import contextmanager
 
+import pandas as pd
 import pytest
-from foldwise.app import large_jobs
+from foldwise.app import large_requests
 from foldwise.worker.slots import Slot
 from foldwise.worker.units import drain
 
-from tests.app.calls import RIDGE, body, problem, submit, table, upload
+from tests.app.calls import RIDGE, as_file, body, problem, submit, table, upload
 
 pytestmark = pytest.mark.slow
 
@@ -39,13 +41,41 @@ def test_a_child_process_gives_the_same_answers_and_errors(make_api, tmp_path, m
     api = make_api()
     job = submit(api)
     drain(api.app.state.store, Slot(tmp_path))
-    paths = ["report/held-out", "candidates/0/held-out", "comparison?first=0&second=1", "candidates/9/held-out"]
+    paths = [
+        "report/held-out",
+        "model",
+        "candidates/0/held-out",
+        "comparison?first=0&second=1",
+        "candidates/9/held-out",
+    ]
 
     def answers():
         replies = [api.get(f"/v1/jobs/{job['id']}/{path}", headers={"X-Request-ID": "same"}) for path in paths]
         return [(reply.status_code, reply.content) for reply in replies]
 
     here = answers()
-    monkeypatch.setattr(large_jobs, "MOST_NUMBERS", 0)
+    monkeypatch.setattr(large_requests, "MOST_NUMBERS", 0)
     assert answers() == here
-    assert [status for status, _ in here] == [200, 200, 200, 404]
+    assert [status for status, _ in here] == [200, 200, 200, 200, 404]
+    body(api.post(f"/v1/jobs/{job['id']}/tests", json={"dataset_id": upload(api)["id"]}))
+    assert body(api.post(f"/v1/datasets/{job['dataset_id']}/split", json={}), 201)["test"]["sealed"]
+
+
+def test_many_rows_of_many_classes_are_predicted_in_little_memory(make_api, tmp_path):
+    api, frame = make_api(), table(300).assign(y=[f"class {row % 100}" for row in range(300)])
+    job = submit(api, {"target": "y", "validation": {"folds": 2}, "candidates": [{"learner": "lda"}]}, frame)
+    drain(api.app.state.store, Slot(tmp_path))
+    path, new = f"/v1/jobs/{job['id']}/predictions", table(20_000)[["a", "b", "kind"]]
+    rows, file = new.head(5_000).to_dict("records"), as_file(new)
+    few = body(api.post(path, json={"rows": rows[-3:]}))
+    with allocating_at_most(45):
+        as_json = api.post(path, json={"rows": rows})
+    with allocating_at_most(60):
+        as_parquet = api.post(f"{path}/file", files=file, params={"format": "parquet"})
+    many, written = body(as_json), pd.read_parquet(io.BytesIO(as_parquet.content))
+    assert many.keys() == few.keys()
+    assert (many["predictions"][-3:], many["probabilities"][-1]) == (
+        few["predictions"],
+        pytest.approx(few["probabilities"][-1]),
+    )
+    assert (len(written), written.prediction[:5_000].tolist()) == (len(new), many["predictions"])

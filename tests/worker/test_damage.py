@@ -12,7 +12,7 @@ from foldwise.cli import app
 from foldwise.settings import Settings
 from foldwise.store import jobs, open_store
 from foldwise.store.files.artifacts import JobArtifacts
-from tests.app.calls import RIDGE, body, get_job, problem, submit, table
+from tests.app.calls import RIDGE, body, get_job, items, problem, submit, table
 
 FRAME = table(200, seed=3)
 ROWS = {"rows": FRAME.head(3).to_dict("records")}
@@ -138,7 +138,7 @@ def test_importances_wait_for_a_lost_file_to_be_repaired(api, work, harmed):
     api.get(path := f"/v1/jobs/{job['id']}/importances", params={"wait": 0})
     work()
     work()
-    assert body(api.get(path))[0]["column"] == "a"
+    assert items(api, path)[0]["column"] == "a"
 
 
 @each_harm
