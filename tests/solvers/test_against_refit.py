@@ -85,7 +85,8 @@ TRIALS = {
         [
             *({"learner": name, "n_estimators": [1, 3]} for name in ("random_forest", "extra_trees")),
             {"learner": "gradient_boosting", "n_estimators": [1, 3]},
-            *({"learner": name, "max_iter": [1, 3]} for name in ("hist_gradient_boosting", "mlp")),
+            {"learner": "hist_gradient_boosting", "max_iter": [1, 3]},
+            {"learner": "xgboost", "n_estimators": [1, 3]},
             *({"learner": name, "T": [1, 5, 30]} for name in ("pla", "pocket", "logistic_regression")),
         ],
         cases=2,
