@@ -13,6 +13,8 @@ from foldwise.planning.data_notices import data_notices
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.notices import Notice
 
+_OVERRUN = 1.1
+
 
 def search_notices(
     job_data: JobData, ranking: Ranking, members: dict[int, Outcome], on_search: list[Notice]
@@ -28,13 +30,17 @@ def search_notices(
 
 
 def cut_short_notices(job_data: JobData, history: History, ranking: Ranking, cut_short: bool) -> list[Notice]:
-    """Under `auto` a time budget is meant to end the search, so only the diagnostics that it cost are worth a word."""
+    """Under `auto` a time budget is meant to end the search, so only an overrun or a lost diagnostic is told."""
     skipped = {
         batch.resampling for record in history.records if record.outcome.skipped for batch in record.unit.batches
     }
     best = f"m* is the best of the {len(ranking.order):,} of {len(ranking.candidates):,} candidates that finished."
     if history.clock.stopped and (skipped or cut_short):
         return [Notice(code="stopped", message=f"The job was stopped, so some work was skipped. {best}")]
+    budget = job_data.spec.time_budget
+    if job_data.spec.auto and budget and history.clock.elapsed > _OVERRUN * budget:
+        spent = f"The job needed more than its `time_budget` of {budget:g} s to end with a g."
+        return [Notice(code="time_budget", message=f"{spent} {best} Raise it to try more.")]
     if not (skipped - {"main"} if job_data.spec.auto else skipped):
         return []
     spent = f"The `time_budget` of {job_data.spec.time_budget:g} s was spent, so some work was skipped."

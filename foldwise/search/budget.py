@@ -20,7 +20,7 @@ _MEMBER_FACTOR, _MEMBER_SECONDS = 1.2, 0.05
 # A share of the budget by which fitting the members may be expected to overrun before any is given up.
 _GRACE = 0.03
 # Choosing the recipe, `e_out` and the notices read every out-of-fold prediction.
-_CONCLUSION_SECONDS, _SECONDS_A_PREDICTION = 0.5, 2e-7
+_CONCLUSION_SECONDS, _CALIBRATION_SECONDS, _SECONDS_A_PREDICTION = 0.8, 1.3, 1.5e-7
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,8 @@ class TimeBudget:
         if not spec.auto:
             return spec.time_budget or inf
         predictions = len(self._leaders) * plan.shape.held * plan.shape.splits * plan.prediction_format.width
-        return (spec.time_budget or inf) - _CONCLUSION_SECONDS - _SECONDS_A_PREDICTION * predictions
+        concluding = _CONCLUSION_SECONDS + _CALIBRATION_SECONDS * spec.calibrate + _SECONDS_A_PREDICTION * predictions
+        return (spec.time_budget or inf) - concluding
 
     def seconds_to_refit(self, params: Params) -> float:
         """What one member of g is likely to take."""

@@ -1,5 +1,6 @@
 """The search in one resampling: ask each strategy in turn, and keep what it decides."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from foldwise.analysis.ranking import Ranking, rank_candidates
@@ -33,7 +34,7 @@ class Search:
         """The work that the search needs next; none once it has ended."""
         waiting = [strategy for strategy in strategies_of(self._job_data) if strategy.name not in self.state.finished]
         while not (requests := self._outstanding()):
-            if (self._must_end or not waiting) and (last_resort := self._last_resort()):
+            if (self._must_end or not waiting) and (last_resort := self._last_resort(bool(waiting))):
                 self._decide(_LAST_RESORT, last_resort)
             elif not waiting:
                 break
@@ -66,18 +67,23 @@ class Search:
 
     @property
     def has_result(self) -> bool:
-        return any(self.results.status.covered(index, len(self.results.resampling.splits)) for index in self._alive)
+        """Whether a candidate that is worth ending with has every split."""
+        view = self._view(None)
+        return any(view.splits_done(index) == view.splits for index in self._worthy(view.alive))
 
-    @property
-    def _alive(self) -> list[int]:
-        return self._view(None).alive
+    def _worthy(self, indexes: Iterable[int]) -> list[int]:
+        """Under `auto` the constant is only a baseline."""
+        auto, candidates = self._job_data.spec.auto, self.state.candidates
+        return [index for index in indexes if not auto or candidates[index]["learner"] != "constant"]
 
-    def _last_resort(self) -> Proposal | None:
+    def _last_resort(self, more_to_come: bool) -> Proposal | None:
         """A job under `auto`, or one that was stopped, ends with a g: if no candidate has finished, one must."""
         if self.results.name != "main" or not (self._stopped or self._job_data.spec.auto) or self.has_result:
             return None
         view, failed = self._view(None), self.results.status.failed
-        left = view.alive or [index for index in view.dropped if index not in failed]
+        left = self._worthy(view.alive) or self._worthy(index for index in view.dropped if index not in failed)
+        if not left and not more_to_come:
+            left = [index for index in view.alive if view.splits_done(index) < view.splits]
         if not left:
             return None
         leader = view.leader(left)

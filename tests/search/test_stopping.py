@@ -92,4 +92,7 @@ def test_under_auto_a_service_whose_budget_is_spent_at_once_still_ends_with_a_g(
     client, work = service
     job = client.submit(mixed(), target="y", auto=True, time_budget=1e-6)
     work()
-    assert len(client.predict(client.wait(job), mixed())) == 60
+    job = client.wait(job)
+    assert any(each.status == "ok" and each.params["learner"] != "constant" for each in client.candidates(job))
+    assert "time_budget" in [notice.code for notice in job.notices]
+    assert len(client.predict(job, mixed())) == 60
