@@ -27,7 +27,9 @@ def explain_request(error: RequestValidationError, request: Request) -> list[Inv
     models = body_fields(request.scope["route"].endpoint)
     found = []
     for (source, name), complaints in parts.items():
-        if complaints[0]["type"] == "json_invalid":
+        # A column's name in quotes is valid JSON, and still no spec.
+        is_text = name == "spec" and not complaints[0]["loc"] and isinstance(complaints[0]["input"], str)
+        if complaints[0]["type"] == "json_invalid" or (is_text and complaints[0]["type"] == "model_type"):
             found.append(_not_json(name, error.body.get(name) if is_form else None, complaints[0]))
         elif source != "body":
             found += explain(complaints, None, None, name)
@@ -43,11 +45,14 @@ def explain_request(error: RequestValidationError, request: Request) -> list[Inv
 def _not_json(name: str, sent: Any, complaint: Complaint) -> InvalidInput:
     """The parser says where it stopped, and this adds what to write."""
     if name == "spec" and isinstance(sent, str) and not sent.lstrip().startswith(("{", "[")) and ":" not in sent:
-        spec = json.dumps({"target": sent.strip().strip("'")[:100]}, ensure_ascii=False)
-        return InvalidInput(name, f"it is not valid JSON. To predict that column, write {spec}")
+        spec = json.dumps({"target": sent.strip().strip("'\"")[:100]}, ensure_ascii=False)
+        return InvalidInput(name, f"it is not valid JSON for a spec. To predict that column, write {spec}")
     example = _EXAMPLES.get(name, '{"key": "text", "list": [1, 2], "flag": true}')
     remedy = 'Put keys and text in straight double quotes ("), with a comma between entries and none after the last'
-    return InvalidInput(name, f"it is not valid JSON: {complaint['ctx']['error']}. {remedy}, as in {example}")
+    return InvalidInput(
+        name,
+        f"it is not valid JSON: {complaint.get('ctx', {}).get('error', 'it is only text')}. {remedy}, as in {example}",
+    )
 
 
 def _of_form_field(complaints: list[Complaint], sent: Any, model: Any, name: str) -> list[InvalidInput]:

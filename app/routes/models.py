@@ -6,6 +6,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from foldwise.analysis.reasons.contributions import contributions
+from foldwise.errors import InvalidInput
 from foldwise.export import EXPORT_REVISION, ModelCard, ModelFormat, best_alone, export_model, model_card
 from foldwise.export.tables import TableFormat
 from foldwise.model.predict import predict
@@ -14,6 +16,7 @@ from foldwise.schemas.notices import Notice
 from foldwise.store import evaluations, models, stored_jobs
 from foldwise.store.files.checksums import key_hash
 from foldwise.store.idempotency import Origin
+from foldwise.store.jobs import get_job
 from foldwise.store.new_rows import expected_rows, staged_cells
 from foldwise.tables import RowWarnings, conform_records
 
@@ -63,6 +66,11 @@ def predict_rows(store: TheStore, owner: Owner, job_id: JobId, body: Rows) -> Pr
             warnings=warnings and warnings[rows],
         )
 
+    if body.explain:
+        explanation = contributions(job_data, models.final_model(store, owner, job_id), data, body.explain_label)
+        return answer(slice(None)).model_copy(update=explanation.model_dump(exclude={"notices"}))
+    if body.explain_label is not None:
+        raise InvalidInput("explain_label", 'it names the class to explain. Add "explain": true, or leave it out.')
     return json_in_pieces(store, job_id, len(data), answer)
 
 
@@ -140,7 +148,9 @@ def download_model(
 def get_model_card(store: TheStore, owner: Owner, job_id: JobId) -> ModelCard:
     """What g takes and returns, the error to expect, the versions that it needs, and code that loads it."""
     g = models.final_model(store, owner, job_id)
-    return model_card(stored_jobs.job_data_of(store, job_id), models.result_of(store, job_id), g)
+    card = model_card(stored_jobs.job_data_of(store, job_id), models.result_of(store, job_id), g)
+    # The plan keeps the name that the job was submitted with.
+    return card.model_copy(update={"name": get_job(store, owner, job_id).spec.name})
 
 
 def _notices_header(notices: list[Notice]) -> str:

@@ -70,7 +70,8 @@ def render_report(
         search_plots=search_plots(search, timeline(conclusion.candidates, job.history), words) if spec.auto else [],
         candidates=by_rank(conclusion.candidates),
         leaderboard=leaderboard_plots(standings),
-        parameters=parameter_plots(parameters_section(conclusion.candidates), standings),
+        # An automatic search changes many settings at once, so none of them can be judged alone.
+        parameters=[] if spec.auto else parameter_plots(parameters_section(conclusion.candidates), standings),
         held_out=held_out,
         held_out_plots=_held_out_plots(held_out, spec.target),
         diagnostics=diagnostic_plots(result),

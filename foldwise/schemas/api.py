@@ -52,9 +52,7 @@ class Problem(Value):
     """Finds the request in the service's log."""
 
 
-class Dataset(Profile):
-    """An uploaded table, as it was read."""
-
+class _StoredDataset(Value):
     id: str
     """What a job names as `dataset_id`."""
     name: str
@@ -63,6 +61,11 @@ class Dataset(Profile):
     """A sealed dataset tests, and never selects or trains."""
     created_at: datetime
     """When it was stored."""
+
+
+# The fields of the last base come first, so that `id` does not follow thousands of lines on columns.
+class Dataset(Profile, _StoredDataset):
+    """An uploaded table, as it was read."""
 
 
 class DatasetParts(Value):
@@ -176,6 +179,10 @@ class Rows(Value):
     """Each maps the features' names to values, which are read as the upload's were."""
     warnings: bool = optional(False)
     """Whether to answer with each row's `warnings`."""
+    explain: bool = False
+    """Whether to give each column's contribution to each prediction, for at most 100 rows."""
+    explain_label: Label | None = None
+    """The class whose probability to explain; unless given, the positive one, or else that of the first row."""
 
 
 class Predictions(Value):
@@ -193,6 +200,12 @@ class Predictions(Value):
     """For classes, if the spec asks for an `interval`: the labels that each row may have."""
     warnings: list[list[str]] | None = optional()
     """On request, for each row: its unseen levels, cells that became missing and values far out of range."""
+    base: float | None = optional()
+    """With `explain`: g's mean output on typical training rows."""
+    contributions: list[dict[str, float]] | None = optional()
+    """With `explain`: for each row, what each column adds to `base` to make its prediction or probability."""
+    explained_label: Label | None = optional()
+    """The class whose probability they add up to, or whose score if g has no probabilities."""
 
 
 class EvaluationRequest(Value):

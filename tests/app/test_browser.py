@@ -1,34 +1,51 @@
 """What an analyst does, in Chromium."""
 
-import json
 from pathlib import Path
 
 from tests.report.browsing import browsing
 from tests.report.reports import AWKWARD, awkward_frame, finished, generated
 
 
-def test_swagger_ui_carries_a_file_to_its_result_and_report_with_no_error_and_no_outside_request(service_url):
+def opened(docs, operation_id):
+    """A route's form, ready to be filled in."""
+    route = docs.locator(f".opblock[id$='-{operation_id}']")
+    route.locator(".opblock-summary-control").click()
+    route.get_by_role("button", name="Try it out").click()
+    return route
+
+
+def executed(route):
+    """The service's reply."""
+    with route.page.expect_response(lambda reply: "/v1/" in reply.url) as caught:
+        route.get_by_role("button", name="Execute").click()
+    return caught.value
+
+
+def test_swagger_uis_forms_work_as_prefilled_and_say_what_is_missing(service_url):
     upload = {"name": "from-browser.csv", "mimeType": "text/csv", "buffer": generated(40).to_csv(index=False).encode()}
     with browsing() as (browser, errors, requests):
         docs = browser.new_page()
         docs.goto(f"{service_url}/docs")
-        route = docs.locator(".opblock").first
-        route.locator(".opblock-summary-control").click()
-        route.get_by_role("button", name="Try it out").click()
-        route.locator("input[type=file]").set_input_files(upload)
+        route = opened(docs, "upload_and_submit_job")
         route.get_by_role("button", name="Execute").click()
-        job = json.loads(route.locator(".live-responses-table .highlight-code pre").inner_text())
+        route.locator("input[type=file].invalid").wait_for()
+        said = route.locator(".execute-wrapper").evaluate("each => getComputedStyle(each, '::before').content")
+        assert "no file is chosen" in said
+        route.locator("input[type=file]").set_input_files(upload)
+        job = executed(route).json()
         assert job.get("status") == "succeeded", job
 
-        with browser.expect_page() as opened:
-            docs.locator(".information-container").get_by_role("link", name="your jobs").click()
-        report = opened.value
-        report.locator(f"a[href*='{job['id']}']").click()
-        report.wait_for_url("**/report")  # Until the whole page has loaded.
-        assert f"best of {job['result']['candidates']} candidates" in report.locator("#answer").inner_text()
-        assert report.get_by_role("img", name="Predicted against actual").is_visible()
+        route = opened(docs, "upload_dataset")
+        route.locator("input[type=file]").set_input_files(upload)
+        dataset = executed(route).json()
+        assert (next(iter(dataset)), dataset["name"], dataset["sealed"]) == ("id", "from-browser.csv", False)
+        for operation_id in ("predict_file", "rerun_job"):
+            route = opened(docs, operation_id)
+            route.get_by_placeholder("job_id").fill(job["id"])
+            route.locator("input[type=file]").set_input_files(upload)
+            assert executed(route).ok, operation_id
     assert errors == []
-    assert [url for url in requests if not url.startswith((f"{service_url}/", "data:"))] == []
+    assert [url for url in requests if not url.removeprefix("blob:").startswith((f"{service_url}/", "data:"))] == []
 
 
 def test_a_saved_report_needs_no_network_and_fits_a_phone_whatever_the_names(tmp_path: Path):

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from foldwise.samples import SAMPLES
-from tests.app.calls import body, get_job, table, upload
+from tests.app.calls import as_file, body, get_job, problem, table, upload
 
 
 @pytest.fixture(scope="module")
@@ -67,3 +67,20 @@ def test_routes_stand_in_the_order_of_use(document):
         "/v1/jobs/{job_id}/report",
         "/v1/jobs/{job_id}/predictions",
     ]
+
+
+@pytest.mark.parametrize(
+    ("form", "remedy"),
+    [
+        ({"spec": "y"}, 'write {"target": "y"}'),
+        ({"spec": '"y"'}, 'write {"target": "y"}'),
+        ({"spec": "{'target': 'y'}"}, "straight double quotes"),
+        ({"spec": '{"target": "y",}'}, 'as in {"target": "price"'),
+        ({"spec": '{"target": "y"}', "options": "sheet=2"}, 'as in {"separator": ";"'),
+    ],
+)
+def test_a_mistake_in_json_says_what_to_write(make_api, form, remedy):
+    api = make_api()
+    assert remedy in problem(api.post("/v1/jobs/upload", files=as_file(table()), data=form), 422)["detail"]
+    reply = api.post("/v1/jobs", content="{target: y}", headers={"Content-Type": "application/json"})
+    assert "straight double quotes" in problem(reply, 422)["detail"]

@@ -38,6 +38,7 @@ def test_a_new_name_shows_everywhere_and_changes_nothing_else(http):
     body(http.post(f"/v1/datasets/{job['dataset_id']}/rename", json={"name": "Renamed table"}))
     assert names(http, "datasets", search="renamed TABLE") == ["Renamed table"]
     assert all(name in http.get(f"/v1/jobs/{job['id']}/report").text for name in ("Renamed job", "Renamed table"))
+    assert body(http.get(f"/v1/jobs/{job['id']}/model/card"))["name"] == "Renamed job"
     problem(http.post(f"/v1/jobs/{job['id']}/rename", json={"name": " "}), 422)
     problem(http.post("/v1/datasets/sample_iris/rename", json={"name": "Mine"}), 409)
 

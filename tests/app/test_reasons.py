@@ -1,3 +1,4 @@
+import pytest
 from foldwise.worker.slots import Slot
 from foldwise.worker.units import drain
 
@@ -21,6 +22,14 @@ def test_a_worker_measures_the_importances_once_and_only_when_they_are_asked_for
     assert body(api.get(f"{path}/reasons?wait=0"))["importances"] == found
     assert {"Importances", "The effect of strong"} <= set(parsed(api.get(f"{path}/report").text).plots)
     assert body(api.get(path)) == job
+
+
+def test_contributions_come_only_on_request_and_add_up(http, ridge_job):
+    url, row = f"/v1/jobs/{ridge_job['id']}/predictions", dict.fromkeys(ridge_job["spec"]["features"])
+    plain, said = (body(http.post(url, json={"rows": [row], "explain": asked})) for asked in (False, True))
+    assert said.keys() - plain.keys() == {"base", "contributions"}
+    assert said["base"] + sum(said["contributions"][0].values()) == pytest.approx(plain["predictions"][0])
+    assert "explain" in problem(http.post(url, json={"rows": [row], "explain_label": "a"}), 422)["detail"]
 
 
 def test_importances_that_cannot_be_measured_are_refused_with_the_reason(make_api, tmp_path):

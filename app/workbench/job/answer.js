@@ -5,6 +5,7 @@ import { bars } from "../lib/bars.js";
 import { h } from "../lib/dom.js";
 import { capital, whole } from "../lib/format.js";
 import { card, facts, noticeList, tiles, withCode } from "../lib/parts.js";
+import { driftCard } from "./retrain.js";
 
 const COLOURS = { e_in: "faint", e_cv: 3, e_out: 0, nested: 5, e_test: 1 };
 const MOST_OF_A_KIND = 3;
@@ -32,6 +33,7 @@ export async function answerTab({ job, path, words }) {
       card("What to worry about", warnings(answer), answer.notes.length > 0 && h("details", h("summary", "What was left out or done differently"), noticeList(answer.notes, 20))),
       card("Which error to believe", bars(rows, { dots: true }), h("small", `${capital(words.errorName)}, so lower is better. The higher in this list, the more a figure flatters. Quote the test if there is one, and else E_out.`)),
     ),
+    job.rerun && driftCard(job),
   ];
 }
 

@@ -15,7 +15,7 @@ export function oneRow({ job, dataset, path, query }, inputs) {
   const profiles = new Map(dataset.columns.map((column, position) => [column.name, { ...column, first: dataset.first_rows[0]?.[position] }]));
   const columns = inputs.map(({ name }) => profiles.get(name));
   const changed = new Map(query.row ? JSON.parse(query.row) : []);
-  const valueOf = (column) => (changed.has(column.name) ? changed.get(column.name) : typical(column));
+  const valueOf = (column) => (changed.has(column.name) ? changed.get(column.name) : typical(column, dataset.rows));
   const control = (column) => {
     const set = (value) => remember({ row: JSON.stringify([...changed.set(column.name, value ?? null)]) });
     if (column.type === "number") return numberInput(valueOf(column), set);
@@ -34,7 +34,7 @@ export function oneRow({ job, dataset, path, query }, inputs) {
   const answer = h("div", { role: "status" }, h("p.muted", "The form starts with each column's typical value. An empty box is a missing value."));
   const predict = async () => {
     const row = Object.fromEntries(columns.map((column) => [column.name, valueOf(column)]));
-    fill(answer, prediction(await post(`${path}/predictions`, { rows: [row] }), job.spec));
+    fill(answer, prediction(await post(`${path}/predictions`, { rows: [row], explain: true }), job.spec));
     answer.scrollIntoView({ block: "nearest" });
   };
   draw();
@@ -42,15 +42,33 @@ export function oneRow({ job, dataset, path, query }, inputs) {
   return h(".halves", form("Predict this row", predict, [search, fields]), answer);
 }
 
-function typical({ type, median, levels, first }) {
+function typical({ type, median, levels, first, missing }, rows) {
+  if (missing > rows / 2) return null;
   return (type === "number" ? median && +median.toPrecision(6) : levels?.[0]?.value) ?? first ?? null;
 }
 
-function prediction({ predictions: [value], probabilities, notices }, spec) {
+function prediction({ predictions: [value], probabilities, notices, intervals, sets, ...explanation }, spec) {
+  const share = `${number(100 * spec.interval)}%`;
+  const range = intervals ? `${share} interval: ${number(intervals[0].low)} to ${number(intervals[0].high)}` : sets && `The ${share} set of classes: ${sets[0].join(", ")}`;
   const likeliest = Object.entries(probabilities?.[0] ?? {}).sort((one, other) => other[1] - one[1]).slice(0, MOST_BARS);
   return [
-    tiles([{ label: `Predicted ${spec.target}`, value: spec.task === "regression" ? number(value, 4) : String(value) }]),
+    tiles([{ label: `Predicted ${spec.target}`, value: spec.task === "regression" ? number(value, 4) : String(value), detail: range }]),
     noticeList(notices),
     likeliest.length > 0 && [h("h3", "Probabilities"), bars(likeliest.map(([name, share]) => ({ name, text: percent(share), value: share })))],
+    reasons(explanation, probabilities),
+  ];
+}
+
+function reasons({ base, contributions: [parts], explained_label: label }, probabilities) {
+  const all = Object.entries(parts).sort((one, other) => Math.abs(other[1]) - Math.abs(one[1]));
+  const sum = (some) => some.reduce((total, [, value]) => total + value, 0);
+  const shown = all.length > MOST_BARS ? [...all.slice(0, MOST_BARS - 1), ["All other columns", sum(all.slice(MOST_BARS - 1))]] : all;
+  const text = probabilities ? percent : (value) => number(value, 4);
+  const what = label === undefined ? "The prediction" : `The ${probabilities ? "probability" : "score"} of “${label}”`;
+  const signed = (value) => `${value > 0 ? "+" : ""}${probabilities ? `${number(100 * value, 2)} points` : number(value)}`;
+  return [
+    h("h3.spaced", "Why"),
+    h("p.muted", `${what} is ${text(base)} for a typical row. These columns take it to ${text(base + sum(all))}.`),
+    bars(shown.map(([name, value]) => ({ name, text: signed(value), value }))),
   ];
 }

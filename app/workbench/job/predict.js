@@ -2,7 +2,7 @@
 
 import { withQuery } from "../lib/address.js";
 import { get, upload } from "../lib/api.js";
-import { field, select } from "../lib/controls.js";
+import { checkbox, field, select } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { dropZone } from "../lib/drop_zone.js";
 import { card, noticeList } from "../lib/parts.js";
@@ -14,10 +14,10 @@ export async function predictTab(view) {
   const { dataset, path, signal } = view;
   const { inputs } = await get(`${path}/model/card`);
   const answer = h("div", { role: "status" });
-  let keep;
+  let [keep, warnings] = [undefined, true];
   const send = async (file, onProgress) => {
     fill(answer);
-    const sent = await upload(withQuery(`${path}/predictions/file`, { keep }), { file }, onProgress);
+    const sent = await upload(withQuery(`${path}/predictions/file`, { keep, warnings }), { file }, onProgress);
     const notices = JSON.parse(sent.getResponseHeader("Foldwise-Notices"));
     const href = URL.createObjectURL(sent.response);
     signal.addEventListener("abort", () => URL.revokeObjectURL(href));
@@ -34,6 +34,7 @@ export async function predictTab(view) {
     card(
       "Predict a file",
       h(".fields", field("Column to copy", select(columns, undefined, (name) => (keep = name)), "Such as an ID, to stand beside each prediction.")),
+      checkbox("Add a column that says what is doubtful in each row", warnings, (on) => (warnings = on)),
       dropZone("Drop a file to predict, or choose one", "It needs the columns that the model learnt from, and is not stored", send),
       answer,
     ),

@@ -1,5 +1,6 @@
 // Two jobs side by side: their figures, what differs between them, and whether the gap is real.
 
+import { gapCard } from "../job/gap.js";
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { jobName, learnerName, metricWords, settings, whole } from "../lib/format.js";
@@ -17,6 +18,7 @@ export async function comparePage({ query }) {
   const differing = Object.keys({ ...first, ...second }).filter((key) => !["name", "dataset_id"].includes(key) && JSON.stringify(first[key]) !== JSON.stringify(second[key]));
   return [
     heading("Two jobs side by side"),
+    gapCard(...sides.map(({ job }) => job)),
     card("Their results", both("Results", [
       ["To expect", ({ job, words }) => [h("b", words.figure(job.result.e_out.estimate)), ` ${words.title}`, h("small", words.span(job.result.e_out))]],
       ["Tested", ({ summary: { test }, words }) => (test ? [h("b", words.figure(test.e_test)), h("small", words.span(test))] : "Not yet")],

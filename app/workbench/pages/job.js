@@ -6,6 +6,7 @@ import { downloadTab } from "../job/download.js";
 import { leaderboardTab, standings } from "../job/leaderboard.js";
 import { predictTab } from "../job/predict.js";
 import { reasonsTab } from "../job/reasons.js";
+import { retrainTab } from "../job/retrain.js";
 import { runningView } from "../job/running.js";
 import { testTab } from "../job/testing.js";
 import { thresholdTab } from "../job/threshold.js";
@@ -27,6 +28,7 @@ const TABS = new Map([
   ["leaderboard", ["Leaderboard", leaderboardTab]],
   ["predict", ["Predict", predictTab]],
   ["test", ["Test", testTab]],
+  ["retrain", ["Retrain", retrainTab]],
   ["download", ["Download", downloadTab]],
 ]);
 

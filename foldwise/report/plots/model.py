@@ -13,7 +13,8 @@ def model_plots(section: ModelSection | None, reasons: Reasons | None, words: Me
     """Importances on held-out rows, where they have been measured, take the place of the predictions' moves."""
     weights = [_ranked("Weights", section.weights)] if section and section.weights else []
     if reasons and reasons.importances:
-        effects = [_effect(effect, reasons.measure) for effect in reasons.effects]
+        means = [mean for effect in reasons.effects for curve in effect.curves for mean in curve.means]
+        effects = [_effect(effect, reasons.measure, [min(means), max(means)]) for effect in reasons.effects]
         return [_importances(reasons, words), *weights, *effects]
     return [_ranked("Columns", section.moves), *weights] if section and section.moves else weights
 
@@ -50,7 +51,8 @@ def _importances(reasons: Reasons, words: MetricWords) -> Plot:
         return canvas.finish(reasons.summary, [Key("± one standard error", INK, "line")])
 
 
-def _effect(effect: Effect, measure: str) -> Plot:
+def _effect(effect: Effect, measure: str, ends: list[float]) -> Plot:
+    """All effects share the scale of `ends`, so that a small one looks small."""
     title, places = f"The effect of {effect.column}", np.arange(len(effect.values))
     curves = list(zip(effect.curves, SERIES, strict=False))
     legend = [Key(quoted(shortened(str(c.label), 30)), colour) for c, colour in curves if c.label is not None]
@@ -58,6 +60,8 @@ def _effect(effect: Effect, measure: str) -> Plot:
         with drawing_rows(title, len(places)) as canvas:
             for curve, colour in curves:
                 canvas.axes.plot(curve.means, places, "o", color=colour, ms=7)
+            canvas.axes.update_datalim([(end, 0) for end in ends], updatey=False)
+            canvas.axes.autoscale_view()
             figures = [number(mean, 3) if len(curves) == 1 else "" for mean in effect.curves[0].means]
             canvas.name_rows([str(value) for value in effect.values], figures)
             canvas.name_axes(measure)
@@ -72,6 +76,8 @@ def _effect(effect: Effect, measure: str) -> Plot:
             canvas.axes.set_xticks(ticks, [canvas.label(str(effect.values[place])[:10]) for place in ticks])
         else:
             number_ticks(canvas.axes.xaxis)
+        canvas.axes.update_datalim([(0, end) for end in ends], updatex=False)
+        canvas.axes.autoscale_view()
         canvas.name_axes(effect.column, measure)
         number_ticks(canvas.axes.yaxis)
         return canvas.finish(legend=legend)
