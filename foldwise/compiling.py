@@ -15,6 +15,7 @@ def njit(**options: Any) -> Callable[[Function], Function]:
         try:
             return numba.njit(**options)(function)
         except RuntimeError:
-            return numba.njit(**options | {"cache": False})(function)
+            uncached: dict[str, Any] = options | {"cache": False}
+            return numba.njit(**uncached)(function)
 
     return compiled

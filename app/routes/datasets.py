@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
-from foldwise.resampling.split_off import SplitOff
 from foldwise.schemas.api import Dataset, DatasetParts, Page
+from foldwise.schemas.splits import SplitOff
 from foldwise.store import datasets
 from foldwise.store.errors import NotFound
 from foldwise.store.idempotency import Origin

@@ -9,9 +9,10 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import AwareDatetime, Json
 
-from foldwise.candidates.description import LearnerInfo, describe_learners
-from foldwise.planning.dry_run import DryRun
+from foldwise.candidates.description import describe_learners
 from foldwise.schemas.api import Job, JobSpec, JobState, JobStatus, Page, UploadSpec, WebhookSecret
+from foldwise.schemas.dry_run import DryRun
+from foldwise.schemas.learners import LearnerInfo
 from foldwise.schemas.retraining import ComparisonRequest, JobComparison
 from foldwise.store import evaluations, jobs, owners
 from foldwise.store.errors import NotFound, Unavailable

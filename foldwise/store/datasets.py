@@ -10,12 +10,13 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from foldwise.errors import InvalidInput
-from foldwise.resampling.split_off import SplitOff, split_off
+from foldwise.resampling.split_off import split_off
 from foldwise.samples import SAMPLES, sample_file
 from foldwise.schemas.api import Dataset, DatasetParts, Page
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import ReadOptions
+from foldwise.schemas.splits import SplitOff
 from foldwise.store import Store
 from foldwise.store.db.rows import is_id, moment, new_id, newest_first, owned
 from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow

@@ -35,7 +35,8 @@ def _by_size(
     if profile.rows * getattr(spec.validation, "repeats", 1) <= MOST_NUMBERS:
         return _on_table(*arguments)
     too_large = InvalidInput("validation", "its splits do not fit in this host's memory. Use fewer repeats or rows.")
-    return in_child(too_large, _on_table, *arguments)
+    answer: Answer = in_child(too_large, _on_table, *arguments)
+    return answer
 
 
 def _on_table(

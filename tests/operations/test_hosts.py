@@ -3,11 +3,14 @@
 import os
 import subprocess
 import sys
+import tomllib
 
 import httpx
 import pytest
+from packaging.requirements import Requirement
 
 from tests.app.calls import succeed
+from tests.operations.installing import ROOT
 from tests.services import environment, foldwise_server
 
 STRAY = {
@@ -43,3 +46,19 @@ def test_compiled_loops_run_where_no_cache_can_be_written(tmp_path):
     env = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA_", "XDG_"))}
     env["HOME"] = str(tmp_path / "__pycache__")
     assert subprocess.check_output([sys.executable, tmp_path / "loops.py"], env=env, text=True) == "42\n"
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "release", "has_wheel"),
+    [
+        ("darwin", "x86_64", "24.1.0", False),
+        ("darwin", "arm64", "22.6.0", False),
+        ("darwin", "arm64", "23.0.0", True),
+        ("linux", "x86_64", "4.20.1-generic", True),
+    ],
+)
+def test_onnxruntime_is_required_only_where_it_has_a_wheel(system, machine, release, has_wheel):
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    (marker,) = [each.marker for each in map(Requirement, listed) if each.name == "onnxruntime"]
+    host = {"sys_platform": system, "platform_machine": machine, "platform_release": release}
+    assert marker.evaluate(host) == has_wheel
