@@ -9,14 +9,12 @@ from sklearn import config_context
 from foldwise.execution.units import Artifacts, Outcome
 from foldwise.model.assembly import assemble
 from foldwise.model.final import FinalModel
-from foldwise.model.fit import fit_model
+from foldwise.model.fit import error_in, fit_model
 from foldwise.model.recipe import ModelRecipe
 from foldwise.planning.job_data import JobData
-from foldwise.schemas.base import Params, finite_or_none
+from foldwise.schemas.base import Params
 from foldwise.solvers import OnFit
 from foldwise.solvers.refit import reason_of
-
-_MOST_E_IN_ROWS = 5_000
 
 
 def default_sklearn() -> AbstractContextManager[None]:
@@ -34,7 +32,9 @@ def fit_member(job_data: JobData, params: Params, artifacts: Artifacts, on_fit: 
             fit = fit_model(job_data, params)
     except Exception as error:  # Whatever a learner raises is the job's answer, not a fault to retry.
         return Outcome(error=reason_of(error))
-    return Outcome(model=artifacts.save_model(fit.pipeline), e_in=fit.e_in, converged=fit.converged)
+    is_needed = job_data.spec.wants_ensemble and fit.own_rows is not None
+    array = artifacts.save_array(np.asarray(fit.own_rows)) if is_needed else None
+    return Outcome(array=array, model=artifacts.save_model(fit.pipeline), e_in=fit.e_in, converged=fit.converged)
 
 
 def assemble_fits(job_data: JobData, recipe: ModelRecipe, fits: Sequence[Outcome], artifacts: Artifacts) -> Outcome:
@@ -43,7 +43,7 @@ def assemble_fits(job_data: JobData, recipe: ModelRecipe, fits: Sequence[Outcome
         return fits[0]
     with default_sklearn():
         g = assemble(job_data, recipe, [artifacts.load_model(str(fit.model)) for fit in fits])
-        return Outcome(model=artifacts.save_model(g.pipeline), e_in=_e_in(job_data, g))
+        return Outcome(model=artifacts.save_model(g.pipeline), e_in=_e_in(job_data, g, fits, artifacts))
 
 
 def rebuild(job_data: JobData, recipe: ModelRecipe, artifacts: Artifacts, on_fit: OnFit) -> Outcome:
@@ -56,10 +56,14 @@ def rebuild(job_data: JobData, recipe: ModelRecipe, artifacts: Artifacts, on_fit
     return assemble_fits(job_data, recipe, fits, artifacts)
 
 
-def _e_in(job_data: JobData, g: FinalModel) -> float | None:
-    """On a sample of a large table, since every member would predict every row again."""
-    count = len(job_data.rows)
-    sample = np.sort(np.random.default_rng(job_data.spec.seed).choice(count, min(count, _MOST_E_IN_ROWS), False))
-    frame = job_data.table.data.select(job_data.plan.features).take(job_data.rows[sample]).to_pandas()
-    predicted = g.predict(frame, job_data.plan.prediction_format)
-    return finite_or_none(job_data.metric.error(job_data.target.take(sample), predicted[None])[0])
+def _e_in(job_data: JobData, g: FinalModel, fits: Sequence[Outcome], artifacts: Artifacts) -> float | None:
+    """A plain weighted mean needs only what its members have already predicted."""
+    recipe, prediction_format = g.recipe, job_data.plan.prediction_format
+    if len(fits) == 1 or recipe.calibrator or recipe.threshold is not None or not all(fit.array for fit in fits):
+        frame = job_data.table.data.select(job_data.plan.features).take(job_data.rows[job_data.e_in_rows])
+        return error_in(job_data, g.predict(frame.to_pandas(), prediction_format))
+    members = np.array([artifacts.load_array(str(fit.array)) for fit in fits])
+    mean = np.tensordot([member.weight for member in recipe.members], members, 1)
+    if classes := prediction_format.classes:
+        mean = prediction_format.of_probabilities(prediction_format.by_class(mean, True), np.arange(classes))
+    return error_in(job_data, mean)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.frozen import FrozenEstimator
@@ -20,7 +21,7 @@ from foldwise.planning.job_data import JobData
 from foldwise.preprocessing.arrays import MAX_LEVELS
 from foldwise.preprocessing.builder import Preprocessing
 from foldwise.preprocessing.fold import preprocessing_of, training_of, transformed_target
-from foldwise.preprocessing.step import Term
+from foldwise.preprocessing.step import Branch, Term
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params, finite_or_none
 from foldwise.solvers.least_squares.final_fit import GramFit, from_gram_matrix
@@ -33,6 +34,8 @@ class MemberFit:
     pipeline: Pipeline
     e_in: float | None
     converged: bool = True
+    own_rows: Floats | None = None
+    """Its predictions [width, rows] for the job's `e_in_rows`, unless E_in was found without them."""
 
 
 def fit_model(job_data: JobData, params: Params) -> MemberFit:
@@ -41,7 +44,12 @@ def fit_model(job_data: JobData, params: Params) -> MemberFit:
         if shares_work and (gram := from_gram_matrix(job_data.main.context, params, job_data.metric)):
             return MemberFit(_around_gram_fit(job_data, params, gram), finite_or_none(gram.e_in))
         pipeline, own_rows, converged = _plain_fit(job_data, params)
-    return MemberFit(pipeline, finite_or_none(job_data.metric.error(job_data.target, own_rows[None])[0]), converged)
+    return MemberFit(pipeline, error_in(job_data, own_rows), converged, own_rows)
+
+
+def error_in(job_data: JobData, own_rows: Floats) -> float | None:
+    """E_in, from predictions [width, rows] for the job's `e_in_rows`."""
+    return finite_or_none(job_data.metric.error(job_data.target.take(job_data.e_in_rows), own_rows[None])[0])
 
 
 def terms_of(job_data: JobData, member: Pipeline, params: Params) -> list[Term]:
@@ -56,10 +64,11 @@ def _plain_fit(job_data: JobData, params: Params) -> tuple[Pipeline, Floats, boo
     data, labels = job_data.training_data, job_data.plan.labels
     transformer, y = transformed_target(preprocessing_of(params, data), data.target.y)
     if learner_of(params).reads_features:
-        preprocessor, training, z = _preprocessed(data, params, y)
+        preprocessor, training, z = _preprocessed(data, params, y, job_data.e_in_rows)
         steps = preprocessor.steps
     else:
-        steps, training = [], training_of(data, z := np.zeros((len(data), 1)), y, data.target.weights)
+        steps, training = [], training_of(data, np.zeros((len(data), 1)), y, data.target.weights)
+        z = training.z[job_data.e_in_rows]
     given = label_array(labels) if labels and can_be_fitted_to(labels) else None
     estimator, converged = fit_learner(replace(training, labels=given), params)
     if labels and given is None:
@@ -74,15 +83,15 @@ def _plain_fit(job_data: JobData, params: Params) -> tuple[Pipeline, Floats, boo
     return pipeline, finite(own_rows), converged
 
 
-def _preprocessed(data: TrainingData, params: Params, y: Any) -> tuple[Pipeline, Training, Any]:
-    """The fitted steps, what the learner is fitted to, and z as g will make it of the same rows."""
+def _preprocessed(data: TrainingData, params: Params, y: Any, scored: Ints | slice) -> tuple[Pipeline, Training, Any]:
+    """The fitted steps, what the learner is fitted to, and z as g will make it of the rows that are `scored`."""
     steps, rows = preprocessing_of(params, data), np.arange(len(data))
     branches, preprocessor = steps.branches(data), steps.pipeline(data, rows)
     frame = data.frame({name for branch in branches for name in branch.column_names})
     z = preprocessor.fit_transform(frame, y)
     if len(preprocessor) > 1 and (used := _columns_in_use(steps, data, preprocessor, params)) < set(frame):
         # Each term's F statistic is its own, so the same terms win among fewer, and g asks for fewer columns.
-        return _preprocessed(data.only(used), params, y)
+        return _preprocessed(data.only(used), params, y, scored)
     columns = preprocessor["columns"]
     widths = [
         columns.output_indices_[branch.name].stop - columns.output_indices_[branch.name].start for branch in branches
@@ -96,8 +105,21 @@ def _preprocessed(data: TrainingData, params: Params, y: Any) -> tuple[Pipeline,
                 kept = stage.make(None).get_params(deep=False)
                 columns.named_transformers_[branch.name][stage.name].set_params(**kept)
                 columns.set_params(**{f"{branch.name}__{stage.name}": stage.make(None)})
-    cross_fitted = any(stage.is_cross_fitted for branch in branches for stage in branch.stages)
-    return preprocessor, training, preprocessor.transform(frame) if cross_fitted else z
+    return preprocessor, training, _as_new_rows(preprocessor, branches, frame.iloc[scored], z[scored])
+
+
+def _as_new_rows(preprocessor: Pipeline, branches: list[Branch], frame: pd.DataFrame, z: Any) -> Any:
+    """z of training rows, with cross-fitted terms replaced. Making text's terms again would take as long as the fit."""
+    cross_fitted = [branch for branch in branches if any(stage.is_cross_fitted for stage in branch.stages)]
+    if not cross_fitted:
+        return z
+    if len(preprocessor) > 1 or sparse.issparse(z):
+        return preprocessor.transform(frame)
+    columns, z = preprocessor["columns"], z.copy()
+    for branch in cross_fitted:
+        part = columns.named_transformers_[branch.name]
+        z[:, columns.output_indices_[branch.name]] = part.transform(frame[branch.columns])
+    return z
 
 
 def _columns_in_use(steps: Preprocessing, data: TrainingData, preprocessor: Pipeline, params: Params) -> set[str]:

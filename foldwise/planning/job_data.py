@@ -28,6 +28,8 @@ from foldwise.solvers import SolverContext
 from foldwise.tables import Table
 from foldwise.tables.arrays import cells, coded, floats, used_rows
 
+_MOST_E_IN_ROWS = 5_000
+
 
 class JobData:
     """Keep one for as long as a process works on the job."""
@@ -107,6 +109,13 @@ class JobData:
             times=self.keys.times,
             has_plain_parsers=not self.spec.auto and all(map(_is_of_first_release, self.plan.candidates)),
         )
+
+    @cached_property
+    def e_in_rows(self) -> Ints | slice:
+        """Those on which E_in is measured. Where several fits would each predict a large table, a sample."""
+        if len(self.rows) <= _MOST_E_IN_ROWS or not (self.spec.auto or self.spec.wants_ensemble):
+            return slice(None)
+        return np.sort(np.random.default_rng(self.spec.seed).choice(len(self.rows), _MOST_E_IN_ROWS, False))
 
     @cached_property
     def medians(self) -> Floats:

@@ -63,6 +63,7 @@ class Categories(Step):
         counts = shape.kinds.level_counts | (shape.kinds.codes if keys["codes"] == "both" else {})
         if not counts:  # A plan of release 1.0.0 has only their sum.
             return before + Width(shape.levels, shape.levels, nonzeros=shape.levels, seconds=1e-8 * shape.levels)
+        before += Width(parsing_seconds=1e-6 * len(shape.kinds.level_counts))
         for method, names in _by_method(keys, counts).items():
             count = len(names)
             if method == "one_hot":

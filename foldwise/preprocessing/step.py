@@ -109,6 +109,8 @@ class Width:
     seconds: float = 0
     """For one row."""
     fixed_seconds: float = 0
+    parsing_seconds: float = 0
+    """For one row. All folds share this work, and each member of g does it anew."""
     working_bytes: float = 0
     """For one row, on the way to z."""
 

@@ -64,7 +64,9 @@ class Text(Step):
         for length in () if keys["text"] == "drop" else shape.kinds.texts.values():
             ngrams = length * sum(_NGRAMS_A_CHARACTER[kind] for kind in _kinds(keys))
             vocabulary = round(min(30 * sqrt(ngrams * shape.rows), ngrams * shape.rows / 2)) + 1  # Heaps' law.
-            before += Width(seconds=2e-7 * ngrams, fixed_seconds=1e-2, working_bytes=50 * ngrams)
+            before += Width(
+                seconds=1e-7 * ngrams, fixed_seconds=1e-2, parsing_seconds=1.3e-6 * ngrams, working_bytes=50 * ngrams
+            )
             if keys["text"] == "tfidf":
                 before += Width(vocabulary, nonzeros=ngrams)
             else:

@@ -80,7 +80,8 @@ class TimeBudget:
         """What one member of g is likely to take."""
         shape = self.job_data.plan.shape
         fold = (shape.fit_seconds(params) + shape.fold_seconds(params)) * self.slowdown.of([params])
-        return _MEMBER_SECONDS + _MEMBER_FACTOR * fold * shape.rows / shape.train
+        parsing = shape.rows * shape.width(params).parsing_seconds
+        return _MEMBER_SECONDS + parsing + _MEMBER_FACTOR * fold * shape.rows / shape.train
 
     def too_slow(self, recipe: ModelRecipe, ranking: Ranking) -> set[int]:
         """If the members cannot be fitted in time, the candidates about as slow as the slowest. m* is never one."""

@@ -103,8 +103,8 @@ def forest(context: AutoContext) -> Family:
         "learner": "extra_trees",
         **_tree_steps(context),
         "missing": "median",
-        "n_estimators": 150,
-        "max_features": min(0.6, _column_share(context)),
+        "n_estimators": 120,
+        "max_features": min(0.5, _column_share(context)),
         "min_samples_leaf": 1 + context.shape.train // 5_000,
     }
     space: Space = {"max_features": _between(0.1, 1.0), "min_samples_leaf": _between(1, 10)}
@@ -138,7 +138,7 @@ def network(context: AutoContext) -> Family:
         "hidden_layer_sizes": [[96, 48]],
         "alpha": 0.1,
         "learning_rate_init": 0.003,
-        "max_iter": min(100, max(10, 150_000 // context.shape.train)),
+        "max_iter": min(100, max(10, 100_000 // context.shape.train)),
         "batch_size": min(512, max(32, context.shape.train // 20)),
         **({"target_transform": "standard"} if context.is_regression else {}),
     }

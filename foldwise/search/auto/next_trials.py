@@ -2,10 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
-from math import inf
+from math import ceil, floor, inf
 
+import numpy as np
+
+from foldwise.candidates.spaces import Interval
 from foldwise.schemas.base import Params
+from foldwise.search.auto.families import Space
 from foldwise.search.auto.portfolio import portfolio
 from foldwise.search.auto.trials import CLOSE, TrialResults
 from foldwise.search.suggesting import suggest
@@ -15,7 +20,9 @@ Idea = tuple[str, Params]
 
 HIGHEST_RATE = 0.25
 _MOST_ROUNDS = 6_000
+_LEAST_GAIN = 0.01
 _SUGGESTIONS_A_ROUND = 16
+_KEYS_CHANGED, _NEAR = 2, 3.0
 
 
 def next_trials(results: TrialResults) -> Iterator[Idea]:
@@ -24,16 +31,17 @@ def next_trials(results: TrialResults) -> Iterator[Idea]:
 
 
 def _longer_boosting(results: TrialResults) -> Iterator[Idea]:
-    """Three times the rounds, where the last doubling helped and another as good would come close to the leader."""
+    """Three times the rounds, where the gains of the last two doublings promise enough to come close to the leader."""
     # The opening's trials are short on purpose, and the portfolio has their longer forms.
     for trial in sorted((trial for trial in results.state.trials if trial.round), key=results.error_of):
-        key = results.families[trial.family].rounds_key
-        if key is None or trial.is_extended or len(trial.indexes) < 2 or trial.keys[key] >= _MOST_ROUNDS:
+        key, errors = results.families[trial.family].rounds_key, [results.errors.get(index) for index in trial.indexes]
+        if key is None or trial.is_extended or len(errors) < 3 or not all(errors) or trial.keys[key] >= _MOST_ROUNDS:
             continue
-        before, last = (results.errors.get(index, inf) for index in trial.indexes[-2:])
-        if last < 0.985 * before and last * (last / before) <= CLOSE * results.lead:
+        earlier, latest = -np.diff(np.log(np.array(errors[-3:], float)))
+        promised = latest * min(1, latest / earlier) if min(earlier, latest) > 0 else 0
+        if promised > _LEAST_GAIN and results.error_of(trial) * (1 - promised) <= CLOSE * results.lead:
             trial.is_extended = True
-            rate = min(HIGHEST_RATE, trial.keys["learning_rate"] * (1.3 if last < 0.95 * before else 1))
+            rate = min(HIGHEST_RATE, trial.keys["learning_rate"] * (1.3 if latest > 0.05 else 1))
             yield trial.family, {**trial.keys, key: 3 * trial.keys[key], "learning_rate": float(f"{rate:.2g}")}
 
 
@@ -58,7 +66,7 @@ def _near_the_best(results: TrialResults) -> Iterator[Idea]:
             spent[trial.family] += view.work([view.candidates[index] for index in trial.indexes])
     best = {family: min(own, key=lambda pair: pair[1]) for family, own in tried.items()}
     shares = {
-        family: earned[family] + (0.1 if error <= 1.1 * results.lead else 0.01)
+        family: earned[family] + (0.05 if error <= 1.05 * results.lead else 0.01)
         for family, (_, error) in best.items()
         if error < inf
     }
@@ -66,5 +74,19 @@ def _near_the_best(results: TrialResults) -> Iterator[Idea]:
         family = min(shares, key=lambda name: spent[name] / shares[name])
         spent[family] *= 1 + 1 / len(tried[family])
         seed = (results.context.spec.seed, results.state.rounds, turn)
-        for keys in suggest(results.families[family].space, tried[family], 1, seed, best[family][0].__or__, startup=1):
+        space = _around(best[family][0], results.families[family].space, np.random.default_rng(seed))
+        for keys in suggest(space, tried[family], 1, seed, best[family][0].__or__, startup=3):
             yield family, keys
+
+
+def _around(keys: Params, space: Space, random: np.random.Generator) -> Space:
+    """A few of the keys, near their values. A minute buys too few trials to search them all at once."""
+    near: Space = {}
+    for name in random.permutation(list(space))[:_KEYS_CHANGED].tolist():
+        near[name] = values = space[name]
+        if isinstance(values, Interval) and keys.get(name) in values:
+            low, high = max(values.low, keys[name] / _NEAR), min(values.high, keys[name] * _NEAR)
+            near[name] = replace(
+                values, low=floor(low) if values.integer else low, high=ceil(high) if values.integer else high
+            )
+    return near

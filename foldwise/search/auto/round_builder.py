@@ -16,6 +16,7 @@ from foldwise.search.auto.trials import CLOSE, AutoTrial, TrialResults
 _ROUND_SHARE, _OPENING_TRIAL_SHARE, _TRIAL_SHARE, _SCREENED_FROM_SHARE = 0.15, 0.08, 0.25, 0.015
 _MOST_CANDIDATES = 1_500
 _FEWEST_ROUNDS = 20
+_LEAST_WEIGHT = 0.08
 
 
 @dataclass
@@ -78,13 +79,14 @@ class RoundBuilder:
         joining, lead = self.results.weights_among(errors, splits), min(errors.values(), default=inf)
         for trial in self.state.trials:
             own = [index for index in trial.indexes if index in begun]
-            if any(index in joining or errors.get(index, 0) <= CLOSE * lead for index in own):
+            weight = sum(joining.get(index, 0) for index in own)
+            if weight >= _LEAST_WEIGHT or any(errors.get(index, 0) <= CLOSE * lead for index in own):
                 rest = view.splits - splits
                 self._run(own, view.splits, view.wall_seconds([view.candidates[index] for index in own], rest), rest)
             else:
                 self.drop |= {
                     index: f"After {splits:,} of {view.splits:,} splits its error was {errors[index]:.4g} against "
-                    f"{lead:.4g} for the leader, and it would not have joined the ensemble"
+                    f"{lead:.4g} for the leader, and it would have added little to the ensemble"
                     for index in own
                 }
 
