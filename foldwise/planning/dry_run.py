@@ -1,6 +1,7 @@
 """What a job would do, without doing it."""
 
 from foldwise.planning.data_notices import data_notices
+from foldwise.planning.effort import work_allowed
 from foldwise.planning.feasibility import count_fits, passes
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
@@ -24,6 +25,11 @@ def dry_run(plan: Plan, table: Table) -> DryRun:
         SplitSize(train=splits.rows - size if shape.complement else len(splits.train(split)), validation=size)
         for split, size in enumerate(splits.sizes[:_LISTED_SPLITS].tolist())
     ]
+    seconds = sum(group.seconds for group in groups)
+    if plan.spec.auto:
+        seconds = plan.spec.time_budget or max(
+            seconds, repeated * work_allowed(plan.spec, shape.rows, len(plan.features))
+        )
     return DryRun(
         spec=plan.spec,
         candidates=plan.candidates,
@@ -33,6 +39,6 @@ def dry_run(plan: Plan, table: Table) -> DryRun:
         fits=(len(plan.candidates) + count_trials(plan.spec)) * shape.splits * repeated,
         separate_fits=count_fits(plan.candidates, plan.spec, shape),
         groups=groups,
-        seconds=float(f"{sum(group.seconds for group in groups):.2g}"),
+        seconds=float(f"{seconds:.2g}"),
         notices=[*plan.notices, *data_notices(job_data)],
     )

@@ -10,6 +10,7 @@ from foldwise.errors import InvalidInput
 from foldwise.metrics.target import Target
 from foldwise.planning.feasibility import obstacle
 from foldwise.preprocessing.categories import FEW_LEVELS
+from foldwise.preprocessing.registry import with_step_defaults
 from foldwise.schemas.base import Params
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.spec import Spec
@@ -59,7 +60,12 @@ class AutoContext:
         return {key: value for key, value in wanted.items() if value}
 
     def candidates(self, block: Params) -> list[Params]:
-        """The block's candidates, or none if the job, its limits or the installed learners rule them out."""
+        """The block's candidates, or none if the job, its limits or the installed learners rule them out.
+
+        Steps at their defaults are left out, so that no candidate is tried twice under two spellings.
+        """
+        defaults = with_step_defaults({})
+        block = {key: value for key, value in block.items() if key not in defaults or value != defaults[key]}
         try:
             found = expand([block], self.shape.task, self.limits.max_candidates)
         except InvalidInput:

@@ -36,10 +36,13 @@ def linear(context: AutoContext) -> Family:
     shape = context.shape
     learner: Params = {"learner": "ridge", "alpha": [0.3, 3.0, 30.0, 300.0]}
     if not context.is_regression:
-        learner = {"learner": "logistic_regression", "C": [0.03, 0.3, 3.0] + [30.0] * bool(shape.kinds.texts)}
+        learner = {
+            "learner": "logistic_regression",
+            "C": [0.03, 0.12, 0.48, 1.9] + [7.5, 30.0] * bool(shape.kinds.texts),
+        }
     start = {**learner, **context.steps("tfidf"), "max_levels": None}
     start |= {"missing": "indicator"} if shape.kinds.incomplete else {}
-    space: Space = {"distribution": ("original", "normal"), "scale": ("standard", "minmax")} if shape.numbers else {}
+    space: Space = {"distribution": ("original", "normal")} if shape.numbers else {}
     space |= {"splines": (None, 3, 5, 9)} if 0 < shape.numbers <= 200 else {}
     space |= {"ngrams": ("both", "words", "characters")} if shape.kinds.texts else {}
     return Family(start, space | _step_space(context))
@@ -103,7 +106,7 @@ def forest(context: AutoContext) -> Family:
         "learner": "extra_trees",
         **_tree_steps(context),
         "missing": "median",
-        "n_estimators": 120,
+        "n_estimators": 100,
         "max_features": min(0.5, _column_share(context)),
         "min_samples_leaf": 1 + context.shape.train // 5_000,
     }

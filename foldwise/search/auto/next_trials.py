@@ -1,6 +1,6 @@
 """What is worth trying next, likeliest first."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
@@ -20,17 +20,22 @@ Idea = tuple[str, Params]
 
 HIGHEST_RATE = 0.25
 _MOST_ROUNDS = 6_000
-_LEAST_GAIN = 0.01
+_LARGE_GAIN, _LEAST_GAIN = 0.04, 0.01
 _SUGGESTIONS_A_ROUND = 16
 _KEYS_CHANGED, _NEAR = 2, 3.0
 
 
 def next_trials(results: TrialResults) -> Iterator[Idea]:
     """Taking one marks it as used in the state."""
-    return chain(_longer_boosting(results), _from_portfolio(results), _near_the_best(results))
+    return chain(
+        _longer_boosting(results, _LARGE_GAIN),
+        _from_portfolio(results),
+        _longer_boosting(results, _LEAST_GAIN),
+        _near_the_best(results),
+    )
 
 
-def _longer_boosting(results: TrialResults) -> Iterator[Idea]:
+def _longer_boosting(results: TrialResults, least_gain: float) -> Iterator[Idea]:
     """Three times the rounds, where the gains of the last two doublings promise enough to come close to the leader."""
     # The opening's trials are short on purpose, and the portfolio has their longer forms.
     for trial in sorted((trial for trial in results.state.trials if trial.round), key=results.error_of):
@@ -39,7 +44,7 @@ def _longer_boosting(results: TrialResults) -> Iterator[Idea]:
             continue
         earlier, latest = -np.diff(np.log(np.array(errors[-3:], float)))
         promised = latest * min(1, latest / earlier) if min(earlier, latest) > 0 else 0
-        if promised > _LEAST_GAIN and results.error_of(trial) * (1 - promised) <= CLOSE * results.lead:
+        if promised > least_gain and results.error_of(trial) * (1 - promised) <= CLOSE * results.lead:
             trial.is_extended = True
             rate = min(HIGHEST_RATE, trial.keys["learning_rate"] * (1.3 if latest > 0.05 else 1))
             yield trial.family, {**trial.keys, key: 3 * trial.keys[key], "learning_rate": float(f"{rate:.2g}")}
@@ -58,12 +63,15 @@ def _from_portfolio(results: TrialResults) -> Iterator[Idea]:
 def _near_the_best(results: TrialResults) -> Iterator[Idea]:
     """Each turn goes to the family that has had least of the work that its weight in the ensemble would earn it."""
     view, tried = results.view, defaultdict[str, list[tuple[Params, float]]](list)
-    earned, spent = Counter[str](), Counter[str]()
+    earned, spent = defaultdict[str, float](float), defaultdict[str, float](float)
     for trial in results.state.trials:
         if trial.indexes[0] < len(view.candidates) and results.families[trial.family].space:
             tried[trial.family].append((trial.keys, results.error_of(trial)))
             earned[trial.family] += sum(results.weights.get(index, 0) for index in trial.indexes)
             spent[trial.family] += view.work([view.candidates[index] for index in trial.indexes])
+    # Each trial is also one more chance to fit the folds' noise, so even a cheap one is charged something.
+    charge = sum(spent.values()) / max(len(results.state.trials), 1) / 2
+    spent.update({family: spent[family] + charge * len(own) for family, own in tried.items()})
     best = {family: min(own, key=lambda pair: pair[1]) for family, own in tried.items()}
     shares = {
         family: earned[family] + (0.05 if error <= 1.05 * results.lead else 0.01)

@@ -25,6 +25,8 @@ def opening(context: AutoContext) -> list[PortfolioEntry]:
     probes = [
         PortfolioEntry("lightgbm", {**quick, key: values[-1]}, key) for key, values in step_choices(context).items()
     ]
+    if context.shape.kinds.texts and not context.shape.numbers + len(context.shape.kinds.level_counts):
+        return [PortfolioEntry("linear")]  # Trees seldom beat it on text alone, and cost more.
     return [PortfolioEntry("lightgbm", quick), PortfolioEntry("linear"), *probes]
 
 
@@ -35,17 +37,20 @@ def portfolio(context: AutoContext) -> list[PortfolioEntry]:
     randomised = {"extra_trees": True, "num_leaves": 2 * leaves, "min_child_samples": 3, "learning_rate": 0.05}
     shallow = {"num_leaves": max(3, leaves // 4), "learning_rate": 0.06, "n_estimators": 600}
     native = {"categories": "native", "max_levels": None, "one_hot_max_size": 8}
+    is_mostly_text = sum(shape.kinds.texts.values()) > 10 * (shape.numbers + len(shape.kinds.level_counts))
     wanted = [
         (shape.train > 20_000, PortfolioEntry("lightgbm", {"n_estimators": 1_000, "learning_rate": 0.05})),
+        (True, PortfolioEntry("linear")),  # The opening may have had no room for it.
+        (is_mostly_text, PortfolioEntry("linear", {"ngrams": "characters"})),
         (0 < shape.numbers <= 200, PortfolioEntry("linear", {"splines": 5})),
         (True, PortfolioEntry("lightgbm", {**randomised, "colsample_bytree": min(1.0, round(1.3 * share, 2))})),
-        (True, PortfolioEntry("kernel")),
+        (bool(shape.kinds.codes), PortfolioEntry("linear", {"codes": "both"})),
+        (True, PortfolioEntry("kernel" if context.is_regression else "forest")),
         (True, PortfolioEntry("catboost")),
-        (True, PortfolioEntry("forest")),
+        (True, PortfolioEntry("forest" if context.is_regression else "kernel")),
         (shape.train <= 20_000, PortfolioEntry("lightgbm", shallow)),
         (bool(shape.kinds.texts), PortfolioEntry("linear", {"ngrams": "characters"})),
         (shape.numbers > shape.train, PortfolioEntry("linear", {"select": 100})),
-        (bool(shape.kinds.codes), PortfolioEntry("linear", {"codes": "both"})),
         (shape.numbers <= 50, PortfolioEntry("neighbours")),
         (shape.train <= 20_000, PortfolioEntry("lightgbm")),
         (True, PortfolioEntry("network")),

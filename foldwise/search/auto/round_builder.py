@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import ceil, inf, isfinite
+from math import ceil, inf, isfinite, sqrt
 
 from foldwise.execution.proposals import Proposal
 from foldwise.learners import identity
@@ -16,7 +16,7 @@ from foldwise.search.auto.trials import CLOSE, AutoTrial, TrialResults
 _ROUND_SHARE, _OPENING_TRIAL_SHARE, _TRIAL_SHARE, _SCREENED_FROM_SHARE = 0.15, 0.08, 0.25, 0.015
 _MOST_CANDIDATES = 1_500
 _FEWEST_ROUNDS = 20
-_LEAST_WEIGHT = 0.08
+_LEAST_WEIGHT, _NOISE = 0.08, 2.0
 
 
 @dataclass
@@ -77,10 +77,12 @@ class RoundBuilder:
         pairs = zip(rivals, view.mean_errors(rivals, splits).tolist(), strict=True)
         errors = {index: error for index, error in pairs if isfinite(error)}
         joining, lead = self.results.weights_among(errors, splits), min(errors.values(), default=inf)
+        # The leader was chosen on these very rows, which flatters it the more, the fewer they are.
+        close = CLOSE + _NOISE / sqrt(splits * self.context.shape.held)
         for trial in self.state.trials:
             own = [index for index in trial.indexes if index in begun]
             weight = sum(joining.get(index, 0) for index in own)
-            if weight >= _LEAST_WEIGHT or any(errors.get(index, 0) <= CLOSE * lead for index in own):
+            if weight >= _LEAST_WEIGHT or any(errors.get(index, 0) <= close * lead for index in own):
                 rest = view.splits - splits
                 self._run(own, view.splits, view.wall_seconds([view.candidates[index] for index in own], rest), rest)
             else:

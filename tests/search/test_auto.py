@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import foldwise
+from tests.jobs import job_data_of, mixed
+from tests.preprocessing.tables import saved, shop
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    return saved(shop(), tmp_path_factory.mktemp("auto"))
+
+
+@pytest.fixture(scope="module")
+def quick(file):
+    return foldwise.select(file[0], target="y", auto=True, effort="quick", validation={"folds": 3})
+
+
+def test_it_uses_every_column_and_g_reads_the_raw_file(quick, file):
+    assert quick.spec.features == [name for name in file[1] if name != "y"]
+    assert quick.result.e_out.estimate < 0.35 * quick.result.baseline
+    assert not [candidate.error for candidate in quick.candidates if candidate.status == "failed"]
+    np.testing.assert_allclose(quick.model.predict(file[1]), quick.predict(file[0]).prediction)
+    assert quick.result.e_in == pytest.approx(np.mean((quick.model.predict(file[1]) - file[1].y) ** 2))
+
+
+def test_its_filled_spec_repeats_it_and_its_candidates_can_be_pasted(quick, file):
+    again = foldwise.select(file[0], quick.spec)
+    assert (again.candidates, again.result) == (quick.candidates, quick.result)
+    best = quick.result.best
+    pasted = foldwise.select(file[0], target="y", validation={"folds": 3}, candidates=[best.params])
+    assert pasted.result.best.e_cv == pytest.approx(best.e_cv, rel=1e-4)
+
+
+def test_it_keeps_to_groups_time_weights_and_the_metric_and_runs_the_specs_own_candidates():
+    table = mixed(150, classes=2).assign(day=np.arange(150), patient=np.arange(150) // 3, weight=np.arange(150) % 3 + 1)
+    own = {"learner": "decision_tree", "max_depth": 2}
+    keys = {"group_column": "patient", "weight_column": "weight", "metric": "f1", "candidates": [own]}
+    validation = {"scheme": "time_series", "time_column": "day", "folds": 3}
+    found = foldwise.select(table, target="y", auto=True, effort="quick", validation=validation, **keys)
+    assert {candidate.status for candidate in found.candidates} == {"ok"}
+    assert own in [candidate.params for candidate in found.candidates]
+    assert "knn" not in {candidate.params["learner"] for candidate in found.candidates}
+    assert found.result.e_out.estimate < found.result.baseline
+
+
+def test_a_table_wider_than_it_is_long_is_searched_on_selected_terms():
+    x = np.random.default_rng(0).normal(size=(50, 1_200))
+    table = pd.DataFrame(x).add_prefix("g").assign(y=x[:, 0] > 0)
+    found = foldwise.select(table, target="y", auto=True, effort="quick", validation={"folds": 3})
+    assert all(each.params.get("select") for each in found.candidates if each.params["learner"] != "constant")
+    assert found.result.best.e_cv < 0.2
+
+
+@pytest.mark.parametrize(
+    ("rows", "keys", "expected"),
+    [
+        (100, {}, {"scheme": "vfold", "folds": 5, "repeats": 2}),
+        (100, {"group_column": "three"}, {"scheme": "vfold", "folds": 3, "repeats": 1}),
+        (100, {"validation": {}}, {"scheme": "vfold", "folds": 10, "repeats": 1}),
+        (30_000, {"time_budget": 600}, {"scheme": "vfold", "folds": 5, "repeats": 1}),
+        (30_000, {"time_budget": 10}, {"scheme": "holdout", "fraction": 0.2}),
+    ],
+)
+def test_the_folds_suit_the_table_unless_they_are_given(rows, keys, expected):
+    table = mixed(rows).assign(three=np.arange(rows) % 3)
+    assert expected.items() <= job_data_of(table, auto=True, **keys).spec.validation.model_dump().items()
