@@ -143,7 +143,7 @@ def test_nothing_released_is_removed_or_narrowed(current):
         ("openapi|components|schemas|VFold|properties|folds|maximum", 50, "folds has a narrower range"),
         ("openapi|components|schemas|Rows|required", ["rows", "more"], "more is now required"),
         ("openapi|paths|/v1/learners|get|operationId", "learners", "list_learners for get /v1/learners is gone"),
-        ("openapi|components|schemas|ReadOptions", None, "the schema ReadOptions is gone"),
+        ("openapi|components|schemas|UploadSpec", None, "the schema UploadSpec is gone"),
         ("openapi|components|schemas|Delivery|properties|status|enum", ["pending", "lost"], "status has a new value"),
         ("openapi|components|schemas|Result|properties|rows", {"type": "null"}, "rows may now be null"),
         ("python|properties|Client|properties|run", None, "Client.run is gone"),

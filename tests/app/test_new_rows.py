@@ -99,5 +99,5 @@ def test_a_small_file_counts_by_the_table_that_it_unpacks_to(make_api):
     api = make_api(max_storage_bytes=10**7)
     packed = as_parquet(pa.table({"a": np.arange(1_500_000) % 2, "b": np.ones(1_500_000)}))
     assert len(packed) < 10**6
-    assert "24,00" in problem(api.post("/v1/datasets", files={"file": ("t", packed)}), 403)["detail"]
+    assert "would take 24,0" in problem(api.post("/v1/datasets", files={"file": ("t", packed)}), 403)["detail"]
     assert sum(path.stat().st_size for path in api.app.state.store.settings.data_dir.rglob("*")) < 10**7
