@@ -57,6 +57,7 @@ def assess(job_data: JobData, ranking: Ranking, baseline: ResampleResults, recip
         winners(candidates, spec.rule),
         spec.rule == "min",
         _understated(job_data, ranking),
+        is_adaptive=spec.auto or (tried > len(job_data.plan.candidates) and not spec.refine),
     )
     found = estimate_error(choices, ranking.results.held_out([best]), constant)
     verdicts = dict.fromkeys(ranking.dropped, True) | dict(zip(finished, _ruled_out(choices, found), strict=True))

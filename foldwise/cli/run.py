@@ -81,7 +81,7 @@ def run(
         from foldwise.cli.documents import read_document
 
         keys = {"target": target, "features": features, "exclude": exclude, "group_column": group_column}
-        more = {"task": task, "metric": metric, "seed": seed, "time_budget": time_budget, "name": name}
+        more: dict[str, Any] = {"task": task, "metric": metric, "seed": seed, "time_budget": time_budget, "name": name}
         more |= {"auto": auto, "effort": effort, "ensemble": ensemble, "also": also, "threshold": threshold}
         more |= {"calibrate": calibrate, "interval": interval, "costs": costs and read_document(costs, "--costs")}
         body, reading = _merged(read_document(spec, "--spec"), keys | more, folds), read_document(options, "--options")

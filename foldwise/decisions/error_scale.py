@@ -94,7 +94,7 @@ def _binned(name: str | None, cells: "pd.Series[float]") -> _Binned:
         places = levels.get_indexer(pd.Index(spelt))
         bins = np.where(missing, len(levels), np.where(places < 0, len(levels) + 1, places))
         return _Binned(name, bins, None, [], [str(level) for level in levels])
-    values = cells.to_numpy()
+    values: Floats = np.asarray(cells, float)
     if not len(present := np.sort(values[~missing])):
         return _Binned(name, np.zeros(len(values), np.intp), None, [], [])
     # Bins are narrower at both ends, where the errors change fastest.

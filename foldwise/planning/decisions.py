@@ -1,10 +1,12 @@
 """What the spec's metrics, costs, threshold, calibration and interval mean for a target, and when they cannot work."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from math import ceil
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foldwise.arrays import Floats
 from foldwise.decisions.thresholds import ThresholdRule
@@ -21,7 +23,7 @@ from foldwise.schemas.notices import Notice
 from foldwise.schemas.spec import Spec
 
 _FEWEST_ROWS_TO_CALIBRATE = 20
-_DOMAINS = {
+_DOMAINS: dict[str, tuple[str, Callable[[Floats], NDArray[np.bool_]]]] = {
     "mape": ("other than 0", lambda y: y != 0),
     "rmsle": ("above −1", lambda y: y > -1),
     "poisson_deviance": ("of 0 or more", lambda y: y >= 0),

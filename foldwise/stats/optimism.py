@@ -13,6 +13,8 @@ from foldwise.stats.cluster_losses import ClusterLosses
 # Rows are both trained on and validated, so a chance pattern shows on both sides of a resample. On pure noise about
 # a quarter of the optimism survives, which is a third of what the bootstrap finds.
 _UNSEEN_ON_NOISE = 1 / 3
+# An adaptive search also follows such a pattern, with candidates that every resample then inherits.
+_UNSEEN_BY_ADAPTIVE_SEARCH = 1.5
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Choices:
     """Whether the chosen one was picked for its low loss, which can then only flatter it."""
     understated: float = 1.0
     """The true optimism over what resampling finds, where the search itself looked at these rows."""
+    is_adaptive: bool = False
+    """Whether candidates were proposed in the light of others' errors on these rows."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,8 @@ def correct(choices: Choices, baseline: float) -> Corrected:
         deviation = float(np.hypot(unseen[:, -1].std(), (scores - unseen[:count, -1]).std()))
     if deviation > 0 and mean > seen and mean < baseline:
         like_noise = np.exp(-0.5 * np.square((baseline - mean) / deviation)) * (len(sampling.scoring.splits) > 1)
-        mean = min(baseline, mean + (choices.understated * (1 + _UNSEEN_ON_NOISE * like_noise) - 1) * (mean - seen))
+        hidden = _UNSEEN_BY_ADAPTIVE_SEARCH if choices.is_adaptive else _UNSEEN_ON_NOISE
+        mean = min(baseline, mean + (choices.understated * (1 + hidden * like_noise) - 1) * (mean - seen))
     if choices.is_lowest:
         mean = max(mean, seen)
     return Corrected(float(np.clip(mean, 0, sampling.scoring.metric.ceiling)), deviation)
