@@ -146,24 +146,21 @@ def _svm(graph: Graph, learner: Estimator, z: str) -> Outputs:
     return _likeliest(graph, _affine(graph, wins, first - second, second.sum(axis=0))), None
 
 
-_CONVERTERS: dict[type, Converter] = {
-    kind: converter
-    for converter, *kinds in [
-        (_constant, dummy.DummyClassifier, dummy.DummyRegressor),
-        (
-            _generalised_linear,
-            linear_model.PoissonRegressor,
-            linear_model.GammaRegressor,
-            linear_model.TweedieRegressor,
-        ),
-        (_forest, tree.DecisionTreeClassifier, tree.DecisionTreeRegressor),
-        (_forest, ensemble.RandomForestClassifier, ensemble.RandomForestRegressor),
-        (_forest, ensemble.ExtraTreesClassifier, ensemble.ExtraTreesRegressor),
-        (_boosting, ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor),
-        (_histogram_boosting, ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor),
-        (_network, neural_network.MLPClassifier, neural_network.MLPRegressor),
-        (_naive_bayes, naive_bayes.GaussianNB),
-        (_svm, svm.SVC, svm.SVR),
-    ]
-    for kind in kinds
+_ESTIMATORS: dict[Converter, tuple[type, ...]] = {
+    _constant: (dummy.DummyClassifier, dummy.DummyRegressor),
+    _generalised_linear: (linear_model.PoissonRegressor, linear_model.GammaRegressor, linear_model.TweedieRegressor),
+    _forest: (
+        tree.DecisionTreeClassifier,
+        tree.DecisionTreeRegressor,
+        ensemble.RandomForestClassifier,
+        ensemble.RandomForestRegressor,
+        ensemble.ExtraTreesClassifier,
+        ensemble.ExtraTreesRegressor,
+    ),
+    _boosting: (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor),
+    _histogram_boosting: (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor),
+    _network: (neural_network.MLPClassifier, neural_network.MLPRegressor),
+    _naive_bayes: (naive_bayes.GaussianNB,),
+    _svm: (svm.SVC, svm.SVR),
 }
+_CONVERTERS = {kind: converter for converter, kinds in _ESTIMATORS.items() for kind in kinds}
