@@ -150,10 +150,11 @@ def _around_gram_fit(job_data: JobData, params: Params, fit: GramFit) -> Pipelin
     """The same steps as ever, each fitted to a few rows that have the table's levels, medians, means and spreads."""
     data = job_data.training_data
     preprocessor = preprocessing_of(params, data).pipeline(data)
-    preprocessor.fit(data.frame({*data.number_names, *data.category_names}, _rows_with_every_level(data.codes.T)))
-    parts = preprocessor["columns"].named_transformers_
-    numbers = pd.DataFrame(job_data.medians[None], columns=pd.Index(data.number_names))
-    parts["numbers"][:-1].fit(numbers)
+    rows = _rows_with_every_level(data.codes.T)
+    few = pd.DataFrame(np.tile(job_data.medians, (len(rows), 1)), columns=pd.Index(data.number_names))
+    if data.category_names:
+        few = pd.concat([few, data.frame(set(data.category_names), rows)], axis=1)[list(data.profiles)]
+    parts = preprocessor.fit(few)["columns"].named_transformers_
     parts["numbers"]["scale"].fit(np.array([fit.means - fit.deviations, fit.means + fit.deviations]))
     if max(data.levels, default=0) >= MAX_LEVELS:  # Which levels are the rarest depends on every row.
         parts["categories"].fit(data.frame(set(data.category_names)))

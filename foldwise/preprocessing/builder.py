@@ -30,8 +30,8 @@ class Preprocessing:
     @classmethod
     def of(cls, params: Params, shape: FeatureShape) -> "Preprocessing":
         others = tuple(other_steps(params).items())
-        keys, learner = with_step_defaults(params) if others else {}, learner_of(params)
-        is_sparse = bool(others) and any(step.is_sparse(keys, shape, learner) for step in STEPS)
+        keys = with_step_defaults(params) if others else None
+        is_sparse = keys is not None and any(step.is_sparse(keys, shape, learner_of(params)) for step in STEPS)
         return cls(Transform.of(params, shape.numbers), others, is_sparse)
 
     @cached_property

@@ -1,5 +1,7 @@
 """Every step, in the order in which its terms stand in z."""
 
+from functools import cache
+
 from foldwise.learners import Learner, Parameter
 from foldwise.preprocessing.categories import Categories
 from foldwise.preprocessing.dates import Dates
@@ -28,12 +30,13 @@ def with_step_defaults(params: Params) -> Params:
 
 def other_steps(params: Params) -> Params:
     """The candidate's step keys that are not at their defaults, but for the four that a `Transform` describes."""
-    stated = (key for step in STEPS for key in step.parameters if key.name in params)
-    return {
-        key.name: params[key.name]
-        for key in stated
-        if params[key.name] != key.default and key not in TRANSFORM_PARAMETERS
-    }
+    defaults = _other_defaults(tuple(STEPS))
+    return {name: params[name] for name in sorted(params.keys() & defaults) if params[name] != defaults[name]}
+
+
+@cache
+def _other_defaults(steps: tuple[Step, ...]) -> Params:
+    return {key.name: key.default for step in steps for key in step.parameters if key not in TRANSFORM_PARAMETERS}
 
 
 def inactive_steps(params: Params) -> set[str]:
