@@ -37,7 +37,7 @@ from foldwise.store.owners import content_record, lock_owner, require_queue_room
 from foldwise.store.planning import Answer, dry_run_for, plan_for
 from foldwise.store.queue.leases import STOPPED, end_job, skip_overdue_units
 from foldwise.store.queue.turns import enqueue
-from foldwise.store.uses import sealed_rows_notices
+from foldwise.store.uses import sample_used_rows, sealed_rows_notices
 from foldwise.store.webhooks import require_allowed
 
 NOTICES = TypeAdapter(list[Notice])
@@ -231,6 +231,7 @@ def _insert(
 
 def _accepted(store: Store, row: JobRow) -> Job:
     store.broker.wake()
+    sample_used_rows(store, row.owner, DatasetRow.id == row.dataset_id)
     return _view(row)
 
 
