@@ -45,8 +45,8 @@ from foldwise.model.predict import ScoredRows, evaluation_of, scored_rows
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.planning.rerun import EarlierJob, blaming, options_apart, spec_for
-from foldwise.report.finished_job import JobDetails
 from foldwise.report.notebook import notebook_summary
+from foldwise.report.reported_job import JobDetails
 from foldwise.report.verdict import verdict
 from foldwise.schemas.base import Label
 from foldwise.schemas.datasets import Profile

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from foldwise.schemas.api import Dataset, Job, JobStatus
-from foldwise.schemas.history import CountedPage, DatasetOrder, DatasetSummary, JobOrder, JobSummary, NewName
+from foldwise.schemas.workbench import CountedPage, DatasetOrder, DatasetSummary, JobOrder, JobSummary, NewName
 from foldwise.store import datasets, history, jobs
 
 from ..json_bodies import JsonRoute

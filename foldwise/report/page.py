@@ -10,7 +10,6 @@ from foldwise.analysis.timeline import timeline
 from foldwise.execution.units import History
 from foldwise.model.final import FinalModel
 from foldwise.planning.job_data import JobData
-from foldwise.report.finished_job import FinishedJob, JobDetails
 from foldwise.report.formatting import METRIC_WORDS
 from foldwise.report.plots.canvas import Plot
 from foldwise.report.plots.classes import class_plots
@@ -21,6 +20,7 @@ from foldwise.report.plots.parameters import parameter_plots
 from foldwise.report.plots.regression import regression_plots
 from foldwise.report.plots.search import search_plots
 from foldwise.report.plots.thresholds import threshold_plots
+from foldwise.report.reported_job import JobDetails, ReportedJob
 from foldwise.report.sections.answer import answer_section
 from foldwise.report.sections.decisions import decisions_section
 from foldwise.report.sections.estimates import estimates_section
@@ -47,7 +47,7 @@ def render_report(
     reasons: Reasons | None = None,
 ) -> str:
     """`pipeline` is g; without it the page lacks only what g relies on. `reasons` are shown if they were measured."""
-    job = FinishedJob(job_data, conclusion, history, details)
+    job = ReportedJob(job_data, conclusion, history, details)
     g = None if pipeline is None else FinalModel(pipeline, conclusion.recipe, job_data.plan.labels)
     model = g and model_section(job_data, g)
     result, spec = job.result, job.spec
@@ -88,7 +88,7 @@ def _held_out_plots(held_out: HeldOutSection, target: str) -> list[Plot]:
     return class_plots(held_out.classes) if held_out.classes else []
 
 
-def _threshold_plots(job: FinishedJob) -> list[Plot]:
+def _threshold_plots(job: ReportedJob) -> list[Plot]:
     if job.result.threshold is None:
         return []
     points = threshold_curve(job.job_data, job.history, job.conclusion.recipe)

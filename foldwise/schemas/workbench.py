@@ -1,6 +1,87 @@
-"""What a front end needs to know before it can offer a job: who is asking, and what there is to choose from."""
+"""What a front end needs beside jobs and datasets: lists of them in brief, who is asking, and what can be chosen."""
 
+from datetime import datetime
+from typing import Annotated, Generic, Literal
+
+from pydantic import ConfigDict, StringConstraints
+
+from foldwise.schemas.api import Item, JobStatus, Page, Progress
 from foldwise.schemas.base import Task, Value
+from foldwise.schemas.report import NoticeGroup
+from foldwise.schemas.results import Evaluation, OutOfSample
+
+JobOrder = Literal["newest", "oldest", "name", "error"]
+DatasetOrder = Literal["newest", "oldest", "name", "size"]
+
+
+class CountedPage(Page[Item], Generic[Item]):
+    """One part of a list whose length is known."""
+
+    total: int
+    """How many items pass the filters."""
+
+
+class JobSummary(Value):
+    """A job, with what it takes to judge its figure."""
+
+    id: str
+    """Its address is `/v1/jobs/{id}`."""
+    name: str | None
+    """Its label, if it has one."""
+    target: str
+    """The column that it predicts."""
+    dataset_id: str
+    """The dataset that it selects and trains on."""
+    dataset_name: str
+    """That dataset's name."""
+    status: JobStatus
+    """The last three are final."""
+    progress: Progress
+    """How far it is."""
+    metric: str
+    """What its errors measure."""
+    learner: str | None
+    """m*'s learner, once it has succeeded."""
+    e_out: OutOfSample | None
+    """The error to expect, once it has succeeded."""
+    test: Evaluation | None
+    """Its newest test."""
+    warnings: list[NoticeGroup]
+    """The notices that cast doubt on those figures, gravest first."""
+    created_at: datetime
+    """When it was accepted."""
+
+
+class DatasetSummary(Value):
+    """A dataset without its columns."""
+
+    id: str
+    """Its address is `/v1/datasets/{id}`."""
+    name: str
+    """As given, or else the file's name."""
+    rows: int
+    """How many rows it has."""
+    columns: int
+    """How many columns it has."""
+    bytes: int
+    """The storage that it takes."""
+    sealed: bool
+    """A sealed dataset tests, and never selects or trains."""
+    has_file: bool
+    """False for a part that was split off another dataset."""
+    jobs: int
+    """How many of your jobs use it."""
+    created_at: datetime
+    """When it was stored."""
+
+
+class NewName(Value):
+    """What to call a job or a dataset."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
+    """The label. Nothing else changes."""
 
 
 class Caller(Value):

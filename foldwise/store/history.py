@@ -17,8 +17,8 @@ from sqlalchemy.orm import Session
 from foldwise.report.sections.notices import notices_of_test, warnings_of
 from foldwise.samples import SAMPLES
 from foldwise.schemas.api import JobSpec, Progress
-from foldwise.schemas.history import CountedPage, DatasetOrder, DatasetSummary, JobOrder, JobSummary
 from foldwise.schemas.results import Candidate, Evaluation, OutOfSample
+from foldwise.schemas.workbench import CountedPage, DatasetOrder, DatasetSummary, JobOrder, JobSummary
 from foldwise.store import Store
 from foldwise.store.datasets import get_dataset
 from foldwise.store.db.rows import moment, owned

@@ -1,13 +1,13 @@
 """A stored job, as its report needs it."""
 
-from foldwise.report.finished_job import FinishedJob, JobDetails, Tested
+from foldwise.report.reported_job import JobDetails, ReportedJob, Tested
 from foldwise.report.sections.estimates import MOST_TESTS
 from foldwise.store import Store, datasets, evaluations, jobs, models, stored_jobs
 from foldwise.store.errors import NotFound
 from foldwise.store.files.artifacts import JobArtifacts
 
 
-def finished_job(store: Store, owner: str, job_id: str) -> FinishedJob:
+def finished_job(store: Store, owner: str, job_id: str) -> ReportedJob:
     """An owner's job, which must have succeeded."""
     models.succeeded_job(store, owner, job_id)
     job, tests = jobs.get_job(store, owner, job_id), evaluations.list_evaluations(store, owner, job_id, MOST_TESTS)
@@ -23,7 +23,7 @@ def finished_job(store: Store, owner: str, job_id: str) -> FinishedJob:
         prior_candidates=job.prior_candidates,
     )
     history = stored_jobs.history_of(store, JobArtifacts(store, job_id))
-    return FinishedJob(stored_jobs.job_data_of(store, job_id), conclusion, history, details)
+    return ReportedJob(stored_jobs.job_data_of(store, job_id), conclusion, history, details)
 
 
 def dataset_name(store: Store, owner: str, dataset_id: str) -> str:

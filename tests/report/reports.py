@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise.model.final import FinalModel
-from foldwise.report.finished_job import JobDetails
 from foldwise.report.page import render_report
+from foldwise.report.reported_job import JobDetails
 from foldwise.samples import sample_file
 from tests import jobs
 

@@ -14,8 +14,8 @@ from sklearn.preprocessing import StandardScaler
 from foldwise.analysis.reasons.overall import reasons_of
 from foldwise.learners import LEARNERS
 from foldwise.planning.plan import plan_job
-from foldwise.report.finished_job import Tested as MadeTest
 from foldwise.report.formatting import number
+from foldwise.report.reported_job import Tested as MadeTest
 from foldwise.report.sections.model import model_section
 from foldwise.report.verdict import verdict
 from foldwise.schemas.notices import Notice

@@ -42,7 +42,7 @@ export function columnBrowser(dataset, query, types, onType) {
       table("The first rows", shown.map(({ name, position, type }) => [name, (row) => row[position] ?? h("span.muted", "–"), type === "number" ? ".number" : ""]), dataset.first_rows, ".cells"),
     ];
   });
-  const later = debounced(() => move(0));
+  const later = debounced(() => place.isConnected && move(0));
   const onSearch = (text = "") => {
     search = text;
     later();

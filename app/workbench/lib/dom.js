@@ -18,9 +18,15 @@ export function fill(element, ...children) {
 
 /** Replace them, and give the focus back to the control of the same ID. */
 export function refill(element, ...children) {
-  const focused = element.contains(document.activeElement) && document.activeElement.id;
+  const before = element.contains(document.activeElement) && document.activeElement;
   fill(element, ...children);
-  if (focused) document.getElementById(focused)?.focus();
+  const after = before && before.id && document.getElementById(before.id);
+  if (!after) return;
+  after.focus();
+  if (after.type !== "number") return;
+  // Someone is typing in it. Only a change of value moves a number's caret to its end.
+  after.value = "";
+  after.value = before.value;
 }
 
 function isGiven(value) {

@@ -75,7 +75,7 @@ function basics(draft) {
       field("Column to predict", select([[undefined, "Choose a column"], ...targets], draft.spec.target, (target) => draft.set({ target }, true))),
       field("Name of the job", textInput(draft.spec.name, (name) => draft.set({ name }), { maxlength: 200, placeholder: "Optional" })),
     ),
-    draft.canSeal && checkbox("Seal a fifth of the rows for a final test", draft.seal, onSeal, "No job may learn from them, so a test on them has the last word."),
+    draft.canSeal && checkbox("Seal a fifth of the rows for a final test", draft.seal, onSeal, "The job will not see them, so a test on them has the last word."),
   ];
 }
 

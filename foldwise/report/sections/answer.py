@@ -1,14 +1,14 @@
 """The top of the report: the verdict, its figures, and what casts doubt on them."""
 
-from foldwise.report.finished_job import FinishedJob
 from foldwise.report.formatting import METRIC_WORDS, compact, quoted
 from foldwise.report.meanings import meaning_of
+from foldwise.report.reported_job import ReportedJob
 from foldwise.report.sections.notices import notices_of_test, routine_notices, warnings_of
 from foldwise.report.verdict import evaluation_verdict, verdict
 from foldwise.schemas.report import AnswerSection, HeldOutSection, KeyFigure, Misses
 
 
-def answer_section(job: FinishedJob, held_out: HeldOutSection) -> AnswerSection:
+def answer_section(job: ReportedJob, held_out: HeldOutSection) -> AnswerSection:
     """A regression leads with its misses, which are in the target's units whatever the metric."""
     result, test = job.result, next(iter(job.details.tests), None)
     misses = held_out.numbers.misses if held_out.numbers else None
@@ -24,7 +24,7 @@ def answer_section(job: FinishedJob, held_out: HeldOutSection) -> AnswerSection:
     )
 
 
-def _figures(job: FinishedJob, misses: Misses | None) -> list[KeyFigure]:
+def _figures(job: ReportedJob, misses: Misses | None) -> list[KeyFigure]:
     result, e_out, words = job.result, job.result.e_out, METRIC_WORDS[job.result.metric]
     weighted, figures = "weighted " if job.spec.weight_column else "", []
 

@@ -1,14 +1,14 @@
 """g's threshold, calibration and intervals, and its other metrics."""
 
-from foldwise.report.finished_job import FinishedJob
 from foldwise.report.formatting import METRIC_WORDS, compact, number, percent, quoted
+from foldwise.report.reported_job import ReportedJob
 from foldwise.schemas.decisions import Calibration, Coverage, MetricEstimate, ThresholdGoal
 from foldwise.schemas.report import DecisionsSection, KeyFigure
 
 _METHODS = {"temperature": "temperature scaling", "sigmoid": "a sigmoid", "isotonic": "isotonic regression"}
 
 
-def decisions_section(job: FinishedJob) -> DecisionsSection:
+def decisions_section(job: ReportedJob) -> DecisionsSection:
     result, notes = job.result, {}
     if result.threshold is not None:
         notes["Threshold"] = _threshold(job, result.threshold)
@@ -21,7 +21,7 @@ def decisions_section(job: FinishedJob) -> DecisionsSection:
     return DecisionsSection(notes=notes, metrics=metrics)
 
 
-def _threshold(job: FinishedJob, threshold: float) -> str:
+def _threshold(job: ReportedJob, threshold: float) -> str:
     output, asked = "probability" if job.conclusion.recipe.has_probabilities else "score", job.spec.threshold
     label = quoted(str(job.spec.positive_label))
     text = f"The model predicts {label} where its {output} is at least {number(threshold, 3)}."

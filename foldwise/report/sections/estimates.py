@@ -1,12 +1,12 @@
 """The figures for one model side by side."""
 
-from foldwise.report.finished_job import FinishedJob
+from foldwise.report.reported_job import ReportedJob
 from foldwise.schemas.report import Estimate
 
 MOST_TESTS = 6
 
 
-def estimates_section(job: FinishedJob) -> list[Estimate]:
+def estimates_section(job: ReportedJob) -> list[Estimate]:
     """From the most flattering figure to the most trustworthy."""
     result, best, e_out = job.result, job.result.best, job.result.e_out
     rows = [

@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from foldwise.report.finished_job import FinishedJob
 from foldwise.report.formatting import counted
+from foldwise.report.reported_job import ReportedJob
 from foldwise.report.sections.classes import held_out_classes
 from foldwise.schemas.report import HeldOutNumbers, HeldOutSection, Misses, Points
 
@@ -12,7 +12,7 @@ _MOST_POINTS = 1500
 _BINS = 12
 
 
-def held_out_section(job: FinishedJob) -> HeldOutSection:
+def held_out_section(job: ReportedJob) -> HeldOutSection:
     """A row that was held out several times counts the first time."""
     table = job.held_out.take(np.unique(job.held_out["row"].to_numpy(), return_index=True)[1])
     summary = f"What the model predicted for {counted(len(table), 'row')} while each was held out"

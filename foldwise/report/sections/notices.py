@@ -17,8 +17,12 @@ _HEADINGS = {
     "sorted_rows": "The rows are sorted",
     "duplicate_rows": "Some rows are repeated",
     "shared_rows": "The test shares rows with training",
+    "sealed_rows": "The job learnt from sealed rows",
     "test_seen": "The test rows were not untouched",
     "test_reused": "The test set has been used before",
+    "column_drift": "The data have drifted since the earlier job",
+    "unknown_label": "The test has a class that the model never saw",
+    "unweighted_test": "The test is not weighted",
     "no_interval": "There is no interval",
     "heavy_tails": "A few rows weigh heavily in the error",
     "error_drifts": "The error drifts over time",
@@ -31,6 +35,8 @@ _HEADINGS = {
     "time_budget": "Time ran out",
     "candidates_failed": "Some candidates failed",
     "grid_edge": "The best value lies at the edge of those tried",
+    "weightless_fold": "A fold has no weight",
+    "model_rebuilt": "The model was fitted again",
     "not_converged": "Some fits did not converge",
 }
 _ROUTINE = (

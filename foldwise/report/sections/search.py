@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 
-from foldwise.report.finished_job import FinishedJob
 from foldwise.report.formatting import counted
+from foldwise.report.reported_job import ReportedJob
 from foldwise.report.sections.parameters import by_rank
 from foldwise.schemas.report import LearnerTrials, MemberShare, SearchSection
 from foldwise.schemas.results import Candidate
 
 
-def search_section(job: FinishedJob) -> SearchSection:
+def search_section(job: ReportedJob) -> SearchSection:
     candidates = by_rank(job.conclusion.candidates)
     errors, members = {each.index: each.e_cv for each in candidates}, job.conclusion.recipe.members
     by_learner = defaultdict(list)
@@ -29,7 +29,7 @@ def _trials(learner: str, kin: list[Candidate]) -> LearnerTrials:
     return LearnerTrials(learner=learner, candidates=len(kin), finished=len(errors), e_cv=min(errors, default=None))
 
 
-def _summary(job: FinishedJob, candidates: list[Candidate], learners: int) -> str:
+def _summary(job: ReportedJob, candidates: list[Candidate], learners: int) -> str:
     searcher = "The automatic search" if job.spec.auto else "The job"
     said = [f"{searcher} tried {counted(len(candidates), 'candidate')} of {counted(learners, 'learner')}."]
     statuses = Counter(each.status for each in candidates)

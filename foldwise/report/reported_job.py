@@ -44,7 +44,7 @@ class JobDetails:
 
 
 @dataclass(frozen=True)
-class FinishedJob:
+class ReportedJob:
     """A job that has succeeded."""
 
     job_data: JobData
