@@ -24,7 +24,7 @@ def run(options: list[str], started: list[subprocess.Popen[str]]) -> int:
     started.append(subprocess.Popen([FOLDWISE, "example", "--url", address[1]], text=True))
     if failed := started[-1].wait():
         return failed
-    print(f"\nFoldwise is serving at {address[0]}. Ctrl-C stops it.", flush=True)
+    print(f"\nFoldwise is serving at {address[1]}/ until you press Ctrl-C.", flush=True)
     return server.wait()
 
 

@@ -18,15 +18,12 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 EXAMPLE = {
-    "dataset_id": "sample_diabetes",
-    "name": "Example: diabetes",
-    "target": "y",
-    "candidates": [
-        {"learner": ["ridge", "lasso"], "alpha": [0.01, 0.1, 1, 10, 100]},
-        {"learner": "ridge", "transform": "quadratic", "alpha": [10, 100, 1000]},
-        {"learner": "knn", "n_neighbors": [5, 10, 20, 40]},
-        {"learner": "decision_tree", "max_depth": [2, 3, 4]},
-    ],
+    "dataset_id": "sample_rentals",
+    "name": "Example: rents",
+    "target": "rent",
+    "metric": "rmse",
+    "auto": True,
+    "effort": "quick",
 }
 
 
@@ -151,15 +148,17 @@ def example(
         float, typer.Option(min=0, metavar="SECONDS", help="How long the service may take to start.")
     ] = 120,
 ) -> None:
-    """Wait for a service, run a small job on a table that scikit-learn ships, and print the leaderboard."""
+    """Wait for a service, run a short automatic job on a made-up table, and print the leaderboard."""
     with exit_codes(), connect(url, wait) as client:
         from foldwise.cli.finishing import follow
         from foldwise.cli.terminal import say
 
         job = client.submit(spec=EXAMPLE)
-        say("An example job: how far will diabetes progress in a year, for each of 442 patients?")
+        say("An example job: predict the rent of 600 made-up flats from their date, district, size and description.")
         say()
         follow(client, job.id).show(10)
         say()
-        say(f"Its report:    {client.url}/v1/jobs/{job.id}/report")
-        say(f"Try your own:  {client.url}/docs", "bold")
+        say(f"This job:       {client.url}/#/jobs/{job.id}")
+        say(f"Its report:     {client.url}/v1/jobs/{job.id}/report")
+        say(f"The API:        {client.url}/docs")
+        say(f"The workbench:  {client.url}/", "bold")

@@ -23,10 +23,11 @@ def make_run(folder, port):
 def test_it_prints_a_leaderboard_keeps_serving_and_ends_every_process_on_sigterm(tmp_path):
     port = free_port()
     with make_run(tmp_path, port) as make:
-        make.answers = lambda: f"serving at http://127.0.0.1:{port}/docs" in make.log.read_text()
+        make.answers = lambda: f"serving at http://127.0.0.1:{port}/ " in make.log.read_text()
         assert "E_cv" in make.start().log.read_text()
         (job,) = httpx.get(f"http://127.0.0.1:{port}/v1/jobs").json()["items"]
-        assert job["status"] == "succeeded"
+        assert (job["status"], job["spec"]["auto"]) == ("succeeded", True)
+        assert {"listed", "district", "description"} <= set(job["spec"]["features"])
         family = make.family()
         make.process.terminate()
         make.process.wait(30)
