@@ -2,7 +2,7 @@
 
 import json
 import re
-from pathlib import Path
+import tomllib
 from typing import get_args
 
 import pytest
@@ -11,12 +11,11 @@ from sklearn.datasets import load_diabetes
 from foldwise.metrics.registry import METRICS
 from foldwise.schemas.schemes import Scheme
 from foldwise.schemas.spec import Spec
-from scripts.learners_page import page
+from scripts import learners_page
 from tests.jobs import job_data_of
+from tests.manual.pages import PAGES, ROOT, page
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SPEC = (ROOT / "docs/spec.md").read_text()
+SPEC = page("spec")
 
 
 def table_rows(heading):
@@ -27,7 +26,7 @@ def table_rows(heading):
 
 
 def test_the_learners_page_is_what_the_registry_says():
-    assert (ROOT / "docs/learners.md").read_text() == page()
+    assert page("learners") == learners_page.page()
 
 
 def test_the_spec_page_lists_every_key_scheme_and_metric():
@@ -53,9 +52,37 @@ def test_every_notice_code_is_in_the_manual():
     assert {code for code in codes if f"`{code}`" not in manual} == set()
 
 
+def outside_examples(path):
+    return re.sub(r"```.*?```", "", path.read_text(encoding="utf-8"), flags=re.S)
+
+
+def anchors(path):
+    """As GitHub makes them of the headings."""
+    headings = re.findall(r"^#+ (.*)", outside_examples(path), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
-def test_links_lead_somewhere_and_the_readme_leads_here(path):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", path.read_text(), flags=re.S)
-    links = [link for link in re.findall(r"\]\(([^)#]+)", prose) if not link.startswith("http")]
-    assert [link for link in links if not (path.parent / link).exists()] == []
-    assert path == PAGES[0] or f"(docs/{path.name})" in PAGES[0].read_text()
+def test_links_lead_to_a_file_and_a_heading_and_the_readme_leads_here(path):
+    def leads_somewhere(link):
+        file, _, anchor = link.partition("#")
+        target = path.parent / file if file else path
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    links = re.findall(r"\]\(([^)]+)", re.sub(r"`[^`\n]*`", "", outside_examples(path)))
+    assert [link for link in links if not link.startswith("http") and not leads_somewhere(link)] == []
+    assert path == PAGES[0] or f"({path.relative_to(ROOT)})" in page("README")
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_the_source_files_and_folders_that_a_page_names_exist(path):
+    named = re.findall(
+        r"`((?:app|benchmarks|examples|foldwise|scripts|tests|worker)/[\w./-]*)`", outside_examples(path)
+    )
+    assert [name for name in named if not (ROOT / name).exists()] == []
+
+
+def test_the_architecture_lists_the_engines_packages_in_the_order_that_is_enforced():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+    listed = re.findall(r"^\| `foldwise/(\w+)/` \|", page("architecture"), re.M)
+    assert [f"foldwise.{name}" for name in listed] == contracts[0]["layers"][1:]
