@@ -74,8 +74,8 @@ def _plain_fit(job_data: JobData, params: Params) -> tuple[Pipeline, Floats, boo
     if labels and given is None:
         estimator = relabelled(estimator, labels)
     own_rows = _on_own_rows(job_data, with_codes(estimator, labels), training, z, params)
-    if not steps:  # It takes a table of any width.
-        vars(estimator).pop("n_features_in_", None)
+    if not steps and "n_features_in_" in vars(estimator):  # It takes a table of any width.
+        del estimator.n_features_in_
     pipeline = Pipeline([*steps, ("learner", estimator)])
     if transformer is not None:
         own_rows = transformer.inverse_transform(own_rows.T).T

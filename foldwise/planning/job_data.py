@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from foldwise.arrays import Floats, Ints
+from foldwise.candidates.blocks import TRIALS
 from foldwise.errors import InvalidInput
 from foldwise.learners import learner_of
 from foldwise.metrics.function import ErrorFunction, FunctionMetric
@@ -22,7 +23,7 @@ from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
 from foldwise.resampling.splitters import SplitKeys, make_splits
 from foldwise.resampling.training_data import TrainingData
-from foldwise.schemas.base import Params, Task
+from foldwise.schemas.base import Task
 from foldwise.schemas.splits import Split
 from foldwise.solvers import SolverContext
 from foldwise.tables import Table
@@ -107,7 +108,7 @@ class JobData:
             table_rows=self.rows,
             groups=self.keys.groups,
             times=self.keys.times,
-            has_plain_parsers=not self.spec.auto and all(map(_is_of_first_release, self.plan.candidates)),
+            has_plain_parsers=_is_of_first_release(self.plan),
         )
 
     @cached_property
@@ -160,5 +161,7 @@ class JobData:
         )
 
 
-def _is_of_first_release(params: Params) -> bool:
-    return not other_steps(params) and not learner_of(params).requires
+def _is_of_first_release(plan: Plan) -> bool:
+    """Whether release 1.0.0 knew all its candidates. Those that a search adds are not in the plan."""
+    is_listed = not plan.spec.auto and not any(TRIALS.name in block for block in plan.spec.candidates or ())
+    return is_listed and not any(other_steps(params) or learner_of(params).requires for params in plan.candidates)

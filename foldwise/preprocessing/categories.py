@@ -108,7 +108,7 @@ def _by_method(keys: Params, counts: dict[str, int]) -> dict[str, list[str]]:
 
 def _categories(data: TrainingData, names: list[str]) -> Branch:
     places = {name: place for place, name in enumerate(data.category_names)}
-    chosen = [places[name] for name in names]
+    chosen = np.array([places[name] for name in names])
 
     def parser() -> list[tuple[str, Any]]:
         profiles = [data.profiles[name] for name in names]
@@ -147,8 +147,8 @@ def _target_encoder(data: TrainingData) -> Callable[[Ints | None], TargetEncoder
         groups = None if rows is None or data.groups is None else data.groups[rows]
         if rows is not None and data.times is not None:
             inner = list(_forward_splits(data.times[rows], groups))
-        elif groups is not None:
-            inner = list(GroupKFold(min(_INNER_FOLDS, len(np.unique(groups)))).split(groups, groups=groups))
+        elif groups is not None and (count := len(np.unique(groups))) > 1:  # A lone group can only be split by row.
+            inner = list(GroupKFold(min(_INNER_FOLDS, count)).split(groups, groups=groups))
         return TargetEncoder(target_type="auto" if data.target.classes else "continuous", smooth=_SMOOTHING, cv=inner)
 
     return make

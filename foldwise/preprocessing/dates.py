@@ -9,14 +9,14 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 
 from foldwise.learners import Parameter
 from foldwise.preprocessing.numbers import filling, scaling
-from foldwise.preprocessing.parsing import as_numbers, replacing
+from foldwise.preprocessing.parsing import as_numbers, part_of_split
 from foldwise.preprocessing.step import Branch, FeatureShape, NamedTransformers, Step, Term, Width, calling
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
 from foldwise.schemas.datasets import ColumnType
 
-_NO_TIME = float(np.iinfo(np.int64).min)
-"""What a missing time becomes as a float."""
+_ALL_TIMES = np.array([-(2.0**50), 2.0**50])
+"""Every count of seconds lies between these. As a float, a missing time lies far below."""
 _CYCLES = {
     "month": ("M", np.arange(1, 13)),
     "day_of_week": ("D", np.roll(np.arange(7), -3)),
@@ -89,7 +89,7 @@ def _count(unit: str) -> NamedTransformers:
         ("units", calling(np.asarray, dtype=f"datetime64[{unit}]")),
         ("floats", calling(np.asarray, dtype=float)),
         ("column", calling(np.reshape, shape=(-1, 1))),
-        ("missing", replacing(_NO_TIME, np.nan)),
+        ("missing", calling(np.interp, xp=_ALL_TIMES.copy(), fp=_ALL_TIMES.copy(), left=np.nan)),
     ]
 
 
@@ -100,8 +100,7 @@ def _part(name: str) -> NamedTransformers:
     return [
         ("seconds", calling(np.asarray, dtype="datetime64[s]")),
         ("date", calling(np.datetime_as_string, unit="D")),
-        ("split", calling(np.strings.rpartition, sep="-")),
-        ("day", calling(np.take, indices=2, axis=0)),
+        *part_of_split(np.strings.rpartition, "-", 2),
         *as_numbers(),
         ("floats", calling(np.asarray, dtype=float)),
     ]

@@ -89,7 +89,10 @@ def _number_cells(column: Column) -> NamedTransformers:
         return []
     # A marker such as -200 is a number to pandas, which may write it as -200.0.
     numeric = {text for marker in markers if (value := _number(marker)) is not None for text in _written(value)}
-    edits = {(spelling.unit or "").lower(): "", " ": "", ",": "." if spelling.decimal == "," else ""}
+    unit = (spelling.unit or "").lower()
+    edits = {unit: "", " ": "", ",": "." if spelling.decimal == "," else ""}
+    if unit and unit in "nan":  # Taking off newtons or amperes must not take a letter of a missing value.
+        edits = {"nan": "∅", **edits, "∅": "nan"}
     return [
         *as_text("nan"),
         *((f"marker_{number}", replacing(text, "nan")) for number, text in enumerate(sorted(numeric))),
@@ -99,6 +102,16 @@ def _number_cells(column: Column) -> NamedTransformers:
         # Only where the training file had words among its numbers are such cells missing. Elsewhere they raise.
         *(as_numbers() if any(_number(marker) is None for marker in markers) else []),
         ("floats", calling(np.asarray, dtype=float)),
+    ]
+
+
+def part_of_split(split: Callable[..., Any], separator: str, place: int) -> NamedTransformers:
+    """One of the three parts that a `partition` makes of each string of one column."""
+    return [
+        # scikit-learn counts features along the second axis, and can name them only while that stays 1.
+        ("line", calling(np.reshape, shape=(1, 1, -1))),
+        ("split", calling(split, sep=separator)),
+        ("part", calling(np.take, indices=place, axis=0)),
     ]
 
 

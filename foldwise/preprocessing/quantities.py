@@ -7,7 +7,7 @@ from sklearn.pipeline import Pipeline
 
 from foldwise.learners import Parameter
 from foldwise.preprocessing.numbers import filling, scaling
-from foldwise.preprocessing.parsing import as_numbers, as_text
+from foldwise.preprocessing.parsing import as_numbers, as_text, part_of_split
 from foldwise.preprocessing.step import Branch, FeatureShape, NamedTransformers, Step, Term, Width, calling
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
@@ -54,7 +54,6 @@ def _first_number() -> NamedTransformers:
         ("strings", calling(np.asarray, dtype=str)),
         ("digits", calling(np.strings.translate, table=_ALL_BUT_DIGITS_TO_SPACES)),
         ("trim", calling(np.strings.strip)),
-        ("split", calling(np.strings.partition, sep=" ")),
-        ("first", calling(np.take, indices=0, axis=0)),
+        *part_of_split(np.strings.partition, " ", 0),
         *as_numbers(),
     ]

@@ -34,6 +34,8 @@ _NGRAMS: dict[str, Params] = {
 _NGRAMS_A_CHARACTER = {"words": 0.4, "characters": 2.7}
 _FEW_ROWS = 300
 _ROWS_A_COUNT = 10_000
+_FEWEST_TERMS = 2
+"""What `TruncatedSVD` needs. A fold with fewer n-grams gets terms of zeros."""
 
 
 class Text(Step):
@@ -50,7 +52,7 @@ class Text(Step):
             "both",
             choices=("words", "characters", "both"),
         ),
-        Parameter("text_components", "How many components `svd` keeps of each text.", 30, integer=(1, 1_000)),
+        Parameter("text_components", "The most components that `svd` keeps of each text.", 30, integer=(1, 1_000)),
     )
 
     def branches(self, keys: Params, data: TrainingData) -> list[Branch]:
@@ -105,18 +107,29 @@ def _branch(branch: str, name: str, keys: Params, data: TrainingData) -> Branch:
     def vectorizers(rows: Ints | None) -> FeatureUnion:
         return FeatureUnion([(kind, TfidfVectorizer(**own, sublinear_tf=True)) for kind, own in settings.items()])
 
+    def counts(kind: str) -> Any:
+        """Text is cut into n-grams once. [rows, n-grams]"""
+        return data.remembered((kind, name), lambda: CountVectorizer(**settings[kind]).fit_transform(texts()))
+
+    def vocabulary(kind: str, rows: Ints | None) -> Ints:
+        """The n-grams that a vectorizer of these rows alone would keep."""
+        return np.flatnonzero((counts(kind) if rows is None else counts(kind)[rows]).getnnz(axis=0) >= least)
+
     def from_counts(train: Ints, validation: Ints) -> Sides:
-        """Text is cut into n-grams once. A fold keeps those that its own training rows would have kept."""
-        sides = []
-        for kind, own in settings.items():
-            counts = data.remembered((kind, name), lambda own=own: CountVectorizer(**own).fit_transform(texts()))
-            seen = counts[train]
-            kept = np.flatnonzero(seen.getnnz(axis=0) >= least)
-            weighting = TfidfTransformer(sublinear_tf=True)
-            fitted = weighting.fit_transform(seen[:, kept])
-            sides.append((fitted, weighting.transform(counts[validation][:, kept])))
+        sides: list[tuple[Any, ...]] = []
+        for kind in settings:
+            if len(kept := vocabulary(kind, train)):
+                weighting = TfidfTransformer(sublinear_tf=True)
+                fitted = weighting.fit_transform(counts(kind)[train][:, kept])
+                sides.append((fitted, weighting.transform(counts(kind)[validation][:, kept])))
+        if sum(fitted.shape[1] for fitted, _ in sides) < _FEWEST_TERMS:  # As in the early rows of a time series.
+            sides.append(tuple(sparse.csr_matrix((len(rows), _FEWEST_TERMS)) for rows in (train, validation)))
         trained, held = (sparse.hstack(side, "csr") for side in zip(*sides, strict=True))
         return trained, held
+
+    def components(rows: Ints | None) -> TruncatedSVD:
+        ngrams = sum(len(vocabulary(kind, rows)) for kind in settings)
+        return TruncatedSVD(max(1, min(keys["text_components"], ngrams)), n_iter=2, random_state=data.seed)
 
     def terms(fitted: Pipeline) -> list[Term]:
         if keys["text"] == "svd":
@@ -127,8 +140,7 @@ def _branch(branch: str, name: str, keys: Params, data: TrainingData) -> Branch:
 
     stages = [Stage("tfidf", vectorizers, keys["ngrams"], from_counts)]
     if keys["text"] == "svd":
-        kept = keys["text_components"]
-        stages.append(Stage.of("svd", TruncatedSVD, n_components=kept, n_iter=2, random_state=data.seed))
+        stages.append(Stage("svd", components, keys["text_components"]))
     return Branch(branch, [name], _as_documents, lambda rows: texts()[rows], stages, terms)
 
 
