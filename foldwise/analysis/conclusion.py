@@ -23,8 +23,6 @@ class Conclusion(Value):
     """The key of an array [candidates, splits] with NaN for null; None for a pooled metric."""
     stored_recipe: ModelRecipe | None = None
     """Release 1.0 stored none. Read `recipe`."""
-    best_model: str | None = None
-    """The key of m*'s own fit to all rows, if it is a member of g."""
 
     @property
     def recipe(self) -> ModelRecipe:

@@ -25,7 +25,7 @@ class Candidate(Value):
     std_error: float | None = None
     """The standard error of `e_cv`."""
     rank: int | None = None
-    """Its place by `e_cv`, from 1; ties go to the simpler candidate."""
+    """1 for m*, which under `one_se` need not have the lowest `e_cv`. The rest follow by `e_cv`, simpler first."""
     ruled_out: bool | None = None
     """Whether the data show that it is not the best; null until the job ends."""
     solver: str | None = None

@@ -60,5 +60,4 @@ def conclude(
         model=str(g.model),
         fold_errors=None if job_data.scoring.pooled else history.artifacts.save_array(ranking.errors),
         stored_recipe=recipe,
-        best_model=fit_of[best].model if (best := ranking.order[0]) in fit_of else None,
     )

@@ -8,6 +8,7 @@ from foldwise.execution.batching import FitRequest
 from foldwise.execution.proposals import Proposal, SearchState, StrategyDecision
 from foldwise.execution.results import ResampleResults
 from foldwise.execution.units import History
+from foldwise.learners import learner_of
 from foldwise.planning.job_data import JobData
 from foldwise.search.budget import TimeBudget
 from foldwise.search.strategies.base import SearchView, Strategy
@@ -74,7 +75,7 @@ class Search:
     def _worthy(self, indexes: Iterable[int]) -> list[int]:
         """Under `auto` the constant is only a baseline."""
         auto, candidates = self._job_data.spec.auto, self.state.candidates
-        return [index for index in indexes if not auto or candidates[index]["learner"] != "constant"]
+        return [index for index in indexes if not auto or learner_of(candidates[index]).reads_features]
 
     def _last_resort(self, more_to_come: bool) -> Proposal | None:
         """A job under `auto`, or one that was stopped, ends with a g: if no candidate has finished, one must."""
