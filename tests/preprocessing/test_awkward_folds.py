@@ -18,7 +18,7 @@ def test_a_fold_with_no_text_is_fitted_to_the_other_columns(text):
     keys = {"validation": {"scheme": "time_series", "folds": 3}, "options": AS_TEXT}
     with_text, without = (select(frame, {"learner": "ridge", **step}, **keys) for step in ({"text": text}, {}))
     assert "remark" in with_text.spec.features
-    first_folds = [found.held_out().query("split == 0").prediction for found in (with_text, without)]
+    first_folds = [found.held_out().query("split == 0").predicted for found in (with_text, without)]
     np.testing.assert_allclose(*first_folds, rtol=1e-4)
 
 
