@@ -10,7 +10,29 @@ MARKED_BY_USE = {
     "packaging": {"pip_environment"},
 }
 SERVICE_FOLDERS = ("tests/operations/",)
-SLOW = ()
+# Each is the start of a test's ID.
+SLOW = (
+    "tests/app/test_generated_requests.py",
+    "tests/app/test_tutorial.py",
+    "tests/export/test_portable.py::test_each_offered_format",
+    "tests/learners/test_conformance.py::test_every_declared_choice",
+    "tests/learners/test_conformance.py::test_fold_errors_and_g",
+    "tests/learners/test_conformance.py::test_g_is_stock",
+    "tests/metrics/test_metrics.py::test_fold_errors_equal",
+    "tests/preprocessing/test_steps.py::test_e_cv_is_the_cross_validation",
+    "tests/report/test_page.py",
+    "tests/solvers/test_against_refit.py",
+    "tests/solvers/test_linear.py",
+    "tests/solvers/test_neighbours.py::test_a_large_table",
+    "tests/stats/test_evaluation.py::test_the_interval_covers",
+    "tests/stats/test_out_of_sample.py::test_every_metric_has_an_interval",
+    "tests/stats/test_simulations.py",
+    "tests/store/test_backups.py",
+    "tests/tables/test_forms.py::test_a_form_gives",
+    "tests/tables/test_properties.py",
+    "tests/test_examples.py",
+    "tests/test_real_tables.py",
+)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -20,10 +20,17 @@ def parse_answer(model: type[Model], content: bytes) -> Model:
     try:
         return model.model_validate_json(content, extra="ignore")
     except ValidationError as error:
-        if any(each["type"] not in _UNKNOWN_CHOICE for each in error.errors()):
+        if not _only_unknown_choices(error):
             raise
     answer: Model = _with_unknown_choices(model, json.loads(content))
     return answer
+
+
+def _only_unknown_choices(error: ValidationError) -> bool:
+    """Where a choice is one member of a union, as with `threshold`, the other members complain of its value too."""
+    complaints = error.errors()
+    unions = {each["loc"][:-1] for each in complaints if each["loc"] and str(each["loc"][-1]).startswith("literal[")}
+    return all(each["type"] in _UNKNOWN_CHOICE or each["loc"][:-1] in unions for each in complaints)
 
 
 def _with_unknown_choices(kind: Any, sent: Any) -> Any:

@@ -26,12 +26,13 @@ def client_that_hears(*answers):
 def test_one_job_with_unknown_choices_spoils_neither_itself_nor_its_page(recorded):
     later = deepcopy(recorded)
     later["spec"] |= {"rule": "two_se", "diagnostics": ["learning_curve", "drift"], "validation": {"scheme": "spatial"}}
+    later["spec"]["threshold"] = "youden"
     later["result"]["best"]["status"] = "promoted"
     with client_that_hears({"items": [later, recorded], "next_cursor": None}) as client:
         new, old = client.jobs()
     assert old == foldwise.Job.model_validate(recorded)
     assert (new.spec.rule, new.spec.diagnostics) == ("two_se", ["learning_curve", "drift"])
-    assert new.spec.validation == {"scheme": "spatial"}
+    assert (new.spec.validation, new.spec.threshold) == ({"scheme": "spatial"}, "youden")
     assert new.result.best == old.result.best.model_copy(update={"status": "promoted"})
     assert (new.created_at, new.result.e_out) == (old.created_at, old.result.e_out)
 

@@ -15,6 +15,9 @@ COMMIT = "7235732"
 WITH_NEW_KEYS = [
     spec("y", block("ridge", dates="parts", select=3, missing="indicator"), features=["a", "b", "day"]),
     spec("y", block("lightgbm", n_estimators=5, categories="native")),
+    spec("y", RIDGE, block("knn"), ensemble=True, interval=0.8, also=["mae"]),
+    spec("bought", block("logistic_regression"), costs={"true": {"false": 5}}, threshold="tune", calibrate=True),
+    {"target": "y", "features": ["a", "b"], "auto": True, "effort": "quick", "time_budget": 2},
 ]
 
 
