@@ -37,6 +37,7 @@ def test_a_stored_calibrator_is_scikit_learns(method, learner, classes):
     np.testing.assert_allclose(Calibrator.model_validate_json(stored).probabilities(scores), expected, atol=0.005)
 
 
+@pytest.mark.slow
 def test_an_overconfident_model_is_mended_and_a_sound_one_is_not_harmed():
     (table, _), (test, chance) = fraud(1500, shift=0), fraud(3000, 1, shift=0)
     mended = select(echoed(table), {"learner": "naive_bayes"}, metric="log_loss")
@@ -50,6 +51,7 @@ def test_an_overconfident_model_is_mended_and_a_sound_one_is_not_harmed():
 
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("block", [{"learner": "ridge"}, {**LOGISTIC, "C": 0.001}], ids=["scores", "timid"])
+@pytest.mark.slow
 def test_g_gives_the_probabilities_that_its_held_out_predictions_promise(block, classes):
     table = plane_and_step(3000, classes)
     found = select(table[:600], block, also=["log_loss"])
@@ -59,6 +61,7 @@ def test_g_gives_the_probabilities_that_its_held_out_predictions_promise(block, 
 
 
 @pytest.mark.parametrize("keys", [{"group_column": "group"}, {"validation": {"scheme": "time_series", "folds": 3}}])
+@pytest.mark.slow
 def test_an_ensemble_is_calibrated_and_then_thresholded_inside_the_file(tmp_path, keys):
     table = echoed(fraud(900, shift=-1)[0])
     blocks = {"learner": "naive_bayes"}, {"learner": "knn"}
@@ -82,6 +85,7 @@ def test_an_ensemble_is_calibrated_and_then_thresholded_inside_the_file(tmp_path
     ],
     ids=["one group", "loo", "monte_carlo"],
 )
+@pytest.mark.slow
 def test_every_decision_at_once_works_on_the_fewest_held_out_rows(keys):
     table = fraud(60, shift=0)[0].assign(group=np.arange(60) // 30)
     blocks, more = (

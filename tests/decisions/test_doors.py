@@ -52,6 +52,7 @@ def test_a_service_decides_as_select_does(service_url, local):
         assert "two classes" in problem(http.get(f"/v1/jobs/{job.id}/thresholds"), 422)["detail"]
 
 
+@pytest.mark.slow
 def test_skops_carries_all_of_it_and_other_formats_are_refused(local, tmp_path):
     test = fraud(200, 1, shift=-1)[0]
     assert local.result.calibration.method != "none"

@@ -84,6 +84,7 @@ def test_m_star_stays_alone_where_no_mean_is_better_or_none_can_be_taken():
     assert select(plane_and_step(200, 2), {"learner": "ridge", "alpha": [1, 100]}).result.ensemble is None
 
 
+@pytest.mark.slow
 def test_an_ensemble_of_noise_promises_nothing():
     seen, promised = [], []
     for seed in range(5):

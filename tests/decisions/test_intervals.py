@@ -28,6 +28,7 @@ def test_intervals_cover_the_calm_and_the_noisy_rows_alike_and_say_so():
     assert found.test(test).covered == pytest.approx(covered.mean())
 
 
+@pytest.mark.slow
 def test_few_rows_are_covered_on_average():
     test = prices(2000, 100)
     assert 0.88 < np.mean([inside(select(prices(40, seed)), test).mean() for seed in range(12)]) < 0.97
@@ -65,6 +66,7 @@ def test_missing_values_and_a_perfect_fit_still_give_intervals():
 
 
 @pytest.mark.parametrize("block", [LOGISTIC, {"learner": "ridge"}])
+@pytest.mark.slow
 def test_a_set_has_the_true_label_as_often_as_asked_and_always_the_predicted_one(block):
     table = plane_and_step(5000, 3)
     found = select(table[:1500], block, calibrate=block is not LOGISTIC)
