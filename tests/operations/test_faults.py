@@ -1,4 +1,4 @@
-"""A short run of the fault harness. `python -m benchmarks.faults` is the long one."""
+"""A short run of the fault harness. `python -m benchmarks.service.faults` is the long one."""
 
 from functools import wraps
 
@@ -6,8 +6,8 @@ import psutil
 import pytest
 from foldwise.worker.slots import read_slot
 
-from benchmarks import fault_kinds
-from benchmarks.faults import SPECS, disturb, schedule, start_stack
+from benchmarks.service import fault_kinds
+from benchmarks.service.faults import SPECS, disturb, schedule, start_stack
 from tests.services import eventually, slot_of
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from benchmarks.caller import Caller
-from benchmarks.faults import FRAME, ROWS, SPECS
+from benchmarks.service.faults import FRAME, ROWS, SPECS
 from tests.operations.s3 import bucket, spread_stack
 from tests.services import environment, eventually, run_foldwise
 

@@ -1,6 +1,6 @@
 """Seeded faults in running jobs, on real processes: every accepted job must end with the undisturbed result.
 
-python -m benchmarks.faults [sqlite] [postgres] [s3] [restart] [--faults 100] [--seed 0]
+python -m benchmarks.service.faults [sqlite] [postgres] [s3] [restart] [--faults 100] [--seed 0]
 
 The seed fixes which faults come, in what order and how long each lasts. Where in a unit one lands is up to the machine.
 """
@@ -19,7 +19,7 @@ from random import Random
 from sqlalchemy import func, select
 
 from benchmarks.caller import Caller
-from benchmarks.fault_kinds import FAULTS, SETTINGS, TIMES_A_ROUND, Target
+from benchmarks.service.fault_kinds import FAULTS, SETTINGS, TIMES_A_ROUND, Target
 from foldwise.settings import Settings
 from foldwise.store.db.database import Database
 from foldwise.store.db.schema import UnitRow

@@ -1,6 +1,6 @@
 """What a unit costs Postgres and the queue, apart from its fits: the figures behind the estimate for many workers.
 
-python -m benchmarks.unit_cost
+python -m benchmarks.service.unit_cost
 """
 
 import tempfile
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sqlalchemy import insert, text
 
-from benchmarks.load import cpu_seconds, megabytes
+from benchmarks.service.load import cpu_seconds, megabytes
 from foldwise.execution.units import Outcome
 from foldwise.settings import Settings
 from foldwise.store import open_store

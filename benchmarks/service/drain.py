@@ -1,6 +1,6 @@
 """Many small jobs in a row: memory, open files and temporary files must stay level.
 
-python -m benchmarks.drain [sqlite] [postgres] [--jobs 2000]
+python -m benchmarks.service.drain [sqlite] [postgres] [--jobs 2000]
 
 Each job comes with a table of its own, and is then asked for a prediction and a download. Nothing is deleted.
 """
@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.caller import Caller
-from benchmarks.load import megabytes
+from benchmarks.service.load import megabytes
 from tests.app.calls import as_file, table
 from tests.services import STACKS, stack
 

@@ -1,6 +1,6 @@
 """Many callers at once: no 5xx, no job lost or doubled, level memory, and no job starved by a large one.
 
-python -m benchmarks.load [postgres] [sqlite] [--scale 0.1]
+python -m benchmarks.service.load [postgres] [sqlite] [--scale 0.1]
 
 Each client uploads a table of its own, then submits a job, waits for it and reads its leaderboard, ten times over.
 One submission in five is sent twice with the same Idempotency-Key, as after a lost answer.
@@ -18,7 +18,7 @@ import numpy as np
 import psutil
 
 from benchmarks.caller import Caller
-from benchmarks.faults import units_run_again
+from benchmarks.service.faults import units_run_again
 from tests.app.calls import table
 from tests.services import eventually, stack
 
