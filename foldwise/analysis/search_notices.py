@@ -20,13 +20,9 @@ def search_notices(
     job_data: JobData, ranking: Ranking, members: dict[int, Outcome], on_search: list[Notice]
 ) -> list[Notice]:
     """`members` are the fits of g's members, by index. `on_search` take their place after those on the data."""
-    return [
-        *data_notices(job_data),
-        *on_search,
-        *_failures(ranking),
-        *_not_converged(ranking, members),
-        *_grid_edges(job_data, ranking),
-    ]
+    # These ask for a change of keys, which under `auto` the caller did not choose.
+    on_keys = [] if job_data.spec.auto else [*_not_converged(ranking, members), *_grid_edges(job_data, ranking)]
+    return [*data_notices(job_data), *on_search, *_failures(ranking), *on_keys]
 
 
 def cut_short_notices(job_data: JobData, history: History, ranking: Ranking, cut_short: bool) -> list[Notice]:

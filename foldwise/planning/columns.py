@@ -54,6 +54,9 @@ def choose_features(spec: Spec, profile: Profile, used_types: set[ColumnType]) -
     `used_types` are the types of column, beyond numbers and categories, that some candidate makes features of.
     """
     roles = {name: field for field, name in special_columns(spec).items()}
+    time = getattr(spec.validation, "time_column", None)
+    if time and "date" in used_types and profile.column(time, "validation.time_column").type == "date":
+        del roles[time]  # Its weekday and month are known of the future too, and are often a forecast's best features.
     named, unwanted = set(spec.features or ()), {spec.target, *spec.exclude}
     features, notices = [], []
     for column in profile.columns:

@@ -139,6 +139,7 @@ def training_of(
 def _side_by_side(matrices: Sequence[Any], is_sparse: bool) -> Any:
     if is_sparse:
         return sparse.hstack([sparse.csr_matrix(matrix, dtype=float) for matrix in matrices], "csr")
+    matrices = [matrix.toarray() if sparse.issparse(matrix) else matrix for matrix in matrices]
     return np.asarray(matrices[0] if len(matrices) == 1 else np.hstack(matrices), float)
 
 

@@ -12,10 +12,20 @@ from foldwise.preprocessing.selection import SelectTerms
 from foldwise.preprocessing.step import Step
 from foldwise.preprocessing.target_transform import TargetTransform
 from foldwise.preprocessing.text import Text
+from foldwise.preprocessing.text_counts import TextCounts
 from foldwise.schemas.base import Params
 from foldwise.schemas.datasets import ColumnType
 
-STEPS: list[Step] = [Numbers(), Categories(), Dates(), Quantities(), Text(), SelectTerms(), TargetTransform()]
+STEPS: list[Step] = [
+    Numbers(),
+    Categories(),
+    Dates(),
+    Quantities(),
+    Text(),
+    TextCounts(),
+    SelectTerms(),
+    TargetTransform(),
+]
 
 
 def step_parameters() -> list[Parameter]:

@@ -102,7 +102,7 @@ def _branch(branch: str, name: str, keys: Params, data: TrainingData) -> Branch:
     settings = {kind: {**_NGRAMS[kind], "min_df": least} for kind in _kinds(keys)}
 
     def texts() -> Any:
-        return Pipeline(_as_documents()).fit_transform(data.frame({name}))
+        return Pipeline(as_documents()).fit_transform(data.frame({name}))
 
     def vectorizers(rows: Ints | None) -> FeatureUnion:
         return FeatureUnion([(kind, TfidfVectorizer(**own, sublinear_tf=True)) for kind, own in settings.items()])
@@ -141,8 +141,8 @@ def _branch(branch: str, name: str, keys: Params, data: TrainingData) -> Branch:
     stages = [Stage("tfidf", vectorizers, keys["ngrams"], from_counts)]
     if keys["text"] == "svd":
         stages.append(Stage("svd", components, keys["text_components"]))
-    return Branch(branch, [name], _as_documents, lambda rows: texts()[rows], stages, terms)
+    return Branch(branch, [name], as_documents, lambda rows: texts()[rows], stages, terms)
 
 
-def _as_documents() -> NamedTransformers:
+def as_documents() -> NamedTransformers:
     return [*as_text(""), ("documents", calling(np.reshape, shape=-1))]

@@ -22,7 +22,14 @@ TREES = {"learner": "hist_gradient_boosting", "max_iter": 8, "min_samples_leaf":
 STEPS = [
     {"learner": "ridge", "dates": "parts", "quantities": "both", "missing": "indicator"},
     {"learner": "ridge", "text": "tfidf", "max_levels": None, "codes": "both"},
-    {"learner": "ridge", "text": "svd", "text_components": 4, "ngrams": "words", "categories": "target"},
+    {
+        "learner": "ridge",
+        "text": "svd",
+        "text_components": 4,
+        "ngrams": "words",
+        "text_counts": True,
+        "categories": "target",
+    },
     {"learner": "ridge", "splines": 4, "distribution": "normal", "categories": "hybrid", "max_levels": 5},
     {"learner": "ridge", "target_transform": "log1p_standard", "categories": "target", "codes": "both"},
     {**TREES, "categories": "native", "missing": "native", "codes": "both", "dates": "parts"},
@@ -155,3 +162,14 @@ def test_steps_that_cannot_work_are_refused_before_any_fit(params, limits, words
     frame = shop()
     with pytest.raises(foldwise.InvalidInput, match=words):
         select(frame.assign(y=frame.y - 5), params, limits=foldwise.Limits(**limits))
+
+
+def test_the_time_column_of_a_series_gives_its_parts_to_candidates_that_ask():
+    days = pd.date_range("2024-01-01", periods=120)
+    frame = pd.DataFrame(
+        {"day": days, "x": np.arange(120) % 5, "y": 10.0 * (days.day_of_week >= 5) + np.arange(120) % 3}
+    )
+    validation = {"scheme": "time_series", "time_column": "day", "folds": 2}
+    tree = {"learner": "decision_tree", "max_depth": 1}
+    assert select(frame, tree, validation=validation).spec.features == ["x"]
+    assert select(frame, {**tree, "dates": "parts"}, validation=validation).result.best.e_cv < 1

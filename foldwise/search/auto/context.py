@@ -53,6 +53,7 @@ class AutoContext:
         wanted = {
             "dates": kinds.dates and "parts",
             "text": kinds.texts and text,
+            "text_counts": max(kinds.texts.values(), default=0) > 30,
             "ngrams": self.shape.rows * sum(kinds.texts.values()) > 1.5e6 and "words",
             "quantities": kinds.quantities and "both",
             "select": self.is_wide and MOST_TERMS,

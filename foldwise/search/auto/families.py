@@ -44,7 +44,7 @@ def linear(context: AutoContext) -> Family:
     start |= {"missing": "indicator"} if shape.kinds.incomplete else {}
     space: Space = {"distribution": ("original", "normal")} if shape.numbers else {}
     space |= {"splines": (None, 3, 5, 9)} if 0 < shape.numbers <= 200 else {}
-    space |= {"ngrams": ("both", "words", "characters")} if shape.kinds.texts else {}
+    space |= {"ngrams": ("both", "words", "characters"), "text_counts": (False, True)} if shape.kinds.texts else {}
     return Family(start, space | _step_space(context))
 
 

@@ -70,7 +70,9 @@ class RoundBuilder:
     def follow_up_screening(self) -> None:
         """A trial goes on if, on its first splits, it is close to the leader or would join the ensemble."""
         view, splits = self.view, self._screening_splits
-        begun = {index for index in view.alive if splits <= view.splits_done(index) < view.splits}
+        # What was skipped for lack of time is never run again.
+        going = set(view.alive) - view.results.status.skipped
+        begun = {index for index in going if splits <= view.splits_done(index) < view.splits}
         if not begun:
             return
         rivals = sorted({*self.results.weights, *begun})
