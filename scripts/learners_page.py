@@ -9,13 +9,17 @@ from foldwise.preprocessing.registry import step_parameters
 
 _INTRODUCTION = """# Learners
 
-The values of `learner` in a [spec](spec.md), simplest first, and their keys. Where a learner is scikit-learn's, its
+The values of `learner` in a [spec](spec.md), simplest first, and their keys, which are hyperparameters.
+Where a learner is scikit-learn's, its
 keys have scikit-learn's names and meanings, and it gets `random_state=seed`. `GET /v1/learners` gives the same as JSON.
 `scripts/learners_page.py` writes this page. To use another model, see [Your own learners](own-learners.md).
 
+Below, z is the vector of terms that the [steps](steps.md) make of a row, and w is a linear learner's weights.
+Its penalty is λΩ(w), where λ is the strength and Ω the regulariser.
+
 `lightgbm`, `xgboost` and `catboost` have their libraries' parameter names and defaults. They run on one thread, print
 nothing and write no files. Where a default is `null`, the library chooses the value. The last two need
-`pip install "foldwise[boosters]"`.
+the extra `boosters`.
 
 ## Rounds
 

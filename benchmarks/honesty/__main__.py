@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.honesty import choices, cost, lectures, real
 from benchmarks.honesty.settings import MAIN, SETTINGS, VARIANTS
-from benchmarks.honesty.summary import share, summarise
+from benchmarks.honesty.summary import Summary, share, summarise
 from benchmarks.honesty.trials import run_trial
 from foldwise.tables import read_table
 
@@ -26,6 +26,13 @@ NAMES = {
     "cost": cost.TIMED,
     **choices.SIMULATIONS,
 }
+E_OUT = ("`e_out` bias", "`e_out` coverage", "`e_out` width")
+BOTH = ("CV bias", "CV coverage", *E_OUT)
+
+
+def both(e_cv: Summary, e_out: Summary) -> tuple[str, ...]:
+    """The CV error's width is left out, since it is the unit of the other's."""
+    return *e_cv.cells()[:2], *e_out.cells()
 
 
 def percent(value: float | None) -> str:
@@ -33,31 +40,31 @@ def percent(value: float | None) -> str:
 
 
 def generated(names: list[str], seeds: range) -> Lines:
-    yield "Setting", "True error", "E_cv", "`e_out`", "Caveat", "Covered or caveat", "Best kept", "All kept"
+    yield "Setting", "True error", *BOTH, "Caveat", "Covered or caveat", "Best kept", "All kept"
     for name in names:
         trials = [run_trial(SETTINGS[name], seed) for seed in seeds]
         e_cv, e_out = summarise(trials, "e_cv"), summarise(trials, "e_out")
         warned, best, kept = (share(trials, field) for field in ("warned", "kept_best", "contenders"))
         shares = map(percent, (warned, e_out.covered_or_warned, best, kept))
-        yield SETTINGS[name].title, f"{share(trials, 'truth'):.3f}", str(e_cv), str(e_out), *shares
+        yield SETTINGS[name].title, f"{share(trials, 'truth'):.3f}", *both(e_cv, e_out), *shares
 
 
 def nested(names: list[str], seeds: range) -> Lines:
-    yield "Setting", "Nested", "`e_out` on the same runs"
+    yield "Setting", "Nested bias", "Nested coverage", "Nested width", *E_OUT
     for name in names:
         trials = [run_trial(SETTINGS[name], seed, nested=True) for seed in seeds]
-        yield SETTINGS[name].title, str(summarise(trials, "nested")), str(summarise(trials, "e_out"))
+        yield SETTINGS[name].title, *summarise(trials, "nested").cells(), *summarise(trials, "e_out").cells()
 
 
 def sampled(names: list[str], seeds: range, folder: Path) -> Lines:
-    yield "Table", "Rows", "True error", "E_cv", "`e_out`", "Caveat", "Covered or caveat"
+    yield "Table", "Rows", "True error", *BOTH, "Caveat", "Covered or caveat"
     for source in map(real.TABLES.__getitem__, names):
         table = read_table(folder / source.file)
         for rows in real.SAMPLE_ROWS:
             trials = [real.run_sample(table, source.spec, rows, seed) for seed in seeds]
             e_cv, e_out = summarise(trials, "e_cv"), summarise(trials, "e_out")
             shares = map(percent, (share(trials, "warned"), e_out.covered_or_warned))
-            yield source.title, str(rows), f"{share(trials, 'truth'):.3g}", str(e_cv), str(e_out), *shares
+            yield source.title, str(rows), f"{share(trials, 'truth'):.3g}", *both(e_cv, e_out), *shares
 
 
 def lecture_table(seeds: range) -> Lines:

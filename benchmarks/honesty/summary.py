@@ -18,9 +18,9 @@ class Summary:
     """The mean width, over that of the winner's E_cv ± 1.96 standard errors."""
     covered_or_warned: float
 
-    def __str__(self) -> str:
+    def cells(self) -> tuple[str, str, str]:
         bias = f"{self.bias:+.3f}" if abs(self.bias) < 100 else f"{self.bias:+.1e}"
-        return f"{bias}, {self.coverage:.1%}, {self.width:.2f}"
+        return bias, f"{self.coverage:.1%}", f"{self.width:.2f}"
 
 
 def summarise(trials: Sequence[Trial], claim: str) -> Summary:

@@ -23,7 +23,10 @@ class Perceptron(LinearLearner):
     name = "pla"
     title = "the perceptron"
     tasks = ("classification",)
-    parameters = (UPDATES, replace(ETA, description="Dropped: from zero, a step's size changes no prediction."))
+    parameters = (
+        UPDATES,
+        replace(ETA, description="Ignored, since the step size only rescales the weights."),
+    )
     takes_weights = False
     has_probabilities = False
     keeps_best = False

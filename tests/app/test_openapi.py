@@ -1,7 +1,8 @@
 import re
-from pathlib import Path
 
 import pytest
+
+from tests.manual.pages import page
 
 
 @pytest.fixture(scope="module")
@@ -36,5 +37,5 @@ def test_every_declared_error_is_a_problem_document(document):
 
 
 def test_the_manual_lists_exactly_the_routes(document):
-    manual = (Path(__file__).parents[2] / "docs/api.md").read_text()
+    manual = page("api")
     assert set(re.findall(r"^\| `((?:GET|POST|DELETE) /\S*)` \|", manual, re.M)) == operations(document).keys()

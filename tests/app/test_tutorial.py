@@ -1,16 +1,16 @@
 import io
 import json
 import re
-from pathlib import Path
 
 import pandas as pd
 from foldwise.worker.slots import Slot
 from foldwise.worker.units import drain
 
 from tests.app.calls import body
+from tests.manual.pages import page
 from tests.report.reports import parsed
 
-TUTORIAL = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text(encoding="utf-8")
+TUTORIAL = page("tutorial")
 
 
 def test_the_tutorials_requests_give_the_sentences_that_it_quotes(make_api, tmp_path):

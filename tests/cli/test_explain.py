@@ -1,9 +1,9 @@
 import json
 import re
-from pathlib import Path
 
 import pytest
 
+from tests.manual.pages import run_examples
 from tests.report.reports import generated
 
 SPEC = json.dumps({"target": "y", "candidates": [{"learner": "ridge"}], "validation": {"folds": 2}})
@@ -31,7 +31,6 @@ def test_a_service_gives_the_reasons_that_a_local_run_does(foldwise, service_url
 
 
 def test_the_manuals_example_adds_up():
-    names, page = {}, (Path(__file__).parents[2] / "docs/reasons.md").read_text()
-    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names)
+    names = run_examples("reasons")
     total = names["explanation"].base + sum(names["explanation"].contributions[0].values())
     assert total == pytest.approx(names["selection"].predict(names["patients"][:1]).prediction[0])

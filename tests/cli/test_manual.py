@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import re
 import shlex
 import subprocess
 import sys
@@ -15,28 +14,18 @@ import foldwise as package
 from foldwise.cli import app
 from foldwise.cli.exits import Exit
 from foldwise.schemas.model_card import ModelCard
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def page(name):
-    return (DOCS / f"{name}.md").read_text(encoding="utf-8")
-
-
-def examples(name, language):
-    return "".join(re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL))
+from tests.manual.pages import examples, page, run_examples
 
 
 def test_the_python_examples_run(service_url, here, monkeypatch):
     monkeypatch.setenv("FOLDWISE_URL", service_url)
-    names = {}
-    exec(examples("python", "python"), names)
+    names = run_examples("python")
     assert names["model"].predict(names["test"]) == pytest.approx(names["predictions"].prediction.to_numpy())
     assert (here / "model.onnx").exists()
 
 
 def test_the_shell_examples_run(foldwise, service_url, here):
-    script = examples("command-line", "sh").replace("http://127.0.0.1:8000", service_url)
+    script = "".join(examples("command-line", "sh")).replace("http://127.0.0.1:8000", service_url)
     setup, _, commands = script.partition("\nEND\n")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     subprocess.run(["sh", "-ec", f"{setup}\nEND\n"], env=os.environ | {"PATH": path}, check=True)
@@ -48,6 +37,7 @@ def test_the_shell_examples_run(foldwise, service_url, here):
         else:
             printed = foldwise(*words, **env).stdout
             job = printed.strip() if line.startswith("job=") else job
+    assert (here / "automatic/model.joblib").exists()
     assert len((here / "predictions.csv").read_text().splitlines()) == 179
     assert (here / f"{job}-results/model.skops").exists()
 

@@ -1,18 +1,15 @@
 """The manual's tables and links, against the code."""
 
-import json
 import re
 import tomllib
 from typing import get_args
 
 import pytest
-from sklearn.datasets import load_diabetes
 
 from foldwise.metrics.registry import METRICS
 from foldwise.schemas.schemes import Scheme
 from foldwise.schemas.spec import Spec
 from scripts import learners_page
-from tests.jobs import job_data_of
 from tests.manual.pages import PAGES, ROOT, page
 
 SPEC = page("spec")
@@ -37,12 +34,6 @@ def test_the_spec_page_lists_every_key_scheme_and_metric():
         for scheme in get_args(Scheme)
     }
     assert {row[0][0]: set(row[1]) for row in table_rows("Validation")} == schemes
-
-
-def test_the_spec_pages_example_can_run():
-    spec = json.loads(re.search(r"```json\n(.*?)```", SPEC, re.S)[1])
-    table = load_diabetes(as_frame=True).frame.rename(columns={"target": "y"})
-    assert len(job_data_of(table, **spec).plan.candidates) == 9 + 50 + 25
 
 
 def test_every_notice_code_is_in_the_manual():

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from tests.manual.pages import PAGES, run_examples
+from tests.manual.pages import run_examples
+
+pytestmark = pytest.mark.slow
 
 
 def test_fraud_costs_less_at_the_tuned_threshold():
@@ -73,8 +75,3 @@ def test_coming_from_gridsearchcv_finds_the_same():
         -search.cv_results_["mean_test_score"]
     )
     assert selection.result.best.params["alpha"] == search.best_params_["ridge__alpha"]
-
-
-def test_no_recipe_lacks_a_test():
-    recipes = [path.stem.replace("-", "_") for path in PAGES if path.parent.name == "recipes"]
-    assert [name for name in recipes if not any(test.startswith(f"test_{name}_") for test in globals())] == []

@@ -1,4 +1,4 @@
-"""docs/operating.md against the code. `python -m tests.operations.test_operating_doc` prints its table of settings."""
+"""The operator's pages against the code. `python -m tests.operations.test_operating_doc` prints the settings."""
 
 import re
 from contextlib import closing
@@ -8,12 +8,11 @@ from foldwise.app.metrics import Metrics
 from foldwise.settings import Settings
 from foldwise.store import open_store
 from foldwise.store.db.migrate import migrate
+from tests.manual.pages import page
 from tests.operations.installing import ROOT
 
-PAGE = (ROOT / "docs" / "operating.md").read_text()
-OTHERS = {
-    name: (ROOT / "docs" / f"{name}.md").read_text() for name in ("compose", "proxy", "storage", "faults", "capacity")
-}
+PAGE = page("operating")
+OTHERS = {name: page(name) for name in ("compose", "proxy", "storage", "faults", "capacity", "service")}
 
 
 def shown_default(name, default):

@@ -13,12 +13,12 @@ from foldwise.settings import Settings
 from foldwise.store.db.migrate import migrate
 from foldwise.store.owners import create_key
 from tests.app.calls import as_file, body, problem, table
-from tests.operations.installing import ROOT
+from tests.manual.pages import examples
 from tests.services import Server, eventually, free_port, program
 
 pytestmark = pytest.mark.service
 
-(ADVISED,) = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs" / "proxy.md").read_text(), re.DOTALL)
+(ADVISED,) = examples("proxy", "nginx")
 BARE = "location /foldwise/ { proxy_pass http://127.0.0.1:8000/; }"
 KEEPS_THE_PREFIX = "location /foldwise/ { proxy_pass http://127.0.0.1:8000; }"
 

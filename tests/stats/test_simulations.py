@@ -67,5 +67,5 @@ def test_a_sample_of_a_real_table_foretells_the_rest():
 def test_the_command_prints_a_table(capsys):
     main(["nested", "time", "--runs", "1"])
     header, rule, row = capsys.readouterr().out.splitlines()
-    assert header.count("|") == rule.count("|") == row.count("|") == 4
+    assert header.count("|") == rule.count("|") == row.count("|") == 8
     assert row.startswith("| Time order")

@@ -6,8 +6,9 @@ from pathlib import Path
 import foldwise.tables
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions
+from tests.manual.pages import page
 
-PAGE = (Path(__file__).resolve().parents[2] / "docs" / "input-files.md").read_text(encoding="utf-8")
+PAGE = page("input-files")
 
 
 def table_under(heading):
