@@ -56,9 +56,9 @@ def test_groups_show_that_nothing_was_learnt():
     assert "no_better_than_baseline" in [notice.code for notice in made["honest"].notices]
 
 
-def test_time_series_learns_from_the_lag_and_the_copy_of_the_date():
+def test_time_series_learns_from_the_lag_and_the_date():
     selection = run_examples("time-series")["selection"]
-    assert selection.spec.features == ["a_week_ago", "date"]
+    assert selection.spec.features == ["day", "a_week_ago"]
     assert selection.result.e_out.estimate < selection.result.baseline
 
 
