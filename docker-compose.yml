@@ -1,7 +1,7 @@
 # docker compose up --build --detach --scale worker=2
 # docker compose exec api cat /data/first-key
 #
-# Settings go in a file named .env beside this one. See docs/compose.md.
+# Settings go in a file named .env beside this one. See docs/operations/compose.md.
 name: foldwise
 
 x-logging: &logging

@@ -1,4 +1,4 @@
-"""Print docs/learners.md from the registry: python scripts/learners_page.py > docs/learners.md"""
+"""Print docs/reference/learners.md from the registry: python scripts/learners_page.py > docs/reference/learners.md"""
 
 import json
 from collections.abc import Iterable
