@@ -36,16 +36,18 @@ def open_workbench(
 
 @public.get("/docs", include_in_schema=False)
 def open_swagger_ui(request: Request) -> HTMLResponse:
-    """The stock page, but for its style sheet."""
+    """The stock page, and one script more."""
     root = request.scope["root_path"]
-    return get_swagger_ui_html(
+    stock = get_swagger_ui_html(
         title="Foldwise - Swagger UI",
         openapi_url=f"{root}/openapi.json",
         swagger_js_url=f"{root}{DOCS_FILES}/swagger-ui-bundle.js",
-        swagger_css_url=f"{root}{WORKBENCH_FILES}/styles/swagger.css",
+        swagger_css_url=f"{root}{DOCS_FILES}/swagger-ui.css",
         swagger_favicon_url=f"{root}{WORKBENCH_FILES}/icon.svg",
         swagger_ui_parameters=SWAGGER_SETTINGS,
     )
+    script = f'<script src="{root}{WORKBENCH_FILES}/swagger.js"></script>'
+    return HTMLResponse(bytes(stock.body).decode().replace("</body>", f"{script}</body>"))
 
 
 @router.get("/samples")

@@ -25,4 +25,4 @@ def _counts(cells: pa.ChunkedArray, bins: int) -> list[int]:
     # Halved, so that the range of the largest floats is a float too.
     values = cells.to_numpy().astype(float) / 2
     places = (values - values.min()) / (np.ptp(values) or 1) * bins
-    return np.bincount(np.minimum(places.astype(int), bins - 1), minlength=bins).tolist()
+    return list(np.bincount(np.minimum(places.astype(int), bins - 1), minlength=bins).tolist())

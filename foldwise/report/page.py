@@ -49,7 +49,7 @@ def render_report(
     """`pipeline` is g; without it the page lacks only what g relies on. `reasons` are shown if they were measured."""
     job = ReportedJob(job_data, conclusion, history, details)
     g = None if pipeline is None else FinalModel(pipeline, conclusion.recipe, job_data.plan.labels)
-    model = g and model_section(job_data, g)
+    model = model_section(job_data, g) if g else None
     result, spec = job.result, job.spec
     search, words = search_section(job), METRIC_WORDS[result.metric]
     standings, held_out = Standings.of(result, conclusion.candidates), held_out_section(job)

@@ -97,8 +97,9 @@ def test_two_thousand_jobs_are_searched_renamed_and_deleted_a_page_at_a_time(key
 
 
 def test_a_table_of_two_thousand_columns_is_shown_a_few_at_a_time(service_url):
-    frame = pd.DataFrame(np.random.default_rng(0).integers(9, size=(12, 2000))).add_prefix("gene")
-    with visiting(f"{service_url}/", **WIDE) as user:
+    frame = pd.DataFrame(np.random.default_rng(0).integers(3, size=(30, 2000))).add_prefix("gene")
+    # The plan is refused while no column is ticked.
+    with visiting(f"{service_url}/", refusals=(422,), **WIDE) as user:
         user.drop(frame)
         user.sees("1 to 25 of 2,000 columns")
         user.field("Find a column").fill("gene1999")
@@ -113,7 +114,7 @@ def test_a_table_of_two_thousand_columns_is_shown_a_few_at_a_time(service_url):
         user.field("Find a column").fill("gene100")
         user.press("Tick all found")
         user.sees("11 of 1,999 columns ticked")
-        expect(user.field("Metric")).to_contain_text("Accuracy")
+        user.sees("Classification, by error rateData11 columns and 30 rows")
 
 
 def test_a_missing_page_and_a_file_that_is_no_table_leave_a_way_on(service_url):

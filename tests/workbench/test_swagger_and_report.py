@@ -28,9 +28,8 @@ def test_swagger_uis_forms_work_as_prefilled_and_say_what_is_missing(service_url
         docs.goto(f"{service_url}/docs")
         route = opened(docs, "upload_and_submit_job")
         route.get_by_role("button", name="Execute").click()
-        route.locator("input[type=file].invalid").wait_for()
-        said = route.locator(".execute-wrapper").evaluate("each => getComputedStyle(each, '::before').content")
-        assert "no file is chosen" in said
+        said = route.locator("input[type=file]:focus").evaluate("input => input.validationMessage")
+        assert said == "Choose a file, and press Execute again."
         route.locator("input[type=file]").set_input_files(upload)
         job = executed(route).json()
         assert job.get("status") == "succeeded", job

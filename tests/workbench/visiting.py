@@ -84,5 +84,6 @@ def visiting(url: str, refusals: tuple[int, ...] = (), **options) -> Iterator[Vi
         page = browser.new_page()
         page.goto(url)
         yield Visitor(page)
-    assert [error for error in errors if not any(f"status of {status}" in error for status in refusals)] == []
-    assert [each for each in requests if not each.removeprefix("blob:").startswith(url.partition("#")[0])] == []
+    unexpected = [error for error in errors if not any(f"status of {status}" in error for status in refusals)]
+    outside = [each for each in requests if not each.removeprefix("blob:").startswith(url.partition("#")[0])]
+    assert not unexpected + outside, unexpected + outside

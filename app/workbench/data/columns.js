@@ -33,10 +33,10 @@ export function columnBrowser(dataset, query, types, onType) {
       table("Columns", [
         ["Column", (column) => [h("b", column.name), column.is_id && [" ", tag("ID")]], ".name"],
         ["Type", typeOf],
-        ["Missing", ({ missing }) => (missing ? percent(missing / dataset.rows) : h("span.muted", "none")), ".number"],
+        ["Missing", ({ missing }) => [missing ? percent(missing / dataset.rows) : h("span.muted", "none"), h("span.narrow.muted", " missing")], ".number"],
         ["Shape", (column) => shapeOf(column, counts.get(column.position))],
         ["Values", valuesOf, ".muted.wide"],
-      ], shown),
+      ], shown, ".stacked"),
       pager("columns", start, PAGE, found.length, move),
       h("h3.spaced", "The first rows"),
       table("The first rows", shown.map(({ name, position, type }) => [name, (row) => row[position] ?? h("span.muted", "–"), type === "number" ? ".number" : ""]), dataset.first_rows, ".cells"),

@@ -34,7 +34,7 @@ export function oneRow({ job, dataset, path, query }, inputs) {
   const answer = h("div", { role: "status" }, h("p.muted", "The form starts with each column's typical value. An empty box is a missing value."));
   const predict = async () => {
     const row = Object.fromEntries(columns.map((column) => [column.name, valueOf(column)]));
-    fill(answer, prediction(await post(`${path}/predictions`, { rows: [row], explain: true }), job.spec));
+    fill(answer, prediction(await post(`${path}/predictions`, { rows: [row], explain: true }), job));
     answer.scrollIntoView({ block: "nearest" });
   };
   draw();
@@ -47,12 +47,13 @@ function typical({ type, median, levels, first, missing }, rows) {
   return (type === "number" ? median && +median.toPrecision(6) : levels?.[0]?.value) ?? first ?? null;
 }
 
-function prediction({ predictions: [value], probabilities, notices, intervals, sets, ...explanation }, spec) {
+function prediction({ predictions: [value], probabilities, notices, intervals, sets, ...explanation }, { spec, result }) {
   const share = `${number(100 * spec.interval)}%`;
   const range = intervals ? `${share} interval: ${number(intervals[0].low)} to ${number(intervals[0].high)}` : sets && `The ${share} set of classes: ${sets[0].join(", ")}`;
   const likeliest = Object.entries(probabilities?.[0] ?? {}).sort((one, other) => other[1] - one[1]).slice(0, MOST_BARS);
   return [
     tiles([{ label: `Predicted ${spec.target}`, value: spec.task === "regression" ? number(value, 4) : String(value), detail: range }]),
+    Number.isFinite(result.threshold) && h("p.muted", `The model predicts “${spec.positive_label}” from a ${probabilities ? `probability of ${percent(result.threshold)}` : `score of ${number(result.threshold)}`}.`),
     noticeList(notices),
     likeliest.length > 0 && [h("h3", "Probabilities"), bars(likeliest.map(([name, share]) => ({ name, text: percent(share), value: share })))],
     reasons(explanation, probabilities),

@@ -70,7 +70,7 @@ def _spread(outputs: Floats, weights: Floats) -> Ints:
     places = (np.arange(_REFERENCES * _POOL) + 0.5) / (_REFERENCES * _POOL) * weights.sum()
     shares = order[np.searchsorted(np.cumsum(weights[order]), places)].reshape(_REFERENCES, -1)
     nearest = np.abs(outputs[shares] - outputs[shares].mean(axis=1, keepdims=True)).argmin(axis=1)
-    return shares[np.arange(_REFERENCES), nearest]
+    return np.asarray(shares[np.arange(_REFERENCES), nearest])
 
 
 def _of_row(

@@ -122,8 +122,10 @@ def _capped(job_data: JobData, train: Ints, random: np.random.Generator) -> Ints
     """A sample of a large training set, which keeps every class."""
     if len(train) <= MOST_TRAINING_ROWS:
         return train
-    firsts = np.unique(job_data.target.y[train], return_index=True)[1] if job_data.target.classes else []
-    return np.union1d(random.choice(train, MOST_TRAINING_ROWS, replace=False), train[firsts])
+    sample = np.sort(random.choice(train, MOST_TRAINING_ROWS, replace=False))
+    if not job_data.target.classes:
+        return sample
+    return np.union1d(sample, train[np.unique(job_data.target.y[train], return_index=True)[1]])
 
 
 def _refit(job_data: JobData, g: FinalModel, train: Ints, on_fit: OnFit) -> FinalModel:

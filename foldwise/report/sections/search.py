@@ -32,7 +32,7 @@ def _trials(learner: str, kin: list[Candidate]) -> LearnerTrials:
 def _summary(job: ReportedJob, candidates: list[Candidate], learners: int) -> str:
     searcher = "The automatic search" if job.spec.auto else "The job"
     said = [f"{searcher} tried {counted(len(candidates), 'candidate')} of {counted(learners, 'learner')}."]
-    statuses = Counter(each.status for each in candidates)
+    statuses = Counter[str](each.status for each in candidates)
     fates = {"failed": "failed", "dropped": "dropped out early"}
     said += [f"{counted(statuses[status], 'candidate')} {fate}." for status, fate in fates.items() if statuses[status]]
     contenders = sum(each.status == "ok" and each.ruled_out is False for each in candidates)
