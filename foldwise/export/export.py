@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.export.check_rows import CheckRows
-from foldwise.export.formats import further_trusted_types, obstacle, offered
+from foldwise.export.formats import further_trusted_types, offered, why_not_offered
 from foldwise.export.old_models import with_level_parser
 from foldwise.export.weights import write_weights
 from foldwise.model.final import FinalModel
@@ -39,7 +39,7 @@ def export_model(job_data: "JobData", g: FinalModel, format: ModelFormat, path: 
     """Write g to `path`, or raise `InvalidInput` with the reason and leave `path` as it was."""
     if format not in MODEL_FORMATS:
         raise InvalidInput("format", f"there is no format {shown(format)}. {suggestion(str(format), MODEL_FORMATS)}")
-    if reason := obstacle(format, g):
+    if reason := why_not_offered(format, g):
         raise InvalidInput("format", f"{reason} Use one of {', '.join(offered(g))}.")
     g = with_level_parser(job_data, g)
     with TemporaryDirectory(prefix=".foldwise-", dir=path.parent) as folder:

@@ -12,7 +12,7 @@ from foldwise.model.final import FinalModel
 from foldwise.schemas.model_card import MODEL_FORMATS, ModelFormat
 
 
-def obstacle(format: ModelFormat, g: FinalModel) -> str | None:
+def why_not_offered(format: ModelFormat, g: FinalModel) -> str | None:
     """Why a format is not offered."""
     if format not in ("onnx", "json"):
         return None
@@ -42,7 +42,7 @@ def obstacle(format: ModelFormat, g: FinalModel) -> str | None:
 
 
 def offered(g: FinalModel) -> list[ModelFormat]:
-    return [format for format in MODEL_FORMATS if obstacle(format, g) is None]
+    return [format for format in MODEL_FORMATS if why_not_offered(format, g) is None]
 
 
 def further_trusted_types(g: FinalModel) -> list[str]:

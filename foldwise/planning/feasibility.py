@@ -35,9 +35,9 @@ def obstacle(params: Params, spec: Spec, shape: JobShape, limits: Limits) -> Inv
     if not width.terms:
         remedy = 'Give it "text": "tfidf" or "svd", or "dates": "parts".'
         return InvalidInput("candidates", f"the table has only text or dates, and a {name} drops those. {remedy}")
-    whole = shape.model_copy(update={"train": shape.rows, "held": 0}).size(params)
+    full_size = shape.model_copy(update={"train": shape.rows, "held": 0}).size(params)
     unused = transform.made - transform.terms
-    if whole.nonzeros is None and (terms := whole.terms + unused) > limits.max_terms:
+    if full_size.nonzeros is None and (terms := full_size.terms + unused) > limits.max_terms:
         count = f"{terms:,}" if terms < 10**18 else "over a billion billion"
         remedies = ["Lower `degree`"] * (transform.degree > 1) + ["set `terms`"] * (transform.degree > 1 and not unused)
         remedies += ["set `select`"] * (not params.get("select") and not unused) + ["name fewer `features`"]
@@ -47,11 +47,11 @@ def obstacle(params: Params, spec: Spec, shape: JobShape, limits: Limits) -> Inv
             f"{shape.numbers:,} numbers at degree {transform.degree} and {width.levels:,} levels make "
             f"{count} terms, and the limit is {limits.max_terms:,}. {remedy[0].upper()}{remedy[1:]}.",
         )
-    if (needed := learner.memory(whole, params) + shape.rows * width.working_bytes) > limits.max_fit_bytes:
+    if (needed := learner.memory(full_size, params) + shape.rows * width.working_bytes) > limits.max_fit_bytes:
         note = learner.memory_note and f" {learner.memory_note}"
         return InvalidInput(
             "candidates",
-            f"{name} on {shape.rows:,} rows of {whole.terms:,} terms needs {_size(needed)}{note}, and "
+            f"{name} on {shape.rows:,} rows of {full_size.terms:,} terms needs {_size(needed)}{note}, and "
             f"the limit for a fit is {_size(limits.max_fit_bytes)}. Use fewer rows or terms, or another learner.",
         )
     return None

@@ -81,16 +81,16 @@ def with_defaults(spec: Spec) -> Scheme:
         raise InvalidInput("validation.size", "`size` and `fraction` say the same thing. Give one of them.")
     else:
         filled = {} if scheme.size else {"fraction": scheme.fraction or _FRACTION}
-    obstacle = None
+    why_not = None
     if spec.task == "regression":
-        obstacle = "a regression has no classes to stratify by"
+        why_not = "a regression has no classes to stratify by"
     elif isinstance(scheme, Holdout) and not scheme.shuffle:
-        obstacle = "an unshuffled holdout takes the last rows as they are"
+        why_not = "an unshuffled holdout takes the last rows as they are"
     elif spec.group_column is not None and not isinstance(scheme, VFold):
-        obstacle = 'only "vfold" can keep both groups and strata'
-    if scheme.stratify and obstacle:
-        raise InvalidInput("validation.stratify", f"{obstacle}. Leave `stratify` out.")
-    return scheme.model_copy(update={**filled, "stratify": not obstacle and scheme.stratify is not False})
+        why_not = 'only "vfold" can keep both groups and strata'
+    if scheme.stratify and why_not:
+        raise InvalidInput("validation.stratify", f"{why_not}. Leave `stratify` out.")
+    return scheme.model_copy(update={**filled, "stratify": not why_not and scheme.stratify is not False})
 
 
 def make_splits(scheme: Scheme, target: Target, keys: SplitKeys, seed: int) -> Splits:

@@ -49,8 +49,8 @@ class TrainingData:
     @cached_property
     def incomplete(self) -> Ints:
         """The numbers that have missing values."""
-        doubtful = (number for number in range(len(self.columns)) if number not in self.complete)
-        return np.array([number for number in doubtful if np.isnan(self.columns[number]).any()], np.intp)
+        unchecked = (number for number in range(len(self.columns)) if number not in self.complete)
+        return np.array([number for number in unchecked if np.isnan(self.columns[number]).any()], np.intp)
 
     def numbers_of(self, rows: Ints) -> Floats:
         """A copy, column by column like a DataFrame's, so that sums round as they do in a Pipeline. [rows, numbers]"""

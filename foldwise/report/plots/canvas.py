@@ -137,9 +137,9 @@ def drawing_rows(title: str, rows: int) -> Iterator[Canvas]:
         yield canvas
 
 
-def number_ticks(axis: Axis, share: bool = False, whole: bool = False) -> None:
+def number_ticks(axis: Axis, share: bool = False, integer: bool = False) -> None:
     """A few round ticks, short enough for the fixed margins."""
-    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole))
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=integer))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{tick(100 * value)}%" if share else tick(value)))
 
 

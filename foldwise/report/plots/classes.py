@@ -87,7 +87,7 @@ def _confusions(held: HeldOutClasses) -> Plot:
         pairs = [f"{names[each.actual]} taken for {names[each.predicted]}" for each in held.confusions]
         canvas.name_rows(pairs, [f"{count:,}" for count in counts])
         canvas.name_axes("Rows")
-        number_ticks(canvas.axes.xaxis, whole=True)
+        number_ticks(canvas.axes.xaxis, integer=True)
         return canvas.finish(f"{_rightness(held)} A matrix of {len(held.labels):,} classes would be too fine to read.")
 
 

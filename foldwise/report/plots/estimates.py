@@ -64,6 +64,6 @@ def _curve(title: str, across: str, caption: str, points: list[CurvePoint], word
         if errors.max() > (top := 5 * float(np.median(errors))) > 0:
             canvas.axes.set_ylim(0, top)
         canvas.name_axes(across, words.heading)
-        number_ticks(canvas.axes.xaxis, whole=True)
+        number_ticks(canvas.axes.xaxis, integer=True)
         number_ticks(canvas.axes.yaxis, words.is_share)
         return canvas.finish(caption, legend)

@@ -155,7 +155,7 @@ def _all_by_rank(standings: Standings) -> Plot:
         legend += mark_beyond(canvas, [rank for rank, each in drawn if each.e_cv > ceiling])
         canvas.axes.set_xlim(0.5 - 0.02 * count, 0.5 + 1.02 * count)
         canvas.name_axes("Rank", f"E_cv ({standings.words.error_name})")
-        number_ticks(canvas.axes.xaxis, whole=True)
+        number_ticks(canvas.axes.xaxis, integer=True)
         number_ticks(canvas.axes.yaxis, standings.words.is_share)
         canvas.axes.set_xticks([1, *(rank for rank in canvas.axes.get_xticks() if count / 10 < rank <= count)])
         thinned = f" One in {step} is drawn." if step > 1 else ""

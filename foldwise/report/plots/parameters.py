@@ -159,8 +159,8 @@ class _Scale:
         if min(after - before for before, after in pairwise(places)) >= (self._high - self._low) / 7:
             ticks = {place: tick(float(f"{value:.4g}")) for place, value in zip(places, self._numbers, strict=True)}
         else:
-            whole = self.log or all(isinstance(value, int) for value in self._numbers)
-            found = MaxNLocator(6, integer=whole, steps=[1, 2, 5, 10]).tick_values(self._low, self._high)
+            integer = self.log or all(isinstance(value, int) for value in self._numbers)
+            found = MaxNLocator(6, integer=integer, steps=[1, 2, 5, 10]).tick_values(self._low, self._high)
             inside = [place for place in found if self._low - 1e-9 <= place <= self._high + 1e-9]
             ticks = {place: tick(float(f"{10**place:.2g}") if self.log else place) for place in inside}
         return ticks | {place: word for word, place in self._apart.items()}

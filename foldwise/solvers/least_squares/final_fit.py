@@ -47,10 +47,10 @@ def from_gram_matrix(context: SolverContext, params: Params, metric: Metric) -> 
     plain = (transform.scale, transform.degree, transform.terms) == ("standard", 1, numbers)
     if training_data.target.classes or not plain or rows * numbers < MIN_CELLS or rows <= 2 * design.width:
         return None
-    moments = SharedGram(context, design, range(0))
-    if not (whole := moments.full_data()):
+    gram = SharedGram(context, design, range(0))
+    if not (full_data := gram.full_data()):
         return None
-    equations, scaling = whole
+    equations, scaling = full_data
     if penalty.l1:
         found, free = l1_weights(group, equations)
         if free.any():
@@ -60,13 +60,13 @@ def from_gram_matrix(context: SolverContext, params: Params, metric: Metric) -> 
             design, equations, group.sizes, group.penalties(equations.total_weight)[1], group.penalty_mask
         )
     # A design has the levels first, and z has them last.
-    weights, means = (np.roll(values[: design.width], -design.first_term) for values in (found[0, 0], moments.means))
+    weights, means = (np.roll(values[: design.width], -design.first_term) for values in (found[0, 0], gram.means))
     means[:numbers] = (means[:numbers] - scaling.centre) / scaling.spread
     if not np.isfinite(intercept := equations.target_means[0] - weights @ means):
         return None
     if metric.name != "mse" or (e_in := equations.mean_square(found[0, 0])) is None:
         e_in = metric.error(
-            training_data.target, (_scores(training_data, moments.fill, scaling, weights) + intercept)[None, None]
+            training_data.target, (_scores(training_data, gram.fill, scaling, weights) + intercept)[None, None]
         )[0]
     training = Training(np.empty(0), training_data.target.y, None, "regression", training_data.seed, transform.degrees)
     estimator = with_weights(learner.regressor(params), np.append(intercept, weights)[None], training)
