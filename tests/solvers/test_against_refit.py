@@ -99,7 +99,7 @@ def drawn(random, choices):
 
 
 def case_of(name, trait, seed):
-    """A context, and a group that the registry gives to the solver. Draws that it would not be given are passed over."""
+    """A context, and a group that the registry gives to the solver. Other draws are passed over."""
     trial, random = TRIALS[name], np.random.default_rng([seed, TRAITS.index(trait)])
     for _ in range(20):
         training_data = awkward_problem(random, trait, drawn(random, trial.rows), drawn(random, trial.classes))

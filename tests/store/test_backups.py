@@ -7,16 +7,15 @@ import stat
 import pytest
 from foldwise.worker.slots import Slot
 from foldwise.worker.units import drain
-from sqlalchemy import select
+from sqlalchemy import event, select
 
 from foldwise.errors import FoldwiseError, InvalidInput
 from foldwise.schemas.api import JobSpec
 from foldwise.settings import Settings
 from foldwise.store import datasets, jobs, open_store, owners, stored_jobs
 from foldwise.store.db.migrate import migrate
-from foldwise.store.db.schema import Base, JobRow
+from foldwise.store.db.schema import Base
 from foldwise.store.errors import Conflict
-from foldwise.store.files import backups
 from foldwise.store.files.backups import back_up, restore
 from foldwise.store.idempotency import Origin
 from foldwise.store.queue import leases
@@ -89,17 +88,16 @@ def test_a_restored_service_finishes_what_was_running_and_takes_new_jobs(store, 
     assert [(job.id, job.status) for job in listed] == [(later.id, "succeeded"), (running.id, "succeeded")]
 
 
-def test_the_rows_are_those_of_one_moment(store, tmp_path, monkeypatch):
+def test_the_rows_are_those_of_one_moment(store, tmp_path):
     submit(store)
 
-    class Interrupted(list):
-        def __iter__(self):
-            for each in super().__iter__():
-                if each is JobRow.__table__:
-                    submit(store)
-                yield each
+    interruptions = [submit]
 
-    monkeypatch.setattr(backups, "_TABLES", Interrupted(backups._TABLES))
+    @event.listens_for(store.database.engine, "before_cursor_execute")
+    def submit_before_the_jobs_are_read(connection, cursor, statement, *more):
+        if "FROM jobs" in statement and interruptions:
+            interruptions.pop()(store)
+
     manifest = back_up(store, tmp_path / "backup")
     assert (manifest.datasets, manifest.jobs, len(jobs.list_jobs(store, "ann", 10).items)) == (1, 1, 2)
 
