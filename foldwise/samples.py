@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ class Sample:
 
     target: str
     description: str
-    load: Callable[[], tuple[pd.DataFrame, object]]
+    load: Callable[[], tuple[pd.DataFrame, Any]]
     """The other columns, and the target's values."""
 
 
@@ -32,7 +33,7 @@ _PHRASES = (
 )
 
 
-def _rentals(rows: int = 600) -> tuple[pd.DataFrame, object]:
+def _rentals(rows: int = 600) -> tuple[pd.DataFrame, Any]:
     """Made-up advertisements, in which the date, the categories, the numbers and the text all bear on the rent."""
     random = np.random.RandomState(0)  # Unlike a Generator, it gives the same draws in every release of NumPy.
 
@@ -59,7 +60,7 @@ def _rentals(rows: int = 600) -> tuple[pd.DataFrame, object]:
     return frame, np.round(35 * area**0.8 * np.exp(effects), -1)
 
 
-def _shipped(data: Bunch) -> tuple[pd.DataFrame, object]:
+def _shipped(data: Bunch) -> tuple[pd.DataFrame, Any]:
     names = [name.removesuffix(" (cm)").replace(" ", "_") for name in data.feature_names]
     target = [_label(data.target_names[code]) for code in data.target] if "target_names" in data else data.target
     return pd.DataFrame(data.data, columns=names), target

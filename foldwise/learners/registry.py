@@ -107,6 +107,11 @@ def title_of(name: str) -> str:
     return learner_of({"learner": name}).title if isinstance(name, BoundName) or name in LEARNERS else name
 
 
+def is_baseline(name: str) -> bool:
+    """Whether the learner reads no features. Like `title_of`, it takes a name that is unknown here."""
+    return name in LEARNERS and not LEARNERS[name].reads_features
+
+
 def simplicity_rank(learner: Learner) -> int:
     """Its place in the registry. A caller's own learner comes after all others."""
     return list(LEARNERS).index(learner.name) if learner.name in LEARNERS else len(LEARNERS)

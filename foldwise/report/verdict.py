@@ -80,8 +80,10 @@ def _expect(result: Result, spec: Spec) -> str:
 
 
 def _standing(result: Result) -> Standing:
+    from foldwise.learners.registry import is_baseline  # It loads scikit-learn, which most commands do without.
+
     estimate, high = result.e_out.estimate, result.e_out.high
-    if result.best.params["learner"] == "constant":
+    if result.ensemble is None and is_baseline(result.best.params["learner"]):
         return "no_better"
     if estimate is None or result.baseline is None:
         return "unknown"

@@ -128,4 +128,5 @@ class TimeBudget:
         """The candidates that have every split, best first."""
         status, splits = self.main, self.job_data.plan.shape.splits
         finished = [index for index in status.params if status.covered(index, splits)]
-        return [status.params[index] for index in sorted(finished, key=lambda index: status.mean_error(index) or inf)]
+        errors = {index: inf if (error := status.mean_error(index)) is None else error for index in finished}
+        return [status.params[index] for index in sorted(finished, key=errors.__getitem__)]

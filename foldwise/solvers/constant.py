@@ -4,6 +4,8 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 
+from foldwise.learners import learner_of
+from foldwise.learners.constant import Constant
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import Cost, FoldPredictions, OnFit, Solver, SolverContext
 from foldwise.solvers.shape import JobShape
@@ -15,7 +17,7 @@ class SharedConstant(Solver):
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
         # Subtracting weights would round, and could break a tie between classes or lose a light row.
         exact = not shape.weighted or shape.splits > 1_000
-        return () if params == {"learner": "constant"} and shape.complement and exact else None
+        return () if type(learner_of(params)) is Constant and shape.complement and exact else None
 
     def cost(self, group: list[Params], shape: JobShape) -> Cost:
         return Cost(3e-4 + 3e-8 * shape.rows, 5e-8 * shape.held * (1 + shape.classes), fits=0)

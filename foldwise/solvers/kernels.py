@@ -34,9 +34,10 @@ class SharedKernel(Solver):
     step_keys = TRANSFORM_KEYS
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
-        if params["learner"] != SupportVectorMachine.name or _matrix_bytes(shape.train, shape.held) > MAX_MATRIX_BYTES:
+        learner = learner_of(params)
+        if type(learner) is not SupportVectorMachine or _matrix_bytes(shape.train, shape.held) > MAX_MATRIX_BYTES:
             return None
-        keys = learner_of(params).filled(params, shape.task)
+        keys = learner.filled(params, shape.task)
         return (shape.transform(params), *(keys[name] for name in _KERNEL_KEYS))
 
     def worthwhile(self, group: list[Params], shape: JobShape) -> bool:

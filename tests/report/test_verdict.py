@@ -6,8 +6,10 @@ from foldwise.report.verdict import evaluation_verdict, verdict
 from foldwise.schemas.results import Candidate, Evaluation, OutOfSample, Result
 from foldwise.schemas.spec import Spec
 
+HALVES = {"members": [{"index": 0, "weight": 0.5}, {"index": 1, "weight": 0.5}], "e_cv": 0.01}
 
-def said(metric="mse", e_out=(16.0, 12.0, 20.0), baseline=64.0, learner="ridge", candidates=25, **spec):
+
+def said(metric="mse", e_out=(16.0, 12.0, 20.0), baseline=64.0, learner="ridge", candidates=25, ensemble=None, **spec):
     estimate, low, high = e_out
     result = Result(
         metric=metric,
@@ -18,6 +20,7 @@ def said(metric="mse", e_out=(16.0, 12.0, 20.0), baseline=64.0, learner="ridge",
         candidates=candidates,
         rows=1200,
         versions={},
+        ensemble=ensemble,
     )
     return verdict(result, Spec.model_validate({"target": "mpg", "task": METRICS[metric].task, **spec}))
 
@@ -45,6 +48,7 @@ def test_a_score_is_told_as_the_score_with_its_interval_turned_round():
         ({"baseline": 16.0}, "no_better", "no better"),
         ({"baseline": 0.0, "e_out": (0.0, 0.0, 0.0)}, "no_better", "no better"),
         ({"learner": "constant"}, "no_better", "no better"),
+        ({"learner": "constant", "ensemble": HALVES}, "better", "removes 50%"),
         ({"e_out": (None, None, None)}, "unknown", "too few"),
         ({"baseline": None}, "unknown", "no baseline"),
     ],

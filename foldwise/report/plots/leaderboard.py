@@ -177,5 +177,4 @@ def _short_name(candidate: Candidate, scored: Sequence[Scored]) -> str:
         for key, value in params.items()
         if any(other.get(key) != value for other in kin)
     ]
-    learner = params["learner"].removesuffix("_regression") if words else params["learner"]
-    return f"{candidate.rank}. {', '.join([learner, *words])}"
+    return f"{candidate.rank}. {', '.join([params['learner'], *words])}"

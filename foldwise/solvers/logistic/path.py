@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from foldwise.arrays import Floats
+from foldwise.learners import learner_of
 from foldwise.learners.logistic import LogisticRegression
 from foldwise.learners.optimisers.logistic import MAX_NEWTON_WEIGHTS
 from foldwise.learners.penalty import Penalty
@@ -34,7 +35,7 @@ class LogisticPath(Solver):
     step_keys = TRANSFORM_KEYS
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
-        if params["learner"] != _LEARNER.name or params.get("T"):
+        if type(learner_of(params)) is not LogisticRegression or params.get("T"):
             return None
         penalty, size = _LEARNER.penalty(params), shape.size(params)
         singular = not penalty.l1 + penalty.l2 and (shape.levels or size.terms >= size.rows)

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from foldwise.learners import identity
+from foldwise.learners import identity, learner_of
 from foldwise.learners.logistic import LogisticRegression
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import Cost, FoldPredictions, OnFit, Solver, SolverContext
@@ -23,7 +23,7 @@ class SparseLogisticPath(Solver):
     step_keys = None
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
-        if params["learner"] != _LEARNER.name or not shape.preprocessing(params).is_sparse:
+        if type(learner_of(params)) is not LogisticRegression or not shape.preprocessing(params).is_sparse:
             return None
         is_plain = not _LEARNER.needs_dense(params) and _LEARNER.penalty(params).l2
         return identity({**params, "C": None, "lambda": None}) if is_plain else None

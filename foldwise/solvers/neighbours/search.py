@@ -14,7 +14,7 @@ from sklearn import get_config
 from sklearn.metrics import pairwise_distances_chunked
 
 from foldwise.arrays import Floats, Ints
-from foldwise.learners import Training
+from foldwise.learners import Training, learner_of
 from foldwise.learners.neighbours import NearestNeighbours
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.schemas.base import Params
@@ -32,6 +32,11 @@ _MANY_ROWS = 2_000
 _POWERS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": np.inf, "cosine": None}
 
 
+def _is_knn(params: Params) -> bool:
+    """A subclass may fit otherwise."""
+    return type(learner_of(params)) is NearestNeighbours
+
+
 def _power(params: Params) -> float | None:
     """p of the Minkowski distance that the metric is; None for the cosine."""
     metric = params.get("metric", "minkowski")
@@ -43,7 +48,7 @@ class SharedNeighbours(Solver):
     step_keys = TRANSFORM_KEYS
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
-        return (shape.transform(params), _power(params)) if params["learner"] == NearestNeighbours.name else None
+        return (shape.transform(params), _power(params)) if _is_knn(params) else None
 
     def worthwhile(self, group: list[Params], shape: JobShape) -> bool:
         return len(group) > 1
@@ -68,7 +73,7 @@ def own_row_predictions(
     training: Training, z: Floats, params: Params, prediction_format: PredictionFormat
 ) -> Floats | None:
     """A neighbour g on its own rows is as much work as all the folds, so it is worth this search. Else None."""
-    if params["learner"] != NearestNeighbours.name or not SharedNeighbours().claims(params) or len(z) < _MANY_ROWS:
+    if not _is_knn(params) or not SharedNeighbours().claims(params) or len(z) < _MANY_ROWS:
         return None
     found: Floats = voted(training, z, [params], prediction_format)[0]
     return found if np.isfinite(found).all() else None
