@@ -85,7 +85,7 @@ def _keep_to_arrays(transformer: Transformer) -> None:
     """Notebooks often ask all of scikit-learn for frames, which sparse terms and numpy's functions cannot give."""
     if isinstance(transformer, FunctionTransformer):
         transformer.set_output(transform="default")
-    elif isinstance(transformer, TransformerMixin) and hasattr(transformer, "get_feature_names_out"):
+    elif hasattr(transformer, "set_output") and isinstance(transformer, TransformerMixin):
         # A composite's own method would insist on configuring parts that cannot be.
         TransformerMixin.set_output(transformer, transform="default")
     for field in ("steps", "transformers", "transformer_list"):
