@@ -44,6 +44,11 @@ class AutoContext:
         return max(self.shape.kinds.level_counts.values(), default=0) > FEW_LEVELS
 
     @property
+    def is_mostly_text(self) -> bool:
+        kinds = self.shape.kinds
+        return sum(kinds.texts.values()) > 10 * (self.shape.numbers + len(kinds.level_counts))
+
+    @property
     def is_wide(self) -> bool:
         return self.shape.numbers + len(self.shape.kinds.level_counts) > MOST_TERMS
 

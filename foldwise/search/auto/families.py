@@ -34,12 +34,11 @@ class Family:
 
 def linear(context: AutoContext) -> Family:
     shape = context.shape
-    learner: Params = {"learner": "ridge", "alpha": [0.3, 3.0, 30.0, 300.0]}
-    if not context.is_regression:
-        learner = {
-            "learner": "logistic_regression",
-            "C": [0.03, 0.12, 0.48, 1.9] + [7.5, 30.0] * bool(shape.kinds.texts),
-        }
+    # TF-IDF's terms are far smaller than standardised numbers, and so need a weaker penalty.
+    weakest = 2 if context.is_mostly_text else int(bool(shape.kinds.texts))
+    learner: Params = {"learner": "logistic_regression", "C": [0.03, 0.12, 0.48, 1.9, 7.5, 30.0][weakest : weakest + 4]}
+    if context.is_regression:
+        learner = {"learner": "ridge", "alpha": [0.3, 1.0, 5.0] if context.is_mostly_text else [0.2, 3.0, 30.0, 300.0]}
     start = {**learner, **context.steps("tfidf"), "max_levels": None}
     start |= {"missing": "indicator"} if shape.kinds.incomplete else {}
     space: Space = {"distribution": ("original", "normal")} if shape.numbers else {}

@@ -37,11 +37,10 @@ def portfolio(context: AutoContext) -> list[PortfolioEntry]:
     randomised = {"extra_trees": True, "num_leaves": 2 * leaves, "min_child_samples": 3, "learning_rate": 0.05}
     shallow = {"num_leaves": max(3, leaves // 4), "learning_rate": 0.06, "n_estimators": 600}
     native = {"categories": "native", "max_levels": None, "one_hot_max_size": 8}
-    is_mostly_text = sum(shape.kinds.texts.values()) > 10 * (shape.numbers + len(shape.kinds.level_counts))
     wanted = [
         (shape.train > 20_000, PortfolioEntry("lightgbm", {"n_estimators": 1_000, "learning_rate": 0.05})),
         (True, PortfolioEntry("linear")),  # The opening may have had no room for it.
-        (is_mostly_text, PortfolioEntry("linear", {"ngrams": "characters"})),
+        (context.is_mostly_text, PortfolioEntry("linear", {"ngrams": "characters"})),
         (0 < shape.numbers <= 200, PortfolioEntry("linear", {"splines": 5})),
         (True, PortfolioEntry("lightgbm", {**randomised, "colsample_bytree": min(1.0, round(1.3 * share, 2))})),
         (bool(shape.kinds.codes), PortfolioEntry("linear", {"codes": "both"})),

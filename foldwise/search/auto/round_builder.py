@@ -16,6 +16,7 @@ from foldwise.search.auto.trials import CLOSE, AutoTrial, TrialResults
 _ROUND_SHARE, _OPENING_TRIAL_SHARE, _TRIAL_SHARE, _SCREENED_FROM_SHARE = 0.15, 0.08, 0.25, 0.015
 _MOST_CANDIDATES = 1_500
 _FEWEST_ROUNDS = 20
+_FEWEST_ROWS_TO_SCREEN = 1_000
 _LEAST_WEIGHT, _NOISE = 0.08, 2.0
 
 
@@ -139,8 +140,8 @@ class RoundBuilder:
 
     @property
     def _screening_splits(self) -> int:
-        """Enough of the first splits to judge by. In time order the first are unlike the rest, so all are run."""
+        """Enough of the first splits to judge by. That is all of a small table, and of a series, which drifts."""
         shape = self.context.shape
-        if self.view.results.resampling.keys.times is not None:
+        if self.view.results.resampling.keys.times is not None or shape.rows < _FEWEST_ROWS_TO_SCREEN:
             return self.view.splits
         return min(self.view.splits, ceil(min(1_000, 0.35 * shape.rows) / shape.held))
