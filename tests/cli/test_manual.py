@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -26,11 +27,12 @@ def test_the_python_examples_run(service_url, here, monkeypatch):
 
 def test_the_shell_examples_run(foldwise, service_url, here):
     script = "".join(examples("command-line", "sh")).replace("http://127.0.0.1:8000", service_url)
-    setup, _, commands = script.partition("\nEND\n")
+    commands = re.findall(r"^(?:foldwise |export |job=).*\n", script, re.M)
+    setup = "".join(line for line in script.splitlines(keepends=True) if line not in commands)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    subprocess.run(["sh", "-ec", f"{setup}\nEND\n"], env=os.environ | {"PATH": path}, check=True)
-    env, job = {}, ""
-    for line in commands.splitlines():  # In this process, which has loaded the libraries already.
+    subprocess.run(["sh", "-ec", setup], env=os.environ | {"PATH": path}, check=True)
+    env, job = {"LOKY_MAX_CPU_COUNT": "1"}, ""
+    for line in map(str.strip, commands):  # In this process, which has loaded the libraries already.
         program, *words = shlex.split(line.removeprefix("job=$(").removesuffix(")").replace("$job", job))
         if program == "export":
             env.update([words[0].split("=")])
