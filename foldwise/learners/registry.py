@@ -94,12 +94,12 @@ def learner_of(params: Params) -> Learner:
     """The candidate's learner."""
     if isinstance(name := params["learner"], BoundName):
         return name.learner
-    if name not in LEARNERS:
+    if (learner := LEARNERS.built_in.get(name) or LEARNERS.get(name)) is None:
         remedy = "Install the package that provides it on every host, and restart."
         raise InvalidInput(
             "candidates", LEARNERS.plugins.failures.get(name, f"there is no learner {shown(name)} here. {remedy}")
         )
-    return LEARNERS[name]
+    return learner
 
 
 def title_of(name: str) -> str:

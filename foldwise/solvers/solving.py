@@ -43,7 +43,8 @@ def solve(
             return
         splits = answer.splits if isinstance(answer.splits, range) else range(answer.splits, answer.splits + 1)
         first, stop, members = splits.start - block.start, splits.stop - block.start, np.asarray(answer.members)
-        held[members, :, starts[first] : starts[stop]] = values = answer.values
+        everyone = np.array_equal(members, np.arange(len(held)))  # A slice is written twice as fast.
+        held[slice(None) if everyone else members, :, starts[first] : starts[stop]] = values = answer.values
         if np.isfinite(np.vecdot(values, values).sum()):
             done[members, first:stop] = True
         else:
