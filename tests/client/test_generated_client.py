@@ -1,7 +1,7 @@
 """The OpenAPI document is valid, and a client generated from it runs a job."""
 
 import json
-import sys
+from pathlib import Path
 
 import httpx
 import pytest
@@ -56,7 +56,9 @@ def test_a_generated_client_has_every_route_and_runs_a_job(document, service_url
     table().to_csv(tmp_path / "table.csv", index=False)
     spec = RIDGE | {"candidates": [*RIDGE["candidates"], {"learner": "knn", "n_neighbors": {"from": 1, "to": 2}}]}
     rows = {"rows": [{"a": 1, "b": 0, "kind": "red"}]}
-    printed = run(sys.executable, "-c", CALLER, service_url, json.dumps(spec), json.dumps(rows), cwd=tmp_path)
+    # The generated code needs attrs, which the generator has beside it.
+    python = Path(program("openapi-python-client")).resolve().with_name("python")
+    printed = run(python, "-c", CALLER, service_url, json.dumps(spec), json.dumps(rows), cwd=tmp_path)
     job_id, e_cv, candidates, predictions = json.loads(printed)
     with httpx.Client(base_url=service_url, timeout=90) as http:
         assert (e_cv, candidates) == (http.get(f"/v1/jobs/{job_id}").json()["result"]["best"]["e_cv"], 5)
