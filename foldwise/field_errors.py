@@ -6,7 +6,6 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from foldwise.errors import InvalidInput, shown, suggestion
-from foldwise.schemas.read_options import ReadOptions
 from foldwise.schemas.spec import Spec
 
 Complaint = Mapping[str, Any]
@@ -112,8 +111,6 @@ def where_key_belongs(key: str, root: Any) -> str | None:
                 return f"Put it at `{name}.{key}`{_schemes_needed(owners, parts, name)}."
         if issubclass(model, Spec) and key == "learner":
             return 'Put it in a block of `candidates`, as in "candidates": [{"learner": "ridge"}].'
-        if issubclass(model, Spec) and key in ReadOptions.model_fields:
-            return f"`{key}` says how to read the file. Put it in `options`, beside the file."
     return None
 
 

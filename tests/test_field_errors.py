@@ -46,5 +46,5 @@ def test_a_misplaced_or_misnamed_key_is_told_what_works(sent, remedy, mended):
 
 
 def test_a_reading_option_in_a_spec_is_sent_to_options():
-    with pytest.raises(foldwise.InvalidInput, match="Put it in `options`"):
+    with pytest.raises(foldwise.InvalidInput, match=r"Put it at `options\.separator`"):
         select(separator=";")
