@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 from fastapi.routing import iter_route_contexts
@@ -33,6 +32,8 @@ def requests_for_every_route(api, job):
         "split_off_test_set": {"json": {}},
         "submit_job": {"json": job["spec"]},
         "dry_run_job": {"json": job["spec"]},
+        "rerun_job": {"files": as_file(table())},
+        "compare_jobs": {"json": {"first": job["id"], "second": job["id"]}},
         "rename_job": {"json": {"name": "Bob's"}},
         "rename_dataset": {"json": {"name": "Bob's"}},
         "predict_rows": {"json": {"rows": [{"a": 1}]}},
@@ -44,8 +45,9 @@ def requests_for_every_route(api, job):
         if route.path not in OPEN_TO_ALL:
             for method in route.methods:
                 options = bodies.get(route.name, {})
-                private = bool(re.search(r"\{\w+_id\}", route.path)) or "dataset_id" in options.get("json", {})
-                yield method, route.path.format(**ids), options, private
+                path = route.path.format(**ids)
+                private = any(ids[name] in f"{path} {options.get('json')}" for name in ("job_id", "dataset_id"))
+                yield method, path, options, private
 
 
 def test_every_route_with_data_refuses_a_missing_a_revoked_and_another_owners_key(make_api):
