@@ -1,4 +1,4 @@
-"""Marks the tests that `make test-fast` leaves out, where their file or their fixtures show it."""
+"""Marks the tests that `make test-fast` leaves out, where their file or their fixtures show it, and runs them first."""
 
 import pytest
 
@@ -30,7 +30,6 @@ SLOW = (
     "tests/store/test_backups.py",
     "tests/tables/test_forms.py::test_a_form_gives",
     "tests/tables/test_properties.py",
-    "tests/test_examples.py",
     "tests/test_real_tables.py",
 )
 
@@ -46,3 +45,6 @@ def pytest_collection_modifyitems(items):
             item.add_marker("service")
         if item.nodeid.startswith(SLOW):
             item.add_marker("slow")
+    # Files of quick tests come last, so that the processes of `make test` end together.
+    long = {item.path for item in items if any(map(item.get_closest_marker, ("slow", *MARKED_BY_USE)))}
+    items.sort(key=lambda item: item.path not in long)

@@ -1,29 +1,29 @@
 """Each spec in examples/, run by the command in its first line."""
 
 import json
+import runpy
 import shlex
-import subprocess
 import sys
 from pathlib import Path
 
 import joblib
 import pytest
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module")
-def run_example(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("examples")
-    (folder / "examples").symlink_to(EXAMPLES)
-    subprocess.run([sys.executable, "examples/make_tables.py", "tables"], cwd=folder, check=True)
+@pytest.fixture
+def run_example(foldwise, here, monkeypatch):
+    (here / "examples").symlink_to(EXAMPLES)
+    monkeypatch.setattr(sys, "argv", ["make_tables.py", "tables"])
+    runpy.run_path("examples/make_tables.py", run_name="__main__")
 
     def run(name):
         program, *arguments = shlex.split((EXAMPLES / f"{name}.yaml").read_text().splitlines()[0].removeprefix("# "))
-        command = [Path(sys.executable).with_name(program), *arguments, "--json", "--out", name]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout), folder / name
+        assert program == "foldwise"
+        return json.loads(foldwise(*arguments, "--json", "--out", name).stdout), here / name
 
     return run
 
