@@ -132,6 +132,13 @@ _BODIES = {
             "Two flowers, one with a value missing", _OF_FIRST_JOB, {"rows": [_FLOWER, _FLOWER | {"sepal_width": None}]}
         )
     },
+    "compare_jobs": {
+        "held_out": _example(
+            "On the rows that both held out",
+            "Put in the `id` of each of two jobs with the same table, target and metric.",
+            {"first": "JOB_ID", "second": "JOB_ID"},
+        )
+    },
     "rename_job": {"label": _example("A new label", "For any job.", {"name": "First try"})},
     "rename_dataset": {"label": _example("A new label", "For a dataset that you uploaded.", {"name": "March"})},
     "evaluate_model": {

@@ -11,7 +11,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from tests.app.calls import submit
+from tests.app.calls import problem, submit
 
 CHECKS = [
     not_a_server_error,
@@ -42,6 +42,9 @@ def aim_at(case, job):
 def test_no_request_gets_a_500_or_an_undeclared_answer(make_api, tmp_path):
     api = make_api()
     job = submit(api)
+    drain(api.app.state.store, Slot(tmp_path))
+    # The first request sets a worker to measure them, and no worker runs later.
+    problem(api.get(f"/v1/jobs/{job['id']}/reasons", params={"wait": 0}), 503)
     drain(api.app.state.store, Slot(tmp_path))
     schema = schemathesis.openapi.from_asgi("/openapi.json", api.app)
     operations = sorted((each.ok() for each in schema.get_all_operations()), key=lambda each: each.method == "delete")

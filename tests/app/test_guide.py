@@ -26,13 +26,14 @@ def test_every_named_example_runs_as_it_stands(http, document):
         given = {each["name"]: each["example"] for each in operation.get("parameters", ()) if "example" in each}
         for name, example in content["examples"].items():
             url = path.format(**{"dataset_id": own["id"]} | given, job_id=job_ids and job_ids[0])
-            reply = http.request(method, url, json=example["value"])
+            sent = {key: job_ids[0] if value == "JOB_ID" else value for key, value in example["value"].items()}
+            reply = http.request(method, url, json=sent)
             assert reply.is_success, f"{path}, {name}: {reply.text}"
             if reply.status_code == 202:
                 assert get_job(http, reply.json(), given["wait"])["status"] == "succeeded", name
                 job_ids.append(reply.json()["id"])
             ran += 1
-    assert ran == json.dumps(document).count('"summary"') - len(operations(document)) - 1
+    assert ran == json.dumps(document["paths"]).count('"summary"') - len(operations(document))
 
 
 def test_the_guide_links_to_each_sample_and_each_has_its_target(http, document):

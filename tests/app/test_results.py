@@ -110,9 +110,18 @@ def test_odd_values_in_rows_are_read_or_named(http, address):
 
 def test_predictions_for_a_file_with_a_skipped_row_need_a_column_to_line_up_by(http, address):
     lines = table(40).rename_axis("id").to_csv().splitlines()
-    lines[5] = lines[5].rpartition(",")[0]
+    lines[5] += ",1"
     file = {"file": ("new.csv", "\n".join(lines))}
     assert "`keep`" in problem(http.post(f"{address}/predictions/file", files=file), 422)["detail"]
     reply = http.post(f"{address}/predictions/file", files=file, params={"keep": "id", "format": "parquet"})
     assert read(reply, "parquet").id.tolist() == [*range(4), *range(5, 40)]
     assert "ragged_rows" in {notice["code"] for notice in json.loads(reply.headers["foldwise-notices"])}
+
+
+def test_a_row_that_omits_its_last_cell_is_predicted_with_a_notice(http, address):
+    lines = table(40).to_csv(index=False).splitlines()
+    whole = http.post(f"{address}/predictions/file", files={"file": ("new.csv", "\n".join(lines))})
+    lines[5] = lines[5].rpartition(",")[0]
+    reply = http.post(f"{address}/predictions/file", files={"file": ("new.csv", "\n".join(lines))})
+    assert (reply.status_code, reply.text) == (200, whole.text)
+    assert "short_rows" in {notice["code"] for notice in json.loads(reply.headers["foldwise-notices"])}

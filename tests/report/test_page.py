@@ -127,7 +127,9 @@ def test_the_weights_are_scikit_learns_and_the_columns_stand_in_the_order_of_the
 def test_every_learner_shows_what_it_relies_on(learner):
     quick = {"n_estimators": 5, "max_iter": 20, "T": 50, "alpha": 0.01, "learning_rate_init": 0.05}
     keys = {key.name: quick[key.name] for key in LEARNERS[learner].parameters if key.name in quick}
-    job = finished(generated(classes=2), candidates=[{"learner": learner, **keys}], validation={"scheme": "holdout"})
+    positive = generated().assign(y=lambda rows: rows.y - rows.y.min() + 1)
+    frame = generated(classes=2) if "classification" in LEARNERS[learner].tasks else positive
+    job = finished(frame, candidates=[{"learner": learner, **keys}], validation={"scheme": "holdout"})
     found = model_section(job.job_data, job.final_model)
     if learner == "constant":
         assert (found.moves, found.note) == (None, "g is a constant: it reads no column.")
