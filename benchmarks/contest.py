@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from foldwise.arrays import Floats, Ints
 from foldwise.planning.job_data import JobData
-from foldwise.planning.plan import plan_job
+from foldwise.planning.plan import plan_and_split
 from foldwise.schemas.base import Params
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.spec import Spec
@@ -101,8 +101,8 @@ def run_engine(table: Table, spec: dict[str, Any]) -> Outcome:
     """Timed from the typed table to the result: the plan, every fold, E_out and the refit of g."""
 
     def job() -> Any:
-        plan = plan_job(Spec.model_validate(spec), table, Limits())
-        return plan, *run_search(JobData(plan, table))
+        plan, splits = plan_and_split(Spec.model_validate(spec), table, Limits())
+        return plan, *run_search(JobData(plan, table, splits=splits))
 
     seconds, (plan, conclusion, history) = cpu_seconds(job)
     candidates = sorted(conclusion.candidates, key=lambda candidate: candidate.index)

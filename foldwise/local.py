@@ -43,7 +43,7 @@ from foldwise.model.final import FinalModel
 from foldwise.model.inputs import required_columns
 from foldwise.model.predict import ScoredRows, evaluation_of, scored_rows
 from foldwise.planning.job_data import JobData
-from foldwise.planning.plan import plan_job
+from foldwise.planning.plan import plan_and_split
 from foldwise.planning.rerun import EarlierJob, blaming, options_apart, spec_for
 from foldwise.report.notebook import notebook_summary
 from foldwise.report.reported_job import JobDetails
@@ -278,8 +278,9 @@ def _search(
     function: ErrorFunction | None,
     notices: Sequence[Notice] = (),
 ) -> Selection:
-    plan = with_labels(plan_job(checked, table, limits))
-    job_data = JobData(plan.model_copy(update={"notices": [*plan.notices, *notices]}), table, function)
+    plan, splits = plan_and_split(checked, table, limits)
+    plan = with_labels(plan)
+    job_data = JobData(plan.model_copy(update={"notices": [*plan.notices, *notices]}), table, function, splits)
     name = "DataFrame" if isinstance(data, pd.DataFrame) else Path(data).name.encode(errors="replace").decode()
     return Selection(job_data, *run_search(job_data, on_progress, processes, monotonic() - began), name)
 

@@ -64,7 +64,8 @@ def _plain_fit(job_data: JobData, params: Params) -> tuple[Pipeline, Floats, boo
     data, labels = job_data.training_data, job_data.plan.labels
     transformer, y = transformed_target(preprocessing_of(params, data), data.target.y)
     if learner_of(params).reads_features:
-        preprocessor, training, z = _preprocessed(data, params, y, job_data.e_in_rows)
+        found = _preprocessed_numbers(job_data, params, y) or _preprocessed(data, params, y, job_data.e_in_rows)
+        preprocessor, training, z = found
         steps = preprocessor.steps
     else:
         steps, training = [], training_of(data, np.zeros((len(data), 1)), y, data.target.weights)
@@ -108,6 +109,20 @@ def _preprocessed(data: TrainingData, params: Params, y: Any, scored: Ints | sli
     return preprocessor, training, _as_new_rows(preprocessor, branches, frame.iloc[scored], z[scored])
 
 
+def _preprocessed_numbers(job_data: JobData, params: Params, y: Any) -> tuple[Pipeline, Training, Any] | None:
+    """The same for a table of numbers with no gaps, which need not be copied into a frame, parsed and imputed."""
+    data = job_data.training_data
+    steps = preprocessing_of(params, data)
+    branches = steps.branches(data)
+    if [branch.name for branch in branches] != ["numbers"] or steps.stages(data) or len(data.incomplete):
+        return None
+    preprocessor, z = _fitted_to_medians(job_data, params), data.numbers_of(np.arange(len(data)))
+    for stage in branches[0].stages:
+        if not stage.is_only_for_new_rows:
+            z = preprocessor["columns"].named_transformers_["numbers"][stage.name].fit_transform(z, y)
+    return preprocessor, training_of(data, z, y, data.target.weights, branches, [z.shape[1]]), z[job_data.e_in_rows]
+
+
 def _as_new_rows(preprocessor: Pipeline, branches: list[Branch], frame: pd.DataFrame, z: Any) -> Any:
     """z of training rows, with cross-fitted terms replaced. Making text's terms again would take as long as the fit."""
     cross_fitted = [branch for branch in branches if any(stage.is_cross_fitted for stage in branch.stages)]
@@ -147,18 +162,23 @@ def _in_target_units(pipeline: Pipeline, transformer: Any, y: Floats) -> Pipelin
 
 
 def _around_gram_fit(job_data: JobData, params: Params, fit: GramFit) -> Pipeline:
-    """The same steps as ever, each fitted to a few rows that have the table's levels, medians, means and spreads."""
-    data = job_data.training_data
-    preprocessor = preprocessing_of(params, data).pipeline(data)
-    rows = _rows_with_every_level(data.codes.T)
-    few = pd.DataFrame(np.tile(job_data.medians, (len(rows), 1)), columns=pd.Index(data.number_names))
-    if data.category_names:
-        few = pd.concat([few, data.frame(set(data.category_names), rows)], axis=1)[list(data.profiles)]
-    parts = preprocessor.fit(few)["columns"].named_transformers_
+    """The same steps as ever, with the scaler fitted to two rows that have the table's means and spreads."""
+    data, preprocessor = job_data.training_data, _fitted_to_medians(job_data, params)
+    parts = preprocessor["columns"].named_transformers_
     parts["numbers"]["scale"].fit(np.array([fit.means - fit.deviations, fit.means + fit.deviations]))
     if max(data.levels, default=0) >= MAX_LEVELS:  # Which levels are the rarest depends on every row.
         parts["categories"].fit(data.frame(set(data.category_names)))
     return Pipeline([*preprocessor.steps, ("learner", fit.estimator)])
+
+
+def _fitted_to_medians(job_data: JobData, params: Params) -> Pipeline:
+    """The steps, fitted to a few rows that have every level and the medians. What else they learn is still to fit."""
+    data = job_data.training_data
+    rows = _rows_with_every_level(data.codes.T)
+    few = pd.DataFrame(np.tile(job_data.medians, (len(rows), 1)), columns=pd.Index(data.number_names))
+    if data.category_names:
+        few = pd.concat([few, data.frame(set(data.category_names), rows)], axis=1)[list(data.profiles)]
+    return preprocessing_of(params, data).pipeline(data).fit(few)
 
 
 def _rows_with_every_level(codes: Sequence[Ints] | Ints) -> Ints:

@@ -35,8 +35,12 @@ _MOST_E_IN_ROWS = 5_000
 class JobData:
     """Keep one for as long as a process works on the job."""
 
-    def __init__(self, plan: Plan, table: Table, function: ErrorFunction | None = None) -> None:
-        """A `function` takes the place of the plan's metric."""
+    def __init__(
+        self, plan: Plan, table: Table, function: ErrorFunction | None = None, splits: Splits | None = None
+    ) -> None:
+        """A `function` takes the place of the plan's metric. `splits` are those that planning made."""
+        if splits is not None:
+            self.splits = splits
         if function:
             plan = plan.model_copy(update={"spec": plan.spec.model_copy(update={"metric": FUNCTION})})
         self.plan, self.spec, self.table = plan, plan.spec, table

@@ -69,6 +69,11 @@ class Plan(Value):
 
 def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
     """Raises InvalidInput for a spec that cannot run on this table."""
+    return plan_and_split(spec, table, limits)[0]
+
+
+def plan_and_split(spec: Spec, table: Table, limits: Limits | None = None) -> tuple[Plan, Splits]:
+    """With the splits too, for a process that goes on to run the job."""
     limits, profile = limits or Limits(), table.profile
     is_split_for_caller = spec.auto and "validation" not in spec.model_fields_set
     spec = with_exact_names(Spec.model_construct(**{name: getattr(spec, name) for name in Spec.model_fields}), profile)
@@ -124,7 +129,7 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
     )
     count = len(candidates) + count_trials(spec)
     check_predictions_fit(count, len(splits.held) * passes(spec, shape), plan.prediction_format, limits)
-    return plan
+    return plan, splits
 
 
 def split_shape(splits: Splits) -> dict[str, int | bool]:

@@ -95,9 +95,9 @@ class Sampling:
         return np.asarray(np.bincount(self.clusters, self.weights), float)
 
     @cached_property
-    def _members(self) -> sparse.csr_array:
+    def _members(self) -> sparse.csc_array:
         narrow = sparse.get_index_dtype(maxval=(count := len(self.weights)))  # Halves the time of a product.
-        return sparse.csr_array((self.weights, (self.clusters.astype(narrow), np.arange(count, dtype=narrow))))
+        return sparse.csc_array((self.weights, self.clusters.astype(narrow), np.arange(count + 1, dtype=narrow)))
 
     def summed(self, losses: Floats) -> Floats:
         """Σ weight × loss in each cluster, from one loss for each prediction."""
