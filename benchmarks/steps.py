@@ -13,6 +13,8 @@ import foldwise
 from benchmarks.contest import Options, Outcome, Peer, Row, Timing, contest, cpu_seconds, figure
 from benchmarks.scaling import use_of
 
+_TIMED_SPLITS = 3
+
 
 def messages(rows: int) -> pd.DataFrame:
     """Fifteen words a row, drawn by Zipf's law, of which some hundreds tell the class."""
@@ -50,11 +52,15 @@ def same_pipeline(frame: pd.DataFrame, block: dict[str, Any], varied: list[str],
     def run(outcome: Outcome) -> Timing:
         grid = [{f"learner__{key}": [params[key]] for key in varied} for params in outcome.candidates]
         splits, scoring = list(outcome.splits()), "accuracy" if outcome.classes else "neg_mean_squared_error"
-        search = GridSearchCV(clone(model), grid, scoring=scoring, cv=splits, error_score="raise")
+        timed = splits[:_TIMED_SPLITS]
+        search = GridSearchCV(clone(model), grid, scoring=scoring, cv=timed, error_score="raise", refit=False)
         with warnings.catch_warnings(action="ignore"):
             seconds, _ = cpu_seconds(lambda: search.fit(outcome.x, outcome.y))
-        scores = np.column_stack([search.cv_results_[f"split{split}_test_score"] for split in range(len(splits))])
-        return Timing(seconds, outcome.classes - scores)
+            refit, _ = cpu_seconds(lambda: clone(model).set_params(**search.best_params_).fit(outcome.x, outcome.y))
+        errors = np.full(outcome.errors.shape, np.nan)
+        for split in range(len(timed)):
+            errors[:, split] = outcome.classes - search.cv_results_[f"split{split}_test_score"]
+        return Timing(seconds * len(splits) / len(timed) + refit, errors, len(timed) < len(splits))
 
     return Peer("`GridSearchCV`", run, tolerance)
 
@@ -71,7 +77,7 @@ def boosting_on_text(options: Options) -> Iterator[Row]:
 def tfidf(options: Options) -> Iterator[Row]:
     frame = messages(options.rows(5_000))
     block = {"learner": "logistic_regression", "C": np.geomspace(0.03, 30, 10).round(3).tolist(), "text": "tfidf"}
-    spec = {"target": "y", "validation": {"folds": 5}, "candidates": [block]}
+    spec = {"target": "y", "candidates": [block]}
     peer = same_pipeline(frame, block, ["C"], 5e-3)
     yield from contest(f"TF-IDF, 10 values of C, {len(frame):,} rows", frame, spec, [peer], options)
 
