@@ -32,7 +32,7 @@ def search_jobs(
 ) -> CountedPage[JobSummary]:
     """Your jobs in brief, with their warnings and newest tests.
 
-    The search looks in a job's name, ID and target, its dataset's name, and m*'s learner.
+    The search looks in a job's name and target, its dataset's name, m*'s learner, and the start of its ID.
     """
     start, statuses = position(cursor) or 0, status or ()
     return history.job_history(
@@ -50,7 +50,7 @@ def search_datasets(
     limit: Limit = 50,
     cursor: Cursor = None,
 ) -> CountedPage[DatasetSummary]:
-    """Your datasets in brief. The search looks in their names and IDs."""
+    """Your datasets in brief. The search looks in their names, and the start of their IDs."""
     return history.dataset_history(store, owner, limit, position(cursor) or 0, search=search, order=order)
 
 

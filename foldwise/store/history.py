@@ -54,7 +54,7 @@ class _ListedJob:
     @property
     def text(self) -> str:
         learner = self.result.best.params["learner"] if self.result else ""
-        return f"{self.row.id} {self.row.name or ''} {self.row.dataset_name} {self.spec.target} {learner}"
+        return f"{self.row.name or ''} {self.row.dataset_name} {self.spec.target} {learner}"
 
     @property
     def error(self) -> tuple[bool, str, float]:
@@ -88,7 +88,7 @@ def job_history(
             for job in map(_ListedJob, rows)
             if (not statuses or job.row.status in statuses)
             and dataset_id in (None, job.row.dataset_id)
-            and (not search or _matches(search, job.text))
+            and (not search or _matches(search, job.row.id, job.text))
         ]
         return _page(_ordered(found, order, keys), limit, start, lambda job: _job_summary(session, job))
 
@@ -108,7 +108,7 @@ def dataset_history(
         more = {"columns": len(dataset.columns), "bytes": row.bytes, "jobs": jobs.get(row.id, 0)}
         return DatasetSummary.model_validate(dict(dataset) | more | {"has_file": row.original_key is not None})
 
-    found = [row for row in rows if _matches(search, f"{row.id} {row.name}")]
+    found = [row for row in rows if _matches(search, row.id, row.name)]
     keys = {"name": lambda row: row.name.casefold(), "size": lambda row: -row.bytes}
     return _page(_ordered(found, order, keys), limit, start, summary)
 
@@ -127,8 +127,10 @@ def rename_dataset(store: Store, owner: str, dataset_id: str, name: str) -> None
         owned(session, DatasetRow, owner, dataset_id, lock=True).name = name
 
 
-def _matches(search: str, text: str) -> bool:
-    return all(word in text.casefold() for word in search.casefold().split())
+def _matches(search: str, item_id: str, text: str) -> bool:
+    """An ID matches only from its start, since a number such as a year turns up inside many by chance."""
+    words = search.casefold().split()
+    return all(word in text.casefold() or ("_" in word and item_id.startswith(word)) for word in words)
 
 
 def _ordered(newest_first: list[Any], order: str, keys: dict[str, Callable[[Any], Any]]) -> list[Any]:

@@ -16,6 +16,7 @@ def test_jobs_are_searched_filtered_sorted_and_paged(make_api):
     assert names(api, order="name") == ["apples", "Straße 100%", "ÉTÉ apples"]
     assert (names(api, search="APPLES été"), names(api, search="%")) == (["ÉTÉ apples"], ["Straße 100%"])
     assert names(api, status="cancelled") == names(api, search=jobs[1]["id"]) == ["apples"]
+    assert (names(api, search=jobs[1]["id"][:16]), names(api, search=jobs[1]["id"][-8:])) == (["apples"], [])
     page = body(api.get("/v1/history/jobs", params={"limit": 2}))
     assert (page["total"], names(api, cursor=page["next_cursor"])) == (3, ["Straße 100%"])
 
