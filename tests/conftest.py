@@ -13,11 +13,10 @@ SERVICE_FOLDERS = ("tests/operations/",)
 # Each is the start of a test's ID.
 SLOW = (
     "tests/app/test_generated_requests.py",
+    "tests/app/test_retraining.py",
     "tests/app/test_tutorial.py",
     "tests/export/test_portable.py::test_each_offered_format",
-    "tests/learners/test_conformance.py::test_every_declared_choice",
-    "tests/learners/test_conformance.py::test_fold_errors_and_g",
-    "tests/learners/test_conformance.py::test_g_is_stock",
+    "tests/learners/test_conformance.py::test_learner",
     "tests/metrics/test_metrics.py::test_fold_errors_equal",
     "tests/preprocessing/test_steps.py::test_e_cv_is_the_cross_validation",
     "tests/report/test_page.py",
@@ -31,6 +30,8 @@ SLOW = (
     "tests/tables/test_forms.py::test_a_form_gives",
     "tests/tables/test_properties.py",
     "tests/test_real_tables.py",
+    "tests/test_released_interface.py::test_the_guard_sees",
+    "tests/worker/test_damage.py",
 )
 
 
