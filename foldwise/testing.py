@@ -30,7 +30,8 @@ __all__ = ["check_learner", "learner_checks"]
 # `select` keeps a term of every column, since g drops the other columns, and a clone could not select among them.
 STEP_SETS: dict[str, Params] = {
     "encoded": {"dates": "parts", "quantities": "both", "missing": "indicator", "categories": "target"}
-    | {"codes": "both", "text": "svd", "text_components": 2, "ngrams": "words", "target_transform": "log1p"},
+    | {"codes": "both", "text": "svd", "text_components": 2, "ngrams": "words", "text_counts": True}
+    | {"target_transform": "log1p"},
     "expanded": {"transform": "polynomial", "degree": 2, "terms": 4, "scale": "minmax", "distribution": "normal"}
     | {"splines": 3, "categories": "hybrid", "max_levels": 3, "select": 11},
     "sparse": {"text": "tfidf", "ngrams": "words"},
