@@ -53,7 +53,7 @@ FORMS = {
     "totals with no label": ([*CLEAN, [None, None, *SUMS]], ["totals_row"]),
     "totals and averages": ([*CLEAN, ["Sum", None, *SUMS], ["Average", None, 1.5, 2]], ["totals_row"]),
     "subtotal": ([*CLEAN[:3], ["Subtotal", None, None, ROWS[0][3] + ROWS[1][3]], *CLEAN[3:]], ["totals_row"]),
-    "note below": ([*CLEAN, ["RawColumn: our survey", None, None, None]], ["footer_rows"]),
+    "note below": ([*CLEAN, ["Source: our survey", None, None, None]], ["footer_rows"]),
     "names again": ([*CLEAN[:9], NAMES, *CLEAN[9:]], ["repeated_header"]),
     "empty column": ([[*row[:2], None, *row[2:]] for row in CLEAN], ["empty_columns"]),
     "empty rows at the end": ([*CLEAN, [None] * 4, [None] * 4], []),

@@ -62,6 +62,12 @@ def test_many_footnotes(read, note, count):
     assert (table.data.equals(read(CLEAN).data), codes(table)) == (True, ["footer_rows"])
 
 
+def test_a_line_break_in_a_cell_does_not_set_the_last_row_apart_as_a_note(read):
+    body = 'day,remark\n2024-01-01,dry\n2024-01-02,dry\n2024-01-03,"two\nlines"\n'
+    assert read(f"{body}2024-01-04,\n").data.num_rows == 4
+    assert "footer_rows" in codes(read(f"{body}\nDraft,\n"))
+
+
 def test_the_guessing_of_headers_and_footers_can_be_turned_off(read):
     text = "1,2,3\nkg,m,s\n" + "a,1,2\n" * 5 + "Total,5,10\nSource: us,,\n"
     table = read(text, guess_layout=False)
