@@ -1,8 +1,13 @@
 """Marks the tests that `make test-fast` leaves out, where their file or their fixtures show it, and runs them first."""
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 pytest_plugins = ["tests.services"]
+
+# Hypothesis also draws the constants of whichever of our modules are loaded, so a seeded test would draw other
+# examples after other tests. It has no setting for that. This keeps its pool of them empty.
+providers._get_local_constants = lambda: providers._local_constants
 
 # A module that imports one of these, or a test that asks for one as a fixture, has the marker.
 MARKED_BY_USE = {
@@ -16,6 +21,7 @@ SLOW = (
     "tests/app/test_retraining.py",
     "tests/app/test_tutorial.py",
     "tests/export/test_portable.py::test_each_offered_format",
+    "tests/learners/test_against_libraries.py",
     "tests/learners/test_conformance.py::test_learner",
     "tests/metrics/test_metrics.py::test_fold_errors_equal",
     "tests/preprocessing/test_steps.py::test_e_cv_is_the_cross_validation",
