@@ -25,7 +25,11 @@ def test_automatic_search_beats_the_baseline():
 @pytest.mark.slow
 def test_a_timed_job_is_repeated():
     made = run_examples("search")
-    assert made["again"].model.predict(made["table"]) == pytest.approx(made["selection"].model.predict(made["table"]))
+    first, again = made["selection"], made["again"]
+    # Whether g is the same too depends on the clock. tests/search/test_budgets.py checks it on a simulated one.
+    assert again.result.best.params == first.result.best.params
+    errors = [each.e_cv for each in first.candidates if each.status == "ok"]
+    assert [each.e_cv for each in again.candidates] == pytest.approx(errors, rel=1e-8)
 
 
 def test_an_ensemble_has_both_members():
