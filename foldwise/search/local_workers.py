@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from threading import Thread
 from time import monotonic
-from typing import Any, Self
+from typing import Self
 
 from joblib.externals.loky import ProcessPoolExecutor
 
@@ -83,15 +83,16 @@ class LocalWorkers:
 
     def _start(self, wanted: int) -> None:
         while len(self._processes) < wanted:
-            self._processes.append(process := ProcessPoolExecutor(1, env=ONE_THREAD))
-            ready = process.submit(_load, self._job_data.plan, self._job_data.table, self._job_data.function)
-            Thread(target=self._feed, args=(process, ready.result), daemon=True).start()
+            # loky replaces a process whose memory has grown, so each new one must load the job.
+            job = (self._job_data.plan, self._job_data.table, self._job_data.function)
+            self._processes.append(process := ProcessPoolExecutor(1, initializer=_load, initargs=job, env=ONE_THREAD))
+            Thread(target=self._feed, args=(process,), daemon=True).start()
 
-    def _feed(self, process: ProcessPoolExecutor, wait_until_ready: Callable[[], Any]) -> None:
+    def _feed(self, process: ProcessPoolExecutor) -> None:
         """A unit that the process does not finish comes back to this one, so a lost process changes no result."""
         task = None
         try:
-            wait_until_ready()
+            process.submit(int).result()  # It takes no unit until it has started.
             while task := self._waiting.get():
                 self._returned.put(
                     (task, None if task.is_late(task.unit) else process.submit(_run, task.unit).result())

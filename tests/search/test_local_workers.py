@@ -1,13 +1,18 @@
 """`select` on several cores."""
 
+import os
 import subprocess
 import sys
+import time
 
+import numpy as np
 import psutil
 import pytest
+from sklearn.dummy import DummyRegressor
 
 import foldwise
 from tests.jobs import mixed
+from tests.services import eventually
 
 # No `__main__` guard, and a start method that would import this script again. The caller's own process waits, in
 # `on_progress`, until the other two have started. It kills one, and lets the other work until no unit is left.
@@ -52,6 +57,30 @@ def test_workers_in_an_unguarded_script_give_the_bits_of_one_even_if_one_dies(tm
     ran = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True, check=False)
     assert ran.stdout == "started\n2 0\n", ran.stderr
     assert ran.stderr.count("A worker process failed") == 1
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:A worker stopped")
+def test_a_process_whose_memory_has_grown_is_replaced_by_one_that_knows_the_job(tmp_path, caplog):
+    caller = os.getpid()
+
+    class Hoarding(DummyRegressor):
+        def fit(self, X, y):
+            if os.getpid() != caller and not hasattr(np, "hoard"):
+                (tmp_path / str(os.getpid())).touch()
+                np.hoard = np.ones(50_000_000)
+                time.sleep(1.1)  # loky looks at the memory once a second.
+            return super().fit(X, y)
+
+    def wait_for_the_second_process(done, total):
+        if done == 1:
+            time.sleep(2)
+        if done == 2:
+            eventually(lambda: len(list(tmp_path.iterdir())) > 1 or "failed" in caplog.text, seconds=45)
+
+    keys = {"validation": {"folds": 30}, "candidates": [{"learner": Hoarding()}]}
+    foldwise.select(mixed(), target="y", workers=2, on_progress=wait_for_the_second_process, **keys)
+    assert "failed" not in caplog.text
 
 
 def test_a_short_job_starts_no_process():
