@@ -68,3 +68,13 @@ def test_a_table_wider_than_it_is_long_is_searched_on_selected_terms():
 def test_the_folds_suit_the_table_unless_they_are_given(rows, keys, expected):
     table = mixed(rows).assign(three=np.arange(rows) % 3)
     assert expected.items() <= job_data_of(table, auto=True, **keys).spec.validation.model_dump().items()
+
+
+def test_text_alone_is_searched_on_its_ngrams():
+    random = np.random.default_rng(0)
+    words = random.choice([f"word{n}" for n in range(40)], size=(150, 9))
+    table = pd.DataFrame({"note": [" ".join(row) for row in words], "y": (words == "word0").any(axis=1)})
+    found = foldwise.select(table, target="y", metric="roc_auc", auto=True, effort="quick", validation={"folds": 3})
+    tried = {(each.params["learner"], each.params.get("text")) for each in found.candidates}
+    assert tried == {("constant", None), ("logistic_regression", "tfidf"), ("lightgbm", "tfidf")}
+    assert found.result.best.e_cv < 0.02

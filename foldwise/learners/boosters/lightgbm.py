@@ -132,12 +132,12 @@ class LightGbm(booster.Booster):
         leaves = min(keys["num_leaves"], 1 + size.rows / (1.5 * max(keys["min_child_samples"], 1)))
         leaves = min(leaves, 2 ** min(keys["max_depth"], 20)) if keys["max_depth"] > 0 else leaves
         binning = 1.1e-7 * min(size.rows, 200_000) * size.entries + 1.5e-7 * cells
-        if size.nonzeros is not None:  # It drops rare terms, and bundles the others.
-            binning, bins = (
-                binning + 1.2e-9 * min(cells, 200_000 * size.entries) ** 1.5,
-                min(10 * size.terms, cells / 20),
-            )
+        share = keys["colsample_bytree"]
+        if size.nonzeros is not None:
+            # It drops terms too rare for a leaf, and bundles the others, so that leaving some out saves less.
+            binning += 1.2e-9 * min(cells, 200_000 * size.entries) ** 1.5
+            bins, share = min(10 * size.terms, cells / min(20, max(2, keys["min_child_samples"]))), (1 + share) / 2
         else:
             bins = booster.dense_bins(size, min(keys["max_bin"], size.rows / 3))
-        tree = 1.1e-4 + 1.7e-9 * cells * log2(leaves + 1) + 1.1e-8 * leaves * bins * keys["colsample_bytree"]
+        tree = 1.1e-4 + 1.7e-9 * cells * log2(leaves + 1) + 1.1e-8 * leaves * bins * share
         return float(3e-3 + binning + keys["n_estimators"] * size.outputs * tree * (1.4 if keys["linear_tree"] else 1))

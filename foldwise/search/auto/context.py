@@ -49,6 +49,11 @@ class AutoContext:
         return sum(kinds.texts.values()) > 10 * (self.shape.numbers + len(kinds.level_counts))
 
     @property
+    def is_only_text(self) -> bool:
+        kinds = self.shape.kinds
+        return bool(kinds.texts) and not (self.shape.numbers or kinds.level_counts or kinds.dates)
+
+    @property
     def is_wide(self) -> bool:
         return self.shape.numbers + len(self.shape.kinds.level_counts) > MOST_TERMS
 
@@ -58,7 +63,7 @@ class AutoContext:
         wanted = {
             "dates": kinds.dates and "parts",
             "text": kinds.texts and text,
-            "text_counts": max(kinds.texts.values(), default=0) > 30,
+            "text_counts": text == "svd" and max(kinds.texts.values(), default=0) > 30,
             "ngrams": self.shape.rows * sum(kinds.texts.values()) > 1.5e6 and "words",
             "quantities": kinds.quantities and "both",
             "select": self.is_wide and MOST_TERMS,

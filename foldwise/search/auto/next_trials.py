@@ -78,13 +78,17 @@ def _near_the_best(results: TrialResults) -> Iterator[Idea]:
         for family, (_, error) in best.items()
         if error < inf
     }
-    for turn in range(_SUGGESTIONS_A_ROUND if shares else 0):
+    for turn in range(_SUGGESTIONS_A_ROUND):
+        if not shares:
+            return
         family = min(shares, key=lambda name: spent[name] / shares[name])
         spent[family] *= 1 + 1 / len(tried[family])
         seed = (results.context.spec.seed, results.state.rounds, turn)
         space = _around(best[family][0], results.families[family].space, np.random.default_rng(seed))
-        for keys in suggest(space, tried[family], 1, seed, best[family][0].__or__, startup=3):
-            yield family, keys
+        if found := suggest(space, tried[family], 1, seed, best[family][0].__or__, startup=3):
+            yield family, found[0]
+        else:  # A cheap family that has run out of settings would take every turn, and so end the search.
+            del shares[family]
 
 
 def _around(keys: Params, space: Space, random: np.random.Generator) -> Space:

@@ -25,13 +25,15 @@ def opening(context: AutoContext) -> list[PortfolioEntry]:
     probes = [
         PortfolioEntry("lightgbm", {**quick, key: values[-1]}, key) for key, values in step_choices(context).items()
     ]
-    if context.shape.kinds.texts and not context.shape.numbers + len(context.shape.kinds.level_counts):
+    if context.is_only_text:
         return [PortfolioEntry("linear")]  # Trees seldom beat it on text alone, and cost more.
     return [PortfolioEntry("lightgbm", quick), PortfolioEntry("linear"), *probes]
 
 
 def portfolio(context: AutoContext) -> list[PortfolioEntry]:
     """Unlike one another, since an ensemble gains most from members that err differently."""
+    if context.is_only_text:
+        return [PortfolioEntry("linear"), *_on_ngrams()]  # A text's leading components alone lose too much of it.
     shape, boosting = context.shape, FAMILIES["lightgbm"](context).start
     leaves, share = boosting["num_leaves"], boosting["colsample_bytree"]
     randomised = {"extra_trees": True, "num_leaves": 2 * leaves, "min_child_samples": 3, "learning_rate": 0.05}
@@ -40,7 +42,7 @@ def portfolio(context: AutoContext) -> list[PortfolioEntry]:
     wanted = [
         (shape.train > 20_000, PortfolioEntry("lightgbm", {"n_estimators": 1_000, "learning_rate": 0.05})),
         (True, PortfolioEntry("linear")),  # The opening may have had no room for it.
-        (context.is_mostly_text, PortfolioEntry("linear", {"ngrams": "characters"})),
+        *((context.is_mostly_text, entry) for entry in _on_ngrams()),
         (0 < shape.numbers <= 200, PortfolioEntry("linear", {"splines": 5})),
         (True, PortfolioEntry("lightgbm", {**randomised, "colsample_bytree": min(1.0, round(1.3 * share, 2))})),
         (bool(shape.kinds.codes), PortfolioEntry("linear", {"codes": "both"})),
@@ -65,6 +67,17 @@ def block_of(keys: Params, family: Family) -> Params:
     if (rounds_key := family.rounds_key) is None:
         return keys
     return {**keys, rounds_key: sorted({max(1, round(share * keys[rounds_key])) for share in _SHARES_OF_ROUNDS})}
+
+
+def _on_ngrams() -> list[PortfolioEntry]:
+    """Trees can pick out a telling word, which a linear model weighs against the text's length."""
+    terms = {"text": "tfidf", "ngrams": "words", "missing": "median"}
+    trees = {"n_estimators": 200, "learning_rate": 0.08, "min_child_samples": 3, "colsample_bytree": 0.2, "max_bin": 15}
+    return [
+        PortfolioEntry("linear", {"ngrams": "words"}),
+        PortfolioEntry("lightgbm", terms | trees),
+        PortfolioEntry("linear", {"ngrams": "characters"}),
+    ]
 
 
 def _log_link(context: AutoContext) -> Params:
