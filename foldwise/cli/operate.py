@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from foldwise.store.db.database import Database
 
 PANEL = "Run the service"
+_WAIT_SECONDS = 30
+"""For a database that is starting too, as after a power cut."""
 
 commands = typer.Typer()
 keys = typer.Typer(no_args_is_help=True, help="Make, list and revoke API keys.")
@@ -55,7 +57,7 @@ def serve(port: Port = 8000, data_dir: DataDir = None, workers: Workers = None, 
 def api(port: Port = 8000, data_dir: DataDir = None, host: Host = "127.0.0.1") -> None:
     """Run the API alone. It needs keys unless FOLDWISE_AUTH is `none`."""
     settings = _start(data_dir)
-    with open_database(settings), _listen(host, port) as listener:
+    with open_database(settings, wait_seconds=_WAIT_SECONDS), _listen(host, port) as listener:
         _run_api(settings, listener, trust_loopback=False)
 
 
@@ -65,7 +67,7 @@ def worker(data_dir: DataDir = None, workers: Workers = None) -> None:
     settings = _start(data_dir)
     from foldwise.worker.supervisor import running_worker
 
-    with open_database(settings), running_worker(settings, workers or _cores()):
+    with open_database(settings, wait_seconds=_WAIT_SECONDS), running_worker(settings, workers or _cores()):
         threading.Event().wait()
 
 
@@ -149,7 +151,7 @@ def load_settings(data_dir: Path | None) -> "Settings":
 
 
 @contextmanager
-def open_database(settings: "Settings", *, migrated: bool = True) -> Iterator["Database"]:
+def open_database(settings: "Settings", *, migrated: bool = True, wait_seconds: float = 0) -> Iterator["Database"]:
     """The database, for the length of a command."""
     from sqlalchemy.exc import DBAPIError
 
@@ -160,7 +162,7 @@ def open_database(settings: "Settings", *, migrated: bool = True) -> Iterator["D
     try:
         with closing(Database(settings)) as database:
             if migrated:
-                require_migrated(database)
+                require_migrated(database, wait_seconds)
             yield database
     except Unavailable as error:
         cause = getattr(error.__cause__, "orig", error.__cause__)

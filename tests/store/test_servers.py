@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 import threading
@@ -26,7 +27,7 @@ from foldwise.store.db.migrate import migrate
 from foldwise.store.errors import DamagedFile, Unavailable
 from foldwise.store.files.blobs import Blobs
 from foldwise.store.queue.broker import Broker
-from tests.services import Server, free_port, program
+from tests.services import Server, environment, eventually, foldwise_server, free_port, postgres_server, program
 
 pytestmark = pytest.mark.service
 
@@ -51,6 +52,21 @@ def test_a_database_in_sql_ascii_works_under_any_drivers_name(postgres_url, comm
     command(url, "migrate")
     command(url, "keys", "create", "Zoë")
     assert "\tZoë\t" in command(url, "keys", "list")
+
+
+def test_a_worker_that_starts_before_its_database_waits_for_it(command, tmp_path):
+    with postgres_server() as postgres:
+        command(postgres.url, "migrate")
+        postgres.stop()
+        env = environment(database_url=postgres.url, data_dir=tmp_path)
+        with foldwise_server("worker", tmp_path, env, "--workers", 1) as worker:
+            with socket.create_server(("127.0.0.1", make_url(postgres.url).port)) as listener:
+                listener.settimeout(90)
+                worker.start(wait=False)
+                listener.accept()[0].close()
+            postgres.start()
+            eventually(lambda: len(worker.family()) > 1 or worker.process.poll(), "the worker's processes")
+            assert worker.process.poll() is None, worker.log.read_text()
 
 
 def test_a_database_that_cannot_be_used_is_explained_in_a_line(postgres_url, command):

@@ -1,5 +1,7 @@
 """Bring a database to this release's schema, or check that it is there."""
 
+import time
+
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
@@ -7,7 +9,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, func, select
 
 from foldwise.store.db.database import Database
-from foldwise.store.errors import Conflict
+from foldwise.store.errors import Conflict, Unavailable
 
 _MIGRATION_LOCK = 0x466F6C64
 
@@ -24,10 +26,18 @@ def migrate(database: Database) -> None:
         command.upgrade(config, "head")
 
 
-def require_migrated(database: Database) -> None:
-    """Refuse a database that this release would misread."""
-    with database.read() as session:
-        revision = _revision(session.connection())
+def require_migrated(database: Database, wait_seconds: float = 0) -> None:
+    """Refuse a database that this release would misread. One that is unavailable gets that long to come up."""
+    deadline = time.monotonic() + wait_seconds
+    while True:
+        try:
+            with database.read() as session:
+                revision = _revision(session.connection())
+            break
+        except Unavailable:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(0.5)
     if revision != ScriptDirectory.from_config(_config()).get_current_head():
         raise Conflict("The database is not at this release's schema. Run `foldwise migrate` first.")
 
