@@ -5,16 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from sqlalchemy import insert, select
 
 from foldwise.settings import Settings
 from foldwise.store import open_store
-from foldwise.store.db.rows import new_id
-from foldwise.store.db.schema import JobRow
 from foldwise.store.owners import create_key
 from tests.app.calls import ENDLESS, submit, succeed
 from tests.services import serve
-from tests.workbench.visiting import NARROW, WIDE, visiting
+from tests.workbench.visiting import NARROW, WIDE, copy_job, visiting
 
 
 @pytest.fixture(scope="module")
@@ -66,11 +63,7 @@ def test_a_whole_job_after_signing_in_and_nothing_of_it_for_the_next_person(keye
 def test_two_thousand_jobs_are_searched_renamed_and_deleted_a_page_at_a_time(keyed):
     url, database = keyed
     with calling(url, key := create_key(database, "cy")) as http:
-        job = succeed(http)
-        with database.write() as session:
-            row = dict(session.execute(select(JobRow.__table__).where(JobRow.id == job["id"])).mappings().one())
-            del row["seq"]
-            session.execute(insert(JobRow), [row | {"id": new_id("job"), "name": f"Run {n:04}"} for n in range(1998)])
+        copy_job(database, succeed(http)["id"], 1998)
         running = submit(http, ENDLESS)
     with visiting(f"{url}#/jobs/{running['id']}", refusals=(401,), **WIDE) as user:
         sign_in(user, key)

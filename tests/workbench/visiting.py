@@ -6,7 +6,10 @@ from contextlib import contextmanager
 import pandas as pd
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import Locator, Page, expect
+from sqlalchemy import insert, select
 
+from foldwise.store.db.rows import new_id
+from foldwise.store.db.schema import JobRow
 from tests.report.browsing import browsing
 
 WIDE = {"viewport": {"width": 1200, "height": 800}, "color_scheme": "light"}
@@ -87,3 +90,11 @@ def visiting(url: str, refusals: tuple[int, ...] = (), **options) -> Iterator[Vi
     unexpected = [error for error in errors if not any(f"status of {status}" in error for status in refusals)]
     outside = [each for each in requests if not each.removeprefix("blob:").startswith(url.partition("#")[0])]
     assert not unexpected + outside, unexpected + outside
+
+
+def copy_job(database, job_id: str, count: int) -> None:
+    """A long history, without the time to run it."""
+    with database.write() as session:
+        row = dict(session.execute(select(JobRow.__table__).where(JobRow.id == job_id)).mappings().one())
+        del row["seq"]
+        session.execute(insert(JobRow), [row | {"id": new_id("job"), "name": f"Run {n:04}"} for n in range(count)])
