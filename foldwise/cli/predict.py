@@ -46,9 +46,10 @@ def predict(
 ) -> None:
     """Predict each row of a table with g, in the table's order."""
     with exit_codes(as_json):
+        from foldwise.arguments import table_format
         from foldwise.cli.documents import read_document
         from foldwise.cli.terminal import say, say_json, say_notices
-        from foldwise.export.tables import table_format, write_table
+        from foldwise.export.tables import write_table
 
         reading, format = read_document(options, "--options"), table_format(out) if out else "csv"
         if out and out.exists() and data.exists() and out.samefile(data):

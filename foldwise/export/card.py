@@ -106,8 +106,9 @@ def _prediction_seconds(job_data: "JobData", g: FinalModel) -> float:
 
 def _notes(job_data: "JobData", g: FinalModel) -> list[str]:
     notes = [
-        "g takes the typed table, or what `pandas.read_csv` makes of a clean file. For a file with variant spellings, "
-        "units or markers of missing values, use Foldwise's own predictions, which read it as the upload was read."
+        "The model takes the typed table, or what `pandas.read_csv` makes of a clean file. For a file with variant "
+        "spellings, units or markers of missing values, use Foldwise's own predictions, which read it as the upload "
+        "was read."
     ]
     categories = set(job_data.category_names).intersection(g.inputs)
     if garbled := [name for name in g.inputs if name in categories and is_garbled_by_csv(job_data, name)]:

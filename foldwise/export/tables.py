@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
-from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.results import Candidate
 
 if TYPE_CHECKING:
@@ -33,13 +32,6 @@ _FINDINGS = {
     "error": pa.string(),
     "solver": pa.string(),
 }
-
-
-def table_format(path: Path) -> TableFormat:
-    """The format that a file's suffix names."""
-    if (suffix := path.suffix.lower()) not in (".csv", ".parquet"):
-        raise InvalidInput("path", f"{shown(path.name)} names no format of tables. End it with .csv or .parquet.")
-    return "csv" if suffix == ".csv" else "parquet"
 
 
 def write_table(table: pa.Table, format: TableFormat, path: Path) -> None:

@@ -13,7 +13,7 @@ CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; 
 
 def _with_code(message: str) -> Markup:
     """Messages put a spec's keys in backticks."""
-    parts = re.split(r"(?<!['\w])`([\w.]+)`(?!['\w])", message)
+    parts = re.split(r"(?<!['\w])`([^`\n]{1,60})`(?!['\w])", message)
     return Markup().join(Markup("<code>%s</code>") % part if place % 2 else part for place, part in enumerate(parts))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, select
@@ -40,6 +41,7 @@ from foldwise.store.queue.turns import enqueue
 from foldwise.store.uses import sample_used_rows, sealed_rows_notices
 from foldwise.store.webhooks import require_allowed
 
+_Planned = TypeVar("_Planned", Plan, DryRun)
 NOTICES = TypeAdapter(list[Notice])
 
 
@@ -106,13 +108,15 @@ def _submit_staged(
     return _accepted(store, row)
 
 
-def _with_notices(plan: Plan, notices: list[Notice]) -> Plan:
+def _with_notices(plan: _Planned, notices: list[Notice]) -> _Planned:
     return plan.model_copy(update={"notices": [*plan.notices, *notices]})
 
 
 def preview_job(store: Store, owner: str, spec: JobSpec) -> DryRun:
     """What a job would do. Nothing is stored."""
-    return _on_dataset(dry_run_for, store, owner, spec)
+    preview = _on_dataset(dry_run_for, store, owner, spec)
+    table = open_table(store, dataset_row(store, owner, spec.dataset_id))
+    return _with_notices(preview, sealed_rows_notices(store, owner, table))
 
 
 def get_job(store: Store, owner: str, job_id: str) -> Job:

@@ -44,6 +44,8 @@ def test_a_job_on_the_parent_of_a_sealed_part_is_warned_and_counted(make_api, sp
     assert "test_seen" not in codes(tried(api, other, sealed))
     assert "sealed_rows" in codes(body(api.get(finished(api, frame, task="regression"))))
     assert "test_seen" in codes(tried(api, other, sealed))
+    spec = {"dataset_id": upload(api, frame)["id"], "target": "y"}
+    assert "sealed_rows" in codes(body(api.post("/v1/jobs/dry-run", json=spec)))
 
 
 def month(seed, shift=0):

@@ -10,6 +10,7 @@ export class ApiError extends Error {
     super(problem?.detail ?? (status ? `The service answered with status ${status}. Try again.` : UNREACHABLE));
     this.status = status;
     this.type = problem?.type;
+    this.errors = problem?.errors ?? [];
   }
 }
 
