@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable, Iterable
 
-from benchmarks import linear, racing, release, scaling, served, staged, steps, workers
+from benchmarks import decisions, linear, racing, release, scaling, served, staged, steps, workers
 from benchmarks.contest import RELEASE_1_0_0, Options, Row
 
 Benchmark = Callable[[Options], Iterable[Row]]
@@ -13,6 +13,7 @@ SETS: dict[str, dict[str, Benchmark]] = {
     "engine": {**linear.BENCHMARKS, **staged.BENCHMARKS},
     "release": release.BENCHMARKS,
     "steps": steps.BENCHMARKS,
+    "decisions": decisions.BENCHMARKS,
     "growth": scaling.BENCHMARKS,
     "racing": racing.BENCHMARKS,
     "workers": workers.BENCHMARKS,

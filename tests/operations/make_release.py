@@ -132,6 +132,7 @@ def make(kind, folder, target):
         else:
             run_foldwise("backup", kept / "backup", env=running.env)
     shutil.rmtree(kept / "data" / "run")
+    (kept / "data" / "reserve").unlink(missing_ok=True)  # Large, and written anew at each start.
     return shutil.make_archive(target, "zip", kept)
 
 

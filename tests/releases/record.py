@@ -20,7 +20,7 @@ import pandas as pd
 
 from benchmarks.caller import Caller
 from tests import services
-from tests.releases.jobs import FEATURES, REPEATED, STORED, table
+from tests.releases.jobs import DATE_AND_TEXT, FEATURES, REPEATED, RUN, STORED, table
 
 HERE = Path(__file__).parent
 RELEASES = sorted(path.parent for path in HERE.glob("*/stored.zip"))
@@ -43,7 +43,7 @@ def columns_of(text):
 
 
 def new_rows(folder):
-    return pd.read_csv(folder / "table.csv")[FEATURES].head(NEW_ROWS)
+    return pd.read_csv(folder / "table.csv").filter(FEATURES + DATE_AND_TEXT).head(NEW_ROWS)
 
 
 def predicted_file(caller, job_id, rows):
@@ -118,8 +118,9 @@ def record_stored(folder, release):
     change(stack, "DELETE FROM workers; VACUUM")  # Heartbeats name the host that this ran on.
     for derived in ("run", "cache", "broker"):
         shutil.rmtree(kept / "data" / derived)
+    (kept / "data" / "reserve").unlink()  # Large, and written anew at each start.
 
-    env, spec = services.environment(), json.dumps(STORED["nested in groups"])
+    env, spec = services.environment(), json.dumps(RUN)
     services.run_foldwise("run", release / "table.csv", "--spec", spec, "--out", kept / "run", env=env)
     (kept / "run" / "report.html").unlink()
     said["run"] = columns_of(services.run_foldwise("predict", kept / "run", release / "table.csv", env=env).stdout)

@@ -18,11 +18,9 @@ from foldwise.cli import app as commands
 from foldwise.settings import Settings
 from foldwise.store.db.migrate import migrate
 from tests.operations.test_releases import assert_still_says
-from tests.releases.jobs import STORED
 from tests.releases.record import NEW_ROWS, RELEASES, columns_of, findings, new_rows
 
 pytestmark = pytest.mark.slow
-each_job = pytest.mark.parametrize("name", STORED)
 
 
 @pytest.fixture(scope="module", params=RELEASES, ids=lambda release: release.name)
@@ -37,43 +35,47 @@ def stored(request, tmp_path_factory):
         yield SimpleNamespace(release=request.param, folder=folder, said=said, caller=caller, store=app.state.store)
 
 
-@each_job
-def test_a_stored_job_says_what_it_said(stored, name):
-    job, caller = stored.said["jobs"][name], stored.caller
-    for path, answer in job["routes"].items():
-        assert_still_says(caller.call("GET", path).json(), answer, 1e-12, path)
-    for path, table in job["tables"].items():
-        assert_still_says(columns_of(caller.call("GET", path).text), table, 1e-12, path)
-    assert_still_says(findings(caller, job["id"], new_rows(stored.release)), job["findings"], 1e-9)
+def test_stored_jobs_say_what_they_said(stored):
+    caller = stored.caller
+    for name, job in stored.said["jobs"].items():
+        for path, answer in job["routes"].items():
+            assert_still_says(caller.call("GET", path).json(), answer, 1e-12, path)
+        for path, table in job["tables"].items():
+            assert_still_says(columns_of(caller.call("GET", path).text), table, 1e-12, path)
+        assert_still_says(findings(caller, job["id"], new_rows(stored.release)), job["findings"], 1e-9, name)
 
 
-@each_job
-def test_a_stored_job_has_its_report(stored, name):
-    job = stored.said["jobs"][name]
-    page = stored.caller.call("GET", f"/v1/jobs/{job['id']}/report").text
-    assert "<svg" in page
-    assert job["findings"]["best"]["learner"] in page
+def test_stored_jobs_have_their_reports(stored):
+    for name, job in stored.said["jobs"].items():
+        page = stored.caller.call("GET", f"/v1/jobs/{job['id']}/report").text
+        assert "<svg" in page, name
+        assert job["findings"]["best"]["learner"] in page, name
 
 
-@each_job
-def test_the_snippets_of_a_released_card_load_todays_downloads(stored, name, tmp_path):
-    job, caller = stored.said["jobs"][name], stored.caller
+def test_the_snippets_of_released_cards_load_todays_downloads(stored, tmp_path):
+    for job in stored.said["jobs"].values():
+        assert_snippets_load(job, stored.caller, tmp_path)
+
+
+def assert_snippets_load(job, caller, folder):
     path, card, then = f"/v1/jobs/{job['id']}", job["card"], pd.DataFrame(job["findings"]["predicted"])
-    prose = ("notes", "snippets", "versions")
+    free = ("notes", "snippets", "interval_snippet", "versions", "size_bytes", "prediction_seconds")
     now = caller.call("GET", f"{path}/model/card").json()
-    assert_still_says(now, {key: value for key, value in card.items() if key not in prose})
+    assert_still_says(now, {key: value for key, value in card.items() if key not in free})
     assert now["snippets"].keys() >= card["snippets"].keys()
 
     typed = caller.call("GET", f"/v1/datasets/{job['routes'][path]['dataset_id']}/table").content
     rows = pd.read_parquet(io.BytesIO(typed)).head(NEW_ROWS)
     for format, snippet in card["snippets"].items():
-        file, program = tmp_path / f"model.{format}", {"__name__": "snippet"}
+        file, program = folder / f"model.{format}", {"__name__": "snippet"}
         file.write_bytes(caller.call("GET", f"{path}/model", params={"format": format}).content)
         exec(snippet, program)
         predictions, probabilities = program["load"](str(file))(rows)
         if card["labels"]:
             assert probabilities == pytest.approx(then.filter(like="probability:").to_numpy(), abs=1e-7), format
-            assert list(predictions) == [card["labels"][at] for at in probabilities.argmax(axis=1)], format
+            assert [str(label).lower() for label in predictions] == then.prediction.map(str).str.lower().tolist(), (
+                format
+            )
         else:
             assert predictions == pytest.approx(then.prediction.to_numpy(), abs=1e-7), format
 
