@@ -109,6 +109,8 @@ def forest(context: AutoContext) -> Family:
         "max_features": min(0.5, _column_share(context)),
         "min_samples_leaf": 1 + context.shape.train // 5_000,
     }
+    if context.is_only_text:  # Even a tenth of the n-grams at each split would take many times as long.
+        return Family(start | {"text": "tfidf", "n_estimators": 50, "max_features": "sqrt"})
     space: Space = {"max_features": _between(0.1, 1.0), "min_samples_leaf": _between(1, 10)}
     return Family(start, space | _step_space(context))
 

@@ -33,7 +33,9 @@ def opening(context: AutoContext) -> list[PortfolioEntry]:
 def portfolio(context: AutoContext) -> list[PortfolioEntry]:
     """Unlike one another, since an ensemble gains most from members that err differently."""
     if context.is_only_text:
-        return [PortfolioEntry("linear"), *_on_ngrams()]  # A text's leading components alone lose too much of it.
+        # A text's leading components alone lose too much of it, so every learner gets the n-grams themselves.
+        neighbours = PortfolioEntry("neighbours", {"text": "tfidf", "p": 2.0})
+        return [PortfolioEntry("linear"), *_on_ngrams(), neighbours, PortfolioEntry("forest")]
     shape, boosting = context.shape, FAMILIES["lightgbm"](context).start
     leaves, share = boosting["num_leaves"], boosting["colsample_bytree"]
     randomised = {"extra_trees": True, "num_leaves": 2 * leaves, "min_child_samples": 3, "learning_rate": 0.05}
