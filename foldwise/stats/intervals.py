@@ -2,7 +2,7 @@
 
     a bounded metric     Wilson's, scaled to [0, 1], for n = θ(1 − θ)/s² trials, and no more than the rows are worth
     any other            θ·exp(±t·s/θ), since a mean of losses is skewed as they are
-    heavy tails          the top is θ + (t + 8γ)·s, with γ the skewness of the mean, counted up to ½
+    heavy tails          the top is θ·exp((t + 8γ)·s/θ), with γ the skewness of the mean, counted up to ½
 
 The last is ours, and simulation is its only warrant: see `benchmarks/honesty`.
 """
@@ -38,10 +38,9 @@ def interval(
     reach = t * deviation / mean
     # In a steady series g has many more rows than any fold's fit, so the estimate errs high: its top needs no margin.
     rise = reach / inflation if sampling.times is not None and not widening.notices else reach
+    rise += _PER_SKEW * min(widening.skew, _MOST_SKEW) * deviation / mean
     # Past a rise of 2 the exponential would put the top beyond any use.
     high = mean * min(math.exp(min(rise, 100)), 1 + 3.2 * rise)
-    if widening.skew:
-        high = max(high, mean + (t + _PER_SKEW * min(widening.skew, _MOST_SKEW)) * deviation)
     if sampling.scoring.metric.name == "brier":
         high = min(high, 1.0 if sampling.scoring.target.classes == 2 else 2.0)
     return mean * math.exp(-reach), high
