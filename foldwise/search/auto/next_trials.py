@@ -85,9 +85,11 @@ def _near_the_best(results: TrialResults) -> Iterator[Idea]:
         spent[family] *= 1 + 1 / len(tried[family])
         seed = (results.context.spec.seed, results.state.rounds, turn)
         space = _around(best[family][0], results.families[family].space, np.random.default_rng(seed))
-        if found := suggest(space, tried[family], 1, seed, best[family][0].__or__, startup=3):
-            yield family, found[0]
-        else:  # A cheap family that has run out of settings would take every turn, and so end the search.
+        started = len(results.state.trials)
+        for keys in suggest(space, tried[family], 1, seed, best[family][0].__or__, startup=3):
+            yield family, keys
+        # A family that has run out of new or affordable settings would take every turn, and so end the search.
+        if len(results.state.trials) == started:
             del shares[family]
 
 
