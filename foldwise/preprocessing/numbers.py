@@ -26,6 +26,7 @@ from foldwise.schemas.base import Params
 
 _SPLINE_DEGREE = 2
 _QUANTILES = 200
+_MARGIN = 0.25  # Of the training range. Ordinary new rows pass its ends by a little.
 
 
 class Numbers(Step):
@@ -39,9 +40,10 @@ class Numbers(Step):
         ),
         Parameter(
             "distribution",
-            "`normal` replaces each number by the normal quantile of its rank, which tames skew and outliers.",
+            "`normal` replaces each number by the normal quantile of its rank, which tames skew and outliers. "
+            "`clipped` maps its training range to 0 to 1, and keeps new values within -0.25 and 1.25.",
             "original",
-            choices=("original", "normal"),
+            choices=("original", "normal", "clipped"),
         ),
         Parameter(
             "splines",
@@ -56,13 +58,20 @@ class Numbers(Step):
         if not len(data.columns):
             return []
         names, transform = data.number_names, Transform.of(keys, len(data.columns))
-        ranks = [_ranks("normal", data.seed)] * (keys["distribution"] == "normal")
+        reshaping = {
+            "original": [],
+            "normal": [_ranks("normal", data.seed)],
+            "clipped": [
+                Stage.of("range", MinMaxScaler),
+                Stage("clip", lambda rows: calling(np.clip, a_min=-_MARGIN, a_max=1 + _MARGIN)),
+            ],
+        }[keys["distribution"]]
         numbers = Branch(
             "numbers",
             names,
             lambda: parser_of_numbers(data, names) or _as_floats(keys),
             data.numbers_of,
-            [*filling(keys, bool(len(data.incomplete))), *ranks, *scaling(keys), *transform.stages()],
+            [*filling(keys, bool(len(data.incomplete))), *reshaping, *scaling(keys), *transform.stages()],
             lambda fitted: transform.named_terms(names),
             degrees=transform.degrees,
         )

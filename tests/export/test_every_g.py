@@ -58,7 +58,10 @@ CASES = {
         PICKLES,
     ),
     "selection": ({"candidates": [RIDGE | {"select": 2}]}, PICKLES),
-    "target transform": ({"candidates": [RIDGE | {"target_transform": "log1p_standard"}]}, PICKLES),
+    "target transform": (
+        {"candidates": [RIDGE | {"target_transform": "log1p_standard", "distribution": "clipped"}]},
+        PICKLES,
+    ),
     "native": (
         {
             "candidates": [

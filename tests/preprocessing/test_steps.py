@@ -30,6 +30,7 @@ STEPS = [
         "text_counts": True,
         "categories": "target",
     },
+    {"learner": "ridge", "distribution": "clipped", "target_transform": "standard"},
     {"learner": "ridge", "splines": 4, "distribution": "normal", "categories": "hybrid", "max_levels": 5},
     {"learner": "ridge", "target_transform": "log1p_standard", "categories": "target", "codes": "both"},
     {**TREES, "categories": "native", "missing": "native", "codes": "both", "dates": "parts"},

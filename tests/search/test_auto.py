@@ -79,3 +79,14 @@ def test_text_alone_is_searched_on_its_ngrams():
     learners = ("logistic_regression", "lightgbm", "knn", "extra_trees")
     assert tried == {("constant", None), *((learner, "tfidf") for learner in learners)}
     assert found.result.best.e_cv < 0.02
+
+
+def test_a_far_out_row_gets_no_runaway_prediction_of_a_skewed_target():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(150, 3)), columns=list("abc"))
+    table["y"] = np.exp(5 + 0.5 * table.sum(axis=1) + random.normal(0, 0.05, 150))
+    found = foldwise.select(table, target="y", auto=True, effort="quick", validation={"folds": 3})
+    assert found.result.best.params["target_transform"].startswith("log1p")
+    with pytest.warns(UserWarning):
+        predicted = found.predict(pd.DataFrame({"a": [40.0], "b": 0.0, "c": 0.0})).prediction
+    assert predicted[0] < 3 * table.y.max()

@@ -13,6 +13,7 @@ TRUSTED = [
     "lightgbm.sklearn.LGBMClassifier",
     "lightgbm.sklearn.LGBMRegressor",
     "numpy.asarray",
+    "numpy.clip",
     "numpy.datetime_as_string",
     "numpy.dtype",
     "numpy.interp",

@@ -75,13 +75,20 @@ class AutoContext:
 
         Steps at their defaults are left out, so that no candidate is tried twice under two spellings.
         """
-        defaults = with_step_defaults({})
+        defaults, block = with_step_defaults({}), self._without_runaway_predictions(block)
         block = {key: value for key, value in block.items() if key not in defaults or value != defaults[key]}
         try:
             found = expand([block], self.shape.task, self.limits.max_candidates)
         except InvalidInput:
             return []
         return [] if any(obstacle(params, self.spec, self.shape, self._limits) for params in found) else found
+
+    def _without_runaway_predictions(self, block: Params) -> Params:
+        """Undoing a logarithm turns a far-out row's linear score into an absurd prediction, which folds seldom show."""
+        extrapolates = block["learner"] in ("ridge", "mlp") and block.get("distribution", "original") == "original"
+        if extrapolates and self.shape.numbers and block.get("target_transform", "none").startswith(("log1p", "sqrt")):
+            return {**block, "distribution": "clipped"}
+        return block
 
     @cached_property
     def _limits(self) -> Limits:
