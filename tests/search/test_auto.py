@@ -87,6 +87,6 @@ def test_a_far_out_row_gets_no_runaway_prediction_of_a_skewed_target():
     table["y"] = np.exp(5 + 0.5 * table.sum(axis=1) + random.normal(0, 0.05, 150))
     found = foldwise.select(table, target="y", auto=True, effort="quick", validation={"folds": 3})
     assert found.result.best.params["target_transform"].startswith("log1p")
-    with pytest.warns(UserWarning):
+    with pytest.warns(UserWarning, match="far outside the training range"):
         predicted = found.predict(pd.DataFrame({"a": [40.0], "b": 0.0, "c": 0.0})).prediction
     assert predicted[0] < 3 * table.y.max()
