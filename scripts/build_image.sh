@@ -54,7 +54,8 @@ with subprocess.Popen(["foldwise", "serve", "--port", str(port), "--workers", "1
                 time.sleep(1)
         candidates = [{"learner": name} for name in ("logistic_regression", "knn", "lightgbm", "xgboost", "catboost")]
         client = foldwise.Client(address)
-        job = client.run(load_wine(as_frame=True).frame, target="target", validation={"folds": 3}, candidates=candidates)
+        wines = load_wine(as_frame=True).frame
+        job = client.run(wines, target="target", task="classification", validation={"folds": 3}, candidates=candidates)
         found = httpx.get(f"{address}/v1/jobs/{job.id}/candidates").json()["items"]
         assert [each["status"] for each in found] == ["ok"] * len(candidates), found
         httpx.get(f"{address}/v1/jobs/{job.id}/report", timeout=120).raise_for_status()
