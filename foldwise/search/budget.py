@@ -88,7 +88,9 @@ class TimeBudget:
         best, budget = ranking.order[0], self.job_data.spec.time_budget or inf
         seconds = {member.index: self.seconds_to_refit(member.params) for member in recipe.members}
         slowest = max((each for index, each in seconds.items() if index != best), default=inf)
-        if self._makespan(list(seconds.values())) <= self.last_deadline - self.elapsed + _GRACE * budget:
+        # m* is fitted even if it ends late, and until then other workers can fit members at no cost in time.
+        allowed = max(self.last_deadline - self.elapsed + _GRACE * budget, seconds.get(best, 0))
+        if self._makespan(list(seconds.values())) <= allowed:
             return set()
         return {index for index in ranking.order[1:] if self.seconds_to_refit(ranking.candidates[index]) > slowest / 2}
 

@@ -1,12 +1,18 @@
 """Time budgets on a simulated clock, so that no test depends on the machine's speed."""
 
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
 import pytest
 
 import foldwise
 from foldwise.execution.proposals import Proposal
-from foldwise.execution.units import Outcome
+from foldwise.execution.units import Clock, Outcome
 from foldwise.learners import LEARNERS
+from foldwise.search.step import next_step
 from foldwise.search.strategies.base import Strategy
+from foldwise.search.strategies.grid import Grid
 from tests.jobs import job_data_of, mixed
 from tests.search.driving import drive, drive_in_time
 
@@ -82,3 +88,18 @@ def test_what_a_budget_tried_can_be_run_again_as_a_list(only, monkeypatch):
     again = foldwise.select(mixed(), job_data.spec, auto=False, time_budget=None, candidates=tried)
     assert [each.e_cv for each in again.candidates] == [each.e_cv for each in conclusion.candidates[: len(tried)]]
     assert (again.model.predict(mixed()) == history.artifacts.load_model(conclusion.model).predict(mixed())).all()
+
+
+def test_a_late_winner_keeps_the_members_that_idle_workers_can_fit_beside_it(only, monkeypatch):
+    only(Grid())
+    monkeypatch.setattr(Grid, "applies", lambda self, job_data: True)
+    monkeypatch.setattr(LEARNERS["ridge"], "seconds", lambda size, params: 10.0)
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(400, 2)), columns=["slope", "step"])
+    table["y"] = 2 * table.slope + 3 * (table.step > 0) + random.normal(scale=0.1, size=400)
+    candidates = [{"learner": "ridge", "alpha": 1.0}, {"learner": "decision_tree", "max_depth": 2}]
+    job_data = job_data_of(table, auto=True, candidates=candidates, validation={"folds": 3}, time_budget=100)
+    _, searched = drive(job_data, rounds=1)
+    for workers, members in ((1, ["ridge"]), (2, ["ridge", "decision_tree"])):
+        fitting = next_step(job_data, replace(searched, clock=Clock(99, workers)))
+        assert [unit.refit["learner"] for unit in fitting.units] == members
