@@ -73,9 +73,9 @@ def assert_snippets_load(job, caller, folder):
         predictions, probabilities = program["load"](str(file))(rows)
         if card["labels"]:
             assert probabilities == pytest.approx(then.filter(like="probability:").to_numpy(), abs=1e-7), format
-            assert [str(label).lower() for label in predictions] == then.prediction.map(str).str.lower().tolist(), (
-                format
-            )
+            assert list(predictions) == then.prediction.map(str).tolist(), format
+            if card.get("threshold") is None:
+                assert list(predictions) == [card["labels"][at] for at in probabilities.argmax(axis=1)], format
         else:
             assert predictions == pytest.approx(then.prediction.to_numpy(), abs=1e-7), format
 
