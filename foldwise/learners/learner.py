@@ -107,6 +107,8 @@ class Learner(ABC):
     """Whether z may begin with level codes. See `Training.categorical`."""
     is_linear: bool = False
     """Whether its score is `z @ coef_.T + intercept_`, and its prediction that score or the class that it favours."""
+    extrapolates: bool = False
+    """Whether its score grows without bound as a term leaves the training range."""
     requires: tuple[str, ...] = ()
     """The distributions that loading its estimator needs, beyond scikit-learn."""
     trusted_types: tuple[str, ...] | None = ()

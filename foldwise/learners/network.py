@@ -21,6 +21,7 @@ class MultilayerPerceptron(StockLearner):
     name = "mlp"
     title = "a neural network"
     takes_sparse = True
+    extrapolates = True
     trusted_types = tuple(f"sklearn.neural_network._stochastic_optimizers.{kind}Optimizer" for kind in ("Adam", "SGD"))
     estimators = {"regression": MLPRegressor, "classification": MLPClassifier}
     parameters = (

@@ -19,6 +19,7 @@ class LinearLearner(Learner):
     """
 
     is_linear = True
+    extrapolates = True
 
     def refittable(self, params: Params, task: Task) -> bool:
         return False

@@ -7,6 +7,7 @@ import numpy as np
 
 from foldwise.candidates.blocks import expand
 from foldwise.errors import InvalidInput
+from foldwise.learners import learner_of
 from foldwise.metrics.target import Target
 from foldwise.planning.feasibility import obstacle
 from foldwise.preprocessing.categories import FEW_LEVELS
@@ -85,7 +86,7 @@ class AutoContext:
 
     def _without_runaway_predictions(self, block: Params) -> Params:
         """Undoing a logarithm turns a far-out row's linear score into an absurd prediction, which folds seldom show."""
-        extrapolates = block["learner"] in ("ridge", "mlp") and block.get("distribution", "original") == "original"
+        extrapolates = learner_of(block).extrapolates and block.get("distribution", "original") == "original"
         if extrapolates and self.shape.numbers and block.get("target_transform", "none").startswith(("log1p", "sqrt")):
             return {**block, "distribution": "clipped"}
         return block
