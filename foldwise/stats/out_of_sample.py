@@ -52,6 +52,10 @@ def estimate_error(choices: Choices, held: Floats, baseline: float) -> ErrorEsti
     ends = interval(sampling, corrected.mean, deviation, widening, inflation)
     if ends is None:
         return _without_interval(clustered, corrected.mean, method, NO_SPREAD)
+    if choices.is_adaptive:
+        # Its correction is cautious and g has more rows than any fold's fit, so the bottom allows for no optimism.
+        uncorrected = interval(sampling, float(clustered.expected_errors[chosen]), deviation, widening, inflation)
+        ends = min(ends[0], (uncorrected or ends)[0]), ends[1]
     estimate, low, high = map(clustered.error, (corrected.mean, *ends))
     caveat = " ".join(notice.message for notice in widening.notices) or None
     e_out = OutOfSample(estimate=estimate, low=low, high=high, method=method, caveat=caveat)

@@ -61,6 +61,15 @@ def test_the_best_of_many_on_noise_is_not_believed():
     assert {"no_better_than_baseline", "search_too_large"} <= codes(conclusion)
 
 
+def test_after_an_adaptive_search_the_interval_reaches_as_far_below_e_cv_as_if_nothing_was_chosen():
+    frame, keys = labelled(120, slope=0.7), {"validation": {"folds": 4}}
+    searched = conclude(frame, {"learner": "knn", "n_neighbors": {"from": 1, "to": 40}, "trials": 12}, **keys).result
+    alone = conclude(frame, searched.best.params, **keys).result
+    assert searched.e_out.estimate > alone.e_out.estimate + 0.01
+    assert searched.e_out.low == pytest.approx(alone.e_out.low)
+    assert searched.e_out.high > alone.e_out.high + 0.01
+
+
 def test_a_sound_job_raises_no_doubt():
     conclusion = conclude(line(200))
     assert conclusion.result.e_out.caveat is None
