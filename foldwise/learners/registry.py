@@ -15,6 +15,7 @@ from foldwise.learners.glm import GeneralisedLinearModel
 from foldwise.learners.kernel import KernelRidge, Nystroem, SupportVectorMachine
 from foldwise.learners.learner import Learner
 from foldwise.learners.logistic import LogisticRegression
+from foldwise.learners.nb_logistic import NaiveBayesLogistic
 from foldwise.learners.neighbours import NearestNeighbours
 from foldwise.learners.network import MultilayerPerceptron
 from foldwise.learners.perceptron import Perceptron, Pocket
@@ -48,6 +49,7 @@ _BUILT_IN = (
     MultilayerPerceptron(),
     NaiveBayes(),
     LinearDiscriminant(),
+    NaiveBayesLogistic(),
 )
 
 

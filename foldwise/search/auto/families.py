@@ -19,8 +19,9 @@ _LIGHTGBM_OBJECTIVES = {
     "gamma_deviance": "gamma",
 }
 
-
 Space = dict[str, Interval | tuple[object, ...]]
+
+_TEXT_SPACE: Space = {"ngrams": ("both", "words", "characters"), "text_counts": (False, True)}
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,14 @@ def linear(context: AutoContext) -> Family:
     start |= {"missing": "indicator"} if shape.kinds.incomplete else {}
     space: Space = {"distribution": ("original", "normal")} if shape.numbers else {}
     space |= {"splines": (None, 3, 5, 9)} if 0 < shape.numbers <= 200 else {}
-    space |= {"ngrams": ("both", "words", "characters"), "text_counts": (False, True)} if shape.kinds.texts else {}
+    space |= _TEXT_SPACE if shape.kinds.texts else {}
     return Family(start, space | _step_space(context))
+
+
+def nb_logistic(context: AutoContext) -> Family:
+    """For classes and text."""
+    start = {**linear(context).start, "learner": "nb_logistic", "C": [4.0, 24.0], "ratio_power": 0.5}
+    return Family(start, {"ratio_power": (0.25, 0.5, 1.0), **_TEXT_SPACE} | _step_space(context))
 
 
 def lightgbm(context: AutoContext) -> Family:
@@ -158,7 +165,7 @@ def neighbours(context: AutoContext) -> Family:
 
 
 FAMILIES: dict[str, Callable[[AutoContext], Family]] = {
-    family.__name__: family for family in (linear, lightgbm, catboost, forest, kernel, network, neighbours)
+    family.__name__: family for family in (linear, nb_logistic, lightgbm, catboost, forest, kernel, network, neighbours)
 }
 
 

@@ -33,9 +33,7 @@ def opening(context: AutoContext) -> list[PortfolioEntry]:
 def portfolio(context: AutoContext) -> list[PortfolioEntry]:
     """Unlike one another, since an ensemble gains most from members that err differently."""
     if context.is_only_text:
-        # A text's leading components alone lose too much of it, so every learner gets the n-grams themselves.
-        neighbours = PortfolioEntry("neighbours", {"text": "tfidf", "p": 2.0})
-        return [PortfolioEntry("linear"), *_on_ngrams(), neighbours, PortfolioEntry("forest")]
+        return _for_text_alone()
     shape, boosting = context.shape, FAMILIES["lightgbm"](context).start
     leaves, share = boosting["num_leaves"], boosting["colsample_bytree"]
     randomised = {"extra_trees": True, "num_leaves": 2 * leaves, "min_child_samples": 3, "learning_rate": 0.05}
@@ -71,11 +69,25 @@ def block_of(keys: Params, family: Family) -> Params:
     return {**keys, rounds_key: sorted({max(1, round(share * keys[rounds_key])) for share in _SHARES_OF_ROUNDS})}
 
 
+def _for_text_alone() -> list[PortfolioEntry]:
+    """A text's leading components alone lose too much of it, so every learner gets the n-grams themselves."""
+    network = {"hidden_layer_sizes": 32, "alpha": 0.001, "max_iter": 5, "text_counts": False}
+    return [
+        PortfolioEntry("linear"),
+        *_on_ngrams(),
+        PortfolioEntry("nb_logistic", {"ratio_power": 1.0}),
+        PortfolioEntry("neighbours", {"text": "tfidf", "p": 2.0}),
+        PortfolioEntry("forest"),
+        PortfolioEntry("network", {"text": "tfidf", **network}),
+    ]
+
+
 def _on_ngrams() -> list[PortfolioEntry]:
     """Trees can pick out a telling word, which a linear model weighs against the text's length."""
     terms = {"text": "tfidf", "ngrams": "words", "missing": "median"}
     trees = {"n_estimators": 200, "learning_rate": 0.08, "min_child_samples": 3, "colsample_bytree": 0.2, "max_bin": 15}
     return [
+        PortfolioEntry("nb_logistic"),
         PortfolioEntry("linear", {"ngrams": "words"}),
         PortfolioEntry("lightgbm", terms | trees),
         PortfolioEntry("linear", {"ngrams": "characters"}),

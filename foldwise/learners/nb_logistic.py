@@ -1,0 +1,53 @@
+"""Logistic regression on terms scaled by naive Bayes' log-count ratios (Wang and Manning, 2012)."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from foldwise.arrays import Floats
+from foldwise.learners.learner import Estimator, FitSize, Training
+from foldwise.learners.logistic import LogisticRegression
+from foldwise.learners.parameters import Bounds, Parameter
+from foldwise.learners.weights import LinearLearner
+from foldwise.schemas.base import Params
+
+_C = Parameter("C", "The inverse strength of the L2 penalty.", 1.0, real=Bounds(1e-100, 1e100))
+_POWER = Parameter("ratio_power", "The power of the ratio that scales a term; 0 scales none.", 1.0, real=Bounds(0, 2))
+_PLAIN = LogisticRegression()
+
+
+class NaiveBayesLogistic(LinearLearner):
+    """Logistic regression for `tfidf` text, with less penalty on terms that occur mostly in one class (NB-SVM)."""
+
+    name = "nb_logistic"
+    title = "logistic regression with naive Bayes ratios"
+    tasks = ("classification",)
+    takes_sparse = True
+    parameters = (_C, _POWER)
+
+    def seconds(self, size: FitSize, params: Params) -> float:
+        return _PLAIN.seconds(size, {}) + 2e-8 * size.rows * size.entries
+
+    def convergence_remedy(self, params: Params) -> str:
+        return _PLAIN.convergence_remedy(params)
+
+    def fit(self, training: Training, params: Params) -> Estimator:
+        training = self.weighted(training, params)
+        scales = _log_count_ratios(training) ** params.get(_POWER.name, _POWER.default)
+        z = training.z @ sparse.diags(scales) if sparse.issparse(training.z) else training.z * scales
+        estimator = _PLAIN.fit(replace(training, z=z), {"C": params.get(_C.name, _C.default)})
+        estimator.coef_ = estimator.coef_ * scales
+        return estimator
+
+
+def _log_count_ratios(training: Training) -> Floats:
+    """How much likelier each term is to occur in the class where it is commonest than where it is rarest. [terms]"""
+    weights = np.ones(len(training.y)) if training.weights is None else training.weights
+    members = (training.y[:, None] == np.unique(training.y)) * weights[:, None]  # [rows, classes]
+    occurs = (training.z != 0).astype(float)
+    counts = 1 + occurs.T @ members
+    ratios = np.ptp(np.log(counts / counts.sum(axis=0)), axis=1)
+    # That a measurement occurs says nothing, so a term that every row has is left as it is.
+    counted = (weights > 0).astype(float)
+    return np.where(occurs.T @ counted == counted.sum(), 1.0, ratios)
