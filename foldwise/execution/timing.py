@@ -33,12 +33,13 @@ class Slowdown:
         for timing in found:
             for learner in {params["learner"] for params in timing.batch.params}:
                 by_learner[learner].append(timing)
-        self._overall = _ratio(found) if found else 1.0
+        # That some learners beat their estimates says little of another, but a slow machine slows them all.
+        self._untried = max(1.0, _ratio(found)) if found else 1.0
         self._by_learner = {learner: _ratio(own) for learner, own in by_learner.items()}
 
     def of(self, group: Iterable[Params]) -> float:
-        """The largest among the group's learners. One that has not run yet gets that of all the fits so far."""
-        return max(self._by_learner.get(params["learner"], self._overall) for params in group)
+        """The largest among the group's learners."""
+        return max(self._by_learner.get(params["learner"], self._untried) for params in group)
 
     def seconds(self, unit: Unit) -> float:
         """What a unit's batches are likely to take."""

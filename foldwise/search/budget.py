@@ -100,7 +100,8 @@ class TimeBudget:
         leaders = self._seconds_for_leaders
         fresh = [max(map(self.seconds_to_refit, group)) for group in self._sharing(proposed)]
         # A candidate's splits take longer than its refit, which bounds what a round can add to the reserve.
-        most = left / (1 + shape.splits * shape.train / shape.rows / _MEMBER_FACTOR / self.workers)
+        turns = shape.splits / min(self.workers, shape.splits)
+        most = left / (1 + turns * shape.train / shape.rows / _MEMBER_FACTOR)
         dearest = sorted(leaders + fresh, reverse=True)[: self._likely_members]
         return min(self._makespan(dearest), self._makespan(leaders) + most)
 

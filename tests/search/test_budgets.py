@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 
 import foldwise
+from foldwise.execution.memory import MemoryArtifacts
 from foldwise.execution.proposals import Proposal
-from foldwise.execution.units import Clock, Outcome
+from foldwise.execution.timing import Slowdown, Timing
+from foldwise.execution.units import Clock, History, Outcome
 from foldwise.learners import LEARNERS
 from foldwise.search.step import next_step
 from foldwise.search.strategies.base import Strategy
@@ -103,3 +105,25 @@ def test_a_late_winner_keeps_the_members_that_idle_workers_can_fit_beside_it(onl
     for workers, members in ((1, ["ridge"]), (2, ["ridge", "decision_tree"])):
         fitting = next_step(job_data, replace(searched, clock=Clock(99, workers)))
         assert [unit.refit["learner"] for unit in fitting.units] == members
+
+
+@pytest.mark.parametrize(("measured", "untried"), [(0.25, 1.0), (3.0, 3.0)])
+def test_an_untried_learner_is_expected_to_share_a_slowdown_but_not_a_speedup(measured, untried):
+    opening = next_step(job_data_of(mixed(), candidates=[TREE]), History([], MemoryArtifacts()))
+    batch = next(batch for unit in opening.units for batch in unit.batches if batch.params == [TREE])
+    slowdown = Slowdown([Timing(batch, measured * batch.seconds)])
+    assert slowdown.of([TREE]) == pytest.approx(measured)
+    assert slowdown.of([{"learner": "catboost"}]) == pytest.approx(untried)
+
+
+def test_on_a_single_split_a_long_fit_does_not_leave_the_other_worker_idle(monkeypatch):
+    seconds = {"kernel_ridge": 30.0, "ridge": 0.1}
+    for name, learner in LEARNERS.items():
+        monkeypatch.setattr(learner, "seconds", lambda size, params, name=name: seconds.get(name, 4.0))
+    job_data = job_data_of(mixed(200), auto=True, validation={"scheme": "holdout"}, time_budget=100)
+    opened = replace(drive(job_data, rounds=1)[1], clock=Clock(0, 2))
+    for record in opened.records:
+        record.outcome.seconds[:] = [batch.seconds for batch in record.unit.batches]
+    *short, longest = sorted(unit.seconds for unit in next_step(job_data, opened).units)
+    assert longest >= 30
+    assert sum(short) >= longest / 2

@@ -14,6 +14,8 @@ from foldwise.search.auto.trials import CLOSE, AutoTrial, TrialResults
 
 # Shares of the whole budget. Shorter rounds adapt sooner, and longer ones keep more workers busy.
 _ROUND_SHARE, _OPENING_TRIAL_SHARE, _TRIAL_SHARE, _SCREENED_FROM_SHARE = 0.15, 0.08, 0.25, 0.015
+_BUSY_SHARE = 0.7
+"""A round ends with its last fit, so every worker should have work for this share of it."""
 _MOST_CANDIDATES = 1_500
 _FEWEST_ROUNDS = 20
 _FEWEST_ROWS_TO_SCREEN = 1_000
@@ -28,12 +30,12 @@ class RoundBuilder:
     added: list[Params] = field(default_factory=list)
     run: dict[int, int | None] = field(default_factory=dict)
     drop: dict[int, str] = field(default_factory=dict)
-    seconds: float = 0
-    """What its fits will take, counting the later splits of trials that may yet be dropped."""
-    fits: int = 0
+    busy: list[float] = field(init=False)
+    """Each worker's seconds of fits, least first, counting the later splits of trials that may yet be dropped."""
 
     def __post_init__(self) -> None:
         self.view, self.state, self.context = self.results.view, self.results.state, self.results.context
+        self.busy = [0.0] * (1 if self.view.time is None else self.view.time.workers)
 
     def proposal(self) -> Proposal | None:
         if not self.run and not self.drop:
@@ -43,8 +45,7 @@ class RoundBuilder:
 
     @property
     def is_full(self) -> bool:
-        workers = 1 if self.view.time is None else self.view.time.workers
-        is_long = self.seconds >= _ROUND_SHARE * self._budget and self.fits >= workers
+        is_long = self.busy[0] >= max(_ROUND_SHARE * self._budget, _BUSY_SHARE * self.busy[-1])
         return is_long or self._left([]) <= 0.005 * self._budget
 
     def start(self, family: str, keys: Params, probes: str | None = None) -> None:
@@ -97,8 +98,8 @@ class RoundBuilder:
 
     def _run(self, indexes: list[int], splits: int, seconds: float, fits: int) -> None:
         self.run |= dict.fromkeys(indexes, splits)
-        self.seconds += seconds
-        self.fits += fits
+        taken = self.busy[:fits]
+        self.busy = sorted([taken[-1] + seconds] * len(taken) + self.busy[fits:])
 
     @cached_property
     def _budget(self) -> float:
@@ -107,9 +108,9 @@ class RoundBuilder:
         return work_allowed(self.context.spec, self.context.shape.rows, len(self.view.job_data.plan.features))
 
     def _left(self, proposed: list[Params]) -> float:
-        """Beyond what the round already holds."""
-        time = self.view.time
-        return (self._budget - self.view.work_done if time is None else time.left(self.added + proposed)) - self.seconds
+        """From when enough workers are free for another trial's splits."""
+        time, free_at = self.view.time, self.busy[: self.view.splits][-1]
+        return (self._budget - self.view.work_done if time is None else time.left(self.added + proposed)) - free_at
 
     @property
     def _trial_seconds(self) -> float:
