@@ -18,6 +18,7 @@ _LIGHTGBM_OBJECTIVES = {
     "poisson_deviance": "poisson",
     "gamma_deviance": "gamma",
 }
+_ROWS_A_TREE = 100_000
 
 Space = dict[str, Interval | tuple[object, ...]]
 
@@ -94,7 +95,7 @@ def catboost(context: AutoContext) -> Family:
         **_tree_steps(context),
         "iterations": 500,
         "learning_rate": 0.06,
-        "depth": 4 if context.shape.train < 400 else 6 if context.shape.train < 50_000 else 8,
+        "depth": 4 if context.shape.train < 400 else 6 if context.shape.train < 50_000 else 7,
         "rsm": min(1.0, 1.5 * _column_share(context)),
         "l2_leaf_reg": 3.0,
         "random_strength": 1.0,
@@ -102,6 +103,11 @@ def catboost(context: AutoContext) -> Family:
         "leaf_estimation_iterations": 1 if context.is_regression or context.shape.classes > 2 else 2,
         "max_ctr_complexity": 1,
     }
+    if context.shape.train > _ROWS_A_TREE:
+        # So many rows bear far more rounds than there is time for, and a sample of them places a split as well.
+        share = _rounded(max(0.2, _ROWS_A_TREE / context.shape.train))
+        start |= {"iterations": 2_000, "learning_rate": 0.08, "border_count": 254}
+        start |= {"bootstrap_type": "Bernoulli", "subsample": share}
     start |= {"loss_function": "MAE"} if context.spec.metric == "mae" else {}
     space: Space = {"depth": _between(3, 8), "l2_leaf_reg": _between(0.5, 20.0), "random_strength": _between(0.2, 5.0)}
     return Family(start, space | _step_space(context), "iterations")
