@@ -18,6 +18,7 @@ _LIKELY_MEMBERS, _LEADERS_SEEN = 5, 60
 # A member is fitted to more rows than a fold, predicts them all, and is saved.
 _MEMBER_FACTOR, _MEMBER_SECONDS = 1.2, 0.05
 # A share of the budget by which fitting the members may be expected to overrun before any is given up.
+# Once they are running, twice as much.
 _GRACE = 0.03
 # Choosing the recipe, `e_out` and the notices read every out-of-fold prediction.
 _CONCLUSION_SECONDS, _CALIBRATION_SECONDS, _SECONDS_A_PREDICTION = 0.8, 1.3, 1.5e-7
@@ -75,6 +76,11 @@ class TimeBudget:
         predictions = len(self._leaders) * plan.shape.held * plan.shape.splits * plan.prediction_format.width
         concluding = _CONCLUSION_SECONDS + _CALIBRATION_SECONDS * spec.calibrate + _SECONDS_A_PREDICTION * predictions
         return (spec.time_budget or inf) - concluding
+
+    @property
+    def members_deadline(self) -> float:
+        """When g goes without the members that have not yet been fitted."""
+        return self.last_deadline + 2 * _GRACE * (self.job_data.spec.time_budget or inf)
 
     def seconds_to_refit(self, params: Params) -> float:
         """What one member of g is likely to take."""

@@ -61,28 +61,49 @@ class _Step:
 
     def fit(self) -> Round | None:
         self._choose_recipe()
-        shape, requests = self._job_data.plan.shape, self._diagnose()
-        members = [member.params for member in self._recipe.members if identity(member.params) not in self._fits]
-        units = [Unit(refit=params, seconds=shape.fit_seconds(params)) for params in members]
-        units = sorted(units, key=lambda unit: -unit.seconds) + self._units(requests)
-        time, searching = self._inner_time, any(request.resampling.startswith("inner:") for request in requests)
-        deadline = None if time is None else time.deadline() if searching else time.last_deadline
-        return self._round(units, deadline, self._recipe) if units else None
+        requests = self._diagnose()
+        # A round has one deadline, and that of the diagnostics would be too early for a member.
+        members = self._member_units(may_skip=not requests)
+        units = members + self._units(requests)
+        return self._round(units, self._fit_deadline(requests), self._recipe) if units else None
 
     def conclude(self) -> Conclusion:
         fits = [self._fits[identity(member.params)] for member in self._recipe.members]
         cut_short = self._main.state.cut_short
         return conclude(self._job_data, self._history, self._ranking, self._recipe, fits, self._diagnostics, cut_short)
 
+    def _member_units(self, may_skip: bool) -> list[Unit]:
+        """Under `auto`, g can do without its lesser members if they outlast the time that was kept for them."""
+        spec, shape, members = self._job_data.spec, self._job_data.plan.shape, self._recipe.members
+        may_skip &= bool(spec.auto and spec.time_budget) and not self._history.clock.stopped
+        needed = {self._ranking.order[0], max(members, key=lambda member: member.weight).index}
+        units = [
+            Unit(
+                refit=each.params,
+                seconds=shape.fit_seconds(each.params),
+                skippable=may_skip and each.index not in needed,
+            )
+            for each in sorted(members, key=lambda member: -member.weight)
+            if (fit := self._fit_of(each.params)) is None or fit.skipped
+        ]
+        return sorted(units, key=lambda unit: (unit.skippable, 0 if unit.skippable else -unit.seconds))
+
+    def _fit_deadline(self, requests: list[FitRequest]) -> float | None:
+        if (time := self._inner_time) is None:
+            return None
+        if any(request.resampling.startswith("inner:") for request in requests):
+            return time.deadline()
+        return time.last_deadline if requests else time.members_deadline
+
     def _choose_recipe(self) -> None:
-        """The stored one stands, unless a member could not be fitted to all rows."""
+        """The stored one stands, unless a member could not be fitted to all rows, or not in time."""
         ranking = self._main.ranking
         if not ranking.order:
             raise SearchFailed(_why_none(ranking))
         unfit = {
             index: fit.error or fit.lost
             for index in ranking.order
-            if (fit := self._fit_of(ranking.candidates[index])) and fit.model is None
+            if (fit := self._fit_of(ranking.candidates[index])) and fit.model is None and not fit.skipped
         }
         if (best := ranking.order[0]) in unfit and (not self._job_data.spec.auto or len(unfit) == len(ranking.order)):
             raise SearchFailed(f"The chosen candidate could not be fitted to all rows: {unfit[best]}")
@@ -90,8 +111,14 @@ class _Step:
             ranking.results.status.failed[index] = f"It could not be fitted to all rows: {reason}"
         self._ranking = replace(ranking, order=[index for index in ranking.order if index not in unfit])
         stored = self._history.recipe
-        stands = stored is not None and not any(member.index in unfit for member in stored.members)
-        self._recipe = stored if stored and stands else self._affordable_recipe(self._ranking)
+        if stored and all((fit := self._fit_of(each.params)) is None or fit.model for each in stored.members):
+            self._recipe = stored
+        elif any(fit.skipped for fit in self._fits.values()):
+            best, *others = self._ranking.order
+            fitted = [index for index in others if (fit := self._fit_of(ranking.candidates[index])) and fit.model]
+            self._recipe = choose_recipe(self._job_data, replace(ranking, order=[best, *fitted]))
+        else:
+            self._recipe = self._affordable_recipe(self._ranking)
 
     def _affordable_recipe(self, ranking: Ranking) -> ModelRecipe:
         """Under `auto`, a time budget keeps out of g the members that there is no time left to fit."""

@@ -92,7 +92,9 @@ def test_what_a_budget_tried_can_be_run_again_as_a_list(only, monkeypatch):
     assert (again.model.predict(mixed()) == history.artifacts.load_model(conclusion.model).predict(mixed())).all()
 
 
-def test_a_late_winner_keeps_the_members_that_idle_workers_can_fit_beside_it(only, monkeypatch):
+@pytest.fixture
+def searched(only, monkeypatch):
+    """A timed job whose g needs a line and a tree, and its history when the search has ended."""
     only(Grid())
     monkeypatch.setattr(Grid, "applies", lambda self, job_data: True)
     monkeypatch.setattr(LEARNERS["ridge"], "seconds", lambda size, params: 10.0)
@@ -101,10 +103,34 @@ def test_a_late_winner_keeps_the_members_that_idle_workers_can_fit_beside_it(onl
     table["y"] = 2 * table.slope + 3 * (table.step > 0) + random.normal(scale=0.1, size=400)
     candidates = [{"learner": "ridge", "alpha": 1.0}, {"learner": "decision_tree", "max_depth": 2}]
     job_data = job_data_of(table, auto=True, candidates=candidates, validation={"folds": 3}, time_budget=100)
-    _, searched = drive(job_data, rounds=1)
+    return job_data, drive(job_data, rounds=1)[1]
+
+
+def test_a_late_winner_keeps_the_members_that_idle_workers_can_fit_beside_it(searched):
+    job_data, history = searched
     for workers, members in ((1, ["ridge"]), (2, ["ridge", "decision_tree"])):
-        fitting = next_step(job_data, replace(searched, clock=Clock(99, workers)))
+        fitting = next_step(job_data, replace(history, clock=Clock(99, workers)))
         assert [unit.refit["learner"] for unit in fitting.units] == members
+
+
+def test_g_goes_without_a_lesser_member_that_is_not_fitted_in_time(searched):
+    job_data, history = searched
+    fitting = next_step(job_data, history)
+    assert [(unit.refit["learner"], unit.skippable) for unit in fitting.units] == [
+        ("ridge", False),
+        ("decision_tree", True),
+    ]
+    assert 100 < fitting.deadline < 110
+    conclusion, _ = drive(job_data, lambda unit: unit.skippable and Outcome(skipped=True), history)
+    assert [member.params["learner"] for member in conclusion.recipe.members] == ["ridge"]
+    assert conclusion.result.ensemble is None
+    assert {each.status for each in conclusion.candidates} == {"ok"}
+
+
+def test_a_job_that_was_stopped_in_its_search_still_gets_every_member(searched):
+    job_data, history = searched
+    fitting = next_step(job_data, replace(history, clock=Clock(5, 1, stopped=True)))
+    assert [unit.skippable for unit in fitting.units] == [False, False]
 
 
 @pytest.mark.parametrize(("measured", "untried"), [(0.25, 1.0), (3.0, 3.0)])
