@@ -31,7 +31,17 @@ SMALL = {
     "xgboost": {"n_estimators": 3},
     "catboost": {"iterations": 3},
 }
-LINEAR = ("linear_regression", "logistic_regression", "pla", "pocket", "ridge", "lasso", "elastic_net", "lda")
+LINEAR = (
+    "linear_regression",
+    "logistic_regression",
+    "nb_logistic",
+    "pla",
+    "pocket",
+    "ridge",
+    "lasso",
+    "elastic_net",
+    "lda",
+)
 WITHOUT_ONNX = ("lightgbm", "xgboost", "catboost", "nystroem", "kernel_ridge")
 REAL = {"telco": ("Telco-Customer-Churn.csv", "Churn"), "ames": ("ames_housing.csv", "SalePrice")}
 TASKS = dict.fromkeys(["regression", "ames"], "regression")
