@@ -7,13 +7,14 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select, update
 
+from foldwise.execution.units import Outcome
 from foldwise.settings import Settings
 from foldwise.store import open_store
 from foldwise.store.db.migrate import migrate
 from foldwise.store.db.rows import new_id, newest_first
 from foldwise.store.db.schema import DatasetRow, JobRow, UnitRow
 from foldwise.store.owners import lock_owner
-from foldwise.store.queue import leases, turns
+from foldwise.store.queue import leases, outcomes, turns
 
 
 def add_job(store, units, seconds=1.0, skippable=False, kind="work", owner="ann", **columns):
@@ -185,6 +186,12 @@ def test_a_cursor_tells_nothing_of_other_owners(store):
     for owner in "ann", "ann", "bob", "cy", "cy", "cy", "bob":
         add_job(store, 1, owner=owner)
     assert cursor("ann") == cursor("bob")
+
+
+def test_no_skippable_unit_follows_one_that_ends_after_the_deadline(store):
+    add_job(store, 3, skippable=True, time_budget=10, status="running", started_at=0)
+    outcomes.finish_unit(store, leases.claim(store).lease, Outcome(), bytes_saved=0, seconds=1)
+    assert units(store) == {("work", "done"): 1, ("work", "skipped"): 2, ("step", "waiting"): 1}
 
 
 def test_a_spent_time_budget_skips_only_what_may_be_skipped(store):

@@ -38,6 +38,8 @@ def finish_unit(store: Store, lease: Lease, outcome: Outcome, bytes_saved: int, 
             )
             record_progress_and_schedule_step(session, job, 1)
             charge(session, job, seconds, in_place_of=unit.seconds)
+            # Left to the next sweep, another unit would begin, and its process would have to be replaced.
+            skip_overdue_units(session, job)
 
 
 def add_round(store: Store, lease: Lease, round_: Round) -> None:
