@@ -90,7 +90,8 @@ def theirs(python: str, peer: str, table: TestedTable, seconds: float, cores: in
         threads = {"OMP_NUM_THREADS": str(cores), "OPENBLAS_NUM_THREADS": str(cores)}
         done = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=os.environ | threads)
         if done.returncode:
-            print(f"{peer} failed on {table.name}: {done.stderr.splitlines()[-1]}", file=sys.stderr)
+            reason = done.stderr.strip().rpartition("\n")[-1] or f"exit status {done.returncode}"
+            print(f"{peer} failed on {table.name}: {reason}", file=sys.stderr)
             return np.nan, np.nan
         return table.error(pd.read_csv(out.name)), float(done.stdout.split()[-1])
 
