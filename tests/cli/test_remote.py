@@ -60,7 +60,7 @@ def test_the_example_prints_a_leaderboard_and_addresses_that_answer(foldwise, se
     assert "chosen (m*)" in printed
     addresses = [word for word in printed.split() if word.startswith(service_url)]
     assert addresses[-2:] == [f"{service_url}/docs", f"{service_url}/"]
-    assert all(httpx.get(address).is_success for address in addresses)
+    assert all(httpx.get(address, timeout=60).is_success for address in addresses)
 
 
 def test_exit_codes_tell_a_mistake_from_an_outage(foldwise, service_url, here):
