@@ -49,7 +49,9 @@ class _Step:
         self._inner_time = replace(self._time, is_inner=True) if self._time else None
         self._main = Search(job_data, history, main, self._time)
         self._decisions = [self._main.decisions]
-        self._fits = {identity(r.unit.refit): r.outcome for r in history.records if r.unit.refit is not None}
+        refits = {identity(r.unit.refit): r.outcome for r in history.records if r.unit.refit is not None}
+        self._fits = {key: outcome for key, outcome in refits.items() if not outcome.skipped}
+        self._skipped_members = refits.keys() - self._fits.keys()
         self._diagnostics: dict[str, Any] = {}
 
     def search(self) -> Round | None:
@@ -84,7 +86,7 @@ class _Step:
                 skippable=may_skip and each.index not in needed,
             )
             for each in sorted(members, key=lambda member: -member.weight)
-            if (fit := self._fit_of(each.params)) is None or fit.skipped
+            if identity(each.params) not in self._fits
         ]
         return sorted(units, key=lambda unit: (unit.skippable, 0 if unit.skippable else -unit.seconds))
 
@@ -103,7 +105,7 @@ class _Step:
         unfit = {
             index: fit.error or fit.lost
             for index in ranking.order
-            if (fit := self._fit_of(ranking.candidates[index])) and fit.model is None and not fit.skipped
+            if (fit := self._fit_of(ranking.candidates[index])) and fit.model is None
         }
         if (best := ranking.order[0]) in unfit and (not self._job_data.spec.auto or len(unfit) == len(ranking.order)):
             raise SearchFailed(f"The chosen candidate could not be fitted to all rows: {unfit[best]}")
@@ -111,11 +113,11 @@ class _Step:
             ranking.results.status.failed[index] = f"It could not be fitted to all rows: {reason}"
         self._ranking = replace(ranking, order=[index for index in ranking.order if index not in unfit])
         stored = self._history.recipe
-        if stored and all((fit := self._fit_of(each.params)) is None or fit.model for each in stored.members):
+        if stored and not any(m.index in unfit or identity(m.params) in self._skipped_members for m in stored.members):
             self._recipe = stored
-        elif any(fit.skipped for fit in self._fits.values()):
+        elif self._skipped_members:
             best, *others = self._ranking.order
-            fitted = [index for index in others if (fit := self._fit_of(ranking.candidates[index])) and fit.model]
+            fitted = [index for index in others if self._fit_of(ranking.candidates[index])]
             self._recipe = choose_recipe(self._job_data, replace(ranking, order=[best, *fitted]))
         else:
             self._recipe = self._affordable_recipe(self._ranking)

@@ -18,7 +18,8 @@ _LIGHTGBM_OBJECTIVES = {
     "poisson_deviance": "poisson",
     "gamma_deviance": "gamma",
 }
-_ROWS_A_TREE = 100_000
+ROWS_A_TREE = 100_000
+"""With more training rows, CatBoost is a long fit whose trees each see a sample."""
 
 Space = dict[str, Interval | tuple[object, ...]]
 
@@ -103,9 +104,9 @@ def catboost(context: AutoContext) -> Family:
         "leaf_estimation_iterations": 1 if context.is_regression or context.shape.classes > 2 else 2,
         "max_ctr_complexity": 1,
     }
-    if context.shape.train > _ROWS_A_TREE:
+    if context.shape.train > ROWS_A_TREE:
         # So many rows bear far more rounds than there is time for, and a sample of them places a split as well.
-        share = _rounded(max(0.2, _ROWS_A_TREE / context.shape.train))
+        share = _rounded(max(0.2, ROWS_A_TREE / context.shape.train))
         start |= {"iterations": 2_000, "learning_rate": 0.08, "border_count": 254}
         start |= {"bootstrap_type": "Bernoulli", "subsample": share}
     start |= {"loss_function": "MAE"} if context.spec.metric == "mae" else {}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from foldwise.schemas.base import Params
 from foldwise.search.auto.context import AutoContext
-from foldwise.search.auto.families import FAMILIES, Family, step_choices
+from foldwise.search.auto.families import FAMILIES, ROWS_A_TREE, Family, step_choices
 
 _SHARES_OF_ROUNDS = (0.1, 0.25, 0.5, 1.0)
 
@@ -41,7 +41,7 @@ def portfolio(context: AutoContext) -> list[PortfolioEntry]:
     native = {"categories": "native", "max_levels": None, "one_hot_max_size": 8}
     wanted = [
         (shape.train > 20_000, PortfolioEntry("lightgbm", {"n_estimators": 1_000, "learning_rate": 0.05})),
-        (shape.train > 100_000, PortfolioEntry("catboost")),  # A later round may have no time for so long a fit.
+        (shape.train > ROWS_A_TREE, PortfolioEntry("catboost")),  # A later round may have no time for so long a fit.
         (True, PortfolioEntry("linear")),  # The opening may have had no room for it.
         *((context.is_mostly_text, entry) for entry in _on_ngrams()),
         (0 < shape.numbers <= 200, PortfolioEntry("linear", {"splines": 5})),
