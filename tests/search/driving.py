@@ -12,6 +12,12 @@ def stored(value):
     return type(value).model_validate_json(value.model_dump_json(by_alias=True))
 
 
+def run_in_time(job_data, unit, history, slowdown=1):
+    """A unit's outcome, as if each batch had taken `slowdown` times its estimate on any machine."""
+    seconds = [slowdown * batch.seconds for batch in unit.batches]
+    return run_unit(job_data, unit, history.artifacts).model_copy(update={"seconds": seconds})
+
+
 def drive(job_data, fate=lambda unit: None, history=None, rounds=None):
     """Run each round backwards and through JSON, as workers may; `fate` can stand in for a unit's outcome."""
     history = history or History([], MemoryArtifacts())
@@ -19,7 +25,7 @@ def drive(job_data, fate=lambda unit: None, history=None, rounds=None):
         assert step.units
         history.steps.append(stored(step.log))
         units = list(map(stored, step.units))
-        outcomes = [fate(unit) or run_unit(job_data, unit, history.artifacts) for unit in reversed(units)]
+        outcomes = [fate(unit) or run_in_time(job_data, unit, history) for unit in reversed(units)]
         history.records.extend(map(Record, units, map(stored, reversed(outcomes))))
     return step, history
 
@@ -39,8 +45,7 @@ def drive_in_time(job_data, slowdown, workers=1):
             if unit.skippable and end > step.deadline:
                 outcome, end = Outcome(skipped=True), max(start, step.deadline)
             else:
-                seconds = [slowdown * batch.seconds for batch in unit.batches]
-                outcome = run_unit(job_data, unit, history.artifacts).model_copy(update={"seconds": seconds})
+                outcome = run_in_time(job_data, unit, history, slowdown)
             history.records.append(Record(unit, outcome))
             free.append(end)
         now = max(free)

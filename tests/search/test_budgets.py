@@ -148,8 +148,6 @@ def test_on_a_single_split_a_long_fit_does_not_leave_the_other_worker_idle(monke
         monkeypatch.setattr(learner, "seconds", lambda size, params, name=name: seconds.get(name, 4.0))
     job_data = job_data_of(mixed(200), auto=True, validation={"scheme": "holdout"}, time_budget=100)
     opened = replace(drive(job_data, rounds=1)[1], clock=Clock(0, 2))
-    for record in opened.records:
-        record.outcome.seconds[:] = [batch.seconds for batch in record.unit.batches]
     *short, longest = sorted(unit.seconds for unit in next_step(job_data, opened).units)
     assert longest >= 30
     assert sum(short) >= longest / 2
