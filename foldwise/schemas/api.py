@@ -20,10 +20,11 @@ JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 class Page(Value, Generic[Item]):
     """One part of a list."""
 
-    items: list[Item]
-    """At most `limit` items."""
-    next_cursor: str | None
-    """Pass it as `cursor` for the next part; null at the end."""
+    # Pydantic would search the whole stack for the source of each `Page[...]`, which slows every start by seconds.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
+    items: list[Item] = Field(description="At most `limit` items.")
+    next_cursor: str | None = Field(description="Pass it as `cursor` for the next part; null at the end.")
 
 
 class FieldError(Value):

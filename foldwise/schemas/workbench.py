@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Generic, Literal
 
-from pydantic import ConfigDict, StringConstraints
+from pydantic import ConfigDict, Field, StringConstraints
 
 from foldwise.schemas.api import Item, JobStatus, Page, Progress
 from foldwise.schemas.base import Task, Value
@@ -17,8 +17,7 @@ DatasetOrder = Literal["newest", "oldest", "name", "size"]
 class CountedPage(Page[Item], Generic[Item]):
     """One part of a list whose length is known."""
 
-    total: int
-    """How many items pass the filters."""
+    total: int = Field(description="How many items pass the filters.")
 
 
 class JobSummary(Value):
