@@ -18,9 +18,10 @@ from tests.services import environment, eventually, foldwise_server
 
 
 @pytest.fixture
-def disk(tmp_path):
+def disk(tmp_path, megabytes):
     (folder := tmp_path / "disk").mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", folder], capture_output=True).returncode:
+    mount = ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "tmpfs", folder]
+    if subprocess.run(mount, capture_output=True).returncode:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("cannot mount a tmpfs")
     yield folder
     subprocess.run(["umount", "--lazy", folder], check=True)
@@ -32,6 +33,7 @@ def fill(path):
             file.write(bytes(2**16))
 
 
+@pytest.mark.parametrize("megabytes", [16])
 def test_uploads_stop_short_of_filling_the_disk_and_pruning_makes_room(disk):
     service = create_app(Settings(data_dir=disk), "none")
     migrate(service.state.store.database)
@@ -49,6 +51,8 @@ def test_uploads_stop_short_of_filling_the_disk_and_pruning_makes_room(disk):
         body(api.post("/v1/datasets", files=file), 201)
 
 
+# The smallest disk with a whole reserve. SQLite's log grows to 4 MB, and would in time use up a smaller one.
+@pytest.mark.parametrize("megabytes", [256])
 @pytest.mark.service
 def test_on_a_disk_that_another_filled_the_service_starts_cancels_and_deletes(disk, tmp_path):
     server = foldwise_server("serve", tmp_path, environment(data_dir=disk), "--workers", 1)
