@@ -17,7 +17,7 @@ run: $(VENV)/.installed
 
 # The tests run side by side, so each gets one thread for linear algebra. Many wait, so three suit even two cores.
 test: $(VENV)/.installed-dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 3 --dist loadfile --no-loadscope-reorder $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 3 --dist loadgroup --no-loadscope-reorder $(PYTEST_ARGS)
 
 # Only what starts no server, installs nothing and is quick.
 test-fast: $(VENV)/.installed-dev

@@ -56,6 +56,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker("service")
         if item.nodeid.startswith(SLOW):
             item.add_marker("slow")
-    # Files of quick tests come last, so that the processes of `make test` end together.
+        # A group runs in one process of `make test`, so one service is started, and each file's fixtures are made once.
+        item.add_marker(pytest.mark.xdist_group("service" if "service" in item.fixturenames else str(item.path)))
+    # The longest group comes first and files of quick tests last, so that the processes end together.
     long = {item.path for item in items if any(map(item.get_closest_marker, ("slow", *MARKED_BY_USE)))}
-    items.sort(key=lambda item: item.path not in long)
+    items.sort(key=lambda item: ("service" not in item.fixturenames, item.path not in long))
