@@ -17,7 +17,8 @@ def why_not_offered(format: ModelFormat, g: FinalModel) -> str | None:
     if format not in ("onnx", "json"):
         return None
     if len(g.members) > 1:
-        return f"`{format}` holds one candidate, and g is an ensemble. With `best_only` you get m* alone."
+        remedy = "For m* alone, pass `best_only` in Python or the API, or `--no-ensemble` to `foldwise run`."
+        return f"`{format}` holds one candidate, and g is an ensemble. {remedy}"
     if not g.is_plain:
         return f"`{format}` holds no threshold, calibration or transform of the target, and g has one."
     if step := other_step(g):

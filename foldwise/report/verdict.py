@@ -1,6 +1,7 @@
 """The answer in plain words."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 from foldwise.report.formatting import METRIC_WORDS, compact, counted, learner_name, quoted, settings, validation_name
@@ -23,7 +24,7 @@ def verdict(
     """Of a finished job, whose spec has its defaults filled in. Its `candidates` tell how many did not finish."""
     standing = _standing(result)
     return Verdict(
-        model=_model(result, spec, sum(each.status != "ok" for each in candidates)),
+        model=_model(result, spec, Counter(each.status for each in candidates if each.status != "ok")),
         expect=_misses(misses, spec) + _expect(result, spec),
         baseline=_baseline(result, spec, standing),
         standing=standing,
@@ -38,7 +39,7 @@ def evaluation_verdict(evaluation: Evaluation, metric: str, dataset: str) -> str
     return f"Tested on the {counted(evaluation.rows, 'row')} of {quoted(dataset)}, it had {found}."
 
 
-def _model(result: Result, spec: Spec, unfinished: int) -> str:
+def _model(result: Result, spec: Spec, fates: Counter[str]) -> str:
     keys = settings(result.best.params)
     # An automatic search sets a dozen keys that its caller never chose. The leaderboard has them.
     name = learner_name(result.best.params) + (f" ({', '.join(keys)})" if keys and not spec.auto else "")
@@ -48,15 +49,25 @@ def _model(result: Result, spec: Spec, unfinished: int) -> str:
         return f"The model is {mean}, chosen by {how}. The best single one was {name}."
     if result.candidates == 1:
         return f"The only candidate was {name}. It was assessed by {how}."
+    unfinished = fates.total()
     finished = result.candidates - unfinished
     among = f"the {finished:,} candidates that finished" if unfinished else f"{finished:,} candidates"
-    others = f" The other {unfinished:,} did not finish." if unfinished else ""
+    others = f" {_unfinished(fates)}" if unfinished else ""
     if finished == 1:
         return f"The chosen model is {name}: the only one of {result.candidates:,} candidates that finished {how}."
     if spec.rule == "one_se":
         choice = f"the simplest of {among} {'and' if unfinished else 'that'} came within one standard error of the best"
         return f"The chosen model is {name}: {choice} in {how}.{others}"
     return f"The chosen model is {name}: the best of {among} in {how}.{others}"
+
+
+def _unfinished(fates: Counter[str]) -> str:
+    """A search drops hopeless candidates as a matter of course, which must not read as a failure."""
+    failed, dropped = fates["failed"], fates.total() - fates["failed"]
+    if failed and dropped:
+        return f"Of the others, {dropped:,} dropped out early and {failed:,} failed."
+    others = "one" if fates.total() == 1 else f"{fates.total():,}"
+    return f"The other {others} {'failed' if failed else 'dropped out early'}."
 
 
 def _misses(misses: Misses | None, spec: Spec) -> str:

@@ -10,6 +10,7 @@ HALVES = {"members": [{"index": 0, "weight": 0.5}, {"index": 1, "weight": 0.5}],
 
 
 def said(metric="mse", e_out=(16.0, 12.0, 20.0), baseline=64.0, learner="ridge", candidates=25, ensemble=None, **spec):
+    unfinished = [Candidate(index=0, params={}, status=status) for status in spec.pop("unfinished", ())]
     estimate, low, high = e_out
     result = Result(
         metric=metric,
@@ -22,7 +23,8 @@ def said(metric="mse", e_out=(16.0, 12.0, 20.0), baseline=64.0, learner="ridge",
         versions={},
         ensemble=ensemble,
     )
-    return verdict(result, Spec.model_validate({"target": "mpg", "task": METRICS[metric].task, **spec}))
+    spec = Spec.model_validate({"target": "mpg", "task": METRICS[metric].task, **spec})
+    return verdict(result, spec, candidates=unfinished)
 
 
 def test_it_names_the_model_the_error_to_expect_and_the_baseline():
@@ -32,6 +34,18 @@ def test_it_names_the_model_the_error_to_expect_and_the_baseline():
         "Its square root, in the units of “mpg”, is 4.00. Always predicting the mean gives a mean squared error of "
         "64.0. In the units of “mpg”, the model removes 50% of that guess's error."
     )
+
+
+@pytest.mark.parametrize(
+    ("unfinished", "told"),
+    [
+        (["dropped"] * 4, "The other 4 dropped out early."),
+        (["failed"], "The other one failed."),
+        (["dropped", "failed", "dropped"], "Of the others, 2 dropped out early and 1 failed."),
+    ],
+)
+def test_candidates_that_were_dropped_are_told_apart_from_those_that_failed(unfinished, told):
+    assert said(unfinished=unfinished).model.endswith(f"on 1,200 rows. {told}")
 
 
 def test_a_score_is_told_as_the_score_with_its_interval_turned_round():
