@@ -151,3 +151,19 @@ def test_on_a_single_split_a_long_fit_does_not_leave_the_other_worker_idle(monke
     *short, longest = sorted(unit.seconds for unit in next_step(job_data, opened).units)
     assert longest >= 30
     assert sum(short) >= longest / 2
+
+
+def test_on_a_single_split_the_last_seconds_do_not_go_to_boosting_far_shorter_than_has_been_tried(monkeypatch):
+    for name, learner in LEARNERS.items():
+        seconds = 0.0 if name == "constant" else 1e6
+        monkeypatch.setattr(learner, "seconds", lambda size, params, seconds=seconds: seconds)
+    monkeypatch.setattr(LEARNERS["lightgbm"], "seconds", lambda size, params: 0.08 * params["n_estimators"])
+    job_data = job_data_of(mixed(200), auto=True, validation={"scheme": "holdout"}, time_budget=100)
+    conclusion, _, _ = drive_in_time(job_data, 1)
+    tried = pd.DataFrame({each.index: each.params for each in conclusion.candidates}).T.sort_index()
+    boosted = tried[tried.learner == "lightgbm"]
+    # A trial's candidates differ only in their rounds.
+    trials = boosted.drop(columns="n_estimators").map(str).agg(" ".join, axis=1)
+    rounds = boosted.n_estimators.astype(int).groupby(trials, sort=False).max()
+    assert len(rounds) > 1
+    assert (rounds >= rounds.cummax() // 4).all()

@@ -126,12 +126,19 @@ class RoundBuilder:
             return keys
         room, seconds = min(self._trial_seconds, 0.95 * self._left(found)), self.view.wall_seconds(found)
         fixed = self.view.wall_seconds([{**found[0], key: 1}])
-        fewest = keys[key] // 4 if self.state.rounds and self.view.splits > 1 else _FEWEST_ROUNDS
+        fewest = self._fewest_rounds(family, key, keys[key])
         rounds = max(fewest, int(keys[key] * (room - fixed) / max(seconds - fixed, 1e-9)))
         if rounds >= keys[key]:
             return keys
         rate = min(HIGHEST_RATE, keys["learning_rate"] * keys[key] / rounds)
         return {**keys, key: rounds, "learning_rate": float(f"{rate:.2g}")}
+
+    def _fewest_rounds(self, family: str, key: str, wanted: int) -> int:
+        """On a single split any length is worth a try, unless the family has had a far longer one."""
+        if self.state.rounds and self.view.splits > 1:
+            return wanted // 4
+        earlier = [trial for trial in self.state.trials if trial.family == family and trial.round < self.state.rounds]
+        return max([_FEWEST_ROUNDS, *(int(trial.keys[key]) // 4 for trial in earlier)])
 
     @cached_property
     def _most_candidates(self) -> int:
