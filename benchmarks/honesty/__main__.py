@@ -16,7 +16,7 @@ from foldwise.tables import read_table
 Lines = Iterator[Sequence[str]]
 
 RUNS = {"generated": 1_000, "variants": 200, "nested": 50, "real": 200, "lectures": lectures.RUNS, "cost": 3}
-RUNS |= {"auto": 100, "ensembles": 200, "thresholds": 200}
+RUNS |= {"auto": 300, "ensembles": 200, "thresholds": 200}
 NAMES = {
     "generated": MAIN,
     "variants": VARIANTS,
