@@ -25,7 +25,13 @@ from foldwise.stats.contenders import difference_margin, ruled_out
 from foldwise.stats.hoeffding import hoeffding_bound
 from foldwise.stats.interval_checks import why_no_interval
 from foldwise.stats.optimism import Choices, winners
-from foldwise.stats.out_of_sample import ErrorEstimate, estimate_error, no_better_than_baseline, search_too_large
+from foldwise.stats.out_of_sample import (
+    ErrorEstimate,
+    estimate_error,
+    no_better_than_baseline,
+    refit_gain,
+    search_too_large,
+)
 from foldwise.stats.sampling import Sampling
 
 
@@ -41,8 +47,10 @@ class Assessment:
 
 
 @np.errstate(all="ignore")
-def assess(job_data: JobData, ranking: Ranking, baseline: ResampleResults, recipe: ModelRecipe) -> Assessment:
-    """`baseline` holds the constant learner as its candidate 0. Only candidates with every fold take part."""
+def assess(
+    job_data: JobData, ranking: Ranking, baseline: ResampleResults, recipe: ModelRecipe, e_in: float | None = None
+) -> Assessment:
+    """`baseline` holds the constant learner as its candidate 0, and `e_in` is g's. Only finished candidates count."""
     spec, sampling, best, tried = job_data.spec, sampling_of(job_data), ranking.order[0], len(ranking.candidates)
     finished = sorted(ranking.order, key=ranking.simplicity.__getitem__)
     candidates, constants = (
@@ -50,7 +58,7 @@ def assess(job_data: JobData, ranking: Ranking, baseline: ResampleResults, recip
         constant_predictions(job_data, baseline),
     )
     constant_losses = ClusterLosses.of(sampling, constants)
-    constant = float(constant_losses.expected_errors.min())
+    constant, ensemble = float(constant_losses.expected_errors.min()), _ensemble(ranking, recipe)
     choices = Choices(
         candidates,
         finished.index(best),
@@ -58,6 +66,7 @@ def assess(job_data: JobData, ranking: Ranking, baseline: ResampleResults, recip
         spec.rule == "min",
         _understated(job_data, ranking),
         is_adaptive=spec.auto or (tried > len(job_data.plan.candidates) and not spec.refine),
+        refit_gain=refit_gain(sampling, ensemble.e_cv if ensemble else float(ranking.e_cv[best]), e_in),
     )
     found = estimate_error(choices, ranking.results.held_out([best]), constant)
     verdicts = dict.fromkeys(ranking.dropped, True) | dict(zip(finished, _ruled_out(choices, found), strict=True))
@@ -92,7 +101,7 @@ def assess(job_data: JobData, ranking: Ranking, baseline: ResampleResults, recip
         found.e_out,
         {job_data.metric.name: _as_quoted(job_data.metric, found.e_out), **others},
         baseline_error(sampling.scoring, constants),
-        _ensemble(ranking, recipe),
+        ensemble,
         verdicts,
         hoeffding_bound(sampling, float(ranking.e_cv[best]), tried) if fixed else None,
         notices,

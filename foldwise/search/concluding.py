@@ -28,9 +28,9 @@ def conclude(
 ) -> Conclusion:
     """`fits` are those of the recipe's members, and `diagnostics` are further fields of the result."""
     baseline = results_by_name(job_data, history)("baseline")
-    assessment = assess(job_data, ranking, baseline, recipe)
-    candidates = final_standings(ranking, assessment.ruled_out, diagnostics.pop("e_in", {}))
     g = assemble_fits(job_data, recipe, fits, history.artifacts)
+    assessment = assess(job_data, ranking, baseline, recipe, g.e_in)
+    candidates = final_standings(ranking, assessment.ruled_out, diagnostics.pop("e_in", {}))
     fit_of = {member.index: fit for member, fit in zip(recipe.members, fits, strict=True)}
     result = Result(
         metric=job_data.metric.name,

@@ -31,6 +31,8 @@ class Choices:
     """The true optimism over what resampling finds, where the search itself looked at these rows."""
     is_adaptive: bool = False
     """Whether candidates were proposed in the light of others' errors on these rows."""
+    refit_gain: float = 0.0
+    """The share of its loss that g may shed by being fitted to all rows, and not to a fold's."""
 
 
 @dataclass(frozen=True)

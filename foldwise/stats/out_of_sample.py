@@ -10,7 +10,9 @@ from foldwise.schemas.results import OutOfSample
 from foldwise.stats.cluster_losses import ClusterLosses
 from foldwise.stats.interval_checks import Widening, why_no_interval, widening_for
 from foldwise.stats.intervals import interval, quantile
+from foldwise.stats.losses import is_root
 from foldwise.stats.optimism import Choices, correct
+from foldwise.stats.sampling import Sampling
 
 # A resample leaves out 1/e of the clusters, whose mean then deviates by √(e − 1) standard errors. The margin also
 # pays for what no resampling of losses sees: the folds' fits share rows, and g is yet another fit.
@@ -53,13 +55,25 @@ def estimate_error(choices: Choices, held: Floats, baseline: float) -> ErrorEsti
     if ends is None:
         return _without_interval(clustered, corrected.mean, method, NO_SPREAD)
     if choices.is_adaptive:
-        # Its correction is cautious and g has more rows than any fold's fit, so the bottom allows for no optimism.
+        # Its correction is cautious, so the bottom allows for no optimism.
         uncorrected = interval(sampling, float(clustered.expected_errors[chosen]), deviation, widening, inflation)
-        ends = min(ends[0], (uncorrected or ends)[0]), ends[1]
+        ends = min(ends[0], (uncorrected or ends)[0]) * (1 - choices.refit_gain), ends[1]
     estimate, low, high = map(clustered.error, (corrected.mean, *ends))
     caveat = " ".join(notice.message for notice in widening.notices) or None
     e_out = OutOfSample(estimate=estimate, low=low, high=high, method=method, caveat=caveat)
     return ErrorEstimate(e_out, corrected.mean, ends[1], widening, list(widening.notices))
+
+
+def refit_gain(sampling: Sampling, e_cv: float, e_in: float | None) -> float:
+    """The share of the held-out loss that g's further rows should remove.
+
+    On n rows the two learning curves lie about c/n above and below their common limit. So half of their gap is what
+    more rows can remove, and N rows remove 1 − n/N of that.
+    """
+    if e_in is None or not 0 <= e_in < e_cv:
+        return 0.0
+    splits, power = sampling.scoring.splits, 2 if is_root(sampling.scoring.metric) else 1
+    return float((1 - (e_in / e_cv) ** power) / 2 * (1 - splits.fewest_training_rows / splits.rows))
 
 
 def _without_interval(clustered: ClusterLosses, mean: float | None, method: str, reason: str) -> ErrorEstimate:

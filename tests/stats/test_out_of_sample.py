@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from foldwise.analysis.recipe_choice import sampling_of
 from foldwise.metrics.registry import METRICS
+from foldwise.stats.out_of_sample import refit_gain
 from tests.stats.jobs import ONE_RIDGE, RIDGES, codes, conclude, labelled, line, run
 
 SCHEMES = {
@@ -61,13 +63,31 @@ def test_the_best_of_many_on_noise_is_not_believed():
     assert {"no_better_than_baseline", "search_too_large"} <= codes(conclusion)
 
 
-def test_after_an_adaptive_search_the_interval_reaches_as_far_below_e_cv_as_if_nothing_was_chosen():
+@pytest.mark.parametrize(("weights", "gain"), [("uniform", 0), ("distance", 1 / 8)])
+def test_after_an_adaptive_search_the_lower_end_allows_for_no_optimism_and_for_the_rows_that_g_gains(weights, gain):
     frame, keys = labelled(120, slope=0.7), {"validation": {"folds": 4}}
-    searched = conclude(frame, {"learner": "knn", "n_neighbors": {"from": 1, "to": 40}, "trials": 12}, **keys).result
+    block = {"learner": "knn", "n_neighbors": {"from": 1, "to": 40}, "weights": weights, "trials": 12}
+    searched = conclude(frame, block, **keys).result
     alone = conclude(frame, searched.best.params, **keys).result
+    assert searched.e_in == 0 if gain else searched.e_in > searched.best.e_cv
     assert searched.e_out.estimate > alone.e_out.estimate + 0.01
-    assert searched.e_out.low == pytest.approx(alone.e_out.low)
+    assert searched.e_out.low == pytest.approx(alone.e_out.low * (1 - gain))
     assert searched.e_out.high > alone.e_out.high + 0.01
+
+
+@pytest.mark.parametrize("metric", ["mse", "rmse"])
+def test_the_gain_from_refitting_is_that_of_least_squares_theory(metric):
+    # With d weights and noise of variance 1, E_in on N rows is 1 − d/N, and E_out on n rows is 1 + d/(n − d).
+    _, job_data, _ = run(line(600), ONE_RIDGE, metric=metric, validation={"folds": 5})
+    e_in, e_cv, e_out = 1 - 20 / 600, 1 + 20 / 460, 1 + 20 / 580
+    power = 0.5 if metric == "rmse" else 1
+    assert refit_gain(sampling_of(job_data), e_cv**power, e_in**power) == pytest.approx(1 - e_out / e_cv, rel=0.2)
+
+
+@pytest.mark.parametrize("e_in", [None, 0.5, 0.6])
+def test_a_model_that_does_no_better_on_its_own_rows_gains_nothing_from_more(e_in):
+    _, job_data, _ = run(line(60), ONE_RIDGE)
+    assert refit_gain(sampling_of(job_data), 0.5, e_in) == 0
 
 
 def test_a_sound_job_raises_no_doubt():
