@@ -15,6 +15,7 @@ from foldwise.learners.glm import GeneralisedLinearModel
 from foldwise.learners.kernel import KernelRidge, Nystroem, SupportVectorMachine
 from foldwise.learners.learner import Learner
 from foldwise.learners.logistic import LogisticRegression
+from foldwise.learners.multinomial_nb import MultinomialNaiveBayes
 from foldwise.learners.nb_logistic import NaiveBayesLogistic
 from foldwise.learners.neighbours import NearestNeighbours
 from foldwise.learners.network import MultilayerPerceptron
@@ -50,6 +51,7 @@ _BUILT_IN = (
     NaiveBayes(),
     LinearDiscriminant(),
     NaiveBayesLogistic(),
+    MultinomialNaiveBayes(),
 )
 
 

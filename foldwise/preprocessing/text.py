@@ -1,5 +1,6 @@
-"""Free text as TF-IDF of word and character n-grams, or as their leading components."""
+"""Free text as TF-IDF of n-grams of words, characters and shapes, or as their leading components."""
 
+from itertools import product
 from math import sqrt
 from typing import Any
 
@@ -11,6 +12,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 
 from foldwise.arrays import Ints
 from foldwise.learners import Learner, Parameter
+from foldwise.learners.parameters import FLAG
 from foldwise.preprocessing.parsing import as_text
 from foldwise.preprocessing.step import (
     Branch,
@@ -30,8 +32,15 @@ from foldwise.schemas.datasets import ColumnType
 _NGRAMS: dict[str, Params] = {
     "words": {"analyzer": "word", "ngram_range": (1, 2), "token_pattern": r"\w+|[^\w\s]"},
     "characters": {"analyzer": "char_wb", "ngram_range": (2, 4)},
+    "shapes": {"analyzer": "char", "ngram_range": (1, 5), "lowercase": False},
 }
-_NGRAMS_A_CHARACTER = {"words": 0.4, "characters": 2.7}
+# Shapes repeat within a text, so it has few distinct ones.
+_NGRAMS_A_CHARACTER = {"words": 0.4, "characters": 2.7, "shapes": 1.5}
+# A table for `str.translate` that covers the Latin, Greek and Cyrillic letters.
+_SHAPE_OF = "".join(
+    "A" if sign.isupper() else "a" if sign.islower() else "0" if sign.isdigit() else sign
+    for sign in map(chr, range(0x530))
+)
 _FEW_ROWS = 300
 _ROWS_A_COUNT = 10_000
 _FEWEST_TERMS = 2
@@ -52,19 +61,30 @@ class Text(Step):
             "both",
             choices=("words", "characters", "both"),
         ),
+        Parameter(
+            "text_shapes",
+            "Also use n-grams of the text's shape, in which `Call 0871` reads `Aaaa 0000`.",
+            False,
+            choices=FLAG,
+        ),
         Parameter("text_components", "The most components that `svd` keeps of each text.", 30, integer=(1, 1_000)),
     )
 
     def branches(self, keys: Params, data: TrainingData) -> list[Branch]:
         used = {} if keys["text"] == "drop" else data.kinds.texts
-        return [_branch(f"text_{number}", name, keys, data) for number, name in enumerate(used)]
+        return [
+            _branch(f"{form}_{number}", name, kinds, keys, data)
+            for form, kinds in _kinds_by_form(keys).items()
+            for number, name in enumerate(used)
+        ]
 
     def column_types(self, keys: Params) -> set[ColumnType]:
         return {"text"} if keys["text"] != "drop" else set()
 
     def width(self, keys: Params, shape: FeatureShape, before: Width) -> Width:
-        for length in () if keys["text"] == "drop" else shape.kinds.texts.values():
-            ngrams = length * sum(_NGRAMS_A_CHARACTER[kind] for kind in _kinds(keys))
+        lengths = () if keys["text"] == "drop" else shape.kinds.texts.values()
+        for kinds, length in product(_kinds_by_form(keys).values(), lengths):
+            ngrams = length * sum(_NGRAMS_A_CHARACTER[kind] for kind in kinds)
             vocabulary = round(min(30 * sqrt(ngrams * shape.rows), ngrams * shape.rows / 2)) + 1  # Heaps' law.
             before += Width(
                 seconds=1e-7 * ngrams, fixed_seconds=1e-2, parsing_seconds=1.3e-6 * ngrams, working_bytes=50 * ngrams
@@ -80,7 +100,8 @@ class Text(Step):
         return keys["text"] == "tfidf" and bool(shape.kinds.texts)
 
     def inactive(self, keys: Params) -> set[str]:
-        return {"drop": {"ngrams", "text_components"}, "tfidf": {"text_components"}}.get(keys["text"], set())
+        unused = {"drop": {"ngrams", "text_shapes", "text_components"}, "tfidf": {"text_components"}}
+        return unused.get(keys["text"], set())
 
     def conflict(self, keys: Params, learner: Learner) -> str | None:
         if keys["text"] != "tfidf":
@@ -92,17 +113,20 @@ class Text(Step):
         return None
 
 
-def _kinds(keys: Params) -> list[str]:
-    return list(_NGRAMS) if keys["ngrams"] == "both" else [keys["ngrams"]]
+def _kinds_by_form(keys: Params) -> dict[str, tuple[str, ...]]:
+    """The kinds of n-gram to take from a text as it is written, and from its shape."""
+    written = ("words", "characters") if keys["ngrams"] == "both" else (keys["ngrams"],)
+    return {"text": written, **({"shape": ("shapes",)} if keys["text_shapes"] else {})}
 
 
-def _branch(branch: str, name: str, keys: Params, data: TrainingData) -> Branch:
+def _branch(branch: str, name: str, kinds: tuple[str, ...], keys: Params, data: TrainingData) -> Branch:
+    parser, label = (_as_shapes, f"{name}'s shape") if "shapes" in kinds else (as_documents, name)
     # An n-gram of a single row teaches nothing, and in a large table rare ones would make most of the vocabulary.
     least = 1 if len(data) < _FEW_ROWS else max(2, len(data) // _ROWS_A_COUNT)
-    settings = {kind: {**_NGRAMS[kind], "min_df": least} for kind in _kinds(keys)}
+    settings = {kind: {**_NGRAMS[kind], "min_df": least} for kind in kinds}
 
     def texts() -> Any:
-        return Pipeline(as_documents()).fit_transform(data.frame({name}))
+        return Pipeline(parser()).fit_transform(data.frame({name}))
 
     def vectorizers(rows: Ints | None) -> FeatureUnion:
         return FeatureUnion([(kind, TfidfVectorizer(**own, sublinear_tf=True)) for kind, own in settings.items()])
@@ -133,16 +157,25 @@ def _branch(branch: str, name: str, keys: Params, data: TrainingData) -> Branch:
 
     def terms(fitted: Pipeline) -> list[Term]:
         if keys["text"] == "svd":
-            return [Term(f"{name}: component {k}", (name,)) for k in range(1, len(fitted["svd"].components_) + 1)]
+            return [Term(f"{label}: component {k}", (name,)) for k in range(1, len(fitted["svd"].components_) + 1)]
         return [
-            Term(f"{name}: “{gram.partition('__')[2]}”", (name,)) for gram in fitted["tfidf"].get_feature_names_out()
+            Term(f"{label}: “{gram.partition('__')[2]}”", (name,)) for gram in fitted["tfidf"].get_feature_names_out()
         ]
 
-    stages = [Stage("tfidf", vectorizers, keys["ngrams"], from_counts)]
+    stages = [Stage("tfidf", vectorizers, kinds, from_counts)]
     if keys["text"] == "svd":
         stages.append(Stage("svd", components, keys["text_components"]))
-    return Branch(branch, [name], as_documents, lambda rows: texts()[rows], stages, terms)
+    return Branch(branch, [name], parser, lambda rows: texts()[rows], stages, terms)
 
 
 def as_documents() -> NamedTransformers:
     return [*as_text(""), ("documents", calling(np.reshape, shape=-1))]
+
+
+def _as_shapes() -> NamedTransformers:
+    return [
+        *as_documents(),
+        ("strings", calling(np.asarray, dtype="T")),
+        ("shapes", calling(np.strings.translate, table=_SHAPE_OF)),
+        ("shape_objects", calling(np.asarray, dtype=object)),
+    ]

@@ -35,6 +35,7 @@ LINEAR = (
     "linear_regression",
     "logistic_regression",
     "nb_logistic",
+    "multinomial_nb",
     "pla",
     "pocket",
     "ridge",

@@ -1,4 +1,5 @@
 import pickle
+import re
 import warnings
 
 import numpy as np
@@ -7,10 +8,11 @@ import pytest
 import sklearn
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold, cross_val_score
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
 import foldwise
@@ -28,6 +30,7 @@ STEPS = [
         "text_components": 4,
         "ngrams": "words",
         "text_counts": True,
+        "text_shapes": True,
         "categories": "target",
     },
     {"learner": "ridge", "distribution": "clipped", "target_transform": "standard"},
@@ -174,3 +177,26 @@ def test_the_time_column_of_a_series_gives_its_parts_to_candidates_that_ask():
     tree = {"learner": "decision_tree", "max_depth": 1}
     assert select(frame, tree, validation=validation).spec.features == ["x"]
     assert select(frame, {**tree, "dates": "parts"}, validation=validation).result.best.e_cv < 1
+
+
+def test_shapes_equal_a_pipeline_written_by_hand_and_tell_codes_that_were_never_seen():
+    random = np.random.default_rng(0)
+    y = np.arange(90) % 2
+    letters, digits = list("abcdefghéжλ"), list("0123456789")
+    codes = ["".join([*random.choice(letters, 3), *random.choice(digits, 3)]) for _ in y]
+    notes = [f"{'so it goes ' * (row % 40)}{code.upper() if y[row] else code}" for row, code in enumerate(codes)]
+    frame = pd.DataFrame({"note": notes, "y": y * 1.0})
+    block = {"learner": "ridge", "alpha": 0.1, "text": "tfidf", "ngrams": "words", "text_shapes": [False, True]}
+    found = select(frame, block, task="regression", options={"column_types": {"note": "text"}})
+
+    def shape(note):
+        return re.sub(r"\d", "0", re.sub("[A-ZÉЖΛ]", "A", re.sub("[a-zéжλ]", "a", note)))
+
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    shapes = TfidfVectorizer(analyzer="char", ngram_range=(1, 5), preprocessor=shape, sublinear_tf=True)
+    by_hand = make_pipeline(make_union(words, shapes), Ridge(0.1, tol=1e-10))
+    scores = cross_val_score(by_hand, frame.note, frame.y, cv=FOLDS, scoring="neg_mean_squared_error")
+    assert found.result.best.params["text_shapes"]
+    assert found.result.best.e_cv == pytest.approx(-scores.mean(), rel=2e-3)
+    assert found.result.best.e_cv < 0.1 * frame.y.var()
+    np.testing.assert_allclose(found.model.predict(frame), by_hand.fit(frame.note, y).predict(frame.note), atol=1e-3)

@@ -76,7 +76,7 @@ def test_text_alone_is_searched_on_its_ngrams():
     table = pd.DataFrame({"note": [" ".join(row) for row in words], "y": (words == "word0").any(axis=1)})
     found = foldwise.select(table, target="y", metric="roc_auc", auto=True, effort="quick", validation={"folds": 3})
     tried = {(each.params["learner"], each.params.get("text")) for each in found.candidates}
-    learners = ("logistic_regression", "nb_logistic", "lightgbm", "knn", "extra_trees", "mlp")
+    learners = ("logistic_regression", "nb_logistic", "multinomial_nb", "lightgbm", "knn", "extra_trees", "mlp")
     assert tried == {("constant", None), *((learner, "tfidf") for learner in learners)}
     assert found.result.best.e_cv < 0.02
 

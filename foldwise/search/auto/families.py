@@ -23,7 +23,11 @@ ROWS_A_TREE = 100_000
 
 Space = dict[str, Interval | tuple[object, ...]]
 
-_TEXT_SPACE: Space = {"ngrams": ("both", "words", "characters"), "text_counts": (False, True)}
+_TEXT_SPACE: Space = {
+    "ngrams": ("both", "words", "characters"),
+    "text_counts": (False, True),
+    "text_shapes": (False, True),
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,12 @@ def nb_logistic(context: AutoContext) -> Family:
     """For classes and text."""
     start = {**linear(context).start, "learner": "nb_logistic", "C": [4.0, 24.0], "ratio_power": 0.5}
     return Family(start, {"ratio_power": (0.25, 0.5, 1.0), **_TEXT_SPACE} | _step_space(context))
+
+
+def multinomial_nb(context: AutoContext) -> Family:
+    """For classes and text alone. It errs unlike logistic regression, and costs next to nothing."""
+    start = {"learner": "multinomial_nb", **context.steps("tfidf"), "alpha": [0.05, 0.2, 0.8]}
+    return Family(start, {key: _TEXT_SPACE[key] for key in ("ngrams", "text_shapes")})
 
 
 def lightgbm(context: AutoContext) -> Family:
@@ -172,7 +182,8 @@ def neighbours(context: AutoContext) -> Family:
 
 
 FAMILIES: dict[str, Callable[[AutoContext], Family]] = {
-    family.__name__: family for family in (linear, nb_logistic, lightgbm, catboost, forest, kernel, network, neighbours)
+    family.__name__: family
+    for family in (linear, nb_logistic, multinomial_nb, lightgbm, catboost, forest, kernel, network, neighbours)
 }
 
 

@@ -75,7 +75,10 @@ def _for_text_alone() -> list[PortfolioEntry]:
     network = {"hidden_layer_sizes": 32, "alpha": 0.001, "max_iter": 5, "text_counts": False}
     return [
         PortfolioEntry("linear"),
+        PortfolioEntry("multinomial_nb"),
+        PortfolioEntry("multinomial_nb", {"ngrams": "words"}),
         *_on_ngrams(),
+        PortfolioEntry("linear", {"text_shapes": True}),
         PortfolioEntry("nb_logistic", {"ratio_power": 1.0}),
         PortfolioEntry("neighbours", {"text": "tfidf", "p": 2.0}),
         PortfolioEntry("forest"),
@@ -89,6 +92,7 @@ def _on_ngrams() -> list[PortfolioEntry]:
     trees = {"n_estimators": 200, "learning_rate": 0.08, "min_child_samples": 3, "colsample_bytree": 0.2, "max_bin": 15}
     return [
         PortfolioEntry("nb_logistic"),
+        PortfolioEntry("nb_logistic", {"text_shapes": True}),
         PortfolioEntry("linear", {"ngrams": "words"}),
         PortfolioEntry("lightgbm", terms | trees),
         PortfolioEntry("linear", {"ngrams": "characters"}),
