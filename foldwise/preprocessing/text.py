@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from foldwise.arrays import Ints
@@ -129,7 +129,7 @@ def _branch(branch: str, name: str, kinds: tuple[str, ...], keys: Params, data: 
         return Pipeline(parser()).fit_transform(data.frame({name}))
 
     def vectorizers(rows: Ints | None) -> FeatureUnion:
-        return FeatureUnion([(kind, TfidfVectorizer(**own, sublinear_tf=True)) for kind, own in settings.items()])
+        return FeatureUnion([(kind, _tfidf(own)) for kind, own in settings.items()])
 
     def counts(kind: str) -> Any:
         """Text is cut into n-grams once. [rows, n-grams]"""
@@ -166,6 +166,14 @@ def _branch(branch: str, name: str, kinds: tuple[str, ...], keys: Params, data: 
     if keys["text"] == "svd":
         stages.append(Stage("svd", components, keys["text_components"]))
     return Branch(branch, [name], parser, lambda rows: texts()[rows], stages, terms)
+
+
+def _tfidf(settings: Params) -> Pipeline:
+    """Apart, the two sum a row's norm in the order of its terms, as the folds do.
+
+    `TfidfVectorizer` sums a training row in another order, and the last bit that this changes can move a tree's split.
+    """
+    return Pipeline([("counts", CountVectorizer(**settings)), ("weights", TfidfTransformer(sublinear_tf=True))])
 
 
 def as_documents() -> NamedTransformers:

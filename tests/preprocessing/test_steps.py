@@ -16,6 +16,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
 import foldwise
+from tests.jobs import finished
 from tests.preprocessing.tables import saved, shop
 
 FOLDS = KFold(3, shuffle=True, random_state=0)
@@ -200,3 +201,16 @@ def test_shapes_equal_a_pipeline_written_by_hand_and_tell_codes_that_were_never_
     assert found.result.best.e_cv == pytest.approx(-scores.mean(), rel=2e-3)
     assert found.result.best.e_cv < 0.1 * frame.y.var()
     np.testing.assert_allclose(found.model.predict(frame), by_hand.fit(frame.note, y).predict(frame.note), atol=1e-3)
+
+
+@pytest.mark.parametrize("ngrams", ["words", "characters"])
+def test_a_fold_has_the_terms_of_a_clone_of_g_to_the_last_bit(ngrams):
+    """Trees need that: another last bit can part two rows that were tied."""
+    frame = shop()
+    params = {"learner": "ridge", "text": "tfidf", "ngrams": ngrams, "text_shapes": True}
+    job = finished(frame, params, features=["remark"])
+    fold = job.job_data.main.context.fold(0)
+    training, held = fold.transformed(params)
+    steps = clone(job.g)[:-1]
+    assert (steps.fit_transform(frame.iloc[fold.train]) != training.z).nnz == 0
+    assert (steps.transform(frame.iloc[fold.validation]) != held).nnz == 0
