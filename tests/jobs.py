@@ -66,3 +66,10 @@ class Finished:
 def finished(frame, *candidates, **spec):
     job_data = job_data_of(frame, **{"validation": {"folds": 3}, "candidates": list(candidates) or None, **spec})
     return Finished(job_data, *run_search(job_data))
+
+
+def notes(classes):
+    """One text, whose class is how many of three telling words it has."""
+    words = np.random.default_rng(0).choice([f"word{n}" for n in range(40)], size=(150, 9))
+    y = np.isin(words, ["word0", "word1", "word2"]).sum(axis=1).clip(max=classes - 1)
+    return pd.DataFrame({"note": [" ".join(row) for row in words], "y": np.array(list("abc"))[y]})

@@ -30,6 +30,6 @@ def seconds_to_assess(metric: str, runs: int) -> float:
     seconds = []
     for _ in range(runs):
         start = process_time()
-        assess(job_data, ranking, results_of("baseline"), conclusion.recipe)
+        assess(job_data, ranking, results_of("baseline"), conclusion.recipe, conclusion.result.e_in)
         seconds.append(process_time() - start)
     return float(np.median(seconds))

@@ -48,7 +48,7 @@ class Assessment:
 
 @np.errstate(all="ignore")
 def assess(
-    job_data: JobData, ranking: Ranking, baseline: ResampleResults, recipe: ModelRecipe, e_in: float | None = None
+    job_data: JobData, ranking: Ranking, baseline: ResampleResults, recipe: ModelRecipe, e_in: float | None
 ) -> Assessment:
     """`baseline` holds the constant learner as its candidate 0, and `e_in` is g's. Only finished candidates count."""
     spec, sampling, best, tried = job_data.spec, sampling_of(job_data), ranking.order[0], len(ranking.candidates)

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 
 from foldwise.learners.learner import Estimator, FitSize, Training
 from foldwise.learners.parameters import Bounds, Parameter
-from foldwise.learners.weights import LinearLearner, with_weights
+from foldwise.learners.weights import LinearLearner, weights_by_class, with_weights
 from foldwise.schemas.base import Params
 
 _ALPHA = Parameter(
@@ -28,9 +28,8 @@ class MultinomialNaiveBayes(LinearLearner):
 
     def fit(self, training: Training, params: Params) -> Estimator:
         training = self.weighted(training, params)
-        weights = np.ones(len(training.y)) if training.weights is None else training.weights
-        members = (training.y[:, None] == np.unique(training.y)) * weights[:, None]  # [rows, classes]
-        lowest = training.z[weights > 0].min(axis=0)
+        members = weights_by_class(training)
+        lowest = training.z[members.any(axis=1)].min(axis=0)
         lowest = np.minimum(lowest.toarray().ravel() if sparse.issparse(lowest) else lowest, 0)
         sizes = members.sum(axis=0)
         counts = (training.z.T @ members).T - np.outer(sizes, lowest) + params.get(_ALPHA.name, _ALPHA.default)

@@ -9,7 +9,7 @@ from foldwise.arrays import Floats
 from foldwise.learners.learner import Estimator, FitSize, Training
 from foldwise.learners.logistic import LogisticRegression
 from foldwise.learners.parameters import Bounds, Parameter
-from foldwise.learners.weights import LinearLearner
+from foldwise.learners.weights import LinearLearner, weights_by_class
 from foldwise.schemas.base import Params
 
 _C = Parameter("C", "The inverse strength of the L2 penalty.", 1.0, real=Bounds(1e-100, 1e100))
@@ -43,11 +43,10 @@ class NaiveBayesLogistic(LinearLearner):
 
 def _log_count_ratios(training: Training) -> Floats:
     """How much likelier each term is to occur in the class where it is commonest than where it is rarest. [terms]"""
-    weights = np.ones(len(training.y)) if training.weights is None else training.weights
-    members = (training.y[:, None] == np.unique(training.y)) * weights[:, None]  # [rows, classes]
+    members = weights_by_class(training)
     occurs = (training.z != 0).astype(float)
     counts = 1 + occurs.T @ members
     ratios = np.ptp(np.log(counts / counts.sum(axis=0)), axis=1)
     # That a measurement occurs says nothing, so a term that every row has is left as it is.
-    counted = (weights > 0).astype(float)
+    counted = members.any(axis=1).astype(float)
     return np.where(occurs.T @ counted == counted.sum(), 1.0, ratios)

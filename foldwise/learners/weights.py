@@ -60,6 +60,12 @@ def signs(y: Ints) -> Floats:
     return np.where(y[:, None] == (present if len(present) > 2 else present[-1:]), 1.0, -1.0)
 
 
+def weights_by_class(training: Training) -> Floats:
+    """Each row's weight in its own class's column, and 0 in those of the other classes present. [rows, classes]"""
+    weights = np.ones(len(training.y)) if training.weights is None else training.weights
+    return np.asarray((training.y[:, None] == np.unique(training.y)) * weights[:, None])
+
+
 def with_weights(estimator: Estimator, weights: Floats, training: Training) -> Estimator:
     """Make an unfitted linear estimator predict with `weights`: [outputs, 1 + terms], the constant's first."""
     coefficients: Any = np.ascontiguousarray(weights[:, 1:])

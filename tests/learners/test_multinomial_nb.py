@@ -1,19 +1,16 @@
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
-from tests.jobs import finished, mixed, splits_of
+from tests.jobs import finished, mixed, notes, splits_of
 
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_fold_errors_and_g_equal_scikit_learns(classes):
-    words = np.random.default_rng(0).choice([f"word{n}" for n in range(40)], size=(150, 9))
-    y = np.isin(words, ["word0", "word1", "word2"]).sum(axis=1).clip(max=classes - 1)
-    table = pd.DataFrame({"note": [" ".join(row) for row in words], "y": np.array(list("abc"))[y]})
+    table = notes(classes)
     block = {"learner": "multinomial_nb", "alpha": 0.3, "text": "tfidf", "ngrams": "words"}
     job = finished(table, block, metric="log_loss")
     expected = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), MultinomialNB(alpha=0.3))

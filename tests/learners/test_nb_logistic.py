@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -8,7 +7,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
-from tests.jobs import finished, mixed, splits_of
+from tests.jobs import finished, mixed, notes, splits_of
 
 
 class ScaleByRatios(TransformerMixin, BaseEstimator):
@@ -25,9 +24,7 @@ class ScaleByRatios(TransformerMixin, BaseEstimator):
 
 @pytest.mark.parametrize(("classes", "power"), [(2, 1.0), (3, 0.5)])
 def test_fold_errors_and_g_equal_scikit_learns_naive_bayes_and_logistic_regression(classes, power):
-    words = np.random.default_rng(0).choice([f"word{n}" for n in range(40)], size=(150, 9))
-    y = np.isin(words, ["word0", "word1", "word2"]).sum(axis=1).clip(max=classes - 1)
-    table = pd.DataFrame({"note": [" ".join(row) for row in words], "y": np.array(list("abc"))[y]})
+    table = notes(classes)
     block = {"learner": "nb_logistic", "C": 5, "ratio_power": power, "text": "tfidf", "ngrams": "words"}
     job = finished(table, block, metric="log_loss")
     expected = make_pipeline(
