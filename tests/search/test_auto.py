@@ -1,8 +1,11 @@
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import foldwise
+from foldwise.search.auto import portfolio
 from tests.jobs import job_data_of, mixed
 from tests.preprocessing.tables import saved, shop
 
@@ -70,15 +73,28 @@ def test_the_folds_suit_the_table_unless_they_are_given(rows, keys, expected):
     assert expected.items() <= job_data_of(table, auto=True, **keys).spec.validation.model_dump().items()
 
 
-def test_text_alone_is_searched_on_its_ngrams():
-    random = np.random.default_rng(0)
-    words = random.choice([f"word{n}" for n in range(40)], size=(150, 9))
+def searched_on_text(effort):
+    words = np.random.default_rng(0).choice([f"word{n}" for n in range(40)], size=(150, 9))
     table = pd.DataFrame({"note": [" ".join(row) for row in words], "y": (words == "word0").any(axis=1)})
-    found = foldwise.select(table, target="y", metric="roc_auc", auto=True, effort="quick", validation={"folds": 3})
+    return foldwise.select(table, target="y", metric="roc_auc", auto=True, effort=effort, validation={"folds": 3})
+
+
+def test_text_alone_is_searched_on_its_ngrams():
+    found = searched_on_text("quick")
     tried = {(each.params["learner"], each.params.get("text")) for each in found.candidates}
     learners = ("logistic_regression", "nb_logistic", "multinomial_nb", "lightgbm", "knn", "extra_trees", "mlp")
     assert tried == {("constant", None), *((learner, "tfidf") for learner in learners)}
     assert found.result.best.e_cv < 0.02
+
+
+def test_a_family_of_few_choices_is_searched_until_they_run_out(monkeypatch):
+    monkeypatch.setattr(portfolio, "_for_text_alone", lambda: [portfolio.PortfolioEntry("multinomial_nb")])
+    tried = defaultdict(set)
+    for each in searched_on_text("thorough").candidates:
+        tried[each.params["learner"]].add(tuple(map(each.params.get, ("ngrams", "text_shapes", "text_counts"))))
+    assert len(tried["multinomial_nb"]) == 3 * 2
+    # Two settings of the twelve differ from the best in all three keys.
+    assert len(tried["logistic_regression"]) >= 3 * 2 * 2 - 2
 
 
 def test_a_far_out_row_gets_no_runaway_prediction_of_a_skewed_target():

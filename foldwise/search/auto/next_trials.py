@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, combinations
 from math import ceil, floor, inf
+from typing import Any
 
 import numpy as np
 
 from foldwise.candidates.spaces import Interval
+from foldwise.preprocessing.registry import with_step_defaults
 from foldwise.schemas.base import Params
 from foldwise.search.auto.families import Space
 from foldwise.search.auto.portfolio import portfolio
@@ -65,8 +67,10 @@ def _near_the_best(results: TrialResults) -> Iterator[Idea]:
     view, tried = results.view, defaultdict[str, list[tuple[Params, float]]](list)
     earned, spent = defaultdict[str, float](float), defaultdict[str, float](float)
     for trial in results.state.trials:
-        if trial.indexes[0] < len(view.candidates) and results.families[trial.family].space:
-            tried[trial.family].append((trial.keys, results.error_of(trial)))
+        if trial.indexes[0] < len(view.candidates) and (space := results.families[trial.family].space):
+            # A step that was left out was tried at its default, and must not be suggested as new.
+            unsaid = {key: value for key, value in with_step_defaults({}).items() if key in space}
+            tried[trial.family].append((unsaid | trial.keys, results.error_of(trial)))
             earned[trial.family] += sum(results.weights.get(index, 0) for index in trial.indexes)
             spent[trial.family] += view.work([view.candidates[index] for index in trial.indexes])
     # Each trial is also one more chance to fit the folds' noise, so even a cheap one is charged something.
@@ -84,23 +88,26 @@ def _near_the_best(results: TrialResults) -> Iterator[Idea]:
         family = min(shares, key=lambda name: spent[name] / shares[name])
         spent[family] *= 1 + 1 / len(tried[family])
         seed = (results.context.spec.seed, results.state.rounds, turn)
-        space = _around(best[family][0], results.families[family].space, np.random.default_rng(seed))
         started = len(results.state.trials)
-        for keys in suggest(space, tried[family], 1, seed, best[family][0].__or__, startup=3):
-            yield family, keys
+        for space in _around(best[family][0], results.families[family].space, np.random.default_rng(seed)):
+            for keys in suggest(space, tried[family], 1, seed, best[family][0].__or__, startup=3):
+                yield family, keys
+            # Choices can run out where other keys have new ones. A range cannot, so its trial was too costly.
+            if len(results.state.trials) > started or any(isinstance(values, Interval) for values in space.values()):
+                break
         # A family that has run out of new or affordable settings would take every turn, and so end the search.
         if len(results.state.trials) == started:
             del shares[family]
 
 
-def _around(keys: Params, space: Space, random: np.random.Generator) -> Space:
-    """A few of the keys, near their values. A minute buys too few trials to search them all at once."""
-    near: Space = {}
-    for name in random.permutation(list(space))[:_KEYS_CHANGED].tolist():
-        near[name] = values = space[name]
-        if isinstance(values, Interval) and keys.get(name) in values:
-            low, high = max(values.low, keys[name] / _NEAR), min(values.high, keys[name] * _NEAR)
-            near[name] = replace(
-                values, low=floor(low) if values.integer else low, high=ceil(high) if values.integer else high
-            )
-    return near
+def _around(keys: Params, space: Space, random: np.random.Generator) -> Iterator[Space]:
+    """A few of the keys at a time, near their values. A minute buys too few trials to search them all at once."""
+    for names in combinations(random.permutation(list(space)).tolist(), min(_KEYS_CHANGED, len(space))):
+        yield {name: _near(keys.get(name), space[name]) for name in names}
+
+
+def _near(value: Any, values: Interval | tuple[object, ...]) -> Interval | tuple[object, ...]:
+    if not isinstance(values, Interval) or value not in values:
+        return values
+    low, high = max(values.low, value / _NEAR), min(values.high, value * _NEAR)
+    return replace(values, low=floor(low) if values.integer else low, high=ceil(high) if values.integer else high)
