@@ -1,9 +1,13 @@
 """Running the API under uvicorn."""
 
+import ctypes
+import platform
 from types import FrameType
 
 import uvicorn
 from fastapi import FastAPI
+
+_M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 class Server(uvicorn.Server):
@@ -16,6 +20,9 @@ class Server(uvicorn.Server):
         )
         super().__init__(config)
         self._app = app
+        # glibc gives each thread a heap of its own, and with requests on many threads their free gaps keep growing.
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         # uvicorn's own would raise the signal again on the way out, before the workers are stopped.
