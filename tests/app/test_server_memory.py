@@ -8,8 +8,8 @@ ALLOCATING_THREADS = """
 import ctypes
 import threading
 
-from app.server import Server
 from fastapi import FastAPI
+from foldwise.app.server import Server
 
 Server(FastAPI())
 together = threading.Barrier(8)
