@@ -87,14 +87,22 @@ def open_table_and_file(store: Store, row: DatasetRow) -> tuple[Table, CheckedFi
 
     def write(draft: Path) -> None:
         stored = store.blobs.open(row.table_key)
-        with pq.ParquetFile(stored.path) as parquet:
+        with _unchanged(stored), pq.ParquetFile(stored.path) as parquet:
             write_mapped(parquet.read(use_threads=False), draft)
-        if not stored.is_unchanged():
-            raise Unavailable("storage")
 
     file = store.blobs.cache.get(f"datasets/{row.id}/{_MAPPED}", write)
-    with storage_errors():
+    with storage_errors(), _unchanged(file):
         return open_mapped(file.path, Profile.model_validate_json(row.profile)), file
+
+
+@contextmanager
+def _unchanged(file: CheckedFile) -> Iterator[None]:
+    """Neither a table nor an error counts if it came of a file that was damaged after it was checked."""
+    try:
+        yield
+    finally:
+        if not file.is_unchanged():
+            raise Unavailable("storage")
 
 
 def read_in_child(read: Callable[..., Read], path: Path, limits: Limits, *more: object) -> Read:
