@@ -59,9 +59,7 @@ class _Download(Response):
                 raise HTTPException(message["status"], detail, {"Content-Range": size} if size else None)
             await send(message)
 
-        response = FileResponse(
-            f"/dev/fd/{self._file.descriptor}", media_type=self._media_type, headers=self._headers_to_send
-        )
+        response = FileResponse(self._file.open_path, media_type=self._media_type, headers=self._headers_to_send)
         await response(scope, receive, send_unless_refused)
 
 

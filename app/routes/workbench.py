@@ -12,7 +12,7 @@ from foldwise.report.histograms import histograms
 from foldwise.samples import SAMPLES
 from foldwise.schemas.workbench import Histogram, MetricInfo, SampleInfo
 from foldwise.store import datasets
-from foldwise.store.files.table_files import open_table
+from foldwise.store.files.table_files import opened_table
 
 from ..gate import DOCS_FILES
 from ..guide import SWAGGER_SETTINGS
@@ -77,4 +77,5 @@ def list_histograms(
     ] = None,
 ) -> list[Histogram]:
     """The shapes of the numbers and dates among some of a dataset's columns."""
-    return histograms(open_table(store, datasets.dataset_row(store, owner, dataset_id)), position or range(25))
+    with opened_table(store, datasets.dataset_row(store, owner, dataset_id)) as table:
+        return histograms(table, position or range(25))

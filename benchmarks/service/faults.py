@@ -13,6 +13,7 @@ import time
 from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from random import Random
 
@@ -51,7 +52,8 @@ SPECS = [
 class Report:
     faults: Counter
     jobs: int
-    differing: list[str]
+    differing: dict[str, list[str]]
+    """For each job with another result, the parts of its findings that differ."""
     units_run_again: int
     statuses: Counter
 
@@ -111,11 +113,10 @@ def disturb(running: Stack, faults, seed, specs=SPECS, log=lambda line: None) ->
             time.sleep(random.uniform(0, 0.1))
             log(f"{number}/{len(faults)} {fault.__name__}")
             fault(Target(running, random, traffic.submit))
-        differing = [
-            job_id
-            for at, job_id in enumerate(traffic.accepted)
-            if caller.findings(job_id, ROWS) != undisturbed[at % len(specs)]
-        ]
+        differing = {}
+        for job_id, expected in zip(traffic.accepted, cycle(undisturbed)):
+            if parts := [name for name, found in caller.findings(job_id, ROWS).items() if found != expected[name]]:
+                differing[job_id] = parts
         # Reading has mended the files that it needed, and this mends the rest.
         run_foldwise("verify", "--repair", env=running.env, check=False)
         eventually(lambda: not run_foldwise("verify", env=running.env, check=False).returncode, "the repairs")
@@ -181,7 +182,7 @@ def run(kind, count, seed, folder):
         f"{len(report.differing)} with another result, {report.units_run_again} units run again, "
         f"answers {dict(sorted(report.statuses.items()))}, {time.monotonic() - started:.0f} s",
         dict(report.faults.most_common()),
-        *report.differing,
+        *(f"\n{job_id} differs in {', '.join(parts)}" for job_id, parts in report.differing.items()),
         flush=True,
     )
     return not report.differing

@@ -23,7 +23,7 @@ from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow
 from foldwise.store.errors import Conflict, Unavailable
 from foldwise.store.files.checksums import stream_hash
 from foldwise.store.files.cleanup import discard_files
-from foldwise.store.files.table_files import Staged, open_table, publish, staged_table, staged_upload
+from foldwise.store.files.table_files import Staged, opened_table, publish, staged_table, staged_upload
 from foldwise.store.idempotency import Origin
 from foldwise.store.owners import SAMPLE_OWNER, content_record, lock_owner, require_storage
 from foldwise.store.uses import sample_used_rows
@@ -65,7 +65,8 @@ def split_dataset(store: Store, origin: Origin, dataset_id: str, how: SplitOff) 
     """Store two parts of a dataset, the second of them sealed."""
     source = dataset_row(store, origin.owner, dataset_id)
     content = unsealed_content(store, origin.owner, source)
-    train, test = split_off(open_table(store, source), how)
+    with opened_table(store, source) as table:
+        train, test = split_off(table, how)
     if content and content.candidates:
         test = _with_notice(test, _already_used(content.candidates))
     test_origin = origin.part("test")

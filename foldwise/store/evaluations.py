@@ -14,7 +14,7 @@ from foldwise.store.db.rows import moment, newest_first, owned
 from foldwise.store.db.schema import DatasetRow, EvaluationRow, JobRow
 from foldwise.store.errors import NotFound
 from foldwise.store.files.artifacts import JobArtifacts
-from foldwise.store.files.table_files import open_table
+from foldwise.store.files.table_files import opened_table
 from foldwise.store.idempotency import Origin
 from foldwise.store.models import load_model, succeeded_job
 from foldwise.store.new_rows import expected_rows, rows_to_test
@@ -68,7 +68,8 @@ def _counted_test(
     store: Store, origin: Origin, job_id: str, dataset: DatasetRow, evaluation: Evaluation
 ) -> Iterator[EvaluationRow]:
     """The test's row, which is committed as the block ends. A retry gets the first attempt's."""
-    relatives = used_relatives(store, origin.owner, open_table(store, dataset))
+    with opened_table(store, dataset) as table:
+        relatives = used_relatives(store, origin.owner, table)
     with store.database.write() as session:
         lock_owner(session, origin.owner)
         if (row := origin.earlier(session, EvaluationRow)) is None:

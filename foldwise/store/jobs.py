@@ -32,14 +32,15 @@ from foldwise.store.datasets import (
 from foldwise.store.db.rows import is_id, moment, new_id, newest_first, owned
 from foldwise.store.db.schema import UNENDED, ContentRow, DatasetRow, JobRow
 from foldwise.store.files.cleanup import discard_files
-from foldwise.store.files.table_files import Staged, open_table, open_table_and_file, staged_upload
+from foldwise.store.files.table_files import Staged, open_table_and_file, opened_table, staged_upload
 from foldwise.store.idempotency import Origin
 from foldwise.store.owners import content_record, lock_owner, require_queue_room, require_storage
-from foldwise.store.planning import Answer, dry_run_for, plan_for
+from foldwise.store.planning import dry_run_for, plan_for
 from foldwise.store.queue.leases import STOPPED, end_job, skip_overdue_units
 from foldwise.store.queue.turns import enqueue
 from foldwise.store.uses import sample_used_rows, sealed_rows_notices
 from foldwise.store.webhooks import require_allowed
+from foldwise.tables import Table
 
 _Planned = TypeVar("_Planned", Plan, DryRun)
 NOTICES = TypeAdapter(list[Notice])
@@ -49,10 +50,9 @@ def submit_job(store: Store, origin: Origin, spec: JobSpec) -> Job:
     """Accept a job, or say now why it cannot run. Once this returns, no crash can lose it."""
     if earlier := _earlier(store, origin):
         return earlier
-    table = open_table(store, dataset_row(store, origin.owner, spec.dataset_id))
-    require_read_as_stated(spec, table.profile)
-    plan = _on_dataset(plan_for, store, origin.owner, options_apart(spec, None)[0])
-    plan = _with_notices(plan, sealed_rows_notices(store, origin.owner, table))
+    dataset = dataset_row(store, origin.owner, spec.dataset_id)
+    require_read_as_stated(spec, Profile.model_validate_json(dataset.profile))
+    plan = _on_dataset(plan_for, store, dataset, options_apart(spec, None)[0])
     with store.database.write() as session:
         lock_owner(session, origin.owner)
         row = origin.earlier(session, JobRow)
@@ -75,7 +75,8 @@ def rerun_job(store: Store, origin: Origin, job_id: str, upload: Upload) -> Job:
     if accepted := _earlier(store, origin):
         return accepted
     job = get_job(store, origin.owner, job_id)
-    earlier = EarlierJob.of(job.spec, open_table(store, dataset_row(store, origin.owner, job.dataset_id)))
+    with opened_table(store, dataset_row(store, origin.owner, job.dataset_id)) as table:
+        earlier = EarlierJob.of(job.spec, table)
     with blaming("file"), staged_upload(store, upload.file, earlier.options(upload.options)) as staged:
         drift, notices = earlier.drift(staged.table)
         spec = UploadSpec.model_validate(
@@ -94,7 +95,7 @@ def _submit_staged(
     rerun: Rerun | None = None,
 ) -> Job:
     require_allowed(store, spec.webhook_url)
-    plan = plan_for(store.settings, spec, staged.mapped, staged.table.profile)
+    plan = plan_for(store.settings, spec, staged.table, staged.mapped)
     plan = _with_notices(plan, [*notices, *sealed_rows_notices(store, origin.owner, staged.table)])
     with (
         published(store, Origin(origin.owner), staged, name, name) as dataset,
@@ -114,9 +115,7 @@ def _with_notices(plan: _Planned, notices: list[Notice]) -> _Planned:
 
 def preview_job(store: Store, owner: str, spec: JobSpec) -> DryRun:
     """What a job would do. Nothing is stored."""
-    preview = _on_dataset(dry_run_for, store, owner, spec)
-    table = open_table(store, dataset_row(store, owner, spec.dataset_id))
-    return _with_notices(preview, sealed_rows_notices(store, owner, table))
+    return _on_dataset(dry_run_for, store, dataset_row(store, owner, spec.dataset_id), spec)
 
 
 def get_job(store: Store, owner: str, job_id: str) -> Job:
@@ -196,13 +195,14 @@ def _earlier(store: Store, origin: Origin) -> Job | None:
 
 
 def _on_dataset(
-    planner: Callable[[Settings, Spec, Path, Profile], Answer], store: Store, owner: str, spec: JobSpec
-) -> Answer:
-    dataset = dataset_row(store, owner, spec.dataset_id)
-    unsealed_content(store, owner, dataset)
+    planner: Callable[[Settings, Spec, Table, Path], _Planned], store: Store, dataset: DatasetRow, spec: JobSpec
+) -> _Planned:
+    unsealed_content(store, dataset.owner, dataset)
     require_allowed(store, spec.webhook_url)
     table, file = open_table_and_file(store, dataset)
-    return planner(store.settings, spec, file.path, table.profile)
+    with file.unchanged():
+        planned = planner(store.settings, spec, table, file.path)
+        return _with_notices(planned, sealed_rows_notices(store, dataset.owner, table))
 
 
 def _insert(

@@ -17,7 +17,7 @@ from foldwise.store import Store
 from foldwise.store.db.schema import DatasetRow
 from foldwise.store.errors import NotFound, storage_errors
 from foldwise.store.files.blobs import copy_to
-from foldwise.store.files.table_files import open_table, read_in_child
+from foldwise.store.files.table_files import opened_table, read_in_child
 from foldwise.store.models import load_model
 from foldwise.store.stored_jobs import conclusion_of, job_data_of
 from foldwise.tables import Expected, NewRows, RawTable, open_mapped, read_cells, write_mapped
@@ -55,11 +55,12 @@ def rows_to_test(store: Store, dataset: DatasetRow, expected: Expected, target: 
     """A dataset's file, read again with its own options. Without either, the table as it was typed."""
     options = Profile.model_validate_json(dataset.profile).reading.options
     if dataset.original_key is None or options is None:
-        yield open_table(store, dataset)
+        with opened_table(store, dataset) as table:
+            yield table
         return
-    original = store.blobs.open(dataset.original_key).path
-    with store.blobs.scratch() as folder:
-        yield _mapped_cells(store, original, folder / "cells", expected.in_test(target), ReadOptions(**options)).open()
+    original, to_test = store.blobs.open(dataset.original_key), expected.in_test(target)
+    with store.blobs.scratch() as folder, original.unchanged():
+        yield _mapped_cells(store, original.path, folder / "cells", to_test, ReadOptions(**options)).open()
 
 
 @lru_cache(maxsize=64)

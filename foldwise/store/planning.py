@@ -19,23 +19,22 @@ from foldwise.tables import Table, open_mapped
 Answer = TypeVar("Answer")
 
 
-def plan_for(settings: Settings, spec: Spec, mapped: Path, profile: Profile) -> Plan:
+def plan_for(settings: Settings, spec: Spec, table: Table, mapped: Path) -> Plan:
     """`mapped` is the table's file on this host."""
-    return _by_size(_plan, settings, spec, mapped, profile)
+    return _by_size(_plan, settings, spec, table, mapped)
 
 
-def dry_run_for(settings: Settings, spec: Spec, mapped: Path, profile: Profile) -> DryRun:
-    return _by_size(_dry_run, settings, spec, mapped, profile)
+def dry_run_for(settings: Settings, spec: Spec, table: Table, mapped: Path) -> DryRun:
+    return _by_size(_dry_run, settings, spec, table, mapped)
 
 
 def _by_size(
-    function: Callable[[Settings, Spec, Table], Answer], settings: Settings, spec: Spec, mapped: Path, profile: Profile
+    function: Callable[[Settings, Spec, Table], Answer], settings: Settings, spec: Spec, table: Table, mapped: Path
 ) -> Answer:
-    arguments = function, settings, spec, mapped, profile
-    if profile.rows * getattr(spec.validation, "repeats", 1) <= MOST_NUMBERS:
-        return _on_table(*arguments)
+    if table.profile.rows * getattr(spec.validation, "repeats", 1) <= MOST_NUMBERS:
+        return function(settings, spec, table)
     too_large = InvalidInput("validation", "its splits do not fit in this host's memory. Use fewer repeats or rows.")
-    answer: Answer = in_child(too_large, _on_table, *arguments)
+    answer: Answer = in_child(too_large, _on_table, function, settings, spec, mapped, table.profile)
     return answer
 
 

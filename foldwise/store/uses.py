@@ -15,7 +15,7 @@ from foldwise.errors import FoldwiseError
 from foldwise.schemas.notices import Notice
 from foldwise.store import Store
 from foldwise.store.db.schema import ContentRow, DatasetRow
-from foldwise.store.files.table_files import open_table
+from foldwise.store.files.table_files import opened_table
 from foldwise.store.owners import content_record
 from foldwise.tables import Table
 from foldwise.tables.row_sample import RowFinder, RowSample
@@ -84,7 +84,8 @@ def sample_used_rows(store: Store, owner: str, *only: ColumnElement[bool]) -> No
     for content_hash, dataset in datasets.items():
         # A table whose file is lost must not stop the work on others. Its own seal and counts stand.
         with suppress(FoldwiseError):
-            sample = RowSample.of(open_table(store, dataset)).model_dump_json()
+            with opened_table(store, dataset) as table:
+                sample = RowSample.of(table).model_dump_json()
             with store.database.write() as session:
                 record = update(ContentRow).where(ContentRow.owner == owner, ContentRow.hash == content_hash)
                 session.execute(record.values(row_sample=sample))

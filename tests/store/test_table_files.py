@@ -24,7 +24,7 @@ def test_a_file_damaged_between_its_check_and_its_reading_is_a_fault_of_storage(
 
     monkeypatch.setattr(module, reader, damage_and_read)
     with pytest.raises(Unavailable):
-        table_files.open_table(store, row)
+        table_files.open_table_and_file(store, row)
     monkeypatch.setattr(module, reader, read)
     if reader == "open_mapped":
-        assert table_files.open_table(store, row).data.equals(table.data)
+        assert table_files.open_table_and_file(store, row)[0].data.equals(table.data)

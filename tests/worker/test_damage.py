@@ -1,6 +1,8 @@
 """Files that are lost or damaged: each is made again with the same bits, or named."""
 
 import hashlib
+import os
+import shutil
 from contextlib import closing
 
 import pytest
@@ -10,9 +12,10 @@ from typer.testing import CliRunner
 
 from foldwise.cli import app
 from foldwise.settings import Settings
-from foldwise.store import jobs, open_store
+from foldwise.store import datasets, jobs, open_store
 from foldwise.store.files.artifacts import JobArtifacts
-from tests.app.calls import RIDGE, body, get_job, items, problem, submit, table
+from foldwise.store.files.cache import Cache
+from tests.app.calls import RIDGE, as_file, body, get_job, items, problem, submit, table
 
 FRAME = table(200, seed=3)
 ROWS = {"rows": FRAME.head(3).to_dict("records")}
@@ -106,6 +109,57 @@ def test_damage_while_a_unit_reads_the_table_changes_nothing(api, work, expected
     work()
     work()
     assert findings(job) == expected
+
+
+def test_damage_to_a_copy_that_replaced_the_checked_one_changes_nothing(
+    api, work, expected, findings, harmed, monkeypatch, tmp_path
+):
+    job, get = submit(api, RIDGE, FRAME), Cache.get
+
+    def get_while_another_process_adds(*given):
+        file = get(*given)
+        os.replace(shutil.copy(file.path, tmp_path / "draft"), file.path)
+        return file
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Cache, "get", get_while_another_process_adds)
+        work(most=1)
+    harmed(zero, "cache/datasets/*/*")
+    work()
+    assert findings(job) == expected
+
+
+def test_damage_that_leaves_no_trace_is_seen_by_all_once_one_has_found_it(api, work, expected, findings, harmed):
+    def zero_silently(path):
+        before = path.stat()
+        zero(path)
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    job = submit(api, RIDGE, FRAME)
+    work(most=1)
+    harmed(zero_silently, "cache/datasets/*/*")
+    body(api.get(f"/v1/datasets/{job['dataset_id']}/histograms"))
+    work()
+    assert findings(job) == expected
+
+
+@pytest.mark.parametrize(("module", "reader"), [(jobs, "plan_for"), (datasets, "split_off")])
+def test_a_request_whose_table_is_damaged_meanwhile_stores_nothing(api, harmed, monkeypatch, module, reader):
+    dataset_id, read = body(api.post("/v1/datasets", files=as_file(FRAME)), 201)["id"], getattr(module, reader)
+    path, request = {
+        "plan_for": ("/v1/jobs", RIDGE | {"dataset_id": dataset_id}),
+        "split_off": (f"/v1/datasets/{dataset_id}/split", {}),
+    }[reader]
+
+    def read_damaged(*given):
+        monkeypatch.setattr(module, reader, read)
+        harmed(zero, "cache/datasets/*/*")
+        return read(*given)
+
+    monkeypatch.setattr(module, reader, read_damaged)
+    problem(api.post(path, json=request), 503)
+    assert (len(items(api, "/v1/datasets")), items(api, "/v1/jobs")) == (1, [])
+    assert api.post(path, json=request).is_success
 
 
 @each_harm

@@ -69,5 +69,5 @@ class Cache:
                 if (file := CheckedFile(path)).matches_its_name():
                     return file
                 log.warning("The cached copy of %s was damaged", key)
-                path.unlink()
+                file.discard()
         return None

@@ -3,8 +3,12 @@
 import hashlib
 import os
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+
+from foldwise.store.errors import Unavailable
 
 
 class CheckedFile:
@@ -23,12 +27,31 @@ class CheckedFile:
         """A descriptor means nothing to another process."""
         return CheckedFile, (self.path,)
 
+    @property
+    def open_path(self) -> Path:
+        """Leads to the very file that was hashed, whereas another process may put a new copy at `path`."""
+        return Path(f"/dev/fd/{self.descriptor}")
+
     def matches_its_name(self) -> bool:
         return self.digest == key_hash(self.path.name)
 
     def is_unchanged(self) -> bool:
         """A file that is mapped into memory shows every later write to it."""
         return version_of(self.descriptor) == self.version
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Neither an answer nor an error of the block counts if the file was damaged after it was checked."""
+        try:
+            yield
+        finally:
+            if not self.is_unchanged():
+                raise Unavailable("storage")
+
+    def discard(self) -> None:
+        """Delete a damaged copy. Its new time of writing tells every process that still has it open."""
+        os.utime(self.descriptor)
+        self.path.unlink()
 
 
 def version_of(file: Path | int) -> tuple[int, int, int]:

@@ -15,7 +15,7 @@ from foldwise.schemas.read_options import ReadOptions
 from foldwise.store import Store
 from foldwise.store.child_process import in_child
 from foldwise.store.db.schema import DatasetRow
-from foldwise.store.errors import Unavailable, storage_errors
+from foldwise.store.errors import storage_errors
 from foldwise.store.files.blobs import copy_to
 from foldwise.store.files.checksums import CheckedFile
 from foldwise.tables import Table, open_mapped, read_table, write_mapped, write_parquet
@@ -77,9 +77,12 @@ def publish(store: Store, staged: Staged, row: DatasetRow) -> None:
     store.blobs.cache.add(f"{prefix}/{_MAPPED}", staged.mapped)
 
 
-def open_table(store: Store, row: DatasetRow) -> Table:
+@contextmanager
+def opened_table(store: Store, row: DatasetRow) -> Iterator[Table]:
     """A stored table, mapped: the processes of a host share one copy."""
-    return open_table_and_file(store, row)[0]
+    table, file = open_table_and_file(store, row)
+    with file.unchanged():
+        yield table
 
 
 def open_table_and_file(store: Store, row: DatasetRow) -> tuple[Table, CheckedFile]:
@@ -87,22 +90,12 @@ def open_table_and_file(store: Store, row: DatasetRow) -> tuple[Table, CheckedFi
 
     def write(draft: Path) -> None:
         stored = store.blobs.open(row.table_key)
-        with _unchanged(stored), pq.ParquetFile(stored.path) as parquet:
+        with stored.unchanged(), pq.ParquetFile(stored.open_path) as parquet:
             write_mapped(parquet.read(use_threads=False), draft)
 
     file = store.blobs.cache.get(f"datasets/{row.id}/{_MAPPED}", write)
-    with storage_errors(), _unchanged(file):
-        return open_mapped(file.path, Profile.model_validate_json(row.profile)), file
-
-
-@contextmanager
-def _unchanged(file: CheckedFile) -> Iterator[None]:
-    """Neither a table nor an error counts if it came of a file that was damaged after it was checked."""
-    try:
-        yield
-    finally:
-        if not file.is_unchanged():
-            raise Unavailable("storage")
+    with storage_errors(), file.unchanged():
+        return open_mapped(file.open_path, Profile.model_validate_json(row.profile)), file
 
 
 def read_in_child(read: Callable[..., Read], path: Path, limits: Limits, *more: object) -> Read:

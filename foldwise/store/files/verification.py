@@ -30,7 +30,7 @@ def _drop_bad_copies(store: Store) -> int:
     dropped = 0
     for path in [path for kind in KINDS for path in store.blobs.cache.folder.glob(f"{kind}/*/*")]:
         with storage_errors(), suppress(FileNotFoundError):
-            if not CheckedFile(path).matches_its_name():
-                path.unlink()
+            if not (file := CheckedFile(path)).matches_its_name():
+                file.discard()
                 dropped += 1
     return dropped
