@@ -3,6 +3,7 @@
 Each listens on a free loopback port, keeps its data in a folder of its own, and ends with its block.
 """
 
+import atexit
 import os
 import shutil
 import signal
@@ -27,8 +28,16 @@ STACKS = ("sqlite", "postgres")
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """A loopback port that is the caller's until this process ends.
+
+    A port that was merely free could go to another program before its server starts, or while that restarts. Linux
+    gives a bound port to nobody else, yet lets a server listen on it if both sockets have SO_REUSEADDR.
+    """
+    holder = socket.socket()
+    atexit.register(holder.close)
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
 
 
 def eventually(condition: Callable, what: str = "the condition", seconds: float = 180):

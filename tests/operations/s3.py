@@ -56,11 +56,8 @@ def bucket(server: Server) -> S3Store:
 @contextmanager
 def s3_server() -> Iterator[Server]:
     """SeaweedFS with one empty bucket, not yet waited for."""
-    weed, ports = program("weed"), set()
-    while len(ports) < 8:
-        ports.add(free_port())
-    flags = [f"{part}.port{kind}" for part in _PARTS for kind in ("", ".grpc")]
-    port = dict(zip(flags, ports, strict=True))
+    weed = program("weed")
+    port = {f"{part}.port{kind}": free_port() for part in _PARTS for kind in ("", ".grpc")}
     with tempfile.TemporaryDirectory(prefix="foldwise-s3-") as name:
         credentials = [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]
         identity = {"name": "foldwise", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"]}
