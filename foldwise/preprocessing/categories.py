@@ -85,6 +85,18 @@ class Categories(Step):
     def inactive(self, keys: Params) -> set[str]:
         return {"max_levels"} if keys["categories"] in ("target", "hybrid") else set()
 
+    def inactive_on(self, keys: Params, shape: FeatureShape) -> set[str]:
+        found = set() if shape.kinds.codes else {"codes"}
+        if shape.levels and not shape.kinds.level_counts:  # A plan of release 1.0.0 has only their sum.
+            return found
+        counts = shape.kinds.level_counts | (shape.kinds.codes if keys["codes"] == "both" else {})
+        if set(_by_method(keys, counts)) <= {"one_hot"}:
+            found.add("categories")
+        merges_none = max(counts.values(), default=0) < min(keys["max_levels"] or MAX_LEVELS, MAX_LEVELS)
+        if merges_none and sum(counts.values()) <= _SPARSE_FROM_TERMS:
+            found.add("max_levels")
+        return found
+
     def conflict(self, keys: Params, learner: Learner) -> str | None:
         if keys["categories"] != "native":
             return None

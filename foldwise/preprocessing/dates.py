@@ -42,6 +42,9 @@ class Dates(Step):
     def column_types(self, keys: Params) -> set[ColumnType]:
         return {"date"} if keys["dates"] == "parts" else set()
 
+    def inactive_on(self, keys: Params, shape: FeatureShape) -> set[str]:
+        return set() if shape.kinds.dates else {"dates"}
+
     def width(self, keys: Params, shape: FeatureShape, before: Width) -> Width:
         used = shape.kinds.dates.values() if keys["dates"] == "parts" else ()
         terms = sum(1 + len(parts) for parts in used)

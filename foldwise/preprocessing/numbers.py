@@ -99,6 +99,11 @@ class Numbers(Step):
     def inactive(self, keys: Params) -> set[str]:
         return set() if keys["transform"] in WITH_DEGREE else {"degree"}
 
+    def inactive_on(self, keys: Params, shape: FeatureShape) -> set[str]:
+        found = set() if shape.numbers else {"distribution", "splines"}
+        # "native" still matters without gaps, since new rows may have them.
+        return found | {"missing"} if keys["missing"] == "indicator" and not shape.kinds.incomplete else found
+
     def conflict(self, keys: Params, learner: Learner) -> str | None:
         if keys["missing"] != "native":
             return None

@@ -29,6 +29,9 @@ class Quantities(Step):
         used = data.kinds.quantities if keys["quantities"] == "both" else []
         return [_branch(f"quantity_{number}", name, keys, data) for number, name in enumerate(used)]
 
+    def inactive_on(self, keys: Params, shape: FeatureShape) -> set[str]:
+        return set() if shape.kinds.quantities else {"quantities"}
+
     def width(self, keys: Params, shape: FeatureShape, before: Width) -> Width:
         terms = len(shape.kinds.quantities) * (keys["quantities"] == "both")
         return before + Width.dense(terms, 2e-7 * terms, 2e-3 * terms)

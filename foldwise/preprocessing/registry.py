@@ -9,7 +9,7 @@ from foldwise.preprocessing.numbers import Numbers
 from foldwise.preprocessing.polynomial import TRANSFORM_PARAMETERS
 from foldwise.preprocessing.quantities import Quantities
 from foldwise.preprocessing.selection import SelectTerms
-from foldwise.preprocessing.step import Step
+from foldwise.preprocessing.step import FeatureShape, Step
 from foldwise.preprocessing.target_transform import TargetTransform
 from foldwise.preprocessing.text import Text
 from foldwise.preprocessing.text_counts import TextCounts
@@ -53,6 +53,13 @@ def inactive_steps(params: Params) -> set[str]:
     """The step keys that make no difference to this candidate."""
     keys = with_step_defaults(params)
     return {name for step in STEPS for name in step.inactive(keys)}
+
+
+def without_inactive_steps(params: Params, shape: FeatureShape) -> Params:
+    """The candidate less the step keys that make no difference on this table, which would shut out the fast solvers."""
+    keys = with_step_defaults(params)
+    inactive = {name for step in STEPS for name in step.inactive_on(keys, shape)}
+    return {name: value for name, value in params.items() if name not in inactive}
 
 
 def step_conflict(params: Params, learner: Learner) -> str | None:

@@ -154,6 +154,10 @@ class Step:
         """Its keys that make no difference, given the others."""
         return set()
 
+    def inactive_on(self, keys: Params, shape: FeatureShape) -> set[str]:
+        """Its keys whose values give, on this table, the same z as their defaults."""
+        return set()
+
     def conflict(self, keys: Params, learner: Learner) -> str | None:
         """Why these values cannot go together or with the learner, and the remedy."""
         return None

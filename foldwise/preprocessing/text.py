@@ -103,6 +103,9 @@ class Text(Step):
         unused = {"drop": {"ngrams", "text_shapes", "text_components"}, "tfidf": {"text_components"}}
         return unused.get(keys["text"], set())
 
+    def inactive_on(self, keys: Params, shape: FeatureShape) -> set[str]:
+        return set() if shape.kinds.texts else {key.name for key in self.parameters}
+
     def conflict(self, keys: Params, learner: Learner) -> str | None:
         if keys["text"] != "tfidf":
             return None

@@ -35,6 +35,9 @@ class TextCounts(Step):
         terms = len(_PATTERNS) * len(lengths)
         return before + Width(terms, nonzeros=terms, parsing_seconds=3e-7 * sum(lengths) + 5e-6 * terms)
 
+    def inactive_on(self, keys: Params, shape: FeatureShape) -> set[str]:
+        return set() if shape.kinds.texts else {"text_counts"}
+
     def inactive(self, keys: Params) -> set[str]:
         return {"text_counts"} if keys["text"] == "drop" else set()
 
