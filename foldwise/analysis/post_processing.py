@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foldwise.analysis.ensembles import mean_predictions
-from foldwise.arrays import Floats
-from foldwise.decisions.calibration import Calibrator, validated_log_losses
+from foldwise.arrays import Floats, Ints
+from foldwise.decisions.calibration import KEEP_LABELS, METHODS, Calibrator, validated_log_losses
 from foldwise.decisions.thresholds import flagged_codes, positive_scores
 from foldwise.errors import shown
 from foldwise.execution.results import ResampleResults
@@ -20,6 +21,7 @@ from foldwise.schemas.notices import Notice
 from foldwise.stats.sampling import Sampling
 
 _FEWEST_ROWS, _MOST_CELLS = 3_000, 60_000
+_FEWEST_OF_A_CLASS, _FEWEST_CLUSTERS = 10, 5
 _LOWEST_SCORE = -10.0  # In place of the score of a class that a fold never saw, which would swamp any fit.
 
 
@@ -28,11 +30,46 @@ def have_probabilities(candidates: Iterable[Params]) -> bool:
 
 
 def choose_calibration(sampling: Sampling, layout: PredictionFormat, held: Floats, likely: bool) -> Calibration:
-    """From one model's predictions [width, rows]. The folds keep a group, or a stretch of time, together."""
-    rows, scale = sampling.subsample(max(_FEWEST_ROWS, _MOST_CELLS // layout.classes))
+    """From one model's predictions [width, rows]. The folds keep a group, or a stretch of time, together.
+
+    No method is tried that could erase a class of which these predictions say little.
+    """
+    rows, scale = _calibration_rows(sampling, layout)
     scores, y = _scores(layout, held[:, rows], likely), sampling.scoring.held_target.y[rows]
-    losses = validated_log_losses(likely, scores, y, sampling.weights[rows] * scale, sampling.folds[rows])
+    weights = sampling.weights[rows] * scale
+    methods = [method for method in METHODS if likely or method != "none"]
+    if _is_seldom(sampling, layout, rows, y).any():
+        methods = [method for method in methods if method in KEEP_LABELS]
+    elif (unnamed := _is_seldom(sampling, layout, rows, scores.argmax(axis=1))).any():
+        # Fitted to all rows, the model may be sure of a class that the folds' models hardly ever predicted.
+        fits = (Calibrator.fit(method, likely, scores, y, weights) for method in methods)
+        methods = [fit.method for fit in fits if fit.keeps(layout.classes)[unnamed].all()]
+    losses = validated_log_losses(methods, likely, scores, y, weights, sampling.folds[rows])
     return Calibration(method=min(losses, key=losses.__getitem__), log_loss=dict(losses.items()))
+
+
+def _calibration_rows(sampling: Sampling, layout: PredictionFormat) -> tuple[Ints, Floats]:
+    """A subsample without the rows whose class their fold never learnt, since the final model learns every class."""
+    rows, scale = sampling.subsample(max(_FEWEST_ROWS, _MOST_CELLS // layout.classes))
+    splits, y = sampling.scoring.splits, sampling.scoring.target.y
+    split, held = np.repeat(np.arange(len(splits)), splits.sizes), y[splits.held]
+    if splits.training is None:
+        cells = split * layout.classes + held
+        learnt = (np.bincount(y)[held] > np.bincount(cells)[cells])[rows]
+    else:
+        counts = np.array([np.bincount(y[splits.train(each)], minlength=layout.classes) for each in range(len(splits))])
+        learnt = counts[split[rows], held[rows]] > 0
+    return (rows[learnt], scale[learnt]) if len(np.unique(sampling.folds[rows[learnt]])) > 1 else (rows, scale)
+
+
+def _is_seldom(sampling: Sampling, layout: PredictionFormat, rows: Ints, codes: Ints) -> NDArray[np.bool_]:
+    """Whether few rows, or few groups or stretches of time, have each class among these codes. [classes]"""
+
+    def distinct(things: Ints) -> Ints:
+        return np.bincount(np.unique(things * layout.classes + codes) % layout.classes, minlength=layout.classes)
+
+    few_rows = distinct(sampling.scoring.splits.held[rows]) < _FEWEST_OF_A_CLASS
+    return few_rows | (distinct(sampling.clusters[rows].astype(np.intp)) < min(_FEWEST_CLUSTERS, sampling.count))
 
 
 def fit_calibrator(
@@ -41,7 +78,7 @@ def fit_calibrator(
     """None where the probabilities stay as they are."""
     if method == "none" and likely:
         return None
-    rows, scale = sampling.subsample(max(_FEWEST_ROWS, _MOST_CELLS // layout.classes))
+    rows, scale = _calibration_rows(sampling, layout)
     scores, y = _scores(layout, held[:, rows], likely), sampling.scoring.held_target.y[rows]
     return Calibrator.fit("sigmoid" if method == "none" else method, likely, scores, y, weights[rows] * scale)
 
@@ -82,5 +119,7 @@ def nothing_flagged(job_data: JobData, held: Floats) -> list[Notice]:
         reason = 'Lower the threshold, or use "tune"'
     elif isinstance(spec.threshold, ThresholdGoal):
         reason = "No threshold reaches that precision. Ask for less, or add features that bear on the target"
-    message = f"At its threshold, g predicts {shown(spec.positive_label)} for none of the held-out rows. {reason}."
+    message = (
+        f"At its threshold, the model predicts {shown(spec.positive_label)} for none of the held-out rows. {reason}."
+    )
     return [Notice(code="nothing_flagged", message=message)]

@@ -22,8 +22,15 @@ def intervals(rule: Any, frame: pd.DataFrame, predictions: Any) -> Any:
             known = dict(zip(term["levels"], term["log_factors"], strict=True))
             part = np.array([known.get(level_of(cell), 0.0) for cell in cells])
         log_scale += np.where(cells.isna(), term["if_missing"], part)
-    ends = np.reshape(predictions, (-1, 1)) + np.outer(np.exp(log_scale), [rule["below"], rule["above"]])
-    return ends.clip(0) if rule["never_negative"] else ends
+    return ends_around(rule, np.ravel(predictions), np.exp(log_scale))
+
+
+def ends_around(rule: Any, predictions: Any, scales: Any) -> Any:
+    """The low and the high end for rows of these scales. [rows, 2]"""
+    floor, holds = 0 if rule["never_negative"] else -np.inf, rule.get("holds_prediction")
+    centres = np.maximum(predictions, floor) if holds else predictions
+    low, high = (np.maximum(centres + scales * rule[end], floor) for end in ("below", "above"))
+    return np.column_stack([np.minimum(low, predictions) if holds else low, high])
 
 
 def label_sets(rule: Any, labels: Any, predictions: Any, probabilities: Any) -> Any:

@@ -3,9 +3,11 @@
 A calibrator's input is `scores` [rows, classes]: probabilities, or the decision scores of a learner that has none.
 """
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.utils.metaestimators import available_if
@@ -15,6 +17,8 @@ from foldwise.schemas.base import Value
 from foldwise.schemas.decisions import CalibrationMethod
 
 METHODS: tuple[CalibrationMethod, ...] = ("none", "temperature", "sigmoid", "isotonic")
+KEEP_LABELS: tuple[CalibrationMethod, ...] = ("none", "temperature")
+"""The methods under which every row's likeliest class stays its likeliest."""
 _TINY = 1e-15
 
 
@@ -49,6 +53,8 @@ class Calibrator(Value):
     def fit(cls, method: CalibrationMethod, likely: bool, scores: Floats, y: Ints, weights: Floats) -> Self:
         if method == "none":
             return cls(method=method, likely=likely, numbers=[])
+        if not weights.any():  # A resample drew none of these rows.
+            weights = np.ones(len(y))
         classes, counted = scores.shape[1], weights > 0
         # A row of almost no weight for each class lets the fit cover a class that no held-out row has.
         scores = np.vstack([scores[counted], np.tile(scores.mean(axis=0), (classes, 1))])
@@ -74,13 +80,19 @@ class Calibrator(Value):
             return scores
         return np.asarray(self.estimator(np.arange(scores.shape[1])).predict_proba(scores))
 
+    def keeps(self, classes: int) -> NDArray[np.bool_]:
+        """Whether each class is still predicted for a row where the model is sure of it. [classes]"""
+        own, others = (0.9, 0.1 / (classes - 1)) if self.likely else (1.0, -1.0)
+        sure = np.where(np.eye(classes, dtype=bool), own, others)
+        return np.asarray(self.probabilities(sure).argmax(axis=1) == np.arange(classes))
+
 
 def validated_log_losses(
-    likely: bool, scores: Floats, y: Ints, weights: Floats, folds: Ints
+    methods: Iterable[CalibrationMethod], likely: bool, scores: Floats, y: Ints, weights: Floats, folds: Ints
 ) -> dict[CalibrationMethod, float]:
     """Each method's log loss on every fold's rows, when it is fitted to the other folds'."""
     found = {}
-    for method in METHODS[not likely :]:
+    for method in methods:
         true = np.ones(len(y))
         for held in (folds == fold for fold in np.unique(folds)):
             calibrator = Calibrator.fit(method, likely, scores[~held], y[~held], weights[~held])

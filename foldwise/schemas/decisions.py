@@ -142,5 +142,7 @@ class IntervalRule(Value):
     """The same for the high end."""
     never_negative: bool = False
     """Whether the ends stop at 0, since no training row's target was below it."""
+    holds_prediction: bool = False
+    """Whether, with `never_negative`, a prediction below 0 is its own low end, and its high end is measured from 0."""
     least_probability: float = 1
     """For classes, a set has the predicted label and every label with at least this probability."""

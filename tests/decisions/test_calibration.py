@@ -1,5 +1,6 @@
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -101,3 +102,26 @@ def test_a_class_that_a_fold_never_saw_does_not_spoil_the_others():
     table = plane_and_step(300, 2).assign(y=lambda table: table.y.mask(table.index == 0, "c"))
     found = select(table, {"learner": "ridge"}, also=["brier"])
     assert found.result.metrics["brier"].value < 0.45  # The classes' shares alone give 0.5.
+
+
+@pytest.mark.parametrize(
+    ("rare", "block", "keys"),
+    [
+        (60, LOGISTIC, {"group_column": "site"}),
+        (60, {"learner": "ridge"}, {"group_column": "site"}),
+        (60, LOGISTIC, {"validation": {"scheme": "time_series", "folds": 3}}),
+        (2, {"learner": "decision_tree"}, {}),
+        (24, {"learner": "decision_tree", "min_samples_leaf": 24}, {}),
+    ],
+    ids=["one group", "one group, scores", "only of late", "two rows", "too few for a fold's tree"],
+)
+def test_calibration_keeps_a_class_that_the_validation_saw_seldom(rare, block, keys):
+    random = np.random.default_rng(0)
+    plan = np.r_[random.choice(["basic", "plus"], 540), ["new"] * rare]
+    y = np.where(plan == "new", "c", np.where((plan == "basic") == (random.random(len(plan)) < 0.9), "a", "b"))
+    site = np.where(plan == "new", "z", random.choice(list("abcdefgh"), len(plan)))
+    found = select(pd.DataFrame({"plan": plan, "site": site, "y": y}), block, features=["plan"], **keys)
+    said = found.predict(pd.DataFrame({"plan": ["basic", "plus", "new"]}))
+    assert list(said.prediction) == ["a", "b", "c"]
+    assert said["probability:c"][2] > 0.6
+    assert said["probability:a"][0] == pytest.approx(0.9, abs=0.06)

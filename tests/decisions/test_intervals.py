@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import foldwise
+from foldwise.decisions.bounds import intervals
 from tests.decisions.tables import LOGISTIC, plane_and_step, prices
 
 
@@ -62,7 +63,38 @@ def test_missing_values_and_a_perfect_fit_still_give_intervals():
     assert inside(select(table), table).mean() > 0.85
     exact = table.assign(y=table.shop * 1.0 + (table.word == "a"))
     said = select(exact, {"learner": "decision_tree"}, features=["shop", "word"]).predict(exact)
-    np.testing.assert_array_equal(said[["low", "high"]], np.column_stack([exact.y, exact.y]))
+    np.testing.assert_allclose(said[["low", "high"]], np.column_stack([exact.y, exact.y]), atol=1e-9)
+    assert (said.low < said.high).all()
+
+
+@pytest.mark.parametrize("case", ["negative predictions", "a trend", "mostly zero"])
+def test_an_interval_has_width_and_holds_its_prediction(case):
+    def table(seed):
+        random = np.random.default_rng(seed)
+        a, b = random.uniform(size=(2, 600))
+        y = {
+            "negative predictions": 5 + 400 * (a * b) ** 2 * random.lognormal(0, 0.1, 600),
+            "a trend": np.arange(600) + a,
+            "mostly zero": 50 * a * (b < 0.01),
+        }
+        return pd.DataFrame({"a": a, "b": b, "y": y[case]})
+
+    validation = {"scheme": "time_series"} if case == "a trend" else {"folds": 5}
+    found = select(
+        table(0),
+        {"learner": "decision_tree" if case == "mostly zero" else "ridge"},
+        validation=validation,
+        task="regression",
+    )
+    said = found.predict(table(1))
+    assert ((said.low <= said.prediction) & (said.prediction <= said.high) & (said.low < said.high)).all()
+    if case == "negative predictions":
+        assert inside(found, table(1))[said.prediction < 0].mean() > 0.8
+
+
+def test_a_rule_from_an_earlier_release_gives_the_ends_that_it_gave():
+    rule = {"terms": [], "below": -1.0, "above": 2.0, "never_negative": True}
+    assert intervals(rule, pd.DataFrame(), np.array([-5.0, -1.0, 3.0])).tolist() == [[0, 0], [0, 1], [2, 5]]
 
 
 @pytest.mark.parametrize("block", [LOGISTIC, {"learner": "ridge"}])
