@@ -5,14 +5,20 @@ from contextlib import AbstractContextManager
 
 import numpy as np
 from sklearn import config_context
+from sklearn.pipeline import Pipeline
 
 from foldwise.execution.units import Artifacts, Outcome
+from foldwise.model import Model
 from foldwise.model.assembly import assemble
+from foldwise.model.description import Description, Validation, input_schema
 from foldwise.model.final import FinalModel
 from foldwise.model.fit import error_in, fit_model
+from foldwise.model.inputs import required_columns
 from foldwise.model.recipe import ModelRecipe
+from foldwise.model.requirements import library_versions
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Params
+from foldwise.schemas.results import Result
 from foldwise.solvers import OnFit
 from foldwise.solvers.refit import reason_of
 
@@ -54,6 +60,39 @@ def rebuild(job_data: JobData, recipe: ModelRecipe, artifacts: Artifacts, on_fit
         if fits[-1].model is None:
             return fits[-1]
     return assemble_fits(job_data, recipe, fits, artifacts)
+
+
+def fit_recipe(job_data: JobData, recipe: ModelRecipe, on_fit: OnFit = lambda fits: None) -> Model:
+    """The recipe fitted to the job's rows, in this process. Whatever a learner raises is passed on."""
+    members = []
+    with default_sklearn():
+        for member in recipe.members:
+            on_fit(2)
+            members.append(fit_model(job_data, member.params).pipeline)
+        return described(job_data, recipe, assemble(job_data, recipe, members).pipeline)
+
+
+def described(job_data: JobData, recipe: ModelRecipe, pipeline: Pipeline, result: Result | None = None) -> Model:
+    """The fitted Pipeline with all that it needs to know of its job."""
+    plan, spec = job_data.plan, job_data.spec
+    required = required_columns(job_data, pipeline, recipe)
+    description = Description(
+        name=spec.name,
+        target=spec.target,
+        labels=plan.labels,
+        positive_label=spec.positive_label,
+        weight_column=spec.weight_column,
+        profile=input_schema(job_data.table.schema, {*required, spec.target}),
+        inputs=required if FinalModel(pipeline, recipe, plan.labels).inputs else [],
+        required=required,
+        limits=plan.limits,
+        recipe=recipe,
+        rows=len(job_data.rows),
+        entries=int(max(plan.shape.size(member.params).entries for member in recipe.members)),
+        versions=library_versions(recipe),
+        validation=result and Validation.of(result),
+    )
+    return Model(description, pipeline)
 
 
 def _e_in(job_data: JobData, g: FinalModel, fits: Sequence[Outcome], artifacts: Artifacts) -> float | None:

@@ -3,12 +3,10 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from foldwise.arrays import Floats, Ints
 from foldwise.data_checks import shared_rows
@@ -17,12 +15,12 @@ from foldwise.errors import InvalidInput, shown
 from foldwise.metrics.registry import Metric
 from foldwise.metrics.target import Target
 from foldwise.model.labels import with_codes
+from foldwise.model.predicted import Predicted
 from foldwise.name_matching import name_key
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
 from foldwise.planning.target import read_weights
-from foldwise.schemas.base import Label, finite_or_none
-from foldwise.schemas.decisions import PredictionInterval
+from foldwise.schemas.base import finite_or_none
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Evaluation
 from foldwise.solvers.refit import finite, reason_of
@@ -31,35 +29,6 @@ from foldwise.tables import NewRows, conform_table, names_of
 from foldwise.tables.arrays import coded, codes_among, floats, used_rows
 
 _BATCH = 20_000
-
-
-@dataclass(frozen=True)
-class Predicted:
-    """Arrays in the rows' order. The properties give them as JSON has them, which takes far more memory."""
-
-    labels: list[Label] | None
-    values: Floats
-    """The predicted numbers, or the codes of the predicted labels."""
-    by_label: Floats | None = None  # [rows, labels]: the probabilities
-    ends: Floats | None = None  # [rows, 2]: each interval's low and high end
-    in_set: NDArray[np.bool_] | None = None  # [rows, labels]
-
-    @property
-    def predictions(self) -> list[Label]:
-        return [self.labels[code] for code in self.values.astype(int).tolist()] if self.labels else self.values.tolist()
-
-    @property
-    def probabilities(self) -> list[dict[str, float]] | None:
-        names = [str(label) for label in self.labels or []]
-        return None if self.by_label is None else [dict(zip(names, row, strict=True)) for row in self.by_label.tolist()]
-
-    @property
-    def intervals(self) -> list[PredictionInterval] | None:
-        return None if self.ends is None else [PredictionInterval(low=a, high=b) for a, b in self.ends.tolist()]
-
-    @property
-    def sets(self) -> list[list[Label]] | None:
-        return None if self.in_set is None else [list(compress(self.labels or [], row)) for row in self.in_set]
 
 
 def predict(plan: Plan, model: Any, data: pa.Table) -> Predicted:

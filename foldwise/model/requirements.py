@@ -1,13 +1,18 @@
-"""The libraries that a fitted g is made of. A pickle is safe to load only with the versions that wrote it."""
+"""The libraries that a fitted model is made of. A pickle is safe to load only with the versions that wrote it."""
 
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
+from foldwise.errors import InvalidInput
 from foldwise.learners import learner_of
 from foldwise.model.recipe import ModelRecipe
 
 _OF_EVERY_MODEL = ("scikit-learn", "numpy", "scipy", "pandas")
+
+
+class ChangedLibraries(InvalidInput):
+    """A stored model was made by other versions of its libraries than those that are installed."""
 
 
 @cache  # A process goes on with the code that it loaded, whatever is installed meanwhile.
@@ -19,26 +24,26 @@ def installed_version(distribution: str) -> str | None:
 
 
 def installed_versions(*distributions: str) -> dict[str, str]:
-    """Of those that are installed."""
+    """The version of each distribution that is installed."""
     return {name: found for name in distributions if (found := installed_version(name))}
 
 
 def learner_libraries(recipe: ModelRecipe) -> list[str]:
-    """What g's learners need beyond scikit-learn."""
+    """The distributions that the learners need beyond scikit-learn."""
     return list(dict.fromkeys(name for member in recipe.members for name in learner_of(member.params).requires))
 
 
 def library_versions(recipe: ModelRecipe) -> dict[str, str]:
-    """Of all that decides the bits of a result."""
+    """The version of every library that can change a result's last bits."""
     return installed_versions("foldwise", *_OF_EVERY_MODEL, *learner_libraries(recipe))
 
 
 def changed_libraries(versions: Mapping[str, str]) -> dict[str, tuple[str, str | None]]:
-    """Each library's version then and now, where they differ. g holds nothing of Foldwise, so that one is free."""
+    """Each library's version then and now, where they differ. Any later Foldwise loads a stored model."""
     pairs = {name: (then, installed_version(name)) for name, then in versions.items() if name != "foldwise"}
     return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
 
 
 def listed_changes(changes: Mapping[str, tuple[str, str | None]]) -> str:
-    """Such as `numpy 2.3.0 (now 2.4.1)`."""
+    """The changes as text, such as `numpy 2.3.0 (now 2.4.1)`."""
     return ", ".join(f"{name} {then} (now {now or 'not installed'})" for name, (then, now) in changes.items())

@@ -6,7 +6,9 @@ import sklearn
 from sklearn.pipeline import Pipeline
 from sqlalchemy import select
 
+from foldwise.execution.final_fit import described
 from foldwise.execution.units import Outcome
+from foldwise.model import Model
 from foldwise.model.final import FinalModel
 from foldwise.model.requirements import changed_libraries, installed_versions, listed_changes
 from foldwise.schemas.notices import Notice
@@ -17,6 +19,7 @@ from foldwise.store.db.schema import JobRow, Now, UnitRow
 from foldwise.store.errors import Conflict, NotFound, Rebuilding
 from foldwise.store.files.artifacts import JobArtifacts, made_by
 from foldwise.store.jobs import NOTICES
+from foldwise.store.model_cache import MODELS
 from foldwise.store.queue.leases import OPEN, Lease, holding
 from foldwise.store.queue.turns import enqueue
 
@@ -38,6 +41,26 @@ def current_model_key(store: Store, owner: str, job_id: str) -> str:
     """The key of a g that this process may load. Raises `Rebuilding` until there is one."""
     job = succeeded_job(store, owner, job_id)
     return _rebuilt_key(store, owner, job_id) if _changes(job) else str(job.model_key)
+
+
+def model_of(store: Store, owner: str, job_id: str) -> Model:
+    """The model of an owner's job. Raises `Rebuilding` until there is one that this process may load."""
+    key = current_model_key(store, owner, job_id)
+    return MODELS.get((store, key), lambda: stored_model(JobArtifacts(store, job_id), store, key))
+
+
+def exportable_model(store: Store, owner: str, job_id: str) -> Model:
+    """The same model, in the form that exports and registered versions take."""
+    return model_of(store, owner, job_id)
+
+
+def stored_model(artifacts: JobArtifacts, store: Store, key: str) -> Model:
+    """The model under a key. Releases 1.0 and 1.1 stored only its Pipeline, so the job gives the rest."""
+    found, job_id = artifacts.load_model(key), artifacts.job_id
+    if isinstance(found, Model):
+        return found
+    job_data, recipe = stored_jobs.job_data_of(store, job_id), stored_jobs.recipe_of(store, job_id)
+    return described(job_data, recipe, found, result_of(store, job_id))
 
 
 def load_model(store: Store, owner: str, job_id: str) -> Pipeline:

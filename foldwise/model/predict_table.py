@@ -1,0 +1,51 @@
+"""A model's predictions for a whole table, in its row order."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldwise.errors import InvalidInput, shown, suggestion
+from foldwise.model.model import Model
+from foldwise.name_matching import match_name
+from foldwise.schemas.notices import Notice
+from foldwise.tables import RawTable, RowWarnings, conform_table
+from foldwise.tables.types.text import STORED
+
+
+def predict_table(
+    model: Model, other: RawTable, keep: Sequence[str] = (), warnings: bool = False
+) -> tuple[pa.Table, list[Notice]]:
+    """The columns named in `keep` are copied beside the predictions, and `warnings` adds a column of that name."""
+    kept = dict.fromkeys(_position(name, other) for name in keep)
+    if other.ragged and not kept:
+        remedy = "The predictions would not line up with your rows: correct the file, or name an ID in `keep`."
+        raise InvalidInput("file", f"{other.ragged.message} {remedy}")
+    found = RowWarnings() if warnings else None
+    data, notices = conform_table(other, model.expected.profile, model.expected.names, "file", found)
+    table = pa.table({"row": pa.array(other.row_numbers(), pa.int64()), **model.predict(data).columns()})
+    if found is not None:
+        table = table.append_column("warnings", found.column(other.rows))
+    for place, position in enumerate(kept, start=1):
+        name, cells = other.names[position], _as_written(other.columns[position])
+        table = table.add_column(place, f"kept:{name}" if name in table.column_names else name, cells)
+    return table, [*other.notices, *notices]
+
+
+def _position(name: str, other: RawTable) -> int:
+    if (position := match_name(name, other.names, "keep")) is None:
+        raise InvalidInput("keep", f"the file has no column {shown(name)}. {suggestion(name.strip(), other.names)}")
+    return position
+
+
+def _as_written(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As numbers only if that changes no cell."""
+    if cells.type != pa.string():
+        return cells
+    cells = pc.replace_substring_regex(cells, f"^{STORED}", "")
+    for kind in (pa.int64(), pa.float64()):
+        with suppress(pa.ArrowInvalid):
+            if (numbers := cells.cast(kind)).cast(pa.string()).equals(cells):
+                return numbers
+    return cells
