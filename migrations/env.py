@@ -2,11 +2,11 @@
 
 from alembic import context
 
-from foldwise.store.db.schema import Base
+from foldwise.store.db.model_schema import ModelRow
 
 context.configure(
     connection=context.config.attributes["connection"],
-    target_metadata=Base.metadata,
+    target_metadata=ModelRow.metadata,
     render_as_batch=True,
     transactional_ddl=True,
 )

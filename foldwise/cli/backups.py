@@ -19,10 +19,10 @@ commands = typer.Typer()
 
 @commands.command(rich_help_panel=PANEL)
 def backup(folder: Annotated[Path, typer.Argument(help="A new folder.")], data_dir: DataDir = None) -> None:
-    """Copy every dataset, job and key into a folder. The service may go on running."""
+    """Copy every dataset, job, model and key into a folder. The service may go on running."""
     from foldwise.store.files.backups import back_up
 
-    with _opened(data_dir, migrated=True) as store:
+    with _opened(data_dir) as store:
         print(f"Backed up to {folder}. {_contents(back_up(store, folder))}")
 
 
@@ -33,7 +33,7 @@ def restore(
     """Fill an empty service from a backup of any stack. Jobs that had not ended go on."""
     from foldwise.store.files import backups
 
-    with _opened(data_dir, migrated=False) as store:
+    with _opened(data_dir, migrated=False, paired=False) as store:
         manifest = backups.restore(store, folder)
     print(f"Restored the backup of {manifest.created_at:%Y-%m-%d %H:%M:%S} UTC. {_contents(manifest)}")
 
@@ -47,14 +47,17 @@ def verify(
     from foldwise.store.files import verification
     from foldwise.store.recovery import request_repair
 
-    with _opened(data_dir, migrated=True) as store:
+    with _opened(data_dir) as store:
         found = verification.verify(store)
         for key in found.damaged:
             print(request_repair(store, key) if repair else key)
     counts = f"Files checked: {found.checked:,}. Lost or damaged: {len(found.damaged):,}."
     print(f"{counts} Bad copies dropped from this host's cache: {found.dropped_copies:,}.", file=sys.stderr)
+    if found.unknown:
+        print("The database has no record of these folders, which are left alone:", file=sys.stderr)
+        print(*found.unknown, sep="\n", file=sys.stderr)
     if found.damaged and not repair:
-        remedy = "`--repair` computes a job's files again. Put a dataset's files back from a backup, or delete it."
+        remedy = "`--repair` computes a job's files again. Put a dataset's or a model's files back from a backup."
         print(remedy, file=sys.stderr)
     raise typer.Exit(1 if found.damaged else 0)
 
@@ -64,23 +67,38 @@ def prune(
     older_than: Annotated[float, typer.Option(min=0, metavar="DAYS", help="The age of what is deleted.")],
     data_dir: DataDir = None,
 ) -> None:
-    """Delete every owner's jobs that ended that long ago, then datasets as old that no job uses."""
+    """Delete every owner's jobs that ended that long ago, and the datasets and model versions unused for as long."""
     from foldwise.store.files import cleanup
 
-    with _opened(data_dir, migrated=True) as store:
+    with _opened(data_dir) as store:
         deleted = cleanup.prune(store, older_than)
         cleanup.trim_cache(store)
-    print(f"Deleted jobs: {deleted['jobs']:,}. Deleted datasets: {deleted['datasets']:,}.")
+    counts = f"Deleted jobs: {deleted['jobs']:,}. Deleted datasets: {deleted['datasets']:,}."
+    print(f"{counts} Deleted model versions: {deleted['models']:,}.")
+
+
+@commands.command("adopt-storage", rich_help_panel=PANEL)
+def adopt_storage(data_dir: DataDir = None) -> None:
+    """Tie the storage to this database, in place of any other. No dataset, job or model is deleted."""
+    from foldwise.store.files.pairing import adopt
+
+    with _opened(data_dir, paired=False) as store:
+        adopt(store)
+    print(f"The storage {store.blobs.address} now belongs to the database {store.database.address}.")
 
 
 @contextmanager
-def _opened(data_dir: Path | None, *, migrated: bool) -> Iterator["Store"]:
+def _opened(data_dir: Path | None, *, migrated: bool = True, paired: bool = True) -> Iterator["Store"]:
     from foldwise.store import open_store
+    from foldwise.store.files.pairing import require_paired
 
     settings = load_settings(data_dir)
     with open_database(settings, migrated=migrated), closing(open_store(settings)) as store:
+        if paired:
+            require_paired(store)
         yield store
 
 
 def _contents(manifest: "Manifest") -> str:
-    return f"Datasets: {manifest.datasets:,}. Jobs: {manifest.jobs:,}. Files: {len(manifest.files):,}."
+    counts = f"Datasets: {manifest.datasets:,}. Jobs: {manifest.jobs:,}. Files: {len(manifest.files):,}."
+    return f"{counts} Model versions: {manifest.model_versions:,}."

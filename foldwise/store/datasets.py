@@ -1,7 +1,7 @@
 """Datasets: storing, sealing, splitting, finding and deleting them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from typing import IO
@@ -20,9 +20,9 @@ from foldwise.schemas.splits import SplitOff
 from foldwise.store import Store
 from foldwise.store.db.rows import is_id, moment, new_id, newest_first, owned
 from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow
-from foldwise.store.errors import Conflict, Unavailable
+from foldwise.store.errors import Conflict
 from foldwise.store.files.checksums import stream_hash
-from foldwise.store.files.cleanup import discard_files
+from foldwise.store.files.discards import deleting, keep, provisional
 from foldwise.store.files.table_files import Staged, opened_table, publish, staged_table, staged_upload
 from foldwise.store.idempotency import Origin
 from foldwise.store.owners import SAMPLE_OWNER, content_record, lock_owner, require_storage
@@ -98,20 +98,10 @@ def published(
     store: Store, origin: Origin, staged: Staged, name: str, file_name: str | None = None
 ) -> Iterator[DatasetRow]:
     """A row whose files are in storage. Unless the block commits it, they are taken out again."""
-    row_id = new_id("dataset")
-    row = _new_row(row_id, staged, name, file_name)
-    try:
+    row = _new_row(new_id("dataset"), staged, name, file_name)
+    with provisional(store, f"datasets/{row.id}"):
         publish(store, staged, row)
         yield origin.stamp(row)
-    finally:
-        # If the database cannot say whether the commit went through, the files wait for the search for orphans.
-        with suppress(Unavailable):
-            with store.database.write() as session:
-                # A commit that is still under way holds this lock.
-                lock_owner(session, origin.owner)
-                stored = session.scalar(select(DatasetRow.seq).where(DatasetRow.id == row_id))
-            if stored is None:
-                discard_files(store, f"datasets/{row_id}")
 
 
 def insert_dataset(store: Store, session: Session, row: DatasetRow, sealed: bool) -> DatasetRow:
@@ -124,6 +114,7 @@ def insert_dataset(store: Store, session: Session, row: DatasetRow, sealed: bool
             "sealed as an untouched test set. Seal rows that no job has seen."
         )
     content.sealed |= sealed
+    keep(session, f"datasets/{row.id}")
     session.add(row)
     session.flush()
     return row
@@ -177,7 +168,7 @@ def delete_dataset(store: Store, owner: str, dataset_id: str) -> None:
     if dataset_id in SAMPLES:
         raise Conflict("A sample is built in, and takes none of your storage. It cannot be deleted.")
     sample_used_rows(store, owner, DatasetRow.id == (dataset_id if is_id(dataset_id) else ""))
-    with store.database.write() as session:
+    with deleting(store) as (session, prefixes):
         lock_owner(session, owner)
         row = owned(session, DatasetRow, owner, dataset_id)
         if users := session.scalar(select(func.count()).where(JobRow.dataset_id == row.id)):
@@ -185,7 +176,7 @@ def delete_dataset(store: Store, owner: str, dataset_id: str) -> None:
                 f"This dataset is used by {users:,} of your jobs. Delete those of /v1/jobs?dataset_id={row.id} first."
             )
         session.delete(row)
-    discard_files(store, f"datasets/{dataset_id}")
+        prefixes.append(f"datasets/{dataset_id}")
 
 
 def _store_sample(store: Store, dataset_id: str) -> None:

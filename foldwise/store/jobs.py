@@ -31,7 +31,7 @@ from foldwise.store.datasets import (
 )
 from foldwise.store.db.rows import is_id, moment, new_id, newest_first, owned
 from foldwise.store.db.schema import UNENDED, ContentRow, DatasetRow, JobRow
-from foldwise.store.files.cleanup import discard_files
+from foldwise.store.files.discards import deleting
 from foldwise.store.files.table_files import Staged, open_table_and_file, opened_table, staged_upload
 from foldwise.store.idempotency import Origin
 from foldwise.store.owners import content_record, lock_owner, require_queue_room, require_storage
@@ -183,9 +183,9 @@ def stop_job(store: Store, owner: str, job_id: str) -> Job:
 
 def delete_job(store: Store, owner: str, job_id: str) -> None:
     """Its units go with it, which stops those that are running."""
-    with store.database.write() as session:
+    with deleting(store) as (session, prefixes):
         session.delete(owned(session, JobRow, owner, job_id, lock=True))
-    discard_files(store, f"jobs/{job_id}")
+        prefixes.append(f"jobs/{job_id}")
 
 
 def _earlier(store: Store, origin: Origin) -> Job | None:

@@ -2,7 +2,7 @@
 
 A job's files follow from its table and its units, so they are computed again. A running job's units simply run
 again. A finished job gets a `repair` unit, and since a key is its file's hash, the same key proves the same bits.
-Only a dataset's own files cannot be made again.
+The files of a dataset or of a model version cannot be made again.
 """
 
 from collections.abc import Collection, Mapping
@@ -12,6 +12,8 @@ from sqlalchemy import func, select, update
 from foldwise.errors import FoldwiseError
 from foldwise.schemas.notices import Notice
 from foldwise.store import Store
+from foldwise.store.db.changes import announce_change
+from foldwise.store.db.model_schema import VersionRow
 from foldwise.store.db.schema import DatasetRow, JobRow, Now, UnitRow
 from foldwise.store.errors import DamagedFile, NotFound, Rebuilding
 from foldwise.store.files.inventory import damaged_among, job_keys, keys_in
@@ -33,6 +35,10 @@ def request_repair(store: Store, key: str) -> FoldwiseError:
             if session.scalar(select(DatasetRow.seq).where(DatasetRow.id == row_id)) is None:
                 return NotFound("dataset", row_id)
             return DamagedFile(key, f"{_RESTORE} Otherwise upload the table again.")
+        if kind == "models":
+            if session.scalar(select(VersionRow.seq).where(VersionRow.id == row_id)) is None:
+                return NotFound("model version", row_id)
+            return DamagedFile(key, f"{_RESTORE} Otherwise add a new version.")
         if (job := lock_job(session, JobRow.id == row_id)) is None:
             return NotFound("job", row_id)
         if job.ended_at is not None:
@@ -99,9 +105,10 @@ def replace_models(store: Store, lease: Lease, new_keys: Mapping[str, str]) -> N
             session.execute(named.values(outcome=func.replace(UnitRow.outcome, old, new)))
             job.conclusion = job.conclusion and job.conclusion.replace(old, new)
             if job.model_key == old:
-                message = "The file of g was lost or damaged, so g was fitted again from the stored data and spec."
+                message = "The model's file was lost or damaged, so it was fitted again from the stored data and spec."
                 notices = [*NOTICES.validate_json(job.notices), Notice(code="model_rebuilt", message=message)]
                 job.model_key, job.notices = new, NOTICES.dump_json(notices).decode()
+                announce_change(session)
 
 
 def finish_repair(store: Store, lease: Lease, still_damaged: list[str]) -> None:

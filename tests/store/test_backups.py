@@ -52,6 +52,7 @@ def contents(store):
         rows = {
             each.name: session.execute(select(each).order_by(*each.primary_key)).all()
             for each in Base.metadata.sorted_tables
+            if each.name not in ("service", "discards")
         }
     return rows, {path.relative_to(store.blobs.folder): path.read_bytes() for path in store.blobs.folder.glob("*/*/*")}
 

@@ -3,7 +3,6 @@ import time
 
 from sqlalchemy import select, update
 
-from foldwise.store.db.rows import new_id
 from foldwise.store.db.schema import DatasetRow, JobRow
 from foldwise.store.files import cleanup
 from tests.store.test_queue import add_job
@@ -11,11 +10,8 @@ from tests.store.test_queue import add_job
 LONG_AGO = time.time() - 10 * 86_400
 
 
-def put(store, job_id, content=b"x", written=None):
-    path = store.blobs.open(store.blobs.put(f"jobs/{job_id}", content)).path
-    if written:
-        os.utime(path, (written, written))
-    return path
+def put(store, job_id):
+    return store.blobs.open(store.blobs.put(f"jobs/{job_id}", b"x")).path
 
 
 def test_retention_takes_old_ended_jobs_and_the_datasets_that_they_leave_unused(make_store):
@@ -32,17 +28,6 @@ def test_retention_takes_old_ended_jobs_and_the_datasets_that_they_leave_unused(
         assert set(session.scalars(select(JobRow.id))) == {recent, waiting}
         assert set(session.scalars(select(DatasetRow.id))) == set(session.scalars(select(JobRow.dataset_id)))
     assert [path.exists() for path in files] == [False, True, True]
-
-
-def test_only_old_files_that_no_row_names_are_orphans(store):
-    files = [
-        put(store, new_id("job"), written=LONG_AGO),
-        put(store, new_id("job")),
-        put(store, add_job(store, 1), written=LONG_AGO),
-        put(store, "not-ours", written=LONG_AGO),
-    ]
-    cleanup.remove_orphans(store)
-    assert [path.exists() for path in files] == [False, True, True, True]
 
 
 def test_the_cache_keeps_what_was_used_last(make_store):

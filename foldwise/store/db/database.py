@@ -28,6 +28,10 @@ class Database:
             self.engine, self._folder = _sqlite(url), Path(url.database or "").parent
         else:
             self.engine = _postgres(url, settings.lease_seconds)
+        # For messages, so without a password, which may also stand in the query.
+        self.address = str(url.set(drivername=url.get_backend_name(), query={}))
+        if self._folder is not None:
+            self.address = str(Path(url.database or "").resolve())
         self._writer = self.engine.execution_options(writes=True)
 
     def read(self) -> AbstractContextManager[Session]:

@@ -20,17 +20,20 @@ from sqlalchemy import (
     UniqueConstraint,
     event,
     false,
+    text,
     update,
 )
 from sqlalchemy.ext.compiler import compiles
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship, validates
 from sqlalchemy.sql.functions import FunctionElement
+
+from foldwise.store.db.listing_columns import folded, job_listing_columns
 
 # The layout of a row's JSON and of the files under its prefix.
 FORMAT_VERSION = 1
 UNENDED = ("queued", "running")
 # Never reused, so that a stale lease cannot meet a newer row.
-_NO_REUSE = {"sqlite_autoincrement": True}
+NO_REUSE = {"sqlite_autoincrement": True}
 
 
 class Now(FunctionElement[float]):
@@ -66,6 +69,10 @@ class AnyText(TypeDecorator[str]):
 Serial = Annotated[int, mapped_column(BigInteger().with_variant(Integer, "sqlite"), primary_key=True)]
 Created = Annotated[float, mapped_column(default=Now())]
 Count = Annotated[int, mapped_column(default=0, server_default="0")]
+# Sorted by code point on both databases.
+Folded = Annotated[
+    str, mapped_column(Text().with_variant(Text(collation="C"), "postgresql"), server_default=text("''"))
+]
 Owned = Annotated[str, mapped_column(ForeignKey("owners.name"))]
 OfJob = Annotated[str, mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))]
 
@@ -93,6 +100,30 @@ class Creation:
     idempotency_key: Mapped[str | None]
     request_hash: Mapped[str | None]
     created_at: Mapped[Created]
+
+
+class ServiceRow(Base):
+    """The one row that is about the whole database."""
+
+    __tablename__ = "service"
+
+    # The storage bears this as its mark. A backup's copy has another.
+    id: Mapped[str] = mapped_column(primary_key=True)
+    # The address of the storage that was last found to bear the mark.
+    storage: Mapped[str | None]
+    # Replaced whenever something changes that an API process may hold in memory.
+    revision: Mapped[str]
+
+
+class DiscardRow(Base):
+    """A folder of stored files that is to be deleted. No file is deleted without such a row."""
+
+    __tablename__ = "discards"
+
+    prefix: Mapped[str] = mapped_column(primary_key=True)
+    due_at: Mapped[Created] = mapped_column(index=True)
+    # It is emptied twice, a day apart, since a process may still have been writing to it.
+    emptied: Mapped[bool] = mapped_column(default=False)
 
 
 class OwnerRow(Base):
@@ -157,7 +188,7 @@ class ContentRow(Base):
 
 class DatasetRow(Creation, Base):
     __tablename__ = "datasets"
-    __table_args__ = (UniqueConstraint("owner", "idempotency_key"), Index(None, "owner", "position"), _NO_REUSE)
+    __table_args__ = (UniqueConstraint("owner", "idempotency_key"), Index(None, "owner", "position"), NO_REUSE)
 
     id: Mapped[str] = mapped_column(unique=True)
     name: Mapped[str] = mapped_column(AnyText)
@@ -168,6 +199,12 @@ class DatasetRow(Creation, Base):
     original_key: Mapped[str | None]
     original_name: Mapped[str | None] = mapped_column(AnyText)
     bytes: Mapped[int]
+    folded_name: Mapped[Folded]
+
+    @validates("name")
+    def _keep_listed(self, column: str, name: str) -> str:
+        self.folded_name = folded(name)
+        return name
 
 
 class JobRow(Creation, Base):
@@ -178,7 +215,7 @@ class JobRow(Creation, Base):
         UniqueConstraint("owner", "idempotency_key"),
         Index(None, "owner", "position"),
         Index(None, "owner", "in_queue", "turn", "seq"),
-        _NO_REUSE,
+        NO_REUSE,
     )
 
     id: Mapped[str] = mapped_column(unique=True)
@@ -208,15 +245,27 @@ class JobRow(Creation, Base):
     bytes: Mapped[int] = mapped_column(default=0)
     started_at: Mapped[float | None]
     ended_at: Mapped[float | None]
+    # What lists search and sort by. These follow `spec` and `result`.
+    folded_name: Mapped[Folded]
+    folded_text: Mapped[Folded]
+    metric: Mapped[Folded]
+    e_out: Mapped[float | None]
 
     delivery: Mapped["DeliveryRow | None"] = relationship(lazy="joined", viewonly=True)
+
+    @validates("spec", "result")
+    def _keep_listed(self, column: str, document: str | None) -> str | None:
+        stored = {"spec": self.spec, "result": self.result, column: document}
+        for name, value in job_listing_columns(**stored).items():
+            setattr(self, name, value)
+        return document
 
 
 class UnitRow(Base):
     """A piece of a job that is finished exactly once."""
 
     __tablename__ = "units"
-    __table_args__ = (Index(None, "job_id", "status", "id"), Index(None, "status", "job_id"), _NO_REUSE)
+    __table_args__ = (Index(None, "job_id", "status", "id"), Index(None, "status", "job_id"), NO_REUSE)
 
     id: Mapped[Serial]
     job_id: Mapped[OfJob]
@@ -239,7 +288,7 @@ class UnitRow(Base):
 
 class EvaluationRow(Creation, Base):
     __tablename__ = "evaluations"
-    __table_args__ = (UniqueConstraint("owner", "idempotency_key"), _NO_REUSE)
+    __table_args__ = (UniqueConstraint("owner", "idempotency_key"), NO_REUSE)
 
     job_id: Mapped[OfJob] = mapped_column(index=True)
     # No foreign key: the record outlives the test set.

@@ -25,15 +25,17 @@ from foldwise.settings import Settings
 from foldwise.store import Store
 from foldwise.store.db.database import Database
 from foldwise.store.db.migrate import migrate
-from foldwise.store.db.schema import Base, ContentRow, DatasetRow, JobRow, KeyRow, Now, OwnerRow, UnitRow, WorkerRow
+from foldwise.store.db.model_schema import AliasRow, ModelRow
+from foldwise.store.db.schema import Base, ContentRow, DatasetRow, KeyRow, Now, OwnerRow, UnitRow
 from foldwise.store.errors import Conflict, DamagedFile, Unavailable, storage_errors
 from foldwise.store.files.blobs import KINDS, Blobs
 from foldwise.store.files.checksums import file_hash, key_hash
-from foldwise.store.files.inventory import all_keys
+from foldwise.store.files.inventory import ROWS_WITH_FILES, all_keys, known_prefixes
+from foldwise.store.files.pairing import Mismatch, adopt, holds_files_of, require_paired
 
 _MANIFEST, _DATABASE = "backup.json", "foldwise.db"
-# Parents first. The workers' heartbeats belong to the processes of the moment.
-_TABLES = [table for table in Base.metadata.sorted_tables if table is not WorkerRow.__table__]
+# Parents first. Those left out are about the processes and the storage of the moment.
+_TABLES = [table for table in Base.metadata.sorted_tables if table.name not in ("workers", "service", "discards")]
 _ROWS_AT_ONCE, _FILES_AT_ONCE = 200, 8
 
 
@@ -46,6 +48,7 @@ class Manifest(Value):
     database_sha256: str
     datasets: int
     jobs: int
+    model_versions: int = 0
     files: list[str]
 
 
@@ -58,13 +61,14 @@ def back_up(store: Store, folder: Path) -> Manifest:
             with store.database.read() as source, copy.write() as target:
                 _copy_rows(source, target)
             files = _back_up_files(store, copy, Blobs(_as_data_dir(folder)))
-            kinds = [prefix.partition("/")[0] for prefix in _prefixes(copy)]
+            kinds = [prefix.partition("/")[0] for prefix in known_prefixes(copy)]
         manifest = Manifest(
             foldwise_version=version("foldwise"),
             created_at=created_at,
             database_sha256=file_hash(folder / _DATABASE),
             datasets=kinds.count("datasets"),
             jobs=kinds.count("jobs"),
+            model_versions=kinds.count("models"),
             files=files,
         )
         with (folder / _MANIFEST).open("w") as file:
@@ -85,8 +89,15 @@ def restore(store: Store, folder: Path) -> Manifest:
             shutil.copyfile(folder / _DATABASE, scratch / _DATABASE)
         with closing(Database(_as_data_dir(scratch))) as copy:
             migrate(copy)
+            try:
+                require_paired(store)
+            except Mismatch:
+                # The backup's own storage passes to the new database, as when only the database is lost or replaced.
+                if not holds_files_of(store, copy):
+                    raise
             if unread := _copy_files(Blobs(_as_data_dir(folder)), store.blobs, manifest.files):
                 raise InvalidInput("folder", f"its file storage/{unread[0]} is missing or damaged. Use another backup.")
+            adopt(store)
             with copy.read() as source, store.database.write() as target:
                 _require_empty(target)
                 _copy_rows(source, target)
@@ -128,7 +139,7 @@ def _read_manifest(folder: Path) -> Manifest:
 
 
 def _require_empty(session: Session) -> None:
-    if any(session.scalar(select(func.count()).select_from(row)) for row in (DatasetRow, ContentRow, KeyRow)):
+    if any(session.scalar(select(func.count()).select_from(row)) for row in (DatasetRow, ContentRow, KeyRow, ModelRow)):
         raise Conflict("This service already has data or keys. Restore into a new data folder or an empty database.")
 
 
@@ -148,11 +159,14 @@ def _copy_rows(source: Session, target: Session) -> None:
 
 def _back_up_files(store: Store, copy: Database, target: Blobs) -> list[str]:
     """A file is written before its row and deleted after it. So a row that outlives the copying had all its files."""
-    prefixes = _prefixes(copy)
+    prefixes = known_prefixes(copy)
     listed = (key for kind in KINDS for key, _, _ in store.blobs.listing(kind))
     keys = sorted({key for key in listed if _prefix(key) in prefixes} | set(all_keys(copy)))
     unread = _copy_files(store.blobs, target, keys)
-    deleted = prefixes - _prefixes(store.database)
+    with copy.read() as session:
+        # Leaving one of these out would take an alias with it.
+        named = {f"models/{each}" for each in session.scalars(select(AliasRow.version_id))}
+    deleted = prefixes - known_prefixes(store.database) - named
     if lost := [key for key in unread if _prefix(key) not in deleted]:
         raise Conflict(
             f"{len(lost):,} of the stored files are missing, damaged or out of reach, among them {lost[0]}. "
@@ -161,7 +175,7 @@ def _back_up_files(store: Store, copy: Database, target: Blobs) -> list[str]:
     # In reverse, since jobs must go before their datasets.
     for prefix in sorted(deleted, reverse=True):
         kind, _, row_id = prefix.partition("/")
-        row = JobRow if kind == "jobs" else DatasetRow
+        row = ROWS_WITH_FILES[kind]
         with copy.write() as session:
             session.execute(delete(row).where(row.id == row_id))
         target.delete(prefix)
@@ -186,12 +200,6 @@ def _copy_files(source: Blobs, target: Blobs, keys: Collection[str]) -> list[str
 
     with ThreadPoolExecutor(_FILES_AT_ONCE) as threads:
         return [key for key, done in zip(keys, threads.map(copied, keys), strict=True) if not done]
-
-
-def _prefixes(database: Database) -> set[str]:
-    with database.read() as session:
-        datasets = {f"datasets/{row_id}" for row_id in session.scalars(select(DatasetRow.id))}
-        return datasets | {f"jobs/{row_id}" for row_id in session.scalars(select(JobRow.id))}
 
 
 def _prefix(key: str) -> str:

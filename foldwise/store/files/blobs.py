@@ -1,6 +1,6 @@
 """Immutable files in a folder or on S3.
 
-A key is `<datasets|jobs>/<id>/<SHA-256 of the bytes><suffix>`: writing one twice is harmless, a copy is never
+A key is `<datasets|jobs|models>/<id>/<SHA-256 of the bytes><suffix>`: writing one twice is harmless, a copy is never
 stale, and deleting a prefix cannot take another row's file.
 """
 
@@ -26,7 +26,7 @@ from foldwise.store.errors import DamagedFile, storage_errors
 from foldwise.store.files.cache import Cache
 from foldwise.store.files.checksums import CheckedFile, file_hash, key_hash
 
-KINDS = ("datasets", "jobs")
+KINDS = ("datasets", "jobs", "models")
 _CLIENT_OPTIONS = (
     *("allow_http", "allow_invalid_certificates", "http1_only", "http2_only", "root_certificate", "user_agent"),
     *("proxy_url", "proxy_ca_certificate", "proxy_excludes"),
@@ -42,6 +42,7 @@ class Blobs:
     def __init__(self, settings: Settings) -> None:
         self.cache = Cache(settings.data_dir / "cache")
         self.folder = _folder(settings)
+        self.address = str(self.folder or settings.storage_url)
         self._store: LocalStore | S3Store
         if self.folder is None:
             self._store = S3Store.from_url(
@@ -96,6 +97,15 @@ class Blobs:
         with storage_errors():
             for batch in self._store.list(prefix):
                 yield from ((item["path"], item["size"], item["last_modified"].timestamp()) for item in batch)
+
+    def prefixes(self) -> set[str]:
+        """The folders of all rows. Unlike `listing`, this does not go through their files."""
+        with storage_errors():
+            return {each for kind in KINDS for each in self._store.list_with_delimiter(kind)["common_prefixes"]}
+
+    def delete_file(self, key: str) -> None:
+        with storage_errors(), suppress(FileNotFoundError):
+            self._store.delete(key)
 
     def delete(self, prefix: str) -> None:
         """Remove all files under a prefix, and this host's copies."""

@@ -7,22 +7,36 @@ from sqlalchemy import select
 
 from foldwise.store import Store
 from foldwise.store.db.database import Database
+from foldwise.store.db.model_schema import VersionRow
 from foldwise.store.db.schema import DatasetRow, JobRow, UnitRow
 from foldwise.store.errors import DamagedFile
 
+ROWS_WITH_FILES: dict[str, type[DatasetRow] | type[JobRow] | type[VersionRow]] = {
+    "datasets": DatasetRow,
+    "jobs": JobRow,
+    "models": VersionRow,
+}
+
+
+def known_prefixes(database: Database) -> set[str]:
+    """The folder of every dataset, job and model version."""
+    with database.read() as session:
+        return {f"{kind}/{each}" for kind, row in ROWS_WITH_FILES.items() for each in session.scalars(select(row.id))}
+
 
 def all_keys(database: Database) -> Iterator[str]:
-    """Those of every dataset and job."""
+    """The keys of every dataset, model version and job."""
     with database.read() as session:
         datasets = session.execute(select(DatasetRow.table_key, DatasetRow.original_key)).all()
+        versions = session.execute(select(VersionRow.model_key, VersionRow.training_key, VersionRow.rows_key)).all()
         job_ids = session.scalars(select(JobRow.id)).all()
-    yield from (key for keys in datasets for key in keys if key)
+    yield from (key for keys in (*datasets, *versions) for key in keys if key)
     for job_id in job_ids:
         yield from job_keys(database, job_id)
 
 
 def job_keys(database: Database, job_id: str) -> list[str]:
-    """Those of a job's finished units, in their order, and then of its conclusion."""
+    """The keys of a job's finished units, in their order, and then of its conclusion."""
     outcomes = select(UnitRow.outcome).where(UnitRow.job_id == job_id, UnitRow.status == "done").order_by(UnitRow.id)
     with database.read() as session:
         texts = session.scalars(outcomes).all()

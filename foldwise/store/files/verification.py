@@ -3,11 +3,14 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+from sqlalchemy import select
+
 from foldwise.store import Store
+from foldwise.store.db.schema import DiscardRow
 from foldwise.store.errors import storage_errors
 from foldwise.store.files.blobs import KINDS
 from foldwise.store.files.checksums import CheckedFile
-from foldwise.store.files.inventory import all_keys, damaged_among
+from foldwise.store.files.inventory import all_keys, damaged_among, known_prefixes
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,8 @@ class Verification:
     checked: int
     damaged: list[str]
     dropped_copies: int
+    unknown: list[str]
+    """The folders of which the database has no record, as after it was put back to an earlier day."""
 
 
 def verify(store: Store) -> Verification:
@@ -23,7 +28,17 @@ def verify(store: Store) -> Verification:
     damaged = damaged_among(store, keys)
     # Files go after their rows, so one that is still named was not just deleted.
     named = set(all_keys(store.database)) if damaged else set()
-    return Verification(len(keys), [key for key in damaged if key in named], _drop_bad_copies(store))
+    return Verification(len(keys), [key for key in damaged if key in named], _drop_bad_copies(store), _unknown(store))
+
+
+def _unknown(store: Store) -> list[str]:
+    """Records are read before and after the rows, since a folder passes from the one to the other in both ways."""
+
+    def discarded() -> set[str]:
+        with store.database.read() as session:
+            return set(session.scalars(select(DiscardRow.prefix)))
+
+    return sorted(store.blobs.prefixes() - discarded() - known_prefixes(store.database) - discarded())
 
 
 def _drop_bad_copies(store: Store) -> int:
