@@ -9,7 +9,7 @@ from foldwise.schemas.notices import Notice
 
 ColumnType = Literal["number", "category", "date", "text"]
 DecimalMark = Literal[".", ","]
-FileFormat = Literal["delimited", "workbook", "parquet", "json", "frame"]
+FileFormat = Literal["delimited", "workbook", "parquet", "json", "arff", "frame"]
 
 
 class Level(Value):
@@ -32,10 +32,24 @@ class Spelling(Value):
     """The unit, currency or percent sign that was taken off the numbers."""
     percent_as_fraction: bool = optional(False)
     """Whether a workbook showed the numbers as percentages, so that 25% is 0.25."""
+    scaled: bool = optional(False)
+    """Whether a suffix multiplies a number, as in `43K` and `1.2M`."""
+    duration: Literal["hours", "minutes"] | None = optional()
+    """Set if the numbers are durations, in seconds. It is what the 1 of `1:30` counts."""
+    missing_codes: list[float] = optional([])
+    """The numbers, such as -999, that were taken for codes and read as missing."""
     date_format: str | None = optional()
-    """`day_first`, `month_first` or a `strptime` pattern; absent where the dates can be read in one way only."""
+    """`day_first`, `month_first`, `year_first` or a `strptime` pattern; absent where dates can be read in one way."""
+    date_pattern: str | None = optional()
+    """The `strptime` pattern that the cells fit, with English names. Absent for ISO 8601, or if none fits."""
+    first_year: int = optional(1969)
+    """The first of the hundred years that a two-digit year can stand for."""
+    language: str | None = optional()
+    """The language of the months' names, such as `nl`; absent for English."""
     dates_as_numbers: bool = optional(False)
     """Whether its dates were written as numbers, such as a spreadsheet's serial numbers."""
+    boolean: bool = optional(False)
+    """Whether its levels are true and false, so that as a target it is predicted as booleans."""
     merged: dict[str, str] = optional({})
     """Each spelling that was merged into a level, with that level."""
     exact_levels: bool = optional(False)
@@ -98,6 +112,14 @@ class Reading(Value):
     """The markers that the upload declared to be values."""
     options: dict[str, Any] | None = optional()
     """The options that the upload gave. Absent for a dataset that release 1.0 stored."""
+    rules: int = optional(1)
+    """The version of the rules for cells, by which new rows are read too. It is 1 for a dataset of release 1.0 or 1.1:
+    a time with a zone becomes UTC, and `>52`, `1.2M` and -999 have no special meaning."""
+
+    @property
+    def local_times(self) -> bool:
+        """Whether a time is the one that its cell shows, whatever its zone."""
+        return self.rules > 1
 
 
 class Profile(Value):

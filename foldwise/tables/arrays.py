@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.arrays import Floats, Ints
+from foldwise.schemas.datasets import Column
 
 
 def used_rows(data: pa.Table, target: str) -> Ints:
@@ -18,6 +19,13 @@ def used_rows(data: pa.Table, target: str) -> Ints:
 def cells(data: pa.Table, name: str, rows: Ints) -> pa.ChunkedArray:
     """One column at the used rows."""
     return data[name] if len(rows) == len(data) else data[name].take(rows)
+
+
+def as_labels(values: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
+    """A target's cells as its labels are: booleans for a column of true and false, and null for any other word."""
+    if not column.spelling.boolean:
+        return values
+    return pc.index_in(pc.utf8_lower(values), pa.array(["false", "true"])).cast(pa.bool_())
 
 
 def floats(column: pa.ChunkedArray) -> Floats:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.name_matching import clean, match_names
@@ -32,35 +31,43 @@ def conform_records(
     rows: list[dict[str, Any]], profile: Profile, names: list[str], warnings: RowWarnings | None = None
 ) -> tuple[pa.Table, list[Notice]]:
     """The columns `names` of JSON rows. Each row must have each of them, if only as null."""
-    columns, conventions = _columns(profile, names), Conventions.of(profile)
+    columns, conventions = columns_named(profile, names), Conventions.of(profile)
     keys_by_shape: dict[tuple[str, ...], list[str]] = {}
     picked = []
     for number, row in enumerate(map(flat_record, rows)):
         shape = tuple(row)
         if shape not in keys_by_shape:
-            given = [str(key) for key in shape]
-            positions = _positions(columns, given, f"rows[{number}]", "Give each row a value for it, or null.")
-            keys_by_shape[shape] = [shape[position] for position in positions]
+            keys_by_shape[shape] = keys_of(row, columns, number)
         picked.append([as_text(row[key]) for key in keys_by_shape[shape]])
     values, notices = [], []
     for position, column in enumerate(columns):
-        cells = pa.chunked_array([[row[position] for row in picked]], pa.string())
-        read = read_column(cells, column, conventions)
-        # One cell of a request is a mistake to report, unless the upload had the like.
-        if new := _new_failures(read, column):
-            field = f"rows[{pc.index(cells, new[0]).as_py()}].{column.name}"
-            message = f"{shown(clean(new[0]))} is no {kind_of_values(column)}. Send one, or null if it is unknown."
-            raise InvalidInput(field, message)
+        read = read_request_cells([row[position] for row in picked], column, conventions)
         values.append(read.values)
         notices += column_notices(column, read, warnings)
     return _table(values, columns, len(rows)), capped(notices)
+
+
+def keys_of(row: dict[str, Any], columns: list[Column], number: int) -> list[str]:
+    """The key under which the row of this number holds each column."""
+    keys = list(row)
+    positions = _positions(columns, list(map(str, keys)), f"rows[{number}]", "Give each row a value for it, or null.")
+    return [keys[position] for position in positions]
+
+
+def read_request_cells(cells: list[str | None], column: Column, conventions: Conventions) -> ReadColumn:
+    """One column of JSON rows. A cell that does not fit is a mistake to report, unless the upload had the like."""
+    read = read_column(pa.chunked_array([cells], pa.string()), column, conventions)
+    if new := _new_failures(read, column):
+        message = f"{shown(clean(new[0]))} is no {kind_of_values(column)}. Send one, or null if it is unknown."
+        raise InvalidInput(f"rows[{cells.index(new[0])}].{column.name}", message)
+    return read
 
 
 def conform_table(
     other: NewRows, profile: Profile, names: list[str], field: str = "dataset_id", warnings: RowWarnings | None = None
 ) -> tuple[pa.Table, list[Notice]]:
     """The columns `names` of a file, a frame or another dataset. `field` names it in an error."""
-    columns = _columns(profile, names)
+    columns = columns_named(profile, names)
     positions = _positions(columns, names_of(other), field, "Send it again with that column.")
     conventions = (
         Conventions.of(profile, other.reading, file_decimal(other.columns))
@@ -101,7 +108,7 @@ def _check_failures(read: ReadColumn, column: Column, field: str) -> None:
         )
 
 
-def _columns(profile: Profile, names: list[str]) -> list[Column]:
+def columns_named(profile: Profile, names: list[str]) -> list[Column]:
     by_name = {column.name: column for column in profile.columns}
     return [by_name.get(name) or profile.column(name, "features") for name in names]
 

@@ -44,6 +44,10 @@ class Levels:
     def knows(self, cell: str) -> bool:
         return self.read(cell) in self.known
 
+    def is_listed(self, level: str) -> bool:
+        """Whether the profile lists this very level."""
+        return self.known.get(level) == level
+
     @cached_property
     def known(self) -> dict[str, str]:
         return {level.value: level.value for level in self.column.levels} | self.column.spelling.merged

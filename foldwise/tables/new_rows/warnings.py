@@ -31,6 +31,10 @@ class RowWarnings:
             if len(self.found[row]) < _MOST_A_ROW:
                 self.found[row].append(say(cell))
 
+    def add_to_first(self, warning: str) -> None:
+        if len(self.found[0]) < _MOST_A_ROW:
+            self.found[0].append(warning)
+
     def by_row(self, rows: int) -> list[list[str]]:
         return [self.found.get(row, []) for row in range(rows)]
 
@@ -62,28 +66,47 @@ def _failures(column: Column, read: ReadColumn, warnings: RowWarnings | None) ->
     return Notice(code="stray_cells", message=f"{name}: {message} became missing: {examples}.", column=column.name)
 
 
+def lists_every_level(column: Column) -> bool:
+    return column.type == "category" and len(column.levels) >= column.distinct
+
+
+def unseen_warning(column: Column, level: object) -> str:
+    return f"{shown(column.name)}: the training data has no level {_quoted(level)}."
+
+
+def unseen_notice(column: Column, first: list[str], count: int) -> Notice:
+    examples = listed([_quoted(level) for level in first], count)
+    message = f"{shown(column.name)}: the training data has no level {examples}. Check the spelling."
+    return Notice(code="unseen_level", message=message, column=column.name)
+
+
 def _unseen_levels(column: Column, read: ReadColumn, warnings: RowWarnings | None) -> Notice | None:
-    if column.type != "category" or len(column.levels) < column.distinct:
+    if not lists_every_level(column):
         return None
-    name, known = shown(column.name), pa.array([level.value for level in column.levels], pa.string())
+    known = pa.array([level.value for level in column.levels], pa.string())
     is_unseen = pc.and_not(read.values.is_valid(), pc.is_in(read.values, known))
     if not len(unseen := pc.unique(read.values.filter(is_unseen))):
         return None
     if warnings is not None:
-        warnings.add(is_unseen, read.values, lambda level: f"{name}: the training data has no level {_quoted(level)}.")
-    examples = listed([_quoted(level) for level in unseen[:5].to_pylist()], len(unseen))
-    message = f"{name}: the training data has no level {examples}. Check the spelling."
-    return Notice(code="unseen_level", message=message, column=column.name)
+        warnings.add(is_unseen, read.values, lambda level: unseen_warning(column, level))
+    return unseen_notice(column, unseen[:5].to_pylist(), len(unseen))
+
+
+def usual_range(column: Column) -> tuple[float, float]:
+    """The training range, with as much again on each side. Dates count in microseconds since 1970."""
+    if column.minimum is None or column.maximum is None or column.distinct < 2:
+        return -np.inf, np.inf
+    ends = np.array([column.minimum, column.maximum], "datetime64[us]" if column.type == "date" else float)
+    low, high = ends.astype(float).tolist()
+    return low - (high - low), high + (high - low)
 
 
 def _out_of_range(column: Column, read: ReadColumn, warnings: RowWarnings | None) -> Notice | None:
-    """Values that lie further from the training range than that range is wide."""
-    if column.minimum is None or column.maximum is None or column.distinct < 2:
+    if column.type not in ("number", "date"):
         return None
-    ends = np.array([column.minimum, column.maximum], "datetime64[us]" if column.type == "date" else float)
-    low, high = ends.astype(float).tolist()
+    low, high = usual_range(column)
     values = (read.values.cast(pa.int64()) if column.type == "date" else read.values).cast(pa.float64(), safe=False)
-    is_far = pc.or_(pc.less(values, low - (high - low)), pc.greater(values, high + (high - low)))
+    is_far = pc.or_(pc.less(values, low), pc.greater(values, high))
     if not len(far := read.values.filter(is_far)):
         return None
     name, outside = shown(column.name), f"far outside the training range, {column.minimum} to {column.maximum}"

@@ -219,8 +219,16 @@ def integers_if_possible(values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def without_declared(values: pa.ChunkedArray, markers: Markers, decimal: DecimalMark | None) -> pa.ChunkedArray:
     """A declared marker matches by value: -200 is also -200,0."""
-    numbers = [number for marker in markers.missing if (number := parse_number(marker)) and not number.unit]
-    if not numbers:
+    return without(values, numbers_among(markers.missing, decimal))
+
+
+def numbers_among(markers: Iterable[str], decimal: DecimalMark | None = ".") -> list[float]:
+    found = [number for marker in markers if (number := parse_number(marker)) and not number.unit]
+    return [float(number.digits(decimal) or "nan") for number in found]
+
+
+def without(values: pa.ChunkedArray, codes: list[float]) -> pa.ChunkedArray:
+    """The numbers, missing wherever one is among the codes."""
+    if not codes:
         return values
-    declared = pa.array([float(number.digits(decimal) or "nan") for number in numbers])
-    return blank(values, pc.is_in(values.cast(pa.float64(), safe=False), declared))
+    return blank(values, pc.is_in(values.cast(pa.float64(), safe=False), pa.array(codes, pa.float64())))

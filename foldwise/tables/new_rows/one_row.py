@@ -1,0 +1,127 @@
+"""One JSON row, read without Arrow, each of whose calls costs more than a plain cell does.
+
+A cell that may need a notice or an error goes to the reader of whole columns, so both give the same answer.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from foldwise.schemas.datasets import Column, Profile
+from foldwise.schemas.notices import Notice
+from foldwise.tables.formats.records import flat_record
+from foldwise.tables.new_rows.apply_schema import columns_named, keys_of, read_request_cells
+from foldwise.tables.new_rows.levels import Levels
+from foldwise.tables.new_rows.values import Conventions
+from foldwise.tables.new_rows.warnings import (
+    RowWarnings,
+    column_notices,
+    lists_every_level,
+    unseen_notice,
+    unseen_warning,
+    usual_range,
+)
+from foldwise.tables.profiling import capped
+from foldwise.tables.types.codes import missing_codes
+from foldwise.tables.types.numbers import EXACT_IN_FLOAT
+from foldwise.tables.types.text import as_text
+
+Cell = int | float | str | datetime | None
+
+_NOT_PLAIN: Any = object()
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]{1,20})?")
+_MOST_SHAPES = 16
+
+
+class RowReader:
+    """A reader of single rows for the columns `names` of a training table. Make it once: it prepares each column."""
+
+    def __init__(self, profile: Profile, names: list[str]) -> None:
+        self._columns, self._conventions = columns_named(profile, names), Conventions.of(profile)
+        self._levels = {column.name: Levels(column, self._conventions.markers) for column in self._columns}
+        self._readers = [self._plain_reader(column) for column in self._columns]
+        self._keys_by_shape: dict[tuple[str, ...], list[str]] = {}
+
+    def read(self, row: dict[str, Any], warnings: RowWarnings | None = None) -> tuple[list[Cell], list[Notice]]:
+        """The typed values in the order of `names`, with the notices and errors of `conform_records`."""
+        row = flat_record(row)
+        if (keys := self._keys_by_shape.get(shape := tuple(row))) is None:
+            keys = keys_of(row, self._columns, 0)
+            if len(self._keys_by_shape) < _MOST_SHAPES and len(shape) <= 2 * len(keys) + 100:
+                self._keys_by_shape[shape] = keys
+        values = [
+            None if (cell := row[key]) is None else read(cell) for key, read in zip(keys, self._readers, strict=True)
+        ]
+        notices: list[Notice] = []
+        if _NOT_PLAIN not in values:
+            return values, notices
+        for position, value in enumerate(values):
+            if value is _NOT_PLAIN:
+                values[position] = self._with_notices(row[keys[position]], self._columns[position], notices, warnings)
+        return values, capped(notices)
+
+    def _plain_reader(self, column: Column) -> Callable[[Any], Cell]:
+        if column.type == "number":
+            return _number_reader(column, self._conventions)
+        if column.type == "date":
+            return _date_reader(column, self._conventions)
+        levels = self._levels[column.name]
+        known = {level.value: level.value for level in column.levels if levels.read(level.value) == level.value}
+        return lambda cell: known.get(cell, _NOT_PLAIN) if type(cell) is str else _NOT_PLAIN
+
+    def _with_notices(self, cell: Any, column: Column, notices: list[Notice], warnings: RowWarnings | None) -> Cell:
+        text = as_text(cell)
+        if column.type in ("number", "date"):
+            read = read_request_cells([text], column, self._conventions)
+            notices += column_notices(column, read, warnings)
+            value: Cell = read.values[0].as_py()
+            return value
+        levels = self._levels[column.name]
+        level = None if text is None else levels.read(text)
+        if level is not None and lists_every_level(column) and not levels.is_listed(level):
+            notices.append(unseen_notice(column, [level], 1))
+            if warnings is not None:
+                warnings.add_to_first(unseen_warning(column, level))
+        return level
+
+
+def _number_reader(column: Column, conventions: Conventions) -> Callable[[Any], Cell]:
+    spelling, whole = column.spelling, column.whole
+    low, high = usual_range(column)
+    low, high = max(low, 1 - EXACT_IN_FLOAT), min(high, EXACT_IN_FLOAT - 1)
+    codes = set(missing_codes(column, conventions.trained))
+    codes |= {float(cell) for cell in spelling.read_as_missing if _PLAIN_NUMBER.fullmatch(cell)}
+    takes_text = spelling.decimal != ","
+    takes_booleans = whole and {column.minimum, column.maximum} <= {0, 1}
+    may_be_fraction = spelling.unit == "%"
+
+    def read(cell: Any) -> Any:
+        kind = type(cell)
+        if kind is str and takes_text and _PLAIN_NUMBER.fullmatch(cell):
+            cell = float(cell)
+        elif kind is not float and kind is not int and not (kind is bool and takes_booleans):
+            return None if as_text(cell) is None else _NOT_PLAIN
+        if not low <= cell <= high or cell in codes or (may_be_fraction and 0 < abs(cell) <= 1):
+            return None if cell != cell else _NOT_PLAIN
+        return int(cell) if whole and cell % 1 == 0 else cell + 0.0
+
+    return read
+
+
+def _date_reader(column: Column, conventions: Conventions) -> Callable[[Any], Cell]:
+    low, high = usual_range(column)
+
+    def read(cell: Any) -> Any:
+        if type(cell) is not str or conventions.markers.missing or cell in column.spelling.read_as_missing:
+            return _NOT_PLAIN
+        if not re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][01][0-9]:[0-9]{2}:[0-9]{2})?", cell):
+            return _NOT_PLAIN
+        try:
+            moment = datetime.fromisoformat(cell)
+        except ValueError:
+            return _NOT_PLAIN
+        plain = "%" not in (column.spelling.date_format or "")
+        return moment if plain and low < (moment - datetime(1970, 1, 1)).total_seconds() * 1e6 < high else _NOT_PLAIN
+
+    return read
