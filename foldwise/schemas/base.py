@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Params = dict[str, Any]
-Label = int | float | str
+Label = bool | int | float | str
 Task = Literal["regression", "classification"]
 
 
@@ -14,6 +14,11 @@ class Value(BaseModel):
     """Frozen, free of NaN and infinity, and documented by the docstring under each field."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+def label_text(label: Label) -> str:
+    """A label as a key or in a column's name. Booleans are spelled as JSON spells them."""
+    return str(label).lower() if isinstance(label, bool) else str(label)
 
 
 def finite_or_none(number: float) -> float | None:
