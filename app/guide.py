@@ -52,8 +52,8 @@ def _on(sample: str, **spec: Any) -> dict[str, Any]:
 _SPECS = {
     "simplest": _example(
         "Only a target",
-        "Without `candidates`, Foldwise tries a grid that suits the task and the table's size.",
-        _on("sample_iris"),
+        "Without `candidates`, Foldwise searches for them automatically. A quick `effort` keeps that short.",
+        _on("sample_iris", effort="quick"),
     ),
     "penalty": _example(
         "Tune a penalty",

@@ -41,11 +41,21 @@ GENERATED: dict[str, tuple[str, int, list[Params]]] = {  # The title, the rows a
     ),
     "mixed": ("A mixed grid of 40", 5_000, MIXED),
 }
-REAL = ("ames", "adult")
+LOGISTIC = {"learner": "logistic_regression", "C": [0.001, 0.01, 0.1, 1, 10, 100]}
+FAMILIES: list[Params] = [
+    {"learner": "constant"},
+    {"learner": "decision_tree", "max_depth": [2, 4, 6, 9], "min_samples_leaf": 3},
+    {"learner": "hist_gradient_boosting", "early_stopping": False, "max_iter": [25, 50, 100, 200]},
+    {"learner": "knn", "n_neighbors": [1, 3, 5, 10, 20, 50]},
+]
+REAL: dict[str, list[Params]] = {
+    "ames": [*FAMILIES, {"learner": "ridge", "alpha": [0.001, 0.01, 0.1, 1, 10, 100, 1_000, 10_000]}],
+    "adult": [*FAMILIES, LOGISTIC, LOGISTIC | {"transform": "quadratic"}],
+}
 
 
 def job_of(name: str, options: Options) -> tuple[str, Table, dict[str, Any]] | None:
-    """The title, the table and the spec. A real table gets only `target`, and None if its path was not given."""
+    """The title, the table and the spec. None for a real table whose path was not given."""
     if name in GENERATED:
         title, rows, blocks = GENERATED[name]
         frame = generated(rows := options.rows(rows), 20, classes=True, curved=True)
@@ -53,8 +63,8 @@ def job_of(name: str, options: Options) -> tuple[str, Table, dict[str, Any]] | N
     if not (path := (options.tables or {}).get(name)):
         return None
     table = read_table(Path(path), ReadOptions(), Limits())
-    title = f"{name.title()}, the default grid; {table.profile.rows:,} × {len(table.profile.columns) - 1}"
-    return title, table, {"target": table.profile.columns[-1].name}
+    title = f"{name.title()}, five families; {table.profile.rows:,} × {len(table.profile.columns) - 1}"
+    return title, table, {"target": table.profile.columns[-1].name, "candidates": REAL[name], "defaults": 1}
 
 
 def beside_grid_search(name: str, options: Options) -> Iterator[Row]:

@@ -31,7 +31,7 @@ def document(given: Document | None, field: str, keys: Mapping[str, Any] | None 
 
     def plain(value: Any) -> Any:
         if isinstance(value, BaseModel):
-            return value.model_dump(mode="json")
+            return value.model_dump(mode="json", exclude_unset=True)
         if hasattr(value, "tolist"):
             return value.tolist()
         if isinstance(value, range):
@@ -47,7 +47,9 @@ def document(given: Document | None, field: str, keys: Mapping[str, Any] | None 
 
 def document_with_estimators(given: Document | None, keys: Mapping[str, Any]) -> dict[str, Any]:
     """A spec as `document` gives it, except that each block's `learner` may be any object, and stays that object."""
-    spec = {**(dict(given) if isinstance(given, BaseModel | Mapping) else document(given, "spec")), **keys}
+    if isinstance(given, BaseModel):
+        given = {key: value for key, value in given if key in given.model_fields_set}
+    spec = {**(given if isinstance(given, Mapping) else document(given, "spec")), **keys}
     blocks = spec.get("candidates")
     if not isinstance(blocks, list | tuple):
         return document(spec, "spec")

@@ -22,7 +22,6 @@ EXAMPLE = {
     "name": "Example: rents",
     "target": "rent",
     "metric": "rmse",
-    "auto": True,
     "effort": "quick",
 }
 
@@ -35,26 +34,26 @@ def _key(help: str, *names: str, **more: Any) -> Any:
 def run(
     data: DataFile,
     target: Annotated[str | None, _key("The column to predict.", metavar="COLUMN")] = None,
-    auto: Annotated[bool | None, _key("Let Foldwise choose the candidates.", "--auto/--no-auto")] = None,
+    auto: Annotated[bool | None, _key("Search beside the spec's candidates too.", "--auto/--no-auto")] = None,
     effort: Annotated[
-        Literal["quick", "standard", "thorough"] | None, _key("How much --auto tries.", show_default="standard")
+        Literal["quick", "standard", "thorough"] | None, _key("How much a search tries.", show_default="standard")
     ] = None,
     features: Annotated[list[str] | None, _key("Predict from it. Repeatable.", "--feature", metavar="COLUMN")] = None,
     exclude: Annotated[list[str] | None, _key("Leave it out. Repeatable.", metavar="COLUMN")] = None,
     group_column: Annotated[str | None, _key("Keep each group on one side of a split.", metavar="COLUMN")] = None,
     task: Annotated[Literal["regression", "classification"] | None, _key("Unless given, by the target.")] = None,
     metric: Annotated[str | None, _key("Such as rmse, r2, accuracy, log_loss or roc_auc.")] = None,
-    also: Annotated[list[str] | None, _key("Report this metric of g too. Repeatable.", metavar="METRIC")] = None,
+    also: Annotated[list[str] | None, _key("Report this metric too. Repeatable.", metavar="METRIC")] = None,
     costs: Annotated[
         str | None, _key("Each mistake's cost, by actual and predicted label.", metavar="FILE|JSON")
     ] = None,
-    threshold: Annotated[str | None, _key("The probability from which g says yes.", metavar="NUMBER|tune")] = None,
-    calibrate: Annotated[bool | None, _key("Calibrate g's probabilities.", "--calibrate/--no-calibrate")] = None,
+    threshold: Annotated[str | None, _key("The probability that means yes.", metavar="NUMBER|tune")] = None,
+    calibrate: Annotated[bool | None, _key("Calibrate the probabilities.", "--calibrate/--no-calibrate")] = None,
     interval: Annotated[float | None, _key("Give each prediction an interval, such as 0.9.", metavar="SHARE")] = None,
-    ensemble: Annotated[bool | None, _key("Let g average candidates.", "--ensemble/--no-ensemble")] = None,
+    ensemble: Annotated[bool | None, _key("Allow a mean of candidates.", "--ensemble/--no-ensemble")] = None,
     folds: Annotated[int | None, _key("How many folds.", show_default="10")] = None,
     seed: Annotated[int | None, _key("Seeds the splits and the learners.", show_default="0")] = None,
-    time_budget: Annotated[float | None, _key("End the search; under --auto, the job.", metavar="SECONDS")] = None,
+    time_budget: Annotated[float | None, _key("End the job by then.", metavar="SECONDS")] = None,
     name: Annotated[str | None, _key("A label for the job.")] = None,
     spec: Annotated[str | None, typer.Option(metavar="FILE|JSON", help="The spec, in JSON or YAML.")] = None,
     options: Options = None,
@@ -73,7 +72,7 @@ def run(
     top: Top = 10,
     as_json: AsJson = False,
 ) -> None:
-    """Compare models on a table. Prints the leaderboard and the verdict, and saves g and the report."""
+    """Compare models on a table. Prints the leaderboard and the verdict, and saves the model and the report."""
     with exit_codes(as_json):
         from foldwise.cli.documents import read_document
 

@@ -79,10 +79,10 @@ def _why_unusable(column: Column, used_types: set[ColumnType]) -> str | None:
     if column.type in used_types:
         return None
     if column.type == "date":
-        return 'it holds dates. To use them, give a candidate "dates": "parts", or set `auto`.'
+        return 'it holds dates, and every candidate drops those. To use them, give one "dates": "parts".'
     if column.type == "text" and not column.is_id:
         return (
-            'it is free text. To use it, give a candidate "text": "tfidf" or "svd", or set `auto`. '
+            'it is free text, which every candidate drops. To use it, give one "text": "tfidf" or "svd". '
             "If its values are levels, upload it with `column_types` naming it a category."
         )
     return None

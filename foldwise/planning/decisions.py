@@ -47,11 +47,25 @@ def other_metrics(spec: Spec) -> list[str]:
     return [name for name in dict.fromkeys([*(spec.also or []), *implied]) if name != spec.metric]
 
 
-def threshold_rule(spec: Spec, labels: list[Label] | None) -> ThresholdRule | None:
+def threshold_rule(spec: Spec, labels: list[Label] | None, target: Target) -> ThresholdRule | None:
+    if not spec.threshold:
+        return None
+    if spec.threshold == "bayes":
+        costs, positive = _decision_costs(spec, labels or [], target), target.positive or 0
+        false_alarm, miss = (costs[actual, 1 - actual] - costs[actual, actual] for actual in (1 - positive, positive))
+        return ThresholdRule(float(np.clip(false_alarm / max(false_alarm + miss, 1e-300), 0, 1)))
     if spec.threshold != "tune":
-        return None if spec.threshold is None else ThresholdRule(spec.threshold)
+        return ThresholdRule(spec.threshold)
     own = spec.costs is None or needs_of(spec.metric) == "predictions"
     return ThresholdRule(metric_of(str(spec.metric) if own else "cost", spec, labels))
+
+
+def _decision_costs(spec: Spec, labels: list[Label], target: Target) -> Floats:
+    """The spec's costs, or else those under which every class counts alike. [actual, predicted]"""
+    if spec.costs:
+        return _cost_matrix(spec, labels)[:-1]
+    sizes = np.bincount(target.y, target.weights, len(labels))
+    return np.asarray((1 - np.eye(len(labels))) * (sizes.sum() / np.where(sizes > 0, sizes, np.inf))[:, None])
 
 
 def probabilities_obstacle(params: Params, spec: Spec) -> InvalidInput | None:
@@ -61,8 +75,8 @@ def probabilities_obstacle(params: Params, spec: Spec) -> InvalidInput | None:
     lacks = f"needs probabilities, and {shown(params['learner'])} gives none. Remove that learner"
     if needs_of(spec.metric) == "probabilities":
         return InvalidInput("metric", f'{shown(spec.metric)} {lacks}, or use "roc_auc" or "error_rate".')
-    if isinstance(spec.threshold, float):
-        return InvalidInput("threshold", f'{spec.threshold:g} {lacks}, or use "tune".')
+    if isinstance(spec.threshold, float) or spec.threshold == "bayes":
+        return InvalidInput("threshold", f'{shown(spec.threshold)} {lacks}, or use "tune".')
     if spec.calibrate:
         return None
     if spec.interval:
@@ -87,12 +101,12 @@ def check_decisions(spec: Spec, target: Target, labels: list[Label] | None, spli
         raise InvalidInput("calibrate" if spec.calibrate else "threshold", message)
     if spec.costs is not None and not _cost_matrix(spec, labels)[:-1].any():
         raise InvalidInput("costs", 'every cost is 0. Give a mistake its cost, as in {"yes": {"no": 10}}.')
-    if spec.threshold is not None:
+    if spec.threshold:
         _check_threshold(spec, labels)
-    elif spec.costs and len(labels) == 2:
+    elif spec.costs and spec.threshold is None:
         message = (
-            "The costs score the candidates, but g still predicts the likelier label, however dear a mistake is. "
-            'Set "threshold": "tune" to make it decide by the costs.'
+            "The costs score the candidates, but the model predicts the likeliest label, however dear a mistake is. "
+            'To make it decide by the costs, use learners that give probabilities, and "threshold": "bayes".'
         )
         return [Notice(code="costs_without_threshold", message=message)]
     return []
@@ -134,8 +148,8 @@ def _check_threshold(spec: Spec, labels: list[Label]) -> None:
             f"it parts two classes, and {shown(spec.target)} has {len(labels):,}. Remove it. To favour a class, try "
             "values of a learner's `class_weight`.",
         )
-    if spec.nested and not isinstance(spec.threshold, float):
-        message = "it repeats the choice of m*, and not the tuning of a threshold. Remove it: `e_out` allows for both."
+    if spec.nested and (spec.threshold == "tune" or isinstance(spec.threshold, ThresholdGoal)):
+        message = "it repeats the choice of a candidate, but not a threshold's tuning. Remove it: `e_out` covers both."
         raise InvalidInput("nested", message)
     if spec.threshold != "tune":
         return
@@ -148,7 +162,7 @@ def _check_threshold(spec: Spec, labels: list[Label]) -> None:
 
 
 def _cost_matrix(spec: Spec, labels: list[Label]) -> Floats:
-    """[actual, predicted]. A last row of NaN serves a test row whose label g never saw."""
+    """[actual, predicted]. A last row of NaN serves a test row whose label the model never saw."""
     matrix, given = np.zeros((len(labels) + 1, len(labels))), set()
     for actual, costs in (spec.costs or {}).items():
         for predicted, cost in costs.items():

@@ -115,12 +115,10 @@ def check_scoring(scoring: Scoring, labels: list[Label] | None) -> list[Notice]:
         if unranked == len(splits):
             message = f"{name} needs both classes in a fold, and no fold has them. Pooling the folds would bias it."
             raise InvalidInput("metric", f'{message} Use a stratified "vfold" with fewer folds, or "log_loss".')
-        message = (
-            f"{rarest}. {unranked:,} of {len(splits):,} folds lack a class, have no {name}, and are left out of E_cv."
-        )
+        message = f"{rarest}. {unranked:,} of {len(splits):,} folds lack a class, have no {name}, and are not counted."
         notices.append(Notice(code="rare_class", message=f"{message} Use fewer folds, stratified."))
     elif counts.min() < max(5, 0 if splits.single_rows else min(len(splits) // splits.repeats, 50)):
-        message = f"{rarest}, so some folds lack it and E_cv says little about it."
+        message = f"{rarest}, so some folds lack it and validation says little about it."
         notices.append(Notice(code="rare_class", message=f"{message} Add rows of it, merge it, or use fewer folds."))
     return notices
 
@@ -137,7 +135,7 @@ def _check_zero_weights(counted: NDArray[np.bool_], splits: Splits) -> list[Noti
         raise InvalidInput("weight_column", "every training row of some split has the weight 0. Remove those rows.")
     if held.all() or splits.single_rows:
         return []
-    message = f"In {(held == 0).sum():,} of {len(splits):,} folds every row has the weight 0, so E_cv leaves them out."
+    message = f"In {(held == 0).sum():,} of {len(splits):,} folds every row has the weight 0, so they are not counted."
     return [Notice(code="weightless_fold", message=f"{message} Remove those rows, or shuffle.")]
 
 

@@ -86,7 +86,7 @@ class JobData:
 
     @cached_property
     def scoring(self) -> Scoring:
-        return Scoring(self.metric, self.target, self.splits, threshold_rule(self.spec, self.plan.labels))
+        return Scoring(self.metric, self.target, self.splits, threshold_rule(self.spec, self.plan.labels, self.target))
 
     @cached_property
     def training_data(self) -> TrainingData:

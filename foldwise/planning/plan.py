@@ -11,7 +11,7 @@ from foldwise.metrics.registry import METRICS, needs_of
 from foldwise.metrics.target import Target
 from foldwise.planning.columns import choose_features, merged_levels, with_exact_names
 from foldwise.planning.decisions import check_decisions
-from foldwise.planning.default_grid import default_grid
+from foldwise.planning.defaults import with_dates_and_text, with_decisions, with_search
 from foldwise.planning.effort import validation_for
 from foldwise.planning.feasibility import (
     check_fits,
@@ -72,18 +72,24 @@ def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
     return plan_and_split(spec, table, limits)[0]
 
 
-def plan_and_split(spec: Spec, table: Table, limits: Limits | None = None) -> tuple[Plan, Splits]:
-    """With the splits too, for a process that goes on to run the job."""
+def plan_and_split(
+    spec: Spec, table: Table, limits: Limits | None = None, has_own_metric: bool = False
+) -> tuple[Plan, Splits]:
+    """The plan and its splits, for a process that goes on to run the job, perhaps with a function as its metric."""
     limits, profile = limits or Limits(), table.profile
+    is_metric_open = spec.metric is None
+    spec = with_search(spec)
     is_split_for_caller = spec.auto and "validation" not in spec.model_fields_set
     spec = with_exact_names(Spec.model_construct(**{name: getattr(spec, name) for name in Spec.model_fields}), profile)
     spec = with_task(spec, profile.column(spec.target, "target"), limits)
     if is_split_for_caller:
         spec = spec.model_copy(update={"validation": validation_for(spec, profile)})
     spec = spec.model_copy(update={"validation": with_defaults(spec)})
-    given = spec.candidates and expand(spec.candidates, spec.task or "regression", limits.max_candidates)
-    extremes = trial_extremes(spec, len(given or ()), limits)
-    stated = [*(given or ()), *extremes]
+    given, extremes = _candidates(spec, limits)
+    filled = with_dates_and_text(spec, choose_features(spec, profile, {"date", "text"})[0], limits)
+    if filled is not spec:
+        spec, (given, extremes) = filled, _candidates(filled, limits)
+    stated = given + extremes
     used_types = {kind for params in stated if other_steps(params) for kind in column_types_used(params)}
     features, notices = choose_features(spec, profile, {"date", "text"} if spec.auto else used_types)
     if not features and (not stated or any(learner_of(params).reads_features for params in stated)):
@@ -92,6 +98,9 @@ def plan_and_split(spec: Spec, table: Table, limits: Limits | None = None) -> tu
 
     rows = used_rows(table.data, spec.target)
     target, labels = read_target(spec, table, rows)
+    if not has_own_metric:
+        spec, on_metric = with_decisions(spec, target, labels, stated, is_metric_open)
+        notices += on_metric
     keys = SplitKeys.read(spec, table, rows)
     splits = make_splits(spec.validation, target, keys, spec.seed)
     notices += _missing_target(spec.target, profile.rows - len(rows))
@@ -99,10 +108,7 @@ def plan_and_split(spec: Spec, table: Table, limits: Limits | None = None) -> tu
     notices += check_scoring(Scoring(METRICS[str(spec.metric)], target, splits), labels)
 
     shape = _shape(features, table, target, splits)
-    blocks = spec.candidates or (
-        _BASELINE if spec.auto else default_grid(spec, shape, splits.fewest_training_rows, limits)
-    )
-    candidates = given or expand(blocks, shape.task, limits.max_candidates)
+    candidates = given if spec.candidates else _BASELINE
     for params in candidates + extremes:
         if refusal := obstacle(params, spec, shape, limits):
             raise refusal
@@ -115,7 +121,6 @@ def plan_and_split(spec: Spec, table: Table, limits: Limits | None = None) -> tu
     names = [column.name for column in features]
     positive = None if labels is None or target.positive is None else labels[target.positive]
     spec = spec.model_copy(update={"features": names, "positive_label": positive})
-    spec = spec if spec.auto else spec.model_copy(update={"candidates": blocks})
     plan = Plan(
         spec=spec,
         candidates=candidates,
@@ -125,11 +130,17 @@ def plan_and_split(spec: Spec, table: Table, limits: Limits | None = None) -> tu
         notices=notices,
         splits_hash=splits.digest(),
         limits=limits,
-        plugins=plugin_versions(blocks),
+        plugins=plugin_versions(spec.candidates or []),
     )
     count = len(candidates) + count_trials(spec)
     check_predictions_fit(count, len(splits.held) * passes(spec, shape), plan.prediction_format, limits)
     return plan, splits
+
+
+def _candidates(spec: Spec, limits: Limits) -> tuple[list[Params], list[Params]]:
+    """The listed candidates, and those that stand for the blocks with `trials`."""
+    listed = expand(spec.candidates or [], spec.task or "regression", limits.max_candidates)
+    return listed, trial_extremes(spec, len(listed), limits)
 
 
 def split_shape(splits: Splits) -> dict[str, int | bool]:

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StringConstraints, WithJsonSchema
+from pydantic import BeforeValidator, Field, StringConstraints, WithJsonSchema, model_validator
 
-from foldwise.schemas.base import Task, optional
+from foldwise.schemas.base import Task
 from foldwise.schemas.decisions import Costs, Share, ThresholdGoal
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.schemas.schemes import SpecPart, Validation, VFold
@@ -13,6 +13,19 @@ from foldwise.schemas.schemes import SpecPart, Validation, VFold
 Block = Annotated[dict[str, Any], WithJsonSchema({"title": "Block", "type": "object"})]
 MetricName = Annotated[str, WithJsonSchema({"title": "MetricName", "type": "string"})]
 Diagnostic = Literal["learning_curve", "holdout_curve"]
+# Every spec that release 1.0 or 1.1 filled in has these.
+_KEYS_OF_RELEASE_1 = {
+    *("target", "name", "features", "exclude", "task", "metric", "positive_label", "weight_column", "group_column"),
+    *("validation", "candidates", "rule", "seed", "refine", "racing", "nested", "e_in", "diagnostics", "solver"),
+}
+
+
+def _zero_as_text(given: Any) -> Any:
+    """The number 0 equals False, and would pass for it."""
+    return "0" if given == 0 and given is not False else given
+
+
+Off = Annotated[Literal[False], BeforeValidator(_zero_as_text)]
 
 
 class Spec(SpecPart):
@@ -29,7 +42,8 @@ class Spec(SpecPart):
     task: Task | None = None
     """Unless given, `classification` for a category or a target with two values, else `regression`."""
     metric: MetricName | None = None
-    """Unless given, `mse` or `error_rate`. For a score, the error is 1 − score."""
+    """Unless given, `mse`, `error_rate`, or `balanced_accuracy` where one class dominates. For a score,
+    the error is 1 − score."""
     positive_label: bool | int | float | str | None = None
     """The class that a metric such as `f1` scores, and that a threshold flags. Of two: the yes, else the rarer."""
     weight_column: str | None = None
@@ -39,9 +53,9 @@ class Spec(SpecPart):
     validation: Validation = Field(default_factory=VFold)
     """How rows are split; 10-fold unless given."""
     candidates: Annotated[list[Block], Field(min_length=1, max_length=10_000)] | None = None
-    """Blocks, each a product of candidates; unless given, a grid that suits the task and the table's size."""
+    """Blocks, each a product of candidates; unless given, the search is automatic."""
     rule: Literal["min", "one_se"] = "min"
-    """m* has the lowest E_cv, or is the simplest candidate within one standard error of it."""
+    """The best candidate has the lowest validation error, or is the simplest within one standard error of it."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     """Seeds the splits and the learners."""
     refine: bool = False
@@ -53,32 +67,46 @@ class Spec(SpecPart):
     e_in: bool = False
     """Whether to report each candidate's error on its own training rows."""
     diagnostics: Annotated[list[Diagnostic], Field(max_length=2)] = Field(default_factory=list)
-    """Curves to compute for m*: its error over the training rows, and over the holdout size K."""
+    """Curves of the best candidate's error: over the training rows, and over the holdout's size."""
     solver: Literal["auto", "refit"] = "auto"
     """`refit` shares no work, and fits every candidate on every fold from nothing."""
     time_budget: Annotated[float, Field(gt=0, le=10**8)] | None = None
-    """Seconds after which the job ends with the best of the candidates that have finished."""
-    options: ReadOptions | None = optional()
+    """Seconds for the whole job, the final fit included. It ends with the best of the candidates that finished."""
+    options: ReadOptions | None = None
     """How to read the table that comes with the spec. A saved spec.json keeps its options here."""
-    auto: bool = optional(False)
-    """Whether Foldwise chooses candidates, in rounds. A `time_budget` then covers the whole job, g included."""
-    effort: Literal["quick", "standard", "thorough"] = optional("standard")
+    auto: bool | None = None
+    """Whether Foldwise chooses candidates, in rounds; unless given, true for a spec without `candidates`."""
+    effort: Literal["quick", "standard", "thorough"] = "standard"
     """How much work `auto` does without a `time_budget`. It counts work, not time, so the job repeats exactly."""
-    ensemble: bool | None = optional()
-    """Whether g may be a weighted mean of several candidates; unless given, as `auto`."""
-    also: Annotated[list[MetricName], Field(max_length=30)] | None = optional()
-    """More metrics to report for g. They play no part in choosing it."""
-    quantile: Share | None = optional()
+    ensemble: bool | None = None
+    """Whether the model may be a weighted mean of several candidates; unless given, as `auto`."""
+    also: Annotated[list[MetricName], Field(max_length=30)] | None = None
+    """More metrics to report for the model. They play no part in choosing it."""
+    quantile: Share | None = None
     """The quantile that the metric `pinball` scores; 0.5 unless given."""
-    costs: Costs | None = optional()
+    costs: Costs | None = None
     """`{actual: {predicted: cost}}`, where pairs that are left out cost 0. The metric is then `cost` unless given."""
-    threshold: Share | Literal["tune"] | ThresholdGoal | None = optional()
-    """The probability from which g predicts the positive label, or what to tune it for."""
-    calibrate: bool = optional(False)
-    """Whether to calibrate g's probabilities on the held-out predictions."""
-    interval: Share | None = optional()
+    threshold: Share | Literal["tune", "bayes"] | ThresholdGoal | Off | None = None
+    """The probability from which the model predicts the positive label, or what to tune it for. `bayes` predicts the
+    label of least expected cost, and `false` the likeliest. Unless given, it follows the costs."""
+    calibrate: bool = False
+    """Whether to calibrate the model's probabilities on the held-out predictions."""
+    interval: Share | None = None
     """A coverage, such as 0.9. Each prediction then comes with an interval, or for classes with a set of labels."""
+    defaults: Literal[1, 2] = 2
+    """The major release whose defaults hold. A spec that release 1 filled in is read with 1, and so keeps its sense."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_its_release(cls, given: Any) -> Any:
+        is_filled = isinstance(given, dict) and given.keys() >= _KEYS_OF_RELEASE_1 and given["features"] is not None
+        return {"auto": False, **given, "defaults": 1} if is_filled and "defaults" not in given else given
+
+    @property
+    def budget_covers_fit(self) -> bool:
+        """Whether time is kept back for the final fit. Release 1 did that only under `auto`."""
+        return bool(self.time_budget) and (bool(self.auto) or self.defaults > 1)
 
     @property
     def wants_ensemble(self) -> bool:
-        return self.auto if self.ensemble is None else self.ensemble
+        return bool(self.auto) if self.ensemble is None else self.ensemble

@@ -1,4 +1,4 @@
-"""When a search must end. Under `auto` a time budget covers the whole job, so time is kept back for g."""
+"""When a search must end. A time budget covers the whole job, so time is kept back for the final fit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +22,7 @@ _MEMBER_FACTOR, _MEMBER_SECONDS = 1.2, 0.05
 _GRACE = 0.03
 # Choosing the recipe, `e_out` and the notices read every out-of-fold prediction.
 _CONCLUSION_SECONDS, _CALIBRATION_SECONDS, _SECONDS_A_PREDICTION = 0.8, 1.3, 1.5e-7
+_LONE_CONCLUSION_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -59,22 +60,23 @@ class TimeBudget:
     def deadline(self, proposed: Sequence[Params] = ()) -> float:
         """Seconds from the job's start at which this search's work is skipped."""
         spec, splits, end = self.job_data.spec, self.job_data.plan.shape.splits, self.last_deadline
-        if not spec.auto:
+        if not spec.budget_covers_fit:
             return end
         if self.is_inner:
             # Each inner search's winner is then fitted once more, on its outer split.
             return end - splits * sum(map(self.seconds_to_refit, self._leaders[:1]))
         end -= self._seconds_for_members(proposed)
-        return end / (1 + splits) if spec.nested else end
+        return end / (1 + splits) if spec.nested and spec.auto else end
 
     @cached_property
     def last_deadline(self) -> float:
         """When all that can be skipped is: the diagnostics and nested validation too."""
         spec, plan = self.job_data.spec, self.job_data.plan
-        if not spec.auto:
+        if not spec.budget_covers_fit:
             return spec.time_budget or inf
         predictions = len(self._leaders) * plan.shape.held * plan.shape.splits * plan.prediction_format.width
-        concluding = _CONCLUSION_SECONDS + _CALIBRATION_SECONDS * spec.calibrate + _SECONDS_A_PREDICTION * predictions
+        fixed = _CONCLUSION_SECONDS if spec.auto or spec.wants_ensemble else _LONE_CONCLUSION_SECONDS
+        concluding = fixed + _CALIBRATION_SECONDS * spec.calibrate + _SECONDS_A_PREDICTION * predictions
         return (spec.time_budget or inf) - concluding
 
     @property

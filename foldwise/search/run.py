@@ -23,16 +23,16 @@ def run_search(
 ) -> tuple[Conclusion, History]:
     """`on_progress` gets the units done and the units known so far. One thread, as in a worker, gives the same bits.
 
-    `spent` is the seconds that reading and planning took, which count against a time budget under `auto`.
+    `spent` is the seconds that reading and planning took, which count against a time budget.
     """
-    history, began = History([], MemoryArtifacts()), monotonic() - spent * job_data.spec.auto
+    history, began = History([], MemoryArtifacts()), monotonic() - spent * job_data.spec.budget_covers_fit
     ended: list[Record] = []
 
     def is_late(deadline: float | None, unit: Unit) -> bool:
-        """A unit cannot be interrupted here, so under `auto` one that would end too late does not start."""
+        """A unit cannot be interrupted here, so one that would end too late does not start."""
         if deadline is None or not unit.skippable:
             return False
-        needed = Slowdown(timings(ended)).seconds(unit) if job_data.spec.auto else 0
+        needed = Slowdown(timings(ended)).seconds(unit) if job_data.spec.budget_covers_fit else 0
         return monotonic() - began + needed > deadline
 
     with _THREADS.limit(limits=1), LocalWorkers(job_data, history.artifacts, workers) as pool:

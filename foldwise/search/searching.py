@@ -56,7 +56,7 @@ class Search:
     def is_complete(self) -> bool:
         """Whether it ended as its spec means it to. Under `auto`, that may be when time is up."""
         interrupted = self.state.cut_short or bool(self.results.status.skipped)
-        return not interrupted or (self._job_data.spec.auto and not self._stopped)
+        return not interrupted or (bool(self._job_data.spec.auto) and not self._stopped)
 
     @cached_property
     def _must_end(self) -> bool:

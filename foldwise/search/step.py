@@ -75,9 +75,9 @@ class _Step:
         return conclude(self._job_data, self._history, self._ranking, self._recipe, fits, self._diagnostics, cut_short)
 
     def _member_units(self, may_skip: bool) -> list[Unit]:
-        """Under `auto`, g can do without its lesser members if they outlast the time that was kept for them."""
+        """The model can do without its lesser members if they outlast the time that was kept for them."""
         spec, shape, members = self._job_data.spec, self._job_data.plan.shape, self._recipe.members
-        may_skip &= bool(spec.auto and spec.time_budget) and not self._history.clock.stopped
+        may_skip &= spec.budget_covers_fit and not self._history.clock.stopped
         needed = {self._ranking.order[0], max(members, key=lambda member: member.weight).index}
         units = [
             Unit(
@@ -123,9 +123,9 @@ class _Step:
             self._recipe = self._affordable_recipe(self._ranking)
 
     def _affordable_recipe(self, ranking: Ranking) -> ModelRecipe:
-        """Under `auto`, a time budget keeps out of g the members that there is no time left to fit."""
+        """A time budget keeps out the members that there is no time left to fit."""
         recipe = choose_recipe(self._job_data, ranking)
-        if self._time and self._job_data.spec.auto and (slow := self._time.too_slow(recipe, ranking)):
+        if self._time and self._job_data.spec.budget_covers_fit and (slow := self._time.too_slow(recipe, ranking)):
             return self._affordable_recipe(replace(ranking, order=[i for i in ranking.order if i not in slow]))
         return recipe
 

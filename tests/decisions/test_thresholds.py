@@ -79,9 +79,8 @@ def test_a_precision_that_no_threshold_reaches_is_noticed():
 
 
 def test_the_errors_over_all_thresholds_are_those_of_the_held_out_rows():
-    found = select(fraud(900)[0], costs=COSTS)
+    found = select(fraud(900)[0], costs=COSTS, threshold=False)
     held, points = found.g_held_out(), found.thresholds()
-    assert "costs_without_threshold" in [notice.code for notice in found.notices]
     assert (points[0].flagged, points[-1].flagged) == pytest.approx((0, 1))
     assert 100 < len(points) <= 202
     for point in points[1::15]:

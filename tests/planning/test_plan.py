@@ -25,7 +25,8 @@ def codes(job_data):
 
 
 def test_columns_that_cannot_help_are_left_out_with_a_notice():
-    job_data = job_data_of(TABLE, target=" Y", exclude=["KIND"], weight_column="w")
+    dropping = [{"learner": "ridge", "dates": "drop", "text": "drop"}]
+    job_data = job_data_of(TABLE, target=" Y", exclude=["KIND"], weight_column="w", candidates=dropping)
     assert job_data.plan.features == ["a", "place", "b"]
     left_out = dict.fromkeys(["same", "remark", "joined"], "column_left_out")
     assert codes(job_data) == {**left_out, "customer_id": "id_column"}
@@ -61,20 +62,6 @@ def test_the_positive_label(labels, given, expected):
     assert job_data_of(mixed().assign(y=labels * 20), positive_label=given).spec.positive_label == expected
 
 
-@pytest.mark.parametrize("spec", [{}, {"target": "kind"}, {"target": "kind", "metric": "log_loss"}])
-def test_the_default_grid_spans_the_families(spec):
-    learners = {params["learner"] for params in job_data_of(TABLE, **spec).plan.candidates}
-    assert learners > {"constant", "knn", "decision_tree", "logistic_regression" if spec else "ridge"}
-
-
-def test_the_default_grid_leaves_out_what_cannot_run():
-    assert "knn" not in {params["learner"] for params in job_data_of(TABLE, weight_column="w").plan.candidates}
-    tiny = job_data_of(mixed(5), validation={"scheme": "loo"})
-    assert max(params.get("n_neighbors", 0) for params in tiny.plan.candidates) < 4
-    forward = job_data_of(mixed(90), validation={"scheme": "time_series"})
-    assert max(params.get("n_neighbors", 0) for params in forward.plan.candidates) < 15
-
-
 def test_rows_of_weight_zero_cannot_stand_in_for_rows():
     late = mixed(classes=2).assign(w=[0] * 20 + [1, 2] * 20)
     spec = {"weight_column": "w", "candidates": RIDGE}
@@ -95,6 +82,7 @@ def test_rows_of_weight_zero_cannot_stand_in_for_rows():
         ({"features": ["a", "y"]}, "features", "is the target"),
         ({"features": ["same"]}, "features", "no column is left to predict from. 'same' is left out"),
         ({"features": [], "candidates": None}, "features", "no column is left"),
+        ({"auto": False, "candidates": None}, "candidates", "List some"),
         ({"exclude": ["nothing"]}, "exclude", "no column 'nothing'"),
         ({"task": "classification"}, "task", '"regression"'),
         ({"target": "kind", "task": "regression"}, "task", "is a category"),
@@ -148,11 +136,6 @@ def test_too_many_terms_are_counted_and_not_made():
 def test_limits_refuse_before_any_fit(limits, learner, words):
     with pytest.raises(InvalidInput, match=words):
         job_data_of(TABLE, Limits(**limits), candidates=[{"learner": learner}])
-
-
-def test_a_default_grid_with_no_room_for_any_model_is_refused():
-    with pytest.raises(InvalidInput, match="the limit is 3"):
-        job_data_of(mixed(), Limits(max_terms=3))
 
 
 def test_too_many_splits_to_deal_are_refused():

@@ -7,7 +7,9 @@ import { classesOf } from "./goal.js";
 
 const MOST_CLASSES_WITH_COSTS = 12;
 const THRESHOLDS = [
-  [undefined, "The usual one"],
+  [undefined, "Let Foldwise choose"],
+  [false, "Predict the likelier class"],
+  ["bayes", "Work it out from the costs"],
   ["tune", "Tune it for the metric or the costs"],
   ["min_recall", "Tune it for a least recall"],
   ["min_precision", "Tune it for a least precision"],
@@ -29,11 +31,9 @@ export function decisionFields(draft) {
 
 function costTable(draft, classes) {
   const write = (actual, predicted, cost) => {
-    const { costs, threshold } = draft.spec;
+    const { costs } = draft.spec;
     const rows = Object.entries({ ...costs, [actual]: { ...costs?.[actual], [predicted]: cost } }).filter(([, row]) => Object.values(row).some(Boolean));
-    // Costs are of little use to two classes unless the threshold follows them.
-    const tunes = !costs && rows.length > 0 && classes.length === 2 && !threshold;
-    draft.set({ costs: rows.length ? Object.fromEntries(rows) : undefined, ...(tunes && { threshold: "tune" }) }, tunes);
+    draft.set({ costs: rows.length ? Object.fromEntries(rows) : undefined });
   };
   const cell = (predicted, place) => (actual) => numberInput(draft.spec.costs?.[actual]?.[predicted], (cost) => write(actual, predicted, cost), {
     id: `cost-${classes.indexOf(actual)}-${place}`, "aria-label": `Cost of taking ${actual} for ${predicted}`, min: 0, placeholder: 0,
@@ -49,7 +49,7 @@ function costTable(draft, classes) {
 function thresholdFields(draft) {
   const { threshold } = draft.spec;
   const kind = typeof threshold === "number" ? "given" : typeof threshold === "object" ? Object.keys(threshold)[0] : threshold;
-  const of = (chosen, share) => (chosen === "given" ? share : chosen?.startsWith("min_") ? { [chosen]: share } : chosen);
+  const of = (chosen, share) => (chosen === "given" ? share : String(chosen).startsWith("min_") ? { [chosen]: share } : chosen);
   const share = kind === "given" ? threshold : threshold?.[kind];
   return [
     field("Threshold", select(THRESHOLDS, kind, (chosen) => draft.set({ threshold: of(chosen, chosen === "given" ? 0.5 : 0.9) }, true))),
