@@ -14,7 +14,7 @@ class ColumnDrift(Value):
     column: str
     """Its name in the old table."""
     distance: float
-    """From 0 for the same distribution to 1 for no overlap: the largest gap between two shares of the rows."""
+    """From 0 for the same distribution to 1 for no overlap: the largest difference between two shares of the rows."""
     p_value: float
     """The chance of such a distance between two samples of one population."""
     drifted: bool
@@ -46,7 +46,7 @@ class ComparisonRequest(Value):
 
 
 class JobComparison(Value):
-    """Two jobs' g on the same rows."""
+    """Two jobs' models on the same rows, which neither was trained on."""
 
     difference: float
     """The first's error minus the second's: negative when the first is better."""
@@ -61,12 +61,27 @@ class JobComparison(Value):
     metric: str
     """For a score, the error is 1 − score."""
     on: Literal["test", "held_out"]
-    """Whether the rows are a test set, or those that both jobs held out."""
+    """Whether the rows are a test set, or were held out in validation."""
     rows: int
     """How many rows were compared."""
+    left_out: int = 0
+    """How many more were left out, since a model knew them, their group or their time."""
     verdict: str
     """The result in a sentence."""
     notices: list[Notice]
     """What to know before trusting it."""
     prior_uses: int | None = None
     """How many of your tests used the test set's rows before. Only a service counts them."""
+
+
+class KnownGroups(Value):
+    """A test's new rows of groups that the model was trained on."""
+
+    e_test: float
+    """The model's error on them."""
+    low: float | None
+    """The bottom of its 95% interval."""
+    high: float | None
+    """Its top."""
+    rows: int
+    """How many they are."""
