@@ -27,6 +27,8 @@ def _threshold(job: ReportedJob, threshold: float) -> str:
     text = f"The model predicts {label} where its {output} is at least {number(threshold, 3)}."
     if isinstance(asked, float):
         return f"{text} The spec set that threshold."
+    if asked == "bayes":
+        return f"{text} From there on, that prediction has the lower expected cost."
     goal = f"the best {METRIC_WORDS[job.result.metric].name}"
     if isinstance(asked, ThresholdGoal):
         least = asked.min_precision or asked.min_recall or 0
