@@ -1,0 +1,1 @@
+"""Named models: their immutable versions, the aliases that name those, and retraining."""

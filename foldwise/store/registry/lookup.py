@@ -1,0 +1,91 @@
+"""Finding a model's version by number or alias, and loading what it holds."""
+
+import re
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from foldwise.data_checks.drift import Quantiles
+from foldwise.model import Model
+from foldwise.model.requirements import ChangedLibraries
+from foldwise.schemas.api import JobSpec
+from foldwise.schemas.base import Value
+from foldwise.schemas.datasets import Profile
+from foldwise.schemas.models import ALIAS_PATTERN, LIVE, NAME_PATTERN
+from foldwise.store import Store
+from foldwise.store.db.model_schema import AliasRow, ModelRow, VersionRow
+from foldwise.store.db.schema import FORMAT_VERSION
+from foldwise.store.errors import Conflict, NotFound, storage_errors
+from foldwise.store.model_cache import MODELS
+
+
+@dataclass(frozen=True)
+class Version:
+    """A model's version and the keys of its files. None of this ever changes."""
+
+    id: str
+    name: str
+    number: int
+    job_id: str
+    model_key: str
+    training_key: str
+    rows_key: str | None
+
+
+class Training(Value):
+    """How a version was trained, and summaries of its training table that hold none of its rows."""
+
+    spec: JobSpec
+    profile: Profile
+    """With every level of the target and the features."""
+    quantiles: Quantiles
+
+
+def find_version(store: Store, owner: str, name: str, version: str | int = LIVE) -> Version:
+    """The version that a number or an alias names now."""
+    with store.database.read() as session:
+        row = version_row(session, model_row(session, owner, name), version)
+    return Version(row.id, name, row.number, row.job_id, row.model_key, row.training_key, row.rows_key)
+
+
+def load_version(store: Store, version: Version) -> Model:
+    """The version's model, from memory if it is there."""
+
+    def load() -> Model:
+        file = store.blobs.open(version.model_key)
+        with storage_errors(version.model_key), file.unchanged():
+            return Model.load(file.path)
+
+    try:
+        return MODELS.get((store, version.model_key), load)
+    except ChangedLibraries as error:
+        raise Conflict(f"Version {version.number} of {version.name} cannot be loaded: {error.message}") from None
+
+
+def training_of(store: Store, version: Version) -> Training:
+    file = store.blobs.open(version.training_key)
+    with storage_errors(version.training_key), file.unchanged():
+        return Training.model_validate_json(file.path.read_bytes())
+
+
+def model_row(session: Session, owner: str, name: str) -> ModelRow:
+    """The one way from a caller's name to a model, so that no route can forget the owner."""
+    query = select(ModelRow).where(ModelRow.owner == owner, ModelRow.name == name)
+    if not re.fullmatch(NAME_PATTERN, name) or (row := session.scalar(query)) is None:
+        raise NotFound("model", name)
+    return row
+
+
+def version_row(session: Session, model: ModelRow, version: str | int) -> VersionRow:
+    """A model's version, by its number or by an alias."""
+    query, row = select(VersionRow).where(VersionRow.model_id == model.id), None
+    if re.fullmatch("[0-9]{1,18}", str(version)):
+        row = session.scalar(query.where(VersionRow.number == int(version)))
+    elif re.fullmatch(ALIAS_PATTERN, str(version)):
+        row = session.scalar(query.join(AliasRow).where(AliasRow.name == version))
+    if row is None:
+        raise NotFound(f"version or alias of the model {model.name} called", version)
+    if row.format_version > FORMAT_VERSION:
+        raise Conflict(f"Version {row.number} was stored by a later Foldwise. Upgrade this installation.")
+    return row
