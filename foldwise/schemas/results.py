@@ -5,6 +5,7 @@ from typing import Literal
 from foldwise.schemas.base import Params, Value
 from foldwise.schemas.decisions import Calibration, Coverage, Ensemble, MetricEstimate
 from foldwise.schemas.notices import Notice
+from foldwise.schemas.retraining import JobComparison, KnownGroups
 
 CandidateStatus = Literal["pending", "ok", "failed", "dropped"]
 
@@ -130,6 +131,8 @@ class Result(Value):
     """If the spec asks to `calibrate`."""
     interval: Coverage | None = None
     """If the spec asks for an `interval`."""
+    against_earlier: JobComparison | None = None
+    """Of a rerun: the new model's error less the earlier one's. If null, the notice `no_comparison` says why."""
     versions: dict[str, str]
     """The versions of Foldwise and the libraries that made g."""
 
@@ -166,3 +169,7 @@ class Evaluation(Value):
     """`e_test` as people quote it, by the job's metric and by each one in `also`."""
     covered: float | None = None
     """The share of the rows whose target lies in its interval or set, if the spec asks for an `interval`."""
+    left_out: int = 0
+    """How many rows were not scored, since the model was trained on them or on their group."""
+    known_groups: KnownGroups | None = None
+    """If the rows have both new and known groups: the known ones, which `e_test` then leaves out."""
