@@ -278,7 +278,7 @@ def _search(
     function: ErrorFunction | None,
     notices: Sequence[Notice] = (),
 ) -> Selection:
-    plan, splits = plan_and_split(checked, table, limits)
+    plan, splits = plan_and_split(checked, table, limits, has_own_metric=function is not None)
     plan = with_labels(plan)
     job_data = JobData(plan.model_copy(update={"notices": [*plan.notices, *notices]}), table, function, splits)
     name = "DataFrame" if isinstance(data, pd.DataFrame) else Path(data).name.encode(errors="replace").decode()
