@@ -16,9 +16,10 @@ from .gate import PUBLIC_PATHS
 from .guide import add_guide
 
 _LOCATED = ("upload_dataset", "upload_and_submit_job", "submit_job")
-_SCHEMES = {
-    "key": {"type": "http", "scheme": "bearer", "description": "An API key, from `foldwise keys create`."},
-    "browser": {"type": "http", "scheme": "basic", "description": "Any user name, and the API key as the password."},
+_SCHEME = {
+    "type": "http",
+    "scheme": "bearer",
+    "description": "The key in the file `key` of the service's data folder, or one from `foldwise keys create`.",
 }
 
 
@@ -35,7 +36,7 @@ def _completed(document: dict[str, Any]) -> dict[str, Any]:
     _, extra = models_json_schema(unseen, ref_template="#/components/schemas/{model}")  # type: ignore[arg-type]
     schemas = {**extra["$defs"], **components["schemas"]}
     components["schemas"] = dict(sorted((_with_choices(schemas) | {"Block": block_schema()}).items()))
-    components["securitySchemes"] = _SCHEMES
+    components["securitySchemes"] = {"key": _SCHEME}
     for path, operations in document["paths"].items():
         for operation in operations.values():
             if operation["operationId"] in _LOCATED:
@@ -44,9 +45,7 @@ def _completed(document: dict[str, Any]) -> dict[str, Any]:
             for content in operation["responses"].get("200", {}).get("content", {}).values():
                 if "itemSchema" in content:  # FastAPI's word for a stream's events is not in OpenAPI 3.1.
                     content["x-itemSchema"] = content.pop("itemSchema")
-            operation["security"] = [] if path in PUBLIC_PATHS else [{name: []} for name in _SCHEMES]
-    # It needed a key in release 1.0. An empty requirement says that one is now optional.
-    document["paths"]["/"]["get"]["security"] = [{}]
+            operation["security"] = [] if path in PUBLIC_PATHS else [{"key": []}]
     add_guide(document)
     return document
 
