@@ -1,87 +1,76 @@
 """Who may ask, and how often."""
 
 import base64
-import binascii
-import ipaddress
 import math
 import time
+from collections.abc import Callable
 from typing import Literal
-from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 
 from foldwise.errors import shown
-from foldwise.store import Store
+from foldwise.store.db.database import Database
 from foldwise.store.errors import TooMany
-from foldwise.store.owners import DEFAULT_OWNER, owner_of
-from foldwise.store.sessions import session_owner
+from foldwise.store.owners import Identity, key_identity
+from foldwise.store.sessions import session_identity
 
 SESSION_COOKIE = "foldwise_session"
-# `loopback` needs no key, and so must be sure that the caller meant this machine. `none` is the operator's choice.
-Access = Literal["keys", "loopback", "none"]
+Access = Literal["keys", "none"]
 
-_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip", "cf-connecting-ip")
-
-
-def access_for(auth: str | None, address: str, *, trust_loopback: bool) -> Access:
-    """What the setting `auth` means for a server on that address."""
-    if auth == "none":
-        return "none"
-    return "loopback" if auth is None and trust_loopback and is_loopback(address) else "keys"
+# How long a revoked key, or a session that another process has ended, may still be accepted.
+TRUSTED_SECONDS = 1.0
+_LookUp = Callable[[Database, str], Identity | None]
 
 
-def is_loopback(host: str) -> bool:
-    """Whether a name or address can only mean this machine."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
-
-
-def refuse_forwarded(request: Request, access: Access) -> None:
-    """A proxy on this machine calls from loopback on behalf of anyone."""
-    # Unless told otherwise nginx adds no header, but gives itself away by its protocol.
-    bare_nginx = request.scope["http_version"] == "1.0" and request.headers.get("connection") == "close"
-    if access == "loopback" and (bare_nginx or any(name.startswith(_PROXY_HEADERS) for name in request.headers)):
-        remedy = "Set FOLDWISE_AUTH=keys, or FOLDWISE_AUTH=none if the proxy itself checks who is calling."
-        raise HTTPException(403, f"Without keys the service does not answer through a proxy. {remedy}")
-
-
-def refuse_other_sites(request: Request, access: Access) -> None:
+def refuse_other_sites(request: Request) -> None:
     """A browser lets any page send requests here, with its user's cookie."""
-    host = request.headers.get("host", "")
-    if access == "loopback" and not is_loopback(_host_name(host)):
-        # A site that points its own name at 127.0.0.1 could read the answers.
-        remedy = "Use 127.0.0.1 or localhost, or set FOLDWISE_AUTH=keys."
-        raise HTTPException(403, f"Without keys the service does not answer to the name {shown(host)}. {remedy}")
     origin = request.headers.get("origin")
     # Behind a proxy that rewrites Host, only the browser knows that the page is ours.
     if origin is None or request.headers.get("sec-fetch-site") == "same-origin":
         return
-    if origin.partition("://")[2].lower() != host.lower():
+    if origin.partition("://")[2].lower() != request.headers.get("host", "").lower():
         raise HTTPException(
             403, f"A page of {shown(origin)} may not call this service. Call it from a program or /docs."
         )
 
 
-async def identify(request: Request, store: Store, access: Access) -> str:
-    """The owner on whose behalf a request is made."""
-    if access != "keys":
-        return DEFAULT_OWNER
-    key, token = presented_key(request), _session_token(request)
-    if key and (owner := await run_in_threadpool(owner_of, store.database, key)):
-        return owner
-    if token and not key and (owner := await run_in_threadpool(session_owner, store.database, token)):
-        return owner
-    problem = "The key is unknown or revoked." if key else "This needs an API key."
-    raise HTTPException(
-        401,
-        f"{problem} Send `Authorization: Bearer KEY`, or in a browser sign in to the workbench. "
-        "The operator makes one with `foldwise keys create`.",
-        # Never Basic: a browser would ask for the key as a password, and keep it after its user had signed out.
-        {"WWW-Authenticate": 'Bearer realm="Foldwise"'},
-    )
+class Callers:
+    """The identities of API keys and of sessions. A valid one is remembered briefly, so most requests cost no query."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._known: dict[tuple[_LookUp, str], Identity] = {}
+        self._trusted_until = 0.0
+
+    async def identify(self, request: Request) -> Identity:
+        """The identity behind a request, or else a 401."""
+        key = presented_key(request)
+        look_up, secret = (key_identity, key) if key else (session_identity, _session_token(request))
+        if secret and (identity := await self._identity(look_up, secret)):
+            return identity
+        problem = "The key is unknown or revoked." if key else "This needs an API key."
+        raise HTTPException(
+            401,
+            f"{problem} Send `Authorization: Bearer KEY`, or in a browser sign in to the workbench. `foldwise serve` "
+            "keeps one in the file `key` of its data folder, and `foldwise keys create` makes more.",
+            # Never Basic: a browser would ask for the key as a password, and keep it after its user had signed out.
+            {"WWW-Authenticate": 'Bearer realm="Foldwise"'},
+        )
+
+    def forget(self) -> None:
+        """Ask the database about every caller again."""
+        # A new dict, so that a query that is under way leaves its stale answer in the old one.
+        self._known, self._trusted_until = {}, time.monotonic() + TRUSTED_SECONDS
+
+    async def _identity(self, look_up: _LookUp, secret: str) -> Identity | None:
+        if time.monotonic() >= self._trusted_until:
+            self.forget()
+        known = self._known
+        identity = known.get((look_up, secret))
+        if identity is None and (identity := await run_in_threadpool(look_up, self._database, secret)):
+            known[look_up, secret] = identity
+        return identity
 
 
 class RateLimit:
@@ -99,25 +88,18 @@ class RateLimit:
         self._full_at[owner] = now + owed
 
 
-def _session_token(request: Request) -> str | None:
-    """To a browser, another port or subdomain is the same site, and its pages' requests carry the cookie too."""
+def _session_token(request: Request) -> str:
+    """The cookie's token, if our own page sent it. To a browser, another port or subdomain is the same site."""
     ours = request.headers.get("sec-fetch-site", "none") in ("none", "same-origin")
-    return request.cookies.get(SESSION_COOKIE) if ours else None
+    return request.cookies.get(SESSION_COOKIE, "") if ours else ""
 
 
 def presented_key(request: Request) -> str:
-    """From `Authorization`; empty if there is none."""
+    """The API key in `Authorization`, as a bearer token or as the password of HTTP Basic; empty if there is none."""
     scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "basic":
         return credentials.strip() if scheme.lower() == "bearer" else ""
     try:
         return base64.b64decode(credentials).decode().partition(":")[2].strip()
-    except (binascii.Error, ValueError):
-        return ""
-
-
-def _host_name(host: str) -> str:
-    try:
-        return urlsplit(f"//{host}").hostname or ""
     except ValueError:
         return ""

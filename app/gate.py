@@ -13,15 +13,17 @@ from foldwise.errors import TooLarge
 from foldwise.logs import logged_with
 from foldwise.store import Store
 from foldwise.store.db.rows import is_id
+from foldwise.store.owners import DEFAULT_OWNER, Identity
+from foldwise.store.sessions import SIGN_IN_PATH
 
-from .access import Access, RateLimit, identify, refuse_forwarded, refuse_other_sites
+from .access import Callers, RateLimit, refuse_other_sites
 from .forms import FORM_FIELD_BYTES, UPLOAD
 from .metrics import Metrics
 from .pages import WORKBENCH_FILES
 from .problems import problem_response, route_path
 
 # Every other path needs a key, so a new route cannot be left open by mistake.
-PUBLIC_PATHS = ("/", "/healthz", "/readyz", "/docs", "/openapi.json")
+PUBLIC_PATHS = ("/", "/healthz", "/readyz", "/docs", "/openapi.json", SIGN_IN_PATH)
 DOCS_FILES = "/docs/static"
 
 log = logging.getLogger(__name__)
@@ -30,8 +32,8 @@ log = logging.getLogger(__name__)
 class Gate:
     """ASGI middleware. A dependency would run only after a stranger's gigabyte had been received."""
 
-    def __init__(self, app: ASGIApp, store: Store, access: Access, metrics: Metrics) -> None:
-        self._app, self._store, self._access, self._metrics = app, store, access, metrics
+    def __init__(self, app: ASGIApp, store: Store, callers: Callers | None, metrics: Metrics) -> None:
+        self._app, self._store, self._callers, self._metrics = app, store, callers, metrics
         self._rate_limit = RateLimit(store.settings.max_requests_per_minute)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -67,12 +69,12 @@ class Gate:
                 self._note(request, status, time.perf_counter() - started)
 
     async def _admit(self, request: Request) -> None:
-        refuse_forwarded(request, self._access)
-        refuse_other_sites(request, self._access)
+        refuse_other_sites(request)
         path = route_path(request)
         if path not in PUBLIC_PATHS and not path.startswith((f"{DOCS_FILES}/", f"{WORKBENCH_FILES}/")):
-            request.state.owner = await identify(request, self._store, self._access)
-            self._rate_limit.spend(request.state.owner)
+            identity = await self._callers.identify(request) if self._callers else Identity(DEFAULT_OWNER, None)
+            request.state.owner, request.state.key_id = identity
+            self._rate_limit.spend(identity.owner)
 
     def _bounded(self, request: Request, receive: Receive) -> Receive:
         """Starlette's own limit answers in plain text, and names neither the limit nor the remedy."""

@@ -13,7 +13,7 @@ from foldwise.settings import Settings
 from foldwise.store import Store, open_store
 from foldwise.store.files.cleanup import EVERY_SECONDS, trim_cache
 
-from .access import Access
+from .access import Access, Callers
 from .gate import DOCS_FILES, Gate
 from .metrics import Metrics
 from .openapi import complete_openapi
@@ -45,14 +45,16 @@ def create_app(settings: Settings, access: Access = "keys") -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=False,
     )
-    app.state.access = access
+    app.state.access, app.state.callers = access, Callers(store.database)
     app.state.store, app.state.watcher, app.state.metrics = store, Watcher(store), Metrics(store)
     for routes in (datasets, jobs, reports, results, models, reasons, history, sessions, workbench):
         app.include_router(routes.router, responses=problems(401, 403, 422, 429, 503))
     app.include_router(workbench.public)
+    app.include_router(sessions.public)
     app.include_router(health.router)
     app.mount(WORKBENCH_FILES, WorkbenchFiles(directory=WORKBENCH))
-    app.add_middleware(Gate, store=store, access=access, metrics=app.state.metrics)
+    callers = app.state.callers if access == "keys" else None
+    app.add_middleware(Gate, store=store, callers=callers, metrics=app.state.metrics)
     handle_errors(app)
     complete_openapi(app)
     return app

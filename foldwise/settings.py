@@ -33,8 +33,8 @@ class Settings(BaseSettings, Limits):
     cache_bytes: PositiveInt = 2**34
     """The size to which this host's cache is trimmed."""
 
-    auth: Literal["keys", "none"] | None = None
-    """Unset, only `foldwise serve` on a loopback address needs no key."""
+    auth: Literal["keys", "none"] = "keys"
+    """`none` lets in whoever can reach the service, as the owner `default`."""
     path_prefix: str = ""
     """The path, such as `/foldwise`, under which a proxy offers the service."""
     webhook_allow: Annotated[tuple[AnyHttpUrl, ...], NoDecode] = ()

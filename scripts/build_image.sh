@@ -56,9 +56,10 @@ with subprocess.Popen(["foldwise", "serve", "--port", str(port), "--workers", "1
         client = foldwise.Client(address)
         wines = load_wine(as_frame=True).frame
         job = client.run(wines, target="target", task="classification", validation={"folds": 3}, candidates=candidates)
-        found = httpx.get(f"{address}/v1/jobs/{job.id}/candidates").json()["items"]
+        key = {"Authorization": f"Bearer {open('/data/key').read().strip()}"}
+        found = httpx.get(f"{address}/v1/jobs/{job.id}/candidates", headers=key).json()["items"]
         assert [each["status"] for each in found] == ["ok"] * len(candidates), found
-        httpx.get(f"{address}/v1/jobs/{job.id}/report", timeout=120).raise_for_status()
+        httpx.get(f"{address}/v1/jobs/{job.id}/report", headers=key, timeout=120).raise_for_status()
         print(f"The image ran a job as user {os.getuid()}: E_cv {job.result.best.e_cv:.3f}")
     finally:
         service.terminate()

@@ -54,7 +54,12 @@ def program(name: str) -> str:
     debian = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
     if found := shutil.which(name) or (debian and str(debian[-1])):
         return found
-    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return lacking(name)
+
+
+def lacking(what: str):
+    """Skip the test, or in CI fail it."""
+    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
 
 
 def environment(**settings) -> dict[str, str]:
@@ -167,7 +172,11 @@ def redis_server() -> Iterator[Server]:
 
 
 def foldwise_server(command: str, folder: Path, env: dict[str, str], *arguments, name: str | None = None) -> Server:
-    """`foldwise serve`, `api` or `worker`, not yet started. It logs to `<name>.log` in the folder."""
+    """`foldwise serve`, `api` or `worker`, not yet started. It logs to `<name>.log` in the folder.
+
+    `serve` asks for no key unless `env` has FOLDWISE_AUTH. An empty one leaves it to the service's default.
+    """
+    env = {"FOLDWISE_AUTH": "none", **env} if command == "serve" else env
     folder.mkdir(parents=True, exist_ok=True)
     server = Server([FOLDWISE, command, *map(str, arguments)], folder / f"{name or command}.log")
     server.options = {"env": env, "cwd": folder}
@@ -182,7 +191,7 @@ def foldwise_server(command: str, folder: Path, env: dict[str, str], *arguments,
 
 @contextmanager
 def serve(folder: Path, workers: int = 2, **settings) -> Iterator[Server]:
-    """`foldwise serve` with its data in `folder/data`, ready for jobs."""
+    """`foldwise serve` with its data in `folder/data`, ready for jobs. Keys are off unless `auth` is given."""
     env = environment(data_dir=folder / "data", **settings)
     with foldwise_server("serve", folder, env, "--workers", workers) as server:
         yield server.start()

@@ -25,11 +25,8 @@ public = APIRouter(tags=["Workbench"])
 router = APIRouter(prefix="/v1", tags=["Workbench"])
 
 
-# Release 1.0 listed reports here, and generated clients know the route by that name, parameter and errors.
-@public.get("/", response_class=HTMLResponse, operation_id="list_reports", responses=problems(401, 403, 422, 429, 503))
-def open_workbench(
-    cursor: Annotated[str | None, Query(deprecated=True, description="It has no effect.")] = None,
-) -> FileResponse:
+@public.get("/", response_class=HTMLResponse, responses=problems(403))
+def open_workbench() -> FileResponse:
     """The workbench: from a file to predictions in a browser. The page holds no data, and so needs no key."""
     return FileResponse(WORKBENCH / "index.html", headers=WORKBENCH_HEADERS)
 
@@ -46,7 +43,7 @@ def open_swagger_ui(request: Request) -> HTMLResponse:
         swagger_favicon_url=f"{root}{WORKBENCH_FILES}/icon.svg",
         swagger_ui_parameters=SWAGGER_SETTINGS,
     )
-    script = f'<script src="{root}{WORKBENCH_FILES}/swagger.js"></script>'
+    script = f'<script type="module" src="{root}{WORKBENCH_FILES}/swagger.js"></script>'
     return HTMLResponse(bytes(stock.body).decode().replace("</body>", f"{script}</body>"))
 
 

@@ -1,10 +1,11 @@
 // Shows the page that the address names, to whoever is signed in.
 
 import { currentAddress } from "./lib/address.js";
-import { get, remove } from "./lib/api.js";
+import { get } from "./lib/api.js";
 import { action } from "./lib/controls.js";
 import { fill, h } from "./lib/dom.js";
 import { loadMetrics } from "./lib/format.js";
+import { onOtherTab, signOut, tellOtherTabs } from "./lib/session.js";
 import { comparePage } from "./pages/compare.js";
 import { datasetPage } from "./pages/dataset.js";
 import { datasetsPage } from "./pages/datasets.js";
@@ -28,6 +29,8 @@ const PAGES = [
 
 const main = document.querySelector("main");
 let leaving = new AbortController();
+// The owner whose data the page shows: null for nobody, and undefined until the service has been asked.
+let shownOwner;
 
 async function show() {
   leaving.abort();
@@ -62,19 +65,27 @@ async function contentOf(path, query, signal) {
 }
 
 function showCaller(caller) {
-  const signOut = async () => {
-    await remove("v1/session").catch((error) => {
-      if (error.status !== 401) throw error;
-    });
-    // Loading anew leaves nothing of this owner's in the page.
-    location.replace("./");
-  };
+  const owner = caller?.owner ?? null;
+  // Loading anew leaves nothing of the last owner's in the page, in a dialog or in memory.
+  if (shownOwner && owner !== shownOwner) location.reload();
+  else if (owner && owner !== shownOwner) tellOtherTabs("signed in");
+  shownOwner = owner;
+  const leave = () => signOut().then(() => location.replace("./"));
   fill(
     document.querySelector("#account"),
-    caller?.needs_key && [h("span.owner", caller.owner), action("Sign out", signOut, ".quiet")],
+    caller?.needs_key && [h("span.owner", caller.owner), action("Sign out", leave, ".quiet")],
   );
+}
+
+/** Follow a change of the session, but leave a page whose owner is still signed in as it is. */
+async function checkCaller() {
+  const caller = await get("v1/session").catch((error) => (error.status === 401 ? null : undefined));
+  if (caller !== undefined && shownOwner !== undefined && (caller?.owner ?? null) !== shownOwner) location.reload();
 }
 
 addEventListener("hashchange", () => show().then(() => scrollTo(0, 0)));
 addEventListener("refresh", show);
 addEventListener("pageshow", show);
+onOtherTab(checkCaller);
+// No tab tells of a session that expired, or whose key was revoked.
+addEventListener("focus", checkCaller);

@@ -57,7 +57,8 @@ def _described(error: FoldwiseError | OSError) -> tuple[Exit, str]:
     if status == 401:
         return (
             Exit.DENIED,
-            "The service needs a valid API key. Put one from `foldwise keys create` in FOLDWISE_API_KEY.",
+            "The service needs a valid API key. Put one in FOLDWISE_API_KEY: that in the file `key` of its data "
+            "folder, or one from `foldwise keys create`.",
         )
     if status == 429 or status >= 500:
         return Exit.UNAVAILABLE, str(error)

@@ -18,7 +18,7 @@ Url = Annotated[
     str | None,
     typer.Option(
         envvar="FOLDWISE_URL",
-        help="The service. Its key, if it needs one, goes in FOLDWISE_API_KEY.",
+        help="The service. Unless you started it on this machine, put a key in FOLDWISE_API_KEY.",
         show_default="http://127.0.0.1:8000",
     ),
 ]

@@ -75,6 +75,15 @@ def cancel(job: JobId, url: Url = None, as_json: AsJson = False) -> None:
 
 
 @commands.command(rich_help_panel=PANEL)
+def link(
+    job: Annotated[str | None, typer.Argument(metavar="[JOB]", help="A job to open.")] = None, url: Url = None
+) -> None:
+    """Print a link that signs one browser in to a service's workbench."""
+    with exit_codes(), connect(url) as client:
+        print(client.link(job))
+
+
+@commands.command(rich_help_panel=PANEL)
 def download(
     job: JobId, out: Out = None, formats: Formats = None, url: Url = None, top: Top = 10, as_json: AsJson = False
 ) -> None:

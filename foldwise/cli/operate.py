@@ -6,7 +6,7 @@ import socket
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,17 +40,18 @@ Workers = Annotated[
 
 @commands.command(rich_help_panel=PANEL)
 def serve(port: Port = 8000, data_dir: DataDir = None, workers: Workers = None, host: Host = "127.0.0.1") -> None:
-    """Run the API and its workers, with nothing else to set up. On a loopback address it needs no key."""
+    """Run the API and its workers, with nothing else to set up. It keeps a key in the data folder's file `key`."""
     settings = _start(data_dir)
     from foldwise.store.db.migrate import migrate
     from foldwise.worker.supervisor import running_worker
 
-    with _listen(host, port) as listener:
+    with _listen(host, port) as listener, ExitStack() as serving:
         with open_database(settings, migrated=False) as database:
             migrate(database)
+            advice = serving.enter_context(_own_key(settings, database, listener)) if settings.auth == "keys" else ""
         # The workers load their libraries while the API loads its own.
         with running_worker(settings, workers or _cores()):
-            _run_api(settings, listener, trust_loopback=True)
+            _run_api(settings, listener, advice)
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -58,7 +59,7 @@ def api(port: Port = 8000, data_dir: DataDir = None, host: Host = "127.0.0.1") -
     """Run the API alone. It needs keys unless FOLDWISE_AUTH is `none`."""
     settings = _start(data_dir)
     with open_database(settings, wait_seconds=_WAIT_SECONDS), _listen(host, port) as listener:
-        _run_api(settings, listener, trust_loopback=False)
+        _run_api(settings, listener, "Callers need a key: `foldwise keys create` makes one.")
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -95,7 +96,7 @@ def migrate_database(data_dir: DataDir = None) -> None:
 @keys.command("create")
 def create_key(
     owner: Annotated[str, typer.Argument(help="Whose datasets and jobs it reaches.")] = "default",
-    if_none: Annotated[bool, typer.Option("--if-none", help="Do nothing if a key was ever made.")] = False,
+    if_none: Annotated[bool, typer.Option("--if-none", help="Do nothing if this command ever made one.")] = False,
     data_dir: DataDir = None,
 ) -> None:
     """Print a new key. Only its hash is stored, so it cannot be shown again."""
@@ -218,17 +219,36 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _run_api(settings: "Settings", listener: socket.socket, *, trust_loopback: bool) -> None:
+def _address(listener: socket.socket) -> tuple[str, str]:
+    """The IP address and the URL at which this machine reaches a listener."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return host, f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+@contextmanager
+def _own_key(settings: "Settings", database: "Database", listener: socket.socket) -> Iterator[str]:
+    """Offer the data folder's API key to this user's clients. It gives the lines that say how others get in."""
+    from foldwise.client.local_key import offering_key
+    from foldwise.store.errors import Unavailable
+    from foldwise.store.owners import key_in_file
+    from foldwise.store.sessions import sign_in_path
+
+    file, (address, url) = settings.data_dir / "key", _address(listener)
+    key, advice = key_in_file(database, file), f"Its key is in {file}"
+    # On a full disk the service must still start, so that room can be made.
+    with suppress(Unavailable):
+        advice += f"\nThis link signs one browser in: {url}{settings.path_prefix}{sign_in_path(database, key)}"
+    with offering_key(file, address, listener):
+        yield advice
+
+
+def _run_api(settings: "Settings", listener: socket.socket, advice_on_keys: str) -> None:
     with lasting_imports():
-        from foldwise.app.access import access_for
         from foldwise.app.main import create_app
         from foldwise.app.server import Server
 
-    host, port = listener.getsockname()[:2]
-    access = access_for(settings.auth, host, trust_loopback=trust_loopback)
-    app = create_app(settings, access)
-    address = f"[{host}]" if ":" in host else host
-    print(f"Foldwise is at http://{address}:{port}/docs", flush=True)
-    if access == "keys":
-        print("Callers need a key: `foldwise keys create` makes one.", flush=True)
+    app = create_app(settings, settings.auth)
+    advice = advice_on_keys if settings.auth == "keys" else "It asks for no key: whoever can reach it can use it."
+    print(f"Foldwise is at {_address(listener)[1]}/docs\n{advice}", flush=True)
     Server(app).run([listener])

@@ -14,6 +14,7 @@ import httpx
 from pydantic import ValidationError
 
 from foldwise.client.errors import ServiceError, Unreachable
+from foldwise.client.local_key import THIS_MACHINE, LocalKey
 from foldwise.client.parsing import Model, parse_answer
 from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.api import Problem
@@ -21,8 +22,6 @@ from foldwise.schemas.api import Problem
 Answer = TypeVar("Answer")
 
 _PASSING = (429, 502, 503, 504)
-# The environment's proxy is passed over for these, which to it would mean itself.
-_THIS_MACHINE = ("all://localhost", "all://127.0.0.1", "all://[::1]")
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 
 
@@ -39,9 +38,12 @@ class Connection:
         self.http = httpx.Client(
             base_url=base,
             headers=headers,
+            # A caller's own transport may lead anywhere.
+            auth=None if key or base.userinfo or transport else LocalKey(),
             timeout=httpx.Timeout(timeout, connect=10),
             transport=transport,
-            mounts=dict.fromkeys(_THIS_MACHINE),
+            # The environment's proxy is passed over for these, which to it would mean itself.
+            mounts={f"all://[{host}]" if ":" in host else f"all://{host}": None for host in THIS_MACHINE},
         )
         self._retry_for = retry_for
 

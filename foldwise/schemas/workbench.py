@@ -125,3 +125,10 @@ class Histogram(Value):
     """The column's place in the dataset, from 0."""
     counts: list[int]
     """Rows in bins of equal width, from its `minimum` to its `maximum`."""
+
+
+class SignInLink(Value):
+    """A link that signs a browser in."""
+
+    path: str
+    """What follows the service's address. Add `#/jobs/ID` to open a job."""

@@ -4,6 +4,10 @@ import base64
 import hashlib
 import re
 import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -13,12 +17,22 @@ from foldwise.store import Store
 from foldwise.store.db.database import Database
 from foldwise.store.db.rows import insert_unless_present
 from foldwise.store.db.schema import UNENDED, ContentRow, DatasetRow, JobRow, KeyRow, Now, OwnerRow
-from foldwise.store.errors import NotFound, StorageQuota, TooMany
+from foldwise.store.errors import NotFound, StorageQuota, TooMany, storage_errors
 
-# Owns everything while keys are off, so a key made for it later reaches the same data.
+# Owns everything while keys are off, so the key of `foldwise serve`, or any other made for it, reaches the same data.
 DEFAULT_OWNER = "default"
 # Owns the built-in datasets, which everyone may read. No key can be made for such a name.
 SAMPLE_OWNER = "(samples)"
+# How the ID starts of a key that `foldwise serve` made for itself. A service that has no other counts as having none.
+_SERVE = "serve"
+OPERATORS_KEYS = select(KeyRow.id).where(~KeyRow.id.startswith(_SERVE))
+
+
+class Identity(NamedTuple):
+    """Who is calling: an owner, and the ID of the API key that was shown, unless keys are off."""
+
+    owner: str
+    key_id: str | None
 
 
 def lock_owner(session: Session, name: str) -> OwnerRow:
@@ -32,7 +46,7 @@ def lock_owner(session: Session, name: str) -> OwnerRow:
 
 
 def content_record(session: Session, owner: str, content_hash: str) -> ContentRow:
-    """What a locked owner has done with this content."""
+    """The record of what a locked owner has done with this content."""
     if (record := session.get(ContentRow, (owner, content_hash))) is None:
         record = ContentRow(owner=owner, hash=content_hash, sealed=False, tests=0, candidates=0)
         session.add(record)
@@ -41,7 +55,7 @@ def content_record(session: Session, owner: str, content_hash: str) -> ContentRo
 
 
 def webhook_secret(store: Store, owner: str) -> str:
-    """What signs this owner's webhooks."""
+    """The secret that signs this owner's webhooks."""
     with store.database.write() as session:
         return lock_owner(session, owner).webhook_secret
 
@@ -64,17 +78,31 @@ def require_queue_room(store: Store, session: Session, owner: str) -> None:
         raise TooMany(f"You have {unended:,} jobs that have not ended, which is the limit. Wait, or cancel some.", 10)
 
 
-def create_key(database: Database, owner: str, *, if_none: bool = False) -> str | None:
-    """A new key, which is never shown again. With `if_none`, only if no key was ever made."""
+def create_key(database: Database, owner: str, *, if_none: bool = False, id_prefix: str = "") -> str | None:
+    """A new API key, which is never shown again. With `if_none`, only if the operator has never made one."""
     if not re.fullmatch(r"[\w.@-]{1,100}", owner):
         raise InvalidInput("owner", f"{shown(owner)} is no name. Use up to 100 letters, digits and . _ @ -")
-    key_id = secrets.token_hex(6)
+    key_id = id_prefix + secrets.token_hex(6)
     key = f"fw_{key_id}_{secrets.token_hex(24)}"
     with database.write() as session:
         lock_owner(session, owner)
-        if if_none and session.scalar(select(KeyRow.id).limit(1)):
+        if if_none and session.scalar(OPERATORS_KEYS.limit(1)):
             return None
         session.add(KeyRow(id=key_id, owner=owner, hash=_key_hash(key)))
+    return key
+
+
+def key_in_file(database: Database, file: Path) -> str:
+    """The API key that a file holds. If it holds no valid one, a new key of the default owner is put there."""
+    with suppress(FileNotFoundError, UnicodeError):
+        if key_identity(database, key := file.read_text().strip()):
+            return key
+    key = str(create_key(database, DEFAULT_OWNER, id_prefix=_SERVE))
+    with storage_errors():
+        # Only its owner can read a temporary file, from the moment that it exists.
+        with tempfile.NamedTemporaryFile("w", dir=file.parent, prefix=f".{file.name}", delete=False) as draft:
+            print(key, file=draft)
+        Path(draft.name).replace(file)
     return key
 
 
@@ -85,17 +113,19 @@ def list_keys(database: Database) -> list[KeyRow]:
 
 
 def revoke_key(database: Database, key_id: str) -> None:
-    """The next request with this key is refused."""
+    """Have the API refuse a key, and end its sessions."""
     with database.write() as session:
         if (key := session.get(KeyRow, key_id)) is None:
             raise NotFound("key with the ID", key_id)
         key.revoked_at = key.revoked_at or session.scalar(select(Now()))
 
 
-def owner_of(database: Database, key: str) -> str | None:
-    """Whose key this is, unless it is unknown or revoked."""
+def key_identity(database: Database, key: str) -> Identity | None:
+    """The identity of an API key, unless it is unknown or revoked."""
+    valid = KeyRow.hash == _key_hash(key), KeyRow.revoked_at.is_(None)
     with database.read() as session:
-        return session.scalar(select(KeyRow.owner).where(KeyRow.hash == _key_hash(key), KeyRow.revoked_at.is_(None)))
+        found = session.execute(select(KeyRow.owner, KeyRow.id).where(*valid)).first()
+    return Identity(*found) if found else None
 
 
 def _key_hash(key: str) -> str:

@@ -2,7 +2,6 @@ import json
 
 import pytest
 from fastapi.routing import iter_route_contexts
-from foldwise.app.access import access_for
 
 from foldwise.store import owners
 from tests.app.calls import RIDGE, as_file, body, items, problem, submit, table, upload
@@ -16,6 +15,7 @@ OPEN_TO_ALL = {
     "/docs/oauth2-redirect",
     "/docs/static",
     "/openapi.json",
+    "/v1/sign-in",
 }
 
 
@@ -106,8 +106,6 @@ def test_keys_are_stored_only_as_hashes(make_api, tmp_path):
     [
         ({"Host": "localhost:1"}, 200),
         ({"Host": "[::1]:1", "Origin": "http://[::1]:1"}, 200),
-        ({"Host": "other.example"}, 403),
-        ({"Host": "127.0.0.1.other.example", "Sec-Fetch-Site": "same-origin"}, 403),
         ({"Origin": "https://other.example"}, 403),
         ({"Origin": "http://127.0.0.1:1"}, 403),
         ({"Origin": "null"}, 403),
@@ -115,21 +113,6 @@ def test_keys_are_stored_only_as_hashes(make_api, tmp_path):
 )
 def test_without_keys_other_sites_pages_are_refused(http, headers, status):
     assert http.get("/v1/learners", headers=headers).status_code == status
-
-
-@pytest.mark.parametrize(
-    ("auth", "address", "serving", "access"),
-    [
-        (None, "127.0.0.1", True, "loopback"),
-        (None, "::1", True, "loopback"),
-        (None, "0.0.0.0", True, "keys"),
-        (None, "127.0.0.1", False, "keys"),
-        ("keys", "127.0.0.1", True, "keys"),
-        ("none", "0.0.0.0", True, "none"),
-    ],
-)
-def test_only_serve_on_loopback_needs_no_key_unless_the_operator_says_so(auth, address, serving, access):
-    assert access_for(auth, address, trust_loopback=serving) == access
 
 
 def test_one_owners_haste_does_not_limit_another(make_api):

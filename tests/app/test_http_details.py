@@ -5,13 +5,6 @@ import pytest
 from tests.app.calls import problem, upload
 
 
-@pytest.mark.parametrize("header", ["Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP"])
-def test_a_forwarded_request_is_refused_unless_the_operator_chose_no_keys(make_api, header):
-    reply = make_api("loopback").get("/v1/jobs", headers={header: "192.0.2.1"})
-    assert "FOLDWISE_AUTH" in problem(reply, 403)["detail"]
-    assert make_api("none").get("/v1/jobs", headers={header: "192.0.2.1"}).status_code == 200
-
-
 def test_health_checks_take_head(make_api):
     api = make_api("keys")
     assert (api.head("/healthz").status_code, api.head("/readyz").status_code) == (200, 503)

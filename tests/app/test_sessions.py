@@ -1,5 +1,8 @@
+import time
+
 import pytest
-from sqlalchemy import update
+from foldwise.app.access import TRUSTED_SECONDS
+from sqlalchemy import event, update
 
 from foldwise.store import owners
 from foldwise.store.db.schema import SessionRow
@@ -40,7 +43,37 @@ def test_a_copy_of_the_cookie_is_worthless_once_its_session_has_ended(signed_in,
     else:
         with database.write() as session:
             session.execute(update(SessionRow).values(expires_at=SessionRow.expires_at - 12 * 3600))
+    if ending != "sign out":
+        time.sleep(TRUSTED_SECONDS)
     problem(api.get("/v1/jobs", headers=copy), 401)
+
+
+def test_a_link_signs_in_once_and_within_an_hour_and_is_no_cookie(signed_in):
+    api, key, _ = signed_in
+    problem(api.post("/v1/session/link"), 403)
+    first, late = (body(api.post("/v1/session/link", headers={"Authorization": f"Bearer {key}"}))["path"] for _ in "12")
+    replaced = api.cookies["foldwise_session"]
+    assert api.get(first).url.path == "/"
+    assert body(api.get("/v1/session"))["owner"] == "ann"
+    api.cookies.clear()
+    token = late.partition("=")[2]
+    for cookie in (replaced, token, f"link:{token}"):
+        problem(api.get("/v1/jobs", headers={"Cookie": f"foldwise_session={cookie}"}), 401)
+    with api.app.state.store.database.write() as session:
+        session.execute(update(SessionRow).values(expires_at=SessionRow.expires_at - 3600))
+    for path in (first, late):
+        assert api.get(path).url.path == "/"
+        problem(api.get("/v1/jobs"), 401)
+
+
+def test_a_key_that_was_just_checked_costs_no_query(signed_in):
+    api, key, _ = signed_in
+    api.app.state.callers.forget()
+    queries = []
+    event.listen(api.app.state.store.database.engine, "before_cursor_execute", lambda *each: queries.append(each[2]))
+    for _ in range(20):
+        assert body(api.get("/v1/session", headers={"Authorization": f"Bearer {key}"}))["owner"] == "ann"
+    assert 1 <= sum("api_keys" in query for query in queries) < 10
 
 
 def test_over_https_the_cookie_is_for_https_alone(signed_in):

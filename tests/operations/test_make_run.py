@@ -1,8 +1,10 @@
 """`make run`, on the environment that the tests run in."""
 
 import os
+import re
 import signal
 import socket
+import subprocess
 import sys
 
 import httpx
@@ -20,12 +22,17 @@ def make_run(folder, port):
     return Server(command, folder / "log", options={"cwd": ROOT, "env": env, "start_new_session": True})
 
 
-def test_it_prints_a_leaderboard_keeps_serving_and_ends_every_process_on_sigterm(tmp_path):
+def test_it_ends_with_a_link_to_a_finished_job_keeps_serving_and_ends_every_process_on_sigterm(tmp_path):
     port = free_port()
     with make_run(tmp_path, port) as make:
         make.answers = lambda: f"serving at http://127.0.0.1:{port}/ " in make.log.read_text()
-        assert "E_cv" in make.start().log.read_text()
-        (job,) = httpx.get(f"http://127.0.0.1:{port}/v1/jobs").json()["items"]
+        printed = make.start().log.read_text()
+        assert (tmp_path / "data" / "key").read_text().strip() not in printed
+        link, job_id = re.search(r"(http\S+)#/jobs/(\w+)", printed).groups()
+        with httpx.Client(base_url=f"http://127.0.0.1:{port}", follow_redirects=True) as browser:
+            assert browser.get(f"/v1/jobs/{job_id}").status_code == 401
+            browser.get(link).raise_for_status()
+            job = browser.get(f"/v1/jobs/{job_id}").json()
         assert (job["status"], job["spec"]["auto"]) == ("succeeded", True)
         assert {"listed", "district", "description"} <= set(job["spec"]["features"])
         family = make.family()
@@ -52,6 +59,21 @@ def test_a_port_in_use_is_reported_and_its_holder_is_sent_nothing(tmp_path):
         with pytest.raises(BlockingIOError):
             holder.accept()
     assert "make run PORT=" in make.log.read_text()
+
+
+@pytest.mark.parametrize("found", [True, False], ids=["another in range", "none in range"])
+def test_a_python_without_wheels_is_passed_over_or_named_at_once(tmp_path, found):
+    # Each passes for one version when it is asked, and says what else it was told to do.
+    for name, version in {"python3": (3, 15), "python3.12": (3, 12 if found else 10)}.items():
+        (tmp_path / name).write_text(
+            f"#!{sys.executable} -S\nimport sys\nsys.version_info = {version}\n"
+            f"exec(sys.argv[2]) if sys.argv[1] == '-c' else print('{name}', *sys.argv[1:3])"
+        )
+        (tmp_path / name).chmod(0o755)
+    command = [program("make"), f"{tmp_path}/venv/bin/pip", f"VENV={tmp_path}/venv"]
+    done = subprocess.run(command, cwd=ROOT, env={"PATH": str(tmp_path)}, capture_output=True, text=True)
+    assert (done.returncode == 0, "python3.12 -m venv" in done.stdout) == (found, found)
+    assert ("needs Python 3.11 to 3.14" in done.stderr) != found
 
 
 def assert_ended(family):

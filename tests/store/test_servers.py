@@ -102,7 +102,7 @@ def test_processes_can_share_a_connection_through_pgbouncer(pgbouncer_url, tmp_p
         migrate(one.database)
         key = owners.create_key(one.database, "ann")
         # Often enough for the driver to prepare the statement, if it may.
-        assert {owners.owner_of(store.database, key) for store in [one, other] * 10} == {"ann"}
+        assert {owners.key_identity(store.database, key).owner for store in [one, other] * 10} == {"ann"}
         with one.database.write() as session:
             assert session.scalar(text("SHOW idle_in_transaction_session_timeout")) == "7s"
 

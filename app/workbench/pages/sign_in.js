@@ -13,6 +13,9 @@ export function signInPage() {
     });
     refresh();
   };
-  const hint = ["Whoever runs this service makes one with ", h("code", "foldwise keys create"), "."];
+  const hint = [
+    "If you started this service, ", h("code", "foldwise link"), " prints a link that signs you in; each works once. ",
+    "Otherwise whoever runs it makes you a key with ", h("code", "foldwise keys create"), ".",
+  ];
   return h("section.card.alone.sign-in", h("h1", "Sign in"), form("Sign in", signIn, field("Your key", key, hint)));
 }
