@@ -1,10 +1,10 @@
-"""Tests of g on other datasets, counted by their rows."""
+"""Tests and comparisons of jobs' models on other datasets, counted by their rows."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 
-from foldwise.analysis.job_comparison import FinishedJob, compare_held_out, compare_on_test, require_comparable
-from foldwise.model.predict import evaluate, evaluation_of, scored_rows
+from foldwise.analysis.comparisons import FinishedJob, compare_held_out, compare_on_test
+from foldwise.analysis.testing import TrainedModel, evaluate
+from foldwise.analysis.training_record import TrainingRecord
 from foldwise.schemas.api import Page, RecordedEvaluation
 from foldwise.schemas.results import Evaluation
 from foldwise.schemas.retraining import ComparisonRequest, JobComparison
@@ -16,71 +16,87 @@ from foldwise.store.errors import NotFound
 from foldwise.store.files.artifacts import JobArtifacts
 from foldwise.store.files.table_files import opened_table
 from foldwise.store.idempotency import Origin
-from foldwise.store.models import load_model, succeeded_job
-from foldwise.store.new_rows import expected_rows, rows_to_test
+from foldwise.store.models import model_of, succeeded_job
+from foldwise.store.new_rows import rows_to_test
 from foldwise.store.owners import lock_owner
 from foldwise.store.stored_jobs import conclusion_of, history_of, job_data_of
 from foldwise.store.uses import count_test, used_relatives
 
 
+def trained_model(store: Store, owner: str, job_id: str) -> TrainedModel:
+    """The model of an owner's job, with the record of its training rows."""
+    model = model_of(store, owner, job_id)
+    return TrainedModel.of(job_data_of(store, job_id), model)
+
+
+def record_of(store: Store, owner: str, job_id: str) -> TrainingRecord:
+    return trained_model(store, owner, job_id).record
+
+
 def evaluate_on(store: Store, origin: Origin, job_id: str, dataset_id: str) -> RecordedEvaluation:
-    """Test g. The use is committed before the figure is told, so no look goes uncounted."""
+    """Test a job's model. The use is committed before the figure is told, so no look goes uncounted."""
     with store.database.read() as session:
         if earlier := origin.earlier(session, EvaluationRow):
             return _view(earlier)
-    model = load_model(store, origin.owner, job_id)
-    dataset = dataset_row(store, origin.owner, dataset_id)
-    job_data, expected = job_data_of(store, job_id), expected_rows(store, origin.owner, job_id)
-    with rows_to_test(store, dataset, expected, job_data.spec.target) as other:
-        evaluation = evaluate(job_data, model, other, expected.names)
-    with _counted_test(store, origin, job_id, dataset, evaluation) as row:
-        return _view(row)
+    evaluation = _evaluation(store, origin.owner, job_id, dataset_id)
+    return _counted(store, origin, dataset_row(store, origin.owner, dataset_id), {job_id: evaluation})
 
 
 def compare_jobs(store: Store, origin: Origin, request: ComparisonRequest) -> JobComparison:
-    """On a dataset, this is one use of it, which is recorded as a test of the first job."""
+    """On a dataset, this is one use of it, which is listed as a test of each job."""
+    found, tests = _comparison(store, origin.owner, request)
+    if request.dataset_id is None:
+        return found
+    recorded = _counted(store, origin, dataset_row(store, origin.owner, request.dataset_id), tests)
+    uses = [notice for notice in recorded.notices if notice not in tests[request.first].notices]
+    return found.model_copy(update={"notices": found.notices + uses, "prior_uses": recorded.prior_uses})
+
+
+def _evaluation(store: Store, owner: str, job_id: str, dataset_id: str) -> Evaluation:
+    """The computing of a test, which writes nothing."""
+    trained = trained_model(store, owner, job_id)
+    with rows_to_test(store, dataset_row(store, owner, dataset_id), trained.expected, trained.spec.target) as other:
+        return evaluate(trained, other)
+
+
+def _comparison(store: Store, owner: str, request: ComparisonRequest) -> tuple[JobComparison, dict[str, Evaluation]]:
+    """The computing of a comparison, and of each job's test if there is a dataset. It writes nothing."""
     ids = request.first, request.second
     for job_id in ids:
-        succeeded_job(store, origin.owner, job_id)
-    jobs = job_data_of(store, ids[0]), job_data_of(store, ids[1])
-    require_comparable(*jobs)
+        succeeded_job(store, owner, job_id)
     if request.dataset_id is None:
-        return compare_held_out(_finished(store, ids[0]), _finished(store, ids[1]))
-    dataset, scored = dataset_row(store, origin.owner, request.dataset_id), []
-    for job_id, job_data in zip(ids, jobs, strict=True):
-        model, expected = load_model(store, origin.owner, job_id), expected_rows(store, origin.owner, job_id)
-        with rows_to_test(store, dataset, expected, job_data.spec.target) as other:
-            scored.append(scored_rows(job_data, model, other, expected.names))
-    found, evaluation = compare_on_test(jobs, scored[0], scored[1]), evaluation_of(jobs[0], scored[0])
-    with _counted_test(store, origin, ids[0], dataset, evaluation) as row:
-        uses = [notice for notice in _view(row).notices if notice not in evaluation.notices]
-        return found.model_copy(update={"notices": found.notices + uses, "prior_uses": row.prior_uses})
+        return compare_held_out(_finished(store, ids[0]), _finished(store, ids[1])), {}
+    dataset, models = dataset_row(store, owner, request.dataset_id), [trained_model(store, owner, i) for i in ids]
+    with ExitStack() as stack:
+        tables = [stack.enter_context(rows_to_test(store, dataset, each.expected, each.spec.target)) for each in models]
+        found, tests = compare_on_test(models[0], models[1], tables)
+    return found, dict(zip(ids, tests, strict=True))
 
 
 def _finished(store: Store, job_id: str) -> FinishedJob:
     if (conclusion := conclusion_of(store, job_id)) is None:
         raise NotFound("job", job_id)
-    return FinishedJob(job_data_of(store, job_id), history_of(store, JobArtifacts(store, job_id)), conclusion.recipe)
+    return FinishedJob(job_data_of(store, job_id), history_of(store, JobArtifacts(store, job_id)), conclusion)
 
 
-@contextmanager
-def _counted_test(
-    store: Store, origin: Origin, job_id: str, dataset: DatasetRow, evaluation: Evaluation
-) -> Iterator[EvaluationRow]:
-    """The test's row, which is committed as the block ends. A retry gets the first attempt's."""
+def _counted(store: Store, origin: Origin, dataset: DatasetRow, tests: dict[str, Evaluation]) -> RecordedEvaluation:
+    """Commit one use of the dataset, and each job's test. Returns the first job's; a retry, the first attempt's."""
     with opened_table(store, dataset) as table:
         relatives = used_relatives(store, origin.owner, table)
     with store.database.write() as session:
         lock_owner(session, origin.owner)
-        if (row := origin.earlier(session, EvaluationRow)) is None:
+        if earlier := origin.earlier(session, EvaluationRow):
+            return _view(earlier)
+        for job_id in sorted(tests):
             owned(session, JobRow, origin.owner, job_id, lock=True)
-            uses = count_test(session, origin.owner, dataset.content_hash, relatives)
+        uses, rows = count_test(session, origin.owner, dataset.content_hash, relatives), list[EvaluationRow]()
+        for job_id, test in tests.items():
             row = EvaluationRow(job_id=job_id, dataset_id=dataset.id, prior_uses=uses.tests)
-            notices = [*evaluation.notices, *uses.notices]
-            row.evaluation = evaluation.model_copy(update={"notices": notices}).model_dump_json()
-            session.add(origin.stamp(row))
-            session.flush()
-        yield row
+            row.evaluation = test.model_copy(update={"notices": [*test.notices, *uses.notices]}).model_dump_json()
+            rows.append((Origin(origin.owner) if rows else origin).stamp(row))
+        session.add_all(rows)
+        session.flush()
+        return _view(rows[0])
 
 
 def list_evaluations(

@@ -36,7 +36,8 @@ class Uses:
             times = "once" if self.tests == 1 else f"{self.tests:,} times"
             message = (
                 f"These rows, or some of them, have already tested a model {times}. If those results shaped any "
-                "choice, they have become a validation set, and this test is optimistic. Use fresh rows for the last word."
+                "choice, they have become a validation set, and this test is optimistic. "
+                "Use fresh rows for the last word."
             )
             notices.append(Notice(code="test_reused", message=message))
         if self.candidates:
