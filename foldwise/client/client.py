@@ -42,6 +42,7 @@ from foldwise.schemas.reasons import Explanation, Reasons
 from foldwise.schemas.results import Candidate
 from foldwise.schemas.retraining import JobComparison
 from foldwise.schemas.timeline import BestSoFar
+from foldwise.schemas.workbench import SignInLink
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,8 +55,9 @@ OnProgress = Callable[[int, int], object]
 class Client:
     """A job or a dataset may be given as the value or as its ID.
 
-    `url` and `key` default to FOLDWISE_URL and FOLDWISE_API_KEY. A request that meets an outage or a rate limit is
-    repeated for `retry_for` seconds; each creation carries an idempotency key, so no retry makes a second one.
+    `url` and `key` default to FOLDWISE_URL and FOLDWISE_API_KEY. The key of your own `foldwise serve` on this machine
+    is found without either. A request that meets an outage or a rate limit is repeated for `retry_for` seconds; each
+    creation carries an idempotency key, so no retry makes a second one.
     """
 
     def __init__(
@@ -84,6 +86,11 @@ class Client:
     def ping(self, retry_for: float = 0) -> None:
         """Return once the service accepts jobs, or raise."""
         self._connection.value(Health, "GET", "/healthz", retry_for=retry_for)
+
+    def link(self, job: Job | str | None = None) -> str:
+        """An address that signs one browser in, within an hour, and opens the workbench or a job in it."""
+        path = self._connection.value(SignInLink, "POST", "/v1/session/link").path
+        return self.url + path + ("" if job is None else f"#/jobs/{_id(job)}")
 
     def upload(
         self, data: Data, *, name: str | None = None, sealed: bool = False, options: Document | None = None
