@@ -8,8 +8,12 @@ import numpy as np
 from sklearn import ensemble
 
 from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, StockLearner, Training
+from foldwise.learners.onnx import Answers, Matrix, of_scores
+from foldwise.learners.onnx.sklearn_trees import binned_trees, exact_trees
+from foldwise.learners.onnx.trees import summed
 from foldwise.learners.parameters import NOT_NEGATIVE, SHARE, Bounds, Parameter
 from foldwise.learners.trees import GROWTH, MAX_DEPTH, MAX_FEATURES, MAX_LEAF_NODES, tree_seconds
+from foldwise.onnx_graph import Graph, NoOnnxForm
 from foldwise.schemas.base import Params, Task
 
 _LEARNING_RATE = Parameter("learning_rate", "What each stage is shrunk by.", 0.1, real=Bounds(0, 10, open_low=True))
@@ -89,6 +93,19 @@ class GradientBoosting(StockLearner):
         stage = 5e-4 + tree_seconds(size, params.get("max_depth", 3), params.get("max_features"))
         return float(3e-3 + params.get("n_estimators", 100) * size.outputs * stage)
 
+    def row_seconds(self, estimator: Estimator) -> float:
+        return float(2e-8 * estimator.estimators_.size)
+
+    def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
+        if estimator.init not in (None, "zero"):
+            raise NoOnnxForm("it starts from another model's predictions")
+        start = estimator._raw_predict_init(np.zeros((1, estimator.n_features_in_), np.float32))[0]
+        trees = exact_trees(estimator.estimators_.ravel(), estimator.learning_rate, len(start))
+        scores = graph.op("Add", summed(graph, z, trees), start)
+        if estimator.loss == "exponential":  # Its scores are half the log-odds.
+            return replace(of_scores(graph, estimator, graph.op("Add", scores, scores), True), scores=scores)
+        return of_scores(graph, estimator, scores, zero_is_second=True)
+
 
 class HistGradientBoosting(StockLearner):
     """scikit-learn's histogram gradient boosting, the fast one for large tables."""
@@ -156,3 +173,12 @@ class HistGradientBoosting(StockLearner):
         leaves = min(leaves, 1 + size.rows // params.get("min_samples_leaf", 20))
         stage = 6e-4 + leaves * (8e-5 + 2e-6 * size.terms) + size.rows * (1e-7 + 4e-9 * size.terms)
         return float(1e-7 * size.rows * size.terms + params.get("max_iter", 100) * size.outputs * stage)
+
+    def row_seconds(self, estimator: Estimator) -> float:
+        return float(7e-8 * estimator.n_iter_ * estimator.n_trees_per_iteration_)
+
+    def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
+        scores = graph.op("Add", summed(graph, z, binned_trees(estimator)), np.ravel(estimator._baseline_prediction))
+        return of_scores(
+            graph, estimator, graph.op("Exp", scores) if estimator.loss in ("gamma", "poisson") else scores
+        )

@@ -1,10 +1,14 @@
 """Classifiers that model each class as a Gaussian."""
 
+import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.naive_bayes import GaussianNB
 
-from foldwise.learners.learner import FitSize, StockLearner
+from foldwise.learners.learner import Estimator, FitSize, StockLearner
+from foldwise.learners.onnx import Answers, Matrix
+from foldwise.learners.onnx.answers import likeliest
 from foldwise.learners.parameters import NOT_NEGATIVE, UNIT, Parameter
+from foldwise.onnx_graph import Graph
 from foldwise.schemas.base import Params, Task
 
 
@@ -27,6 +31,14 @@ class NaiveBayes(StockLearner):
 
     def seconds(self, size: FitSize, params: Params) -> float:
         return 2e-3 + 3e-8 * size.terms * (size.rows + size.held * size.classes)
+
+    def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
+        with np.errstate(divide="ignore"):
+            constant = np.log(estimator.class_prior_) - 0.5 * np.log(2 * np.pi * estimator.var_).sum(axis=1)
+        offsets = graph.op("Sub", graph.op("Unsqueeze", z.dense(), [1]), estimator.theta_)  # [rows, classes, terms]
+        squares = graph.op("Div", graph.op("Mul", offsets, offsets), 2 * estimator.var_)
+        scores = graph.op("Sub", constant, graph.op("ReduceSum", squares, [2], keepdims=0))
+        return Answers(likeliest(graph, scores), graph.op("Softmax", scores, axis=1))
 
 
 class LinearDiscriminant(StockLearner):

@@ -1,10 +1,15 @@
 """Generalised linear models, for counts and for positive amounts."""
 
+from collections.abc import Collection
+
 from sklearn import linear_model
 
 from foldwise.learners.learner import Estimator, FitSize, StockLearner, Training
+from foldwise.learners.onnx import Answers, Matrix, of_scores
+from foldwise.learners.onnx.answers import linear_scores
 from foldwise.learners.parameters import Bounds, Parameter
 from foldwise.learners.squared import ALPHA
+from foldwise.onnx_graph import Graph
 from foldwise.schemas.base import Params
 
 _FAMILIES = {
@@ -58,3 +63,11 @@ class GeneralisedLinearModel(StockLearner):
         if size.nonzeros is None:
             return 5e-3 + 3e-8 * size.rows * size.terms
         return 5e-3 + 3e-7 * size.rows * size.nonzeros + 7e-6 * size.terms
+
+    def estimator_types(self) -> Collection[type]:
+        return _FAMILIES.values()
+
+    def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
+        scores, link = linear_scores(graph, estimator, z), getattr(estimator, "link", "log")
+        is_log = link == "log" or (link == "auto" and estimator.power > 0)
+        return of_scores(graph, estimator, graph.op("Exp", scores) if is_log else scores)

@@ -1,16 +1,25 @@
 """Kernel methods: support vector machines, kernel ridge regression, and Nyström's approximation."""
 
 from dataclasses import replace
+from itertools import combinations
+from typing import Any
 
+import numpy as np
+from scipy import sparse
 from sklearn import kernel_approximation, kernel_ridge, linear_model
+from sklearn.base import is_classifier
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
 from foldwise.learners.learner import Estimator, FitSize, StockLearner, Training
+from foldwise.learners.onnx import Answers, Matrix, of_scores
+from foldwise.learners.onnx.answers import affine, likeliest
+from foldwise.learners.onnx.distances import kernel_times
 from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, POSITIVE, Bounds, Parameter
 from foldwise.learners.squared import ALPHA
+from foldwise.onnx_graph import Graph, NoOnnxForm
 from foldwise.schemas.base import Params, Task
 
 _INACTIVE_BY_KERNEL = {
@@ -78,6 +87,40 @@ class SupportVectorMachine(StockLearner):
         pair = 2.5e-8 + size.entries * (1e-9 if size.nonzeros is None else 1e-8)
         return 4e-3 + size.rows * (size.rows + size.held) * pair
 
+    def row_seconds(self, estimator: Estimator) -> float:
+        return _kernel_seconds(estimator.support_vectors_, by_products=False)
+
+    def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
+        """Each pair of classes has a vote, which goes to its first class if its score is above 0."""
+        if hasattr(estimator, "predict_proba"):
+            raise NoOnnxForm("its probabilities come from libsvm's own calibration")
+        classes = len(estimator.classes_) if is_classifier(estimator) else 0
+        dual = estimator.dual_coef_.toarray() if sparse.issparse(estimator.dual_coef_) else estimator.dual_coef_
+        weights = dual.T
+        if classes > 2:
+            pairs = np.array(list(combinations(range(classes), 2)))
+            owner = np.repeat(np.arange(classes), estimator.n_support_)
+            graph.reserve(8 * len(owner) * len(pairs))
+            weights = np.column_stack([dual[j - 1] * (owner == i) + dual[i] * (owner == j) for i, j in pairs])
+        if len(weights):
+            scores = kernel_times(graph, z, estimator.support_vectors_, weights, estimator, estimator._gamma)
+        else:  # Every training row lies within `epsilon` of the constant.
+            scores = z.times(np.zeros((z.width, 1)))
+        scores = graph.op("Add", scores, estimator.intercept_)
+        if classes <= 2:
+            return of_scores(graph, estimator, scores, zero_is_second=True)
+        first, second = np.eye(classes)[pairs.T]
+        votes = affine(graph, graph.cast(graph.op("Greater", scores, 0.0), float), first - second, second.sum(axis=0))
+        # scikit-learn's decision function adds to the votes the margins, squeezed to within a third.
+        margins = graph.op("MatMul", scores, first - second)
+        squeezed = graph.op("Div", margins, graph.op("Mul", graph.op("Add", graph.op("Abs", margins), 1.0), 3.0))
+        return Answers(likeliest(graph, votes), scores=graph.op("Add", votes, squeezed))
+
+
+def _kernel_seconds(points: Any, by_products: bool) -> float:
+    """Roughly the time of one row's kernel with the points. `size` counts a sparse matrix's stored entries."""
+    return float(2e-8 * points.shape[0] + points.size * (1e-10 if by_products else 1e-9))
+
 
 class PairwiseKernel(StockLearner):
     """A learner whose kernel is one of scikit-learn's `pairwise_kernels`."""
@@ -124,6 +167,14 @@ class KernelRidge(PairwiseKernel):
     def may_stop_early(self, params: Params) -> bool:
         return False
 
+    def row_seconds(self, estimator: Estimator) -> float:
+        return _kernel_seconds(estimator.regressor_.X_fit_, estimator.regressor_.kernel != "laplacian")
+
+    def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
+        model = estimator.regressor_
+        centred = kernel_times(graph, z, model.X_fit_, model.dual_coef_[:, None], model, model.gamma)
+        return of_scores(graph, estimator, graph.op("Add", centred, estimator.transformer_.mean_))
+
 
 class Nystroem(PairwiseKernel):
     """A kernel model for large tables: scikit-learn's `Nystroem`, then `Ridge` or `LogisticRegression`."""
@@ -168,3 +219,15 @@ class Nystroem(PairwiseKernel):
         features = (size.rows + size.held) * components * (4e-8 + self.pair_seconds(size, params))
         linear = 5e-8 * size.rows * components * size.outputs if size.classes else 0
         return float(1.7e-2 + 6e-10 * components**3 + features + linear)
+
+    def row_seconds(self, estimator: Estimator) -> float:
+        features = estimator["kernel"]
+        mixing = 5e-11 * features.normalization_.size
+        return float(mixing + _kernel_seconds(features.components_, features.kernel != "laplacian"))
+
+    def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
+        features, linear = estimator["kernel"], estimator["linear"]
+        weights = features.normalization_.T @ np.atleast_2d(linear.coef_).T
+        scores = kernel_times(graph, z, features.components_, weights, features, features.gamma)
+        answers = of_scores(graph, linear, graph.op("Add", scores, np.asarray(linear.intercept_, float)))
+        return replace(answers, tolerance=1e-7)  # The normalisation magnifies rounding up to a million times.

@@ -1,7 +1,7 @@
-"""What every learner is: declared keys, an order of simplicity, a rough cost, and a fit to a stock estimator."""
+"""What every learner is: declared keys, an order of simplicity, rough costs, a fit, and an ONNX form."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 from foldwise.arrays import Floats, Ints
+from foldwise.learners.onnx import Answers, Matrix, of_scores
+from foldwise.learners.onnx.answers import linear_scores
 from foldwise.learners.parameters import CLASS_WEIGHT, Parameter
+from foldwise.onnx_graph import Graph, NoOnnxForm
 from foldwise.schemas.base import Params, Task
 
 Estimator = Any
@@ -194,6 +197,35 @@ class Learner(ABC):
     def fit(self, training: Training, params: Params) -> Estimator:
         """Stopping short of convergence is reported as scikit-learn does, with a `ConvergenceWarning`."""
 
+    def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
+        """Add to the graph what an estimator that `fit` gave does with z, or raise `NoOnnxForm`.
+
+        Unless overridden, it writes a linear model, and any estimator of a type that a built-in learner fits.
+        """
+        if self.is_linear:
+            return of_scores(graph, estimator, linear_scores(graph, estimator, z))
+        if (owner := _built_in_owner(estimator)) is None:
+            raise NoOnnxForm(f"there is no ONNX form of {type(estimator).__name__}")
+        return owner.write_onnx(graph, estimator, z)
+
+    def row_seconds(self, estimator: Estimator) -> float:
+        """Roughly the time that an estimator that `fit` gave takes for one row of a batch, on any machine."""
+        if not self.is_linear and (owner := _built_in_owner(estimator)) not in (None, self):
+            return owner.row_seconds(estimator)
+        # A z that is wider is sparse.
+        return 1e-9 * min(getattr(estimator, "n_features_in_", 1), 10_000) * len(getattr(estimator, "classes_", [0]))
+
+    def estimator_types(self) -> Collection[type]:
+        """The scikit-learn classes that its `write_onnx` can write, whoever fitted them."""
+        return ()
+
+
+def _built_in_owner(estimator: Estimator) -> Any:
+    """The built-in learner that fits this very type, or None. A subclass may compute otherwise."""
+    from foldwise.learners.registry import LEARNERS
+
+    return next((each for each in LEARNERS.built_in.values() if type(estimator) in each.estimator_types()), None)
+
 
 class StockLearner(Learner):
     """A learner that is a scikit-learn estimator, under the estimator's own parameter names."""
@@ -202,6 +234,9 @@ class StockLearner(Learner):
 
     def estimator_class(self, task: Task) -> Any:
         return self.estimators[task]
+
+    def estimator_types(self) -> Collection[type]:
+        return getattr(self, "estimators", {}).values()
 
     def arguments(self, params: Params, task: Task) -> Params:
         """The estimator's arguments."""

@@ -4,10 +4,14 @@ from itertools import pairwise
 
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from foldwise.learners.learner import FitSize, StockLearner
+from foldwise.learners.learner import Estimator, FitSize, StockLearner
+from foldwise.learners.onnx import Answers, Matrix, of_scores
+from foldwise.learners.onnx.answers import affine
 from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, UNIT, Bounds, Parameter
+from foldwise.onnx_graph import Graph
 from foldwise.schemas.base import Params, Task
 
+_OPERATIONS = {"identity": "Identity", "relu": "Relu", "tanh": "Tanh", "logistic": "Sigmoid"}
 _INACTIVE_BY_SOLVER = {
     "adam": {"learning_rate", "momentum"},
     "sgd": set(),
@@ -60,6 +64,17 @@ class MultilayerPerceptron(StockLearner):
         steps = -(-size.rows // (200 if batch == "auto" else batch))
         epoch = 4e-4 + size.rows * (1.5e-6 + 2e-10 * read) + steps * (3.5e-4 + 2e-8 * weights)
         return float(8e-3 + params.get("max_iter", 200) * epoch)
+
+    def row_seconds(self, estimator: Estimator) -> float:
+        first, *later = estimator.coefs_
+        return float(1e-10 * (first[:10_000].size + sum(layer.size for layer in later)) + 3e-9 * first.shape[1])
+
+    def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
+        (weights, bias), *later = zip(estimator.coefs_, estimator.intercepts_, strict=True)
+        x = graph.op("Add", z.times(weights), bias)
+        for layer in later:
+            x = affine(graph, graph.op(_OPERATIONS[estimator.activation], x), *layer)
+        return of_scores(graph, estimator, graph.op("Exp", x) if estimator.out_activation_ == "exp" else x)
 
 
 def _layers(params: Params) -> tuple[int, ...]:

@@ -10,7 +10,11 @@ from sklearn import ensemble, tree
 from sklearn.utils import check_array
 
 from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, StockLearner, Training
+from foldwise.learners.onnx import Answers, Matrix, of_means
+from foldwise.learners.onnx.sklearn_trees import exact_trees
+from foldwise.learners.onnx.trees import summed
 from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, SHARE, Bounds, Parameter
+from foldwise.onnx_graph import Graph
 from foldwise.schemas.base import Params
 
 _ROWS = 10**9
@@ -92,14 +96,26 @@ def _spells_integer(label: object) -> bool:
         return False
 
 
-class DecisionTree(StockLearner):
+class MeanOfTrees(StockLearner):
+    """A learner that predicts the mean of its trees' leaves."""
+
+    takes_sparse = True
+    takes_gaps = True
+    trusted_types = ("sklearn.tree._tree.Tree",)
+
+    def row_seconds(self, estimator: Estimator) -> float:
+        return 1.5e-7 * len(getattr(estimator, "estimators_", [estimator]))
+
+    def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
+        members = getattr(estimator, "estimators_", [estimator])
+        return of_means(graph, estimator, graph.op("Div", summed(graph, z, exact_trees(members)), float(len(members))))
+
+
+class DecisionTree(MeanOfTrees):
     """scikit-learn's decision tree."""
 
     name = "decision_tree"
     title = "a decision tree"
-    takes_sparse = True
-    takes_gaps = True
-    trusted_types = ("sklearn.tree._tree.Tree",)
     estimators = {"regression": tree.DecisionTreeRegressor, "classification": tree.DecisionTreeClassifier}
     parameters = (
         MAX_DEPTH,
@@ -113,14 +129,11 @@ class DecisionTree(StockLearner):
         return 1e-3 + tree_seconds(size, params.get("max_depth"), params.get("max_features"))
 
 
-class RandomForest(StockLearner):
+class RandomForest(MeanOfTrees):
     """scikit-learn's random forest."""
 
     name = "random_forest"
     title = "a random forest"
-    takes_sparse = True
-    takes_gaps = True
-    trusted_types = ("sklearn.tree._tree.Tree",)
     estimators = {"regression": ensemble.RandomForestRegressor, "classification": ensemble.RandomForestClassifier}
     parameters = (*_FOREST, _BOOTSTRAP)
 

@@ -22,7 +22,8 @@ def test_what_no_output_needs_is_left_out():
     graph.op("LabelEncoder", x, domain=ML, keys_strings=["a"], values_int64s=[1])
     graph.op("Equal", x, ["unused"])
     graph.output("y", graph.cast(graph.op("Equal", x, graph.constant("é")), float), float, 1)
-    assert graph.domains == set() and b"unused" not in graph.serialized()
+    assert graph.domains == set()
+    assert b"unused" not in graph.serialized()
     assert session_of(graph.serialized()).run(None, {"x": np.array([["é"], ["e"]], object)})[0].tolist() == [[1], [0]]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 from sklearn.ensemble import VotingClassifier
+from sklearn.pipeline import Pipeline
 
 from foldwise.arrays import Floats
 from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, StockLearner
@@ -68,6 +69,12 @@ def dense_bins(size: FitSize, most: float) -> float:
 def with_any_labels(classifier: Estimator) -> Estimator:
     """A vote of one: it fits the classifier to codes 0, 1, ..., and answers with a flat array of the labels."""
     return VotingClassifier([("booster", classifier)], voting="soft")
+
+
+def unwrapped(estimator: Estimator) -> Estimator:
+    """The library's own estimator, inside any Pipeline and `with_any_labels`."""
+    last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    return last.estimators_[0] if isinstance(last, VotingClassifier) else last
 
 
 def accumulated(increments: Iterable[Floats], task: Task, log_link: bool) -> StagedPredictions:

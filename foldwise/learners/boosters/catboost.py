@@ -13,12 +13,17 @@ from sklearn.preprocessing import OrdinalEncoder
 
 from foldwise.learners.boosters import booster
 from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training
+from foldwise.learners.onnx import Answers, Matrix, of_scores
+from foldwise.learners.onnx.booster_trees import catboost_trees
+from foldwise.learners.onnx.trees import summed
 from foldwise.learners.parameters import NOT_NEGATIVE, POSITIVE, SHARE, Bounds, Parameter
+from foldwise.onnx_graph import Graph
 from foldwise.schemas.base import Params, Task
 
 _ITERATIONS = Parameter("iterations", "How many rounds.", 1_000, integer=(1, 100_000))
 _DEPTH = Parameter("depth", "A tree's depth.", 6, integer=(1, 16))
 _ALIASES = {"n_estimators": _ITERATIONS, "max_depth": _DEPTH}
+_LOG_LINK = ("Poisson", "Tweedie")
 _LOSS_KEYS = {
     "Quantile": Parameter("alpha", "The level of `Quantile`.", 0.5, real=booster.QUANTILE, task="regression"),
     "Huber": Parameter("delta", "The threshold of `Huber`.", 1.0, real=POSITIVE, task="regression"),
@@ -150,14 +155,12 @@ class CatBoost(booster.Booster):
 
     def staged(self, training: Training, params: Params, z: Any, stops: Sequence[int]) -> StagedPredictions:
         model = self.fit(training, params)
-        if training.categorical:
-            model, z = model[-1], model[0].transform(z)
-        model = model if training.task == "regression" else model.estimators_[0]
+        model, z = booster.unwrapped(model), model[0].transform(z) if training.categorical else z
         pool = import_module("catboost").Pool(z, cat_features=list(range(training.categorical)), thread_count=1)
         increments = (
             model.predict(pool, "RawFormulaVal", first, last, thread_count=1) for first, last in pairwise([0, *stops])
         )
-        found = booster.accumulated(increments, training.task, params.get("loss_function") in ("Poisson", "Tweedie"))
+        found = booster.accumulated(increments, training.task, params.get("loss_function") in _LOG_LINK)
         return found if training.task == "regression" else replace(found, scores=None)  # It has no decision function.
 
     def seconds(self, size: FitSize, params: Params) -> float:
@@ -171,6 +174,18 @@ class CatBoost(booster.Booster):
         splits = 1.9e-8 * 2 ** keys["depth"] * bins * size.outputs**0.6 + 2.7e-6 * terms * keys["depth"]
         tree = (rows + splits) * (4 if keys["boosting_type"] == "Ordered" else 1)
         return float(6e-3 + 2.1e-7 * size.rows * size.terms + keys["iterations"] * tree)
+
+    def row_seconds(self, estimator: Estimator) -> float:
+        return float(1e-6 + 3e-9 * booster.unwrapped(estimator).tree_count_ * len(getattr(estimator, "classes_", [0])))
+
+    def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
+        model = booster.unwrapped(estimator)
+        known = estimator["codes"]["codes"].categories_ if isinstance(estimator, Pipeline) else []
+        trees = catboost_trees(model, [codes[~np.isnan(codes)].astype(np.intp) for codes in known])
+        scale, bias = model.get_scale_and_bias()
+        scores = graph.op("Add", graph.op("Mul", summed(graph, z, trees), float(scale)), np.asarray(bias, float))
+        is_log = model.get_all_params()["loss_function"].startswith(_LOG_LINK)
+        return of_scores(graph, estimator, graph.op("Exp", scores) if is_log else scores)
 
 
 def _integer_codes(count: int) -> Estimator:

@@ -9,7 +9,11 @@ import numpy as np
 
 from foldwise.learners.boosters import booster
 from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training
+from foldwise.learners.onnx import Answers, Matrix, of_scores
+from foldwise.learners.onnx.booster_trees import lightgbm_trees
+from foldwise.learners.onnx.trees import summed
 from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, POSITIVE, SHARE, Parameter
+from foldwise.onnx_graph import Graph
 from foldwise.schemas.base import Params, Task
 
 _LOG_LINK = ("poisson", "gamma", "tweedie")
@@ -141,3 +145,10 @@ class LightGbm(booster.Booster):
             bins = booster.dense_bins(size, min(keys["max_bin"], size.rows / 3))
         tree = 1.1e-4 + 1.7e-9 * cells * log2(leaves + 1) + 1.1e-8 * leaves * bins * share
         return float(3e-3 + binning + keys["n_estimators"] * size.outputs * tree * (1.4 if keys["linear_tree"] else 1))
+
+    def row_seconds(self, estimator: Estimator) -> float:
+        return float(6e-8 * estimator.booster_.num_trees())
+
+    def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
+        scores = summed(graph, z, lightgbm_trees(estimator.booster_))
+        return of_scores(graph, estimator, graph.op("Exp", scores) if estimator.objective_ in _LOG_LINK else scores)

@@ -9,12 +9,18 @@ from math import log2
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from foldwise.learners.boosters import booster
 from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training
+from foldwise.learners.onnx import Answers, Matrix, of_scores
+from foldwise.learners.onnx.booster_trees import xgboost_trees
+from foldwise.learners.onnx.trees import summed
 from foldwise.learners.parameters import NOT_NEGATIVE, POSITIVE, SHARE, Parameter
+from foldwise.onnx_graph import Graph
 from foldwise.schemas.base import Params
 
+_LOG_LINK = ("count:poisson", "reg:gamma", "reg:tweedie")
 _OWN_KEY = {
     "reg:quantileerror": "quantile_alpha",
     "reg:pseudohubererror": "huber_slope",
@@ -99,8 +105,7 @@ class XgBoost(booster.Booster):
         return "n_estimators"
 
     def staged(self, training: Training, params: Params, z: Any, stops: Sequence[int]) -> StagedPredictions:
-        model, regression = self.fit(training, params), training.task == "regression"
-        model = model if regression else model.estimators_[0]
+        model, regression = booster.unwrapped(self.fit(training, params)), training.task == "regression"
         margin, found = None, []
         for rounds in pairwise([0, *stops]):  # Going on from the last margin keeps the order of its float32 sums.
             more = {"iteration_range": rounds, "base_margin": margin}
@@ -116,3 +121,20 @@ class XgBoost(booster.Booster):
         considered = keys["colsample_bytree"] * keys["colsample_bylevel"] * keys["colsample_bynode"]
         tree = 6e-5 + 1.3e-9 * cells * log2(leaves + 1) + 1.1e-8 * leaves * bins * (0.3 + 0.7 * considered)
         return float(1e-2 + 3.4e-7 * cells + keys["n_estimators"] * size.outputs * tree)
+
+    def row_seconds(self, estimator: Estimator) -> float:
+        model = booster.unwrapped(estimator)
+        classes = len(getattr(model, "classes_", ()))
+        return float(2e-8 * model.get_booster().num_boosted_rounds() * (classes if classes > 2 else 1))
+
+    def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
+        """In single precision, as XGBoost computes. It takes what a sparse z does not store as missing."""
+        model = booster.unwrapped(estimator)
+        start = np.atleast_1d(model.intercept_).astype(float)
+        if model.objective in _LOG_LINK:
+            start = np.log(start)
+        elif model.objective == "binary:logistic":
+            start = special.logit(start)
+        scores = summed(graph, z, xgboost_trees(model.get_booster(), start), z.is_sparse, np.float32)
+        scores = graph.op("Exp", scores) if model.objective in _LOG_LINK else scores
+        return replace(of_scores(graph, estimator, scores), tolerance=1e-5)

@@ -15,7 +15,7 @@ from sklearn.metrics import pairwise_distances_chunked
 
 from foldwise.arrays import Floats, Ints
 from foldwise.learners import Training, learner_of
-from foldwise.learners.neighbours import NearestNeighbours
+from foldwise.learners.neighbours import NearestNeighbours, minkowski_power, tie_breaker
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import TRANSFORM_KEYS, Cost, FoldPredictions, OnFit, Solver, SolverContext
@@ -29,7 +29,6 @@ Found = tuple[Floats, Ints, Floats, Ints, Ints]
 
 MAX_LOG_BYTES = 2**28
 _MANY_ROWS = 2_000
-_POWERS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": np.inf, "cosine": None}
 
 
 def _is_knn(params: Params) -> bool:
@@ -37,18 +36,14 @@ def _is_knn(params: Params) -> bool:
     return type(learner_of(params)) is NearestNeighbours
 
 
-def _power(params: Params) -> float | None:
-    """p of the Minkowski distance that the metric is; None for the cosine."""
-    metric = params.get("metric", "minkowski")
-    return float(params.get("p", 2)) if metric == "minkowski" else _POWERS[metric]
-
-
 class SharedNeighbours(Solver):
     name = "neighbours"
     step_keys = TRANSFORM_KEYS
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
-        return (shape.transform(params), _power(params)) if _is_knn(params) else None
+        return (
+            (shape.transform(params), minkowski_power(params), params.get("ties", "any")) if _is_knn(params) else None
+        )
 
     def worthwhile(self, group: list[Params], shape: JobShape) -> bool:
         return len(group) > 1
@@ -88,7 +83,10 @@ def voted(training: Training, z: Floats, group: list[Params], prediction_format:
     present, labels = (
         np.unique(training.y, return_inverse=True) if prediction_format.classes else (np.arange(2), training.y)
     )
-    x, held, y, power = np.array(training.z, order="C"), np.array(z, order="C"), labels.astype(float), _power(group[0])
+    x, held, y = np.array(training.z, order="C"), np.array(z, order="C"), labels.astype(float)
+    if ties := tie_breaker(group[0]):
+        x, held = ties.fit_transform(x), ties.transform(held)
+    power = minkowski_power(group[0])
     root = 1.0 if power is None or power == np.inf else power
     votes = np.full((len(weighings), len(ks), len(present), len(held)), np.nan)
     if x.size and np.isfinite(4 * (np.vdot(x, x) + np.vdot(held, held))):
