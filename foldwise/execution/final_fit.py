@@ -92,7 +92,14 @@ def described(job_data: JobData, recipe: ModelRecipe, pipeline: Pipeline, result
         versions=library_versions(recipe),
         validation=result and Validation.of(result),
     )
-    return Model(description, pipeline)
+    model = Model(description, pipeline)
+    model.job = job_data, result
+    return model
+
+
+def finished_model(job_data: JobData, recipe: ModelRecipe, result: Result, stored: Model | Pipeline) -> Model:
+    """A finished job's model. Releases 1.0 and 1.1 stored only its Pipeline, so the job gives the rest."""
+    return stored if isinstance(stored, Model) else described(job_data, recipe, stored, result)
 
 
 def _e_in(job_data: JobData, g: FinalModel, fits: Sequence[Outcome], artifacts: Artifacts) -> float | None:

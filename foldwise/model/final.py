@@ -53,6 +53,9 @@ class FinalModel:
         last = with_codes(self.pipeline[-1], self.labels)
         return last, self.pipeline[:-1].transform(frame) if len(self.pipeline) > 1 else frame
 
+    def scores(self, data: Any, prediction_format: PredictionFormat) -> Floats:
+        return self.predict(data.to_pandas(), prediction_format)
+
     def predict(self, frame: pd.DataFrame, prediction_format: PredictionFormat) -> Floats:
         """Laid out as out-of-fold predictions are. [width, rows]"""
         return prediction_format.of_estimator(*self.on_terms(frame))

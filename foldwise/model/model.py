@@ -38,6 +38,8 @@ _MOST_VALUES_A_BATCH = 10**7
 class Model:
     """A fitted Pipeline with its description. Threads may share one, so nothing may change it."""
 
+    job: Any = None
+
     def __init__(self, description: Description, pipeline: Pipeline) -> None:
         self.description, self.pipeline = description, pipeline
         self.target, self.labels, self.inputs = description.target, description.labels, description.inputs
@@ -76,6 +78,10 @@ class Model:
     def old(self) -> FinalModel:
         return FinalModel(self.pipeline, self.recipe, self.labels)
 
+    @property
+    def members(self) -> list[Pipeline]:
+        return self.old.members
+
     def warm(self) -> None:
         """Do now what the first prediction would have to do."""
 
@@ -87,7 +93,9 @@ class Model:
         for member, fit in zip(self.recipe.members, fits, strict=True):
             if member.index == validation.best_index:
                 recipe = ModelRecipe.alone(member.index, member.params)
-                return Model(self.description.model_copy(update={"recipe": recipe}), fit)
+                alone = Model(self.description.model_copy(update={"recipe": recipe}), fit)
+                alone.job = self.job
+                return alone
         remedy = "To fit it, submit a job with its `params` as the only candidate."
         raise InvalidInput("best_only", f"the best candidate is no member of this ensemble. {remedy}")
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from foldwise.arrays import Floats
 from foldwise.model.labels import label_array
-from foldwise.schemas.base import Label
+from foldwise.schemas.base import Label, label_text
 from foldwise.schemas.decisions import PredictionInterval
 
 
@@ -30,7 +30,7 @@ class Predicted:
 
     @property
     def probabilities(self) -> list[dict[str, float]] | None:
-        names = [str(label) for label in self.labels or []]
+        names = [label_text(label) for label in self.labels or []]
         return None if self.by_label is None else [dict(zip(names, row, strict=True)) for row in self.by_label.tolist()]
 
     @property
@@ -49,5 +49,7 @@ class Predicted:
             columns |= {"low": self.ends[:, 0], "high": self.ends[:, 1]}
         for kind, array in (("probability", self.by_label), ("in_set", self.in_set)):
             if array is not None:
-                columns |= {f"{kind}:{label}": column for label, column in zip(labels, array.T, strict=True)}
+                columns |= {
+                    f"{kind}:{label_text(label)}": column for label, column in zip(labels, array.T, strict=True)
+                }
         return columns

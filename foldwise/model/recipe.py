@@ -25,6 +25,8 @@ class ModelRecipe(Value):
     """It maps the members' mean to g's probabilities."""
     threshold: float | None = None
     """g predicts the positive label where its probability, or else its decision score, is at least this."""
+    costs: list[list[float]] | None = None
+    """Without a threshold, the label of the least expected cost is predicted. [actual label, predicted label]"""
     interval: IntervalRule | None = None
     """No stock part gives intervals, so g's Pipeline has this as plain data, in `interval_rule_`."""
     coverage: Coverage | None = None

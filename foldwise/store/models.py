@@ -14,6 +14,7 @@ from foldwise.model.requirements import changed_libraries, installed_versions, l
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Result
 from foldwise.store import Store, stored_jobs
+from foldwise.store.db.changes import announce_change
 from foldwise.store.db.rows import owned
 from foldwise.store.db.schema import JobRow, Now, UnitRow
 from foldwise.store.errors import Conflict, NotFound, Rebuilding
@@ -104,6 +105,7 @@ def finish_rebuild(store: Store, lease: Lease, outcome: Outcome) -> None:
         result = Result.model_validate_json(str(job.result))
         job.result = result.model_copy(update={"versions": installed_versions(*result.versions)}).model_dump_json()
         unit.status, job.model_key = "done", outcome.model
+        announce_change(session)
 
 
 def _changes(job: JobRow) -> dict[str, tuple[str, str | None]]:

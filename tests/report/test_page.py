@@ -120,21 +120,20 @@ def test_the_weights_are_scikit_learns_and_the_columns_stand_in_the_order_of_the
     weights = make_pipeline(StandardScaler(), Ridge()).fit(frame[FEATURES], frame.y)[-1].coef_
     named = [text for name, weight in zip(FEATURES, weights, strict=True) for text in (number(weight, 3), name)]
     assert plots["Weights"].labels[-6:] == named[::-1]
-    assert plots["Columns"].labels[-6::2] == ["strong", "weak", "noise"]
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
-def test_every_learner_shows_what_it_relies_on(learner):
+def test_every_learner_shows_its_weights_or_says_how_to_see_what_it_relies_on(learner):
     quick = {"n_estimators": 5, "max_iter": 20, "T": 50, "alpha": 0.01, "learning_rate_init": 0.05}
     keys = {key.name: quick[key.name] for key in LEARNERS[learner].parameters if key.name in quick}
     positive = generated().assign(y=lambda rows: rows.y - rows.y.min() + 1)
     frame = generated(classes=2) if "classification" in LEARNERS[learner].tasks else positive
     job = finished(frame, candidates=[{"learner": learner, **keys}], validation={"scheme": "holdout"})
     found = model_section(job.job_data, job.final_model)
-    if learner == "constant":
-        assert (found.moves, found.note) == (None, "g is a constant: it reads no column.")
+    if LEARNERS[learner].is_linear:
+        assert found.weights.largest[0].name == "strong"
     else:
-        assert found.moves.largest[0].name == "strong"
+        assert found.weights or ("no column" if learner == "constant" else "reasons") in found.note
 
 
 def test_the_spec_in_the_page_repeats_the_job(regression, page):
@@ -203,7 +202,7 @@ def test_users_text_stays_text_in_the_page_and_its_plots():
     assert not page.all("script") + page.all("img")
     assert page.all("h1")[0].text == AWKWARD[1]
     assert {row[0] for row in page.by_id("data").rows} == {row[0] for row in page.by_id("held-out").rows} == set(shown)
-    assert set(shown[1:]) <= set(page.plots["Columns"].labels)
+    assert set(shown[1:]) <= set(page.plots["Weights"].labels)
 
 
 def test_a_large_table_and_grid_make_a_small_page():

@@ -12,11 +12,10 @@ from foldwise.analysis.reasons.mixing import affordable_rows, leading_columns, o
 from foldwise.arrays import Floats, Ints
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.metrics.prediction_format import PredictionFormat
-from foldwise.model.final import FinalModel
+from foldwise.model import Model
 from foldwise.planning.job_data import JobData
-from foldwise.schemas.base import Label
+from foldwise.schemas.base import Label, label_text
 from foldwise.schemas.reasons import Explanation
-from foldwise.solvers.refit import reason_of
 
 _REFERENCES = 32
 _MOST_COLUMNS = 64
@@ -25,20 +24,12 @@ _POOL = 1_000
 _OTHERS = "(other columns)"
 
 
-def contributions(job_data: JobData, g: FinalModel, data: pa.Table, label: Label | None = None) -> Explanation:
+def contributions(job_data: JobData, g: Model, data: pa.Table, label: Label | None = None) -> Explanation:
     """`data` has g's inputs, read as the upload's were. Unless given, the class is the positive or the first row's."""
     names = g.inputs
     walk = 2 * _REFERENCES * min(len(names), _MOST_COLUMNS)
     if len(data) > (most := affordable_rows(len(names), walk or 1, 1, _MOST_ROWS)):
         raise InvalidInput("rows", f"{len(data):,} are too many to explain at once. Send at most {most:,}.")
-    try:
-        return _explained(job_data, g, data, label)
-    except (ArithmeticError, ValueError) as error:
-        message = f"g cannot explain these rows: {reason_of(error).rstrip('.')}. Look for a value far out of range."
-        raise InvalidInput("rows", message) from None
-
-
-def _explained(job_data: JobData, g: FinalModel, data: pa.Table, label: Label | None) -> Explanation:
     form, random, weights = PredictionFormat(job_data.target.classes), np.random.default_rng(0), job_data.target.weights
     pool = np.sort(random.choice(len(job_data.rows), min(len(job_data.rows), _POOL), replace=False))
     known = job_data.table.data.select(g.inputs).take(job_data.rows[pool])
@@ -57,11 +48,11 @@ def _explained(job_data: JobData, g: FinalModel, data: pa.Table, label: Label | 
 def _code(job_data: JobData, label: Label | None, predicted: int | None) -> int | None:
     if label is None:
         return predicted if job_data.target.positive is None else job_data.target.positive
-    labels = [str(each) for each in job_data.plan.labels or ()]
-    if str(label) not in labels:
-        remedy = suggestion(str(label), labels) if labels else "Leave it out: g predicts a number."
+    labels = [label_text(each) for each in job_data.plan.labels or ()]
+    if label_text(label) not in labels:
+        remedy = suggestion(label_text(label), labels) if labels else "Leave it out: the model predicts a number."
         raise InvalidInput("explain_label", f"there is no class {shown(label)}. {remedy}")
-    return labels.index(str(label))
+    return labels.index(label_text(label))
 
 
 def _spread(outputs: Floats, weights: Floats) -> Ints:
@@ -74,7 +65,7 @@ def _spread(outputs: Floats, weights: Floats) -> Ints:
 
 
 def _of_row(
-    g: FinalModel, form: PredictionFormat, table: pa.Table, row: int, references: Ints, code: int | None
+    g: Model, form: PredictionFormat, table: pa.Table, row: int, references: Ints, code: int | None
 ) -> dict[str, float]:
     if not table.num_columns:
         return {}

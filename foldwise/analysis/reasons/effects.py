@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from foldwise.analysis.reasons.mixing import affordable_rows, output_of, predict_mixed
 from foldwise.arrays import Ints
 from foldwise.metrics.prediction_format import PredictionFormat
-from foldwise.model.final import FinalModel
+from foldwise.model import Model
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.reasons import Effect, EffectCurve
 from foldwise.tables.arrays import cells, coded
@@ -16,7 +16,7 @@ _POINTS, _LEVELS, _CLASSES = 20, 10, 4
 _MOST_ROWS = 300
 
 
-def effect_of(job_data: JobData, g: FinalModel, name: str) -> Effect | None:
+def effect_of(job_data: JobData, g: Model, name: str) -> Effect | None:
     """None for free text, and for a column with fewer than two values."""
     names, target, kind = job_data.plan.features, job_data.target, job_data.features[name].type
     column = cells(job_data.table.data, name, job_data.rows)

@@ -12,10 +12,8 @@ import pyarrow as pa
 from foldwise.analysis.reasons.mixing import affordable_rows, leading_columns, predict_mixed
 from foldwise.arrays import Floats, Ints
 from foldwise.errors import SearchFailed
-from foldwise.execution.final_fit import default_sklearn
-from foldwise.model.assembly import assemble
-from foldwise.model.final import FinalModel
-from foldwise.model.fit import fit_model
+from foldwise.execution.final_fit import fit_recipe
+from foldwise.model import Model
 from foldwise.planning.job_data import JobData
 from foldwise.planning.resamplings import LEARNING_SHARES
 from foldwise.schemas.base import finite_or_none
@@ -44,7 +42,7 @@ class HeldOutImportances:
 class _ShuffledFold:
     """One split's model and validation rows. Each pair (own, other) is a row, and the row whose cell it gets."""
 
-    model: FinalModel
+    model: Model
     table: pa.Table
     positions: Ints  # [rows]: their places among the job's rows
     own: Ints
@@ -54,7 +52,7 @@ class _ShuffledFold:
         return predict_mixed(self.model, job_data.plan.prediction_format, self.table, self.own, self.other, swaps)
 
 
-def held_out_importances(job_data: JobData, g: FinalModel, on_fit: OnFit) -> HeldOutImportances:
+def held_out_importances(job_data: JobData, g: Model, on_fit: OnFit) -> HeldOutImportances:
     """Raises SearchFailed if no split can serve."""
     random, names = np.random.default_rng(job_data.spec.seed), job_data.plan.features
     splits = _splits(job_data, g)
@@ -88,7 +86,7 @@ def held_out_importances(job_data: JobData, g: FinalModel, on_fit: OnFit) -> Hel
     return HeldOutImportances(found, len(folds), len(np.unique(positions)))
 
 
-def _splits(job_data: JobData, g: FinalModel) -> list[tuple[Ints, Ints]]:
+def _splits(job_data: JobData, g: Model) -> list[tuple[Ints, Ints]]:
     """The last of the job's splits, which in time are nearest to g, and as many as can be fitted soon."""
     # Where the job leaves out single rows, which cannot be shuffled, the learning curve's splits are ten folds.
     splits, target = job_data.resampling(f"learning:{len(LEARNING_SHARES) - 1}").splits, job_data.target
@@ -107,7 +105,7 @@ def _splits(job_data: JobData, g: FinalModel) -> list[tuple[Ints, Ints]]:
 
 
 def _shuffled_fold(
-    job_data: JobData, g: FinalModel, train: Ints, held: Ints, rows: int, random: np.random.Generator, on_fit: OnFit
+    job_data: JobData, g: Model, train: Ints, held: Ints, rows: int, random: np.random.Generator, on_fit: OnFit
 ) -> _ShuffledFold:
     held = random.permutation(held)[:rows]
     own = np.tile(np.arange(len(held)), int(np.clip(rows // len(held), 1, _MOST_SHUFFLES)))
@@ -128,17 +126,13 @@ def _capped(job_data: JobData, train: Ints, random: np.random.Generator) -> Ints
     return np.union1d(sample, train[np.unique(job_data.target.y[train], return_index=True)[1]])
 
 
-def _refit(job_data: JobData, g: FinalModel, train: Ints, on_fit: OnFit) -> FinalModel:
+def _refit(job_data: JobData, g: Model, train: Ints, on_fit: OnFit) -> Model:
     # The solvers' shortcuts to g start from sums over all the job's rows.
     plan = job_data.plan.model_copy(update={"spec": job_data.spec.model_copy(update={"solver": "refit"})})
     part = JobData(plan, job_data.table)
     part.rows, part.target = job_data.rows[train], job_data.target.take(train)
-    part.training_data, members = job_data.training_data.take(train), []
-    with default_sklearn():
-        for member in g.recipe.members:
-            on_fit(2)
-            members.append(fit_model(part, member.params).pipeline)
-        return assemble(part, g.recipe, members)
+    part.training_data = job_data.training_data.take(train)
+    return fit_recipe(part, g.recipe, on_fit)
 
 
 def _bootstrap_weights(job_data: JobData, positions: Ints, random: np.random.Generator) -> Floats:

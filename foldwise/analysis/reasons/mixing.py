@@ -1,17 +1,13 @@
 """Predictions for rows whose cells come from two rows of a table: what importances, effects and contributions share."""
 
-import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from foldwise.arrays import Floats, Ints
-from foldwise.execution.final_fit import default_sklearn
 from foldwise.metrics.prediction_format import PredictionFormat
-from foldwise.model.final import FinalModel
-from foldwise.solvers.refit import finite
+from foldwise.model import Model
 
 _ROWS_AT_ONCE = 20_000
 _CELLS_AT_ONCE = 4_000_000
@@ -19,7 +15,7 @@ _BRANCHING = 4
 
 
 def predict_mixed(
-    g: FinalModel, form: PredictionFormat, table: pa.Table, own: Ints, other: Ints, swaps: Sequence[Ints]
+    g: Model, form: PredictionFormat, table: pa.Table, own: Ints, other: Ints, swaps: Sequence[Ints]
 ) -> Floats:
     """For each swap, the rows `own` with those columns taken from the rows `other`. [swaps, width, rows]
 
@@ -39,20 +35,19 @@ def predict_mixed(
 
 
 def predict_cases(
-    g: FinalModel, form: PredictionFormat, table: pa.Table, count: int, source: Callable[[int, Ints], Ints]
+    g: Model, form: PredictionFormat, table: pa.Table, count: int, source: Callable[[int, Ints], Ints]
 ) -> Floats:
     """`source(column, cases)` gives the row from which each case takes that column's cell. [width, count]"""
     step, found = max(1, min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // max(table.num_columns, 1))), []
     for first in range(0, count, step):
         cases = np.arange(first, min(first + step, count))
         cells = [column.take(source(place, cases)) for place, column in enumerate(table.columns)]
-        frame = pa.table(cells, table.column_names).to_pandas() if cells else pd.DataFrame(index=cases)
-        with default_sklearn(), warnings.catch_warnings(action="ignore"):
-            found.append(finite(g.predict(frame, form)))
+        # A table without columns cannot tell its length.
+        found.append(g.scores(pa.table(cells or [cases], table.column_names or [""]), form))
     return np.concatenate(found, axis=1)
 
 
-def output_of(g: FinalModel, predicted: Floats, code: int | None) -> Floats:
+def output_of(g: Model, predicted: Floats, code: int | None) -> Floats:
     """From [..., width, rows]: the predicted number, or one class's probability, or else its score."""
     if code is None:
         return predicted[..., 0, :]
@@ -61,14 +56,14 @@ def output_of(g: FinalModel, predicted: Floats, code: int | None) -> Floats:
     return predicted[..., 1, :] if code else float(g.has_probabilities) - predicted[..., 1, :]
 
 
-def moves(g: FinalModel, table: pa.Table, own: Ints, other: Ints, swaps: Sequence[Ints]) -> Floats:
+def moves(g: Model, table: pa.Table, own: Ints, other: Ints, swaps: Sequence[Ints]) -> Floats:
     """How far each swap moves the predictions on average; for classes, the probability that changes hands."""
     form = PredictionFormat(len(g.labels or ()))
     predicted = predict_mixed(g, form, table, own, other, [np.empty(0, np.intp), *swaps])[:, bool(form.classes) :]
     return np.asarray(np.abs(predicted[1:] - predicted[0]).sum(axis=1).mean(axis=1) / (2 if form.classes > 2 else 1))
 
 
-def leading_columns(g: FinalModel, table: pa.Table, own: Ints, other: Ints, count: int) -> Ints:
+def leading_columns(g: Model, table: pa.Table, own: Ints, other: Ints, count: int) -> Ints:
     """At most `count` columns that move the predictions most, in the table's order.
 
     Blocks of columns are swapped, and those that matter most are cut finer, so the work grows with the logarithm of

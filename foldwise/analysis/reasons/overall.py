@@ -4,8 +4,8 @@ from itertools import islice
 
 from foldwise.analysis.reasons.effects import effect_of
 from foldwise.analysis.reasons.importances import MOST_TRAINING_ROWS, HeldOutImportances, held_out_importances
-from foldwise.errors import SearchFailed
-from foldwise.model.final import FinalModel
+from foldwise.errors import InvalidInput, SearchFailed
+from foldwise.model import Model
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.reasons import Reasons
 from foldwise.solvers import OnFit
@@ -14,15 +14,19 @@ from foldwise.solvers.refit import reason_of
 _MOST_EFFECTS = 6
 
 
-def reasons_of(job_data: JobData, g: FinalModel, on_fit: OnFit = lambda fits: None) -> Reasons:
-    """It fits g's recipe a few more times, so a service leaves it to a worker. Raises SearchFailed with the cause."""
+def reasons_of(job_data: JobData, g: Model, on_fit: OnFit = lambda fits: None) -> Reasons:
+    """The reasons, which take a few more fits, so a service leaves them to a worker. Raises SearchFailed."""
     measure = "Mean prediction" if g.labels is None else "Mean probability" if g.has_probabilities else "Mean score"
     if not g.inputs:
-        return Reasons(summary="g is a constant: it reads no column.", measure=measure, importances=[], effects=[])
+        return Reasons(
+            summary="The model is a constant: it reads no column.", measure=measure, importances=[], effects=[]
+        )
     try:
         found = held_out_importances(job_data, g, on_fit)
         effects = (effect_of(job_data, g, each.column) for each in found.importances if each.importance > 0)
         leading = list(islice(filter(None, effects), _MOST_EFFECTS))
+    except InvalidInput as error:
+        raise SearchFailed(error.message) from error
     except (ArithmeticError, ValueError) as error:
         raise SearchFailed(reason_of(error)) from error
     return Reasons(summary=_summary(job_data, found), measure=measure, importances=found.importances, effects=leading)
