@@ -68,7 +68,7 @@ def test_a_restored_service_has_every_row_and_file(store, new_store, tmp_path):
 
     assert (manifest.datasets, manifest.jobs, len(manifest.files)) == (2, 2, len(contents(store)[1]))
     assert contents(restored) == contents(store)
-    assert owners.owner_of(restored.database, key) == "ann"
+    assert owners.key_identity(restored.database, key).owner == "ann"
     assert stat.S_IMODE((tmp_path / "backup").stat().st_mode) == 0o700
 
 
