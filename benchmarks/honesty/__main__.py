@@ -16,7 +16,7 @@ from foldwise.tables import read_table
 Lines = Iterator[Sequence[str]]
 
 RUNS = {"generated": 1_000, "variants": 200, "nested": 50, "real": 200, "lectures": lectures.RUNS, "cost": 3}
-RUNS |= {"auto": 300, "ensembles": 200, "thresholds": 200}
+RUNS |= {"auto": 96, "ensembles": 200, "thresholds": 200}
 NAMES = {
     "generated": MAIN,
     "variants": VARIANTS,
@@ -86,8 +86,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--runs", type=int, help=", ".join(f"{name}: {runs}" for name, runs in RUNS.items()))
     parser.add_argument("--seed", type=int, default=200_000, help="of the first run (200000)")
     files = ", ".join(table.file for table in real.TABLES.values())
-    folders = f"for `real`, the folder with {files}; for `auto`, that of the quality benchmark, with its index.json"
-    parser.add_argument("--tables", type=Path, metavar="FOLDER", help=folders)
+    parser.add_argument("--tables", type=Path, metavar="FOLDER", help=f"for `real`, the folder with {files}")
     parser.add_argument("--workers", type=int, default=1, help=f"processes, for {', '.join(choices.SIMULATIONS)}")
     given = parser.parse_args(arguments)
     known, runs = NAMES[given.simulation], RUNS[given.simulation] if given.runs is None else given.runs
@@ -105,7 +104,7 @@ def main(arguments: list[str] | None = None) -> None:
         "cost": costs(names, runs),
     }.get(given.simulation, generated(names, seeds))
     if settings := choices.SIMULATIONS.get(given.simulation):
-        lines = choices.table([settings[name] for name in names], seeds, given.tables, given.workers)
+        lines = choices.table([settings[name] for name in names], seeds, given.workers)
     with threadpool_limits(1):
         header = next(lines)
         print(f"| {' | '.join(header)} |\n|{' --- |' * len(header)}", flush=True)

@@ -1,10 +1,8 @@
 """Jobs in which g rests on more choices than m*: an adaptive search, ensemble weights or a tuned threshold."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ from joblib import Parallel, delayed
 
 import foldwise
 from benchmarks.honesty import settings
+from benchmarks.honesty.large_tables import IN_GROUPS, IN_TIME_ORDER, TUNED_ON, UNSEEN, PublicTable
 
 _FRESH_ROWS = 5_000
 _QUICK = {"auto": True, "effort": "quick"}
@@ -36,43 +35,36 @@ class Run:
     """That of the ensemble, if g is one."""
     estimate: float
     covered: bool
-    warned: bool
     no_better: bool
 
 
-def _noise(spec: dict[str, Any], rows: int, seed: int, folder: Path | None) -> Case:
+def _noise(spec: dict[str, Any], rows: int, seed: int) -> Case:
     return Case(settings.noise(np.random.default_rng(seed), rows)[0], None, {"target": "y", **spec})
 
 
-def _generated(draw: settings.Draw, spec: dict[str, Any], rows: int, seed: int, folder: Path | None) -> Case:
+def _generated(draw: settings.Draw, spec: dict[str, Any], rows: int, seed: int) -> Case:
     frame = draw(np.random.default_rng(seed), rows + 4 * _FRESH_ROWS)[0]
     return Case(frame[:rows], frame[rows:], {"target": "y", **spec})
 
 
-def _real(spec: dict[str, Any], rows: int, seed: int, folder: Path | None) -> Case:
-    """The seeds go round those of the folder's tables that leave at least 1,000 rows to measure the truth."""
-    if folder is None:
-        raise SystemExit("Settings with real rows need --tables.")
-    listed = json.loads((folder / "index.json").read_text())
-    tables = [(each, pd.read_csv(folder / f"{each['name']}.train.csv.gz", low_memory=False)) for each in listed]
-    about, frame = (large := [pair for pair in tables if len(pair[1]) >= rows + 1_000])[seed % len(large)]
-    frame = frame.sample(frac=1, random_state=seed)
-    train, fresh = frame[:rows], frame[rows : rows + _FRESH_ROWS]
-    if about["task"] == "classification":
-        fresh = fresh[fresh[about["target"]].isin(train[about["target"]])]
-    return Case(train, fresh, {key: about[key] for key in ("target", "task", "metric")} | spec)
+def _real(tables: Sequence[PublicTable], rows: int, seed: int) -> Case:
+    """The seeds go round the tables."""
+    table = tables[seed % len(tables)]
+    return Case(*table.sample(rows, seed), table.spec | _QUICK)
 
 
 def _ensemble(*blocks: dict[str, Any], **keys: Any) -> dict[str, Any]:
     return {"ensemble": True, "validation": {"folds": 5}, "candidates": list(blocks), **keys}
 
 
-Setting = tuple[str, Callable[[int, Path | None], Case]]
+Setting = tuple[str, Callable[[int], Case]]
 
 AUTO: dict[str, Setting] = {
-    "noise": ("`quick` on noise, N = 200", partial(_noise, {**_QUICK, "metric": "roc_auc"}, 200)),
-    "real_200": ("`quick` on 200 real rows", partial(_real, _QUICK, 200)),
-    "real_1000": ("`quick` on 1,000 real rows", partial(_real, _QUICK, 1_000)),
+    "noise": ("200 rows of noise", partial(_noise, {**_QUICK, "metric": "roc_auc"}, 200)),
+    **{f"real_{rows}": (f"{rows:,} real rows", partial(_real, UNSEEN, rows)) for rows in (200, 1_000, 10_000)},
+    "groups": ("1,000 real rows in groups", partial(_real, IN_GROUPS, 1_000)),
+    "time": ("1,000 real rows in time order", partial(_real, IN_TIME_ORDER, 1_000)),
+    "tuned_on": ("1,000 rows of the tables that it was designed on", partial(_real, TUNED_ON, 1_000)),
 }
 ENSEMBLES: dict[str, Setting] = {
     "noise": ("AUC on noise, N = 150", partial(_noise, _ensemble(_NEIGHBOURS, metric="roc_auc"), 150)),
@@ -101,17 +93,16 @@ def run_case(case: Case, seed: int) -> Run:
         (result.ensemble or result.best).e_cv,
         np.nan if e_out.estimate is None else e_out.estimate,
         e_out.low is not None and e_out.low <= truth <= e_out.high,
-        e_out.caveat is not None,
         any(notice.code == "no_better_than_baseline" for notice in found.notices),
     )
 
 
-def table(chosen: Sequence[Setting], seeds: range, folder: Path | None, workers: int) -> Iterator[Sequence[str]]:
-    """Biases are shares of the true error, so that tables of different units can be averaged."""
-    yield "Setting", "E_cv's bias", "`e_out`'s bias", "Optimism removed", "Covered", "Covered or caveat", "No better"
+def table(chosen: Sequence[Setting], seeds: range, workers: int) -> Iterator[Sequence[str]]:
+    """Biases and mean distances are shares of the true error, so that tables of different units can be averaged."""
+    yield "Setting", "Runs", "CV bias", "`e_out` bias", "CV distance", "`e_out` distance", "Coverage", "No better"
     for title, case_of in chosen:
-        runs = Parallel(workers)(delayed(run_case)(case_of(seed, folder), seed) for seed in seeds)
-        seen, told = (np.nanmean([getattr(run, name) / run.truth - 1 for run in runs]) for name in ("e_cv", "estimate"))
-        shares = np.mean([(run.covered, run.covered or run.warned, run.no_better) for run in runs], axis=0)
-        removed = f"{1 - told / seen:.0%}" if seen < 0 else "none to remove"
-        yield title, f"{seen:+.1%}", f"{told:+.1%}", removed, *(f"{share:.1%}" for share in shares)
+        runs = Parallel(workers)(delayed(run_case)(case_of(seed), seed) for seed in seeds)
+        misses = np.array([[run.e_cv / run.truth - 1, run.estimate / run.truth - 1] for run in runs])
+        biases, distances = np.nanmean(misses, axis=0), np.nanmean(np.abs(misses), axis=0)
+        shares = np.mean([(run.covered, run.no_better) for run in runs], axis=0)
+        yield title, str(len(runs)), *map("{:+.1%}".format, biases), *map("{:.1%}".format, (*distances, *shares))

@@ -59,14 +59,14 @@ def assess(
     )
     constant_losses = ClusterLosses.of(sampling, constants)
     constant, ensemble = float(constant_losses.expected_errors.min()), _ensemble(ranking, recipe)
+    is_adaptive = spec.auto or (tried > len(job_data.plan.candidates) and not spec.refine)
     choices = Choices(
         candidates,
         finished.index(best),
         winners(candidates, spec.rule),
         spec.rule == "min",
-        _understated(job_data, ranking),
-        is_adaptive=spec.auto or (tried > len(job_data.plan.candidates) and not spec.refine),
-        refit_gain=refit_gain(sampling, ensemble.e_cv if ensemble else float(ranking.e_cv[best]), e_in),
+        is_adaptive,
+        refit_gain(sampling, ensemble.e_cv if ensemble else float(ranking.e_cv[best]), e_in) if is_adaptive else 0,
     )
     found = estimate_error(choices, ranking.results.held_out([best]), constant)
     verdicts = dict.fromkeys(ranking.dropped, True) | dict(zip(finished, _ruled_out(choices, found), strict=True))
@@ -88,7 +88,9 @@ def assess(
                 sampling, scoring=replace(sampling.scoring, metric=metric), few_clusters=bool(job_data.function)
             )
             of_g = replace(_choices_of_g(choices, other, held, resampled), is_lowest=False)
-            others[metric.name] = _as_quoted(metric, estimate_error(of_g, held, 0).e_out if _has_error(of_g) else None)
+            least = float(ClusterLosses.of(other, constants).expected_errors.min())
+            e_out = estimate_error(of_g, held, least).e_out if _has_error(of_g) else None
+            others[metric.name] = _as_quoted(metric, e_out)
 
     notices = found.notices + search_too_large(choices.losses, choices.chosen, found, tried)
     if any(learner_of(params).reads_features for params in ranking.candidates):
@@ -106,14 +108,6 @@ def assess(
         hoeffding_bound(sampling, float(ranking.e_cv[best]), tried) if fixed else None,
         notices,
     )
-
-
-def _understated(job_data: JobData, ranking: Ranking) -> float:
-    """Dropped candidates were rivals too, and the best of M lucky draws grows as √(ln M)."""
-    if not (job_data.spec.auto or job_data.spec.wants_ensemble):
-        return 1.0
-    finished = len(ranking.order)
-    return float(np.sqrt(np.log(1 + finished + len(ranking.dropped)) / np.log(1 + finished)))
 
 
 def _choices_of_g(of_best: Choices, sampling: Sampling, held: Floats, resampled: list[Floats]) -> Choices:

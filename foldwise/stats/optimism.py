@@ -27,12 +27,10 @@ class Choices:
     """For every resample, or for the first few where choosing is costly."""
     is_lowest: bool
     """Whether the chosen one was picked for its low loss, which can then only flatter it."""
-    understated: float = 1.0
-    """The true optimism over what resampling finds, where the search itself looked at these rows."""
     is_adaptive: bool = False
     """Whether candidates were proposed in the light of others' errors on these rows."""
     refit_gain: float = 0.0
-    """The share of its loss that g may shed by being fitted to all rows, and not to a fold's."""
+    """The share of its loss that g may shed by learning from all rows, if there is a signal to learn."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +61,11 @@ def correct(choices: Choices, baseline: float) -> Corrected:
     if deviation > 0 and mean > seen and mean < baseline:
         like_noise = np.exp(-0.5 * np.square((baseline - mean) / deviation)) * (len(sampling.scoring.splits) > 1)
         hidden = _UNSEEN_BY_ADAPTIVE_SEARCH if choices.is_adaptive else _UNSEEN_ON_NOISE
-        mean = min(baseline, mean + (choices.understated * (1 + hidden * like_noise) - 1) * (mean - seen))
+        mean = min(baseline, mean + hidden * like_noise * (mean - seen))
     if choices.is_lowest:
         mean = max(mean, seen)
+    if mean < baseline:  # More rows help only as far as the model beats a constant.
+        mean *= 1 - choices.refit_gain * (1 - mean / baseline)
     return Corrected(float(np.clip(mean, 0, sampling.scoring.metric.ceiling)), deviation)
 
 

@@ -54,10 +54,6 @@ def estimate_error(choices: Choices, held: Floats, baseline: float) -> ErrorEsti
     ends = interval(sampling, corrected.mean, deviation, widening, inflation)
     if ends is None:
         return _without_interval(clustered, corrected.mean, method, NO_SPREAD)
-    if choices.is_adaptive:
-        # Its correction is cautious, so the bottom allows for no optimism.
-        uncorrected = interval(sampling, float(clustered.expected_errors[chosen]), deviation, widening, inflation)
-        ends = min(ends[0], (uncorrected or ends)[0]) * (1 - choices.refit_gain), ends[1]
     estimate, low, high = map(clustered.error, (corrected.mean, *ends))
     caveat = " ".join(notice.message for notice in widening.notices) or None
     e_out = OutOfSample(estimate=estimate, low=low, high=high, method=method, caveat=caveat)
@@ -67,10 +63,11 @@ def estimate_error(choices: Choices, held: Floats, baseline: float) -> ErrorEsti
 def refit_gain(sampling: Sampling, e_cv: float, e_in: float | None) -> float:
     """The share of the held-out loss that g's further rows should remove.
 
-    On n rows the two learning curves lie about c/n above and below their common limit. So half of their gap is what
-    more rows can remove, and N rows remove 1 − n/N of that.
+    On n rows the two learning curves lie about c/n above and below their common limit. So half of their distance is
+    what more rows can remove, and N rows remove 1 − n/N of that. In time order none is counted on, since the future
+    may differ from the past by more.
     """
-    if e_in is None or not 0 <= e_in < e_cv:
+    if sampling.times is not None or e_in is None or not 0 <= e_in < e_cv:
         return 0.0
     splits, power = sampling.scoring.splits, 2 if is_root(sampling.scoring.metric) else 1
     return float((1 - (e_in / e_cv) ** power) / 2 * (1 - splits.fewest_training_rows / splits.rows))
@@ -80,7 +77,11 @@ def _without_interval(clustered: ClusterLosses, mean: float | None, method: str,
     estimate = None if mean is None else clustered.error(mean)
     e_out = OutOfSample(estimate=estimate, low=None, high=None, method=method, caveat=reason)
     return ErrorEstimate(
-        e_out, mean, np.inf, Widening(), [Notice(code="no_interval", message=f"e_out has no interval. {reason}")]
+        e_out,
+        mean,
+        np.inf,
+        Widening(),
+        [Notice(code="no_interval", message=f"The error to expect has no interval. {reason}")],
     )
 
 
@@ -98,8 +99,9 @@ def search_too_large(clustered: ClusterLosses, chosen: int, found: ErrorEstimate
         )
     more = 'use the scheme "vfold", ' if 2 * sampling.rows < sampling.scoring.splits.rows else ""
     message = (
-        f"{candidates:,} candidates were compared on {sampling.rows:,} held-out rows, {effect}. Report e_out, not "
-        f'E_cv. For a steadier choice, {more}try fewer candidates, set "rule": "one_se", or add rows.'
+        f"{candidates:,} candidates were compared on {sampling.rows:,} held-out rows, {effect}. Report the "
+        "error to expect (`e_out`), not the winner's validation error. "
+        f'For a steadier choice, {more}try fewer candidates, set "rule": "one_se", or add rows.'
     )
     return [Notice(code="search_too_large", message=message)]
 
@@ -124,7 +126,7 @@ def no_better_than_baseline(
     if metric.name in ("error_rate", "accuracy"):
         remedy += '; if one class is rare, the metric "roc_auc" or "log_loss" can show what this one hides'
     message = (
-        f"These rows do not show that g beats a constant prediction: its error should be about "
+        f"These rows do not show that the model beats a constant prediction: its error should be about "
         f"{clustered.error(found.mean):.3g}, against {clustered.error(constant):.3g} for the best constant. {remedy}."
     )
     return [Notice(code="no_better_than_baseline", message=message)]

@@ -63,16 +63,20 @@ def test_the_best_of_many_on_noise_is_not_believed():
     assert {"no_better_than_baseline", "search_too_large"} <= codes(conclusion)
 
 
-@pytest.mark.parametrize(("weights", "gain"), [("uniform", 0), ("distance", 1 / 8)])
-def test_after_an_adaptive_search_the_lower_end_allows_for_no_optimism_and_for_the_rows_that_g_gains(weights, gain):
-    frame, keys = labelled(120, slope=0.7), {"validation": {"folds": 4}}
-    block = {"learner": "knn", "n_neighbors": {"from": 1, "to": 40}, "weights": weights, "trials": 12}
-    searched = conclude(frame, block, **keys).result
-    alone = conclude(frame, searched.best.params, **keys).result
-    assert searched.e_in == 0 if gain else searched.e_in > searched.best.e_cv
-    assert searched.e_out.estimate > alone.e_out.estimate + 0.01
-    assert searched.e_out.low == pytest.approx(alone.e_out.low * (1 - gain))
-    assert searched.e_out.high > alone.e_out.high + 0.01
+@pytest.mark.parametrize(("weights", "share"), [("uniform", 0), ("distance", 1 / 8)])
+def test_after_an_adaptive_search_the_estimate_allows_for_the_rows_that_g_gains(weights, share):
+    # The candidates are all one model, so there is no optimism. With one neighbour it has no error on its own rows.
+    frame, block = line(120), {"learner": "knn", "n_neighbors": 1 if share else 90, "weights": weights}
+    searched = conclude(
+        frame, {**block, "max_levels": {"from": 5, "to": 50}, "trials": 3}, validation={"folds": 4}
+    ).result
+    learnt = 1 - searched.best.e_cv / searched.baseline
+    assert searched.e_out.estimate == pytest.approx(searched.best.e_cv * (1 - share * learnt), rel=0.005)
+
+
+def test_in_time_order_no_gain_from_more_rows_is_counted_on():
+    _, job_data, _ = run(line(120), ONE_RIDGE, validation={"scheme": "time_series", "folds": 3})
+    assert refit_gain(sampling_of(job_data), 0.5, 0.1) == 0
 
 
 @pytest.mark.parametrize("metric", ["mse", "rmse"])
