@@ -17,7 +17,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OrdinalEncoder
 
-from foldwise.preprocessing.step import NamedTransformers, calling
+from foldwise.preprocessing.stock.step import NamedTransformers, calling
 from foldwise.schemas.datasets import Column
 
 _TRUTHS = {"true": True, "false": False}

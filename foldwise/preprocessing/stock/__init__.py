@@ -1,0 +1,1 @@
+"""The steps as stock scikit-learn parts, for the final fit until it uses `preprocessing.fitted`."""
