@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Form, Query, Response
 
 from foldwise.schemas.api import Dataset, DatasetParts, Page
 from foldwise.schemas.splits import SplitOff
@@ -81,7 +81,7 @@ def split_off_test_set(
 @router.get("/{dataset_id}/table", response_class=Response, responses=file_responses(PARQUET) | problems(404))
 @slow
 def download_table(store: TheStore, owner: Owner, send: Send, dataset_id: DatasetId) -> Response:
-    """The typed table as Parquet: exactly what jobs see, and what g takes."""
+    """The typed table as Parquet: exactly what jobs see, and what the model takes."""
     return send.stored(datasets.dataset_row(store, owner, dataset_id).table_key, f"{dataset_id}.parquet", PARQUET)
 
 
@@ -96,6 +96,11 @@ def download_original_file(store: TheStore, owner: Owner, send: Send, dataset_id
 
 
 @router.delete("/{dataset_id}", status_code=204, responses=problems(404, 409))
-def delete_dataset(store: TheStore, owner: Owner, dataset_id: DatasetId) -> None:
-    """Delete a dataset that no job uses. Its content's seal and counts of use remain."""
-    datasets.delete_dataset(store, owner, dataset_id)
+def delete_dataset(
+    store: TheStore,
+    owner: Owner,
+    dataset_id: DatasetId,
+    force: Annotated[bool, Query(description="Delete it although it is the sealed test set of some jobs.")] = False,
+) -> None:
+    """Delete a dataset that no job uses; a 409 names those that do. Its content's seal and counts of use remain."""
+    datasets.delete_dataset(store, owner, dataset_id, force=force)

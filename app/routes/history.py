@@ -24,7 +24,7 @@ def search_jobs(
     store: TheStore,
     owner: Owner,
     search: Search = "",
-    order: Annotated[JobOrder, Query(description="`error` sorts by E_out within each metric.")] = "newest",
+    order: Annotated[JobOrder, Query(description="`error` sorts by `e_out` within each metric.")] = "newest",
     status: Annotated[list[JobStatus] | None, Query(description="Only jobs with one of these statuses.")] = None,
     dataset_id: Annotated[str | None, Query(description="Only jobs on this dataset.")] = None,
     limit: Limit = 50,
@@ -32,7 +32,7 @@ def search_jobs(
 ) -> CountedPage[JobSummary]:
     """Your jobs in brief, with their warnings and newest tests.
 
-    The search looks in a job's name and target, its dataset's name, m*'s learner, and the start of its ID.
+    The search looks in a job's name, target and best learner, its dataset's name, and the start of its ID.
     """
     start, statuses = position(cursor) or 0, status or ()
     return history.job_history(

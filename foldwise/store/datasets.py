@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from io import BytesIO
 from typing import IO
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from foldwise.errors import InvalidInput
+from foldwise.errors import InvalidInput, shown
 from foldwise.resampling.split_off import split_off
 from foldwise.samples import SAMPLES, sample_file
 from foldwise.schemas.api import Dataset, DatasetParts, Page
@@ -18,6 +18,7 @@ from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.schemas.splits import SplitOff
 from foldwise.store import Store
+from foldwise.store.db.dependants import is_its_sealed_set
 from foldwise.store.db.rows import is_id, moment, new_id, newest_first, owned
 from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow
 from foldwise.store.errors import Conflict
@@ -28,6 +29,7 @@ from foldwise.store.idempotency import Origin
 from foldwise.store.owners import SAMPLE_OWNER, content_record, lock_owner, require_storage
 from foldwise.store.uses import sample_used_rows
 from foldwise.tables import Table
+from foldwise.tables.types.text import listed
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,14 @@ def create_dataset(store: Store, origin: Origin, upload: Upload, name: str | Non
     """Read and store an upload."""
     with store.database.read() as session:
         if earlier := origin.earlier(session, DatasetRow):
-            return _view(session, origin.owner, earlier)
+            return dataset_view(session, origin.owner, earlier)
     with (
         staged_upload(store, upload.file, upload.options) as staged,
         published(store, origin, staged, name or upload.file_name, upload.file_name) as row,
         store.database.write() as session,
     ):
         lock_owner(session, origin.owner)
-        return _view(
+        return dataset_view(
             session, origin.owner, origin.earlier(session, DatasetRow) or insert_dataset(store, session, row, sealed)
         )
 
@@ -80,12 +82,12 @@ def split_dataset(store: Store, origin: Origin, dataset_id: str, how: SplitOff) 
         lock_owner(session, origin.owner)
         content_record(session, origin.owner, test_row.content_hash).parent = source.content_hash
         return DatasetParts(
-            train=_view(
+            train=dataset_view(
                 session,
                 origin.owner,
                 origin.earlier(session, DatasetRow) or insert_dataset(store, session, train_row, False),
             ),
-            test=_view(
+            test=dataset_view(
                 session,
                 origin.owner,
                 test_origin.earlier(session, DatasetRow) or insert_dataset(store, session, test_row, True),
@@ -154,16 +156,16 @@ def readable(session: Session, owner: str, dataset_id: str) -> DatasetRow:
 def get_dataset(store: Store, owner: str, dataset_id: str) -> Dataset:
     row = dataset_row(store, owner, dataset_id)
     with store.database.read() as session:
-        return _view(session, owner, row)
+        return dataset_view(session, owner, row)
 
 
 def list_datasets(store: Store, owner: str, limit: int, cursor: int | None = None) -> Page[Dataset]:
     with store.database.read() as session:
         rows, next_cursor = newest_first(session, DatasetRow, owner, limit, cursor)
-        return Page[Dataset](items=[_view(session, owner, row) for row in rows], next_cursor=next_cursor)
+        return Page[Dataset](items=[dataset_view(session, owner, row) for row in rows], next_cursor=next_cursor)
 
 
-def delete_dataset(store: Store, owner: str, dataset_id: str) -> None:
+def delete_dataset(store: Store, owner: str, dataset_id: str, *, force: bool = False) -> None:
     """What was done with its content stays on record."""
     if dataset_id in SAMPLES:
         raise Conflict("A sample is built in, and takes none of your storage. It cannot be deleted.")
@@ -171,12 +173,22 @@ def delete_dataset(store: Store, owner: str, dataset_id: str) -> None:
     with deleting(store) as (session, prefixes):
         lock_owner(session, owner)
         row = owned(session, DatasetRow, owner, dataset_id)
-        if users := session.scalar(select(func.count()).where(JobRow.dataset_id == row.id)):
+        if users := _jobs_named(session, JobRow.dataset_id == row.id):
+            raise Conflict(f"This dataset is used by {users}. Delete those first.")
+        if not force and (tested := _jobs_named(session, (DatasetRow.id == row.id) & is_its_sealed_set())):
             raise Conflict(
-                f"This dataset is used by {users:,} of your jobs. Delete those of /v1/jobs?dataset_id={row.id} first."
+                f"This is the sealed test set of {tested}. Without it, no later model can be compared with them on "
+                "these rows. To delete it all the same, ask again with `force`."
             )
         session.delete(row)
         prefixes.append(f"datasets/{dataset_id}")
+
+
+def _jobs_named(session: Session, which: ColumnElement[bool]) -> str:
+    """The first few of some jobs, for a message. Empty if there is none."""
+    jobs = session.execute(select(JobRow.id, JobRow.name).where(which).order_by(JobRow.position)).all()
+    names = [job_id if name is None else f"{job_id} ({shown(name)})" for job_id, name in jobs]
+    return f"{len(jobs):,} of your jobs: {listed(names, most=10)}" if jobs else ""
 
 
 def _store_sample(store: Store, dataset_id: str) -> None:
@@ -201,7 +213,7 @@ def _new_row(dataset_id: str, staged: Staged, name: str, file_name: str | None) 
     return row
 
 
-def _view(session: Session, owner: str, row: DatasetRow) -> Dataset:
+def dataset_view(session: Session, owner: str, row: DatasetRow) -> Dataset:
     profile, content = Profile.model_validate_json(row.profile), session.get(ContentRow, (owner, row.content_hash))
     sealed = content is not None and content.sealed
     return Dataset(**dict(profile), id=row.id, name=row.name, sealed=sealed, created_at=moment(row.created_at))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, select
@@ -120,22 +120,25 @@ def preview_job(store: Store, owner: str, spec: JobSpec) -> DryRun:
 
 def get_job(store: Store, owner: str, job_id: str) -> Job:
     with store.database.read() as session:
-        return _view(owned(session, JobRow, owner, job_id))
+        return job_view(owned(session, JobRow, owner, job_id))
 
 
-def list_jobs(
-    store: Store,
-    owner: str,
-    limit: int,
-    cursor: int | None = None,
+def list_jobs(store: Store, owner: str, limit: int, cursor: int | None = None, **filters: Any) -> Page[Job]:
+    """An owner's jobs that pass every one of `job_filters`, newest first."""
+    with store.database.read() as session:
+        rows, next_cursor = newest_first(session, JobRow, owner, limit, cursor, *job_filters(**filters))
+    return Page[Job](items=[job_view(row) for row in rows], next_cursor=next_cursor)
+
+
+def job_filters(
     *,
     statuses: Collection[str] = (),
     dataset_id: str | None = None,
     name: str | None = None,
     created_after: datetime | None = None,
     created_before: datetime | None = None,
-) -> Page[Job]:
-    """An owner's jobs that pass every filter given, newest first."""
+) -> list[ColumnElement[bool]]:
+    """The conditions of a list of jobs."""
     filters: list[ColumnElement[bool]] = []
     if statuses:
         filters.append(JobRow.status.in_(set(statuses)))
@@ -148,9 +151,7 @@ def list_jobs(
         filters.append(JobRow.created_at > created_after.timestamp() + 0.0005)
     if created_before is not None:
         filters.append(JobRow.created_at < created_before.timestamp() - 0.0005)
-    with store.database.read() as session:
-        rows, next_cursor = newest_first(session, JobRow, owner, limit, cursor, *filters)
-    return Page[Job](items=[_view(row) for row in rows], next_cursor=next_cursor)
+    return filters
 
 
 def job_states(store: Store, job_ids: Collection[str]) -> dict[str, JobState]:
@@ -191,7 +192,7 @@ def delete_job(store: Store, owner: str, job_id: str) -> None:
 def _earlier(store: Store, origin: Origin) -> Job | None:
     with store.database.read() as session:
         row = origin.earlier(session, JobRow)
-    return None if row is None else _view(row)
+    return None if row is None else job_view(row)
 
 
 def _on_dataset(
@@ -236,10 +237,10 @@ def _insert(
 def _accepted(store: Store, row: JobRow) -> Job:
     store.broker.wake()
     sample_used_rows(store, row.owner, DatasetRow.id == row.dataset_id)
-    return _view(row)
+    return job_view(row)
 
 
-def _view(row: JobRow) -> Job:
+def job_view(row: JobRow) -> Job:
     delivery = row.delivery
     return Job(
         id=row.id,

@@ -1,10 +1,18 @@
 import os
 import time
 
+import pytest
 from sqlalchemy import select, update
 
+from foldwise.schemas.api import JobSpec
+from foldwise.schemas.splits import SplitOff
+from foldwise.store import datasets, jobs
 from foldwise.store.db.schema import DatasetRow, JobRow
+from foldwise.store.errors import Conflict
 from foldwise.store.files import cleanup
+from foldwise.store.idempotency import Origin
+from tests.app.calls import RIDGE
+from tests.store.test_backups import submit
 from tests.store.test_queue import add_job
 
 LONG_AGO = time.time() - 10 * 86_400
@@ -39,3 +47,16 @@ def test_the_cache_keeps_what_was_used_last(make_store):
     assert store.blobs.cache.get(keys[2], write=None).path == paths[2]
     cleanup.trim_cache(store)
     assert [path.exists() for path in paths] == [True, False, True]
+
+
+def test_a_sealed_set_is_neither_pruned_nor_deleted_unawares_while_a_job_rests_on_it(store):
+    whole, unrelated = submit(store), submit(store)
+    parts = datasets.split_dataset(store, Origin("ann"), whole.dataset_id, SplitOff(fraction=0.25))
+    job = jobs.submit_job(store, Origin("ann"), JobSpec(**RIDGE, dataset_id=parts.train.id, name="Prices"))
+    assert not cleanup.prune(store, 0)
+    for dataset in parts.train, parts.test:
+        with pytest.raises(Conflict, match=f"1 of your jobs: {job.id} .*Prices") as refusal:
+            datasets.delete_dataset(store, "ann", dataset.id)
+        assert unrelated.id not in str(refusal.value)
+    datasets.delete_dataset(store, "ann", parts.test.id, force=True)
+    assert f"datasets/{parts.test.id}" not in store.blobs.prefixes()

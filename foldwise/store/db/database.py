@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +78,12 @@ def database_url(settings: Settings) -> URL:
 
 
 def _sqlite(url: URL) -> Engine:
-    Path(url.database or "").parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    file = Path(url.database or "")
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # The user may have made the folder, and left it open to others. SQLite gives its journal the same mode.
+    if not file.exists():
+        with suppress(FileExistsError):
+            file.touch(mode=0o600, exist_ok=False)
     engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, **_POOL)
 
     @event.listens_for(engine, "connect")

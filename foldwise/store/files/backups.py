@@ -26,12 +26,13 @@ from foldwise.store import Store
 from foldwise.store.db.database import Database
 from foldwise.store.db.migrate import migrate
 from foldwise.store.db.model_schema import AliasRow, ModelRow
-from foldwise.store.db.schema import Base, ContentRow, DatasetRow, KeyRow, Now, OwnerRow, UnitRow
+from foldwise.store.db.schema import Base, ContentRow, DatasetRow, KeyRow, Now, OwnerRow, SessionRow, UnitRow
 from foldwise.store.errors import Conflict, DamagedFile, Unavailable, storage_errors
 from foldwise.store.files.blobs import KINDS, Blobs
 from foldwise.store.files.checksums import file_hash, key_hash
 from foldwise.store.files.inventory import ROWS_WITH_FILES, all_keys, known_prefixes
 from foldwise.store.files.pairing import Mismatch, adopt, holds_files_of, require_paired
+from foldwise.store.owners import OPERATORS_KEYS
 
 _MANIFEST, _DATABASE = "backup.json", "foldwise.db"
 # Parents first. Those left out are about the processes and the storage of the moment.
@@ -139,7 +140,8 @@ def _read_manifest(folder: Path) -> Manifest:
 
 
 def _require_empty(session: Session) -> None:
-    if any(session.scalar(select(func.count()).select_from(row)) for row in (DatasetRow, ContentRow, KeyRow, ModelRow)):
+    found = (OPERATORS_KEYS, *(select(row.owner) for row in (DatasetRow, ContentRow, ModelRow)))
+    if any(session.scalar(query.limit(1)) for query in found):
         raise Conflict("This service already has data or keys. Restore into a new data folder or an empty database.")
 
 
@@ -147,7 +149,8 @@ def _copy_rows(source: Session, target: Session) -> None:
     if source.get_bind().dialect.name == "postgresql":
         # One snapshot for all the tables, as every transaction has on SQLite.
         source.connection(execution_options={"isolation_level": "REPEATABLE READ"})
-    target.execute(delete(OwnerRow))
+    for row in SessionRow, KeyRow, OwnerRow:
+        target.execute(delete(row))
     for table in _TABLES:
         for rows in source.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings().partitions():
             target.execute(insert(table), [dict(row) for row in rows])

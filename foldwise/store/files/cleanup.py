@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, delete, exists, select
 
 from foldwise.store import Store, disk
+from foldwise.store.db.dependants import is_its_sealed_set
 from foldwise.store.db.model_schema import AliasMoveRow, AliasRow, ServedRow, VersionRow
 from foldwise.store.db.schema import DatasetRow, JobRow, Now, OwnerRow
 from foldwise.store.files.blobs import KINDS
@@ -34,7 +35,7 @@ def prune(store: Store, days: float) -> Counter[str]:
         owners = session.scalars(select(OwnerRow.name).where(OwnerRow.name != SAMPLE_OWNER)).all()
     for owner in owners:
         old_jobs = delete(JobRow).where(JobRow.owner == owner, JobRow.ended_at < cutoff)
-        unused = ~exists().where(JobRow.dataset_id == DatasetRow.id)
+        unused = ~exists().where(JobRow.dataset_id == DatasetRow.id) & ~exists(JobRow.id).where(is_its_sealed_set())
         old_datasets = delete(DatasetRow).where(DatasetRow.owner == owner, DatasetRow.created_at < cutoff, unused)
         old_versions = delete(VersionRow).where(VersionRow.owner == owner, _is_retired(cutoff))
         with deleting(store) as (session, prefixes):

@@ -4,6 +4,7 @@ A storage bears one mark, `database/<hash>.<the database's ID>`, which holds the
 storage without a mark, as releases 1.0 and 1.1 left it, goes to the database that knows its files.
 """
 
+import time
 from contextlib import closing, suppress
 
 from sqlalchemy import select, update
@@ -22,14 +23,19 @@ class Mismatch(Conflict):
     """The storage is not this database's."""
 
 
-def check_at_start(settings: Settings) -> None:
-    """Raise `Mismatch` unless the two belong together. A storage that was sound last time may be down now."""
+def check_at_start(settings: Settings, wait_seconds: float) -> None:
+    """Raise `Mismatch` unless the two belong together. A storage that is down is waited for only if it is new."""
+    deadline = time.monotonic() + wait_seconds
     with closing(open_store(settings)) as store:
-        try:
-            require_paired(store)
-        except Unavailable:
-            if _service(store.database).storage != store.blobs.address:
-                raise
+        while True:
+            try:
+                return require_paired(store)
+            except Unavailable:
+                if _service(store.database).storage == store.blobs.address:
+                    return None
+                if time.monotonic() >= deadline:
+                    raise
+            time.sleep(0.5)
 
 
 def require_paired(store: Store) -> None:
