@@ -5,7 +5,9 @@
 name: foldwise
 
 x-logging: &logging
-  driver: local
+  driver: json-file
+  options:
+    max-size: 100m
 
 x-foldwise: &foldwise
   build: .
@@ -65,14 +67,15 @@ services:
 
   migrate:
     <<: *foldwise
-    # The key goes to a file, to keep it out of the logs. Later starts make no key, and so append nothing.
+    # The key goes to a file, to keep it out of the logs. The file may be deleted, so another says that it was made.
     command:
       - sh
       - -ec
       - |
         foldwise migrate
         umask 077
-        foldwise keys create --if-none >> /data/first-key
+        [ -s /data/first-key ] || [ -e /data/.first-key-made ] || foldwise keys create > /data/first-key
+        touch /data/.first-key-made
         echo "To read the first key: docker compose exec api cat /data/first-key"
     restart: "no"
     depends_on:

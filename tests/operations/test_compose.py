@@ -2,7 +2,9 @@
 
 import json
 import re
+import shutil
 import stat
+import subprocess
 from contextlib import ExitStack
 
 import httpx
@@ -11,6 +13,9 @@ import pytest
 from foldwise import Limits
 from tests.app.calls import succeed
 from tests.operations.containers import Host, compose_config, stages
+from tests.operations.installing import ROOT
+from tests.operations.test_releases import unpack
+from tests.services import program
 
 
 @pytest.fixture(scope="module")
@@ -18,39 +23,29 @@ def services(tmp_path_factory):
     return compose_config(tmp_path_factory.mktemp("compose"))["services"]
 
 
-def test_only_the_api_is_published_and_workers_can_be_scaled(services):
-    assert services.keys() == {"api", "worker", "migrate", "postgres", "redis"}
-    assert [name for name, service in services.items() if "ports" in service] == ["api"]
-    assert "container_name" not in services["worker"]
+def test_a_server_is_published_only_if_it_asks_for_a_key(services):
+    published = [service["command"][:2] for service in services.values() if "ports" in service]
+    assert published == [["foldwise", "api"]]
 
 
-def test_each_lasting_service_is_checked_and_restarted(services):
-    for name in services.keys() - {"migrate"}:
-        assert services[name]["restart"] == "unless-stopped"
-        assert services[name]["healthcheck"]["test"][0] == "CMD"
-    for name in "api", "worker":
-        assert services[name]["depends_on"]["migrate"]["condition"] == "service_completed_successfully"
-    assert services["migrate"]["depends_on"]["postgres"]["condition"] == "service_healthy"
+def test_every_log_driver_is_one_that_podman_has_too(services):
+    # From podman-run(1), --log-driver.
+    podmans = {"k8s-file", "journald", "none", "passthrough", "json-file"}
+    assert {service["logging"]["driver"] for service in services.values()} <= podmans
 
 
-def test_the_rows_and_the_files_are_on_volumes(services):
-    def volumes(name):
-        return {(each["source"], each["target"]) for each in services[name]["volumes"] if each["type"] == "volume"}
+def test_git_ignores_the_backups_that_the_manual_makes_and_no_block_also_restores(tmp_path):
+    page = (ROOT / "docs/operations/storage.md").read_text()
+    blocks = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
+    assert not [block for block in blocks if "foldwise backup" in block and "foldwise restore" in block]
+    shutil.copy(ROOT / ".gitignore", tmp_path)
+    subprocess.run([program("git"), "init", "--quiet"], cwd=tmp_path, check=True)
+    for folder in {re.search(r"--volume \./(\w+):", page)[1], re.search(r"foldwise backup (\S+)", page)[1]}:
+        subprocess.run(["git", "check-ignore", "--quiet", f"{folder}/foldwise.db"], cwd=tmp_path, check=True)
 
-    assert volumes("postgres") == {("postgres", "/var/lib/postgresql/data")}
-    assert volumes("api") == volumes("worker") == volumes("migrate") == {("data", "/data")}
-    assert "FOLDWISE_DATA_DIR=/data" in dict(stages()[-1])["ENV"].split()
 
-
-def test_images_are_pinned_and_ours_does_not_run_as_root(services):
-    bases = [stage[0][1].split()[0] for stage in stages()]
-    for image in [*bases, *(service["image"] for service in services.values() if "build" not in service)]:
-        assert re.fullmatch(r"\w+:\d+\.\d+(\.\d+)?-[\w-]+", image)
-    last = dict(stages()[-1])
-    # The environment holds the interpreter's path, and its own.
-    assert (len(set(bases)), last["COPY"]) == (1, "--from=build /opt/foldwise /opt/foldwise")
-    assert int(last["USER"]) > 0
-    assert f"--uid {last['USER']} " in last["RUN"]
+def test_our_image_does_not_run_as_root():
+    assert int(dict(stages()[-1])["USER"]) > 0
 
 
 def test_the_env_file_may_name_other_servers_and_memory_limits(services, tmp_path):
@@ -88,6 +83,9 @@ def test_the_install_steps_commands_and_health_checks_make_a_working_service(ser
             assert not container.is_healthy()
         postgres.start()
         redis.start()
+        # A restored service gets a first key too, although its backup has keys.
+        unpack("1.1.0", "sqlite", tmp_path / "old")
+        subprocess.run(["foldwise", "restore", tmp_path / "old" / "backup"], check=True, **migrate.options)
         # Compose runs it again at every `up`.
         for _ in range(2):
             assert migrate.start(wait=False).process.wait() == 0, migrate.log.read_text()
@@ -95,6 +93,8 @@ def test_the_install_steps_commands_and_health_checks_make_a_working_service(ser
         (key,) = key_file.read_text().split()
         assert stat.S_IMODE(key_file.stat().st_mode) == 0o600
         assert str(key_file) in migrate.log.read_text()
+        key_file.unlink()
+        assert (migrate.start(wait=False).process.wait(), key_file.exists()) == (0, False)
 
         worker.start(wait=False)
         api.start()

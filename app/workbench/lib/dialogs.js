@@ -26,7 +26,18 @@ export function renameButton(path, name, then) {
 }
 
 export function deleteButton(path, name, loss, then) {
-  const open = () => ask(`Delete “${name}”?`, h("p", `${loss} This cannot be undone.`), "Delete for good", () => remove(path).then(then), ".danger");
+  const open = () => {
+    let query = "";
+    // The service names what rests on it, and deletes it only when asked again.
+    const refused = (error) => {
+      if (error.message.includes("`force`")) {
+        query = "?force=true";
+        throw new Error(error.message.replace("ask again with `force`", "press the button again"));
+      }
+      throw error;
+    };
+    ask(`Delete “${name}”?`, h("p", `${loss} This cannot be undone.`), "Delete for good", () => remove(path + query).then(then, refused), ".danger");
+  };
   return button("Delete", open, ".quiet", { "aria-label": `Delete ${name}` });
 }
 
