@@ -10,14 +10,13 @@ from foldwise.analysis.timeline import timeline
 from foldwise.execution.units import History
 from foldwise.model.final import FinalModel
 from foldwise.planning.job_data import JobData
+from foldwise.report.charts import held_out_plots
 from foldwise.report.formatting import METRIC_WORDS
 from foldwise.report.plots.canvas import Plot
-from foldwise.report.plots.classes import class_plots
 from foldwise.report.plots.estimates import diagnostic_plots, estimates_plot
 from foldwise.report.plots.leaderboard import Standings, leaderboard_plots
 from foldwise.report.plots.model import model_plots
 from foldwise.report.plots.parameters import parameter_plots
-from foldwise.report.plots.regression import regression_plots
 from foldwise.report.plots.search import search_plots
 from foldwise.report.plots.thresholds import threshold_plots
 from foldwise.report.reported_job import JobDetails, ReportedJob
@@ -31,11 +30,10 @@ from foldwise.report.sections.provenance import data_section
 from foldwise.report.sections.search import search_section
 from foldwise.report.templating import render
 from foldwise.schemas.reasons import Reasons
-from foldwise.schemas.report import HeldOutSection
 
 __all__ = ["JobDetails", "render_report"]
 
-_NO_MODEL = "g was made by other versions of its libraries, and can be looked into once it has been fitted again."
+_NO_MODEL = "The model was made by other versions of its libraries. It can be looked into once it is fitted again."
 
 
 def render_report(
@@ -73,19 +71,13 @@ def render_report(
         # An automatic search changes many settings at once, so none of them can be judged alone.
         parameters=[] if spec.auto else parameter_plots(parameters_section(conclusion.candidates), standings),
         held_out=held_out,
-        held_out_plots=_held_out_plots(held_out, spec.target),
+        held_out_plots=held_out_plots(held_out, spec.target),
         diagnostics=diagnostic_plots(result),
         model_plots=model_plots(model, reasons, words),
         model_note="" if reasons and reasons.importances else model.note if model else _NO_MODEL,
         data=data_section(job_data),
         spec_text=_spec_text(spec.model_dump(mode="json", by_alias=True)),
     )
-
-
-def _held_out_plots(held_out: HeldOutSection, target: str) -> list[Plot]:
-    if held_out.numbers:
-        return regression_plots(held_out.numbers, held_out.rows, target)
-    return class_plots(held_out.classes) if held_out.classes else []
 
 
 def _threshold_plots(job: ReportedJob) -> list[Plot]:

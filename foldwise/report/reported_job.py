@@ -11,17 +11,10 @@ from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.out_of_fold import g_held_out_table
 from foldwise.execution.units import History
 from foldwise.planning.job_data import JobData
+from foldwise.report.headline import Tested, soundest_first
 from foldwise.schemas.notices import Notice
-from foldwise.schemas.results import Evaluation, Result
+from foldwise.schemas.results import Result
 from foldwise.schemas.spec import Spec
-
-
-@dataclass(frozen=True)
-class Tested:
-    """A test of g, and the name of the dataset that it was made on."""
-
-    dataset: str
-    evaluation: Evaluation
 
 
 @dataclass(frozen=True)
@@ -61,6 +54,11 @@ class ReportedJob:
         return self.conclusion.result
 
     @cached_property
+    def tests(self) -> list[Tested]:
+        """The soundest first."""
+        return soundest_first(self.result, self.details.tests)
+
+    @cached_property
     def held_out(self) -> pa.Table:
-        """What g's recipe makes of its members' out-of-fold predictions."""
+        """What the model's recipe makes of its members' out-of-fold predictions."""
         return g_held_out_table(self.job_data, self.history, self.conclusion.recipe)

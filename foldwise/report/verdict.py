@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from foldwise.report.formatting import METRIC_WORDS, compact, counted, learner_name, quoted, settings, validation_name
+from foldwise.report.headline import Tested, soundest_first
 from foldwise.schemas.report import Misses, Standing, Verdict
-from foldwise.schemas.results import Candidate, Evaluation, Result
+from foldwise.schemas.results import Candidate, Result
+from foldwise.schemas.retraining import JobComparison
 from foldwise.schemas.spec import Spec
 
 _SQUARED = ("mse", "r2")
@@ -19,24 +21,55 @@ _GUESSES = {
 
 
 def verdict(
-    result: Result, spec: Spec, misses: Misses | None = None, *, candidates: Sequence[Candidate] = ()
+    result: Result,
+    spec: Spec,
+    misses: Misses | None = None,
+    *,
+    candidates: Sequence[Candidate] = (),
+    tests: Sequence[Tested] = (),
 ) -> Verdict:
-    """Of a finished job, whose spec has its defaults filled in. Its `candidates` tell how many did not finish."""
-    standing = _standing(result)
+    """The verdict on a finished job, whose spec has its defaults filled in. Its `tests` come newest first."""
+    standing, test = _standing(result), next(iter(soundest_first(result, tests)), None)
     return Verdict(
         model=_model(result, spec, Counter(each.status for each in candidates if each.status != "ok")),
         expect=_misses(misses, spec) + _expect(result, spec),
         baseline=_baseline(result, spec, standing),
         standing=standing,
+        test=evaluation_verdict(test, result.metric) + _last_word(test) if test else None,
+        earlier=comparison_verdict(result.against_earlier) if result.against_earlier else None,
     )
 
 
-def evaluation_verdict(evaluation: Evaluation, metric: str, dataset: str) -> str:
-    """What a test of g showed."""
-    words = METRIC_WORDS[metric]
-    span = words.span(evaluation.low, evaluation.high)
+def evaluation_verdict(test: Tested, metric: str) -> str:
+    """What a test of the model showed."""
+    words, evaluation = METRIC_WORDS[metric], test.evaluation
+    span, rows = words.span(evaluation.low, evaluation.high), counted(evaluation.rows, "row")
     found = words.phrase(evaluation.e_test) + (f" (95% interval: {span})" if span else "")
-    return f"Tested on the {counted(evaluation.rows, 'row')} of {quoted(dataset)}, it had {found}."
+    if test.dataset is None:
+        return f"Tested on the {rows} that were kept out of every choice, before it learnt from them, it had {found}."
+    if not evaluation.left_out:
+        return f"Tested on the {rows} of {quoted(test.dataset)}, it had {found}."
+    text = f"Tested on {rows} of {quoted(test.dataset)}, with {evaluation.left_out:,} left out, it had {found}."
+    if known := evaluation.known_groups:
+        text += f" On the {counted(known.rows, 'row')} of groups that it knows, it had {words.phrase(known.e_test)}."
+    return text
+
+
+def _last_word(test: Tested) -> str:
+    return " That is the figure to quote." if test.is_sound else ""
+
+
+def comparison_verdict(found: JobComparison) -> str:
+    """What a rerun's comparison with the earlier model showed, on the metric's own scale."""
+    words = METRIC_WORDS[found.metric]
+    if found.low is None or found.high is None:
+        finding = "It is too soon to say whether the new model is better than the earlier one"
+    elif found.low <= 0 <= found.high:
+        finding = "The new model is neither clearly better nor clearly worse than the earlier one"
+    else:
+        finding = f"The new model is {'worse' if found.low > 0 else 'better'} than the earlier one"
+    both = f"it has {words.phrase(found.first_error)}, against {words.figure(found.second_error)}"
+    return f"{finding}: on {counted(found.rows, 'row')} that neither had seen, {both}."
 
 
 def _model(result: Result, spec: Spec, fates: Counter[str]) -> str:

@@ -7,6 +7,7 @@ from foldwise.schemas.datasets import ColumnType
 from foldwise.schemas.notices import Notice
 
 Standing = Literal["better", "unclear", "no_better", "unknown"]
+ChartedSection = Literal["estimates", "search", "held-out", "reasons"]
 
 
 class Verdict(Value):
@@ -20,9 +21,13 @@ class Verdict(Value):
     """How that compares with using no feature at all."""
     standing: Standing
     """That comparison in a word."""
+    test: str | None = None
+    """What the soundest test showed."""
+    earlier: str | None = None
+    """For a rerun, whether the model is better than the earlier one."""
 
     def __str__(self) -> str:
-        return f"{self.model} {self.expect} {self.baseline}"
+        return " ".join(filter(None, (self.model, self.expect, self.baseline, self.test, self.earlier)))
 
 
 class KeyFigure(Value):
@@ -57,7 +62,7 @@ class AnswerSection(Value):
     meaning: str
     """What the metric measures, and for which class."""
     test: str | None
-    """What the newest test showed."""
+    """What the soundest test showed."""
     warnings: list[NoticeGroup]
     """The notices that cast doubt on the answer, gravest first."""
     notes: list[Notice]
@@ -93,27 +98,27 @@ class LearnerTrials(Value):
 
 
 class MemberShare(Value):
-    """A candidate that is part of g."""
+    """A candidate that is part of the model."""
 
     index: int
     """Its number in the job."""
     params: Params
     """Its keys."""
     weight: float
-    """Its share of g's prediction."""
+    """Its share of the model's prediction."""
     e_cv: float | None
-    """Its own E_cv."""
+    """Its own validation error."""
 
 
 class SearchSection(Value):
-    """What was tried, and what g is made of."""
+    """What was tried, and what the model is made of."""
 
     summary: str
     """In plain words."""
     learners: list[LearnerTrials]
     """Best first."""
     members: list[MemberShare]
-    """Heaviest first; m* alone unless g is an ensemble."""
+    """Heaviest first; the best candidate alone unless the model is an ensemble."""
 
 
 class KeyValue(Value):
@@ -311,9 +316,46 @@ class ModelSection(Value):
 
 
 class DecisionsSection(Value):
-    """What turns g's scores into decisions, and how it does by other metrics."""
+    """What turns the model's scores into decisions, and how it does by other metrics."""
 
     notes: dict[str, str]
     """In plain words, under a heading each: its threshold, its calibration and its intervals, where it has them."""
     metrics: list[KeyFigure]
     """What to expect by each metric in the spec's `also`."""
+
+
+class ReportedTest(Value):
+    """A test of the model, written for people."""
+
+    verdict: str
+    """What it showed, in a sentence."""
+    figures: list[KeyFigure]
+    """Its figure, and the one that was expected."""
+    notices: list[Notice]
+    """Reasons to doubt it."""
+
+
+class LegendKey(Value):
+    """An entry of a chart's legend."""
+
+    label: str
+    """What the mark stands for."""
+    colour: str
+    """As in CSS."""
+    mark: Literal["dot", "ring", "diamond", "line", "dashed", "dotted", "beyond"]
+    """Its shape."""
+
+
+class Chart(Value):
+    """One of the report's charts."""
+
+    title: str
+    """Its heading."""
+    svg: str
+    """The drawing, as an SVG document with no script and no outside reference."""
+    alt: str
+    """Its title and its names, for a reader who cannot see it."""
+    caption: str
+    """How to read it."""
+    legend: list[LegendKey]
+    """What its marks stand for."""

@@ -1,25 +1,28 @@
 """A stored job, as its report needs it."""
 
-from foldwise.report.reported_job import JobDetails, ReportedJob, Tested
-from foldwise.report.sections.estimates import MOST_TESTS
+from foldwise.report.headline import Tested
+from foldwise.report.reported_job import JobDetails, ReportedJob
 from foldwise.store import Store, datasets, evaluations, jobs, models, stored_jobs
 from foldwise.store.errors import NotFound
 from foldwise.store.files.artifacts import JobArtifacts
+
+_MOST_TESTS = 1_000
 
 
 def finished_job(store: Store, owner: str, job_id: str) -> ReportedJob:
     """An owner's job, which must have succeeded."""
     models.succeeded_job(store, owner, job_id)
-    job, tests = jobs.get_job(store, owner, job_id), evaluations.list_evaluations(store, owner, job_id, MOST_TESTS)
+    job, tests = jobs.get_job(store, owner, job_id), evaluations.list_evaluations(store, owner, job_id, _MOST_TESTS)
     if (conclusion := stored_jobs.conclusion_of(store, job_id)) is None:
         raise NotFound("job", job_id)
+    names = {each: dataset_name(store, owner, each) for each in {test.dataset_id for test in tests.items}}
     details = JobDetails(
         dataset=dataset_name(store, owner, job.dataset_id),
         job_id=job.id,
         name=job.spec.name,
         ended_at=job.ended_at,
         notices=job.notices,
-        tests=[Tested(dataset_name(store, owner, test.dataset_id), test) for test in tests.items],
+        tests=[Tested(names[test.dataset_id], test) for test in tests.items],
         prior_candidates=job.prior_candidates,
     )
     history = stored_jobs.history_of(store, JobArtifacts(store, job_id))

@@ -15,7 +15,7 @@ from foldwise.analysis.reasons.overall import reasons_of
 from foldwise.learners import LEARNERS
 from foldwise.planning.plan import plan_job
 from foldwise.report.formatting import number
-from foldwise.report.reported_job import Tested as MadeTest
+from foldwise.report.headline import Tested as MadeTest
 from foldwise.report.sections.model import model_section
 from foldwise.report.verdict import verdict
 from foldwise.schemas.notices import Notice
@@ -183,7 +183,7 @@ def test_warnings_come_gravest_first_and_a_test_stands_beside_the_estimates(smal
     assert said.index("About target_leak.") < said.index("Again.") < said.index("About brand_new.")
     assert "About id_column." not in said
     assert "About id_column." in page.by_id("data").text
-    assert page.by_id("estimates").labels[-2:] == ["E_test: on march.csv (95%)", "1.250"]
+    assert page.by_id("estimates").labels[-2:] == ["Tested on march.csv (95%)", "1.250"]
 
 
 def test_a_test_far_worse_than_expected_is_a_warning(small):

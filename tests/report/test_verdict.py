@@ -2,7 +2,10 @@ import pytest
 
 from foldwise.metrics.registry import METRICS
 from foldwise.report.formatting import METRIC_WORDS, number, percent
+from foldwise.report.headline import Tested as MadeTest
+from foldwise.report.headline import soundest_first
 from foldwise.report.verdict import evaluation_verdict, verdict
+from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Candidate, Evaluation, OutOfSample, Result
 from foldwise.schemas.spec import Spec
 
@@ -92,7 +95,7 @@ def test_it_says_how_the_choice_was_made(case, words):
 
 def test_a_test_is_told_on_the_metrics_own_scale():
     evaluation = Evaluation(e_test=0.1, low=0.05, high=0.2, rows=80, notices=[])
-    assert evaluation_verdict(evaluation, "r2", "march") == (
+    assert evaluation_verdict(MadeTest("march", evaluation), "r2") == (
         "Tested on the 80 rows of “march”, it had an R² of 0.900 (95% interval: 0.800 to 0.950)."
     )
 
@@ -113,3 +116,21 @@ def test_rounding_never_makes_a_result_look_perfect():
 )
 def test_numbers_keep_four_digits(value, text):
     assert number(value) == text
+
+
+def made(name, rows, *codes, e_test=1.0, low=0.5, **more):
+    notices = [Notice(code=code, message="") for code in codes]
+    return MadeTest(name, Evaluation(e_test=e_test, low=low, high=low and 2, rows=rows, notices=notices, **more))
+
+
+def test_the_headline_is_the_soundest_test_and_not_the_newest():
+    tests = [
+        made("mislabelled", 9000, "unknown_label"),
+        made("tiny", 5, low=None),
+        made("with training rows scored", 9000, "shared_rows"),
+        made("used before", 9000, "test_reused"),
+        made("small", 50),
+        made("large", 500, "shared_rows", left_out=100),
+    ]
+    result = Result.model_construct()
+    assert [test.dataset for test in soundest_first(result, tests)] == ["large", "small", "used before", "tiny"]

@@ -23,7 +23,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 INK, MUTED, FAINT, GRID = "#1b2430", "#5a6675", "#a3adba", "#e7ebf0"
 BLUE, ORANGE, GREEN = "#2563b0", "#d9590b", "#14805e"
-# Okabe and Ito's colours, which stay apart for colour-blind readers; orange is kept for m*.
+# Okabe and Ito's colours, which stay apart for colour-blind readers; orange is kept for the chosen candidate.
 SERIES = (BLUE, GREEN, "#b5589a", "#56b4e9", "#b08a00", "#5b4bb7", "#7a5230", INK)
 WIDTH, ROW = 400, 36
 
@@ -48,6 +48,7 @@ _STYLE = {
     "lines.linewidth": 1.8,
     "lines.markeredgewidth": 0,
 }
+_BLANKED = ("Cc", "Cs", "Zl", "Zp")  # They would break the line, or the XML.
 # matplotlib's style belongs to the whole process.
 _lock = threading.Lock()
 
@@ -69,6 +70,8 @@ class Plot:
     svg: Markup
     caption: str
     legend: Sequence[Key]
+    labels: Sequence[str]
+    """The names and figures that stand in it."""
 
 
 class Canvas:
@@ -109,7 +112,8 @@ class Canvas:
         drawn = io.BytesIO()
         svg: Any = FigureCanvasSVG(self._figure)
         svg.print_svg(drawn, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-        return Plot(self._title, self._inline(ElementTree.fromstring(drawn.getvalue())), caption, legend)
+        inline = self._inline(ElementTree.fromstring(drawn.getvalue()))
+        return Plot(self._title, inline, caption, legend, list(self._labels.values()))
 
     def _inline(self, root: ElementTree.Element) -> Markup:
         """HTML knows no namespaces, and all the plots of a page share one set of IDs."""
@@ -119,7 +123,7 @@ class Canvas:
             element.text, element.tail = self._labels.get(element.text or "", (element.text or "").strip()), None
             if element.tag == "g":
                 element.attrib.pop("id", None)
-        root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": self._title}
+        root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": shortened(self._title, 200)}
         return Markup(ElementTree.tostring(root, encoding="unicode"))
 
 
@@ -153,7 +157,7 @@ def tick(value: float) -> str:
 
 def shortened(text: str, width: int) -> str:
     """One line of about that many Latin letters. The middle goes, since long names tend to differ at an end."""
-    letters = [" " if unicodedata.category(letter) in ("Cc", "Zl", "Zp") else letter for letter in text]
+    letters = [" " if unicodedata.category(each) in _BLANKED or each in "\ufffe\uffff" else each for each in text]
     if text_width(text) <= width:
         return "".join(letters)
     head, tail = _fitting(letters, 0.6 * (width - 2)), _fitting(letters[::-1], 0.4 * (width - 2))

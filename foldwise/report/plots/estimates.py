@@ -44,10 +44,10 @@ def diagnostic_plots(result: Result) -> list[Plot]:
     words, plots = METRIC_WORDS[result.metric], []
     if result.learning_curve:
         caption = "If the held-out error is still falling at the right, more rows would help."
-        plots.append(_curve("Learning curve of m*", "Training rows", caption, result.learning_curve, words))
+        plots.append(_curve("Learning curve", "Training rows", caption, result.learning_curve, words))
     if result.holdout_curve:
         caption = "Few held-out rows give a noisy estimate; many leave too few to train on."
-        plots.append(_curve("E_val over the holdout size", "Held-out rows, K", caption, result.holdout_curve, words))
+        plots.append(_curve("The error over the holdout size", "Held-out rows", caption, result.holdout_curve, words))
     return plots
 
 
@@ -59,7 +59,7 @@ def _curve(title: str, across: str, caption: str, points: list[CurvePoint], word
         canvas.axes.plot(rows, errors, "o-", color=BLUE, ms=5)
         if not np.isnan(e_ins).all():
             canvas.axes.plot(rows, e_ins, color=MUTED, ls=(0, (1, 2)))
-            legend.append(Key("E_in", MUTED, "dotted"))
+            legend.append(Key("on its training rows", MUTED, "dotted"))
         # With hardly more rows than terms, least squares errs by orders of magnitude.
         if errors.max() > (top := 5 * float(np.median(errors))) > 0:
             canvas.axes.set_ylim(0, top)

@@ -28,7 +28,7 @@ _MOST_DRAWN = 400
 _MOST_ARROWS = 20
 _PREFIXES = {"transform": "", "kernel": "", "regularizer": "", "lambda": "λ=", "eta": "η="}
 
-CHOSEN = Key("m*, the chosen candidate", ORANGE, "diamond")
+CHOSEN = Key("the chosen candidate", ORANGE, "diamond")
 CONTENDER = Key("not ruled out", BLUE)
 RULED_OUT = Key("ruled out", FAINT)
 UNJUDGED = Key("other candidates", MUTED)
@@ -131,7 +131,7 @@ def _leaders(standings: Standings) -> Plot:
         legend += mark_beyond(canvas, [row for row, each in enumerate(shown) if each.e_cv > ceiling], upright=True)
         names = [_short_name(each.candidate, standings.scored) for each in shown]
         canvas.name_rows(names, [standings.words.error(each.e_cv) for each in shown])
-        canvas.name_axes(f"E_cv ({standings.words.error_name})")
+        canvas.name_axes(standings.words.heading)
         number_ticks(canvas.axes.xaxis, standings.words.is_share)
         return canvas.finish("Lower is better. Bars show ± one standard error.", legend)
 
@@ -154,7 +154,7 @@ def _all_by_rank(standings: Standings) -> Plot:
         legend = [*_used(standings.scored), *mark_baseline(canvas, standings.baseline)]
         legend += mark_beyond(canvas, [rank for rank, each in drawn if each.e_cv > ceiling])
         canvas.axes.set_xlim(0.5 - 0.02 * count, 0.5 + 1.02 * count)
-        canvas.name_axes("Rank", f"E_cv ({standings.words.error_name})")
+        canvas.name_axes("Rank", standings.words.heading)
         number_ticks(canvas.axes.xaxis, integer=True)
         number_ticks(canvas.axes.yaxis, standings.words.is_share)
         canvas.axes.set_xticks([1, *(rank for rank in canvas.axes.get_xticks() if count / 10 < rank <= count)])

@@ -1,4 +1,4 @@
-"""What g relies on: the columns' importances and effects, or what can be seen of it with no further fit."""
+"""What the model relies on: the columns' importances and effects, or what can be seen of it with no further fit."""
 
 import numpy as np
 
@@ -13,10 +13,18 @@ def model_plots(section: ModelSection | None, reasons: Reasons | None, words: Me
     """Importances on held-out rows, where they have been measured, take the place of the predictions' moves."""
     weights = [_ranked("Weights", section.weights)] if section and section.weights else []
     if reasons and reasons.importances:
-        means = [mean for effect in reasons.effects for curve in effect.curves for mean in curve.means]
-        effects = [_effect(effect, reasons.measure, [min(means), max(means)]) for effect in reasons.effects]
-        return [_importances(reasons, words), *weights, *effects]
+        importances, *effects = reasons_plots(reasons, words)
+        return [importances, *weights, *effects]
     return [_ranked("Columns", section.moves), *weights] if section and section.moves else weights
+
+
+def reasons_plots(reasons: Reasons, words: MetricWords) -> list[Plot]:
+    """The importances, and then the leading columns' effects."""
+    if not reasons.importances:
+        return []
+    means = [mean for effect in reasons.effects for curve in effect.curves for mean in curve.means]
+    effects = [_effect(effect, reasons.measure, [min(means), max(means)]) for effect in reasons.effects]
+    return [_importances(reasons, words), *effects]
 
 
 def _top(title: str, shown: int, count: int) -> str:

@@ -70,15 +70,15 @@ def _by_choice(varied: VariedKey, standings: Standings) -> Plot:
         axes.plot([best.e_cv for _, best in bests], [row for row, _ in bests], **marker(legend[0]))
         if e_ins := [(best.candidate.e_in, row) for row, best in bests if best.candidate.e_in is not None]:
             axes.plot(*zip(*e_ins, strict=True), "o", ms=6, mfc="white", mec=BLUE, mew=1.4)
-            legend.append(Key("its E_in", BLUE, "ring"))
+            legend.append(Key("its training error", BLUE, "ring"))
         for row, kin in enumerate(groups):
             for each in (each for each in kin if each.key is CHOSEN):
                 axes.plot(each.e_cv, row, **marker(CHOSEN))
-                legend.append(Key("m*", CHOSEN.colour, CHOSEN.mark))
+                legend.append(CHOSEN)
         legend += mark_baseline(canvas, standings.baseline, rows=len(groups))
         legend += mark_beyond(canvas, [row for row, kin in enumerate(groups) if kin[-1].e_cv > ceiling], upright=True)
         canvas.name_rows(list(indexes)[:_MOST_ROWS], [standings.words.error(kin[0].e_cv) for kin in groups])
-        canvas.name_axes(f"E_cv ({standings.words.error_name})")
+        canvas.name_axes(standings.words.heading)
         number_ticks(axes.xaxis, standings.words.is_share)
         return canvas.finish(f"The best {len(groups)} of {len(every):,} values." * (len(every) > len(groups)), legend)
 
@@ -109,19 +109,19 @@ def _by_number(varied: VariedKey, colours: dict[str, str], standings: Standings)
                 _line(axes, places, [best.candidate.e_in for best in bests], ceiling, color=colour, ls=(0, (1, 2)))
                 has_e_in = True
             legend.append(Key(learner, colour, "line"))
-        legend += [Key("E_in", MUTED, "dotted")] * has_e_in
+        legend += [Key("training error", MUTED, "dotted")] * has_e_in
         if others := [point for point in others if point[1] <= ceiling]:
             axes.plot(*_thinned(others), **marker(_OTHERS, 4), alpha=0.5)
             legend.append(_OTHERS)
         for each in (each for each in members if each.key is CHOSEN):
             axes.plot(place[each.candidate.index], each.e_cv, **marker(CHOSEN))
-            legend.append(Key("m*", CHOSEN.colour, CHOSEN.mark))
+            legend.append(CHOSEN)
         legend += mark_baseline(canvas, standings.baseline)
         beyond = {place[each.candidate.index] for each in members if each.e_cv > ceiling}
         legend += mark_beyond(canvas, sorted(beyond))
         ticks = scale.ticks()
         axes.set_xticks(list(ticks), [canvas.label(name, 12) for name in ticks.values()])
-        canvas.name_axes(key + " (log scale)" * scale.log, f"E_cv ({standings.words.error_name})")
+        canvas.name_axes(key + " (log scale)" * scale.log, standings.words.heading)
         number_ticks(axes.yaxis, standings.words.is_share)
         return canvas.finish(legend=legend)
 

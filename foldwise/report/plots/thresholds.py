@@ -12,7 +12,7 @@ def threshold_plots(points: Sequence[ThresholdPoint], chosen: float, words: Metr
     thresholds, errors, ours = (
         [each.threshold for each in points],
         [each.error for each in points],
-        Key("g's threshold", ORANGE, "dashed"),
+        Key("the model's threshold", ORANGE, "dashed"),
     )
 
     def frame(canvas: Canvas, up: str, share: bool) -> None:

@@ -16,7 +16,11 @@ _HEADINGS = {
     "time_order": "The rows seem to be in time order",
     "sorted_rows": "The rows are sorted",
     "duplicate_rows": "Some rows are repeated",
-    "shared_rows": "The test shares rows with training",
+    "shared_rows": "The test file holds training rows",
+    "known_groups": "The test has groups that the model knows",
+    "groups_not_given": "The test does not name its groups",
+    "test_not_later": "The test is no later than the training rows",
+    "no_comparison": "There is no comparison with the earlier model",
     "sealed_rows": "The job learnt from sealed rows",
     "test_seen": "The test rows were not untouched",
     "test_reused": "The test set has been used before",
@@ -47,15 +51,20 @@ _ROUTINE = (
     "rare_levels_merged",
     "not_raced",
     "positive_label",
+    "chosen_metric",
+    "chosen_groups",
+    "chosen_time_order",
+    "known_groups_left_out",
+    "earlier_rows_left_out",
 )
 
 
 def notices_of_test(test: Evaluation, e_out: OutOfSample) -> list[Notice]:
-    """The test's own notices, and one more if its whole interval is worse than that of E_out."""
+    """The test's own notices, and one more if its whole interval is worse than the expected one."""
     if test.low is None or e_out.high is None or test.low <= e_out.high:
         return test.notices
     message = (
-        "Chance hardly explains the gap. Either the test's rows differ from the training rows, or validation "
+        "Chance hardly explains the difference. Either the test's rows differ from the training rows, or validation "
         "flattered the model. Go by the test for rows like its own."
     )
     return [*test.notices, Notice(code="test_worse", message=message)]

@@ -42,5 +42,5 @@ def _summary(job: ReportedJob, candidates: list[Candidate], learners: int) -> st
         said.append("The data rule out all candidates but one.")
     ensemble = job.result.ensemble
     made_of = f"a weighted mean of {len(ensemble.members)} candidates, each" if ensemble else "the chosen candidate,"
-    said.append(f"The model g is {made_of} fitted to all {counted(job.result.rows, 'row')}.")
+    said.append(f"The model is {made_of} fitted to all {counted(job.result.rows, 'row')}.")
     return " ".join(said)
