@@ -19,9 +19,9 @@ from foldwise.learners import Estimator, Training, learner_of
 from foldwise.model.labels import can_be_fitted_to, label_array, relabelled, with_codes
 from foldwise.planning.job_data import JobData
 from foldwise.preprocessing.arrays import MAX_LEVELS
-from foldwise.preprocessing.builder import Preprocessing
-from foldwise.preprocessing.fold import preprocessing_of, training_of, transformed_target
-from foldwise.preprocessing.step import Branch, Term
+from foldwise.preprocessing.stock.builder import Preprocessing
+from foldwise.preprocessing.stock.fold import preprocessing_of, training_of, transformed_target
+from foldwise.preprocessing.stock.step import Branch, Term
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params, finite_or_none
 from foldwise.solvers.least_squares.final_fit import GramFit, from_gram_matrix
