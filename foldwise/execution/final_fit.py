@@ -52,7 +52,9 @@ def assemble_fits(job_data: JobData, recipe: ModelRecipe, fits: Sequence[Outcome
         return Outcome(model=artifacts.save_model(g.pipeline), e_in=_e_in(job_data, g, fits, artifacts))
 
 
-def rebuild(job_data: JobData, recipe: ModelRecipe, artifacts: Artifacts, on_fit: OnFit) -> Outcome:
+def rebuild(
+    job_data: JobData, recipe: ModelRecipe, artifacts: Artifacts, on_fit: OnFit, result: Result | None = None
+) -> Outcome:
     """A finished job's g anew, or the reason why a member could not be fitted."""
     fits = []
     for member in recipe.members:

@@ -1,8 +1,11 @@
 """A model's predictions for a whole table, in its row order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import Any
+from warnings import warn
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -31,6 +34,27 @@ def predict_table(
         name, cells = other.names[position], _as_written(other.columns[position])
         table = table.add_column(place, f"kept:{name}" if name in table.column_names else name, cells)
     return table, [*other.notices, *notices]
+
+
+def dict_rows(given: Mapping[str, Any] | Sequence[Any]) -> list[dict[str, Any]]:
+    """A Python caller's row, or list of rows."""
+    rows = [given] if isinstance(given, Mapping) else given
+    if not rows or not all(isinstance(row, Mapping) for row in rows):
+        remedy = "Give a file's path, a pandas DataFrame, a dict for one row, or a list of such dicts."
+        raise InvalidInput("data", f"{shown(given)} will not do. {remedy}")
+    return [row if type(row) is dict else dict(row) for row in rows]
+
+
+def records_frame(model: Model, rows: list[dict[str, Any]], warnings: bool = False) -> pd.DataFrame:
+    """The predictions for a Python caller's rows. A notice becomes a warning, which a notebook shows."""
+    found = RowWarnings() if warnings else None
+    predicted, notices = model.predict_records(rows, found)
+    for notice in notices:
+        warn(notice.message, stacklevel=3)
+    columns = predicted.columns()
+    if found is not None:
+        columns["warnings"] = found.column(len(rows)).to_numpy(zero_copy_only=False)
+    return pd.DataFrame(columns, pd.RangeIndex(len(rows), name="row"), copy=False)
 
 
 def _position(name: str, other: RawTable) -> int:

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import pyarrow as pa
 import sklearn
 from sklearn.pipeline import Pipeline
 from sqlalchemy import select
@@ -53,6 +54,11 @@ def model_of(store: Store, owner: str, job_id: str) -> Model:
 def exportable_model(store: Store, owner: str, job_id: str) -> Model:
     """The same model, in the form that exports and registered versions take."""
     return model_of(store, owner, job_id)
+
+
+def rows_to_check(store: Store, job_id: str) -> pa.Table:
+    """The job's typed table, on which its exports are checked."""
+    return stored_jobs.job_data_of(store, job_id).table.data
 
 
 def stored_model(artifacts: JobArtifacts, store: Store, key: str) -> Model:

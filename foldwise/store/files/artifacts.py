@@ -68,6 +68,11 @@ class JobArtifacts:
         return self._checked[key][0]
 
 
+def is_model(key: str) -> bool:
+    """Whether a key is that of a model or of one of its members."""
+    return _MADE_BY in key
+
+
 def made_by(model_key: str) -> str:
     """The version of scikit-learn that made a stored model."""
     return model_key.rpartition(_MADE_BY)[2].removesuffix(".joblib")
