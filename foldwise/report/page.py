@@ -2,13 +2,11 @@
 
 import json
 
-from sklearn.pipeline import Pipeline
-
 from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.out_of_fold import threshold_curve
 from foldwise.analysis.timeline import timeline
 from foldwise.execution.units import History
-from foldwise.model.final import FinalModel
+from foldwise.model import Model
 from foldwise.planning.job_data import JobData
 from foldwise.report.charts import held_out_plots
 from foldwise.report.formatting import METRIC_WORDS
@@ -40,13 +38,12 @@ def render_report(
     job_data: JobData,
     conclusion: Conclusion,
     history: History,
-    pipeline: Pipeline | None,
+    g: Model | None,
     details: JobDetails,
     reasons: Reasons | None = None,
 ) -> str:
-    """`pipeline` is g; without it the page lacks only what g relies on. `reasons` are shown if they were measured."""
+    """Without the model `g`, the page lacks only what it relies on. `reasons` are shown if they were measured."""
     job = ReportedJob(job_data, conclusion, history, details)
-    g = None if pipeline is None else FinalModel(pipeline, conclusion.recipe, job_data.plan.labels)
     model = model_section(job_data, g) if g else None
     result, spec = job.result, job.spec
     search, words = search_section(job), METRIC_WORDS[result.metric]

@@ -129,7 +129,7 @@ def test_every_learner_shows_its_weights_or_says_how_to_see_what_it_relies_on(le
     positive = generated().assign(y=lambda rows: rows.y - rows.y.min() + 1)
     frame = generated(classes=2) if "classification" in LEARNERS[learner].tasks else positive
     job = finished(frame, candidates=[{"learner": learner, **keys}], validation={"scheme": "holdout"})
-    found = model_section(job.job_data, job.final_model)
+    found = model_section(job.job_data, job.model)
     if LEARNERS[learner].is_linear:
         assert found.weights.largest[0].name == "strong"
     else:
@@ -197,12 +197,13 @@ def test_a_test_far_worse_than_expected_is_a_warning(small):
 
 def test_users_text_stays_text_in_the_page_and_its_plots():
     job = finished(awkward_frame(), target=AWKWARD[0], name=AWKWARD[1], candidates=[{"learner": "logistic_regression"}])
-    page = parsed(job.html(dataset=AWKWARD[1], notices=[Notice(code="odd", message=AWKWARD[0])]))
+    reasons = reasons_of(job.job_data, job.model)
+    page = parsed(job.html(AWKWARD[1], reasons, notices=[Notice(code="odd", message=AWKWARD[0])]))
     shown = [" ".join(name.split()) for name in AWKWARD]
     assert not page.all("script") + page.all("img")
     assert page.all("h1")[0].text == AWKWARD[1]
     assert {row[0] for row in page.by_id("data").rows} == {row[0] for row in page.by_id("held-out").rows} == set(shown)
-    assert set(shown[1:]) <= set(page.plots["Weights"].labels)
+    assert set(shown[1:]) <= set(page.plots["Importances"].labels)
 
 
 def test_a_large_table_and_grid_make_a_small_page():
@@ -242,7 +243,7 @@ def test_an_ensembles_members_threshold_calibration_sets_and_other_metrics_are_t
     blocks = [{"learner": "lda"}, {"learner": "decision_tree", "max_depth": 4}, {"learner": "knn"}]
     decisions = {"threshold": {"min_recall": 0.9}, "calibrate": True, "interval": 0.9, "also": ["roc_auc"]}
     job = finished(frame, candidates=blocks, metric="brier", ensemble=True, positive_label="a", **decisions)
-    result, page = job.conclusion.result, parsed(job.html(reasons=reasons_of(job.job_data, job.final_model)))
+    result, page = job.conclusion.result, parsed(job.html(reasons=reasons_of(job.job_data, job.model)))
     said, auc = page.by_id("decisions").text, result.metrics["roc_auc"]
     assert [row[1] for row in page.by_id("model").rows] == [f"{each.weight:.1%}" for each in result.ensemble.members]
     assert f"a weighted mean of {len(result.ensemble.members)} of the 3 candidates" in page.by_id("answer").text

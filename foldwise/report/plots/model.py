@@ -10,12 +10,11 @@ from foldwise.schemas.report import ModelSection, RankedValues
 
 
 def model_plots(section: ModelSection | None, reasons: Reasons | None, words: MetricWords) -> list[Plot]:
-    """Importances on held-out rows, where they have been measured, take the place of the predictions' moves."""
     weights = [_ranked("Weights", section.weights)] if section and section.weights else []
     if reasons and reasons.importances:
         importances, *effects = reasons_plots(reasons, words)
         return [importances, *weights, *effects]
-    return [_ranked("Columns", section.moves), *weights] if section and section.moves else weights
+    return weights
 
 
 def reasons_plots(reasons: Reasons, words: MetricWords) -> list[Plot]:
