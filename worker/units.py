@@ -21,7 +21,7 @@ from foldwise.logs import logged_with
 from foldwise.model.final import FinalModel
 from foldwise.planning.fit_time import why_hopeless
 from foldwise.search.step import next_step
-from foldwise.store import Store, models, reasons, recovery, stored_jobs
+from foldwise.store import Store, models, reasons, recovery, reruns, stored_jobs
 from foldwise.store.errors import Conflict, DamagedFile, NotFound, Unavailable
 from foldwise.store.files.artifacts import JobArtifacts, is_loadable
 from foldwise.store.queue import leases, outcomes
@@ -101,6 +101,7 @@ def _step(store: Store, claim: Claim, artifacts: JobArtifacts) -> Commit:
         return partial(outcomes.fail, store, claim.lease, str(error))
     if isinstance(step, Round):
         return partial(outcomes.add_round, store, claim.lease, step)
+    step = reruns.with_comparison(store, claim.job_id, history, step)
     log.info("The job succeeded")
     stored_jobs.require_unchanged(store, artifacts)
     stored_jobs.forget_job_data(store, claim.job_id)

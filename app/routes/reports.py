@@ -1,12 +1,13 @@
 """A job's report, as a page and as data."""
 
 from contextlib import suppress
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Path
 from fastapi.responses import HTMLResponse
 
 from foldwise.report.formatting import METRIC_WORDS
-from foldwise.report.sections.answer import answer_section
+from foldwise.report.sections.answer import answer_section, tests_section
 from foldwise.report.sections.decisions import decisions_section
 from foldwise.report.sections.estimates import estimates_section
 from foldwise.report.sections.held_out import held_out_section
@@ -17,11 +18,14 @@ from foldwise.report.sections.search import search_section
 from foldwise.report.templating import render
 from foldwise.schemas.report import (
     AnswerSection,
+    Chart,
+    ChartedSection,
     DataSection,
     DecisionsSection,
     Estimate,
     HeldOutSection,
     ModelSection,
+    ReportedTest,
     SearchSection,
     VariedKey,
 )
@@ -66,21 +70,40 @@ def get_report_answer(store: TheStore, owner: Owner, job_id: JobId) -> AnswerSec
 @router.get("/v1/jobs/{job_id}/report/estimates", responses=problems(404, 409))
 @slow
 def get_report_estimates(store: TheStore, owner: Owner, job_id: JobId) -> list[Estimate]:
-    """E_in, E_cv, E_out and the newest tests, from the most flattering to the most trustworthy."""
+    """The training, validation and expected errors and the tests, from the most flattering to the most trustworthy."""
     return estimates_section(finished_job(store, owner, job_id))
+
+
+@router.get("/v1/jobs/{job_id}/report/tests", responses=problems(404, 409))
+@slow
+def get_report_tests(store: TheStore, owner: Owner, job_id: JobId) -> list[ReportedTest]:
+    """The model's tests in plain words, the soundest first."""
+    return tests_section(finished_job(store, owner, job_id))
+
+
+@router.get("/v1/jobs/{job_id}/report/charts/{section}", responses=problems(404, 409))
+@apart_if_large
+def get_report_charts(
+    store: TheStore, owner: Owner, job_id: JobId, section: Annotated[ChartedSection, Path(description="Whose charts.")]
+) -> list[Chart]:
+    """A section's charts as SVG. Those of `reasons` are there once `/reasons` has answered."""
+    from foldwise.report.charts import charts_of  # It loads matplotlib.
+
+    job = finished_job(store, owner, job_id)
+    return charts_of(job, section, stored_reasons(store, job_id) if section == "reasons" else None)
 
 
 @router.get("/v1/jobs/{job_id}/report/decisions", responses=problems(404, 409))
 @apart_if_large
 def get_report_decisions(store: TheStore, owner: Owner, job_id: JobId) -> DecisionsSection:
-    """g's threshold, calibration and intervals in plain words, and its figures by the metrics in `also`."""
+    """The model's threshold, calibration and intervals in plain words, and its figures by the metrics in `also`."""
     return decisions_section(finished_job(store, owner, job_id))
 
 
 @router.get("/v1/jobs/{job_id}/report/search", responses=problems(404, 409))
 @slow
 def get_report_search(store: TheStore, owner: Owner, job_id: JobId) -> SearchSection:
-    """What was tried, learner by learner, and what g is made of."""
+    """What was tried, learner by learner, and what the model is made of."""
     return search_section(finished_job(store, owner, job_id))
 
 
