@@ -85,13 +85,21 @@ def _by_counts(old: Words, new: Words, chance: float) -> Mask:
     equal = int(has[had > 0].sum())
     if _holds_all(had, has):
         copies = had
-    elif equal > most_by_chance(len(new), len(old), chance):
+    elif equal > chance * len(new) and _overlap_is_no_chance(had, has):
         fresh = (len(new) - equal) / (1 - chance)
         expected = _expected_copies(had, has, min((len(new) - fresh) / len(old), 1), fresh / len(old))
         copies = np.diff(np.cumsum(expected).round(), prepend=0).astype(np.intp)  # Rounding keeps the total.
     else:
         return np.zeros(len(new), bool)
     return np.asarray(occurrences(new) < copies[kinds[len(old) :]])
+
+
+def _overlap_is_no_chance(had: Ints, has: Ints) -> bool:
+    """Whether more distinct rows stand in both tables than if all rows had been dealt to the two at random."""
+    both, share = had + has, has.sum() / (had.sum() + has.sum())
+    in_both = (1 - share**both - (1 - share) ** both).clip(0)
+    excess = np.count_nonzero(had * has) - in_both.sum() - 0.5
+    return bool(excess > _STANDARD_DEVIATIONS * np.sqrt(in_both @ (1 - in_both)))
 
 
 def _holds_all(had: Ints, has: Ints) -> bool:
