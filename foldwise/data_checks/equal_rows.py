@@ -99,7 +99,10 @@ def _overlap_is_no_chance(had: Ints, has: Ints) -> bool:
     both, share = had + has, has.sum() / (had.sum() + has.sum())
     in_both = (1 - share**both - (1 - share) ** both).clip(0)
     excess = np.count_nonzero(had * has) - in_both.sum() - 0.5
-    return bool(excess > _STANDARD_DEVIATIONS * np.sqrt(in_both @ (1 - in_both)))
+    # The new table's size is fixed, which takes away the part of the variance that goes with it.
+    with_size = (both * (share - share**both - share * in_both)).sum()
+    variance = in_both @ (1 - in_both) - with_size**2 / (both.sum() * share * (1 - share))
+    return bool(excess > _STANDARD_DEVIATIONS * np.sqrt(max(variance, 0)))
 
 
 def _holds_all(had: Ints, has: Ints) -> bool:
