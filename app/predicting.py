@@ -9,14 +9,15 @@ from fastapi import Response
 from pydantic_core import to_json
 
 from foldwise.errors import InvalidInput
-from foldwise.export.predict_table import predict_table
 from foldwise.export.tables import TableFormat, write_table
+from foldwise.model import Model
+from foldwise.model.predict_table import predict_table
 from foldwise.schemas.api import Predictions
 from foldwise.schemas.notices import Notice
-from foldwise.store import Store, models, stored_jobs
+from foldwise.store import Store, models
 from foldwise.store.child_process import MOST_NUMBERS, in_child
 from foldwise.store.errors import storage_errors
-from foldwise.store.new_rows import MappedCells, expected_rows
+from foldwise.store.new_rows import MappedCells
 
 from .downloads import send_once
 
@@ -25,10 +26,10 @@ _NUMBERS_A_PIECE = 200_000
 
 
 def json_in_pieces(
-    store: Store, job_id: str, rows: int, answer: Callable[[slice], Predictions]
+    store: Store, model: Model, rows: int, answer: Callable[[slice], Predictions]
 ) -> Predictions | Response:
     """`answer` of all rows. Of its fields, every list but `notices` has an item for each row."""
-    if rows <= (step := max(_NUMBERS_A_PIECE // _numbers_a_row(store, job_id), 1)):
+    if rows <= (step := max(_NUMBERS_A_PIECE // model.numbers_a_row, 1)):
         return answer(slice(0, rows))
 
     def write(path: Path) -> None:
@@ -65,7 +66,7 @@ def write_predictions(
 ) -> list[Notice]:
     """Write the answer for a file's cells to `path`, which is in a scratch folder."""
     asked = keep, warnings, format, path
-    if cells.open().rows * _numbers_a_row(store, job_id) <= MOST_NUMBERS:
+    if cells.open().rows * models.model_of(store, owner, job_id).numbers_a_row <= MOST_NUMBERS:
         return _write(store, owner, job_id, cells, *asked)
     return in_child(
         InvalidInput("file", "predicting it ran out of memory. Send fewer rows."),
@@ -88,17 +89,7 @@ def _write(
     format: TableFormat,
     path: Path,
 ) -> list[Notice]:
-    model, expected = models.load_model(store, owner, job_id), expected_rows(store, owner, job_id)
-    table, notices = predict_table(
-        stored_jobs.job_data_of(store, job_id).plan, expected, model, cells.open(), keep, warnings
-    )
+    table, notices = predict_table(models.model_of(store, owner, job_id), cells.open(), keep, warnings)
     with storage_errors():
         write_table(table, format, path)
     return notices
-
-
-def _numbers_a_row(store: Store, job_id: str) -> int:
-    """What g reads, works on and answers."""
-    shape = stored_jobs.job_data_of(store, job_id).plan.shape
-    terms = max(shape.size(member.params).entries for member in stored_jobs.recipe_of(store, job_id).members)
-    return int(2 + shape.classes + terms)

@@ -1,8 +1,7 @@
 """Model selection in this process, by the same steps as a service and with the same result."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 from time import monotonic
@@ -33,15 +32,14 @@ from foldwise.arguments import (
 )
 from foldwise.errors import InvalidInput, shown
 from foldwise.estimators import with_labels, with_named_learners
+from foldwise.execution.final_fit import finished_model
 from foldwise.execution.units import History
-from foldwise.export import best_alone, export_model, model_card
-from foldwise.export.predict_table import predict_table
+from foldwise.export import export_model, model_card
 from foldwise.export.tables import leaderboard_table
 from foldwise.field_errors import validated
 from foldwise.metrics.function import ErrorFunction
-from foldwise.model.final import FinalModel
-from foldwise.model.inputs import required_columns
 from foldwise.model.predict import ScoredRows, evaluation_of, scored_rows
+from foldwise.model.predict_table import dict_rows, predict_table, records_frame
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_and_split
 from foldwise.planning.rerun import EarlierJob, blaming, options_apart, spec_for
@@ -95,13 +93,14 @@ class Selection:
         """Those of reading the table, then the job's."""
         self.drift: list[ColumnDrift] | None = None
         """After `rerun`: how each column differs from the earlier table's, the most changed first."""
-        self.model: Pipeline = history.artifacts.load_model(conclusion.model)
+        stored = history.artifacts.load_model(conclusion.model)
+        self._model = finished_model(job_data, conclusion.recipe, conclusion.result, stored)
+        self.model: Pipeline = self._model.pipeline
         """g. It takes a frame, or `pd.read_csv` of a clean file; `predict` also cleans cells as the table's were."""
 
-    @cached_property
+    @property
     def _expected(self) -> Expected:
-        required = required_columns(self._job_data, self.model, self._conclusion.recipe)
-        return Expected(self._job_data.table.schema, required)
+        return self._model.expected
 
     def __repr__(self) -> str:
         notices = (f"Notice ({notice.code}): {notice.message}" for notice in self.notices)
@@ -139,14 +138,25 @@ class Selection:
         return threshold_curve(self._job_data, self._history, self._conclusion.recipe)
 
     def predict(
-        self, data: Data, *, options: Document | None = None, keep: Sequence[str] = (), warnings: bool = False
+        self,
+        data: Data | Records | Mapping[str, Any],
+        *,
+        options: Document | None = None,
+        keep: Sequence[str] = (),
+        warnings: bool = False,
     ) -> pd.DataFrame:
         """g's `prediction` and probabilities for each row, under the frame's own index.
 
+        `data` is a file, a frame, or, for the quickest answer, one row as a dict or a list of such rows.
         The columns in `keep` are copied beside them. `warnings` adds a column that says what is doubtful in each row.
         """
-        cells = cells_of(data, self._expected, options)
-        table, notices = predict_table(self._plan, self._expected, self.model, cells, keep, warnings)
+        if isinstance(data, Mapping | Sequence) and not isinstance(data, str):
+            rows = dict_rows(data)
+            if options is None and not keep:
+                return records_frame(self._model, rows, warnings)
+            data = pd.DataFrame(rows)
+        cells = cells_of(data, self._model.expected, options, self._model.limits)
+        table, notices = predict_table(self._model, cells, keep, warnings)
         return predictions_frame(table, notices, data)
 
     def test(self, data: Data, *, options: Document | None = None) -> Evaluation:
@@ -183,41 +193,38 @@ class Selection:
         return FinishedJob(self._job_data, self._history, self._conclusion.recipe)
 
     def _scored(self, data: Data, options: Document | None) -> ScoredRows:
-        other = cells_of(data, self._expected.in_test(self.spec.target), options)
+        other = cells_of(data, self._expected.in_test(self.spec.target), options, self._model.limits)
         return scored_rows(self._job_data, self.model, other, self._expected.names)
 
     def card(self) -> ModelCard:
-        return model_card(self._job_data, self.result, self._final_model())
+        return model_card(self._model)
 
     def export(self, path: FilePath, format: ModelFormat | None = None, *, best_only: bool = False) -> None:
         """Save g, in the format that the suffix names unless one is given. The file is checked against g.
 
         `best_only` saves m* alone in place of an ensemble.
         """
-        g = best_alone(self._final_model(), self.result) if best_only else self._final_model()
-        export_model(self._job_data, g, model_format(path, format), Path(path))
-
-    def _final_model(self) -> FinalModel:
-        return FinalModel(self.model, self._conclusion.recipe, self._job_data.plan.labels)
+        model = self._model.best_alone() if best_only else self._model
+        export_model(model, model_format(path, format), Path(path), self._job_data.table.data)
 
     def reasons(self) -> Reasons:
         """Each column's importance on held-out rows, and the leading ones' effects. The first call makes a few fits."""
         if self._reasons is None:
             with threadpool_limits(1, "openmp"):
-                self._reasons = reasons_of(self._job_data, self._final_model())
+                self._reasons = reasons_of(self._job_data, self._model)
         return self._reasons
 
     def explain(self, rows: Records, *, label: Label | None = None) -> Explanation:
         """Each column's share of g's output for each of up to 100 rows; for classes, of one `label`'s probability."""
-        data, notices = conform_records(records_of(rows), self._expected.profile, self._final_model().inputs)
-        return contributions(self._job_data, self._final_model(), data, label).model_copy(update={"notices": notices})
+        data, notices = conform_records(records_of(rows), self._model.expected.profile, self._model.inputs)
+        return contributions(self._job_data, self._model, data, label).model_copy(update={"notices": notices})
 
     def report(self, path: FilePath) -> None:
         """Save the report, one HTML page. It shows the `reasons` if they have been asked for."""
         from foldwise.report.page import render_report  # It loads matplotlib.
 
         details = JobDetails(self._dataset_name)
-        page = render_report(self._job_data, self._conclusion, self._history, self.model, details, self._reasons)
+        page = render_report(self._job_data, self._conclusion, self._history, self._model, details, self._reasons)
         Path(path).write_text(page, encoding="utf-8")
 
 
@@ -315,9 +322,9 @@ def table_of(data: Data, options: Document | None, limits: Limits | None = None)
     return read_table(file_of(data), reading, limits)
 
 
-def cells_of(data: Data, expected: Expected, options: Document | None) -> RawTable:
+def cells_of(data: Data, expected: Expected, options: Document | None, limits: Limits | None = None) -> RawTable:
     """A file or a frame of new rows, not yet typed."""
     reading = _reading(options)
     if isinstance(data, pd.DataFrame):
         return cells_of_frame(data, reading)
-    return read_cells(file_of(data), expected, reading)
+    return read_cells(file_of(data), expected, reading, limits)

@@ -8,17 +8,16 @@ from fastapi import APIRouter, Query, Response
 
 from foldwise.analysis.reasons.contributions import contributions
 from foldwise.errors import InvalidInput
-from foldwise.export import EXPORT_REVISION, ModelCard, ModelFormat, best_alone, export_model, model_card
+from foldwise.export import EXPORT_REVISION, ModelCard, ModelFormat, export_model, model_card
 from foldwise.export.tables import TableFormat
-from foldwise.model.predict import predict
 from foldwise.schemas.api import EvaluationRequest, Page, Predictions, RecordedEvaluation, Rows
 from foldwise.schemas.notices import Notice
 from foldwise.store import evaluations, models, stored_jobs
 from foldwise.store.files.checksums import key_hash
 from foldwise.store.idempotency import Origin
 from foldwise.store.jobs import get_job
-from foldwise.store.new_rows import expected_rows, staged_cells
-from foldwise.tables import RowWarnings, conform_records
+from foldwise.store.new_rows import staged_cells
+from foldwise.tables import RowWarnings
 
 from ..downloads import BINARY, CSV, PARQUET, TABLE_TYPES, Send, file_responses, send_once
 from ..forms import UPLOAD
@@ -49,14 +48,12 @@ _MOST_HEADER_BYTES = 3_000
 @slow
 def predict_rows(store: TheStore, owner: Owner, job_id: JobId, body: Rows) -> Predictions | Response:
     """What g says of some rows. Their values are read as the upload's were."""
-    model = models.load_model(store, owner, job_id)
-    job_data = stored_jobs.job_data_of(store, job_id)
-    expected, found = expected_rows(store, owner, job_id), RowWarnings() if body.warnings else None
-    data, notices = conform_records(body.rows, expected.profile, expected.names, found)
+    model, found = models.model_of(store, owner, job_id), RowWarnings() if body.warnings else None
+    data, notices = model.read_records(body.rows, found)
     warnings = found.by_row(len(data)) if found else None
 
     def answer(rows: slice) -> Predictions:
-        predicted = predict(job_data.plan, model, data[rows])
+        predicted = model.predict(data[rows])
         return Predictions(
             predictions=predicted.predictions,
             probabilities=predicted.probabilities,
@@ -67,11 +64,11 @@ def predict_rows(store: TheStore, owner: Owner, job_id: JobId, body: Rows) -> Pr
         )
 
     if body.explain:
-        explanation = contributions(job_data, models.final_model(store, owner, job_id), data, body.explain_label)
+        explanation = contributions(stored_jobs.job_data_of(store, job_id), model, data, body.explain_label)
         return answer(slice(None)).model_copy(update=explanation.model_dump(exclude={"notices"}))
     if body.explain_label is not None:
         raise InvalidInput("explain_label", 'it names the class to explain. Add "explain": true, or leave it out.')
-    return json_in_pieces(store, job_id, len(data), answer)
+    return json_in_pieces(store, model, len(data), answer)
 
 
 @router.post(
@@ -92,8 +89,7 @@ def predict_file(
     warnings: Annotated[bool, Query(description="Add a column that says what is doubtful in each row.")] = False,
 ) -> Response:
     """What g says of every row of a file, in its order. The file is not stored."""
-    models.current_model_key(store, owner, job_id)
-    expected, headers = expected_rows(store, owner, job_id), {}
+    expected, headers = models.model_of(store, owner, job_id).expected, {}
 
     def write(path: Path) -> None:
         with staged_cells(store, file.file, expected, options) as cells:
@@ -134,9 +130,8 @@ def download_model(
     """g, to run where Foldwise is not installed. The file has been loaded and compared with g."""
 
     def write(path: Path) -> None:
-        g = models.final_model(store, owner, job_id)
-        g = best_alone(g, models.result_of(store, job_id)) if best_only else g
-        export_model(stored_jobs.job_data_of(store, job_id), g, format, path)
+        model = models.exportable_model(store, owner, job_id)
+        export_model(model.best_alone() if best_only else model, format, path, models.rows_to_check(store, job_id))
 
     digest = key_hash(models.current_model_key(store, owner, job_id))
     key = f"jobs/{job_id}/{digest}.{EXPORT_REVISION}{'.best' * best_only}.{format}"
@@ -147,8 +142,7 @@ def download_model(
 @slow
 def get_model_card(store: TheStore, owner: Owner, job_id: JobId) -> ModelCard:
     """What g takes and returns, the error to expect, the versions that it needs, and code that loads it."""
-    g = models.final_model(store, owner, job_id)
-    card = model_card(stored_jobs.job_data_of(store, job_id), models.result_of(store, job_id), g)
+    card = model_card(models.exportable_model(store, owner, job_id))
     # The plan keeps the name that the job was submitted with.
     return card.model_copy(update={"name": get_job(store, owner, job_id).spec.name})
 
