@@ -10,7 +10,7 @@ from foldwise.search.step import next_step
 from foldwise.solvers import OnFit
 from foldwise.store import Store, recovery, stored_jobs
 from foldwise.store.errors import DamagedFile
-from foldwise.store.files.artifacts import JobArtifacts
+from foldwise.store.files.artifacts import JobArtifacts, is_model
 from foldwise.store.files.inventory import damaged_among, job_keys
 from foldwise.store.queue.leases import Claim
 
@@ -32,8 +32,8 @@ def repair(store: Store, claim: Claim, artifacts: JobArtifacts, on_fit: OnFit) -
         members.add(member := Outcome.model_validate_json(outcome).model)
         replace(member, run_unit(job_data, Unit.model_validate_json(payload), artifacts, on_fit).model)
     if conclusion := stored_jobs.conclusion_of(store, job_id):
-        if assembled := [key for key in damaged if key.endswith(".joblib") and key not in members]:
-            g = rebuild(job_data, conclusion.recipe, artifacts, on_fit)
+        if assembled := [key for key in damaged if is_model(key) and key not in members]:
+            g = rebuild(job_data, conclusion.recipe, artifacts, on_fit, conclusion.result)
             for key in assembled:
                 replace(key, g.model)
         if damaged_among(store, damaged):

@@ -18,7 +18,6 @@ from foldwise.execution.running import run_unit
 from foldwise.execution.units import Round, Unit
 from foldwise.learners.registry import check_plugins
 from foldwise.logs import logged_with
-from foldwise.model.final import FinalModel
 from foldwise.planning.fit_time import why_hopeless
 from foldwise.search.step import next_step
 from foldwise.store import Store, models, reasons, recovery, reruns, stored_jobs
@@ -119,11 +118,11 @@ def _fit(store: Store, slot: Slot, claim: Claim, artifacts: JobArtifacts) -> Com
         if claim.kind == "repair":
             return partial(recovery.finish_repair, store, claim.lease, repair(store, claim, artifacts, on_fit))
         if claim.kind == "rebuild":
-            rebuilt = rebuild(job_data, stored_jobs.recipe_of(store, claim.job_id), artifacts, on_fit)
+            recipe, result = stored_jobs.recipe_of(store, claim.job_id), models.result_of(store, claim.job_id)
+            rebuilt = rebuild(job_data, recipe, artifacts, on_fit, result)
             return partial(models.finish_rebuild, store, claim.lease, rebuilt)
         if claim.kind == reasons.KIND:
-            recipe = stored_jobs.recipe_of(store, claim.job_id)
-            g = FinalModel(artifacts.load_model(str(claim.payload)), recipe, job_data.plan.labels)
+            g = models.stored_model(artifacts, store, str(claim.payload))
             try:
                 return partial(reasons.finish_reasons, store, claim.lease, reasons_of(job_data, g, on_fit))
             except SearchFailed as error:

@@ -131,8 +131,8 @@ def get_report_data(store: TheStore, owner: Owner, job_id: JobId) -> DataSection
 @router.get("/v1/jobs/{job_id}/report/model", responses=problems(404, 409))
 @apart_if_large
 def get_report_model(store: TheStore, owner: Owner, job_id: JobId) -> ModelSection:
-    """How far g's predictions move when a column is shuffled, and a linear model's weights. It needs no worker."""
-    g = models.final_model(store, owner, job_id)
+    """A linear model's weights. It needs no worker."""
+    g = models.model_of(store, owner, job_id)
     return model_section(stored_jobs.job_data_of(store, job_id), g)
 
 
@@ -142,6 +142,6 @@ def _report(store: Store, owner: str, job_id: str) -> str:
 
     g = None
     with suppress(Rebuilding, Conflict):
-        g = models.load_model(store, owner, job_id)
+        g = models.model_of(store, owner, job_id)
     job = finished_job(store, owner, job_id)
     return render_report(job.job_data, job.conclusion, job.history, g, job.details, stored_reasons(store, job_id))

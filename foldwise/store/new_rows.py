@@ -3,23 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
 import pyarrow as pa
 
-from foldwise.model.inputs import required_columns
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.store import Store
 from foldwise.store.db.schema import DatasetRow
-from foldwise.store.errors import NotFound, storage_errors
+from foldwise.store.errors import storage_errors
 from foldwise.store.files.blobs import copy_to
 from foldwise.store.files.table_files import opened_table, read_in_child
-from foldwise.store.models import load_model
-from foldwise.store.stored_jobs import conclusion_of, job_data_of
 from foldwise.tables import Expected, NewRows, RawTable, open_mapped, read_cells, write_mapped
 
 
@@ -33,11 +29,6 @@ class MappedCells:
 
     def open(self) -> RawTable:
         return replace(self.without_columns, columns=open_mapped(self.path, self.profile).data.columns)
-
-
-def expected_rows(store: Store, owner: str, job_id: str) -> Expected:
-    """What rows to predict must hold."""
-    return Expected(job_data_of(store, job_id).table.schema, _required_columns(store, owner, job_id))
 
 
 @contextmanager
@@ -61,14 +52,6 @@ def rows_to_test(store: Store, dataset: DatasetRow, expected: Expected, target: 
     original, to_test = store.blobs.open(dataset.original_key), expected.in_test(target)
     with store.blobs.scratch() as folder, original.unchanged():
         yield _mapped_cells(store, original.path, folder / "cells", to_test, ReadOptions(**options)).open()
-
-
-@lru_cache(maxsize=64)
-def _required_columns(store: Store, owner: str, job_id: str) -> list[str]:
-    model, conclusion = load_model(store, owner, job_id), conclusion_of(store, job_id)
-    if conclusion is None:
-        raise NotFound("job", job_id)
-    return required_columns(job_data_of(store, job_id), model, conclusion.recipe)
 
 
 def _mapped_cells(
