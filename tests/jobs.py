@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.analysis.conclusion import Conclusion
+from foldwise.execution.final_fit import finished_model
 from foldwise.execution.units import History
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
@@ -47,8 +48,13 @@ class Finished:
         return self.conclusion.result
 
     @property
+    def model(self):
+        stored = self.history.artifacts.load_model(self.conclusion.model)
+        return finished_model(self.job_data, self.conclusion.recipe, self.result, stored)
+
+    @property
     def g(self):
-        return self.history.artifacts.load_model(self.conclusion.model)
+        return self.model.pipeline
 
     @property
     def by_index(self):
