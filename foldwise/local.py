@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 from time import monotonic
@@ -12,11 +13,13 @@ from joblib import cpu_count
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
+from foldwise.analysis.against_earlier import with_comparison, without_comparison
+from foldwise.analysis.comparisons import FinishedJob, compare_held_out, compare_on_test
 from foldwise.analysis.conclusion import Conclusion
-from foldwise.analysis.job_comparison import FinishedJob, compare_held_out, compare_on_test, require_comparable
 from foldwise.analysis.out_of_fold import g_held_out_table, held_out_table, threshold_curve
 from foldwise.analysis.reasons.contributions import contributions
 from foldwise.analysis.reasons.overall import reasons_of
+from foldwise.analysis.testing import TrainedModel, evaluate
 from foldwise.analysis.timeline import timeline
 from foldwise.arguments import (
     Data,
@@ -38,7 +41,6 @@ from foldwise.export import export_model, model_card
 from foldwise.export.tables import leaderboard_table
 from foldwise.field_errors import validated
 from foldwise.metrics.function import ErrorFunction
-from foldwise.model.predict import ScoredRows, evaluation_of, scored_rows
 from foldwise.model.predict_table import dict_rows, predict_table, records_frame
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_and_split
@@ -160,9 +162,8 @@ class Selection:
         return predictions_frame(table, notices, data)
 
     def test(self, data: Data, *, options: Document | None = None) -> Evaluation:
-        """g's error on other rows. Unlike a service, this does not count how often they were used."""
-        with _as_a_test():
-            return evaluation_of(self._job_data, self._scored(data, options))
+        """The error on other rows, without any that the model was trained on. Only a service counts their uses."""
+        return tested(self._trained, data, options)
 
     def rerun(
         self,
@@ -173,28 +174,28 @@ class Selection:
         on_progress: Callable[[int, int], None] | None = None,
         workers: int = 1,
     ) -> "Selection":
-        """Repeat this selection on a new table, with the same spec, reading options and column types."""
+        """Repeat this selection on a new table, with the same spec, reading options and column types.
+
+        Its `result.against_earlier` says whether the new model is better than this one.
+        """
         function = self._job_data.function
         earlier = EarlierJob.of(self.spec.model_copy(update={"metric": None} if function else {}), self._job_data.table)
-        return select_again(earlier, data, options, limits, on_progress, workers, function)
+        return select_again(earlier, data, options, limits, on_progress, workers, self._trained, function)
 
     def compare(
         self, other: "Selection", data: Data | None = None, *, options: Document | None = None
     ) -> JobComparison:
-        """This g's error less the other's: on a test table, or else on the rows that both held out."""
-        require_comparable(self._job_data, other._job_data)
+        """This model's error less the other's: on a test table, or else on the rows that both held out."""
         if data is None:
             return compare_held_out(self._finished(), other._finished())
-        with _as_a_test():
-            scored = self._scored(data, options), other._scored(data, options)
-            return compare_on_test((self._job_data, other._job_data), *scored)
+        return compared(self._trained, other._trained, data, options)
 
     def _finished(self) -> FinishedJob:
-        return FinishedJob(self._job_data, self._history, self._conclusion.recipe)
+        return FinishedJob(self._job_data, self._history, self._conclusion)
 
-    def _scored(self, data: Data, options: Document | None) -> ScoredRows:
-        other = cells_of(data, self._expected.in_test(self.spec.target), options, self._model.limits)
-        return scored_rows(self._job_data, self.model, other, self._expected.names)
+    @cached_property
+    def _trained(self) -> TrainedModel:
+        return TrainedModel.of(self._job_data, self._model)
 
     def card(self) -> ModelCard:
         return model_card(self._model)
@@ -260,9 +261,10 @@ def select_again(
     limits: Limits | None,
     on_progress: Callable[[int, int], None] | None,
     workers: int,
+    model: TrainedModel | None = None,
     function: ErrorFunction | None = None,
 ) -> Selection:
-    """`Selection.rerun`, for a job of which only a record is left."""
+    """`Selection.rerun`, for a job of which only a record is left. `model` is the job's, if it is at hand."""
     began, processes = monotonic(), _processes(workers)
     with blaming("data"):
         table = table_of(data, earlier.options(_reading(options)), limits)
@@ -270,8 +272,27 @@ def select_again(
     found = _search(
         spec_for(earlier.spec, table), table, data, limits, on_progress, processes, began, function, notices
     )
+    if model is None:
+        reason = "its folder was saved by another release or with other libraries."
+        conclusion = without_comparison(found._conclusion, reason)
+    else:
+        conclusion = with_comparison(found._finished(), model)
+    found = Selection(found._job_data, conclusion, found._history, found._dataset_name)
     found.drift = drift
     return found
+
+
+def tested(model: TrainedModel, data: Data, options: Document | None) -> Evaluation:
+    """`Selection.test`, for a saved model."""
+    with _as_a_test():
+        return evaluate(model, cells_of(data, model.expected, options, model.model.limits))
+
+
+def compared(first: TrainedModel, second: TrainedModel, data: Data, options: Document | None) -> JobComparison:
+    """`Selection.compare` on a test table, for saved models."""
+    with _as_a_test():
+        tables = [cells_of(data, each.expected, options, each.model.limits) for each in (first, second)]
+        return compare_on_test(first, second, tables)[0]
 
 
 def _search(

@@ -249,6 +249,10 @@ class Client:
         with _form(data, options) as form:
             return self._create(Job, _route(job, "/rerun"), idempotency_key, **form)
 
+    def tests(self, job: Job | str) -> list[RecordedEvaluation]:
+        """The job's tests, newest first."""
+        return list(self._items(Page[RecordedEvaluation], _route(job, "/tests")))
+
     def compare(self, first: Job | str, second: Job | str, dataset: Dataset | str | None = None) -> JobComparison:
         """Two jobs' g on a stored test set, of which this is one use, or else on the rows that both held out."""
         body = {"first": _id(first), "second": _id(second), "dataset_id": None if dataset is None else _id(dataset)}
