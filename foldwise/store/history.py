@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, func, or_, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
+from foldwise.report.headline import Tested, expected_figure, soundest_first, tested_figure
 from foldwise.report.sections.notices import notices_of_test, warnings_of
 from foldwise.samples import SAMPLES
 from foldwise.schemas.api import JobSpec
@@ -38,10 +39,10 @@ def job_history(
     store: Store, owner: str, limit: int, start: int, *, search: str = "", order: JobOrder = "newest", **filters: Any
 ) -> CountedPage[JobSummary]:
     """A page of the jobs that have every word of the search, and pass every one of `job_filters`."""
-    tests = select(EvaluationRow.evaluation).where(EvaluationRow.job_id == JobRow.id)
-    newest_test = tests.order_by(EvaluationRow.position.desc()).limit(1).scalar_subquery()
+    lines = func.aggregate_strings(EvaluationRow.evaluation, "\n")  # JSON holds no raw line break.
+    tests = select(lines).where(EvaluationRow.job_id == JobRow.id).scalar_subquery()
     words = _has_words(search, JobRow.id, JobRow.folded_text, DatasetRow.folded_name)
-    query = select(JobRow, DatasetRow.name, newest_test).join(DatasetRow)
+    query = select(JobRow, DatasetRow.name, tests).join(DatasetRow)
     query = query.where(JobRow.owner == owner, *words, *job_filters(**filters))
     with store.database.read() as session:
         return _page(session, query.order_by(*_JOB_ORDERS[order], JobRow.position.desc()), limit, start, _job_summary)
@@ -100,9 +101,10 @@ def _page(
     return CountedPage(items=items, next_cursor=str(start + limit) if start + limit < total else None, total=total)
 
 
-def _job_summary(row: JobRow, dataset_name: str, stored_test: str | None) -> JobSummary:
-    job, test = job_view(row), None if stored_test is None else Evaluation.model_validate_json(stored_test)
-    result = job.result
+def _job_summary(row: JobRow, dataset_name: str, stored_tests: str | None) -> JobSummary:
+    job, lines = job_view(row), stored_tests.split("\n") if stored_tests else []
+    result, tests = job.result, [Tested("", Evaluation.model_validate_json(line)) for line in reversed(lines)]
+    test = next((each.evaluation for each in soundest_first(result, tests)), None) if result else None
     return JobSummary(
         id=job.id,
         name=row.name,
@@ -115,6 +117,8 @@ def _job_summary(row: JobRow, dataset_name: str, stored_test: str | None) -> Job
         learner=result.best.params["learner"] if result else None,
         e_out=result.e_out if result else None,
         test=test,
+        expected=expected_figure(result, job.spec) if result else None,
+        tested=tested_figure(test, job.spec) if test else None,
         warnings=warnings_of([*job.notices, *(notices_of_test(test, result.e_out) if test and result else ())]),
         created_at=job.created_at,
     )
