@@ -43,12 +43,13 @@ from foldwise.store.webhooks import require_allowed
 from foldwise.tables import Table
 
 _Planned = TypeVar("_Planned", Plan, DryRun)
+_Also = Callable[[Session, JobRow], None]
 NOTICES = TypeAdapter(list[Notice])
 
 
 def submit_job(store: Store, origin: Origin, spec: JobSpec) -> Job:
     """Accept a job, or say now why it cannot run. Once this returns, no crash can lose it."""
-    if earlier := _earlier(store, origin):
+    if earlier := earlier_job(store, origin):
         return earlier
     dataset = dataset_row(store, origin.owner, spec.dataset_id)
     require_read_as_stated(spec, Profile.model_validate_json(dataset.profile))
@@ -63,7 +64,7 @@ def submit_job(store: Store, origin: Origin, spec: JobSpec) -> Job:
 
 def submit_with_upload(store: Store, origin: Origin, upload: Upload, spec: UploadSpec) -> Job:
     """Store a dataset and accept a job on it, or do neither."""
-    if earlier := _earlier(store, origin):
+    if earlier := earlier_job(store, origin):
         return earlier
     spec, options = options_apart(spec, upload.options)
     with staged_upload(store, upload.file, options) as staged:
@@ -72,17 +73,26 @@ def submit_with_upload(store: Store, origin: Origin, upload: Upload, spec: Uploa
 
 def rerun_job(store: Store, origin: Origin, job_id: str, upload: Upload) -> Job:
     """Store a new table, read as the job's own was, and accept a job with the same spec on it."""
-    if accepted := _earlier(store, origin):
+    if accepted := earlier_job(store, origin):
         return accepted
     job = get_job(store, origin.owner, job_id)
     with opened_table(store, dataset_row(store, origin.owner, job.dataset_id)) as table:
         earlier = EarlierJob.of(job.spec, table)
+    return submit_rerun(store, origin, upload, earlier, of=job.id)
+
+
+def submit_rerun(
+    store: Store, origin: Origin, upload: Upload, earlier: EarlierJob, also: _Also | None = None, **source: Any
+) -> Job:
+    """`source` has the fields of `Rerun` that name what is repeated. `also` runs in the job's own transaction."""
     with blaming("file"), staged_upload(store, upload.file, earlier.options(upload.options)) as staged:
         drift, notices = earlier.drift(staged.table)
         spec = UploadSpec.model_validate(
-            spec_for(job.spec, staged.table).model_dump(by_alias=True, exclude={"dataset_id"})
+            spec_for(earlier.spec, staged.table).model_dump(by_alias=True, exclude={"dataset_id"})
         )
-        return _submit_staged(store, origin, upload.file_name, staged, spec, notices, Rerun(of=job.id, drift=drift))
+        return _submit_staged(
+            store, origin, upload.file_name, staged, spec, notices, Rerun(**source, drift=drift), also
+        )
 
 
 def _submit_staged(
@@ -93,6 +103,7 @@ def _submit_staged(
     spec: UploadSpec,
     notices: Sequence[Notice] = (),
     rerun: Rerun | None = None,
+    also: _Also | None = None,
 ) -> Job:
     require_allowed(store, spec.webhook_url)
     plan = plan_for(store.settings, spec, staged.table, staged.mapped)
@@ -106,6 +117,8 @@ def _submit_staged(
         if row is None:
             row = _insert(store, session, origin, insert_dataset(store, session, dataset, False), spec, plan)
             row.rerun = rerun.model_dump_json() if rerun else None
+            if also:
+                also(session, row)
     return _accepted(store, row)
 
 
@@ -189,7 +202,8 @@ def delete_job(store: Store, owner: str, job_id: str) -> None:
         prefixes.append(f"jobs/{job_id}")
 
 
-def _earlier(store: Store, origin: Origin) -> Job | None:
+def earlier_job(store: Store, origin: Origin) -> Job | None:
+    """The job that an earlier try of this request made."""
     with store.database.read() as session:
         row = origin.earlier(session, JobRow)
     return None if row is None else job_view(row)

@@ -69,7 +69,7 @@ def _add_models() -> None:
         sa.Column("number", sa.BigInteger, nullable=False),
         sa.Column("job_id", sa.Text, nullable=False, index=True),
         *(sa.Column(name, sa.Text, nullable=False) for name in ("details", "card", "model_key", "training_key")),
-        sa.Column("rows_key", sa.Text),
+        sa.Column("rows_key", sa.Text, nullable=False),
         sa.Column("bytes", sa.BigInteger, nullable=False),
         sa.UniqueConstraint("model_id", "number"),
         sa.UniqueConstraint("owner", "idempotency_key"),
@@ -102,10 +102,9 @@ def _add_models() -> None:
         "served_counts",
         sa.Column("seq", _SERIAL, primary_key=True),
         _part_of("version_id", "model_versions", nullable=False),
-        sa.Column("process", sa.Text, nullable=False),
+        sa.Column("day", sa.Text, nullable=False),
         sa.Column("counts", sa.Text, nullable=False),
-        sa.Column("updated_at", sa.Double, nullable=False),
-        sa.UniqueConstraint("version_id", "process"),
+        sa.UniqueConstraint("version_id", "day"),
         sqlite_autoincrement=True,
     )
 

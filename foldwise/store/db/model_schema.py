@@ -5,7 +5,7 @@ from typing import Annotated
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from foldwise.store.db.schema import NO_REUSE, AnyText, Base, Count, Created, Creation, OfJob, Serial
+from foldwise.store.db.schema import NO_REUSE, AnyText, Base, Count, Creation, OfJob, Serial
 
 OfModel = Annotated[str, mapped_column(ForeignKey("models.id", ondelete="CASCADE"))]
 
@@ -38,7 +38,7 @@ class VersionRow(Creation, Base):
     # The spec, and the summaries of the training table.
     training_key: Mapped[str]
     # The hashes by which its training rows are known again.
-    rows_key: Mapped[str | None]
+    rows_key: Mapped[str]
     bytes: Mapped[int]
 
 
@@ -79,13 +79,13 @@ class RetrainingRow(Base):
 
 
 class ServedRow(Base):
-    """One API process's counts of what a version has served."""
+    """What a version served on one day, as counts."""
 
     __tablename__ = "served_counts"
-    __table_args__ = (UniqueConstraint("version_id", "process"), NO_REUSE)
+    __table_args__ = (UniqueConstraint("version_id", "day"), NO_REUSE)
 
     seq: Mapped[Serial]
     version_id: Mapped[str] = mapped_column(ForeignKey("model_versions.id", ondelete="CASCADE"))
-    process: Mapped[str]
+    # In UTC, as ISO 8601 writes it.
+    day: Mapped[str]
     counts: Mapped[str]
-    updated_at: Mapped[Created]

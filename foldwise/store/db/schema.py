@@ -270,7 +270,7 @@ class UnitRow(Base):
     id: Mapped[Serial]
     job_id: Mapped[OfJob]
     # `step` decides what comes next, and `work` is the engine's unit. For a job that has finished, `rebuild` fits g
-    # with today's libraries, and `repair` computes lost files again.
+    # with today's libraries, `repair` computes lost files again, and `promote` ends a retraining.
     kind: Mapped[str]
     # waiting → running → done, or else lost (with a reason), skipped or cancelled.
     status: Mapped[str] = mapped_column(default="waiting")

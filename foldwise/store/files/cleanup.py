@@ -31,13 +31,14 @@ def prune(store: Store, days: float) -> Counter[str]:
     """Delete jobs that ended that long ago, and datasets and model versions unused for as long. Count them by kind."""
     deleted: Counter[str] = Counter()
     cutoff = Now() - days * 86_400
+    first_day = time.strftime("%Y-%m-%d", time.gmtime(max(0, time.time() - days * 86_400)))
     with store.database.read() as session:
         owners = session.scalars(select(OwnerRow.name).where(OwnerRow.name != SAMPLE_OWNER)).all()
     for owner in owners:
         old_jobs = delete(JobRow).where(JobRow.owner == owner, JobRow.ended_at < cutoff)
         unused = ~exists().where(JobRow.dataset_id == DatasetRow.id) & ~exists(JobRow.id).where(is_its_sealed_set())
         old_datasets = delete(DatasetRow).where(DatasetRow.owner == owner, DatasetRow.created_at < cutoff, unused)
-        old_versions = delete(VersionRow).where(VersionRow.owner == owner, _is_retired(cutoff))
+        old_versions = delete(VersionRow).where(VersionRow.owner == owner, _is_retired(cutoff, first_day))
         with deleting(store) as (session, prefixes):
             session.get(OwnerRow, owner, with_for_update={"key_share": True})
             prefixes += [f"jobs/{each}" for each in session.scalars(old_jobs.returning(JobRow.id))]
@@ -47,12 +48,12 @@ def prune(store: Store, days: float) -> Counter[str]:
     return deleted
 
 
-def _is_retired(cutoff: ColumnElement[float]) -> ColumnElement[bool]:
+def _is_retired(cutoff: ColumnElement[float], first_day: str) -> ColumnElement[bool]:
     """A version that was made, last named by an alias and last called before then. So a rollback finds its version."""
     named = exists().where(AliasRow.version_id == VersionRow.id)
     left = (AliasMoveRow.model_id == VersionRow.model_id) & (AliasMoveRow.from_version == VersionRow.number)
     named_lately = exists().where(left, AliasMoveRow.created_at >= cutoff)
-    called_lately = exists().where(ServedRow.version_id == VersionRow.id, ServedRow.updated_at >= cutoff)
+    called_lately = exists().where(ServedRow.version_id == VersionRow.id, ServedRow.day >= first_day)
     return (VersionRow.created_at < cutoff) & ~named & ~named_lately & ~called_lately
 
 

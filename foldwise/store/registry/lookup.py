@@ -1,12 +1,19 @@
 """Finding a model's version by number or alias, and loading what it holds."""
 
 import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from foldwise.analysis.testing import TrainedModel
+from foldwise.analysis.training_record import TrainingRecord
 from foldwise.data_checks.drift import Quantiles
+from foldwise.export import ModelFormat, export_model
 from foldwise.model import Model
 from foldwise.model.requirements import ChangedLibraries
 from foldwise.schemas.api import JobSpec
@@ -19,6 +26,8 @@ from foldwise.store.db.schema import FORMAT_VERSION
 from foldwise.store.errors import Conflict, NotFound, storage_errors
 from foldwise.store.model_cache import MODELS
 
+Read = TypeVar("Read")
+
 
 @dataclass(frozen=True)
 class Version:
@@ -30,7 +39,7 @@ class Version:
     job_id: str
     model_key: str
     training_key: str
-    rows_key: str | None
+    rows_key: str
 
 
 class Training(Value):
@@ -51,22 +60,22 @@ def find_version(store: Store, owner: str, name: str, version: str | int = LIVE)
 
 def load_version(store: Store, version: Version) -> Model:
     """The version's model, from memory if it is there."""
+    with _libraries_blamed(version):
+        return MODELS.get((store, version.model_key), lambda: _read(store, version.model_key, Model.load))
 
-    def load() -> Model:
-        file = store.blobs.open(version.model_key)
-        with storage_errors(version.model_key), file.unchanged():
-            return Model.load(file.path)
 
-    try:
-        return MODELS.get((store, version.model_key), load)
-    except ChangedLibraries as error:
-        raise Conflict(f"Version {version.number} of {version.name} cannot be loaded: {error.message}") from None
+def export_version(store: Store, version: Version, format: ModelFormat, path: Path) -> None:
+    with _libraries_blamed(version):
+        export_model(load_version(store, version), format, path)
 
 
 def training_of(store: Store, version: Version) -> Training:
-    file = store.blobs.open(version.training_key)
-    with storage_errors(version.training_key), file.unchanged():
-        return Training.model_validate_json(file.path.read_bytes())
+    return _read(store, version.training_key, lambda path: Training.model_validate_json(path.read_bytes()))
+
+
+def trained_version(store: Store, version: Version) -> TrainedModel:
+    """The version as a comparison takes it."""
+    return TrainedModel(load_version(store, version), _read(store, version.rows_key, TrainingRecord.load))
 
 
 def model_row(session: Session, owner: str, name: str) -> ModelRow:
@@ -89,3 +98,18 @@ def version_row(session: Session, model: ModelRow, version: str | int) -> Versio
     if row.format_version > FORMAT_VERSION:
         raise Conflict(f"Version {row.number} was stored by a later Foldwise. Upgrade this installation.")
     return row
+
+
+def _read(store: Store, key: str, read: Callable[[Path], Read]) -> Read:
+    file = store.blobs.open(key)
+    with storage_errors(key), file.unchanged():
+        return read(file.path)
+
+
+@contextmanager
+def _libraries_blamed(version: Version) -> Iterator[None]:
+    """The caller's input is not at fault."""
+    try:
+        yield
+    except ChangedLibraries as error:
+        raise Conflict(f"Version {version.number} of {version.name} cannot be loaded: {error.message}") from None
