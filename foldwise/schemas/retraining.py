@@ -30,6 +30,10 @@ class Rerun(Value):
     """The job that it repeats, which may since have been deleted."""
     drift: list[ColumnDrift]
     """The target and the features, the most changed first."""
+    model: str | None = None
+    """If it retrains a named model: the name."""
+    version: int | None = None
+    """The version of that model which it repeats, and is compared with."""
 
 
 class ComparisonRequest(Value):
