@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field, StringConstraints
 
 from foldwise.schemas.api import Item, JobStatus, Page, Progress
 from foldwise.schemas.base import Task, Value
-from foldwise.schemas.report import NoticeGroup
+from foldwise.schemas.report import KeyFigure, NoticeGroup
 from foldwise.schemas.results import Evaluation, OutOfSample
 
 JobOrder = Literal["newest", "oldest", "name", "error"]
@@ -40,11 +40,15 @@ class JobSummary(Value):
     metric: str
     """What its errors measure."""
     learner: str | None
-    """m*'s learner, once it has succeeded."""
+    """The best candidate's learner, once it has succeeded."""
     e_out: OutOfSample | None
     """The error to expect, once it has succeeded."""
     test: Evaluation | None
-    """Its newest test."""
+    """Its soundest test."""
+    expected: KeyFigure | None
+    """`e_out`, written for people."""
+    tested: KeyFigure | None
+    """`test`, written for people."""
     warnings: list[NoticeGroup]
     """The notices that cast doubt on those figures, gravest first."""
     created_at: datetime
