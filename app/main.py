@@ -19,7 +19,7 @@ from .metrics import Metrics
 from .openapi import complete_openapi
 from .pages import WORKBENCH, WORKBENCH_FILES, WorkbenchFiles
 from .problems import handle_errors, problems
-from .routes import datasets, health, history, jobs, models, reasons, reports, results, sessions, workbench
+from .routes import datasets, health, history, jobs, models, reasons, registry, reports, results, sessions, workbench
 from .watching import Watcher
 
 
@@ -47,7 +47,7 @@ def create_app(settings: Settings, access: Access = "keys") -> FastAPI:
     )
     app.state.access, app.state.callers = access, Callers(store.database)
     app.state.store, app.state.watcher, app.state.metrics = store, Watcher(store), Metrics(store)
-    for routes in (datasets, jobs, reports, results, models, reasons, history, sessions, workbench):
+    for routes in (datasets, jobs, reports, results, models, reasons, registry, history, sessions, workbench):
         app.include_router(routes.router, responses=problems(401, 403, 422, 429, 503))
     app.include_router(workbench.public)
     app.include_router(sessions.public)

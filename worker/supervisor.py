@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from foldwise.settings import Settings
 from foldwise.store import Store, open_store
 from foldwise.store.errors import Unavailable
-from foldwise.store.files import cleanup
+from foldwise.store.files import cleanup, discards
 from foldwise.store.queue import heartbeats, leases
 from foldwise.store.queue.leases import Lease
 
@@ -69,7 +69,6 @@ class Supervisor:
         self._renewed, self._announced = 0.0, 0
         self._waking_since: float | None = None
         self._sweeping_since = time.monotonic()
-        self._rounds = 0
         self._spare: Pool | None = None
         self._spare_needed, self._spare_lock, self._closed = 0.0, threading.Lock(), False
         self._held_since: dict[Lease, float] = {}
@@ -179,10 +178,7 @@ class Supervisor:
         cleanup.trim_cache(self._store)
         cleanup.apply_retention(self._store)
         heartbeats.forget_dead_workers(self._store)
-        # Listing all of storage is the costly part.
-        if self._rounds % 36 == 0:
-            cleanup.remove_orphans(self._store)
-        self._rounds += 1
+        discards.delete_due_files(self._store)
 
 
 def _repeat(duty: Callable[[], None], seconds: float, stop: threading.Event) -> None:

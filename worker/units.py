@@ -25,6 +25,7 @@ from foldwise.store.errors import Conflict, DamagedFile, NotFound, Unavailable
 from foldwise.store.files.artifacts import JobArtifacts, is_loadable
 from foldwise.store.queue import leases, outcomes
 from foldwise.store.queue.leases import Claim
+from foldwise.store.registry import retraining
 
 from .repair import repair
 from .slots import Slot
@@ -117,6 +118,9 @@ def _fit(store: Store, slot: Slot, claim: Claim, artifacts: JobArtifacts) -> Com
     with _memory_limit(store.settings.max_fit_bytes):
         if claim.kind == "repair":
             return partial(recovery.finish_repair, store, claim.lease, repair(store, claim, artifacts, on_fit))
+        if claim.kind == "promote":
+            retraining.decide(store, claim)
+            return partial(retraining.finish_promotion, store, claim.lease)
         if claim.kind == "rebuild":
             recipe, result = stored_jobs.recipe_of(store, claim.job_id), models.result_of(store, claim.job_id)
             rebuilt = rebuild(job_data, recipe, artifacts, on_fit, result)

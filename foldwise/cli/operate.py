@@ -48,6 +48,7 @@ def serve(port: Port = 8000, data_dir: DataDir = None, workers: Workers = None, 
     with _listen(host, port) as listener, ExitStack() as serving:
         with open_database(settings, migrated=False) as database:
             migrate(database)
+            _check_storage(settings)
             advice = serving.enter_context(_own_key(settings, database, listener)) if settings.auth == "keys" else ""
         # The workers load their libraries while the API loads its own.
         with running_worker(settings, workers or _cores()):
@@ -59,6 +60,7 @@ def api(port: Port = 8000, data_dir: DataDir = None, host: Host = "127.0.0.1") -
     """Run the API alone. It needs keys unless FOLDWISE_AUTH is `none`."""
     settings = _start(data_dir)
     with open_database(settings, wait_seconds=_WAIT_SECONDS), _listen(host, port) as listener:
+        _check_storage(settings)
         _run_api(settings, listener, "Callers need a key: `foldwise keys create` makes one.")
 
 
@@ -68,8 +70,10 @@ def worker(data_dir: DataDir = None, workers: Workers = None) -> None:
     settings = _start(data_dir)
     from foldwise.worker.supervisor import running_worker
 
-    with open_database(settings, wait_seconds=_WAIT_SECONDS), running_worker(settings, workers or _cores()):
-        threading.Event().wait()
+    with open_database(settings, wait_seconds=_WAIT_SECONDS):
+        _check_storage(settings)
+        with running_worker(settings, workers or _cores()):
+            threading.Event().wait()
 
 
 @commands.command("worker-health", rich_help_panel=PANEL)
@@ -189,6 +193,12 @@ def _start(data_dir: Path | None) -> "Settings":
     settings = load_settings(data_dir)
     configure_logging(settings.log_level)
     return settings
+
+
+def _check_storage(settings: "Settings") -> None:
+    from foldwise.store.files.pairing import check_at_start
+
+    check_at_start(settings, _WAIT_SECONDS)
 
 
 def _exit_once(*_: object) -> None:

@@ -14,7 +14,9 @@ from sqlalchemy.orm import Session
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.store import Store
+from foldwise.store.db.changes import announce_change
 from foldwise.store.db.database import Database
+from foldwise.store.db.model_schema import VersionRow
 from foldwise.store.db.rows import insert_unless_present
 from foldwise.store.db.schema import UNENDED, ContentRow, DatasetRow, JobRow, KeyRow, Now, OwnerRow
 from foldwise.store.errors import NotFound, StorageQuota, TooMany, storage_errors
@@ -63,11 +65,11 @@ def webhook_secret(store: Store, owner: str) -> str:
 def require_storage(store: Store, session: Session, owner: str, more: int) -> None:
     """Refuse an owner whom `more` bytes would take past the limit, and everyone if the disk is full."""
     store.blobs.require_room()
-    sums = (select(func.sum(kind.bytes)).where(kind.owner == owner) for kind in (DatasetRow, JobRow))
+    sums = (select(func.sum(kind.bytes)).where(kind.owner == owner) for kind in (DatasetRow, JobRow, VersionRow))
     used = sum(int(session.scalar(query) or 0) for query in sums)
     if used + more > (limit := store.settings.max_storage_bytes):
         raise StorageQuota(
-            f"Your datasets and jobs would take {used + more:,} bytes; the limit is {limit:,}. Delete some first."
+            f"Your stored work would take {used + more:,} bytes; the limit is {limit:,}. Delete some first."
         )
 
 
@@ -118,6 +120,7 @@ def revoke_key(database: Database, key_id: str) -> None:
         if (key := session.get(KeyRow, key_id)) is None:
             raise NotFound("key with the ID", key_id)
         key.revoked_at = key.revoked_at or session.scalar(select(Now()))
+        announce_change(session)
 
 
 def key_identity(database: Database, key: str) -> Identity | None:

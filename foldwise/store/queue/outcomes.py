@@ -9,6 +9,7 @@ from foldwise.analysis.conclusion import Conclusion
 from foldwise.execution.units import Outcome, Round
 from foldwise.planning.plan import Plan
 from foldwise.store import Store
+from foldwise.store.db.model_schema import RetrainingRow
 from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow, Now, UnitRow
 from foldwise.store.jobs import NOTICES
 from foldwise.store.queue.heartbeats import live_processes
@@ -20,7 +21,7 @@ from foldwise.store.queue.leases import (
     record_progress_and_schedule_step,
     skip_overdue_units,
 )
-from foldwise.store.queue.turns import charge
+from foldwise.store.queue.turns import charge, enqueue
 
 
 def finish_unit(store: Store, lease: Lease, outcome: Outcome, bytes_saved: int, seconds: float) -> None:
@@ -79,6 +80,8 @@ def conclude(store: Store, lease: Lease, conclusion: Conclusion, bytes_saved: in
             job.bytes += bytes_saved
             _count_added_candidates(session, job, len(conclusion.candidates))
             end_job(session, job, "succeeded")
+            if session.get(RetrainingRow, job.id):
+                enqueue(session, job, "promote")
 
 
 def fail(store: Store, lease: Lease, error: str) -> None:
