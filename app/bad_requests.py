@@ -13,6 +13,7 @@ from foldwise.field_errors import Complaint, explain
 
 from .forms import body_fields
 
+_MOST_COMPLAINTS = 1_000
 _EXAMPLES = {"spec": '{"target": "price", "auto": true}', "options": '{"separator": ";", "missing": ["?"]}'}
 
 
@@ -20,7 +21,7 @@ def explain_request(error: RequestValidationError, request: Request) -> list[Inv
     """What is wrong with it."""
     is_form = isinstance(error.body, FormData)
     parts: dict[tuple[str, str], list[Complaint]] = defaultdict(list)
-    for complaint in error.errors():
+    for complaint in error.errors()[:_MOST_COMPLAINTS]:
         source, *location = complaint["loc"]
         name = location.pop(0) if source != "body" or (is_form and location) else "body"
         parts[source, name].append({**complaint, "loc": location})

@@ -5,6 +5,7 @@ from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from fastapi import Depends, Request, params
 from pydantic import BaseModel
+from starlette.types import Scope
 
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.schemas.read_options import ReadOptions
@@ -40,3 +41,8 @@ async def _only_declared_fields(request: Request) -> None:
 
 # In a route's `dependencies`, this gives its body the limit of an upload in place of that of JSON.
 UPLOAD = Depends(_only_declared_fields)
+
+
+def takes_file(scope: Scope) -> bool:
+    """Whether the route of a request takes an upload. The route is known by the time that the body is read."""
+    return UPLOAD in scope["route"].dependencies

@@ -17,7 +17,7 @@ from foldwise.store.owners import DEFAULT_OWNER, Identity
 from foldwise.store.sessions import SIGN_IN_PATH
 
 from .access import Callers, RateLimit, refuse_other_sites
-from .forms import FORM_FIELD_BYTES, UPLOAD
+from .forms import FORM_FIELD_BYTES, takes_file
 from .metrics import Metrics
 from .pages import WORKBENCH_FILES
 from .problems import problem_response, route_path
@@ -82,19 +82,19 @@ class Gate:
 
         async def receive_bounded() -> Message:
             nonlocal received
-            # By now the route is known. An upload's form may hold a spec beside the file.
-            takes_file = UPLOAD in request.scope["route"].dependencies
-            limit = settings.max_upload_bytes if takes_file else settings.max_json_bytes
-            if declared <= (room := limit + (FORM_FIELD_BYTES if takes_file else 0)):
+            # An upload's form may hold a spec beside the file.
+            is_upload = takes_file(request.scope)
+            limit = settings.max_upload_bytes if is_upload else settings.max_json_bytes
+            if declared <= (room := limit + (FORM_FIELD_BYTES if is_upload else 0)):
                 message = await receive()
                 if (received := received + len(message.get("body", b""))) <= room:
                     return message
-            remedy = "Compress it, or send fewer rows." if takes_file else "Send less at a time, or upload a file."
-            error = TooLarge("file" if takes_file else "body", f"it is past the limit of {limit:,} bytes. {remedy}")
+            remedy = "Compress it, or send fewer rows." if is_upload else "Send less at a time, or upload a file."
+            error = TooLarge("file" if is_upload else "body", f"it is past the limit of {limit:,} bytes. {remedy}")
             # The one kind of error that FastAPI lets out of its parsing of a body.
             raise HTTPException(413) from error
 
-        return receive_bounded if request.method == "POST" else receive
+        return receive if request.method in ("GET", "HEAD", "DELETE") else receive_bounded
 
     def _note(self, request: Request, status: int, seconds: float) -> None:
         # The route's pattern, since the address itself may hold a caller's text.

@@ -1,54 +1,113 @@
-"""Routes whose memory grows with a table or a job. For a large one they run in a child process."""
+"""Large requests, which a child process answers whole, from parsing the body to writing the answer.
 
-import inspect
-from collections.abc import Awaitable, Callable
-from functools import wraps
-from importlib import import_module
-from typing import Any, TypeVar
+Every request starts in the API's own process. It leaves when its body is large, or when it reaches something large
+that is stored: see `foldwise/store/large_work.py`. So no route has to foresee its own cost.
+"""
 
-from foldwise.store import Store, stored_jobs
-from foldwise.store.child_process import MOST_NUMBERS, in_child
-from foldwise.store.datasets import get_dataset
-from foldwise.store.errors import Conflict
-from foldwise.store.jobs import get_job
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
-from .threads import slow
+from anyio import open_file
+from fastapi import Request
+from sqlalchemy import Connection, event
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-Answer = TypeVar("Answer")
+from foldwise.schemas.api import Job
+from foldwise.store import Store
+from foldwise.store.errors import storage_errors
+from foldwise.store.large_work import (
+    MOST_JSON_BYTES,
+    MOST_TABLE_BYTES,
+    LargeWork,
+    attempt_in_api,
+    leave_api_if,
+    stay_in_api,
+)
 
-# A table's cells are copied far less often than predictions are.
-_CELLS_A_PREDICTION = 3
+from .children import ANSWER_BODY, CHUNK_BYTES, REQUEST_BODY, Answer, Children
+from .forms import takes_file
+from .threads import current_owner, in_own_thread, slow
 
-
-def apart_if_large(route: Callable[..., Answer]) -> Callable[..., Awaitable[Answer]]:
-    """In place of `slow`, for a route that takes `store`, `owner`, a job's or a dataset's ID, and no upload."""
-
-    @wraps(route)
-    def by_size(**arguments: Any) -> Answer:
-        store, owner = arguments["store"], arguments["owner"]
-        dataset_id = arguments.get("dataset_id") or getattr(arguments.get("body"), "dataset_id", None)
-        if _numbers(store, owner, arguments.get("job_id"), dataset_id) <= MOST_NUMBERS:
-            return route(**arguments)
-        too_large = Conflict("This takes more memory than the service's host has. Tell the operator.")
-        answer: Answer = in_child(too_large, _call, route.__module__, route.__name__, arguments)
-        return answer
-
-    return slow(by_size)
+apart_if_large = slow
 
 
-def _numbers(store: Store, owner: str, job_id: str | None, dataset_id: str | None) -> int:
-    sizes, width = [], 1
-    if job_id is not None:
-        get_job(store, owner, job_id)
-        plan = stored_jobs.plan_of(store, job_id)
-        shape, width = plan.shape, plan.prediction_format.width
-        sizes += [shape.held * shape.splits * width, shape.rows * len(plan.features) // _CELLS_A_PREDICTION]
-    if dataset_id is not None:
-        dataset = get_dataset(store, owner, dataset_id)
-        sizes += [dataset.rows * width, dataset.rows * len(dataset.columns) // _CELLS_A_PREDICTION]
-    return max(sizes)
+class LargeRequests:
+    """ASGI middleware, inside the gate."""
+
+    def __init__(self, app: ASGIApp, store: Store, children: Children) -> None:
+        self._app, self._store, self._children = app, store, children
+        event.listen(store.database.engine, "commit", _stay_after_write)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if "owner" not in scope.get("state", ()):
+            await self._app(scope, receive, send)
+            return
+        current_owner.set(scope["state"]["owner"])
+        body = _Body(scope, receive)
+
+        async def send_finally(message: Message) -> None:
+            stay_in_api()
+            await send(message)
+
+        with suppress(LargeWork), attempt_in_api():
+            await self._app(scope, body.receive, send_finally)
+            return
+        with suppress(ClientDisconnect):
+            await self._in_child(Request(scope), body, send)
+
+    async def _in_child(self, request: Request, body: "_Body", send: Send) -> None:
+        # Deleting a gigabyte takes too long for the event loop.
+        folder = (scratch := ExitStack()).enter_context(self._store.blobs.scratch())
+        try:
+            await body.save(folder / REQUEST_BODY)
+            answer = await self._children.answer(request.scope, folder)
+            request.scope["state"].update(answer.state)
+            if answer.status == 202 and answer.state.get("wait"):
+                await _wait_for_job(request, answer, folder / ANSWER_BODY)
+            await send({"type": "http.response.start", "status": answer.status, "headers": answer.headers})
+            async with await open_file(folder / ANSWER_BODY, "rb") as file:
+                while chunk := await file.read(CHUNK_BYTES):
+                    await send({"type": "http.response.body", "body": chunk, "more_body": True})
+            await send({"type": "http.response.body"})
+        finally:
+            await in_own_thread(scratch.close)
 
 
-def _call(module: str, name: str, arguments: dict[str, Any]) -> Any:
-    """Pickle finds a function by its name, which here is the decorated route's."""
-    return inspect.unwrap(getattr(import_module(module), name))(**arguments)
+class _Body:
+    """A request's body, of which what has come is kept for a second start."""
+
+    def __init__(self, scope: Scope, receive: Receive) -> None:
+        self._scope, self._receive = scope, receive
+        self._received, self._has_more = bytearray(), scope["method"] in ("POST", "PUT", "PATCH")
+
+    async def receive(self) -> Message:
+        message = await self._receive()
+        if message["type"] == "http.request":
+            self._received += message.get("body", b"")
+            self._has_more = message.get("more_body", False)
+            leave_api_if(len(self._received) > (MOST_TABLE_BYTES if takes_file(self._scope) else MOST_JSON_BYTES))
+        return message
+
+    async def save(self, path: Path) -> None:
+        with storage_errors():
+            async with await open_file(path, "wb") as file:
+                await file.write(self._received)
+                self._received.clear()
+                if self._has_more:
+                    async for chunk in Request(self._scope, self._receive).stream():
+                        await file.write(chunk)
+
+
+async def _wait_for_job(request: Request, answer: Answer, body: Path) -> None:
+    """Put in place of the job that a child has accepted the same job at the end of the caller's `wait`."""
+    job = await in_own_thread(lambda: Job.model_validate_json(body.read_bytes()))
+    job = await request.app.state.watcher.outcome(request.state.owner, job, request.state.wait)
+    size = await in_own_thread(lambda: body.write_bytes(job.model_dump_json(by_alias=True).encode()))
+    MutableHeaders(raw=answer.headers)["content-length"] = str(size)
+
+
+def _stay_after_write(connection: Connection) -> None:
+    if connection.get_execution_options().get("writes"):
+        stay_in_api()

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -14,7 +15,9 @@ from foldwise.store import Store, open_store
 from foldwise.store.files.cleanup import EVERY_SECONDS, trim_cache
 
 from .access import Access, Callers
+from .children import Children
 from .gate import DOCS_FILES, Gate
+from .large_requests import LargeRequests
 from .metrics import Metrics
 from .openapi import complete_openapi
 from .pages import WORKBENCH, WORKBENCH_FILES, WorkbenchFiles
@@ -25,20 +28,34 @@ from .watching import Watcher
 
 def create_app(settings: Settings, access: Access = "keys") -> FastAPI:
     """The API on a database that is already migrated."""
+    app = _routes(settings, access)
+    state = app.state
+    state.children = Children(settings, partial(_routes, settings, access))
+    app.add_middleware(LargeRequests, store=state.store, children=state.children)
+    callers = state.callers if access == "keys" else None
+    app.add_middleware(Gate, store=state.store, callers=callers, metrics=state.metrics)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    trimming = asyncio.create_task(_keep_cache_small(app.state.store))
+    yield
+    trimming.cancel()
+    app.state.children.close()
+    app.state.store.close()
+
+
+def _routes(settings: Settings, access: Access) -> FastAPI:
+    """The application without its gate, as a child process has it."""
     store = open_store(settings)
-
-    @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        trimming = asyncio.create_task(_keep_cache_small(store))
-        yield
-        trimming.cancel()
-        store.close()
-
     app = FastAPIOffline(
         title="Foldwise",
         summary="Model selection with exact validation and an honest error estimate.",
         version=version("foldwise"),
-        lifespan=lifespan,
+        lifespan=_lifespan,
+        # Each field and file of a form may take a megabyte of memory.
+        form_limits={"max_fields": 20, "max_files": 20},
         docs_url=None,
         redoc_url=None,
         static_url=DOCS_FILES,
@@ -53,8 +70,6 @@ def create_app(settings: Settings, access: Access = "keys") -> FastAPI:
     app.include_router(sessions.public)
     app.include_router(health.router)
     app.mount(WORKBENCH_FILES, WorkbenchFiles(directory=WORKBENCH))
-    callers = app.state.callers if access == "keys" else None
-    app.add_middleware(Gate, store=store, callers=callers, metrics=app.state.metrics)
     handle_errors(app)
     complete_openapi(app)
     return app

@@ -13,6 +13,7 @@ from foldwise.store import Store
 from foldwise.store.datasets import Upload
 
 from .forms import FORM_FIELD_BYTES
+from .json_bodies import leave_api_if_many_values
 from .watching import Watcher
 
 Item = TypeVar("Item")
@@ -68,7 +69,10 @@ def json_field(model: type, description: str, example: str) -> tuple[Any, ...]:
 
 def _text_of_part(value: object) -> object:
     """`curl -F spec=@spec.json` sends the text as a file."""
-    return value.file.read(FORM_FIELD_BYTES) if isinstance(value, FormFile) else value
+    text = value.file.read(FORM_FIELD_BYTES) if isinstance(value, FormFile) else value
+    if isinstance(text, str | bytes):
+        leave_api_if_many_values(text)
+    return text
 
 
 Options = Annotated[

@@ -62,6 +62,15 @@ _Answer = tuple[Problem, Mapping[str, str]]
 log = logging.getLogger(__name__)
 
 
+class Unexpected(FoldwiseError):
+    """A fault of the service's own, which has been logged."""
+
+    @classmethod
+    def logged(cls, error: Exception) -> "Unexpected":
+        log.error("The request met an unexpected error", exc_info=error)
+        return cls("The service met an unexpected error. The operator can find it by `request_id`.")
+
+
 def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """For a route's `responses`: the errors that it can answer with."""
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
@@ -91,7 +100,7 @@ def _problem_of(error: Exception, request: Request) -> _Answer:
         errors = explain_request(error, request)
         return _answer(422, " ".join(map(str, errors)), "invalid-input", "Invalid input", errors)
     if isinstance(error, HTTPException):
-        if isinstance(error.__cause__, TooLarge):
+        if isinstance(error.__cause__, InvalidInput):
             return _problem_of(error.__cause__, request)
         if isinstance(error.__cause__, OSError):
             # There was no room to receive the upload.
@@ -101,8 +110,7 @@ def _problem_of(error: Exception, request: Request) -> _Answer:
     for kind, status, name, title in _KINDS:
         if isinstance(error, kind):
             return _known(error, status, name, title)
-    log.error("The request met an unexpected error", exc_info=error)
-    return _answer(500, "The service met an unexpected error. The operator can find it by `request_id`.")
+    return _answer(500, str(error if isinstance(error, Unexpected) else Unexpected.logged(error)))
 
 
 def route_path(request: Request) -> str:

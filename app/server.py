@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import sys
 from types import FrameType
 
 import uvicorn
@@ -20,6 +21,8 @@ class Server(uvicorn.Server):
         )
         super().__init__(config)
         self._app = app
+        # A quick request needs Python's lock dozens of times, and each time waits this long for a thread that computes.
+        sys.setswitchinterval(0.0005)
         # glibc gives each thread a heap of its own, and with requests on many threads their free gaps keep growing.
         if platform.libc_ver()[0] == "glibc":
             ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

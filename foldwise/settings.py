@@ -44,6 +44,10 @@ class Settings(BaseSettings, Limits):
     """The size of a request's body, other than an upload."""
     max_requests_per_minute: PositiveInt = 30_000
     """An owner's requests to one API process."""
+    max_request_seconds: PositiveFloat = 1_800
+    """The time that the API works on one large request."""
+    max_request_memory_bytes: PositiveInt = 2**33
+    """The memory of one large request."""
     max_queued_jobs: PositiveInt = 1_000
     """An owner's jobs that have not ended."""
     max_storage_bytes: PositiveInt = 2**38

@@ -2,14 +2,11 @@
 
 import logging
 import math
-import resource
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-
-import psutil
 
 from foldwise.analysis.reasons.overall import reasons_of
 from foldwise.errors import InvalidInput, SearchFailed
@@ -23,6 +20,7 @@ from foldwise.search.step import next_step
 from foldwise.store import Store, models, reasons, recovery, reruns, stored_jobs
 from foldwise.store.errors import Conflict, DamagedFile, NotFound, Unavailable
 from foldwise.store.files.artifacts import JobArtifacts, is_loadable
+from foldwise.store.large_work import memory_limit
 from foldwise.store.queue import leases, outcomes
 from foldwise.store.queue.leases import Claim
 from foldwise.store.registry import retraining
@@ -115,7 +113,7 @@ def _fit(store: Store, slot: Slot, claim: Claim, artifacts: JobArtifacts) -> Com
     def on_fit(fits: float) -> None:
         slot.show(claim.lease, max(fits, 1) * store.settings.max_fit_seconds)
 
-    with _memory_limit(store.settings.max_fit_bytes):
+    with memory_limit(store.settings.max_fit_bytes):
         if claim.kind == "repair":
             return partial(recovery.finish_repair, store, claim.lease, repair(store, claim, artifacts, on_fit))
         if claim.kind == "promote":
@@ -138,20 +136,6 @@ def _fit(store: Store, slot: Slot, claim: Claim, artifacts: JobArtifacts) -> Com
         outcome = run_unit(job_data, unit, artifacts, on_fit)
     seconds = time.monotonic() - started
     return partial(outcomes.finish_unit, store, claim.lease, outcome, artifacts.bytes_saved, seconds)
-
-
-@contextmanager
-def _memory_limit(more: int) -> Iterator[None]:
-    """Past it an allocation raises MemoryError, even inside C. Only Linux enforces it."""
-    before = soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    if psutil.LINUX:
-        ceiling = math.inf if soft == resource.RLIM_INFINITY else soft
-        resource.setrlimit(resource.RLIMIT_DATA, (int(min(psutil.Process().memory_info().data + more, ceiling)), hard))
-    try:
-        yield
-    finally:
-        with suppress(ValueError):
-            resource.setrlimit(resource.RLIMIT_DATA, before)
 
 
 def _persist(commit: Commit) -> None:

@@ -57,7 +57,7 @@ OwnedJob = Annotated[Job, Depends(_owned_job)]
 
 
 async def _accepted(request: Request, response: Response, job: Job, wait: float) -> Job:
-    request.state.job_id = job.id
+    request.state.job_id, request.state.wait = job.id, wait
     response.headers["Location"] = f"/v1/jobs/{job.id}"
     watcher: TheWatcher = request.app.state.watcher
     return await watcher.outcome(request.state.owner, job, wait)

@@ -34,7 +34,6 @@ from foldwise.store.errors import Conflict, Rebuilding
 from foldwise.store.reasons import stored_reasons
 from foldwise.store.reports import dataset_name, finished_job
 
-from ..large_requests import apart_if_large
 from ..pages import page
 from ..parameters import JobId, Owner, TheStore
 from ..problems import problems
@@ -44,7 +43,7 @@ router = APIRouter(tags=["Results"])
 
 
 @router.get("/v1/jobs/{job_id}/report", response_class=HTMLResponse, responses=problems(404))
-@apart_if_large
+@slow
 def get_report(store: TheStore, owner: Owner, job_id: JobId) -> HTMLResponse:
     """The answer in plain words, with plots: one page that needs no other file, to save, print or forward.
 
@@ -60,7 +59,7 @@ def get_report(store: TheStore, owner: Owner, job_id: JobId) -> HTMLResponse:
 
 
 @router.get("/v1/jobs/{job_id}/report/answer", responses=problems(404, 409))
-@apart_if_large
+@slow
 def get_report_answer(store: TheStore, owner: Owner, job_id: JobId) -> AnswerSection:
     """The report's answer as data: the verdict in plain words, its figures, and what casts doubt on them."""
     job = finished_job(store, owner, job_id)
@@ -82,7 +81,7 @@ def get_report_tests(store: TheStore, owner: Owner, job_id: JobId) -> list[Repor
 
 
 @router.get("/v1/jobs/{job_id}/report/charts/{section}", responses=problems(404, 409))
-@apart_if_large
+@slow
 def get_report_charts(
     store: TheStore, owner: Owner, job_id: JobId, section: Annotated[ChartedSection, Path(description="Whose charts.")]
 ) -> list[Chart]:
@@ -94,7 +93,7 @@ def get_report_charts(
 
 
 @router.get("/v1/jobs/{job_id}/report/decisions", responses=problems(404, 409))
-@apart_if_large
+@slow
 def get_report_decisions(store: TheStore, owner: Owner, job_id: JobId) -> DecisionsSection:
     """The model's threshold, calibration and intervals in plain words, and its figures by the metrics in `also`."""
     return decisions_section(finished_job(store, owner, job_id))
@@ -115,21 +114,21 @@ def get_report_parameters(store: TheStore, owner: Owner, job_id: JobId) -> list[
 
 
 @router.get("/v1/jobs/{job_id}/report/held-out", responses=problems(404, 409))
-@apart_if_large
+@slow
 def get_report_held_out(store: TheStore, owner: Owner, job_id: JobId) -> HeldOutSection:
     """The held-out predictions summed up: the misses, or the confusion matrix, ROC and calibration."""
     return held_out_section(finished_job(store, owner, job_id))
 
 
 @router.get("/v1/jobs/{job_id}/report/data", responses=problems(404, 409))
-@apart_if_large
+@slow
 def get_report_data(store: TheStore, owner: Owner, job_id: JobId) -> DataSection:
     """How the file was read, how the rows were split, and each column's role."""
     return data_section(finished_job(store, owner, job_id).job_data)
 
 
 @router.get("/v1/jobs/{job_id}/report/model", responses=problems(404, 409))
-@apart_if_large
+@slow
 def get_report_model(store: TheStore, owner: Owner, job_id: JobId) -> ModelSection:
     """A linear model's weights. It needs no worker."""
     g = models.model_of(store, owner, job_id)

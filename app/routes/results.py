@@ -25,7 +25,6 @@ from foldwise.store.jobs import get_job
 from foldwise.store.models import succeeded_job
 
 from ..downloads import CSV, PARQUET, TABLE_TYPES, Send, Sender, file_responses
-from ..large_requests import apart_if_large
 from ..parameters import Cursor, Index, JobId, Limit, Owner, TheStore, page_of
 from ..problems import problems
 from ..threads import slow
@@ -76,7 +75,7 @@ def get_candidate(store: TheStore, owner: Owner, job_id: JobId, index: Index) ->
 
 
 @router.get("/candidates/{index}/held-out", response_class=Response, responses=_TABLES | problems(404, 409))
-@apart_if_large
+@slow
 def download_held_out_predictions(
     store: TheStore, owner: Owner, send: Send, job_id: JobId, index: Index, format: FileFormat = "csv"
 ) -> Response:
@@ -92,7 +91,7 @@ def download_held_out_predictions(
 
 
 @router.get("/held-out", response_class=Response, responses=_TABLES | problems(404, 409))
-@apart_if_large
+@slow
 def download_held_out_predictions_of_g(
     store: TheStore, owner: Owner, send: Send, job_id: JobId, format: FileFormat = "csv"
 ) -> Response:
@@ -102,7 +101,7 @@ def download_held_out_predictions_of_g(
 
 
 @router.get("/thresholds", responses=problems(404, 409))
-@apart_if_large
+@slow
 def list_thresholds(
     store: TheStore, owner: Owner, job_id: JobId, limit: Limit = 300, cursor: Cursor = None
 ) -> Page[ThresholdPoint]:
@@ -125,7 +124,7 @@ def get_timeline(
 
 
 @router.get("/comparison", responses=problems(404, 409))
-@apart_if_large
+@slow
 def compare_candidates(
     store: TheStore,
     owner: Owner,
@@ -143,7 +142,7 @@ def compare_candidates(
 
 
 @router.get("/splits", response_model=Page[Split], responses=_TABLES | problems(404))
-@apart_if_large
+@slow
 def list_splits(
     store: TheStore,
     owner: Owner,

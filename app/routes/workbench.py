@@ -16,10 +16,10 @@ from foldwise.store.files.table_files import opened_table
 
 from ..gate import DOCS_FILES
 from ..guide import SWAGGER_SETTINGS
-from ..large_requests import apart_if_large
 from ..pages import WORKBENCH, WORKBENCH_FILES, WORKBENCH_HEADERS
 from ..parameters import DatasetId, Owner, TheStore
 from ..problems import problems
+from ..threads import slow
 
 public = APIRouter(tags=["Workbench"])
 router = APIRouter(prefix="/v1", tags=["Workbench"])
@@ -64,7 +64,7 @@ def list_metrics() -> list[MetricInfo]:
 
 
 @router.get("/datasets/{dataset_id}/histograms", responses=problems(404))
-@apart_if_large
+@slow
 def list_histograms(
     store: TheStore,
     owner: Owner,

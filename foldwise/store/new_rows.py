@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -15,7 +16,8 @@ from foldwise.store import Store
 from foldwise.store.db.schema import DatasetRow
 from foldwise.store.errors import storage_errors
 from foldwise.store.files.blobs import copy_to
-from foldwise.store.files.table_files import opened_table, read_in_child
+from foldwise.store.files.table_files import opened_table
+from foldwise.store.large_work import leave_api_if_large_table, read_within_bounds
 from foldwise.tables import Expected, NewRows, RawTable, open_mapped, read_cells, write_mapped
 
 
@@ -42,22 +44,40 @@ def staged_cells(
 
 
 @contextmanager
+def uploaded_cells(
+    store: Store, file: IO[bytes], expected: Expected, options: ReadOptions | None
+) -> Iterator[RawTable]:
+    """An uploaded file's cells. Nothing of it outlasts the block."""
+    with store.blobs.scratch() as folder:
+        copy_to(file, folder / "original")
+        yield _cells(store, folder / "original", expected, options)
+
+
+@contextmanager
 def rows_to_test(store: Store, dataset: DatasetRow, expected: Expected, target: str) -> Iterator[NewRows]:
     """A dataset's file, read again with its own options. Without either, the table as it was typed."""
-    options = Profile.model_validate_json(dataset.profile).reading.options
+    profile = Profile.model_validate_json(dataset.profile)
+    leave_api_if_large_table(dataset.bytes, profile)
+    options = profile.reading.options
     if dataset.original_key is None or options is None:
         with opened_table(store, dataset) as table:
             yield table
         return
     original, to_test = store.blobs.open(dataset.original_key), expected.in_test(target)
-    with store.blobs.scratch() as folder, original.unchanged():
-        yield _mapped_cells(store, original.path, folder / "cells", to_test, ReadOptions(**options)).open()
+    with original.unchanged():
+        yield _cells(store, original.path, to_test, ReadOptions(**options))
+
+
+def _cells(store: Store, path: Path, expected: Expected, options: ReadOptions | None) -> RawTable:
+    cells = read_within_bounds(partial(read_cells, path, expected, options), path, store.settings.limits)
+    leave_api_if_large_table(sum(column.nbytes for column in cells.columns), expected.profile)
+    return cells
 
 
 def _mapped_cells(
     store: Store, path: Path, mapped: Path, expected: Expected, options: ReadOptions | None
 ) -> MappedCells:
-    raw = read_in_child(_write_cells, path, store.settings.limits, mapped, expected, options)
+    raw = _write_cells(path, store.settings.limits, mapped, expected, options)
     return MappedCells(raw, mapped, expected.profile)
 
 

@@ -20,6 +20,7 @@ from foldwise.store.errors import Conflict, NotFound, Unavailable
 from foldwise.store.files.artifacts import JobArtifacts
 from foldwise.store.files.checksums import CheckedFile
 from foldwise.store.files.table_files import open_table_and_file
+from foldwise.store.large_work import MOST_JSON_BYTES, MOST_NUMBERS, leave_api_if, may_leave_api
 from foldwise.store.queue.heartbeats import live_processes
 from foldwise.store.queue.leases import STOPPED
 
@@ -68,7 +69,12 @@ def plan_of(store: Store, job_id: str) -> Plan:
         raise NotFound("job", job_id)
     if found.format_version > FORMAT_VERSION:
         raise Conflict(f"{job_id} was stored by a later Foldwise. Upgrade this installation.")
-    return Plan.model_validate_json(found.plan)
+    leave_api_if(len(found.plan) > MOST_JSON_BYTES)
+    plan = Plan.model_validate_json(found.plan)
+    shape = plan.shape
+    listed_rows = shape.held * plan.prediction_format.width + (0 if shape.complement else shape.train)
+    leave_api_if(shape.splits * (listed_rows + len(plan.candidates)) > MOST_NUMBERS)
+    return plan
 
 
 def history_of(store: Store, artifacts: JobArtifacts) -> History:
@@ -76,6 +82,9 @@ def history_of(store: Store, artifacts: JobArtifacts) -> History:
     job_id, ended = artifacts.job_id, UnitRow.status.in_(("done", "lost", "skipped"))
     units = select(UnitRow.kind, UnitRow.status, UnitRow.payload, UnitRow.outcome, UnitRow.reason)
     with store.database.read() as session:
+        if may_leave_api():
+            stored = func.sum(func.length(UnitRow.payload) + func.coalesce(func.length(UnitRow.outcome), 0))
+            leave_api_if((session.scalar(select(stored).where(UnitRow.job_id == job_id)) or 0) > 4 * MOST_JSON_BYTES)
         rows = session.execute(units.where(UnitRow.job_id == job_id, ended).order_by(UnitRow.id)).all()
     records = [
         Record(Unit.model_validate_json(row.payload), _outcome(row.status, row.outcome, row.reason))
@@ -90,6 +99,7 @@ def conclusion_of(store: Store, job_id: str) -> Conclusion | None:
     """None unless the job has succeeded."""
     with store.database.read() as session:
         stored = session.scalar(select(JobRow.conclusion).where(JobRow.id == job_id))
+    leave_api_if(len(stored or "") > MOST_JSON_BYTES)
     return None if stored is None else Conclusion.model_validate_json(stored)
 
 
