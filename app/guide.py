@@ -36,6 +36,7 @@ _TAGS = {
     "Jobs": "Say which candidates to compare and how, and follow the work.",
     "Results": "The report, the leaderboard, and all that it takes to check them.",
     "The model g": "Predict with it, test it, or take it away.",
+    "Named models": "Keep a model under a name, with versions and aliases, and retrain it.",
     "Workbench": "What the pages add: searching and renaming, signing in, and the choices that their forms offer.",
     "Operations": "For those who run the service.",
 }
