@@ -14,13 +14,16 @@ from foldwise.store import Store
 from foldwise.store.db.schema import JobRow
 from foldwise.store.errors import Conflict, DamagedFile, NotFound, Rebuilding, Unavailable
 from foldwise.store.evaluations import trained_model
+from foldwise.store.registry.lookup import find_version, trained_version
 from foldwise.store.stored_jobs import job_data_of
 
 log = logging.getLogger(__name__)
 
 
 def earlier_model(store: Store, owner: str, rerun: Rerun) -> TrainedModel:
-    return trained_model(store, owner, rerun.of)
+    if rerun.model is None or rerun.version is None:
+        return trained_model(store, owner, rerun.of)
+    return trained_version(store, find_version(store, owner, rerun.model, rerun.version))
 
 
 def with_comparison(store: Store, job_id: str, history: History, conclusion: Conclusion) -> Conclusion:
