@@ -47,6 +47,11 @@ class Answer:
     """The request's `state`, as the route left it."""
 
 
+def request_part(scope: Scope) -> dict[str, Any]:
+    """The part of an ASGI scope that describes the request, without what routing has added."""
+    return {key: scope[key] for key in (*_SCOPE_KEYS, "state") if key in scope}
+
+
 class Children:
     """The children of one API process. They start when they are needed, and owners take turns with them."""
 
@@ -59,7 +64,7 @@ class Children:
 
     async def answer(self, scope: Scope, folder: Path) -> Answer:
         """The answer to the request whose body is in the folder."""
-        request = {key: scope[key] for key in (*_SCOPE_KEYS, "state") if key in scope}
+        request = request_part(scope)
         async with self._turns.turn():
             child = self._idle_child() or await in_own_thread(lambda: _Child(self._settings, self._make_app))
             try:

@@ -14,7 +14,6 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from foldwise.schemas.api import Job
 from foldwise.store import Store
 from foldwise.store.errors import storage_errors
 from foldwise.store.large_work import (
@@ -26,7 +25,7 @@ from foldwise.store.large_work import (
     stay_in_api,
 )
 
-from .children import ANSWER_BODY, CHUNK_BYTES, REQUEST_BODY, Answer, Children
+from .children import ANSWER_BODY, CHUNK_BYTES, REQUEST_BODY, Answer, Children, request_part
 from .forms import takes_file
 from .threads import current_owner, in_own_thread, slow
 
@@ -64,8 +63,8 @@ class LargeRequests:
             await body.save(folder / REQUEST_BODY)
             answer = await self._children.answer(request.scope, folder)
             request.scope["state"].update(answer.state)
-            if answer.status == 202 and answer.state.get("wait"):
-                await _wait_for_job(request, answer, folder / ANSWER_BODY)
+            if answer.status == 202 and "wait" in request.query_params:
+                await self._wait(request, answer, folder / ANSWER_BODY)
             await send({"type": "http.response.start", "status": answer.status, "headers": answer.headers})
             async with await open_file(folder / ANSWER_BODY, "rb") as file:
                 while chunk := await file.read(CHUNK_BYTES):
@@ -73,6 +72,19 @@ class LargeRequests:
             await send({"type": "http.response.body"})
         finally:
             await in_own_thread(scratch.close)
+
+    async def _wait(self, request: Request, accepted: Answer, body: Path) -> None:
+        """Wait for what a child has accepted, by asking its `Location`. If that fails, the child's answer stands."""
+        headers, messages = MutableHeaders(raw=accepted.headers), list[Message]()
+        follow = {"method": "GET", "path": request.scope["root_path"] + headers["location"], "headers": []}
+
+        async def keep(message: Message) -> None:
+            messages.append(message)
+
+        await self._app(request_part(request.scope) | follow | {"app": request.app}, request.receive, keep)
+        if messages[0]["status"] == 200:
+            later = b"".join(message["body"] for message in messages[1:])
+            headers["content-length"] = str(await in_own_thread(lambda: body.write_bytes(later)))
 
 
 class _Body:
@@ -98,14 +110,6 @@ class _Body:
                 if self._has_more:
                     async for chunk in Request(self._scope, self._receive).stream():
                         await file.write(chunk)
-
-
-async def _wait_for_job(request: Request, answer: Answer, body: Path) -> None:
-    """Put in place of the job that a child has accepted the same job at the end of the caller's `wait`."""
-    job = await in_own_thread(lambda: Job.model_validate_json(body.read_bytes()))
-    job = await request.app.state.watcher.outcome(request.state.owner, job, request.state.wait)
-    size = await in_own_thread(lambda: body.write_bytes(job.model_dump_json(by_alias=True).encode()))
-    MutableHeaders(raw=answer.headers)["content-length"] = str(size)
 
 
 def _stay_after_write(connection: Connection) -> None:

@@ -57,7 +57,7 @@ OwnedJob = Annotated[Job, Depends(_owned_job)]
 
 
 async def _accepted(request: Request, response: Response, job: Job, wait: float) -> Job:
-    request.state.job_id, request.state.wait = job.id, wait
+    request.state.job_id = job.id
     response.headers["Location"] = f"/v1/jobs/{job.id}"
     watcher: TheWatcher = request.app.state.watcher
     return await watcher.outcome(request.state.owner, job, wait)
@@ -132,6 +132,7 @@ def dry_run_job(store: TheStore, owner: Owner, spec: JobSpec) -> DryRun:
 
 
 @router.get("/jobs")
+@slow
 def list_jobs(
     store: TheStore,
     owner: Owner,
