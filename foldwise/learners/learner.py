@@ -161,6 +161,25 @@ class Learner(ABC):
         """Why these values cannot go together, and the remedy."""
         return None
 
+    def check_target(self, training: Training, params: Params) -> None:
+        """Raises ValueError if the target is outside the domain of the candidate's loss."""
+        if training.task == "regression" and (reason := self.unfit_target(params, training.y)):
+            raise ValueError(reason)
+
+    def unfit_target(self, params: Params, y: Floats) -> str | None:
+        """Why the candidate's loss has no value for this regression target, and the remedy."""
+        keys, lowest = self.filled(params, "regression"), y.min()
+        for key in keys.keys() & {"objective", "loss_function", "loss", "family", "criterion"}:
+            loss = str(keys[key]).lower().rpartition(":")[2]  # XGBoost's have a prefix, as in `reg:gamma`.
+            if lowest <= 0 and (loss == "gamma" or (loss == "tweedie" and keys.get("power", 1) >= 2)):
+                wanted = "above 0"
+            elif loss in ("poisson", "tweedie") and (lowest < 0 or not y.any()):
+                wanted = "of 0 or more, and not always 0"
+            else:
+                continue
+            return f'"{keys[key]}" needs a target {wanted}, and its lowest value is {lowest:g}. Choose another `{key}`.'
+        return None
+
     def complexity(self, params: Params, task: Task) -> list[tuple[float, float]]:
         """A sort key among this learner's candidates, lowest for the simplest."""
         return [key.complexity(params.get(key.name, key.default)) for key in self.declared(task)]
@@ -259,6 +278,7 @@ class StockLearner(Learner):
 
     def fitted(self, estimator: Estimator, training: Training, params: Params) -> Estimator:
         """Fit its estimator, which a solver may have adjusted, with the rows' and the classes' weights."""
+        self.check_target(training, params)
         last, prefix = estimator, ""
         while isinstance(last, Pipeline):
             last, prefix = last[-1], f"{prefix}{last.steps[-1][0]}__"

@@ -104,7 +104,7 @@ class MeanOfTrees(StockLearner):
     trusted_types = ("sklearn.tree._tree.Tree",)
 
     def row_seconds(self, estimator: Estimator) -> float:
-        return 1.5e-7 * len(getattr(estimator, "estimators_", [estimator]))
+        return 4e-7 * len(getattr(estimator, "estimators_", [estimator]))
 
     def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
         members = getattr(estimator, "estimators_", [estimator])

@@ -11,7 +11,7 @@ from sklearn.ensemble import VotingClassifier
 from sklearn.pipeline import Pipeline
 
 from foldwise.arrays import Floats
-from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, StockLearner
+from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, StockLearner, Training
 from foldwise.learners.parameters import NOT_NEGATIVE, SHARE, Bounds, Parameter
 from foldwise.schemas.base import Params, Task
 
@@ -64,6 +64,11 @@ class Booster(StockLearner):
 def dense_bins(size: FitSize, most: float) -> float:
     """The bins of all terms together, if a number has `most` and a one-hot term two."""
     return most * (size.terms - size.levels) + 2 * size.levels
+
+
+def median(training: Training) -> float:
+    """The target's weighted median."""
+    return float(np.quantile(training.y, 0.5, weights=training.weights, method="inverted_cdf"))
 
 
 def with_any_labels(classifier: Estimator) -> Estimator:

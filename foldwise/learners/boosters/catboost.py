@@ -24,6 +24,8 @@ _ITERATIONS = Parameter("iterations", "How many rounds.", 1_000, integer=(1, 100
 _DEPTH = Parameter("depth", "A tree's depth.", 6, integer=(1, 16))
 _ALIASES = {"n_estimators": _ITERATIONS, "max_depth": _DEPTH}
 _LOG_LINK = ("Poisson", "Tweedie")
+# CatBoost starts these from a score of 0, and its steps diverge from there if the target is large.
+_STARTS_FROM_ZERO = ("Poisson", "Huber")
 _LOSS_KEYS = {
     "Quantile": Parameter("alpha", "The level of `Quantile`.", 0.5, real=booster.QUANTILE, task="regression"),
     "Huber": Parameter("delta", "The threshold of `Huber`.", 1.0, real=POSITIVE, task="regression"),
@@ -144,6 +146,23 @@ class CatBoost(booster.Booster):
             return model
         return Pipeline([("codes", _integer_codes(training.categorical)), ("booster", model)])
 
+    def fit(self, training: Training, params: Params) -> Estimator:
+        loss = params.get("loss_function")
+        if loss not in _STARTS_FROM_ZERO:
+            return super().fit(training, params)
+        self.check_target(training, params)
+        model = self.estimator(training, params)
+        mean = np.average(training.y, weights=training.weights)
+        start = booster.median(training) if loss == "Huber" else float(np.log(mean))
+        more = {"sample_weight": training.weights, "baseline": np.full(len(training.y), start)}
+        prefix = "booster__" if training.categorical else ""
+        model.fit(training.z, training.y, **{prefix + name: value for name, value in more.items()})
+        booster.unwrapped(model).set_scale_and_bias(1.0, [start])
+        return model
+
+    def refittable(self, params: Params, task: Task) -> bool:
+        return params.get("loss_function") not in _STARTS_FROM_ZERO and super().refittable(params, task)
+
     def rounds_key(self, params: Params) -> str | None:
         if "learning_rate" not in params:
             return None
@@ -176,7 +195,8 @@ class CatBoost(booster.Booster):
         return float(6e-3 + 2.1e-7 * size.rows * size.terms + keys["iterations"] * tree)
 
     def row_seconds(self, estimator: Estimator) -> float:
-        return float(1e-6 + 3e-9 * booster.unwrapped(estimator).tree_count_ * len(getattr(estimator, "classes_", [0])))
+        model = booster.unwrapped(estimator)
+        return float(1e-6 + 5e-9 * model.tree_count_ * max(1, len(model.classes_)))
 
     def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
         model = booster.unwrapped(estimator)

@@ -115,6 +115,7 @@ class LightGbm(booster.Booster):
         return None if params.get("boosting_type") == "dart" else "n_estimators"  # DART rescales earlier trees.
 
     def staged(self, training: Training, params: Params, z: Any, stops: Sequence[int]) -> StagedPredictions:
+        self.check_target(training, params)
         grown = [0]  # A round that finds no split adds no tree, and a later one may yet.
         model = self.estimator(training, params).fit(
             training.z,

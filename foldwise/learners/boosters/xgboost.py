@@ -95,6 +95,8 @@ class XgBoost(booster.Booster):
         arguments = self.stated(params, training.task)
         if params.get("objective") == "reg:quantileerror":
             arguments.setdefault("quantile_alpha", 0.5)
+        if params.get("objective") == "reg:pseudohubererror":  # Its own start is a Newton step from 0, which diverges.
+            arguments["base_score"] = booster.median(training)
         if training.categorical:
             kinds = ["c"] * training.categorical + ["q"] * (training.z.shape[1] - training.categorical)
             arguments |= {"enable_categorical": True, "feature_types": kinds}
