@@ -10,7 +10,7 @@ from foldwise.learners.weights import LinearLearner, weights_by_class, with_weig
 from foldwise.schemas.base import Params
 
 _ALPHA = Parameter(
-    "alpha", "What is added to each term's total in each class.", 1.0, real=Bounds(1e-10, 1e100), simpler="higher"
+    "alpha", "What is added to each term's total in each class.", 1.0, real=Bounds(1e-100, 1e100), simpler="higher"
 )
 
 

@@ -89,3 +89,39 @@ def test_keys_that_the_library_would_fail_on_are_refused_before_any_fit(block, m
 def test_no_library_is_imported_until_it_is_fitted():
     code = "import sys, foldwise.local; print([n for n in ('lightgbm', 'xgboost', 'catboost') if n in sys.modules])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
+@pytest.mark.parametrize(
+    ("block", "counts"),
+    [
+        ({"learner": "catboost", "loss_function": "Poisson", "iterations": [50, 100], "learning_rate": 0.1}, True),
+        ({"learner": "catboost", "loss_function": "Huber", "iterations": [50, 100], "learning_rate": 0.1}, False),
+        ({"learner": "xgboost", "objective": "reg:pseudohubererror", "n_estimators": [15, 30]}, False),
+    ],
+)
+def test_a_loss_fits_a_large_target_about_as_well_as_lightgbms_does(block, counts):
+    random = np.random.default_rng(0)
+    x = random.normal(size=400)
+    y = random.poisson(1e5 * np.exp(np.sin(2 * x))) if counts else 100 + np.sin(2 * x) + random.normal(0, 0.3, 400)
+    peer = {"learner": "lightgbm", "objective": "poisson" if counts else "huber"}
+    table, spec = pd.DataFrame({"x": x, "y": y}), {"target": "y", "metric": "mae", "validation": {"folds": 2}}
+    own, lightgbm = (foldwise.select(table, spec, candidates=[each]) for each in (block, peer))
+    assert own.result.best.e_cv < 1.2 * lightgbm.result.best.e_cv
+    assert own.result.e_in < 1.2 * lightgbm.result.best.e_cv
+
+
+@pytest.mark.parametrize(
+    ("block", "lowest", "needed"),
+    [
+        ({"learner": "catboost", "loss_function": ["Poisson", "Tweedie"], "iterations": 2}, -1, "of 0 or more"),
+        ({"learner": "lightgbm", "objective": "gamma", "n_estimators": [1, 2]}, 0, "above 0"),
+        ({"learner": "xgboost", "objective": "reg:gamma"}, 0, "above 0"),
+        ({"learner": "glm", "family": "tweedie", "power": 2.0}, 0, "above 0"),
+    ],
+)
+def test_a_loss_is_not_fitted_to_a_target_outside_its_domain(block, lowest, needed):
+    table = pd.DataFrame({"x": np.sin(np.arange(60)), "y": lowest + np.arange(60) % 3 * np.arange(60) / 7})
+    found = foldwise.select(table, target="y", candidates=[block, {"learner": "ridge", "alpha": [1, 2, 3]}])
+    errors = [each.error for each in found.candidates if each.params["learner"] == block["learner"]]
+    assert errors
+    assert all(f"needs a target {needed}" in error for error in errors)

@@ -106,3 +106,39 @@ def test_a_far_out_row_gets_no_runaway_prediction_of_a_skewed_target():
     with pytest.warns(UserWarning, match="far outside the training range"):
         predicted = found.predict(pd.DataFrame({"a": [40.0], "b": 0.0, "c": 0.0})).prediction
     assert predicted[0] < 3 * table.y.max()
+
+
+def searched(table, **keys):
+    return foldwise.select(table, target="y", effort="quick", validation={"folds": 2}, ensemble=False, **keys)
+
+
+def errors_by_trial(found, unit=1.0):
+    return [each.e_cv / unit for each in sorted(found.candidates, key=lambda each: each.index)]
+
+
+@pytest.fixture(scope="module")
+def curved():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(150, 3)), columns=list("abc"))
+    return table.assign(y=3 * np.sin(2 * table.a) + table.b * table.c + random.normal(0, 0.3, 150))
+
+
+@pytest.mark.parametrize(("classes", "solver"), [(False, "least_squares"), (True, "logistic_path")])
+def test_its_plain_linear_trial_reaches_the_fast_solver(curved, classes, solver):
+    table = curved.assign(y=curved.y > 0 if classes else curved.y, kind=list("pqr") * 50)
+    opening = sorted(searched(table).candidates, key=lambda each: each.index)
+    linear = [each for each in opening if each.params["learner"] in ("ridge", "logistic_regression")][:4]
+    assert [each.solver for each in linear] == [solver] * 4
+
+
+def test_the_unit_of_the_weights_changes_no_error(curved):
+    plain, tiny = (searched(curved.assign(w=unit * (1 + np.arange(150) % 2)), weight_column="w") for unit in (1, 1e-9))
+    np.testing.assert_allclose(errors_by_trial(tiny), errors_by_trial(plain), rtol=1e-3)
+
+
+@pytest.mark.parametrize(("unit", "origin"), [(1e-9, 0), (1, 1e9)])
+def test_the_unit_and_origin_of_the_target_cost_no_learner_its_fit(curved, unit, origin):
+    found = searched(curved.assign(y=origin + unit * curved.y), metric="mse")
+    for learner in ("lightgbm", "catboost"):
+        errors = [each.e_cv for each in found.candidates if each.params["learner"] == learner]
+        assert min(errors) < 0.6 * found.result.baseline

@@ -1,6 +1,7 @@
 """What the boosting libraries have in common."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -12,7 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from foldwise.arrays import Floats
 from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, StockLearner, Training
-from foldwise.learners.parameters import NOT_NEGATIVE, SHARE, Bounds, Parameter
+from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, SHARE, Bounds, Parameter
 from foldwise.schemas.base import Params, Task
 
 RATE = Bounds(0, 10, open_low=True)
@@ -28,6 +29,12 @@ TWEEDIE_POWER = Parameter(
     1.5,
     real=VARIANCE_POWER,
     task="regression",
+)
+_NORMALIZE_WEIGHTS = Parameter(
+    "normalize_weights",
+    "Whether the rows' weights are divided by their mean, so that their unit does not change what the penalties do.",
+    False,
+    choices=FLAG,
 )
 
 
@@ -45,6 +52,22 @@ class Booster(StockLearner):
 
     def estimator_class(self, task: Task) -> Any:
         return getattr(import_module(self.name), self.class_names[task])
+
+    def declared(self, task: Task | None = None) -> list[Parameter]:
+        return [*super().declared(task), _NORMALIZE_WEIGHTS]
+
+    def prepared(self, training: Training, params: Params) -> Training:
+        """The rows as the library gets them."""
+        self.check_target(training, params)
+        if training.weights is None or not params.get(_NORMALIZE_WEIGHTS.name):
+            return training
+        return replace(training, weights=training.weights / training.weights.mean())
+
+    def fit(self, training: Training, params: Params) -> Estimator:
+        return super().fit(self.prepared(training, params), params)
+
+    def refittable(self, params: Params, task: Task) -> bool:
+        return not params.get(_NORMALIZE_WEIGHTS.name) and super().refittable(params, task)
 
     def stated(self, params: Params, task: Task) -> Params:
         """The candidate's own values of the library's parameters."""

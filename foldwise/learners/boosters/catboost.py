@@ -150,7 +150,7 @@ class CatBoost(booster.Booster):
         loss = params.get("loss_function")
         if loss not in _STARTS_FROM_ZERO:
             return super().fit(training, params)
-        self.check_target(training, params)
+        training = self.prepared(training, params)
         model = self.estimator(training, params)
         mean = np.average(training.y, weights=training.weights)
         start = booster.median(training) if loss == "Huber" else float(np.log(mean))

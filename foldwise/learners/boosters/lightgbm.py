@@ -109,13 +109,13 @@ class LightGbm(booster.Booster):
         return self.estimator_class(training.task)(**arguments, **fixed, random_state=training.seed)
 
     def refittable(self, params: Params, task: Task) -> bool:
-        return True
+        return super().refittable(params | {"class_weight": None}, task)  # Its estimator takes that key itself.
 
     def rounds_key(self, params: Params) -> str | None:
         return None if params.get("boosting_type") == "dart" else "n_estimators"  # DART rescales earlier trees.
 
     def staged(self, training: Training, params: Params, z: Any, stops: Sequence[int]) -> StagedPredictions:
-        self.check_target(training, params)
+        training = self.prepared(training, params)
         grown = [0]  # A round that finds no split adds no tree, and a later one may yet.
         model = self.estimator(training, params).fit(
             training.z,

@@ -11,16 +11,18 @@ from foldwise.learners import learner_of
 from foldwise.metrics.target import Target
 from foldwise.planning.feasibility import obstacle
 from foldwise.preprocessing.categories import FEW_LEVELS
-from foldwise.preprocessing.registry import with_step_defaults
+from foldwise.preprocessing.registry import with_step_defaults, without_inactive_steps
 from foldwise.schemas.base import Params
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.spec import Spec
+from foldwise.search.auto.units import Units
 from foldwise.solvers import JobShape
 
 MOST_TERMS = 1_000
 """Of a wider table, the terms with the highest F statistic are kept."""
 _MOST_BYTES = 2**31
 """One fit is kept well within a worker's memory, whatever the limit."""
+_MOST_KEPT_VALUES = 10**6
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ class AutoContext:
     def candidates(self, block: Params) -> list[Params]:
         """The block's candidates, or none if the job, its limits or the installed learners rule them out.
 
-        Steps at their defaults are left out, so that no candidate is tried twice under two spellings.
+        Steps that are at their defaults, or make no difference on this table, are left out. So no candidate is tried
+        twice under two spellings, and the solvers that know few steps can take it.
         """
         defaults, block = with_step_defaults({}), self._without_runaway_predictions(block)
         block = {key: value for key, value in block.items() if key not in defaults or value != defaults[key]}
@@ -82,7 +85,24 @@ class AutoContext:
             found = expand([block], self.shape.task, self.limits.max_candidates)
         except InvalidInput:
             return []
-        return [] if any(obstacle(params, self.spec, self.shape, self._limits) for params in found) else found
+        found = [self._units.converted(without_inactive_steps(each, self.shape)) for each in found]
+        return found if all(map(self._is_allowed, found)) else []
+
+    def is_slow_to_predict(self, params: Params) -> bool:
+        """Whether comparing a new row with every training row would take over about a millisecond."""
+        size = self.shape.size(params)
+        return self.shape.rows * size.entries > _MOST_KEPT_VALUES * (1 if size.nonzeros is None else 4)
+
+    def _is_allowed(self, params: Params) -> bool:
+        if obstacle(params, self.spec, self.shape, self._limits):
+            return False
+        if params["learner"] == "knn" and self.is_slow_to_predict(params):
+            return False
+        return not (self.is_regression and learner_of(params).unfit_target(params, self.target.y))
+
+    @cached_property
+    def _units(self) -> Units:
+        return Units.of(self.target, self.shape.task)
 
     def _without_runaway_predictions(self, block: Params) -> Params:
         """Undoing a logarithm turns a far-out row's linear score into an absurd prediction, which folds seldom show."""

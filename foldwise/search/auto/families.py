@@ -145,7 +145,7 @@ def kernel(context: AutoContext) -> Family:
     components = min(context.shape.train, 700)
     if not context.is_regression:
         start |= {"learner": "nystroem", "n_components": components, "C": 10.0}
-    elif context.shape.train <= 4_000:
+    elif context.shape.train <= 4_000 and not context.is_slow_to_predict(start | {"learner": "kernel_ridge"}):
         start |= {"learner": "kernel_ridge", "alpha": 0.1}
     else:
         start |= {"learner": "nystroem", "n_components": components, "alpha": 0.1}
