@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.arrays import Floats, Ints
+from foldwise.preprocessing.transformers.encoders import level_places
+from foldwise.preprocessing.transformers.numbers import median
 
 MAX_LEVELS = 100
 
@@ -14,18 +16,8 @@ def medians(columns: Sequence[Floats] | Floats, wanted: Ints) -> Floats:
     """The median of each wanted column, missing values aside; 0 where all are missing, and for the others."""
     found = np.zeros(len(columns))
     for column in wanted:
-        values = columns[column]
-        missing = np.isnan(values)
-        if len(present := values[~missing] if missing.any() else values.copy()):
-            found[column] = _median(present)
+        found[column] = median(columns[column])
     return found
-
-
-def _median(values: Floats) -> float:
-    """`np.median` of a copy that it may reorder. Partitioning at one place is several times quicker than at two."""
-    half = len(values) // 2
-    values.partition(half)
-    return float(values[half] if len(values) % 2 else (values[:half].max() + values[half]) / 2)
 
 
 def impute(numbers: Floats, fill: Floats, columns: Ints) -> Floats:
@@ -38,7 +30,7 @@ def impute(numbers: Floats, fill: Floats, columns: Ints) -> Floats:
 
 @dataclass(frozen=True)
 class OneHot:
-    """What `OneHotEncoder(handle_unknown="ignore", max_categories=100)` does, on levels that are already coded."""
+    """The places of the default one-hot terms."""
 
     places: list[Ints]
     """For each category, the place in z of each level's code; -1 for a level that training did not see."""
@@ -48,13 +40,7 @@ class OneHot:
     def fit(cls, codes: Ints, levels: tuple[int, ...]) -> "OneHot":
         places, width = [], 0
         for column, count in enumerate(levels):
-            counts = np.bincount(codes[:, column], minlength=count)
-            seen = np.flatnonzero(counts)
-            rare = seen[np.argsort(counts[seen], kind="stable")[: max(0, len(seen) + 1 - MAX_LEVELS)]]
-            kept = np.setdiff1d(seen, rare, assume_unique=True)
-            place = np.full(count, -1)
-            place[kept] = width + np.arange(len(kept))
-            place[rare] = width + len(kept)
-            places.append(place)
-            width += min(len(seen), MAX_LEVELS)
+            own = level_places(np.bincount(codes[:, column], minlength=count), MAX_LEVELS)
+            places.append(np.where(own < 0, -1, width + own))
+            width += int(own.max(initial=-1)) + 1
         return cls(places, width)

@@ -4,16 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from sklearn.base import TransformerMixin
-from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
-
-from foldwise.arrays import Ints
 from foldwise.learners import learner_of
 from foldwise.preprocessing.polynomial import Transform
 from foldwise.preprocessing.registry import STEPS, other_steps, with_step_defaults
-from foldwise.preprocessing.step import Branch, FeatureShape, Stage, Term, Transformer, Width
+from foldwise.preprocessing.step import Branch, FeatureShape, Stage, Width
+from foldwise.preprocessing.transformers import TargetScale
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
 
@@ -52,42 +47,6 @@ class Preprocessing:
         """What follows the branches."""
         return [stage for step in STEPS for stage in step.stages(self.keys, data)]
 
-    def target_transformer(self) -> Transformer | None:
+    def target_transformer(self) -> TargetScale | None:
         made = (step.target_transformer(self.keys) for step in STEPS)
         return next((transformer for transformer in made if transformer is not None), None)
-
-    def pipeline(self, data: TrainingData, rows: Ints | None = None) -> Pipeline:
-        """From raw cells to z, unfitted. See `Stage.make` for `rows`."""
-        entries = [
-            (
-                branch.name,
-                Pipeline([*branch.parser(), *((stage.name, stage.make(rows)) for stage in branch.stages)]),
-                branch.columns,
-            )
-            for branch in self.branches(data)
-        ]
-        columns = ColumnTransformer(entries, sparse_threshold=float(self.is_sparse))
-        found = Pipeline([("columns", columns), *((stage.name, stage.make(rows)) for stage in self.stages(data))])
-        _keep_to_arrays(found)
-        return found
-
-    def terms(self, data: TrainingData, fitted: Pipeline) -> list[Term]:
-        """What each entry of z is, in a Pipeline that begins with these steps."""
-        parts = fitted["columns"].named_transformers_
-        terms = [term for branch in self.branches(data) for term in branch.terms(parts[branch.name])]
-        for stage in self.stages(data):
-            if hasattr(fitted[stage.name], "get_support"):
-                terms = [terms[place] for place in fitted[stage.name].get_support(indices=True)]
-        return terms
-
-
-def _keep_to_arrays(transformer: Transformer) -> None:
-    """Notebooks often ask all of scikit-learn for frames, which sparse terms and numpy's functions cannot give."""
-    if isinstance(transformer, FunctionTransformer):
-        transformer.set_output(transform="default")
-    elif hasattr(transformer, "set_output") and isinstance(transformer, TransformerMixin):
-        # A composite's own method would insist on configuring parts that cannot be.
-        TransformerMixin.set_output(transformer, transform="default")
-    for field in ("steps", "transformers", "transformer_list"):
-        for _, part, *_ in getattr(transformer, field, ()):
-            _keep_to_arrays(part)

@@ -1,28 +1,24 @@
 """Categories, and whole numbers that may be codes: one-hot, target-encoded, or as the learner takes them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from sklearn.model_selection import GroupKFold, KFold
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
+from sklearn.model_selection import GroupKFold
 
 from foldwise.arrays import Ints
 from foldwise.learners import Learner, Parameter
 from foldwise.preprocessing.arrays import MAX_LEVELS
-from foldwise.preprocessing.numbers import filling, scaling, some_numbers
-from foldwise.preprocessing.parsing import level_parser, missing_level
-from foldwise.preprocessing.step import Branch, FeatureShape, Stage, Step, Term, Width
+from foldwise.preprocessing.numbers import filling, scaling
+from foldwise.preprocessing.step import Branch, FeatureShape, Stage, Step, Width
+from foldwise.preprocessing.transformers.encoders import INNER_FOLDS, OneHot, Ordinal, TargetMeans
+from foldwise.preprocessing.transformers.levels import LevelCodes, NumberCodes
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
 
 FEW_LEVELS = 8
 """`hybrid` encodes a column one-hot up to this many levels."""
-_INNER_FOLDS, _INNER_STRETCHES = 5, 10
-_SMOOTHING = 5.0
-"""Each level's mean is drawn to the overall mean as by this many rows. scikit-learn's `auto` trusts a lone row."""
+_INNER_STRETCHES = 10
 _SPARSE_FROM_TERMS = 200
 
 
@@ -56,7 +52,8 @@ class Categories(Step):
             _encoded(_categories(data, names), method, keys, data) for method, names in _by_method(keys, counts).items()
         ]
         for method, names in _by_method(keys, data.kinds.codes if keys["codes"] == "both" else {}).items():
-            found.append(_encoded(some_numbers("codes", data, names, [], []), method, keys, data))
+            reader = NumberCodes(names, missing_is_level=method != "native")
+            found.append(_encoded(Branch.of(reader, [], data), method, keys, data))
         return found
 
     def width(self, keys: Params, shape: FeatureShape, before: Width) -> Width:
@@ -121,49 +118,32 @@ def _by_method(keys: Params, counts: dict[str, int]) -> dict[str, list[str]]:
 def _categories(data: TrainingData, names: list[str]) -> Branch:
     places = {name: place for place, name in enumerate(data.category_names)}
     chosen = np.array([places[name] for name in names])
-
-    def parser() -> list[tuple[str, Any]]:
-        profiles = [data.profiles[name] for name in names]
-        return level_parser(profiles, [data.levels_of(name) for name in names], data.has_plain_parsers)
-
-    return Branch("categories", names, parser, lambda rows: data.codes[np.ix_(rows, chosen)], [], lambda fitted: [])
+    return Branch(LevelCodes(names), [], lambda rows: data.codes[np.ix_(rows, chosen)])
 
 
 def _encoded(branch: Branch, method: str, keys: Params, data: TrainingData) -> Branch:
-    names, most = branch.column_names, keys["max_levels"]
     if method == "one_hot":
-        one_hot = Stage.of(
-            "one_hot", OneHotEncoder, handle_unknown="ignore", max_categories=most, sparse_output=keys["sparse"]
-        )
-        return replace(branch, stages=[one_hot], terms=lambda fitted: _indicator_terms(fitted["one_hot"], names))
+        return replace(branch, stages=[Stage.of(OneHot(keys["max_levels"], keys["sparse"]))])
     if method == "native":
-        ordinal = Stage.of(
-            "ordinal", OrdinalEncoder, handle_unknown="use_encoded_value", unknown_value=np.nan, max_categories=most
-        )
-        terms = [Term(name, (name,)) for name in names]
-        return replace(branch, stages=[ordinal], terms=lambda fitted: terms, is_categorical=True)
-    encoder = Stage(
-        "target", _target_encoder(data), keys["target_transform"], depends_on_rows=True, is_cross_fitted=True
-    )
+        return replace(branch, stages=[Stage.of(Ordinal(keys["max_levels"]))], is_categorical=True)
+
+    def encoder(rows: Ints) -> TargetMeans:
+        return TargetMeans(bool(data.target.classes), data.seed, _inner_splits(data, rows))
+
+    means = Stage((TargetMeans, keys["target_transform"]), encoder, is_cross_fitted=True)
     # The first stretch of a time series has no past to take its means from.
-    gaps = filling({**keys, "missing": "median"}) if data.times is not None else []
-    stages = [encoder, *gaps, *scaling(keys)]
-    return replace(branch, name=f"{branch.name}_by_target", stages=stages, terms=lambda fit: _mean_terms(fit, names))
+    filled = filling({**keys, "missing": "median"}) if data.times is not None else []
+    return replace(branch, stages=[means, *filled, *scaling(keys)])
 
 
-def _target_encoder(data: TrainingData) -> Callable[[Ints | None], TargetEncoder]:
-    """No training row's encoding sees its own target, its group's, or a later time's."""
-
-    def make(rows: Ints | None) -> TargetEncoder:
-        inner: Any = KFold(min(_INNER_FOLDS, len(data if rows is None else rows)), shuffle=True, random_state=data.seed)
-        groups = None if rows is None or data.groups is None else data.groups[rows]
-        if rows is not None and data.times is not None:
-            inner = list(_forward_splits(data.times[rows], groups))
-        elif groups is not None and (count := len(np.unique(groups))) > 1:  # A lone group can only be split by row.
-            inner = list(GroupKFold(min(_INNER_FOLDS, count)).split(groups, groups=groups))
-        return TargetEncoder(target_type="auto" if data.target.classes else "continuous", smooth=_SMOOTHING, cv=inner)
-
-    return make
+def _inner_splits(data: TrainingData, rows: Ints) -> list[tuple[Ints, Ints]] | None:
+    """Splits in which no row's encoding sees its group's target or a later time's. None stands for shuffled folds."""
+    groups = None if data.groups is None else data.groups[rows]
+    if data.times is not None:
+        return list(_forward_splits(data.times[rows], groups))
+    if groups is not None and (count := len(np.unique(groups))) > 1:  # A lone group can only be split by row.
+        return list(GroupKFold(min(INNER_FOLDS, count)).split(groups, groups=groups))
+    return None
 
 
 def _forward_splits(times: Ints, groups: Ints | None) -> Iterable[tuple[Ints, Ints]]:
@@ -174,25 +154,3 @@ def _forward_splits(times: Ints, groups: Ints | None) -> Iterable[tuple[Ints, In
         if groups is not None:
             past &= ~np.isin(groups, groups[present])
         yield np.flatnonzero(past), np.flatnonzero(present)
-
-
-def _indicator_terms(encoder: OneHotEncoder, names: list[str]) -> list[Term]:
-    merged = getattr(encoder, "infrequent_categories_", [None] * len(names))
-    terms = []
-    for name, levels, rare in zip(names, encoder.categories_, merged, strict=True):
-        dropped = set() if rare is None else set(map(_level_name, rare))
-        kept = [label for label in map(_level_name, levels) if label not in dropped]
-        terms += [Term(f"{name} = {label}", (name,)) for label in kept + ["(rarer levels)"] * bool(dropped)]
-    return terms
-
-
-def _level_name(level: str | float | None) -> str:
-    if isinstance(level, str):
-        return "(missing)" if level[1:] == missing_level([])[1:] else level
-    return "(missing)" if level is None or np.isnan(level) else f"{level:.0f}"
-
-
-def _mean_terms(fitted: Pipeline, names: list[str]) -> list[Term]:
-    each = len(fitted["target"].encodings_) // len(names)
-    suffixes = [f", class {number}" for number in range(1, each + 1)] if each > 1 else [""]
-    return [Term(f"{name}: the target's mean{suffix}", (name,)) for name in names for suffix in suffixes]

@@ -11,7 +11,10 @@ from scipy import sparse
 from foldwise.arrays import Floats, Ints
 from foldwise.learners import Training
 from foldwise.preprocessing.builder import Preprocessing
-from foldwise.preprocessing.step import Branch, FeatureShape, Sides, Stage, Transformer
+from foldwise.preprocessing.step import Branch, FeatureShape, Sides, Stage, identity
+from foldwise.preprocessing.transformers import TargetScale, Transformer
+from foldwise.preprocessing.transformers.compose import NeverEmpty, side_by_side
+from foldwise.preprocessing.transformers.selection import BestTerms
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
 
@@ -69,14 +72,12 @@ class Fold:
     def in_target_units(self, params: Params, predictions: Floats) -> Floats:
         """Undo the candidate's `target_transform`, if it has one."""
         transformer, _ = transformed_target(preprocessing_of(params, self.data), self.target.y)
-        if transformer is None:
-            return predictions
-        return np.reshape(transformer.inverse_transform(predictions.reshape(-1, 1)), predictions.shape)
+        return predictions if transformer is None else transformer.inverse_transform(predictions)
 
     def _transformed(self, steps: Preprocessing) -> tuple[Training, Any]:
         branches, y = steps.branches(self.data), transformed_target(steps, self.target.y)[1]
         outputs = [self._output(branch, branch.stages, y) for branch in branches]
-        z, held = (_side_by_side(side, steps.is_sparse) for side in zip(*outputs, strict=True))
+        z, held = (NeverEmpty().transform(side_by_side(side, steps.is_sparse)) for side in zip(*outputs, strict=True))
         selectors = [stage.make(self.train) for stage in steps.stages(self.data)]
         for transformer in selectors:
             z, held = transformer.fit_transform(z, y), transformer.transform(held)
@@ -90,10 +91,10 @@ class Fold:
         *earlier, stage = stages
         if stage.is_only_for_new_rows:
             return self._output(branch, earlier, y)
-        key = (self.split, branch.name, tuple(branch.column_names), *((each.name, each.settings) for each in stages))
+        key = (self.split, identity(branch.reader), *(each.settings for each in stages))
         if (sides := self._cache.get(key)) is None:
-            if stage.in_folds:
-                sides = stage.in_folds(self.train, self.validation)
+            if stage.shortcut:
+                sides = stage.shortcut(self.train, self.validation)[1]
             else:
                 (trained, held), transformer = self._output(branch, earlier, y), stage.make(self.train)
                 sides = transformer.fit_transform(trained, y), transformer.transform(held)
@@ -109,11 +110,11 @@ def preprocessing_of(params: Params, data: TrainingData) -> Preprocessing:
     return Preprocessing.of(params, shape)
 
 
-def transformed_target(steps: Preprocessing, y: Any) -> tuple[Transformer | None, Any]:
+def transformed_target(steps: Preprocessing, y: Any) -> tuple[TargetScale | None, Any]:
     """The fitted transformer of the target, if the steps have one, and what is fitted to."""
     if (transformer := steps.target_transformer()) is None:
         return None, y
-    return transformer, transformer.fit_transform(y[:, None])[:, 0]
+    return transformer, transformer.fit_transform(y)
 
 
 def training_of(
@@ -128,19 +129,11 @@ def training_of(
     """`widths` are the counts of the branches' terms, and `later` the fitted stages that followed them."""
     sized = list(zip(branches, widths, strict=True))
     own = [np.ones(width, np.intp) if branch.degrees is None else branch.degrees for branch, width in sized]
-    degrees = np.concatenate(own) if own else np.ones(1, np.intp)
+    degrees = np.concatenate(own) if sum(widths) else np.ones(1, np.intp)
     for transformer in later:
-        keeps_terms = hasattr(transformer, "get_support")
-        degrees = degrees[transformer.get_support()] if keeps_terms else np.ones(z.shape[1], np.intp)
+        degrees = degrees[transformer.kept_] if isinstance(transformer, BestTerms) else np.ones(z.shape[1], np.intp)
     categorical = sum(width for branch, width in sized if branch.is_categorical)
     return Training(z, y, weights, data.target.task, data.seed, degrees, categorical)
-
-
-def _side_by_side(matrices: Sequence[Any], is_sparse: bool) -> Any:
-    if is_sparse:
-        return sparse.hstack([sparse.csr_matrix(matrix, dtype=float) for matrix in matrices], "csr")
-    matrices = [matrix.toarray() if sparse.issparse(matrix) else matrix for matrix in matrices]
-    return np.asarray(matrices[0] if len(matrices) == 1 else np.hstack(matrices), float)
 
 
 def _bytes(sides: Sides) -> int:

@@ -1,20 +1,15 @@
-"""φ, the terms that a candidate makes of the scaled numbers, as stock scikit-learn steps."""
+"""φ, the terms that a candidate makes of the scaled numbers."""
 
-from collections import Counter
-from collections.abc import Iterator
-from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, combinations_with_replacement, islice
 from math import comb
-from typing import Any
 
 import numpy as np
-from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 
 from foldwise.arrays import Ints
 from foldwise.learners.parameters import Parameter
-from foldwise.preprocessing.step import Stage, Term
+from foldwise.preprocessing.step import Stage
+from foldwise.preprocessing.transformers.products import Products
 from foldwise.schemas.base import Params
 
 DEGREE = Parameter("degree", "The highest total degree, for `polynomial` and `legendre`.", 2, integer=(1, 100))
@@ -65,12 +60,6 @@ class Transform:
         ends = [_products(self.numbers, degree) for degree in range(1, self.degree + 1)]
         return np.searchsorted(ends, np.arange(self.terms), side="right") + 1
 
-    def powers(self) -> Iterator[Counter[int]]:
-        """For each term, the power of each number that is in it."""
-        degrees = range(1, self.degree + 1)
-        products = chain.from_iterable(combinations_with_replacement(range(self.numbers), degree) for degree in degrees)
-        return map(Counter, islice(products, self.terms))
-
     @property
     def keys(self) -> Params:
         """Keys that stand for it."""
@@ -79,24 +68,8 @@ class Transform:
 
     def stages(self) -> list[Stage]:
         """From the scaled numbers to the terms. They learn nothing from rows, and their output is too large to keep."""
-        if self.legendre:
-            stages = _legendre_stages(self)
-        else:
-            stages = [Stage.of("products", PolynomialFeatures, degree=self.degree, include_bias=False)] * (
-                self.degree > 1
-            )
-            stages += [_calling("terms", np.take, indices=np.arange(self.terms), axis=1)] * (self.terms < self.made)
-        return [replace(stage, is_shared=False) for stage in stages]
-
-    def named_terms(self, names: list[str]) -> list[Term]:
-        """Such as `age`, `age² × income` and `P2(age)`."""
-        return [
-            Term(
-                " × ".join(_factor(names[number], power, self.legendre) for number, power in powers.items()),
-                tuple(names[number] for number in powers),
-            )
-            for powers in self.powers()
-        ]
+        is_needed = self.degree > 1 or self.terms < self.numbers
+        return [Stage.of(Products(self.terms, self.legendre), is_shared=False)] if is_needed else []
 
 
 @lru_cache(maxsize=4_096)
@@ -114,28 +87,3 @@ def stated_degree(params: Params) -> int:
 
 def _products(numbers: int, degree: int) -> int:
     return comb(numbers + degree, degree) - 1
-
-
-def _legendre_stages(transform: Transform) -> list[Stage]:
-    """Tabulate P_0..P_degree of each number, then multiply the entries that each term names."""
-    orders = transform.degree + 1
-    factors = np.zeros((transform.terms, min(transform.numbers, transform.degree)), np.intp)  # Entry 0 is P_0 = 1.
-    for term, powers in enumerate(transform.powers()):
-        entries = [number * orders + power for number, power in powers.items()]
-        factors[term, : len(entries)] = entries
-    return [
-        _calling("legendre", np.polynomial.legendre.legvander, deg=transform.degree),  # [rows, numbers, orders]
-        _calling("flatten", np.reshape, shape=(-1, transform.numbers * orders)),
-        _calling("factors", np.take, indices=factors, axis=1),  # [rows, terms, factors]
-        _calling("products", np.prod, axis=2),
-    ]
-
-
-def _calling(name: str, function: Any, **arguments: Any) -> Stage:
-    return Stage(name, lambda rows: FunctionTransformer(function, kw_args=deepcopy(arguments)))
-
-
-def _factor(name: str, power: int, legendre: bool) -> str:
-    if legendre:
-        return f"P{power}({name})"
-    return name if power == 1 else name + str(power).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))

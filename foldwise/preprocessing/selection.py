@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from sklearn.feature_selection import SelectKBest, f_classif, f_regression
-
 from foldwise.learners import Learner, Parameter
 from foldwise.preprocessing.step import FeatureShape, Stage, Step, Width
+from foldwise.preprocessing.transformers.selection import BestTerms
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
 
@@ -22,8 +21,7 @@ class SelectTerms(Step):
     )
 
     def stages(self, keys: Params, data: TrainingData) -> list[Stage]:
-        score = f_classif if data.target.classes else f_regression
-        return [Stage.of("select", SelectKBest, score_func=score, k=keys["select"])] if keys["select"] else []
+        return [Stage.of(BestTerms(keys["select"], bool(data.target.classes)))] if keys["select"] else []
 
     def width(self, keys: Params, shape: FeatureShape, before: Width) -> Width:
         if not keys["select"]:

@@ -1,86 +1,78 @@
-"""What a preprocessing step is. It declares keys of a candidate, and says which stock transformers they stand for.
+"""The contract of a preprocessing step: it declares keys of a candidate, and says which transformers they stand for.
 
-    ColumnTransformer of branches  →  stages on all terms  →  z
+    typed columns  →  branches, side by side  →  stages on all terms  →  z
 
-A branch reads some columns. Its parser turns raw cells into values and learns nothing from rows, so only g needs it.
-Its stages are fitted on training rows: a split's in a fold, and all of them in g.
+A branch reads some columns. Its stages are fitted on training rows: a split's in a fold, and all of them in g.
 """
 
 from collections.abc import Callable, Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from pydantic import Field
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 
 from foldwise.arrays import Ints
 from foldwise.learners import Learner, Parameter
+from foldwise.preprocessing.transformers import TargetScale, Transformer
+from foldwise.preprocessing.transformers.base import Reader
 from foldwise.resampling.column_kinds import ColumnKinds
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params, Value
 from foldwise.schemas.datasets import ColumnType
 
-Transformer = Any
-NamedTransformers = list[tuple[str, Transformer]]
 Sides = tuple[Any, Any]
 """A matrix for the training rows, and one for the validation rows."""
 
 
 @dataclass(frozen=True)
 class Stage:
-    """One stock transformer."""
+    """One transformer of a candidate, before it is fitted."""
 
-    name: str
-    make: Callable[[Ints | None], Transformer]
-    """Unfitted, for these training rows. With None, in the form that g keeps, which holds nothing of the rows."""
-    settings: Hashable = None
-    """With the stages before it and its name, all that decides its output. Candidates share it where those agree."""
-    in_folds: Callable[[Ints, Ints], Sides] | None = None
-    """A quicker way to the same output for a split's training and validation rows, for a branch's first stage."""
+    settings: Hashable
+    """With the stages before it, all that decides its output. Candidates share the output where those agree."""
+    make: Callable[[Ints], Transformer]
+    """The unfitted transformer, for these training rows."""
+    shortcut: Callable[[Ints, Ints], tuple[Transformer, Sides]] | None = None
+    """For a branch's first stage, a quicker way to fit it to training rows and transform those and validation rows."""
     is_shared: bool = True
     """Whether its output is worth keeping for other candidates."""
-    depends_on_rows: bool = False
-    """Whether `make` reads its argument."""
     is_cross_fitted: bool = False
     """Whether it gives its training rows other values than it would give them as new rows."""
     is_only_for_new_rows: bool = False
     """Whether it changes none of the job's own rows, so that folds pass over it."""
 
     @classmethod
-    def of(cls, name: str, kind: Callable[..., Transformer], **arguments: Any) -> "Stage":
-        return cls(name, lambda rows: kind(**arguments), repr(arguments))
-
-
-@dataclass(frozen=True)
-class Term:
-    """One entry of z."""
-
-    name: str
-    columns: tuple[str, ...]
+    def of(cls, transformer: Transformer, **traits: Any) -> "Stage":
+        return cls((type(transformer), repr(vars(transformer))), lambda rows: copy(transformer), **traits)
 
 
 @dataclass(frozen=True)
 class Branch:
-    """One entry of the ColumnTransformer."""
+    """A reader of some columns, and the stages that follow it."""
 
-    name: str
-    columns: list[str] | str
-    """A single name gives the parser a Series."""
-    parser: Callable[[], NamedTransformers]
-    values: Callable[[Ints], Any]
-    """What the parser gives for some of the job's rows. Codes may stand for levels, in the same order."""
+    reader: Reader
     stages: Sequence[Stage]
-    terms: Callable[[Pipeline], list[Term]]
-    """Its entries of z, given its fitted Pipeline."""
+    values: Callable[[Ints], Any]
+    """What the reader gives for some of the job's rows. Levels may have other codes, in the same order."""
     is_categorical: bool = False
     """Whether its terms are level codes. Such branches come first in z."""
     degrees: Ints | None = field(default=None, repr=False)
     """The degree of each term, where not all are 1."""
 
-    @property
-    def column_names(self) -> list[str]:
-        return [self.columns] if isinstance(self.columns, str) else self.columns
+    @classmethod
+    def of(cls, reader: Reader, stages: Sequence[Stage], data: TrainingData) -> "Branch":
+        """A branch whose reader runs once for all folds. So it may learn nothing from rows but codes for levels."""
+
+        def all_values() -> Any:
+            return copy(reader).fit_transform(data.typed(reader.columns))
+
+        return cls(reader, stages, lambda rows: data.remembered(identity(reader), all_values)[rows])
+
+
+def identity(reader: Reader) -> Hashable:
+    """Equal for unfitted readers that give the same values."""
+    return type(reader), repr(vars(reader))
 
 
 class FeatureShape(Value):
@@ -134,7 +126,7 @@ class Step:
         """What it does to the terms of all branches."""
         return []
 
-    def target_transformer(self, keys: Params) -> Transformer | None:
+    def target_transformer(self, keys: Params) -> TargetScale | None:
         """What it does to a regression's target before anything is fitted."""
         return None
 
@@ -161,8 +153,3 @@ class Step:
     def conflict(self, keys: Params, learner: Learner) -> str | None:
         """Why these values cannot go together or with the learner, and the remedy."""
         return None
-
-
-def calling(function: Callable[..., Any], **arguments: Any) -> Transformer:
-    """A function of numpy or pandas as a transformer that keeps its columns' names."""
-    return FunctionTransformer(function, kw_args=arguments or None, feature_names_out="one-to-one")

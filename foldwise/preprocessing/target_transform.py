@@ -1,14 +1,9 @@
 """Fit a regression to a function of its target. Predictions and errors stay in the target's own units."""
 
-import numpy as np
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
-
 from foldwise.learners import Parameter
-from foldwise.preprocessing.step import Step, Transformer
+from foldwise.preprocessing.step import Step
+from foldwise.preprocessing.transformers import TargetScale
 from foldwise.schemas.base import Params
-
-_FUNCTIONS = {"log1p": (np.log1p, np.expm1), "sqrt": (np.sqrt, np.square)}
 
 
 class TargetTransform(Step):
@@ -22,13 +17,8 @@ class TargetTransform(Step):
         ),
     )
 
-    def target_transformer(self, keys: Params) -> Transformer | None:
-        steps = [
-            StandardScaler() if name == "standard" else FunctionTransformer(*_FUNCTIONS[name], check_inverse=False)
-            for name in keys["target_transform"].split("_")
-            if name != "none"
-        ]
-        return make_pipeline(*steps) if len(steps) > 1 else next(iter(steps), None)
+    def target_transformer(self, keys: Params) -> TargetScale | None:
+        return None if keys["target_transform"] == "none" else TargetScale(keys["target_transform"])
 
 
 def unfit_target(name: str, lowest: float) -> str | None:

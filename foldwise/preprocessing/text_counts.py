@@ -1,19 +1,12 @@
 """How long a text is, and how many digits, capitals and signs it has. TF-IDF normalises all of that away."""
 
-from typing import Any
-
-from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
-from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.preprocessing import MaxAbsScaler
-
 from foldwise.learners import Parameter
 from foldwise.learners.parameters import FLAG
-from foldwise.preprocessing.step import Branch, FeatureShape, NamedTransformers, Stage, Step, Term, Width
-from foldwise.preprocessing.text import as_documents
+from foldwise.preprocessing.step import Branch, FeatureShape, Stage, Step, Width
+from foldwise.preprocessing.transformers.numbers import OverMaximum
+from foldwise.preprocessing.transformers.text import COUNTED, CharacterCounts
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
-
-_PATTERNS = {"words": r"\S+", "digits": r"\d", "capitals": r"[A-ZÀ-ÞА-Я]", "signs": r"[^\w\s]"}
 
 
 class TextCounts(Step):
@@ -28,11 +21,11 @@ class TextCounts(Step):
 
     def branches(self, keys: Params, data: TrainingData) -> list[Branch]:
         used = data.kinds.texts if _applies(keys) else {}
-        return [_branch(f"counts_{number}", name, data) for number, name in enumerate(used)]
+        return [Branch.of(CharacterCounts([name]), [Stage.of(OverMaximum())], data) for name in used]
 
     def width(self, keys: Params, shape: FeatureShape, before: Width) -> Width:
         lengths = shape.kinds.texts.values() if _applies(keys) else ()
-        terms = len(_PATTERNS) * len(lengths)
+        terms = len(COUNTED) * len(lengths)
         return before + Width(terms, nonzeros=terms, parsing_seconds=3e-7 * sum(lengths) + 5e-6 * terms)
 
     def inactive_on(self, keys: Params, shape: FeatureShape) -> set[str]:
@@ -44,25 +37,3 @@ class TextCounts(Step):
 
 def _applies(keys: Params) -> bool:
     return bool(keys["text_counts"]) and keys["text"] != "drop"
-
-
-def _branch(branch: str, name: str, data: TrainingData) -> Branch:
-    def values() -> Any:
-        return Pipeline(_counting()).fit_transform(data.frame({name}))
-
-    return Branch(
-        branch,
-        [name],
-        _counting,
-        lambda rows: data.remembered(("counts", name), values)[rows],
-        [Stage.of("scale", MaxAbsScaler)],
-        lambda fitted: [Term(f"{name}: its {counted}", (name,)) for counted in _PATTERNS],
-    )
-
-
-def _counting() -> NamedTransformers:
-    """Hashed into a single column, a pattern's matches are counted."""
-    settings = {"n_features": 1, "norm": None, "alternate_sign": False, "lowercase": False}
-    counters = [(name, HashingVectorizer(token_pattern=pattern, **settings)) for name, pattern in _PATTERNS.items()]
-    logarithm = TfidfTransformer(norm=None, use_idf=False, sublinear_tf=True)
-    return [*as_documents(), ("counts", FeatureUnion(counters)), ("logarithm", logarithm)]

@@ -29,6 +29,8 @@ class ColumnKinds(Value):
     """The mean length of each free text, and of each category whose many levels are phrases."""
     quantities: list[str] = Field(default_factory=list)
     """Categories whose levels begin with a number and its unit, such as `190Nm@ 2000rpm`."""
+    has_legacy_ngrams: bool = True
+    """Whether text is cut up as in releases 1.0 and 1.1. Their plans lack this field, and so are refitted as before."""
 
     @classmethod
     def of(cls, columns: list[Column], data: pa.Table) -> "ColumnKinds":
@@ -42,6 +44,7 @@ class ColumnKinds(Value):
             dates={column.name: _varying_parts(data[column.name]) for column in columns if column.type == "date"},
             texts={column.name: round(pc.mean(pc.utf8_length(data[column.name])).as_py(), 1) for column in texts},
             quantities=[column.name for column in categories if _holds_quantities(column)],
+            has_legacy_ngrams=False,
         )
 
     def only(self, names: set[str]) -> "ColumnKinds":
@@ -51,8 +54,9 @@ class ColumnKinds(Value):
             if isinstance(found, dict)
             else [name for name in found if name in names]
             for field, found in self
+            if isinstance(found, dict | list)
         }
-        return ColumnKinds.model_validate(kept)
+        return self.model_copy(update=kept)
 
 
 def is_category(column: Column) -> bool:

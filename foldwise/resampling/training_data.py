@@ -81,6 +81,19 @@ class TrainingData:
         found: pd.Series[Any] = self._cells(name).to_pandas().rename(name)
         return found
 
+    def typed(self, names: Collection[str], rows: Ints | None = None) -> dict[str, Any]:
+        """Some features as transformers take them: arrays, or for a category a `pandas.Categorical`."""
+        numbers, found = dict(zip(self.number_names, self.columns, strict=True)), {}
+        for name in names:
+            if name in numbers:
+                values = numbers[name]
+            elif is_category(self.profiles[name]):
+                values = self._cells(name).dictionary_encode().to_pandas().array
+            else:
+                values = self._cells(name).to_numpy()
+            found[name] = values if rows is None else values[rows]
+        return found
+
     def frame(self, names: Collection[str], rows: Ints | None = None) -> pd.DataFrame:
         """Some features as g takes them, in the dataset's order."""
         assert self.table is not None

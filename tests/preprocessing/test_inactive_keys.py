@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from foldwise.preprocessing.registry import without_inactive_steps
-from tests.jobs import finished
+from tests.jobs import job_data_of
 from tests.preprocessing.tables import shop
 
 KEYS = {
@@ -29,7 +29,7 @@ KEYS = {
 )
 def test_a_candidate_has_the_same_terms_without_the_keys_that_the_table_makes_inactive(features, active):
     params = {"learner": "ridge", **KEYS}
-    job_data = finished(shop(), params, features=features).job_data
+    job_data = job_data_of(shop(), candidates=[params], features=features)
     fewer = without_inactive_steps(params, job_data.plan.shape)
     assert set(fewer) == {"learner", *active}
     fold = job_data.main.context.fold(0)

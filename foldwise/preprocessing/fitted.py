@@ -1,0 +1,80 @@
+"""A candidate's steps fitted to all of a job's rows, as g keeps them."""
+
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from foldwise.arrays import Ints
+from foldwise.learners import Training
+from foldwise.preprocessing.fold import preprocessing_of, training_of, transformed_target
+from foldwise.preprocessing.step import Branch
+from foldwise.preprocessing.transformers import Chain, Features, TargetScale, Transformer
+from foldwise.preprocessing.transformers.compose import NeverEmpty, SideBySide, side_by_side
+from foldwise.resampling.training_data import TrainingData
+from foldwise.schemas.base import Params
+
+
+@dataclass(frozen=True)
+class FittedSteps:
+    features: Features
+    target: TargetScale | None
+    training: Training
+    """What the learner is to be fitted to."""
+    z: Any
+    """The terms of the scored rows, as new rows would get them: target means are not cross-fitted here."""
+
+
+def fit_steps(params: Params, data: TrainingData, scored: Ints | slice = slice(None)) -> FittedSteps:
+    steps, rows = preprocessing_of(params, data), np.arange(len(data))
+    target, y = transformed_target(steps, data.target.y)
+    branches = steps.branches(data)
+    chains, outputs = zip(*(_fitted(branch, data, y) for branch in branches), strict=True)
+    later = [stage.make(rows) for stage in steps.stages(data)]
+    ending = Chain([NeverEmpty(), *later])
+    z = ending.fit_transform(side_by_side(outputs, steps.is_sparse), y)
+    features = Features([SideBySide(list(chains), steps.is_sparse), *ending.steps])
+    if later and set() < (used := _columns_in_use(features, params, data)) < set().union(*features.inputs.values()):
+        # Each term's F statistic is its own, so the same terms win among fewer, and g asks for fewer columns.
+        return fit_steps(params, data.only(used), scored)
+    training = training_of(data, z, y, data.target.weights, branches, [each.shape[1] for each in outputs], later)
+    is_cross_fitted = [any(stage.is_cross_fitted for stage in branch.stages) for branch in branches]
+    if not any(is_cross_fitted):
+        return FittedSteps(features, target, training, z[scored])
+    as_new_rows = [
+        chain.transform(data.typed(branch.reader.columns, rows[scored])) if differs else output[scored]
+        for branch, chain, output, differs in zip(branches, chains, outputs, is_cross_fitted, strict=True)
+    ]
+    return FittedSteps(features, target, training, ending.transform(side_by_side(as_new_rows, steps.is_sparse)))
+
+
+def fit_features(params: Params, data: TrainingData) -> Features:
+    """The steps alone, for a learner that was fitted without z. Each branch's last output is never made."""
+    steps = preprocessing_of(params, data)
+    if steps.stages(data):
+        return fit_steps(params, data).features
+    y = transformed_target(steps, data.target.y)[1]
+    chains: list[Transformer] = [_fitted(branch, data, y, needs_output=False)[0] for branch in steps.branches(data)]
+    return Features([SideBySide(chains, steps.is_sparse), NeverEmpty()])
+
+
+def _fitted(branch: Branch, data: TrainingData, y: Any, needs_output: bool = True) -> tuple[Chain, Any]:
+    rows, reader = np.arange(len(data)), copy(branch.reader)
+    fitted: list[Transformer] = [reader]
+    x = reader.fit_transform(data.typed(reader.columns))
+    for stage in branch.stages:
+        if stage.shortcut:
+            transformer, (x, _) = stage.shortcut(rows, rows[:0])
+        elif stage.is_only_for_new_rows or (stage is branch.stages[-1] and not (needs_output or stage.is_cross_fitted)):
+            transformer = stage.make(rows).fit(x, y)
+        else:
+            x = (transformer := stage.make(rows)).fit_transform(x, y)
+        fitted.append(transformer)
+    return Chain(fitted), x
+
+
+def _columns_in_use(features: Features, params: Params, data: TrainingData) -> set[str]:
+    used = {name for term in features.terms() for name in term.columns}
+    # `terms` counts from the first number, so it would keep other terms of fewer numbers.
+    return used | set(data.number_names) if params.get("terms") else used
