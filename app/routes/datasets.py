@@ -13,7 +13,6 @@ from foldwise.store.idempotency import Origin
 from ..downloads import BINARY, PARQUET, Send, file_responses
 from ..forms import UPLOAD
 from ..json_bodies import JsonRoute
-from ..large_requests import apart_if_large
 from ..parameters import (
     Cursor,
     DatasetId,
@@ -57,19 +56,21 @@ def upload_dataset(
 
 
 @router.get("")
+@slow
 def list_datasets(store: TheStore, owner: Owner, limit: Limit = 50, cursor: Cursor = None) -> Page[Dataset]:
     """Your datasets, newest first."""
     return datasets.list_datasets(store, owner, limit, position(cursor))
 
 
 @router.get("/{dataset_id}", responses=problems(404))
+@slow
 def get_dataset(store: TheStore, owner: Owner, dataset_id: DatasetId) -> Dataset:
     """How a file was read, and each column's profile."""
     return datasets.get_dataset(store, owner, dataset_id)
 
 
 @router.post("/{dataset_id}/split", status_code=201, responses=problems(400, 404, 409, 413))
-@apart_if_large
+@slow
 def split_off_test_set(
     store: TheStore, owner: Owner, dataset_id: DatasetId, how: SplitOff, idempotency_key: IdempotencyKey = None
 ) -> DatasetParts:
@@ -96,6 +97,7 @@ def download_original_file(store: TheStore, owner: Owner, send: Send, dataset_id
 
 
 @router.delete("/{dataset_id}", status_code=204, responses=problems(404, 409))
+@slow
 def delete_dataset(
     store: TheStore,
     owner: Owner,

@@ -84,12 +84,14 @@ def add_model_version(
 
 
 @router.get("")
+@slow
 def list_models(store: TheStore, owner: Owner, limit: Limit = 50, cursor: Cursor = None) -> Page[ModelSummary]:
     """Your models, newest first."""
     return catalogue.list_models(store, owner, limit, position(cursor))
 
 
 @router.get("/{name}", responses=problems(404))
+@slow
 def get_model(store: TheStore, owner: Owner, name: ModelName) -> NamedModel:
     """A model with its versions and aliases."""
     return catalogue.get_model(store, owner, name)
@@ -120,6 +122,7 @@ def list_alias_moves(
 
 
 @router.get("/{name}/card", responses=problems(404))
+@slow
 def get_version_card(store: TheStore, owner: Owner, name: ModelName, version: VersionQuery = LIVE) -> ModelCard:
     """A version's model card, as it was when the version was added."""
     return catalogue.card_of(store, owner, name, version)

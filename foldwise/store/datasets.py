@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import Context
 from dataclasses import dataclass
 from io import BytesIO
 from typing import IO
@@ -26,6 +27,7 @@ from foldwise.store.files.checksums import stream_hash
 from foldwise.store.files.discards import deleting, keep, provisional
 from foldwise.store.files.table_files import Staged, opened_table, publish, staged_table, staged_upload
 from foldwise.store.idempotency import Origin
+from foldwise.store.large_work import MOST_JSON_BYTES, leave_api_if
 from foldwise.store.owners import SAMPLE_OWNER, content_record, lock_owner, require_storage
 from foldwise.store.uses import sample_used_rows
 from foldwise.tables import Table
@@ -143,7 +145,8 @@ def require_unsealed(content: ContentRow | None) -> None:
 def dataset_row(store: Store, owner: str, dataset_id: str) -> DatasetRow:
     """An owner's dataset or a sample, with the keys of its files."""
     if dataset_id in SAMPLES:
-        _store_sample(store, dataset_id)
+        # Outside the request's context, since this write is safe to repeat and must not keep it in the API.
+        Context().run(_store_sample, store, dataset_id)
     with store.database.read() as session:
         return readable(session, owner, dataset_id)
 
@@ -214,6 +217,7 @@ def _new_row(dataset_id: str, staged: Staged, name: str, file_name: str | None) 
 
 
 def dataset_view(session: Session, owner: str, row: DatasetRow) -> Dataset:
+    leave_api_if(len(row.profile) > MOST_JSON_BYTES)
     profile, content = Profile.model_validate_json(row.profile), session.get(ContentRow, (owner, row.content_hash))
     sealed = content is not None and content.sealed
     return Dataset(**dict(profile), id=row.id, name=row.name, sealed=sealed, created_at=moment(row.created_at))

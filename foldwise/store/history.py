@@ -15,7 +15,7 @@ from foldwise.schemas.workbench import CountedPage, DatasetOrder, DatasetSummary
 from foldwise.store import Store
 from foldwise.store.datasets import dataset_view
 from foldwise.store.db.listing_columns import folded
-from foldwise.store.db.rows import owned
+from foldwise.store.db.rows import owned, page_rows
 from foldwise.store.db.schema import DatasetRow, EvaluationRow, JobRow
 from foldwise.store.errors import Conflict
 from foldwise.store.jobs import job_filters, job_view
@@ -96,7 +96,7 @@ def _page(
     session: Session, query: Select[*tuple[Any, ...]], limit: int, start: int, summary: Callable[..., Any]
 ) -> CountedPage[Any]:
     """One statement reads all that the items need, so none can be deleted half way through."""
-    items = [summary(*row) for row in session.execute(query.offset(start).limit(limit))]
+    items = [summary(*row) for row in page_rows(session, query.offset(start).limit(limit))]
     total = session.scalars(select(func.count()).select_from(query.order_by(None).subquery())).one()
     return CountedPage(items=items, next_cursor=str(start + limit) if start + limit < total else None, total=total)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
@@ -106,7 +105,7 @@ def _submit_staged(
     also: _Also | None = None,
 ) -> Job:
     require_allowed(store, spec.webhook_url)
-    plan = plan_for(store.settings, spec, staged.table, staged.mapped)
+    plan = plan_for(store.settings, spec, staged.table)
     plan = _with_notices(plan, [*notices, *sealed_rows_notices(store, origin.owner, staged.table)])
     with (
         published(store, Origin(origin.owner), staged, name, name) as dataset,
@@ -210,13 +209,13 @@ def earlier_job(store: Store, origin: Origin) -> Job | None:
 
 
 def _on_dataset(
-    planner: Callable[[Settings, Spec, Table, Path], _Planned], store: Store, dataset: DatasetRow, spec: JobSpec
+    planner: Callable[[Settings, Spec, Table], _Planned], store: Store, dataset: DatasetRow, spec: JobSpec
 ) -> _Planned:
     unsealed_content(store, dataset.owner, dataset)
     require_allowed(store, spec.webhook_url)
     table, file = open_table_and_file(store, dataset)
     with file.unchanged():
-        planned = planner(store.settings, spec, table, file.path)
+        planned = planner(store.settings, spec, table)
         return _with_notices(planned, sealed_rows_notices(store, dataset.owner, table))
 
 

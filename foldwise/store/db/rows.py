@@ -4,14 +4,15 @@ import re
 import secrets
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, Row, Select, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from foldwise.store.db.schema import FORMAT_VERSION, Base, Creation, DatasetRow, JobRow
 from foldwise.store.errors import Conflict, NotFound
+from foldwise.store.large_work import MOST_JSON_BYTES, leave_api_if
 
 Addressed = TypeVar("Addressed", DatasetRow, JobRow)
 Listed = TypeVar("Listed", bound=Creation)
@@ -43,8 +44,20 @@ def newest_first(
 ) -> tuple[Sequence[Listed], str | None]:
     """A page of rows and the next cursor. Rows that come or go meanwhile shift nothing."""
     query = select(kind).where(kind.owner == owner, *filters).order_by(kind.position.desc()).limit(limit + 1)
-    rows = session.scalars(query if cursor is None else query.where(kind.position < cursor)).all()
+    rows = [row for (row,) in page_rows(session, query if cursor is None else query.where(kind.position < cursor))]
     return rows[:limit], str(rows[limit - 1].position) if len(rows) > limit else None
+
+
+def page_rows(session: Session, query: Select[*tuple[Any, ...]]) -> list[Row[*tuple[Any, ...]]]:
+    """The rows of a page. Each may hold megabytes of JSON, so they are fetched a few at a time, and weighed."""
+    rows, size = [], 0
+    with session.execute(query.execution_options(yield_per=4)) as result:
+        for row in result:
+            values = [value for part in row for value in (vars(part).values() if isinstance(part, Base) else [part])]
+            size += sum(len(value) for value in values if isinstance(value, str))
+            leave_api_if(size > 2 * MOST_JSON_BYTES)
+            rows.append(row)
+    return rows
 
 
 def insert_unless_present(session: Session, kind: type[Base], **values: object) -> None:

@@ -1,30 +1,27 @@
 """A dataset's files: the original, the typed table as Parquet, and this host's copy to map into memory."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO
 
 import pyarrow.parquet as pq
 
-from foldwise.errors import InvalidInput, TooLarge
+from foldwise.errors import TooLarge
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.store import Store
-from foldwise.store.child_process import in_child
 from foldwise.store.db.schema import DatasetRow
 from foldwise.store.errors import storage_errors
 from foldwise.store.files.blobs import copy_to
 from foldwise.store.files.checksums import CheckedFile
+from foldwise.store.large_work import MOST_JSON_BYTES, leave_api_if, leave_api_if_large_table, read_within_bounds
 from foldwise.tables import Table, open_mapped, read_table, write_mapped, write_parquet
 
-Read = TypeVar("Read")
-
 _ORIGINAL, _PARQUET, _MAPPED = "original", "table.parquet", "table.arrow"
-# A larger file is read in a process of its own, which cannot hold the API's GIL and gives its memory back.
-_READ_APART_BYTES, _UNPACK_APART_BYTES = 2**21, 2**24
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,8 @@ def staged_upload(store: Store, file: IO[bytes], options: ReadOptions | None) ->
         copy_to(file, folder / _ORIGINAL)
         if (size := (folder / _ORIGINAL).stat().st_size) > limits.max_upload_bytes:
             raise TooLarge("file", f"it has {size:,} bytes; the limit is {limits.max_upload_bytes:,}. Send fewer rows.")
-        profile = read_in_child(_read, folder / _ORIGINAL, limits, options)
+        profile = read_within_bounds(partial(_read, folder / _ORIGINAL, options), folder / _ORIGINAL, limits)
+        leave_api_if_large_table((folder / _MAPPED).stat().st_size, profile)
         yield Staged(open_mapped(folder / _MAPPED, profile), folder)
 
 
@@ -93,23 +91,14 @@ def open_table_and_file(store: Store, row: DatasetRow) -> tuple[Table, CheckedFi
         with stored.unchanged(), pq.ParquetFile(stored.open_path) as parquet:
             write_mapped(parquet.read(use_threads=False), draft)
 
+    leave_api_if(len(row.profile) > MOST_JSON_BYTES)
+    leave_api_if_large_table(row.bytes, profile := Profile.model_validate_json(row.profile))
     file = store.blobs.cache.get(f"datasets/{row.id}/{_MAPPED}", write)
     with storage_errors(), file.unchanged():
-        return open_mapped(file.open_path, Profile.model_validate_json(row.profile)), file
+        return open_mapped(file.open_path, profile), file
 
 
-def read_in_child(read: Callable[..., Read], path: Path, limits: Limits, *more: object) -> Read:
-    """`read(path, limits, *more)`, in a process of its own unless the file is small, also when it is unpacked."""
-    if path.stat().st_size < _READ_APART_BYTES:
-        with suppress(TooLarge):
-            small = min(limits.max_unpacked_bytes, _UNPACK_APART_BYTES)
-            return read(path, limits.model_copy(update={"max_unpacked_bytes": small}), *more)
-    remedy = "Send fewer rows or columns, or the same table as CSV or Parquet."
-    ended = InvalidInput("file", f"reading it ended the reader, perhaps for lack of memory. {remedy}")
-    return in_child(ended, read, path, limits, *more)
-
-
-def _read(path: Path, limits: Limits, options: ReadOptions | None) -> Profile:
+def _read(path: Path, options: ReadOptions | None, limits: Limits) -> Profile:
     table = read_table(path, options, limits)
     _write(table, path.parent)
     return table.profile

@@ -24,6 +24,7 @@ from foldwise.store import Store
 from foldwise.store.db.model_schema import AliasRow, ModelRow, VersionRow
 from foldwise.store.db.schema import FORMAT_VERSION
 from foldwise.store.errors import Conflict, NotFound, storage_errors
+from foldwise.store.large_work import MOST_MODEL_BYTES, leave_api_if
 from foldwise.store.model_cache import MODELS
 
 Read = TypeVar("Read")
@@ -103,6 +104,7 @@ def version_row(session: Session, model: ModelRow, version: str | int) -> Versio
 def _read(store: Store, key: str, read: Callable[[Path], Read]) -> Read:
     file = store.blobs.open(key)
     with storage_errors(key), file.unchanged():
+        leave_api_if(file.open_path.stat().st_size > MOST_MODEL_BYTES)
         return read(file.path)
 
 
