@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -91,13 +92,14 @@ class TrainingRecord:
         spec, read, time = plan.spec, [*inputs, plan.spec.target], time_column(plan.spec)
         group_by = getattr(plan, "group_by", None) or ([spec.group_column] if spec.group_column else [])
         varied = sorted(table.profile.columns, key=lambda column: -column.distinct)
-        unread = [column for column in varied if column.name not in set(read) and column.distinct > 1][:_MOST_COLUMNS]
+        is_read = set(read).__contains__
+        unread = [column for column in varied if not is_read(column.name) and column.distinct > 1][:_MOST_COLUMNS]
         names = {*read, *(column.name for column in unread), *group_by, time, spec.weight_column}
         columns = [column for column in table.schema.columns if column.name in names]
         data = table.data.select([column.name for column in columns])
         data = data.take(used_rows(data, spec.target)) if data[spec.target].null_count else data
-        leading = [column.name for column in varied if column.name in set(inputs)][:_MOST_COLUMNS]
-        steps = {name: _step(data[name]) for name in (*leading, spec.target)}
+        leading = [column.name for column in varied if is_read(column.name) and column.name != spec.target]
+        steps = {name: _step(data[name]) for name in (*leading[:_MOST_COLUMNS], spec.target)}
         rows, cells = hashes_of(data.select(read)), [_cell_hashes(data[column.name]) for column in unread]
         whole = joined(rows, *(each for each, column in zip(cells, unread, strict=True) if not column.is_id))
         sizes = None if plan.labels else np.abs(floats(data[spec.target]))
@@ -120,9 +122,12 @@ class TrainingRecord:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        with np.load(path, allow_pickle=False) as stored:
-            arrays = dict(stored)
-        return cls(Trained.model_validate_json(arrays.pop("trained").tobytes()), **arrays)
+        try:
+            with np.load(path, allow_pickle=False) as stored:
+                arrays = dict(stored)
+            return cls(Trained.model_validate_json(arrays.pop("trained").tobytes()), **arrays)
+        except (BadZipFile, EOFError, KeyError, TypeError, ValueError):
+            raise InvalidInput("model", "the record of its training rows is damaged, or of a later Foldwise.") from None
 
     def save(self, path: Path) -> None:
         trained = np.frombuffer(self.trained.model_dump_json(by_alias=True).encode(), np.uint8)
