@@ -15,7 +15,7 @@ WORKBENCH = Path(__file__).with_name("workbench")
 WORKBENCH_FILES = "/workbench"
 WORKBENCH_HEADERS = {
     # Trusted Types make the browser refuse any text that a script would turn into markup.
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types 'none'",
     # An upgrade must not leave a browser with some old modules and some new.

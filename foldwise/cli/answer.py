@@ -1,11 +1,12 @@
 """A finished job, as a person or a program reads it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from foldwise.cli.terminal import say, say_notices, say_table
 from foldwise.client import Client
 from foldwise.report.formatting import METRIC_WORDS, candidate_name, number
+from foldwise.report.headline import Tested
 from foldwise.report.verdict import verdict
 from foldwise.schemas.api import Job
 from foldwise.schemas.notices import Notice
@@ -23,6 +24,8 @@ class Answer:
     candidates: list[Candidate]
     notices: list[Notice]
     """Those of reading the file, then the job's."""
+    tests: list[Tested] = field(default_factory=list)
+    """Those that a service has recorded, newest first."""
 
     @classmethod
     def fetched(cls, client: Client, job: Job) -> Self:
@@ -30,23 +33,25 @@ class Answer:
         assert job.result is not None
         notices = dict.fromkeys([*client.dataset(job.dataset_id).notices, *job.notices])
         spec = Spec.model_validate(job.spec.model_dump(include=set(Spec.model_fields)))
-        return cls(job.id, spec, job.result, client.candidates(job), list(notices))
+        tests = [Tested(test.dataset_id, test) for test in client.tests(job)]
+        return cls(job.id, spec, job.result, client.candidates(job), list(notices), tests)
 
     def as_json(self) -> dict[str, Any]:
-        return {"status": "succeeded", "verdict": self._verdict(), **vars(self)}
+        fields = {name: value for name, value in vars(self).items() if name != "tests"}
+        return {"status": "succeeded", "verdict": self._verdict(), **fields}
 
     def _verdict(self) -> str:
-        return str(verdict(self.result, self.spec, candidates=self.candidates))
+        return str(verdict(self.result, self.spec, candidates=self.candidates, tests=self.tests))
 
     def show(self, top: int) -> None:
-        """The leaderboard's first `top` rows, and m* wherever it stands; the verdict; the notices."""
+        """The leaderboard's first `top` rows, and the chosen one wherever it stands; the verdict; the notices."""
         best = self.result.best.index
         shown = [each for place, each in enumerate(self.candidates) if place < top or each.index == best]
-        say(f"Leaderboard by E_cv: {METRIC_WORDS[self.result.metric].error_name}, lower is better", "bold")
+        say(f"Leaderboard by validation error: {METRIC_WORDS[self.result.metric].error_name}, lower is better", "bold")
         say_table(
-            ("Rank", "Candidate", "E_cv", "Std error", "Standing"),
+            ("Rank", "Candidate", "Error", "Std error", "Standing"),
             (_row(each, best) for each in shown),
-            right=("Rank", "E_cv", "Std error"),
+            right=("Rank", "Error", "Std error"),
             wrap=("Candidate",),
         )
         if rest := len(self.candidates) - len(shown):
@@ -60,7 +65,7 @@ class Answer:
 
 def _row(candidate: Candidate, best: int) -> list[object]:
     if candidate.index == best:
-        standing = "chosen (m*)"
+        standing = "chosen"
     elif candidate.status != "ok":
         standing = candidate.status
     else:

@@ -55,7 +55,8 @@ def test_after_feature_selection_only_the_chosen_columns_are_needed():
     frame = training().assign(z=np.arange(60) % 7, y=lambda frame: 3 * frame.x)
     found = foldwise.select(frame, SPEC, candidates=[{"learner": "ridge", "select": 1}])
     assert found.predict(frame[["x"]]).equals(found.predict(frame))
-    assert found.test(frame[["x", "y"]]).e_test == found.test(frame).e_test
+    fresh = frame.assign(x=frame.x + 0.123)
+    assert found.test(fresh[["x", "y"]]).e_test == found.test(fresh).e_test
     with pytest.raises(foldwise.InvalidInput, match="has no column 'x'"):
         found.predict(frame[["c", "z"]])
 

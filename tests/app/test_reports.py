@@ -32,7 +32,9 @@ def test_the_report_shows_a_test_without_using_it_up_and_outlives_its_dataset(ht
     assert not reloads(page)
     assert body(http.post(**test))["prior_uses"] == 1
     http.delete(f"/v1/datasets/{fresh['id']}").raise_for_status()
-    assert "The test set has been used before" in report_of(http, job).by_id("warnings").text
+    assert "Tested on the 30 rows of “a deleted dataset”" in report_of(http, job).by_id("answer").text
+    listed = body(http.get(f"/v1/jobs/{job['id']}/report/tests"))
+    assert ["test_reused" in [notice["code"] for notice in each["notices"]] for each in listed] == [False, True]
 
 
 def test_each_section_is_data_that_the_page_shows(http, ridge_job):

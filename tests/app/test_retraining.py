@@ -5,6 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from foldwise.worker.slots import Slot
+from foldwise.worker.units import drain
 from scipy.stats import ks_2samp
 from typer.testing import CliRunner
 
@@ -48,6 +50,12 @@ def test_a_job_on_the_parent_of_a_sealed_part_is_warned_and_counted(make_api, sp
     assert "sealed_rows" in codes(body(api.post("/v1/jobs/dry-run", json=spec)))
 
 
+def test_training_rows_that_were_left_out_cast_no_doubt_on_the_rest(make_api):
+    api, frame = make_api(), table(100)
+    test = tried(api, finished(api, frame), upload(api, pd.concat([frame, table(60)])))
+    assert (test["rows"], test["left_out"], codes(test) & {"shared_rows", "test_seen"}) == (60, 100, {"shared_rows"})
+
+
 def month(seed, shift=0):
     frame = table(200, seed).assign(code=np.arange(200) % 3, a=lambda frame: frame.a + shift)
     frame.loc[:19, "y"] = -200
@@ -73,6 +81,23 @@ def test_a_rerun_reads_as_before_and_names_the_drift(make_api):
     assert "no column 'b'" in problem(lacking, 422)["detail"]
 
 
+@pytest.mark.parametrize("deleted", [False, True])
+def test_a_worker_compares_a_rerun_with_the_earlier_job_unless_that_is_gone(make_api, deleted):
+    api, old, new = make_api(), table(200), table(100)
+    earlier = finished(api, old, **RIDGE)
+    job = body(api.post(f"{earlier}/rerun", files=as_file(pd.concat([old, new]))), 202)
+    if deleted:
+        assert api.delete(earlier).is_success
+    drain(api.app.state.store, Slot(api.app.state.store.settings.data_dir))
+    job = body(api.get(f"/v1/jobs/{job['id']}"))
+    assert (job["status"], "no_comparison" in codes(job)) == ("succeeded", deleted)
+    if not deleted:
+        local = foldwise.select(old, RIDGE).rerun(pd.concat([old, new])).result.against_earlier
+        found = job["result"]["against_earlier"]
+        assert (found["rows"], found["difference"]) == (100, pytest.approx(local.difference))
+        assert "100 rows that neither had seen" in api.get(f"/v1/jobs/{job['id']}/report").text
+
+
 def test_a_comparison_is_one_use_and_agrees_with_select(make_api):
     api, frame, fresh = make_api(), table(200), table(200)
     jobs = [finished(api, frame, **RIDGE, features=names) for names in (["a", "b"], ["a"])]
@@ -83,9 +108,12 @@ def test_a_comparison_is_one_use_and_agrees_with_select(make_api):
     errors = [((each.predict(fresh).prediction - fresh.y) ** 2).mean() for each in (full, partial)]
     assert said["difference"] == pytest.approx(errors[0] - errors[1]) == full.compare(partial, fresh).difference
     assert said["low"] < said["difference"] < said["high"] < 0
+    listed = [body(api.get(f"{job}/tests"))["items"] for job in jobs]
+    assert [[test["e_test"] for test in tests] for tests in listed] == [[pytest.approx(each)] for each in errors]
     assert (said["prior_uses"], tried(api, jobs[1], sealed)["prior_uses"]) == (0, 1)
     held = body(api.post("/v1/comparisons", json=pair))
-    assert held["difference"] == pytest.approx(full.result.best.e_cv - partial.result.best.e_cv)
+    expected = [max(each.result.best.e_cv, each.result.e_out.estimate) for each in (full, partial)]
+    assert held["difference"] == pytest.approx(expected[0] - expected[1])
     with pytest.raises(foldwise.InvalidInput, match="`metric`"):
         full.compare(foldwise.select(frame, RIDGE, metric="mae"))
 

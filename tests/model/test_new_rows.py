@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from foldwise.analysis.testing import TrainedModel, evaluate
 from foldwise.errors import InvalidInput
-from foldwise.model.predict import evaluate, predict
+from foldwise.model.predict import predict
 from foldwise.resampling.split_off import split_off
 from foldwise.schemas.splits import SplitOff
 from foldwise.tables import table_from_frame
@@ -12,7 +13,7 @@ from tests.jobs import finished, mixed
 
 
 def scored(job, frame):
-    evaluation = evaluate(job.job_data, job.g, table_from_frame(frame))
+    evaluation = evaluate(TrainedModel.of(job.job_data, job.model), table_from_frame(frame))
     return evaluation, {notice.code for notice in evaluation.notices}
 
 

@@ -2,17 +2,18 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from foldwise.analysis.testing import evaluate
 from foldwise.metrics.registry import METRICS
 from foldwise.metrics.target import Target
-from foldwise.model.predict import evaluate
 from foldwise.stats.evaluation import e_test_interval
 from foldwise.tables import table_from_frame
-from tests.stats.jobs import ONE_RIDGE, codes, labelled, line, run
+from tests.jobs import finished
+from tests.stats.jobs import ONE_RIDGE, codes, labelled, line
 
 
 def on_other_rows(training, other, **keys):
-    conclusion, job_data, history = run(training, ONE_RIDGE, **keys)
-    return evaluate(job_data, history.artifacts.load_model(conclusion.model), table_from_frame(other))
+    job = finished(training, *ONE_RIDGE, **keys)
+    return evaluate(TrainedModel.of(job.job_data, job.model), table_from_frame(other))
 
 
 def test_an_error_rate_has_wilsons_interval():

@@ -54,11 +54,11 @@ def test_a_regression_with_a_misread_file_a_leak_and_a_sealed_test(service_url):
 
         user.open_tab("Charts", "Predicted against actual")
         user.open_tab("Reasons", "How the leading columns act")
-        expect(user.main.locator(".bars li").first).to_contain_text("strong")
+        expect(user.main.get_by_role("img", name="Importances: strong")).to_be_visible()
         user.audit()
         user.open_tab("Test", "Test the model")
         user.press("Run the test")
-        user.sees("On the 24 rows of table.csv (test)")
+        user.sees("Tested on the 24 rows of “table.csv (test)”")
 
         user.open_tab("Predict", "Try one row")
         user.drop(frame[:3].assign(shop="east"), "new.csv")
@@ -77,7 +77,7 @@ def test_a_regression_with_a_misread_file_a_leak_and_a_sealed_test(service_url):
 
         user.open_tab("Retrain", "Run this job on a new file")
         user.drop(fresh().assign(shop="north", strong=lambda rows: rows.strong + 5), "april.csv")
-        user.sees(re.compile("april.csv.*What to worry about.*'strong'"))
+        user.sees(re.compile("april.csv.*What to worry about.*The new model is.*'strong'"))
 
 
 def test_two_classes_with_costs_on_a_phone_in_the_dark(service_url):
@@ -131,7 +131,8 @@ def test_many_classes_with_awkward_names_stay_text_in_the_pages_and_in_the_code(
         user.open_tab("Reasons", AWKWARD[1])
         user.open_tab("Leaderboard", "Every candidate")
         user.audit()
-        assert user.main.locator("script, img").count() == 0
+        assert user.main.locator("script, img:not(.plot)").count() == 0
+        assert user.main.locator("img.plot").evaluate_all("all => all.length && all.every((each) => each.naturalWidth)")
     names = {}
     exec(python, names)
     names["client"].close()

@@ -1,20 +1,18 @@
 // The answer in plain words, and what to worry about.
 
 import { get } from "../lib/api.js";
-import { bars } from "../lib/bars.js";
+import { chartsOf } from "../lib/charts.js";
 import { h } from "../lib/dom.js";
-import { capital, whole } from "../lib/format.js";
-import { card, facts, noticeList, tiles, withCode } from "../lib/parts.js";
+import { whole } from "../lib/format.js";
+import { card, facts, loading, noticeList, tiles, withCode } from "../lib/parts.js";
 import { driftCard } from "./retrain.js";
 
-const COLOURS = { e_in: "faint", e_cv: 3, e_out: 0, nested: 5, e_test: 1 };
 const MOST_OF_A_KIND = 3;
 
-export async function answerTab({ job, path, words }) {
-  const [answer, estimates, decisions] = await Promise.all(["answer", "estimates", "decisions"].map((name) => get(`${path}/report/${name}`)));
+export async function answerTab({ job, path }) {
+  const [answer, decisions] = await Promise.all(["answer", "decisions"].map((name) => get(`${path}/report/${name}`)));
   const others = Object.fromEntries(decisions.metrics.map(({ label, value, detail }) => [label, [h("b", value), h("span.muted", ` (${detail})`)]]));
   const { verdict } = answer;
-  const rows = estimates.map(({ kind, name, error, low, high }) => ({ name, text: words.error(error), value: error, low, high, colour: COLOURS[kind] }));
   const next = (tab, label, classes = "") => h(`a.button${classes}`, { href: `#/jobs/${job.id}/${tab}` }, label);
   return [
     answer.warnings[0]?.code === "target_leak" && h("p.notice.bad", h("b", "These figures may be far too good."), " A column may give the answer away: see what to worry about, below."),
@@ -31,9 +29,9 @@ export async function answerTab({ job, path, words }) {
     h(
       ".halves",
       card("What to worry about", warnings(answer), answer.notes.length > 0 && h("details", h("summary", "What was left out or done differently"), noticeList(answer.notes, 20))),
-      card("Which error to believe", bars(rows, { dots: true }), h("small", `${capital(words.errorName)}, so lower is better. The higher in this list, the more a figure flatters. Quote the test if there is one, and else E_out.`)),
+      card("Which error to believe", loading(() => chartsOf(path, "estimates")), h("small", "Lower is better. The higher in this list, the more a figure flatters.")),
     ),
-    job.rerun && driftCard(job),
+    job.rerun && driftCard(job, verdict.earlier),
   ];
 }
 

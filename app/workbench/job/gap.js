@@ -4,8 +4,7 @@ import { testSetsFor } from "../data/parts.js";
 import { get, post } from "../lib/api.js";
 import { field, form, select } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
-import { counted, metricWords } from "../lib/format.js";
-import { card, facts, loading, noticeList, withCode } from "../lib/parts.js";
+import { card, loading, noticeList, withCode } from "../lib/parts.js";
 import { testSetChoices } from "./testing.js";
 
 export function gapCard(first, second) {
@@ -28,15 +27,6 @@ function reason({ errors, message }) {
   return (errors[0]?.message ?? message).replace(/^./, (letter) => letter.toUpperCase());
 }
 
-function found({ verdict, difference, low, high, metric, rows, on, notices }) {
-  const { error, errorName } = metricWords(metric);
-  return [
-    h("p.lead", verdict),
-    facts({
-      Difference: `${error(difference)}: the first's ${errorName} less the second's`,
-      "95% interval": low === null ? "None" : `${error(low)} to ${error(high)}`,
-      On: counted(rows, on === "test" ? "test row" : "held-out row"),
-    }),
-    noticeList(notices),
-  ];
+function found({ verdict, notices }) {
+  return [h("p.lead", verdict), noticeList(notices)];
 }

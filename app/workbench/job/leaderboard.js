@@ -1,19 +1,17 @@
-// The candidates, best first, and what g is made of.
+// The candidates, best first, and what the model is made of.
 
 import { remember } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { bars } from "../lib/bars.js";
+import { chartsOf } from "../lib/charts.js";
 import { h } from "../lib/dom.js";
-import { counted, learnerName, percent, settings } from "../lib/format.js";
+import { learnerName, percent, settings } from "../lib/format.js";
 import { card, loading, pager, table, tag } from "../lib/parts.js";
-import { figure } from "../lib/plot.js";
-import { timelinePlot } from "./timeline.js";
 
 const PAGE = 25;
 
 export async function leaderboardTab({ job, path, words, query }) {
-  const [search, moments] = await Promise.all([get(`${path}/report/search`), get(`${path}/timeline`, { limit: 1000 })]);
-  const seconds = (new Date(job.ended_at) - new Date(job.started_at)) / 1000;
+  const search = await get(`${path}/report/search`);
   let cursor = Number(query.cursor) || 0;
   const move = (to) => {
     remember({ cursor: (cursor = to) });
@@ -23,20 +21,9 @@ export async function leaderboardTab({ job, path, words, query }) {
     standings((await get(`${path}/candidates`, { limit: PAGE, cursor })).items, words, job.result.best.index),
     pager("candidates", cursor, PAGE, search.learners.reduce((sum, each) => sum + each.candidates, 0), move),
   ]);
-  const learners = search.learners.filter((each) => each.e_cv !== null).map((each) => (
-    { name: `${learnerName(each.learner)} (${counted(each.candidates, "candidate")})`, text: words.error(each.e_cv), value: each.e_cv }
-  ));
   const members = search.members.map(({ params, weight }) => ({ name: candidateName(params), text: percent(weight), value: weight, colour: 1 }));
   return [
-    card(
-      "What was tried",
-      h("p", search.summary),
-      h(
-        ".halves",
-        figure("The best of each learner", bars(learners), `The ${words.errorName} in validation. Lower is better.`),
-        moments.items.length > 1 && timelinePlot(moments.items, seconds, words),
-      ),
-    ),
+    card("The search", h("p", search.summary), loading(async () => h(".halves", await chartsOf(path, "search")))),
     members.length > 1 && card("What the model is made of", bars(members)),
     card("Every candidate", list),
   ];

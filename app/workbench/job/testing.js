@@ -1,4 +1,4 @@
-// Testing g on rows that it has never seen. Every test is counted.
+// Testing the model on rows that it has never seen. Every test is counted.
 
 import { testSetsFor } from "../data/parts.js";
 import { refresh } from "../lib/address.js";
@@ -6,27 +6,20 @@ import { get, jsonOf, post, upload } from "../lib/api.js";
 import { field, form, select } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { dropZone } from "../lib/drop_zone.js";
-import { counted, moment } from "../lib/format.js";
+import { counted } from "../lib/format.js";
 import { card, noticeList, tiles } from "../lib/parts.js";
 
-export async function testTab({ job, dataset, path, words }) {
-  const [tests, sets] = await Promise.all([get(`${path}/tests`, { limit: 10 }), testSetsFor(dataset)]);
+export async function testTab({ job, dataset, path }) {
+  const [tests, sets] = await Promise.all([get(`${path}/report/tests`), testSetsFor(dataset)]);
   const test = (id) => post(`${path}/tests`, { dataset_id: id }).then(refresh);
   const send = async (file, onProgress) => {
     const options = JSON.stringify(dataset.options ?? {});
     await test((await jsonOf(await upload("v1/datasets", { file, options }, onProgress))).id);
   };
-  const made = (each) => [
-    tiles([
-      { label: `Tested ${words.title}`, value: words.figure(each.e_test), detail: `95% interval: ${words.span(each)}` },
-      { label: "Expected", value: words.figure(job.result.e_out.estimate), detail: words.span(job.result.e_out) },
-    ]),
-    h("p.muted", `On the ${counted(each.rows, "row")} of ${sets.find(({ id }) => id === each.dataset_id)?.name ?? "another dataset"}, ${moment(each.created_at)}.`),
-    noticeList(each.notices),
-  ];
+  const made = ({ figures, verdict, notices }) => [tiles(figures), h("p", verdict), noticeList(notices)];
   let chosen = sets[0]?.id;
   return [
-    tests.items.map((each, place) => card(place ? "An earlier test" : "The latest test", made(each))),
+    tests.map((each, place) => card(place ? "Another test" : tests.length > 1 ? "The soundest test" : "The test", made(each))),
     card(
       "Test the model",
       h("p", "A test has the last word only if its rows shaped no choice, so make it once, when you have settled on a job."),

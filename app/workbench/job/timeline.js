@@ -1,4 +1,4 @@
-// The best error over time.
+// The best error over time, while a job runs.
 
 import { h } from "../lib/dom.js";
 import { capital } from "../lib/format.js";

@@ -2,22 +2,13 @@
 
 import { h } from "./dom.js";
 
-/** A row is {name, text, value, low?, high?, colour?}. With `dots`, values are points and the axis need not hold 0. */
-export function bars(rows, { dots = false } = {}) {
-  const ends = rows.flatMap((row) => [row.value, row.low ?? row.value, row.high ?? row.value, dots ? row.value : 0]);
+/** A row is {name, text, value, colour?}. */
+export function bars(rows) {
+  const ends = [0, ...rows.map((row) => row.value)];
   const [least, most] = [Math.min(...ends), Math.max(...ends)];
-  const place = (value) => (most > least ? (100 * (value - least)) / (most - least) : dots ? 50 : 0);
+  const place = (value) => (most > least ? (100 * (value - least)) / (most - least) : 0);
   const between = (one, other) => ({ style: { left: `${place(Math.min(one, other))}%`, width: `${Math.abs(place(one) - place(other))}%` } });
-  const item = ({ name, text, value, low, high, colour }) => h(
-    "li",
-    h("span", name),
-    h("b", text),
-    h(
-      `.track.colour-${colour ?? (value < 0 && !dots ? 2 : 0)}`,
-      dots ? h("i.point", between(value, value)) : h("i.bar", between(0, value)),
-      Number.isFinite(low) && Number.isFinite(high) && h(dots ? "i.range" : "i.whisker", between(low, high)),
-    ),
-  );
+  const item = ({ name, text, value, colour }) => h("li", h("span", name), h("b", text), h(`.track.colour-${colour ?? (value < 0 ? 2 : 0)}`, h("i.bar", between(0, value))));
   return h("ul.bars", rows.map(item));
 }
 

@@ -9,11 +9,12 @@ export async function loadMetrics() {
   if (!metrics.size) for (const metric of await get("v1/metrics")) metrics.set(metric.name, metric);
 }
 
-export function number(value, digits = 3) {
+/** With `padded`, zeros fill up the digits, as in the report. */
+export function number(value, digits = 3, padded = false) {
   const size = Math.abs(value);
   const notation = size && (size < 1e-4 || size >= 1e15) ? "scientific" : size >= 1e6 ? "compact" : "standard";
-  const precision = notation === "standard" && size >= 10 ** digits ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits };
-  return value.toLocaleString("en", { notation, ...precision }).replace("-", "−");
+  const precision = notation === "standard" && size >= 10 ** digits ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits, minimumSignificantDigits: padded && size ? digits : 1 };
+  return value.toLocaleString("en", { notation, compactDisplay: "long", ...precision }).replace("-", "−");
 }
 
 /** Never rounded to all or nothing unless it is. */
@@ -42,15 +43,9 @@ export function settings(params) {
   return Object.entries(params).filter(([key]) => key !== "learner").map(([key, value]) => `${key}=${text(value)}`).join(", ");
 }
 
-/** How to write a metric's errors. The API keeps a score as 1 − score; people read the score itself. */
+/** How to write the errors of a search as they arrive. The service writes every figure that a person would quote. */
 export function metricWords(name) {
   const { title, is_score: isScore, is_share: isShare } = metrics.get(name);
-  const error = (value, digits = 4) => (value === null ? "–" : isShare ? `${number(100 * value, digits - 1)}%` : number(value, digits));
-  const figure = (value) => {
-    if (value === null) return "unknown";
-    if (isShare) return percent(isScore ? 1 - value : value);
-    return isScore ? (1 - value).toFixed(value > 0 && value < 1e-3 ? 5 : 3).replace("-", "−") : number(value);
-  };
-  const span = ({ low, high }) => (low === null || high === null ? "no interval" : (isScore ? [high, low] : [low, high]).map(figure).join(" to "));
-  return { title, isShare, errorName: isScore ? `1 − ${title}` : title, error, figure, span };
+  const error = (value, digits = 4) => (value === null ? "–" : isShare ? `${number(100 * value, digits - 1, true)}%` : number(value, digits, true));
+  return { title, isShare, errorName: isScore ? `1 − ${title}` : title, error };
 }

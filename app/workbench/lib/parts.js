@@ -85,3 +85,8 @@ export function codeBlock(label, text) {
   // Browsers offer the clipboard only over HTTPS and on localhost.
   return h(".code", h(".row", h("h3", label), navigator.clipboard && copy), h("pre", { tabindex: 0 }, text));
 }
+
+/** A figure as the service wrote it, for a cell whose heading stands in for the first word of its label. */
+export function keyFigure({ label, value, detail }) {
+  return [h("b", value), label.slice(label.indexOf(" ")), h("small", detail)];
+}

@@ -1,4 +1,4 @@
-// Lines, dots and ranges on two axes, as SVG that the style sheets colour.
+// The charts that change while one looks: lines and dots on two axes. The service draws all others.
 
 import { h, svg } from "./dom.js";
 import { number } from "./format.js";
@@ -6,12 +6,12 @@ import { number } from "./format.js";
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [420, 280, 62, 18, 10, 46];
 
 /**
- * An axis is {name, format?, domain?}. A series is {kind, x, y, colour?, label?}, and for `ranges` also {low, high}.
- * The kinds are `line`, `dashed`, `steps`, `dots`, `mark` and `ranges`.
+ * An axis is {name, format?, domain?}. A series is {kind, x, y, colour?, label?}.
+ * The kinds are `line`, `dashed`, `steps`, `dots` and `mark`.
  */
 export function plot({ title, caption, x, y, series }) {
   const across = scale(x.domain ?? series.flatMap((each) => each.x), LEFT, WIDTH - RIGHT);
-  const up = scale(y.domain ?? series.flatMap((each) => [...each.y, ...(each.low ?? []), ...(each.high ?? [])]), HEIGHT - BOTTOM, TOP);
+  const up = scale(y.domain ?? series.flatMap((each) => each.y), HEIGHT - BOTTOM, TOP);
   const text = (axis, value) => (axis.format ?? ((each) => number(each, 6)))(value);
   const drawing = svg(
     "svg.plot",
@@ -24,9 +24,9 @@ export function plot({ title, caption, x, y, series }) {
       svg("line.grid", { x1: across(value), x2: across(value), y1: TOP, y2: HEIGHT - BOTTOM }),
       svg("text", { x: across(value), y: HEIGHT - BOTTOM + 17, "text-anchor": "middle" }, text(x, value)),
     ]),
-    svg("text", { x: (LEFT + WIDTH - RIGHT) / 2, y: HEIGHT - 6, "text-anchor": "middle" }, cut(x.name, 48)),
-    svg("text", { transform: `translate(11 ${(TOP + HEIGHT - BOTTOM) / 2}) rotate(-90)`, "text-anchor": "middle" }, cut(y.name, 34)),
-    series.map((each) => svg(`path.${each.kind}.colour-${each.colour ?? 0}`, { d: pathOf(each, across, up), "data-crowded": each.x.length > 300 })),
+    svg("text", { x: (LEFT + WIDTH - RIGHT) / 2, y: HEIGHT - 6, "text-anchor": "middle" }, x.name),
+    svg("text", { transform: `translate(11 ${(TOP + HEIGHT - BOTTOM) / 2}) rotate(-90)`, "text-anchor": "middle" }, y.name),
+    series.map((each) => svg(`path.${each.kind}.colour-${each.colour ?? 0}`, { d: pathOf(each, across, up) })),
   );
   const keys = series.filter((each) => each.label).map((each) => h("li", h(`i.${each.kind}.colour-${each.colour ?? 0}`), each.label));
   return figure(title, [drawing, keys.length > 0 && h("ul.legend", keys)], caption);
@@ -38,10 +38,9 @@ export function figure(title, content, caption) {
 
 export const shareTick = (value) => `${number(100 * value, 6)}%`;
 
-function pathOf({ kind, x, y, low, high }, across, up) {
+function pathOf({ kind, x, y }, across, up) {
   const step = (place) => {
     const [left, top] = [across(x[place]), up(y[place])];
-    if (kind === "ranges") return `M${left} ${up(low[place])}V${up(high[place])}`;
     if (kind === "dots" || kind === "mark") return `M${left} ${top}h0`;
     return !place ? `M${left} ${top}` : kind === "steps" ? `H${left}V${top}` : `L${left} ${top}`;
   };
@@ -59,8 +58,4 @@ function scale(values, from, to) {
   const first = Math.ceil(low / step);
   place.ticks = Array.from({ length: Math.floor(high / step) - first + 1 }, (_, count) => (first + count) * step + 0);
   return place;
-}
-
-function cut(text, length) {
-  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }

@@ -3,8 +3,8 @@
 import { gapCard } from "../job/gap.js";
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { jobName, learnerName, metricWords, settings, whole } from "../lib/format.js";
-import { card, heading, table, tag } from "../lib/parts.js";
+import { jobName, learnerName, settings, whole } from "../lib/format.js";
+import { card, heading, keyFigure, table, tag } from "../lib/parts.js";
 import { missingPage } from "./errors.js";
 
 export async function comparePage({ query }) {
@@ -20,8 +20,8 @@ export async function comparePage({ query }) {
     heading("Two jobs side by side"),
     gapCard(...sides.map(({ job }) => job)),
     card("Their results", both("Results", [
-      ["To expect", ({ job, words }) => [h("b", words.figure(job.result.e_out.estimate)), ` ${words.title}`, h("small", words.span(job.result.e_out))]],
-      ["Tested", ({ summary: { test }, words }) => (test ? [h("b", words.figure(test.e_test)), h("small", words.span(test))] : "Not yet")],
+      ["To expect", ({ summary }) => keyFigure(summary.expected)],
+      ["Tested", ({ summary: { tested } }) => (tested ? keyFigure(tested) : "Not yet")],
       ["Warnings", ({ summary: { warnings } }) => (warnings.length ? h(".tags", warnings.map((each) => tag(each.heading, "warning"))) : "None")],
       ["Best candidate", ({ job }) => [learnerName(job.result.best.params.learner), h("small", settings(job.result.best.params))]],
       ["Candidates", ({ job }) => whole(job.result.candidates)],
@@ -34,7 +34,7 @@ export async function comparePage({ query }) {
 async function sideOf(id) {
   const [job, history] = await Promise.all([get(`v1/jobs/${id}`), get("v1/history/jobs", { search: id })]);
   if (!job.result) throw Object.assign(new Error(`“${jobName(job.spec)}” has no result to compare.`), { status: 409 });
-  return { job, summary: history.items.find((each) => each.id === id), words: metricWords(job.spec.metric) };
+  return { job, summary: history.items.find((each) => each.id === id) };
 }
 
 function specValue(key, spec, other) {

@@ -4,9 +4,9 @@ import { go } from "../lib/address.js";
 import { button } from "../lib/controls.js";
 import { deleteButton, JOB_LOSS, renameButton } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
-import { capital, jobName, learnerName, metricWords, moment } from "../lib/format.js";
+import { capital, jobName, learnerName, moment } from "../lib/format.js";
 import { listing } from "../lib/listing.js";
-import { card, heading, table, tag } from "../lib/parts.js";
+import { card, heading, keyFigure, table, tag } from "../lib/parts.js";
 
 const STATUSES = ["succeeded", "running", "queued", "failed", "cancelled"];
 const CHOICES = {
@@ -38,11 +38,8 @@ export function jobTable(jobs, before = [], after = []) {
     h("small", [job.dataset_name, job.learner && learnerName(job.learner), moment(job.created_at)].filter(Boolean).join(" · ")),
     h(".tags", job.warnings.map((warning) => tag(warning.heading, warning.code === "target_leak" ? "bad" : "warning"))),
   ];
-  const expected = ({ e_out: out, metric, status }) => {
-    const words = metricWords(metric);
-    return out ? [h("b", words.figure(out.estimate)), ` ${words.title}`, h("small", words.span(out))] : statusTag(status);
-  };
-  const tested = ({ test, metric }) => test && [h("b", metricWords(metric).figure(test.e_test)), " in the test", h("small", metricWords(metric).span(test))];
+  const expected = (job) => (job.expected ? keyFigure(job.expected) : statusTag(job.status));
+  const tested = (job) => job.tested && keyFigure(job.tested);
   return table("Jobs", [...before, ["Job", title, ".name"], ["To expect", expected], ["Tested", tested], ...after], jobs, ".stacked");
 }
 

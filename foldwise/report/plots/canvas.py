@@ -32,6 +32,8 @@ _STYLE = {
     "font.family": "DejaVu Sans",
     "font.size": 12,
     "text.color": INK,
+    "figure.facecolor": "none",
+    "axes.facecolor": "none",
     "axes.labelcolor": MUTED,
     "axes.edgecolor": FAINT,
     "axes.spines.top": False,
