@@ -12,7 +12,7 @@ from tests.stats.jobs import ONE_RIDGE, codes, labelled, line
 
 
 def on_other_rows(training, other, **keys):
-    job = finished(training, *ONE_RIDGE, **keys)
+    job = finished(training, ONE_RIDGE, **keys)
     return evaluate(TrainedModel.of(job.job_data, job.model), table_from_frame(other))
 
 
