@@ -46,11 +46,14 @@ def verify(
     """Check every stored file against its hash. Print those that are lost or damaged, and then exit with 1."""
     from foldwise.store.files import verification
     from foldwise.store.recovery import request_repair
+    from foldwise.store.registry.lookup import why_versions_cannot_load
 
     with _opened(data_dir) as store:
         found = verification.verify(store)
         for key in found.damaged:
             print(request_repair(store, key) if repair else key)
+        for message in (unloadable := why_versions_cannot_load(store)):
+            print(message, file=sys.stderr)
     counts = f"Files checked: {found.checked:,}. Lost or damaged: {len(found.damaged):,}."
     print(f"{counts} Bad copies dropped from this host's cache: {found.dropped_copies:,}.", file=sys.stderr)
     if found.unknown:
@@ -59,7 +62,7 @@ def verify(
     if found.damaged and not repair:
         remedy = "`--repair` computes a job's files again. Put a dataset's or a model's files back from a backup."
         print(remedy, file=sys.stderr)
-    raise typer.Exit(1 if found.damaged else 0)
+    raise typer.Exit(1 if found.damaged or unloadable else 0)
 
 
 @commands.command(rich_help_panel=PANEL)

@@ -23,7 +23,10 @@ log = logging.getLogger(__name__)
 def earlier_model(store: Store, owner: str, rerun: Rerun) -> TrainedModel:
     if rerun.model is None or rerun.version is None:
         return trained_model(store, owner, rerun.of)
-    return trained_version(store, find_version(store, owner, rerun.model, rerun.version))
+    version = find_version(store, owner, rerun.model, rerun.version)
+    if version.job_id != rerun.of:  # The model was deleted, and its name used again.
+        raise NotFound("model", rerun.model)
+    return trained_version(store, version)
 
 
 def with_comparison(store: Store, job_id: str, history: History, conclusion: Conclusion) -> Conclusion:

@@ -38,4 +38,4 @@ def test_every_declared_error_is_a_problem_document(document):
 
 def test_the_manual_lists_exactly_the_routes(document):
     manual = page("api")
-    assert set(re.findall(r"^\| `((?:GET|POST|DELETE) /\S*)` \|", manual, re.M)) == operations(document).keys()
+    assert set(re.findall(r"^\| `((?:GET|POST|PUT|DELETE) /\S*)` \|", manual, re.M)) == operations(document).keys()

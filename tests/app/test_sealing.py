@@ -63,7 +63,8 @@ def test_uses_of_a_test_set_are_counted_by_content_and_a_retry_is_no_use(http):
         body(http.post(address, json={"dataset_id": dataset["id"]}, headers={"Idempotency-Key": job["id"]}))
         for _ in range(2)
     )
-    assert http.delete(f"/v1/datasets/{dataset['id']}").status_code == 204
+    assert job["id"] in problem(http.delete(f"/v1/datasets/{dataset['id']}"), 409)["detail"]
+    assert http.delete(f"/v1/datasets/{dataset['id']}", params={"force": True}).status_code == 204
     second = body(http.post(address, json={"dataset_id": upload(http, frame)["id"]}))
     assert retried == first
     assert [(each["prior_uses"], "test_reused" in codes(each)) for each in (first, second)] == [(0, False), (1, True)]

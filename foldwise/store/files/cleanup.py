@@ -13,7 +13,7 @@ from foldwise.store.db.dependants import is_its_sealed_set
 from foldwise.store.db.model_schema import AliasMoveRow, AliasRow, ServedRow, VersionRow
 from foldwise.store.db.schema import DatasetRow, JobRow, Now, OwnerRow
 from foldwise.store.files.blobs import KINDS
-from foldwise.store.files.discards import GRACE_SECONDS, delete_due_files, deleting
+from foldwise.store.files.discards import GRACE_SECONDS, deleting
 from foldwise.store.files.inventory import known_prefixes
 from foldwise.store.owners import SAMPLE_OWNER
 
@@ -55,10 +55,6 @@ def _is_retired(cutoff: ColumnElement[float], first_day: str) -> ColumnElement[b
     named_lately = exists().where(left, AliasMoveRow.created_at >= cutoff)
     called_lately = exists().where(ServedRow.version_id == VersionRow.id, ServedRow.day >= first_day)
     return (VersionRow.created_at < cutoff) & ~named & ~named_lately & ~called_lately
-
-
-def remove_orphans(store: Store) -> None:
-    delete_due_files(store)
 
 
 def trim_cache(store: Store) -> None:

@@ -56,7 +56,7 @@ def point_alias(
 def aliases_of(session: Session, model: ModelRow) -> dict[str, int]:
     """The number of the version that each alias names."""
     query = select(AliasRow.name, VersionRow.number).join(VersionRow).where(AliasRow.model_id == model.id)
-    return dict(sorted(session.execute(query).tuples()))
+    return dict(session.execute(query.order_by(AliasRow.name)).all())
 
 
 def alias_history(store: Store, owner: str, name: str, limit: int, cursor: int | None = None) -> Page[AliasMove]:

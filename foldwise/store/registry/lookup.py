@@ -15,7 +15,8 @@ from foldwise.analysis.training_record import TrainingRecord
 from foldwise.data_checks.drift import Quantiles
 from foldwise.export import ModelFormat, export_model
 from foldwise.model import Model
-from foldwise.model.requirements import ChangedLibraries
+from foldwise.model.requirements import ChangedLibraries, changed_libraries
+from foldwise.model.stored import read_description
 from foldwise.schemas.api import JobSpec
 from foldwise.schemas.base import Value
 from foldwise.schemas.datasets import Profile
@@ -23,7 +24,7 @@ from foldwise.schemas.models import ALIAS_PATTERN, LIVE, NAME_PATTERN
 from foldwise.store import Store
 from foldwise.store.db.model_schema import AliasRow, ModelRow, VersionRow
 from foldwise.store.db.schema import FORMAT_VERSION
-from foldwise.store.errors import Conflict, NotFound, storage_errors
+from foldwise.store.errors import Conflict, DamagedFile, NotFound, storage_errors
 from foldwise.store.large_work import MOST_MODEL_BYTES, leave_api_if
 from foldwise.store.model_cache import MODELS
 
@@ -56,7 +57,7 @@ def find_version(store: Store, owner: str, name: str, version: str | int = LIVE)
     """The version that a number or an alias names now."""
     with store.database.read() as session:
         row = version_row(session, model_row(session, owner, name), version)
-    return Version(row.id, name, row.number, row.job_id, row.model_key, row.training_key, row.rows_key)
+    return _version(name, row)
 
 
 def load_version(store: Store, version: Version) -> Model:
@@ -79,6 +80,22 @@ def trained_version(store: Store, version: Version) -> TrainedModel:
     return TrainedModel(load_version(store, version), _read(store, version.rows_key, TrainingRecord.load))
 
 
+def why_versions_cannot_load(store: Store) -> list[str]:
+    """A message for each version, of any owner, that the installed libraries cannot serve."""
+    with store.database.read() as session:
+        rows = session.execute(select(ModelRow.name, VersionRow).join(VersionRow).order_by(VersionRow.seq)).all()
+    messages = []
+    for name, row in rows:
+        try:
+            if changed_libraries(_read(store, row.model_key, read_description).versions):
+                load_version(store, _version(name, row))
+        except Conflict as error:
+            messages.append(f"{error} Its owner is {row.owner}.")
+        except DamagedFile:
+            continue
+    return messages
+
+
 def model_row(session: Session, owner: str, name: str) -> ModelRow:
     """The one way from a caller's name to a model, so that no route can forget the owner."""
     query = select(ModelRow).where(ModelRow.owner == owner, ModelRow.name == name)
@@ -99,6 +116,10 @@ def version_row(session: Session, model: ModelRow, version: str | int) -> Versio
     if row.format_version > FORMAT_VERSION:
         raise Conflict(f"Version {row.number} was stored by a later Foldwise. Upgrade this installation.")
     return row
+
+
+def _version(name: str, row: VersionRow) -> Version:
+    return Version(row.id, name, row.number, row.job_id, row.model_key, row.training_key, row.rows_key)
 
 
 def _read(store: Store, key: str, read: Callable[[Path], Read]) -> Read:

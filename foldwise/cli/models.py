@@ -1,0 +1,180 @@
+"""`foldwise models`: the commands for a service's named models."""
+
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from foldwise.cli.exits import Exit, exit_codes
+from foldwise.cli.flags import PANEL, AsJson, DataFile, JobId, Options, Url, connect
+from foldwise.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from foldwise.schemas.models import ModelVersion
+
+commands = typer.Typer()
+models = typer.Typer(no_args_is_help=True, help="Keep models under names, roll them back, and retrain them.")
+commands.add_typer(models, name="models", rich_help_panel=PANEL)
+
+Name = Annotated[str, typer.Argument(help="The model's name.")]
+Version = Annotated[str, typer.Option(help="A version's number, or an alias.")]
+_MOVES_SHOWN = 10
+
+
+@models.command()
+def add(name: Name, job: JobId, url: Url = None, as_json: AsJson = False) -> None:
+    """Keep a job's model as the next version of a name. The first version gets the alias `live`."""
+    with exit_codes(as_json), connect(url) as client:
+        added = client.models.add(name, job)
+        _say(added, f"Added version {added.version} of {name}.", as_json)
+
+
+@models.command("list")
+def list_models(url: Url = None, as_json: AsJson = False) -> None:
+    """Print your models, newest first."""
+    with exit_codes(as_json), connect(url) as client:
+        from foldwise.cli.terminal import say_table
+
+        found = list(client.models)
+        if as_json or not found:
+            _say({"items": found}, "No models.", as_json)
+        else:
+            named = (", ".join(f"{alias}: {number}" for alias, number in each.aliases.items()) for each in found)
+            say_table(("Model", "Aliases"), zip((each.name for each in found), named, strict=True), wrap=("Aliases",))
+
+
+@models.command()
+def show(name: Name, url: Url = None, as_json: AsJson = False) -> None:
+    """Print a model's versions, and the latest moves of its aliases."""
+    with exit_codes(as_json), connect(url) as client:
+        from foldwise.cli.terminal import say, say_json, say_table
+
+        model, moves = client.models.get(name), list(islice(client.models.alias_moves(name), _MOVES_SHOWN))
+        if as_json:
+            say_json(dict(model) | {"alias_moves": moves})
+            return
+        rows = (_version_row(version, model.aliases) for version in model.versions)
+        say_table(("Version", "Aliases", "Added", "Expected error", "Dataset"), rows, wrap=("Dataset",))
+        say()
+        history = (
+            [_time(move.moved_at), move.alias, move.previous_version or "", move.version or "", move.moved_by or ""]
+            for move in moves
+        )
+        say_table(("Moved", "Alias", "From", "To", "Key"), history)
+
+
+@models.command("alias")
+def move_alias(
+    name: Name,
+    alias: Annotated[str, typer.Argument(help="Such as `live`.")],
+    version: Annotated[int, typer.Argument(min=1, help="The version's number.")],
+    reason: Annotated[str | None, typer.Option(help="A note for the history.")] = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Have an alias name a version, as to promote it or to roll back."""
+    with exit_codes(as_json), connect(url) as client:
+        move = client.models.move_alias(name, alias, version, reason=reason)
+        _say(move, f"The alias {alias} of {name} now names version {version}.", as_json)
+
+
+@models.command()
+def retrain(
+    name: Name,
+    data: DataFile,
+    alias: Annotated[str, typer.Option(help="The alias at stake.")] = "live",
+    options: Options = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a new version on a table. It takes the alias unless it is worse, and then the exit code is 6."""
+    with exit_codes(as_json), connect(url) as client:
+        from foldwise.cli.documents import read_document
+        from foldwise.cli.terminal import say_notices
+
+        done = client.models.retrain(name, data, alias=alias, options=read_document(options, "--options"))
+        _say(done, done.reason, as_json)
+        if not as_json:
+            say_notices(notice for notice in done.job.notices if notice.message not in done.reason)
+    raise typer.Exit({"promoted": 0, "not_promoted": Exit.NOT_PROMOTED}.get(done.status, Exit.FAILED))
+
+
+@models.command()
+def predict(
+    name: Name,
+    data: DataFile,
+    out: Annotated[Path, typer.Option(dir_okay=False, help="A .csv or .parquet file.")],
+    version: Version = "live",
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Copy it beside the predictions. Repeatable.")
+    ] = None,
+    options: Options = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Predict each row of a table, in the table's order."""
+    with exit_codes(as_json), connect(url) as client:
+        from foldwise.cli.documents import read_document
+        from foldwise.cli.terminal import say_notices
+
+        if out.exists() and data.exists() and out.samefile(data):
+            raise InvalidInput("--out", "it is the table to predict for, which would be lost. Name another file.")
+        reading = read_document(options, "--options")
+        notices = client.models.predict_file(name, data, out, version=version, keep=keep or (), options=reading)
+        if not as_json:
+            say_notices(notices, stderr=True)
+        _say({"files": [str(out)], "notices": notices}, f"Saved the predictions in {out}", as_json)
+
+
+@models.command()
+def download(
+    name: Name,
+    file: Annotated[Path, typer.Argument(dir_okay=False, help="It ends in .joblib, .skops, .onnx or .json.")],
+    version: Version = "live",
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Save a version as a file. The file is not loaded."""
+    with exit_codes(as_json), connect(url) as client:
+        client.models.export(name, file, version=version)
+        _say({"files": [str(file)]}, f"Saved {file}", as_json)
+
+
+@models.command()
+def delete(
+    name: Name,
+    version: Annotated[int | None, typer.Option(min=1, help="Delete only this version.")] = None,
+    alias: Annotated[str | None, typer.Option(help="Remove only this alias.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Delete the model although it has aliases.")] = False,
+    url: Url = None,
+) -> None:
+    """Delete a model with all its versions. Its jobs stay."""
+    with exit_codes(), connect(url) as client:
+        if alias is not None:
+            client.models.remove_alias(name, alias)
+        if version is not None:
+            client.models.delete_version(name, version)
+        if alias is None and version is None:
+            client.models.delete(name, force=force)
+    print("Deleted.")
+
+
+def _say(document: object, line: str, as_json: bool) -> None:
+    from foldwise.cli.terminal import say, say_json
+
+    if as_json:
+        say_json(document)
+    else:
+        say(line, prose=True)
+
+
+def _version_row(version: "ModelVersion", aliases: dict[str, int]) -> list[object]:
+    named = ", ".join(alias for alias, number in aliases.items() if number == version.version)
+    error = "" if version.e_out.estimate is None else f"{version.e_out.estimate:.4g} ({version.metric})"
+    return [version.version, named, _time(version.created_at), error, version.dataset_name]
+
+
+def _time(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
