@@ -6,12 +6,9 @@ imported by the methods that use them.
 
 import json
 import os
-import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
 
 import httpx
@@ -22,17 +19,14 @@ from foldwise.arguments import (
     FilePath,
     Records,
     document,
-    file_of,
-    is_frame,
     model_format,
-    predictions_frame,
     records_of,
-    table_format,
 )
+from foldwise.client.calls import Calls, form_of, id_of, scratch_file
 from foldwise.client.connection import Connection
 from foldwise.client.errors import JobFailed, ServiceError
-from foldwise.client.parsing import Model
-from foldwise.errors import InvalidInput, shown
+from foldwise.client.models import Models
+from foldwise.errors import InvalidInput
 from foldwise.schemas.api import Dataset, DatasetParts, Health, Job, JobStatus, Page, RecordedEvaluation
 from foldwise.schemas.base import Label
 from foldwise.schemas.decisions import ThresholdPoint
@@ -52,7 +46,7 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 OnProgress = Callable[[int, int], object]
 
 
-class Client:
+class Client(Calls):
     """A job or a dataset may be given as the value or as its ID.
 
     `url` and `key` default to FOLDWISE_URL and FOLDWISE_API_KEY. The key of your own `foldwise serve` on this machine
@@ -72,7 +66,7 @@ class Client:
         url = url or os.environ.get("FOLDWISE_URL") or DEFAULT_URL
         key = (key or os.environ.get("FOLDWISE_API_KEY", "")).strip()
         self._connection = Connection(url, key, timeout, retry_for, transport)
-        self.url = self._connection.url
+        self.url, self.models = self._connection.url, Models(self._connection)
 
     def close(self) -> None:
         self._connection.http.close()
@@ -90,17 +84,17 @@ class Client:
     def link(self, job: Job | str | None = None) -> str:
         """An address that signs one browser in, within an hour, and opens the workbench or a job in it."""
         path = self._connection.value(SignInLink, "POST", "/v1/session/link").path
-        return self.url + path + ("" if job is None else f"#/jobs/{_id(job)}")
+        return self.url + path + ("" if job is None else f"#/jobs/{id_of(job)}")
 
     def upload(
         self, data: Data, *, name: str | None = None, sealed: bool = False, options: Document | None = None
     ) -> Dataset:
         """Store a table. Its `notices` and `columns` say how it was read."""
-        with _form(data, options, sealed=json.dumps(sealed), **({"name": name} if name else {})) as form:
+        with form_of(data, options, sealed=json.dumps(sealed), **({"name": name} if name else {})) as form:
             return self._create(Dataset, "/v1/datasets", **form)
 
     def dataset(self, dataset: Dataset | str) -> Dataset:
-        return self._connection.value(Dataset, "GET", f"/v1/datasets/{_id(dataset)}")
+        return self._connection.value(Dataset, "GET", f"/v1/datasets/{id_of(dataset)}")
 
     def datasets(self) -> Iterator[Dataset]:
         """Newest first."""
@@ -108,10 +102,11 @@ class Client:
 
     def split(self, dataset: Dataset | str, **how: Any) -> DatasetParts:
         """Cut a sealed test set off a dataset; `how` is the body of that route."""
-        return self._create(DatasetParts, f"/v1/datasets/{_id(dataset)}/split", json=document(how, "split"))
+        return self._create(DatasetParts, f"/v1/datasets/{id_of(dataset)}/split", json=document(how, "split"))
 
-    def delete_dataset(self, dataset: Dataset | str) -> None:
-        self._connection.call(httpx.Response.read, "DELETE", f"/v1/datasets/{_id(dataset)}")
+    def delete_dataset(self, dataset: Dataset | str, *, force: bool = False) -> None:
+        """`force` deletes it although it is the sealed test set of some jobs."""
+        self._connection.call(httpx.Response.read, "DELETE", f"/v1/datasets/{id_of(dataset)}", params={"force": force})
 
     def submit(
         self,
@@ -129,7 +124,7 @@ class Client:
                 raise InvalidInput("options", "a stored dataset has been read already. Give them when you upload it.")
             return self._create(Job, "/v1/jobs", idempotency_key, json=body | ({"dataset_id": data.id} if data else {}))
         body.pop("dataset_id", None)
-        with _form(data, options, spec=json.dumps(body)) as form:
+        with form_of(data, options, spec=json.dumps(body)) as form:
             return self._create(Job, "/v1/jobs/upload", idempotency_key, **form)
 
     def wait(self, job: Job | str, *, timeout: float | None = None, on_progress: OnProgress | None = None) -> Job:
@@ -213,11 +208,7 @@ class Client:
         warnings: bool = False,
     ) -> "pd.DataFrame":
         """g's `prediction` and probabilities for each row, under the frame's own index."""
-        import pyarrow.parquet as pq
-
-        with _scratch("predictions.parquet") as path:
-            notices = self.predict_file(job, data, path, keep=keep, options=options, warnings=warnings)
-            return predictions_frame(pq.read_table(path), notices, data)
+        return self._predict(_route(job), data, keep, options, warnings)
 
     def predict_file(
         self,
@@ -233,20 +224,17 @@ class Client:
 
         `warnings` adds a column that says so for each row.
         """
-        params = {"format": table_format(Path(path)), "keep": keep} | ({"warnings": True} if warnings else {})
-        with _form(data, options) as form:
-            headers = self._connection.save(Path(path), "POST", _route(job, "/predictions/file"), params=params, **form)
-        return [Notice.model_validate(each) for each in json.loads(headers.get("Foldwise-Notices", "[]"))]
+        return self._predict_file(_route(job), data, path, keep, options, warnings)
 
     def test(self, job: Job | str, dataset: Dataset | str) -> RecordedEvaluation:
         """g's error on another stored dataset. The service counts every test."""
-        return self._create(RecordedEvaluation, _route(job, "/tests"), json={"dataset_id": _id(dataset)})
+        return self._create(RecordedEvaluation, _route(job, "/tests"), json={"dataset_id": id_of(dataset)})
 
     def rerun(
         self, job: Job | str, data: Data, *, options: Document | None = None, idempotency_key: str | None = None
     ) -> Job:
         """Start a job like `job` on a new table, read as the old one was. Its `rerun.drift` says what has changed."""
-        with _form(data, options) as form:
+        with form_of(data, options) as form:
             return self._create(Job, _route(job, "/rerun"), idempotency_key, **form)
 
     def tests(self, job: Job | str) -> list[RecordedEvaluation]:
@@ -255,7 +243,11 @@ class Client:
 
     def compare(self, first: Job | str, second: Job | str, dataset: Dataset | str | None = None) -> JobComparison:
         """Two jobs' g on a stored test set, of which this is one use, or else on the rows that both held out."""
-        body = {"first": _id(first), "second": _id(second), "dataset_id": None if dataset is None else _id(dataset)}
+        body = {
+            "first": id_of(first),
+            "second": id_of(second),
+            "dataset_id": None if dataset is None else id_of(dataset),
+        }
         return self._create(JobComparison, "/v1/comparisons", json=body)
 
     def card(self, job: Job | str) -> ModelCard:
@@ -282,7 +274,7 @@ class Client:
 
         from foldwise.export.readers import from_skops
 
-        with _scratch("model.joblib" if allow_pickle else "model.skops") as path:
+        with scratch_file("model.joblib" if allow_pickle else "model.skops") as path:
             self.export(job, path, best_only=best_only)
             return joblib.load(path) if allow_pickle else from_skops.load_pipeline(str(path), trusted)
 
@@ -304,57 +296,13 @@ class Client:
         """Save the report, one HTML page."""
         self._connection.save(Path(path), "GET", _route(job, "/report"))
 
-    def _create(self, model: type[Model], path: str, key: str | None = None, **request: Any) -> Model:
-        headers = {b"Idempotency-Key": (key or os.urandom(16).hex()).encode()}
-        return self._connection.value(model, "POST", path, headers=headers, **request)
-
     def _frame(self, route: str) -> "pd.DataFrame":
         import pandas as pd
 
-        with _scratch("table.parquet") as path:
+        with scratch_file("table.parquet") as path:
             self._connection.save(path, "GET", route, params={"format": "parquet"})
             return pd.read_parquet(path)
 
-    def _items(self, kind: type[Page[Model]], path: str, **params: Any) -> Iterator[Model]:
-        while True:
-            page = self._connection.value(kind, "GET", path, params=params)
-            yield from page.items
-            if page.next_cursor is None:
-                return
-            params["cursor"] = page.next_cursor
-
-
-def _id(resource: Job | Dataset | str) -> str:
-    """Nothing but an ID gets into a route."""
-    name = resource.strip() if isinstance(resource, str) else getattr(resource, "id", "")
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,100}", name):
-        raise InvalidInput("id", f"{shown(resource)} is no ID. Give a job, a dataset, or the `id` of one.")
-    return name
-
 
 def _route(job: Job | str, rest: str = "") -> str:
-    return f"/v1/jobs/{_id(job)}{rest}"
-
-
-@contextmanager
-def _scratch(name: str) -> Iterator[Path]:
-    with TemporaryDirectory(prefix="foldwise-") as folder:
-        yield Path(folder, name)
-
-
-@contextmanager
-def _form(data: Data, options: Document | None, **fields: str) -> Iterator[dict[str, Any]]:
-    """A frame goes as Parquet, which keeps its types and every bit of its numbers."""
-    with ExitStack() as stack:
-        if is_frame(data):
-            import pyarrow.parquet as pq
-
-            from foldwise.tables.formats.frames import frame_cells
-
-            path = stack.enter_context(_scratch("frame.parquet"))
-            pq.write_table(frame_cells(data), path)
-        else:
-            path = file_of(data)
-        fields |= {"options": json.dumps(document(options, "options"))} if options else {}
-        name = path.name.encode(errors="replace").decode()
-        yield {"files": {"file": (name, stack.enter_context(path.open("rb")))}, "data": fields}
+    return f"/v1/jobs/{id_of(job)}{rest}"
