@@ -11,7 +11,7 @@ from foldwise.name_matching import name_key
 from foldwise.planning.columns import special_columns
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.notices import Notice
-from foldwise.schemas.read_options import ReadOptions
+from foldwise.schemas.read_options import ReadOptions, RerunOptions
 from foldwise.schemas.retraining import ColumnDrift
 from foldwise.schemas.spec import Spec
 from foldwise.tables import Table
@@ -24,27 +24,31 @@ class EarlierJob:
     """What a rerun needs of the job that it repeats. It holds none of the rows."""
 
     spec: Spec
-    """With every default filled in."""
+    """Its spec, with every default filled in."""
     profile: Profile
-    """With every level."""
+    """Its table's profile, with every level."""
     quantiles: Quantiles
 
     @classmethod
     def of(cls, spec: Spec, table: Table) -> "EarlierJob":
         return cls(spec, table.schema, quantiles_of(table, _modelled(spec)))
 
-    def options(self, given: ReadOptions | None) -> ReadOptions:
-        """The earlier options, and the earlier type of each column that the job reads. `given` overrides them."""
+    def options(self, given: ReadOptions | None) -> RerunOptions:
+        """The earlier options, and the type, labels and format of each column in use. `given` overrides them."""
         used = {*_modelled(self.spec), *special_columns(self.spec).values()}
-        columns = [column for column in self.profile.columns if column.name in used]
-        options = reading_options(self.profile)
-        # One month's dates may not show the order of day and month that a longer table's did.
-        formats = {column.spelling.date_format for column in columns if not column.date_ambiguous} - {None}
-        if len(formats) == 1:
-            options.setdefault("date_format", formats.pop())
         new = given.model_dump(exclude_unset=True) if given else {}
-        types = {column.name: column.type for column in columns} | (new.pop("column_types", None) or {})
-        return ReadOptions.model_validate(options | new | {"column_types": types})
+        stated = new.pop("column_types", None) or {}
+        retyped = {name_key(name): kind for name, kind in stated.items()}
+        columns = [
+            column
+            for column in self.profile.columns
+            if column.name in used and retyped.get(name_key(column.name), column.type) == column.type
+        ]
+        kept = {
+            "column_types": {column.name: column.type for column in columns} | stated,
+            "earlier": self.profile.model_copy(update={"columns": columns, "notices": [], "first_rows": []}),
+        }
+        return RerunOptions.model_validate(reading_options(self.profile) | new | kept)
 
     def drift(self, table: Table) -> tuple[list[ColumnDrift], list[Notice]]:
         found = column_drift(self.profile, self.quantiles, table, _modelled(self.spec))
@@ -52,7 +56,7 @@ class EarlierJob:
 
 
 def reading_options(profile: Profile) -> dict[str, Any]:
-    """Those that a table was read with. Release 1.0 kept only their effects."""
+    """The options that a table was read with. Release 1.0 kept only their effects."""
     reading = profile.reading
     if reading.options is not None:
         return dict(reading.options)
@@ -71,7 +75,7 @@ def options_apart(spec: AnySpec, given: ReadOptions | None) -> tuple[AnySpec, Re
 
 
 def spec_to_save(spec: Spec, profile: Profile) -> Spec:
-    """With the reading options, so that it repeats the job on the same file."""
+    """The spec with the reading options, so that it repeats the job on the same file."""
     options = reading_options(profile)
     return spec.model_copy(update={"options": ReadOptions.model_validate(options)}) if options else spec
 

@@ -10,6 +10,8 @@ from foldwise.schemas.notices import Notice
 ColumnType = Literal["number", "category", "date", "text"]
 DecimalMark = Literal[".", ","]
 FileFormat = Literal["delimited", "workbook", "parquet", "json", "arff", "frame"]
+RULES = 2
+"""The version of the rules by which this release reads cells."""
 
 
 class Level(Value):
@@ -32,6 +34,8 @@ class Spelling(Value):
     """The unit, currency or percent sign that was taken off the numbers."""
     percent_as_fraction: bool = optional(False)
     """Whether a workbook showed the numbers as percentages, so that 25% is 0.25."""
+    limits: bool = optional(False)
+    """Whether some numbers were written as past a limit, as in `>52`."""
     scaled: bool = optional(False)
     """Whether a suffix multiplies a number, as in `43K` and `1.2M`."""
     duration: Literal["hours", "minutes"] | None = optional()

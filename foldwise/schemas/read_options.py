@@ -9,8 +9,9 @@ from pydantic import ConfigDict, Field, StringConstraints, field_validator
 
 from foldwise.errors import shown
 from foldwise.schemas.base import Value, optional
-from foldwise.schemas.datasets import ColumnType, DecimalMark
+from foldwise.schemas.datasets import ColumnType, DecimalMark, Profile
 
+DATE_ORDERS = ("day_first", "month_first", "year_first")
 Text = Annotated[str, StringConstraints(max_length=1000, pattern=r"^[^\x00]*$")]
 
 
@@ -33,12 +34,14 @@ class ReadOptions(Value):
     """A workbook's sheet, by name or by position from 1."""
     missing: Annotated[list[Text | int | float], Field(max_length=100)] | None = None
     """More values that mean missing in every column, such as `-200` or `unknown`."""
-    not_missing: Annotated[list[Text], Field(max_length=100)] | None = None
-    """Markers that are levels in this file, such as `NA` or `?`."""
+    not_missing: Annotated[list[Text | int | float], Field(max_length=100)] | None = None
+    """Markers and codes that are values in this file, such as `NA`, `?` or `-999`."""
     merge_levels: bool = True
     """Whether levels that differ only by case, character width or a final period become one."""
     date_format: Text | None = None
-    """`day_first`, `month_first`, or a `strptime` pattern such as `%d/%m/%Y`."""
+    """`day_first`, `month_first`, `year_first`, or a `strptime` pattern such as `%d/%m/%Y`."""
+    first_year: Annotated[int, Field(ge=1000, le=9900)] | None = optional()
+    """The first of the hundred years that a two-digit year stands for: with 1930, `29` is 2029 and `30` is 1930."""
     column_types: dict[Text, ColumnType] | None = None
     """The type of each named column. A cell that does not fit its column becomes missing, with a notice."""
 
@@ -69,7 +72,7 @@ class ReadOptions(Value):
     @field_validator("date_format")
     @classmethod
     def _usable_format(cls, pattern: str | None) -> str | None:
-        if pattern is None or pattern in ("day_first", "month_first"):
+        if pattern is None or pattern in DATE_ORDERS:
             return pattern
         try:
             if re.search("%[Yy]", pattern) and len(pattern) <= 100:
@@ -78,5 +81,12 @@ class ReadOptions(Value):
         except (ValueError, re.error):
             pass
         raise ValueError(
-            f"{shown(pattern)} is no date format. Use day_first, month_first or a pattern with a year, like %d/%m/%Y."
+            f"{shown(pattern)} is no date format. Use {', '.join(DATE_ORDERS)} or a pattern with a year, like %d/%m/%Y."
         )
+
+
+class RerunOptions(ReadOptions):
+    """The options for a table that follows an earlier one. No caller sends these."""
+
+    earlier: Profile = Field(exclude=True)
+    """The earlier table's profile, with those columns whose labels and formats are to be kept."""

@@ -7,19 +7,20 @@ import pyarrow as pa
 
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.name_matching import clean, match_names
-from foldwise.schemas.datasets import ColumnType
+from foldwise.schemas.datasets import RULES, ColumnType, Profile
 from foldwise.schemas.notices import Notice
-from foldwise.schemas.read_options import ReadOptions
+from foldwise.schemas.read_options import DATE_ORDERS, ReadOptions, RerunOptions
 from foldwise.tables.cleanup.names import named_like_saved_index, unique_names
 from foldwise.tables.hashing import content_hash
+from foldwise.tables.new_rows.like_earlier import earlier_columns, type_like_earlier
 from foldwise.tables.profiling import profile_column, profiled_table, room_for_levels
 from foldwise.tables.raw_table import RawTable
 from foldwise.tables.table import Table
+from foldwise.tables.types.codes import without_codes
 from foldwise.tables.types.columns import file_decimal, type_column
-from foldwise.tables.types.dates import ORDERS
-from foldwise.tables.types.missing import Markers
-from foldwise.tables.types.text import as_text, counted, listed
-from foldwise.tables.types.typed import Typed, TypingContext
+from foldwise.tables.types.missing import MARKERS, Markers
+from foldwise.tables.types.text import counted, listed
+from foldwise.tables.types.typed import RawColumn, Typed, TypingContext
 
 _MANY_ROWS = 100_000
 
@@ -27,51 +28,62 @@ _MANY_ROWS = 100_000
 def assemble(raw: RawTable, options: ReadOptions) -> Table:
     names, notices = unique_names(raw.names)
     wanted = raw.declared | _wanted_types(names, options)
-    markers = Markers(
-        tuple(as_text(marker) or "" for marker in options.missing or ()), tuple(map(clean, options.not_missing or ()))
-    )
+    markers = Markers().with_options(options)
     decimal = options.decimal or file_decimal(raw.columns)
-    room = room_for_levels(len(names))
-    context = TypingContext(options, markers, decimal, raw.reading.separator, raw.place, room)
-    has_header = raw.reading.header_row != 0
-    values, columns, encoded = [], [], {}
-    said_missing: Counter[str] = Counter()
-    for position, name in enumerate(names):
-        typed = _take_column(raw, position, name, wanted.get(position), context)
-        given = raw.names[position]
-        if (given or name) in raw.percent_columns and typed.type == "number" and not typed.spelling.unit:
-            typed = _as_fractions(name, typed)
-        saved_index = has_header and named_like_saved_index(given) and (position == 0 or bool(given.strip()))
-        column, profile_notices = profile_column(name, typed, saved_index, room)
-        values.append(typed.values)
-        columns.append(column)
-        if typed.encoded is not None:
-            encoded[name] = typed.encoded
-        notices += typed.notices + profile_notices
-        said_missing.update(typed.markers)
-    pattern = options.date_format
-    if pattern and pattern not in ORDERS and not any(column.type == "date" for column in columns):
-        raise InvalidInput("date_format", f"no column has dates like {shown(pattern)}. Correct it, or leave it out.")
-    reading = raw.reading.model_copy(
+    raw.reading = raw.reading.model_copy(
         update={
             "decimal": decimal,
             "missing": [clean(marker) for marker in markers.missing],
             "not_missing": list(markers.not_missing),
             "options": options.model_dump(mode="json", exclude_defaults=True),
+            "rules": RULES,
         }
     )
+    room = room_for_levels(len(names))
+    context = TypingContext(options, markers, decimal, raw.reading.separator, raw.place, room)
+    before = options.earlier if isinstance(options, RerunOptions) else None
+    earlier = earlier_columns(before, names) if before else {}
+    read = [
+        _take_column(raw, at, RawColumn(name, raw.columns[at], wanted.get(at), context, earlier.get(at)), before)
+        for at, name in enumerate(names)
+    ]
+    read = without_codes(read, names, markers, earlier, before.reading if before else raw.reading)
+    has_header = raw.reading.header_row != 0
+    columns = []
+    said_missing: Counter[str] = Counter()
+    for position, (given, name, typed) in enumerate(zip(raw.names, names, read, strict=True)):
+        saved_index = has_header and named_like_saved_index(given) and (position == 0 or bool(given.strip()))
+        column, profile_notices = profile_column(name, typed, saved_index, room)
+        columns.append(column)
+        notices += typed.notices + profile_notices
+        said_missing.update(typed.markers)
+    pattern = options.date_format
+    if pattern and pattern not in DATE_ORDERS and not any(column.type == "date" for column in columns):
+        raise InvalidInput("date_format", f"no column has dates like {shown(pattern)}. Correct it, or leave it out.")
     notices = raw.notices + notices + _marker_notices(said_missing)
-    data = pa.Table.from_arrays(values, names)
-    return profiled_table(data, columns, reading, notices, content_hash(data, encoded))
+    data = pa.Table.from_arrays([typed.values for typed in read], names)
+    encoded = {name: typed.encoded for name, typed in zip(names, read, strict=True) if typed.encoded is not None}
+    return profiled_table(data, columns, raw.reading, notices, content_hash(data, encoded))
 
 
-def _take_column(raw: RawTable, position: int, name: str, wanted: ColumnType | None, context: TypingContext) -> Typed:
+def _take_column(raw: RawTable, position: int, source: RawColumn, before: Profile | None) -> Typed:
     """Type a column and let go of its text."""
-    cells, raw.columns[position] = raw.columns[position], None
-    typed = type_column(name, cells, wanted, context)
-    if len(cells) > _MANY_ROWS:
-        del cells
+    if raw.rows > _MANY_ROWS:
         pa.default_memory_pool().release_unused()
+    if position in raw.exact_columns:
+        options, markers = source.context.options.model_copy(update={"merge_levels": False}), source.context.markers
+        markers = replace(markers, not_missing=tuple(MARKERS))
+        source = replace(source, context=replace(source.context, options=options, markers=markers))
+    shows_percentages = (raw.names[position] or source.name) in raw.percent_columns
+    if before and source.earlier:
+        typed = type_like_earlier(source, before.reading, raw.reading, shows_percentages)
+    else:
+        typed = type_column(source)
+        if shows_percentages and typed.type == "number" and not typed.spelling.unit:
+            typed = _as_fractions(source.name, typed)
+    if position in raw.duration_columns and typed.type == "number" and not typed.spelling.duration:
+        typed = replace(typed, spelling=typed.spelling.model_copy(update={"duration": "hours"}))
+    raw.columns[position] = typed.values
     return typed
 
 

@@ -16,10 +16,10 @@ from foldwise.schemas.notices import Notice
 from foldwise.tables.cleanup.names import named_like_id
 from foldwise.tables.hashing import content_hash
 from foldwise.tables.table import Table
+from foldwise.tables.types.codes import suspected_code
 from foldwise.tables.types.dates import numbers_like_dates
 from foldwise.tables.types.levels import MOST_CATEGORY_LEVELS
-from foldwise.tables.types.missing import suspected_sentinel
-from foldwise.tables.types.numbers import present
+from foldwise.tables.types.numbers import sorted_values
 from foldwise.tables.types.periods import may_be_months
 from foldwise.tables.types.text import counted, value_counts
 from foldwise.tables.types.typed import Typed
@@ -39,11 +39,11 @@ def profile_column(name: str, typed: Typed, saved_index: bool, room: int) -> tup
     notices = []
     facts: dict[str, Any]
     if typed.type == "number":
-        ordered = _ordered(values)
+        ordered = sorted_values(values)
         facts = _number_facts(ordered)
         notices = _number_notices(name, ordered, facts["distinct"])
     elif typed.type == "date":
-        ordered = _ordered(values.cast(pa.int64()))
+        ordered = sorted_values(values.cast(pa.int64()))
         ends = pc.min_max(values).as_py()
         facts = {"distinct": _distinct(ordered), "minimum": _shown(ends["min"]), "maximum": _shown(ends["max"])}
     elif typed.type == "category":
@@ -115,14 +115,6 @@ def _shown(value: str | datetime | None) -> str | None:
     return value if value is None or len(value) <= _LONGEST_SHOWN else value[: _LONGEST_SHOWN - 1] + "…"
 
 
-def _ordered(values: pa.ChunkedArray) -> NDArray[Any]:
-    """The values that are not missing, sorted."""
-    # With gaps, the floats are a copy already. A missing value is NaN there, which sorts last.
-    numbers = np.require(values.to_numpy() if values.type == pa.float64() else present(values), requirements="W")
-    numbers.sort()
-    return numbers[: len(values) - values.null_count]
-
-
 def _distinct(ordered: NDArray[Any]) -> int:
     return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered))
 
@@ -141,7 +133,7 @@ def _number_facts(ordered: NDArray[Any]) -> dict[str, Any]:
 
 def _number_notices(name: str, ordered: NDArray[Any], distinct: int) -> list[Notice]:
     notices = []
-    if sentinel := suspected_sentinel(ordered, distinct):
+    if sentinel := suspected_code(ordered, distinct):
         value = f"{sentinel[0]:.15g}"
         message = (
             f"{shown(name)}: {value} stands apart from the other numbers, in {counted(sentinel[1], 'row')}. "

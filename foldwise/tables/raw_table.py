@@ -21,7 +21,7 @@ SPARE_LINES = 1_048_576
 
 @dataclass
 class RawTable:
-    """Each step of reading changes it in place, so that a large table is not held twice."""
+    """Each stage of reading changes it in place, so that a large table is not held twice."""
 
     names: list[str]
     """As written; empty where there is none."""
@@ -33,6 +33,10 @@ class RawTable:
     notices: list[Notice] = field(default_factory=list)
     declared: dict[int, ColumnType] = field(default_factory=dict)
     """The types that the file itself states, by position."""
+    exact_columns: set[int] = field(default_factory=set)
+    """The positions of the columns whose levels the file lists, so that each is a level just as it is written."""
+    duration_columns: set[int] = field(default_factory=set)
+    """The positions of the columns whose numbers are the seconds of stored durations."""
     percent_columns: set[str] = field(default_factory=set)
     """The names of the columns whose fractions a workbook shows as percentages."""
     skipped_lines: list[int] = field(default_factory=list)

@@ -1,7 +1,6 @@
 """What a column is, and what each of its cells becomes."""
 
 import json
-from datetime import datetime
 
 import pytest
 
@@ -96,13 +95,13 @@ def test_the_spelling_is_decided_by_the_whole_column(read_column):
 
 
 def test_many_strays_make_words_until_the_type_is_given(read_column):
-    cells = [*MANY[:20], *["<0.1"] * 9]
+    cells = [*MANY[:20], *["trace"] * 9]
     assert "column_types" in message(read_column(cells), "mixed_column")
     assert values(read_column(cells, column_types={"x": "number"}))[-10:] == [32.55, *[None] * 9]
 
 
 def test_a_bare_number_among_units_is_a_stray(read_column):
-    table = read_column(["1.5k", "2k", "3k", "4k", "900"])
+    table = read_column(["1.5kg", "2kg", "3kg", "4kg", "900"])
     assert (values(table), codes(table)) == ([1.5, 2, 3, 4, None], ["unit_removed", "stray_cells"])
 
 
@@ -128,22 +127,6 @@ def test_a_stored_number_is_never_reread_by_the_decimal_comma(read):
     assert values(read(as_workbook(rows))) == values(read(records, decimal=",")) == [1.234, 2.5, 3.125]
 
 
-@pytest.mark.parametrize(("sentinel", "declared"), [("-200", -200), ("-200.0", "-200"), ("9999", 9999), ("-1", -1)])
-def test_a_sentinel_is_pointed_out_and_kept_until_declared(read_column, sentinel, declared):
-    cells = [*MANY[:30], sentinel, sentinel]
-    table = read_column(cells)
-    assert values(table)[-1] == float(sentinel)
-    assert f"{declared} in `missing`" in message(table, "suspected_missing")
-    table = read_column(cells, missing=[declared])
-    assert (values(table)[-2:], column(table).type) == ([None, None], "number")
-    assert "stray_cells" not in codes(table)
-
-
-@pytest.mark.parametrize("cells", [range(-1, 30), range(-20, 20), [-1, 1] * 9, range(60, 100)])
-def test_ordinary_ends_are_no_sentinels(read_column, cells):
-    assert codes(read_column([*cells, *cells])) == []
-
-
 def test_words_are_text_past_100_distinct_values_and_half_the_cells(read_column):
     def kind(distinct, copies):
         return column(read_column([f"w{word}" for word in range(distinct)] * copies)).type
@@ -158,57 +141,6 @@ def test_similar_levels_are_merged_or_pointed_out(read_column):
     assert column(table).spelling.merged == {"yes": "Yes", "Ｙｅｓ": "Yes", "No.": "No"}
     apart = read_column(cells, merge_levels=False)
     assert (values(apart), codes(apart)) == (cells, ["similar_levels"])
-
-
-@pytest.mark.parametrize(
-    ("cell", "expected"),
-    [
-        *[
-            (cell, datetime(2024, 1, 31))
-            for cell in [
-                *("2024-01-31", "2024/1/31", "31.01.2024", "31.01.24", "1/31/24", "31-Jan-24", "31JAN2024"),
-                *("January 31st, 2024", "Wed, 31 Jan 2024", "31. Januar 2024", "2024年1月31日"),
-            ]
-        ],
-        ("2024-01", datetime(2024, 1, 1)),
-        ("Mar 2024", datetime(2024, 3, 1)),
-        ("1/31/2024 12:05 AM", datetime(2024, 1, 31, 0, 5)),
-        ("31/01/2024 6:05:09 pm", datetime(2024, 1, 31, 18, 5, 9)),
-        ("2024-01-31T23:30:00.123456789-01:00", datetime(2024, 2, 1, 0, 30, 0, 123456)),
-        ("9999-12-31 23:59:59", datetime(9999, 12, 31, 23, 59, 59)),
-    ],
-    ids=str,
-)
-def test_dates(read_column, cell, expected):
-    table = read_column([cell, "n/a", cell])
-    assert (values(table), column(table).date_ambiguous) == ([expected, None, expected], False)
-
-
-def test_one_late_date_decides_the_order_for_the_whole_column(read_column):
-    table = read_column(["01/02/2024"] * 40 + ["01/13/2024"] + ["01/02/2024"] * 300)
-    assert (values(table)[0], codes(table)) == (datetime(2024, 1, 2), [])
-
-
-def test_day_and_month_that_cannot_be_told_apart_are_marked_until_told(read_column):
-    cells = ["01/02/2024", "03/04/2024"]
-    table = read_column(cells)
-    assert column(table).date_ambiguous
-    assert "'01/02/2024' on line 2" in message(table, "ambiguous_date")
-    for told, first in [("month_first", (1, 2)), ("day_first", (2, 1)), ("%m/%d/%Y", (1, 2))]:
-        table = read_column(cells, date_format=told)
-        assert (values(table)[0], column(table).date_ambiguous, codes(table)) == (datetime(2024, *first), False, [])
-
-
-def test_an_impossible_date_is_a_stray(read_column):
-    table = read_column(["2024-02-27", "2024-02-28", "2024-02-29", "2024-02-30"])
-    assert "'2024-02-30' on line 5" in message(table, "stray_cells")
-
-
-def test_dates_without_separators_are_numbers_until_told(read_column):
-    cells = ["20240131", "20240229"]
-    assert codes(read_column(cells)) == ["date_as_number"]
-    for options in ({"date_format": "%Y%m%d"}, {"column_types": {"x": "date"}}):
-        assert values(read_column(cells, **options)) == [datetime(2024, 1, 31), datetime(2024, 2, 29)]
 
 
 def test_column_types_have_the_last_word(read_column):

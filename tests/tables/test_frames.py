@@ -31,7 +31,7 @@ TYPED = {
     "codes": (pd.Series([1, 2, None], dtype="category"), "category", ["1", "2", None]),
     "digits": (pd.Series(["1.5", " ", "2"]), "number", [1.5, None, 2]),
     "days": (pd.Series([date(2024, 1, 2), None, None]), "date", [datetime(2024, 1, 2), None, None]),
-    "zoned": (pd.Series(pd.to_datetime(["2024-01-02T01:00+01:00"] * 3)), "date", [datetime(2024, 1, 2)] * 3),
+    "zoned": (pd.Series(pd.to_datetime(["2024-01-02T01:00+01:00"] * 3)), "date", [datetime(2024, 1, 2, 1)] * 3),
     "span": (pd.Series(pd.to_timedelta([1.5, 60, None], "s")), "number", [1.5, 60, None]),
     "clock": (pd.Series([time(18), time(19, 30), None]), "category", ["18:00:00", "19:30:00", None]),
 }

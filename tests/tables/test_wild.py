@@ -19,8 +19,8 @@ FILES = {
         ("column_2", "category", 1836),
         {"no_header", "suspected_missing", "missing_markers"},
     ),
-    "bank-additional.csv": (4118, 21, [], ("y", "category", 0), {"ragged_rows", "suspected_missing"}),
-    "AirQualityUCI.csv": (9357, 15, [], ("Date", "date", 0), {"empty_columns", "suspected_missing"}),
+    "bank-additional.csv": (4118, 21, [], ("y", "category", 0), {"ragged_rows", "missing_code"}),
+    "AirQualityUCI.csv": (9357, 15, [], ("Date", "date", 0), {"empty_columns", "missing_code"}),
     "Telco-Customer-Churn.csv": (7043, 21, ["customerID"], ("TotalCharges", "number", 11), set()),
     "parkinsons_updrs.data": (5875, 22, [], ("Jitter(Abs)", "number", 0), set()),
     "Concrete_Data.xlsx": (1030, 9, [], ("Age (day)", "number", 0), set()),
@@ -47,7 +47,8 @@ def test_the_short_row_of_the_bank_file_is_named():
     assert "line 782." in message(wild("bank-additional.csv"), "ragged_rows")
 
 
-def test_air_quality_warns_of_its_sentinel_and_loses_it_when_declared():
-    assert "'CO(GT)': -200" in message(wild("AirQualityUCI.csv"), "suspected_missing")
-    target = column(wild("AirQualityUCI.csv", missing=[-200]), "CO(GT)")
-    assert (target.missing, target.minimum) == (1683, 0.1)
+def test_air_quality_loses_its_code_in_every_column_as_if_it_were_declared():
+    table = wild("AirQualityUCI.csv")
+    assert "'CO(GT)': -200" in message(table, "missing_code")
+    assert (column(table, "CO(GT)").missing, column(table, "CO(GT)").minimum) == (1683, 0.1)
+    assert table.data.equals(wild("AirQualityUCI.csv", missing=[-200]).data)

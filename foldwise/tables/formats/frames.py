@@ -14,7 +14,7 @@ from foldwise.tables.assembling import assemble
 from foldwise.tables.raw_table import RawTable
 from foldwise.tables.table import Table
 from foldwise.tables.types.columns import stored_as_text
-from foldwise.tables.types.dates import DATE, in_calendar
+from foldwise.tables.types.dates import in_calendar, without_zone
 from foldwise.tables.types.text import as_text, blank, listed
 
 _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -34,7 +34,7 @@ def frame_cells(frame: pd.DataFrame) -> pa.Table:
         cells = as_cells(stored)
         if cells is not None and pa.types.is_dictionary(stored.type):
             # Parquet remembers a dictionary only if it holds strings.
-            stored = (cells if cells.type == pa.string() else stored_as_text(cells)).dictionary_encode()
+            stored = (cells if cells.type == pa.string() else stored_as_text(without_zone(cells))).dictionary_encode()
         columns.append(stored)
     return pa.Table.from_arrays(columns, _labels(frame))
 
@@ -77,6 +77,8 @@ def typed_cells(names: list[str], columns: list[pa.ChunkedArray], reading: Readi
             continue
         if pa.types.is_dictionary(stored.type):
             raw.declared[len(raw.names)] = "category"
+        if pa.types.is_duration(stored.type):
+            raw.duration_columns.add(len(raw.names))
         raw.names.append(name)
         raw.columns.append(cells)
     note_left_out(raw, left_out)
@@ -90,7 +92,7 @@ def note_left_out(raw: RawTable, names: list[str]) -> None:
 
 
 def as_cells(values: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    """As int64, float64, timestamp[us] or strings; None for lists and bytes."""
+    """As int64, float64, timestamp[us] with its zone if it has one, or strings; None for lists and bytes."""
     kind, types = values.type, pa.types
     if kind in (pa.float64(), pa.int64()):
         return values
@@ -120,13 +122,15 @@ def as_cells(values: pa.ChunkedArray) -> pa.ChunkedArray | None:
 
 
 def _moments(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """In microseconds, and in UTC if they have a zone."""
+    """In microseconds. The zone stays until it is known by which rules they are read."""
     ticks, per_second = values.cast(pa.int64()), _TICKS_A_SECOND[values.type.unit]
     if per_second > 10**6:
-        return pc.divide(ticks, 1000).cast(DATE)
-    bound = 10**12 * per_second
-    ticks = blank(ticks, pc.or_(pc.greater(ticks, bound), pc.less(ticks, -bound)))
-    return in_calendar(pc.multiply(ticks, 10**6 // per_second).cast(DATE))
+        ticks = pc.divide(ticks, 1000)
+    else:
+        bound = 10**12 * per_second
+        ticks = blank(ticks, pc.or_(pc.greater(ticks, bound), pc.less(ticks, -bound)))
+        ticks = pc.multiply(ticks, 10**6 // per_second)
+    return in_calendar(ticks.cast(pa.timestamp("us", values.type.tz)))
 
 
 def _from_series(series: "pd.Series[Any]") -> pa.ChunkedArray:

@@ -39,8 +39,8 @@ class Expected:
 
     @cached_property
     def _by_key(self) -> dict[str, Levels]:
-        markers = Conventions.of(self.profile).markers
-        return {name_key(column.name): Levels(column, markers) for column in self.profile.columns}
+        conventions = Conventions.of(self.profile)
+        return {name_key(column.name): conventions.levels(column) for column in self.profile.columns}
 
     def is_case(self, raw: RawTable, row: int) -> bool:
         """Whether a row that looks like a total or a note is labelled by a training level, or reads as any row does."""

@@ -8,8 +8,9 @@ from functools import cached_property
 import pyarrow as pa
 
 from foldwise.name_matching import clean
-from foldwise.schemas.datasets import Column
+from foldwise.schemas.datasets import Column, Spelling
 from foldwise.tables.types import dates, numbers
+from foldwise.tables.types.dates.evidence import Fits
 from foldwise.tables.types.levels import level_key
 from foldwise.tables.types.missing import MARKERS, Markers
 from foldwise.tables.types.text import STORED
@@ -26,6 +27,7 @@ class Levels:
     markers: Markers
     unit: str = ""
     """The unit that the new cells have lost to their own file's typing."""
+    local_times: bool = True
 
     def read(self, cell: str) -> str | None:
         """The level, the cleaned cell if it is none, or None if the cell is missing."""
@@ -95,16 +97,15 @@ class Levels:
     @cached_property
     def _by_moment(self) -> dict[datetime | None, str]:
         written = [level for level in self.known.values() if dates.looks_like_date(level)]
-        cells = dates.DateCells(pa.chunked_array([written], pa.string()))
-        order = cells.order()
-        moments = cells.read("month_first" if order.month_first > order.day_first else "day_first")
+        cells = dates.DateCells(pa.chunked_array([written], pa.string()), local=self.local_times)
+        moments = cells.read(Spelling(date_format=Fits.of(cells.days).shown or "day_first"))
         return dict(zip(moments.to_pylist(), written, strict=True))
 
     def _same_date(self, text: str) -> str | None:
         """A workbook or a frame holds a date by its value, which is written here in ISO 8601."""
         if not re.match("[0-9]{4}-[0-9]{2}-[0-9]{2}", text) or not self._by_moment:
             return None
-        moment = dates.DateCells(pa.chunked_array([[text]])).read(None)[0].as_py()
+        moment = dates.read_one(text, Spelling(), self.local_times)
         return None if moment is None else self._by_moment.get(moment)
 
     @cached_property

@@ -5,14 +5,13 @@ A cell that may need a notice or an error goes to the reader of whole columns, s
 
 import re
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from foldwise.schemas.datasets import Column, Profile
 from foldwise.schemas.notices import Notice
 from foldwise.tables.formats.records import flat_record
 from foldwise.tables.new_rows.apply_schema import columns_named, keys_of, read_request_cells
-from foldwise.tables.new_rows.levels import Levels
 from foldwise.tables.new_rows.values import Conventions
 from foldwise.tables.new_rows.warnings import (
     RowWarnings,
@@ -24,6 +23,7 @@ from foldwise.tables.new_rows.warnings import (
 )
 from foldwise.tables.profiling import capped
 from foldwise.tables.types.codes import missing_codes
+from foldwise.tables.types.dates import EPOCH, read_one
 from foldwise.tables.types.numbers import EXACT_IN_FLOAT
 from foldwise.tables.types.text import as_text
 
@@ -39,7 +39,7 @@ class RowReader:
 
     def __init__(self, profile: Profile, names: list[str]) -> None:
         self._columns, self._conventions = columns_named(profile, names), Conventions.of(profile)
-        self._levels = {column.name: Levels(column, self._conventions.markers) for column in self._columns}
+        self._levels = {column.name: self._conventions.levels(column) for column in self._columns}
         self._readers = [self._plain_reader(column) for column in self._columns]
         self._keys_by_shape: dict[tuple[str, ...], list[str]] = {}
 
@@ -110,18 +110,15 @@ def _number_reader(column: Column, conventions: Conventions) -> Callable[[Any], 
 
 
 def _date_reader(column: Column, conventions: Conventions) -> Callable[[Any], Cell]:
+    spelling, local = column.spelling, conventions.trained.local_times
     low, high = usual_range(column)
 
     def read(cell: Any) -> Any:
-        if type(cell) is not str or conventions.markers.missing or cell in column.spelling.read_as_missing:
+        if (text := as_text(cell)) is None:
+            return None
+        if text in spelling.read_as_missing or conventions.markers.is_declared(text):
             return _NOT_PLAIN
-        if not re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][01][0-9]:[0-9]{2}:[0-9]{2})?", cell):
-            return _NOT_PLAIN
-        try:
-            moment = datetime.fromisoformat(cell)
-        except ValueError:
-            return _NOT_PLAIN
-        plain = "%" not in (column.spelling.date_format or "")
-        return moment if plain and low < (moment - datetime(1970, 1, 1)).total_seconds() * 1e6 < high else _NOT_PLAIN
+        moment = read_one(text, spelling, local)
+        return moment if moment and low < (moment - EPOCH) // timedelta(microseconds=1) < high else _NOT_PLAIN
 
     return read

@@ -28,7 +28,7 @@ def stored_cells(values: pa.ChunkedArray, theirs: Column, column: Column) -> pa.
         return _with_percent_signs(values, theirs, column)
     if theirs.type == column.type == "date":
         order = column.spelling.date_format
-        differs = theirs.date_ambiguous and order in dates.ORDERS and order != theirs.spelling.date_format
+        differs = theirs.date_ambiguous and {order, theirs.spelling.date_format} == {"day_first", "month_first"}
         return dates.swap_day_and_month(values) if differs else values
     return values
 
@@ -46,7 +46,8 @@ def _check_same_numbers(theirs: Column, column: Column) -> None:
     new, old = theirs.spelling, column.spelling
     if new.unit and old.unit and not numbers.same_unit(new.unit, old.unit):
         raise InvalidInput(
-            _FIELD, f"{shown(theirs.name)} is in {shown(new.unit)}, but g learned it in {shown(old.unit)}. Convert it."
+            _FIELD,
+            f"{shown(theirs.name)} is in {shown(new.unit)}, but the model learnt it in {shown(old.unit)}. Convert it.",
         )
     if new.decimal_guessed and (old.decimal or ".") != new.decimal:
         raise InvalidInput(

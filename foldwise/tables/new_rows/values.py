@@ -1,7 +1,7 @@
 """One column of new cells, read as the training column was."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,15 +10,17 @@ from foldwise.errors import shown
 from foldwise.name_matching import clean, name_key
 from foldwise.schemas.datasets import Column, DecimalMark, Profile, Reading, Spelling
 from foldwise.schemas.notices import Notice
-from foldwise.schemas.read_options import ReadOptions
+from foldwise.schemas.read_options import DATE_ORDERS, ReadOptions
 from foldwise.tables.new_rows.levels import Levels
-from foldwise.tables.types import dates, numbers
+from foldwise.tables.types import amounts, dates, numbers
+from foldwise.tables.types.codes import code_notice, unseen_codes
 from foldwise.tables.types.columns import stored_as_text
+from foldwise.tables.types.dates.evidence import Fits, readable
+from foldwise.tables.types.durations import read_durations
 from foldwise.tables.types.missing import Markers
 from foldwise.tables.types.parse_failures import lost_cells, parse_failures
-from foldwise.tables.types.text import STORED, as_text, blank, map_distinct, sample
+from foldwise.tables.types.text import STORED, blank, map_distinct, sample
 
-_PERCENT = Spelling(unit="%")
 _TRUTH = {"true": "1", "false": "0"}
 # A workbook's fractions may pass 1, as a growth of 150% does, but seldom this.
 _LARGEST_FRACTION = 10
@@ -39,11 +41,14 @@ class Conventions:
     @classmethod
     def of(cls, profile: Profile, reading: Reading | None = None, decimal: DecimalMark | None = None) -> "Conventions":
         options = ReadOptions.model_validate((reading and reading.options) or {})
-        markers = Markers(
-            (*profile.reading.missing, *(as_text(marker) or "" for marker in options.missing or ())),
-            (*profile.reading.not_missing, *map(clean, options.not_missing or ())),
-        )
+        markers = Markers(tuple(profile.reading.missing), tuple(profile.reading.not_missing)).with_options(options)
         return cls(profile.reading, markers, reading, options, decimal)
+
+    def levels(self, column: Column, unit: str = "") -> Levels:
+        return Levels(column, self.markers, unit, self.trained.local_times)
+
+    def parser(self, spelling: Spelling) -> numbers.Parser:
+        return amounts.parser(spelling.scaled) if self.trained.rules > 1 else numbers.parse_number
 
     def states_type(self, column: Column) -> bool:
         """Whether the new file's `column_types` names this column."""
@@ -62,27 +67,52 @@ class ReadColumn:
 
 def read_column(cells: pa.ChunkedArray, column: Column, given: Conventions, unit: str = "") -> ReadColumn:
     """`unit` is one that these numbers have lost to their own file's typing."""
-    notices: list[Notice] = []
+    cells = dates.without_zone(cells, given.trained.local_times)
     if column.type in ("category", "text"):
         return ReadColumn(_levels(cells, column, given, unit), cells)
-    if cells.type == dates.DATE and column.type == "date":
+    if column.type == "number":
+        return _without_codes(read_number_column(cells, column, given)[0], column, given)
+    if cells.type == dates.DATE:
         return ReadColumn(cells, cells)
-    if column.type == "number" and cells.type in (pa.int64(), pa.float64()):
+    cells, notices = cells if cells.type == pa.string() else stored_as_text(cells), list[Notice]()
+    values = _dates(_filled(cells, column), column, given, notices)
+    values = blank(values, map_distinct(cells, given.markers.is_declared, pa.bool_()))
+    return ReadColumn(values, cells, parse_failures(lost_cells(cells, values), given.markers, column.spelling), notices)
+
+
+def read_number_column(cells: pa.ChunkedArray, column: Column, given: Conventions) -> tuple[ReadColumn, Spelling]:
+    """The numbers on the training column's scale, with any codes still among them, and how these cells are spelled."""
+    notices: list[Notice] = []
+    if cells.type in (pa.int64(), pa.float64()):
         values = numbers.finite(cells) if cells.type == pa.float64() else cells
         cells = cells if values is cells else blank(cells, pc.is_nan(cells)).cast(pa.string())
         failures = lost_cells(cells, values) if cells.type == pa.string() else Counter()
         _note_fractions(values, column, notices)
-        return ReadColumn(_as_stored(values, column, given.markers), cells, failures, notices)
+        return ReadColumn(_as_stored(values, column, given.markers), cells, failures, notices), column.spelling
     cells = cells if cells.type == pa.string() else stored_as_text(cells)
-    filled = blank(cells, pc.is_in(cells, pa.array(column.spelling.read_as_missing, pa.string())))
-    spelling = column.spelling
-    if column.type == "number":
-        spelling = _number_spelling(filled, column, given, notices)
-        values = _as_stored(_numbers(filled, column, spelling, given, notices), column, given.markers)
-    else:
-        values = _dates(filled, column, given, notices)
-        values = blank(values, map_distinct(cells, given.markers.is_declared, pa.bool_()))
-    return ReadColumn(values, cells, parse_failures(lost_cells(cells, values), given.markers, spelling), notices)
+    filled = _filled(cells, column)
+    spelling = _number_spelling(filled, column, given, notices)
+    values = _as_stored(_numbers(filled, column, spelling, given, notices), column, given.markers)
+    failures = parse_failures(lost_cells(cells, values), given.markers, spelling)
+    return ReadColumn(values, cells, failures, notices), spelling
+
+
+def _filled(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
+    """The cells without those that were missing in the training data."""
+    return blank(cells, pc.is_in(cells, pa.array(column.spelling.read_as_missing, pa.string())))
+
+
+def _without_codes(read: ReadColumn, column: Column, given: Conventions) -> ReadColumn:
+    """A code that the training data had needs no notice."""
+    kept, values, notices = numbers.numbers_among(given.markers.not_missing), read.values, list(read.notices)
+    unseen = unseen_codes(column, given.trained)
+    if not column.spelling.missing_codes and (not unseen or (pc.min(values).as_py() or 0) > max(unseen)):
+        return read
+    for code in [code for code in [*column.spelling.missing_codes, *unseen] if code not in kept]:
+        before, values = values.null_count, numbers.without(values, [code])
+        if code in unseen and values.null_count > before:
+            notices.append(code_notice(column.name, [code], values.null_count - before))
+    return replace(read, values=_as_stored(values, column, given.markers), notices=notices)
 
 
 def _notice(code: str, column: Column, message: str) -> Notice:
@@ -90,9 +120,9 @@ def _notice(code: str, column: Column, message: str) -> Notice:
 
 
 def _levels(cells: pa.ChunkedArray, column: Column, given: Conventions, unit: str) -> pa.ChunkedArray:
-    levels, mark = Levels(column, given.markers, unit), STORED * (cells.type == pa.float64())
+    levels, mark = given.levels(column, unit), STORED * (cells.type == pa.float64())
     cells = cells if cells.type == pa.string() else stored_as_text(cells)
-    missing = Markers(tuple(as_text(marker) or "" for marker in given.options.missing or ()))
+    missing = Markers().with_options(given.options)
     return map_distinct(
         cells, lambda cell: None if missing.is_declared(cell) else levels.read(mark + cell), pa.string()
     )
@@ -110,7 +140,11 @@ def _number_spelling(cells: pa.ChunkedArray, column: Column, given: Conventions,
     """The training column's, unless the new file plainly has the other decimal mark, or a unit where that had none."""
     trained = column.spelling.decimal or "."
     decimal, unit = given.options.decimal or trained, column.spelling.unit
-    deciding, ambiguous = numbers.deciding_numbers(cells)
+    spelling = column.spelling
+    if given.trained.rules > 1 and not spelling.duration:
+        spelling = _with_limits_and_sizes(cells, column, notices)
+    parse = given.parser(spelling)
+    deciding, ambiguous = numbers.deciding_numbers(cells, parse)
     if ambiguous and not given.options.decimal:
         decimal = numbers.shown_decimal(deciding) or _decimal_of_file(ambiguous[0], given) or trained
         if decimal != trained:
@@ -119,13 +153,26 @@ def _number_spelling(cells: pa.ChunkedArray, column: Column, given: Conventions,
                 f"{ambiguous[0].digits(decimal)}. If that is wrong, send the file with `decimal` set to {trained!r}."
             )
             notices.append(_notice("ambiguous_number", column, message))
-    if unit is None and given.reading:
-        found = numbers.common_unit([number for cell in sample(cells) if (number := numbers.parse_number(cell))])
+    if unit is None and given.reading and not spelling.duration:
+        found = numbers.common_unit([number for cell in sample(cells) if (number := parse(cell))])
         if found not in (None, "%"):
             unit = found
             message = f"{shown(unit)} was taken off the numbers, which had no unit in the training data."
             notices.append(_notice("unit_removed", column, message))
-    return Spelling(decimal=decimal, unit=unit)
+    return spelling.model_copy(update={"decimal": decimal, "unit": unit})
+
+
+def _with_limits_and_sizes(cells: pa.ChunkedArray, column: Column, notices: list[Notice]) -> Spelling:
+    """The training column's spelling, with the signs of a limit or of a size that only the new cells have."""
+    spelling = column.spelling
+    marked = cells.filter(pc.match_substring_regex(cells, f"[^-0-9.,{STORED}]"))
+    if len(marked) and not spelling.limits and (limit := amounts.first_at_a_limit(marked)):
+        spelling = spelling.model_copy(update={"limits": True})
+        notices.append(_notice("limits_read", column, amounts.limit_message(limit)))
+    if len(marked) and not spelling.scaled and amounts.may_have_sizes(spelling.unit) and amounts.are_scaled(marked):
+        spelling = spelling.model_copy(update={"scaled": True})
+        notices.append(_notice("sizes_read", column, amounts.SIZE_MESSAGE))
+    return spelling
 
 
 def _decimal_of_file(example: numbers.Number, given: Conventions) -> DecimalMark | None:
@@ -142,12 +189,16 @@ def _numbers(
 ) -> pa.ChunkedArray:
     if column.whole and {column.minimum, column.maximum} <= {0, 1}:
         cells = map_distinct(cells, lambda cell: _TRUTH.get(clean(cell).lower(), cell), pa.string())
-    values = numbers.read_numbers(cells, spelling)
+    values = numbers.read_numbers(cells, spelling, parse=given.parser(spelling))
+    if spelling.duration:
+        return pc.coalesce(values.cast(pa.float64(), safe=False), read_durations(cells, spelling.duration))
     signed = pc.match_substring_regex(cells, "[%％]")
     if not pc.any(signed).as_py():
         _note_fractions(values, column, notices)
     elif spelling.unit is None:
-        points = numbers.read_numbers(cells, _PERCENT.model_copy(update={"decimal": spelling.decimal}), bare=False)
+        points = numbers.read_numbers(
+            cells, Spelling(decimal=spelling.decimal, unit="%"), False, given.parser(spelling)
+        )
         points = pc.divide(points.cast(pa.float64(), safe=False), _percent_divisor(column, given, notices))
         values = pc.coalesce(values.cast(pa.float64(), safe=False), points)
     return values
@@ -178,14 +229,20 @@ def _note_fractions(values: pa.ChunkedArray, column: Column, notices: list[Notic
 
 
 def _dates(cells: pa.ChunkedArray, column: Column, given: Conventions, notices: list[Notice]) -> pa.ChunkedArray:
-    parts, trained = dates.DateCells(cells), column.spelling.date_format
-    order, chosen = parts.order(), given.options.date_format or trained
-    if bool(order.day_first) != bool(order.month_first) and chosen in (None, *dates.ORDERS):
-        chosen = "day_first" if order.day_first else "month_first"
+    parts, trained = (
+        dates.DateCells(cells, column.spelling.language, given.trained.local_times),
+        column.spelling.date_format,
+    )
+    days, chosen = parts.days, given.options.date_format or trained
+    fits = Fits.of(days)
+    is_year_first = chosen == "year_first" and readable(days, "year_first") >= readable(days, fits.shown or "day_first")
+    if bool(fits.day_first) != bool(fits.month_first) and chosen in (None, *DATE_ORDERS) and not is_year_first:
+        chosen = str(fits.shown)
         if trained not in (None, chosen):
             message = f"these dates can only be read {chosen.replace('_', ' ')}, unlike those of the training data."
             notices.append(_notice("date_format_not_used", column, message))
-    values = parts.read(chosen)
+    first_year = given.options.first_year or column.spelling.first_year
+    values = parts.read(column.spelling.model_copy(update={"date_format": chosen, "first_year": first_year}))
     if values.null_count == len(values) and (column.spelling.dates_as_numbers or given.states_type(column)):
         counts = numbers.read_numbers(cells, Spelling(decimal=given.options.decimal or "."))
         return dates.dates_from_numbers(numbers.integers_if_possible(counts))

@@ -5,11 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-from numpy.typing import NDArray
-
 from foldwise.name_matching import clean
-from foldwise.tables.types.text import narrow
+from foldwise.schemas.read_options import ReadOptions
+from foldwise.tables.types.text import as_text, narrow
 
 SPREADSHEET_ERRORS = {
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"),
@@ -26,7 +24,6 @@ _AMONG_VALUES = {marker.lower() for marker in MARKERS - SPREADSHEET_ERRORS} | {
     *("-", "--", "---", "—", ".", "..", "...", "…", "*", "??", "0000-00-00", "0000-00-00 00:00:00"),
 }
 _REGIONS = {"EU", "EMEA", "APAC", "LATAM", "APJ", "ANZ", "MEA", "AMER"}
-_NINES = re.compile(r"-?9{2,}(\.9+|\.0)?|-9{2,}[78](\.0)?|-(7{3,}|8{3,})(\.0)?")
 
 
 @dataclass(frozen=True)
@@ -35,6 +32,12 @@ class Markers:
 
     missing: tuple[str, ...] = ()
     not_missing: tuple[str, ...] = ()
+
+    def with_options(self, options: ReadOptions) -> "Markers":
+        return Markers(
+            (*self.missing, *(as_text(marker) or "" for marker in options.missing or ())),
+            (*self.not_missing, *(clean(as_text(marker) or "") for marker in options.not_missing or ())),
+        )
 
     @cached_property
     def declared(self) -> frozenset[str]:
@@ -62,24 +65,3 @@ class Markers:
 def _are_codes(levels: list[str], pattern: str) -> bool:
     codes = [level for level in levels if re.fullmatch(pattern, level)]
     return len(codes) >= 0.8 * len(levels) and bool({code.upper() for code in codes} - {"NO", "OK", "SI", "JA", "KO"})
-
-
-def suspected_sentinel(ordered: NDArray[np.int64] | NDArray[np.float64], distinct: int) -> tuple[float, int] | None:
-    """An end of the sorted numbers that looks like a code for "no reading", and how often it occurs."""
-    if distinct < 5:
-        return None
-    low, high = float(ordered[0]), float(ordered[-1])
-    if low < 0 and (low.is_integer() or _NINES.fullmatch(str(low))):
-        count = int(ordered.searchsorted(ordered[0], "right"))
-        following = float(ordered[count])
-        far = following - low > (high - following) / 2
-        among_positives = following >= 0 and (low < -1 or following > 0 or ordered.dtype.kind == "f")
-        round_number = low % 100 == 0 or _NINES.fullmatch(str(low))
-        if (round_number and (far or among_positives)) or (count > 1 and among_positives):
-            return low, count
-    if high >= 99 and _NINES.fullmatch(str(high)):
-        first = int(ordered.searchsorted(ordered[-1], "left"))
-        before = float(ordered[first - 1])
-        if high - before > (before - low) / 2:
-            return high, len(ordered) - first
-    return None

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -17,14 +17,14 @@ from foldwise.tables.types.text import STORED, blank, map_distinct, narrow, raw_
 
 EXACT_IN_FLOAT = 2**53
 
-_CURRENCY = r"(?:[A-Z]{0,2}[$¢£¥€₹₩₽₺₪₫₱₦฿₴￥￡]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|Rs\.?|kr\.?)"
-_UNIT = rf"(?:{_CURRENCY}|[%‰℃℉\"'㎀-㏟]|°(?: ?[CFK])?|(?:sq\.? )?[^\W\d_]{{1,12}}[23.]?(?:/[^\W\d_]{{1,6}}[23]?)?)"
+CURRENCY = r"(?:[A-Z]{0,2}[$¢£¥€₹₩₽₺₪₫₱₦฿₴￥￡]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|Rs\.?|kr\.?)"
+_UNIT = rf"(?:{CURRENCY}|[%‰℃℉\"'㎀-㏟]|°(?: ?[CFK])?|(?:sq\.? )?[^\W\d_]{{1,12}}[23.]?(?:/[^\W\d_]{{1,6}}[23]?)?)"
 _NUMBER = re.compile(
-    rf"(?P<before>[-+(]?) ?(?P<currency>{_CURRENCY})? *(?P<inside>[-+(]?)"
+    rf"(?P<before>[-+(]?) ?(?P<currency>{CURRENCY})? *(?P<inside>[-+(]?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,4})?"
     rf"(?P<after>[-)]?)(?P<gap> ?)(?P<unit>{_UNIT})?(?P<last>[-)]?)"
 )
-_ACCOUNTING_ZERO = re.compile(rf"({_CURRENCY}) *-|- *({_CURRENCY})")
+_ACCOUNTING_ZERO = re.compile(rf"({CURRENCY}) *-|- *({CURRENCY})")
 _SIGNS = {"": "", "+": "", "-": "-", "()": "-"}
 _PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,4})?")
 _EITHER_WAY = r"[1-9][0-9]{0,2}[.,][0-9]{3}"
@@ -58,6 +58,9 @@ class Number(NamedTuple):
 
     def digits(self, decimal: DecimalMark | None) -> str | None:
         return (self.comma or self.point) if decimal == "," else (self.point or self.comma)
+
+
+Parser = Callable[[str], Number | None]
 
 
 def parse_number(cell: str) -> Number | None:
@@ -117,15 +120,15 @@ def common_unit(numbers: list[Number]) -> str | None:
     if not units:
         return None
     unit, count = units.most_common(1)[0]
-    return unit if count >= bare or re.fullmatch(_CURRENCY, unit) else None
+    return unit if count >= bare or re.fullmatch(CURRENCY, unit) else None
 
 
-def deciding_numbers(cells: pa.ChunkedArray) -> tuple[list[Number], list[Number]]:
+def deciding_numbers(cells: pa.ChunkedArray, parse: Parser) -> tuple[list[Number], list[Number]]:
     """From the whole column, some numbers that show their decimal mark and some that could have either."""
     marked = cells.filter(pc.match_substring_regex(cells, rf"^[^{STORED}]*[0-9][.,][0-9]"))
     either = pc.match_substring_regex(marked, rf"^[^0-9.,]*{_EITHER_WAY}(?:[^0-9.,eE]|$)")
     deciding, ambiguous = (
-        [number for cell in sample(marked.filter(mask)) if (number := parse_number(cell))]
+        [number for cell in sample(marked.filter(mask)) if (number := parse(cell))]
         for mask in (pc.invert(either), either)
     )
     return deciding, [number for number in ambiguous if number.is_ambiguous]
@@ -149,13 +152,15 @@ def read_plain(cells: pa.ChunkedArray, some: list[str], decimal: DecimalMark) ->
     return _exact(values, cells) if pc.all(pc.is_finite(values)).as_py() else None
 
 
-def read_numbers(cells: pa.ChunkedArray, spelling: Spelling, bare: bool = True) -> pa.ChunkedArray:
+def read_numbers(
+    cells: pa.ChunkedArray, spelling: Spelling, bare: bool = True, parse: Parser = parse_number
+) -> pa.ChunkedArray:
     """Each cell's number, or null. `bare` admits a number without the column's unit."""
     unit = spelling.unit or ""
-    bare = bare or not unit or bool(re.fullmatch(_CURRENCY, unit))
+    bare = bare or not unit or bool(re.fullmatch(CURRENCY, unit))
 
     def read(cell: str) -> str | None:
-        number = parse_number(cell)
+        number = parse(cell)
         if number is None:
             return None
         digits = number.digits(spelling.decimal)
@@ -166,7 +171,7 @@ def read_numbers(cells: pa.ChunkedArray, spelling: Spelling, bare: bool = True) 
     mark, other = (",", ".") if spelling.decimal == "," else (".", ",")
     shape = rf"-?(?:[0-9]{{1,30}}|[1-9][0-9]{{0,2}}(?:[{other}][0-9]{{3}}){{1,9}})(?:[{mark}][0-9]{{1,30}})?"
     literal = rf"\Q{unit}\E"
-    if re.fullmatch(_CURRENCY, unit):
+    if re.fullmatch(CURRENCY, unit):
         shape = f"(?:{literal})?{shape}|{shape} ?{literal}"
     elif unit:
         shape = f"{shape} ?{literal}"
@@ -205,6 +210,14 @@ def present(values: pa.ChunkedArray) -> NDArray[Any]:
     """The values that are not missing."""
     array: NDArray[Any] = (values.drop_null() if values.null_count else values).to_numpy()
     return array
+
+
+def sorted_values(values: pa.ChunkedArray) -> NDArray[Any]:
+    """The values that are not missing, sorted."""
+    # With missing values, the floats are a copy already. A missing value is NaN there, which sorts last.
+    numbers = np.require(values.to_numpy() if values.type == pa.float64() else present(values), requirements="W")
+    numbers.sort()
+    return numbers[: len(values) - values.null_count]
 
 
 def integers_if_possible(values: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -13,7 +13,7 @@ from foldwise.tables.types.levels import as_words
 from foldwise.tables.types.typed import RawColumn, Typed
 
 _PERIOD = re.compile(r"(?:19|20)[0-9]{2}\.([1-9][0-9]?)")
-_YEAR_AND_MONTH = "%Y.%m"
+_YEAR_AND_MONTH = Spelling(date_format="%Y.%m", date_pattern="%Y.%m")
 
 
 def as_periods(source: RawColumn, cells: pa.ChunkedArray, some: list[str]) -> Typed | None:
@@ -28,8 +28,7 @@ def as_periods(source: RawColumn, cells: pa.ChunkedArray, some: list[str]) -> Ty
     remedy = "To read them as numbers, upload with `column_types` set to number for it."
     if max(periods) <= 12:
         notice = source.notice("year_and_period", f"cells like {example} were read as a year and a month. {remedy}")
-        values = DateCells(cells).read(_YEAR_AND_MONTH)
-        return Typed(values, "date", Spelling(date_format=_YEAR_AND_MONTH), notices=[notice])
+        return Typed(DateCells(cells).read(_YEAR_AND_MONTH), "date", _YEAR_AND_MONTH, notices=[notice])
     if max(periods) <= 53 and any(period * 10 in periods for period in range(1, 6)) and not source.wanted:
         message = f"cells like {example} look like a year and a week, so .1 and .10 were kept apart. {remedy}"
         return as_words(source, source.notice("year_and_period", message))

@@ -60,6 +60,13 @@ def sample(cells: pa.ChunkedArray) -> list[str]:
     return some if len(some) >= _RUN else sample(cells.drop_null())
 
 
+def mostly(fits: Callable[[str], object], some: list[str]) -> bool:
+    """Whether at least half of a sample's cells fit. A dozen of them often settle it."""
+    few = some[:: len(some) // 12 + 1]
+    share = sum(bool(fits(cell)) for cell in few) / len(few)
+    return share == 1 or (share > 0 and 2 * sum(bool(fits(cell)) for cell in some) >= len(some))
+
+
 def raw_bytes(cells: pa.ChunkedArray) -> Iterator[bytes]:
     """Each chunk's cells end to end, and perhaps more: enough to see at once that no cell holds some text."""
     buffers = (chunk.buffers()[2] for chunk in cells.chunks)

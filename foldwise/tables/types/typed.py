@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from foldwise.errors import shown
 from foldwise.name_matching import clean
-from foldwise.schemas.datasets import ColumnType, DecimalMark, Spelling
+from foldwise.schemas.datasets import Column, ColumnType, DecimalMark, Spelling
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.tables.types.missing import Markers
@@ -55,6 +55,8 @@ class RawColumn:
     cells: pa.ChunkedArray
     wanted: ColumnType | None
     context: TypingContext
+    earlier: Column | None = None
+    """The same column in the table of the job that is being repeated."""
 
     def notice(self, code: str, message: str) -> Notice:
         return Notice(code=code, message=f"{shown(self.name)}: {message}", column=self.name)
