@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from foldwise.analysis.testing import evaluate
+from foldwise.analysis.testing import TrainedModel, evaluate
 from foldwise.metrics.registry import METRICS
 from foldwise.metrics.target import Target
 from foldwise.stats.evaluation import e_test_interval
