@@ -1,4 +1,8 @@
-"""Minimise Σ weight·(y − w·z)² + l1·Σ|w| + l2·Σw². Among equal minimisers without l1, the shortest w."""
+"""Minimise Σ weight·(y − w·z)² + l1·Σ|w| + l2·Σw². Among equal minimisers without l1, the shortest w.
+
+scikit-learn's `Ridge` and `Lasso` can miss the minimum on correlated terms, such as unscaled polynomials, by much of
+the target's spread. The solvers that share work find it, and the final fit must agree with them.
+"""
 
 import warnings
 

@@ -1,4 +1,8 @@
-"""Minimise Σ weight·ln(1 + exp(−y w·z)) + l1·Σ|w| + l2·Σw², with softmax past two classes, by Newton's method."""
+"""Minimise Σ weight·ln(1 + exp(−y w·z)) + l1·Σ|w| + l2·Σw², with softmax past two classes, by Newton's method.
+
+scikit-learn has no penalty on only some of the weights. Its `saga` stops far short under L1, and its Newton method
+gives up on terms with a large offset, such as timestamps, so that its probabilities are off by a half.
+"""
 
 import warnings
 from dataclasses import dataclass

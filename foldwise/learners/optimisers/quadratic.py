@@ -1,7 +1,8 @@
 """Minimise ½wᵀHw − bᵀw + Σ l1·|w| for a positive semidefinite H.
 
 Coordinate descent finds which weights are not zero, but crawls on correlated terms. So each sweep is followed by exact
-solves on those weights, as in feature-sign search (Lee, Battle, Raina and Ng, 2006).
+solves on those weights, as in feature-sign search (Lee, Battle, Raina and Ng, 2006). The solvers' active set is
+quicker along a path, but declines where H is nearly singular, and this then takes over.
 """
 
 import numpy as np
