@@ -322,8 +322,9 @@ def _processes(workers: int) -> int:
 
 
 def _reading(options: Document | None) -> ReadOptions:
-    given = options.model_dump(exclude_unset=True) if isinstance(options, ReadOptions) else options
-    return validated(ReadOptions, document(given, "options"), "options")
+    if isinstance(options, ReadOptions):
+        return options
+    return validated(ReadOptions, document(options, "options"), "options")
 
 
 @contextmanager
