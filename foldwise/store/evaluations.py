@@ -9,7 +9,7 @@ from foldwise.schemas.api import Page, RecordedEvaluation
 from foldwise.schemas.results import Evaluation
 from foldwise.schemas.retraining import ComparisonRequest, JobComparison
 from foldwise.store import Store
-from foldwise.store.datasets import dataset_row
+from foldwise.store.datasets import dataset_row, readable
 from foldwise.store.db.rows import moment, newest_first, owned
 from foldwise.store.db.schema import DatasetRow, EvaluationRow, JobRow
 from foldwise.store.errors import NotFound
@@ -88,7 +88,9 @@ def _counted(store: Store, origin: Origin, dataset: DatasetRow, tests: dict[str,
         if earlier := origin.earlier(session, EvaluationRow):
             return _view(earlier)
         for job_id in sorted(tests):
-            owned(session, JobRow, origin.owner, job_id, lock=True)
+            job = owned(session, JobRow, origin.owner, job_id, lock=True)
+            if any(notice.code == "shared_rows" for notice in tests[job_id].notices):  # Those rows were left out.
+                relatives.discard(readable(session, origin.owner, job.dataset_id).content_hash)
         uses, rows = count_test(session, origin.owner, dataset.content_hash, relatives), list[EvaluationRow]()
         for job_id, test in tests.items():
             row = EvaluationRow(job_id=job_id, dataset_id=dataset.id, prior_uses=uses.tests)
