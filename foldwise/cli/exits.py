@@ -17,6 +17,7 @@ class Exit(IntEnum):
     UNAVAILABLE = 3
     DENIED = 4
     CANCELLED = 5
+    NOT_PROMOTED = 6
     INTERRUPTED = 130
 
 
