@@ -32,6 +32,7 @@ class Characters:
         split = op(
             "Tokenizer", spaced, domain="com.microsoft", mark=0, mincharnum=1, pad_value=_PADDING, separators=[""]
         )
+        split = graph.cast(split, object)  # Tells ONNX's checker the type, since it does not know the operator.
         padded = op("Reshape", split, [-1])
         places = _where(graph, op("Not", op("Equal", padded, [_PADDING])))
         self.row_count = op("Shape", texts, end=1)
