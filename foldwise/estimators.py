@@ -72,7 +72,7 @@ class EstimatorLearner(StockLearner):
     def notes(self, params: Params) -> list[str]:
         names = sorted(f"{kind.__module__}.{kind.__qualname__}" for kind in self._classes())
         own = [name for name in names if not name.startswith("sklearn.")]
-        return [f"Whoever loads g must be able to import {', '.join(own)}."] if own else []
+        return [f"Whoever loads the model must be able to import {', '.join(own)}."] if own else []
 
     def conflict(self, params: Params) -> str | None:
         try:

@@ -35,6 +35,9 @@ from foldwise.tables import NewRows
 
 # Together they say what an error is.
 _SHARED_KEYS = ("target", "task", "metric", "positive_label", "weight_column", "costs", "quantile")
+# Two rows that predict each other err together, which can double the variance of an out-of-fold error. Candidates on
+# the same folds share much of that and two jobs need not, so this raises the candidates' margin of 1.25 to √2.
+_HELD_OUT_WIDENING = 1.13
 
 
 @dataclass(frozen=True)
@@ -142,6 +145,7 @@ def compared(
         raise InvalidInput("dataset_id", f"these rows have no finite {shown(scoring.metric.name)}. Use more rows.")
     difference, rows = float(errors[0] - errors[1]), len(np.unique(scoring.splits.held))
     margin = np.nan if why_no_interval(sampling) else difference_margin(ClusterLosses.of(sampling, [pair]))
+    margin *= _HELD_OUT_WIDENING if on == "held_out" else 1
     margin = float(np.hypot(margin, np.hypot(*optimism)))  # An estimate of luck is about as uncertain as it is large.
     low, high = (difference - margin, difference + margin) if np.isfinite(margin) else (None, None)
     return JobComparison(

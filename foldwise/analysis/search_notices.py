@@ -30,12 +30,12 @@ def cut_short_notices(job_data: JobData, history: History, ranking: Ranking, cut
     skipped = {
         batch.resampling for record in history.records if record.outcome.skipped for batch in record.unit.batches
     }
-    best = f"m* is the best of the {len(ranking.order):,} of {len(ranking.candidates):,} candidates that finished."
+    best = f"The choice was among the {len(ranking.order):,} of {len(ranking.candidates):,} candidates that finished."
     if history.clock.stopped and (skipped or cut_short):
         return [Notice(code="stopped", message=f"The job was stopped, so some work was skipped. {best}")]
     budget = job_data.spec.time_budget
     if job_data.spec.auto and budget and history.clock.elapsed > _OVERRUN * budget:
-        spent = f"The job needed more than its `time_budget` of {budget:g} s to end with a g."
+        spent = f"The job needed more than its `time_budget` of {budget:g} s to end with a model."
         return [Notice(code="time_budget", message=f"{spent} {best} Raise it to try more.")]
     if not (skipped - {"main"} if job_data.spec.auto else skipped):
         return []
@@ -65,8 +65,8 @@ def _not_converged(ranking: Ranking, members: dict[int, Outcome]) -> list[Notice
     remedies = dict.fromkeys(f"for {each['learner']}, {learner_of(each).convergence_remedy(each)}" for each in stopped)
     message = (
         f"Some fits stopped before they converged ({', '.join(f'{n:,} × {name}' for name, n in counts.items())}), "
-        f"{'among them' if ranking.order[0] in short else 'but not'} those of m*. Their errors are those of the fits "
-        f"as they stopped. Unless that is meant: {'; '.join(remedies)}."
+        f"{'among them' if ranking.order[0] in short else 'but not'} those of the best candidate. "
+        f"Their errors are those of the fits as they stopped. Unless that is meant: {'; '.join(remedies)}."
     )
     return [Notice(code="not_converged", message=message)]
 
@@ -78,8 +78,8 @@ def _grid_edges(job_data: JobData, ranking: Ranking) -> list[Notice]:
     return [
         Notice(
             code="grid_edge",
-            message=f"m* has the {end} `{key.name}` that was tried, {best[key.name]:g}, and the error was still "
-            "falling there. A better candidate may lie beyond it: extend the range.",
+            message=f"The best candidate has the {end} `{key.name}` that was tried, {best[key.name]:g}, "
+            "and the error was still falling there. A better candidate may lie beyond it: extend the range.",
         )
         for key in keys
         if (end := _edge(job_data, ranking, key))

@@ -26,7 +26,7 @@ def target_leaks(features: pa.Table, rows: Ints, target: Target) -> list[Notice]
     if len(sample := _sample(target)) < _FEWEST_ROWS:
         return []
     found = _leaks(features.take(rows[sample]), target.take(sample))
-    remedy = "If it is not known at the time of predicting, E_cv is far too good: add it to `exclude`."
+    remedy = "If it is not known at the time of predicting, the validation error is far too good: add it to `exclude`."
     return [Notice(code="target_leak", message=f"{seen} {remedy}", column=name) for name, seen in found][:_MOST_NOTICES]
 
 

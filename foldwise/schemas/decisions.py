@@ -37,16 +37,16 @@ class ThresholdGoal(SpecPart):
 
 
 class EnsembleMember(Value):
-    """A candidate that is part of g."""
+    """A candidate that is part of the model."""
 
     index: int
     """Its number on the leaderboard."""
     weight: float
-    """Its share of g's prediction, or of g's probabilities. The weights add up to 1."""
+    """Its share of the model's prediction, or of the model's probabilities. The weights add up to 1."""
 
 
 class Ensemble(Value):
-    """g as a weighted mean of candidates, each refit on all rows."""
+    """The model as a weighted mean of candidates, each refit on all rows."""
 
     members: list[EnsembleMember]
     """Heaviest first."""
@@ -55,7 +55,7 @@ class Ensemble(Value):
 
 
 class MetricEstimate(Value):
-    """g's error by one metric, and the figure that people quote."""
+    """The model's error by one metric, and the figure that people quote."""
 
     error: float | None
     """Lower is better; for a score it is 1 − score."""
@@ -71,7 +71,7 @@ CalibrationMethod = Literal["none", "temperature", "sigmoid", "isotonic"]
 
 
 class Calibration(Value):
-    """How g's probabilities were calibrated."""
+    """How the model's probabilities were calibrated."""
 
     method: CalibrationMethod
     """The one with the lowest log loss; `none` leaves the probabilities as they were."""
@@ -80,7 +80,7 @@ class Calibration(Value):
 
 
 class Coverage(Value):
-    """What to expect of g's prediction intervals or prediction sets."""
+    """What to expect of the model's prediction intervals or prediction sets."""
 
     asked: float
     """The spec's `interval`."""
@@ -100,10 +100,10 @@ class PredictionInterval(Value):
 
 
 class ThresholdPoint(Value):
-    """g's held-out predictions, if rows at or above one threshold were flagged. Shares count the rows' weights."""
+    """The held-out predictions, if rows at or above one threshold were flagged. Shares count the rows' weights."""
 
     threshold: float
-    """A probability of the positive label, or a decision score if g has no probabilities."""
+    """A probability of the positive label, or a decision score if the model has no probabilities."""
     error: float | None
     """By the job's metric, or by its costs; null for a metric that no threshold changes."""
     precision: float
@@ -132,7 +132,7 @@ class ScaleTerm(Value):
 
 
 class IntervalRule(Value):
-    """All that turns g's answers into intervals, or into sets of labels."""
+    """All that turns the model's answers into intervals, or into sets of labels."""
 
     terms: list[ScaleTerm] = Field(default_factory=list)
     """A row's scale is the product of their factors."""

@@ -16,16 +16,16 @@ class Importance(Value):
 
 
 class EffectCurve(Value):
-    """g's mean output at each value of a column."""
+    """The model's mean output at each value of a column."""
 
     label: Label | None
-    """The class whose probability this is, or whose score if g has no probabilities; null for regression."""
+    """The class whose probability this is, or whose score if the model has no probabilities; null for regression."""
     means: list[float]
     """In the order of the effect's `values`."""
 
 
 class Effect(Value):
-    """Partial dependence: what g predicts on average when every row is given the same value of one column."""
+    """Partial dependence: what the model predicts on average when every row is given the same value of one column."""
 
     column: str
     """The column."""
@@ -54,10 +54,10 @@ class Explanation(Value):
     """Why g says what it does of some rows."""
 
     base: float
-    """g's mean output on typical training rows."""
+    """The model's mean output on typical training rows."""
     contributions: list[dict[str, float]]
     """For each row, what each column adds to `base`. Past 64 columns, the least are summed as `(other columns)`."""
     explained_label: Label | None = None
-    """The class whose probability they add up to, or whose score if g has no probabilities; null for regression."""
+    """The class whose probability they add up to, or whose score if there are no probabilities; null for regression."""
     notices: list[Notice] = []
     """What was doubtful in the rows."""

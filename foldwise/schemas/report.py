@@ -305,7 +305,7 @@ class RankedValues(Value):
 
 
 class ModelSection(Value):
-    """What can be seen of g without fitting anything. `/reasons` measures more, on held-out rows."""
+    """What can be seen of the model without fitting anything. `/reasons` measures more, on held-out rows."""
 
     moves: RankedValues | None
     """How far its predictions move when a column is shuffled; null if it is too slow to predict."""

@@ -27,4 +27,4 @@ def e_test_interval(
             mean, deviation = float(clustered.means[0]), float(clustered.std_errors(clustered.deviations[0]))
         if np.isfinite(mean) and (ends := interval(sampling, mean, deviation, widening)):
             return clustered.error(ends[0]), clustered.error(ends[1]), list(widening.notices)
-    return None, None, [Notice(code="no_interval", message=f"E_test has no interval. {reason or NO_SPREAD}")]
+    return None, None, [Notice(code="no_interval", message=f"The test has no interval. {reason or NO_SPREAD}")]

@@ -83,8 +83,8 @@ def _drift(sampling: Sampling, deviations: Floats) -> tuple[float, list[Notice]]
     widening, things, correlation = max(signs)
     message = (
         f"The error drifts over time: neighbouring {things} have a correlation of {correlation:.2f}. The interval was "
-        "widened, but it holds only if the future is like the past. Go by the last of m*'s fold_errors, and test g on "
-        "later rows."
+        "widened, but it holds only if the future is like the past. Go by the last of the best candidate's "
+        "`fold_errors`, and test the model on later rows."
     )
     return float(widening), [Notice(code="error_drifts", message=message)]
 

@@ -110,7 +110,7 @@ def test_a_wild_candidate_goes_off_the_scale_instead_of_flattening_the_rest(page
 
 
 def test_only_the_diagnostics_that_ran_are_drawn(page, small):
-    assert set(page.by_id("diagnostics").plots) == {"Learning curve of m*", "E_val over the holdout size"}
+    assert set(page.by_id("diagnostics").plots) == {"Learning curve", "The error over the holdout size"}
     alone = parsed(small.html())
     assert alone.by_id("diagnostics") is alone.by_id("parameters") is None
 

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from foldwise.analysis.testing import evaluate
 from foldwise.analysis.testing import TrainedModel, evaluate
 from foldwise.metrics.registry import METRICS
 from foldwise.metrics.target import Target

@@ -1,4 +1,4 @@
-// Taking g and the report away.
+// Taking the model and the report away.
 
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
