@@ -69,6 +69,9 @@ def is_frame(data: object) -> TypeGuard["pd.DataFrame"]:
 
 def records_of(rows: Records) -> list[dict[str, Any]]:
     """A few rows, as JSON values."""
+    if is_frame(rows):
+        # pandas would write a time with a zone in UTC, and not by its own clock.
+        rows = rows.map(lambda cell: cell.isoformat() if getattr(cell, "tzinfo", None) else cell)
     if hasattr(rows, "to_json"):
         rows = json.loads(rows.to_json(orient="records", date_format="iso", double_precision=15))
     if not isinstance(rows, Sequence) or not rows or not all(isinstance(row, Mapping) for row in rows):
