@@ -22,7 +22,7 @@ def fair_rows(*models: Familiarity) -> tuple[Mask, list[Notice]]:
     past = np.array([model.past for model in models if model.times is not None] or [models[0].past])
     kept, notices = np.ones(count, bool), list[Notice]()
 
-    def leave_out(rows: Mask, code: str, why: str, remedy: str) -> None:
+    def leave_out(rows: Mask | np.bool_, code: str, why: str, remedy: str) -> None:
         if not (left_out := np.count_nonzero(rows & kept)):
             return
         kept[rows] = False

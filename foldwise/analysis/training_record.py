@@ -92,14 +92,15 @@ class TrainingRecord:
         spec, read, time = plan.spec, [*inputs, plan.spec.target], time_column(plan.spec)
         group_by = getattr(plan, "group_by", None) or ([spec.group_column] if spec.group_column else [])
         varied = sorted(table.profile.columns, key=lambda column: -column.distinct)
-        is_read = set(read).__contains__
-        unread = [column for column in varied if not is_read(column.name) and column.distinct > 1][:_MOST_COLUMNS]
+        needed = set(inputs)
+        leading = [column.name for column in varied if column.name in needed][:_MOST_COLUMNS]
+        others = [column for column in varied if column.name not in needed and column.name != spec.target]
+        unread = [column for column in others if column.distinct > 1][:_MOST_COLUMNS]
         names = {*read, *(column.name for column in unread), *group_by, time, spec.weight_column}
         columns = [column for column in table.schema.columns if column.name in names]
         data = table.data.select([column.name for column in columns])
         data = data.take(used_rows(data, spec.target)) if data[spec.target].null_count else data
-        leading = [column.name for column in varied if is_read(column.name) and column.name != spec.target]
-        steps = {name: _step(data[name]) for name in (*leading[:_MOST_COLUMNS], spec.target)}
+        steps = {name: _step(data[name]) for name in (*leading, spec.target)}
         rows, cells = hashes_of(data.select(read)), [_cell_hashes(data[column.name]) for column in unread]
         whole = joined(rows, *(each for each, column in zip(cells, unread, strict=True) if not column.is_id))
         sizes = None if plan.labels else np.abs(floats(data[spec.target]))
@@ -199,7 +200,7 @@ def chance_of_equal_rows(data: pa.Table, rows: Words, whole: Words, profile: Pro
         is_measured = types[name].type != "category" and types[name].distinct >= 20
         cells = data[name].take(firsts) if is_measured and not types[name].whole else data[name]
         counts = pd.Series(_cell_hashes(cells)).value_counts().to_numpy(float)
-        if_independent *= counts @ (counts - 1) / max(len(cells) * (len(cells) - 1), 1)
+        if_independent *= float(counts @ (counts - 1)) / max(len(cells) * (len(cells) - 1), 1)
         if (is_fine := is_fine or is_measured) and if_independent < 1e-12:
             break
     if repeats and is_fine and if_independent < repeats / 20:

@@ -117,8 +117,8 @@ def _holds_all(had: Ints, has: Ints) -> bool:
 def _expected_copies(had: Ints, has: Ints, copied: float, fresh: float) -> Floats:
     """Of each distinct row, if that share of the old rows was copied and `fresh` new rows came for each old one."""
     # Old counts overstate how common their rows are, since the rows never seen need their share too.
-    twice, repeated = 2 * np.count_nonzero(had == 2), max(np.count_nonzero(had > 1), 1)
-    rate = np.where(had == 1, twice / max(np.count_nonzero(had == 1), 1), had - twice / repeated).clip(0)
+    once, twice, repeated = (int(np.count_nonzero(kind)) for kind in (had == 1, had == 2, had > 1))
+    rate = np.where(had == 1, 2 * twice / max(once, 1), had - 2 * twice / max(repeated, 1)).clip(0)
     as_copy, as_fresh = copied * had, fresh * rate * (1 - copied) ** (1 / had.clip(1))
     return np.asarray(np.minimum(had, has * as_copy / (as_copy + as_fresh).clip(1e-300)))
 
