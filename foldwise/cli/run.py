@@ -41,6 +41,8 @@ def run(
     features: Annotated[list[str] | None, _key("Predict from it. Repeatable.", "--feature", metavar="COLUMN")] = None,
     exclude: Annotated[list[str] | None, _key("Leave it out. Repeatable.", metavar="COLUMN")] = None,
     group_column: Annotated[str | None, _key("Keep each group on one side of a split.", metavar="COLUMN")] = None,
+    independent: Annotated[bool, _key("Look for no groups or copies among the rows.", "--independent")] = False,
+    test: Annotated[float | None, _key("Test on this share of the rows, such as 0.2.", metavar="SHARE")] = None,
     task: Annotated[Literal["regression", "classification"] | None, _key("Unless given, by the target.")] = None,
     metric: Annotated[str | None, _key("Such as rmse, r2, accuracy, log_loss or roc_auc.")] = None,
     also: Annotated[list[str] | None, _key("Report this metric too. Repeatable.", metavar="METRIC")] = None,
@@ -76,7 +78,11 @@ def run(
     with exit_codes(as_json):
         from foldwise.cli.documents import read_document
 
-        keys = {"target": target, "features": features, "exclude": exclude, "group_column": group_column}
+        if independent and group_column:
+            raise InvalidInput("--independent", "it says that there are no groups. Leave out it or --group-column.")
+        keys: dict[str, Any] = {"target": target, "features": features, "exclude": exclude}
+        keys["group_column"] = False if independent else group_column
+        keys["test"] = None if test is None else {"fraction": test}
         more: dict[str, Any] = {"task": task, "metric": metric, "seed": seed, "time_budget": time_budget, "name": name}
         more |= {"auto": auto, "effort": effort, "ensemble": ensemble, "also": also, "threshold": threshold}
         more |= {"calibrate": calibrate, "interval": interval, "costs": costs and read_document(costs, "--costs")}

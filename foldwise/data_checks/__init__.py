@@ -1,4 +1,4 @@
-"""Signs in the data that validation will flatter a model. They only advise: none changes a result."""
+"""Signs in the data that validation will flatter a model."""
 
 from foldwise.data_checks.dependence import duplicate_rows, possible_groups, row_order
 from foldwise.data_checks.ids import possible_ids

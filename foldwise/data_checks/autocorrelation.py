@@ -40,7 +40,25 @@ class Autocorrelation:
 
     def within(self, codes: Ints) -> float:
         """Between rows of the same code; 1 where too few rows share theirs."""
-        shuffled = np.random.default_rng(0).permutation(len(codes))
-        order = shuffled[np.argsort(codes[shuffled], kind="stable")]
-        same = codes[order[:-1]] == codes[order[1:]]
-        return self.unexplained(order[:-1][same], order[1:][same]) if 3 * same.sum() >= len(codes) else 1.0
+        firsts, seconds = pairs_within(codes)
+        return self.unexplained(firsts, seconds) if 3 * len(firsts) >= len(codes) else 1.0
+
+
+def sorted_at_random(codes: Ints) -> Ints:
+    """The order that sorts the codes. Ties are shuffled, so that the file's own order plays no part."""
+    shuffled = np.random.default_rng(0).permutation(len(codes))
+    return shuffled[np.argsort(codes[shuffled], kind="stable")]
+
+
+def pairs_within(codes: Ints) -> tuple[Ints, Ints]:
+    """Rows, each with another of the same code."""
+    order = sorted_at_random(codes)
+    same = codes[order[:-1]] == codes[order[1:]]
+    return order[:-1][same], order[1:][same]
+
+
+def one_way_share(values: Ints) -> float:
+    """The share of the changes from row to row that go the commoner way: 1 if sorted, and about half if shuffled."""
+    steps = np.sign(np.diff(values))
+    moves = np.count_nonzero(steps)
+    return float(0.5 + abs(steps.sum()) / moves / 2) if moves else 0.5

@@ -1,12 +1,11 @@
-"""Rows that are not independent: copies, members of a group, neighbours in time. Random folds then leak."""
-
-import re
+"""Notices of copies, groups and time order that the splits pass over, since the spec says so or the signs are weak."""
 
 import numpy as np
 import pyarrow as pa
 
 from foldwise.arrays import Ints
-from foldwise.data_checks.autocorrelation import Autocorrelation
+from foldwise.data_checks.autocorrelation import Autocorrelation, sorted_at_random
+from foldwise.data_checks.names import named_kind, names_time
 from foldwise.errors import shown
 from foldwise.metrics.target import Target
 from foldwise.schemas.datasets import Column
@@ -18,19 +17,16 @@ from foldwise.tables.arrays import coded
 
 _EXAMINED_ROWS = 50_000
 _EXAMINED_COLUMNS = 200
-_ENTITIES = {
-    *("id", "uuid", "#", "subject", "patient", "participant", "person", "individual", "user", "customer", "client"),
-    *("account", "household", "student", "speaker", "session", "device", "batch", "site", "hospital", "school"),
-}
-_SERIAL_WORDS = {"no", "nr", "num", "number", "code", "key", "name"}
-_TIMES = {"time", "timestamp", "date", "datetime", "year", "month", "week", "day", "period"}
 
 
 def duplicate_rows(spec: Spec, table: Table, rows: Ints) -> list[Notice]:
     """Rows that repeat another in every column but the IDs."""
     columns = [column for column in table.profile.columns if not column.is_id]
-    kept_together = spec.group_column or getattr(spec.validation, "time_column", None)
-    if kept_together or not columns or any(column.distinct == table.profile.rows for column in columns):
+    if (
+        getattr(spec.validation, "time_column", None)
+        or not columns
+        or any(column.distinct == table.profile.rows for column in columns)
+    ):
         return []
     copies = len(rows) - len(np.unique(row_hashes(table.data.select([column.name for column in columns]))[rows]))
     if copies <= max(1, len(rows) / 500):
@@ -47,7 +43,7 @@ def possible_groups(spec: Spec, table: Table, rows: Ints, target: Target) -> lis
     """The column that most looks like a patient or a customer who has several rows, used as a feature or not."""
     taken = (spec.target, spec.weight_column, getattr(spec.validation, "column", None))
     columns = [column for column in table.profile.columns if column.name not in taken and _may_group(column, table)]
-    if spec.group_column or not columns:
+    if not columns:
         return []
     rows, found = rows[:_EXAMINED_ROWS], []
     autocorrelation = Autocorrelation.of(target.take(slice(_EXAMINED_ROWS)))
@@ -64,8 +60,8 @@ def possible_groups(spec: Spec, table: Table, rows: Ints, target: Target) -> lis
     _, explained, column = max(found, key=lambda entry: entry[:2])
     message = (
         f"{shown(column.name)} looks like a group: it has {column.distinct:,} values, and the rows of one have like "
-        f"targets (it explains {explained:.0%} of the variation). With a group on both sides of a split, E_cv says "
-        f"little of new groups. If g will meet those, set `group_column` to {shown(column.name)}."
+        f"targets (it explains {explained:.0%} of the variation). With a group on both sides of a split, validation "
+        f"says little of new groups. If the model will meet those, set `group_column` to {shown(column.name)}."
     )
     return [Notice(code="possible_group", message=message, column=column.name)]
 
@@ -81,8 +77,8 @@ def row_order(spec: Spec, table: Table, rows: Ints, target: Target) -> list[Noti
         times = coded(table.data[column.name].take(rows))[0]
         if seen := _time_matters(column, times, examined):
             message = (
-                f"{seen} Shuffled folds train on the future of the rows that they validate, so E_cv is too good if g "
-                f'is to forecast. Then use the scheme "time_series" with `time_column` {shown(column.name)}.'
+                f"{seen} Shuffled folds train on the future of the rows that they validate, which flatters a model "
+                f'that is to forecast. Then use the scheme "time_series" with `time_column` {shown(column.name)}.'
             )
             return [Notice(code="time_order", message=message, column=column.name)]
     if shuffled or getattr(spec.validation, "stratify", False) or not _is_sorted(examined.y):
@@ -97,8 +93,7 @@ def _time_matters(column: Column, times: Ints, target: Target) -> str | None:
         return f"The rows are in the order of {shown(column.name)}."
     if column.type != "date":
         return None
-    shuffled = np.random.default_rng(0).permutation(len(times))
-    drift = 1 - Autocorrelation.of(target).along(shuffled[np.argsort(times[shuffled], kind="stable")])
+    drift = 1 - Autocorrelation.of(target).along(sorted_at_random(times))
     drifts = drift > max(0.3, 4 / np.sqrt(len(times)))
     return f"Rows that are close in {shown(column.name)} have like targets." if drifts else None
 
@@ -108,14 +103,8 @@ def _is_sorted(values: Ints) -> bool:
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 
-def _words(name: str) -> list[str]:
-    return [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#", name)]
-
-
 def _names_entity(name: str) -> bool:
-    """`patient`, `PatientID` and `patient no` do; `patient age` does not."""
-    words = [word for word in _words(name) if word not in _SERIAL_WORDS]
-    return bool(words) and words[-1] in _ENTITIES
+    return named_kind(name) in ("individual", "cluster")
 
 
 def _may_group(column: Column, table: Table) -> bool:
@@ -124,4 +113,4 @@ def _may_group(column: Column, table: Table) -> bool:
 
 
 def _may_be_time(column: Column) -> bool:
-    return column.type == "date" or (column.type == "number" and not _TIMES.isdisjoint(_words(column.name)))
+    return column.type == "date" or (column.type == "number" and names_time(column.name))

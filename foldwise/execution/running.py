@@ -17,7 +17,7 @@ _LARGEST_ERROR = 1e150
 
 def run_unit(job_data: JobData, unit: Unit, artifacts: Artifacts, on_fit: OnFit = lambda fits: None) -> Outcome:
     if unit.refit is not None:
-        return fit_member(job_data, unit.refit, artifacts, on_fit)
+        return fit_member(job_data if unit.is_for_test else job_data.whole, unit.refit, artifacts, on_fit)
     width, starts, pieces, summaries = job_data.plan.prediction_format.width, [0], [], []
     seconds = []
     for batch in unit.batches:

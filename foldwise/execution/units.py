@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field
 from foldwise.arrays import Floats
 from foldwise.execution.proposals import StepLog
 from foldwise.model.recipe import ModelRecipe
-from foldwise.schemas.base import Params, Value
+from foldwise.schemas.base import Params, Value, optional
 
 
 class Batch(Value):
@@ -38,6 +38,8 @@ class Unit(Value):
     format: Literal[1] = 1
     batches: list[Batch] = Field(default_factory=list, alias="parts")
     refit: Params | None = None
+    is_for_test: bool = optional(False)
+    """Whether that member is fitted without the spec's test part, to be scored on it."""
     seconds: float = 0
     """A rough estimate."""
     skippable: bool = False

@@ -14,8 +14,8 @@ from foldwise.schemas.spec import Spec
 def with_exact_names(spec: Spec, profile: Profile) -> Spec:
     """The spec with each column spelt as the dataset spells it."""
 
-    def exact(name: str | None, field: str) -> str | None:
-        return None if name is None else profile.column(name, field).name
+    def exact(name: str | bool | None, field: str) -> str | bool | None:
+        return profile.column(name, field).name if isinstance(name, str) else name
 
     scheme = spec.validation
     if isinstance(scheme, TimeSeries):
@@ -45,7 +45,7 @@ def special_columns(spec: Spec) -> dict[str, str]:
         "validation.time_column": getattr(spec.validation, "time_column", None),
         "validation.column": getattr(spec.validation, "column", None),
     }
-    return {field: name for field, name in named.items() if name is not None}
+    return {field: name for field, name in named.items() if isinstance(name, str)}
 
 
 def choose_features(spec: Spec, profile: Profile, used_types: set[ColumnType]) -> tuple[list[Column], list[Notice]]:

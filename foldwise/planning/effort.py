@@ -1,4 +1,4 @@
-"""What `auto` plans before any fit: how much work an `effort` stands for, and how to split the table."""
+"""How much work an `effort` stands for, and how to split rows at random where the spec does not say."""
 
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.schemes import Holdout, Scheme, VFold
@@ -16,10 +16,12 @@ def work_allowed(spec: Spec, rows: int, columns: int) -> float:
     return float(EFFORT_SECONDS[spec.effort] * max(0.25, (rows * max(columns, 10) / _USUAL_CELLS) ** 0.6))
 
 
-def validation_for(spec: Spec, profile: Profile) -> Scheme:
+def validation_for(spec: Spec, profile: Profile, groups: int | None) -> Scheme:
     """Small tables need every row validated, and more than once. On a large one a holdout is as precise."""
+    if not spec.auto:
+        return VFold(folds=max(2, min(10, groups or 10)))
     rows, columns = profile.rows - profile.column(spec.target, "target").missing, len(spec.features or profile.columns)
-    units = rows if spec.group_column is None else profile.column(spec.group_column, "group_column").distinct
+    units = groups or rows
     seconds = spec.time_budget or work_allowed(spec, rows, columns)
     if rows > 10_000 and units >= 100 and rows * max(columns, 10) > _CELLS_A_SECOND * seconds:
         return Holdout(scheme="holdout", fraction=round(max(0.01, min(0.2, _MOST_HELD_ROWS / rows)), 2))

@@ -13,6 +13,7 @@ from foldwise.metrics.function import ErrorFunction, FunctionMetric
 from foldwise.metrics.registry import FUNCTION, Metric
 from foldwise.metrics.target import Target
 from foldwise.planning.decisions import metric_of, other_metrics, threshold_rule
+from foldwise.planning.held_back import selection_and_test
 from foldwise.planning.plan import Plan
 from foldwise.planning.resamplings import Resampling, derived_resampling
 from foldwise.planning.target import read_target
@@ -62,21 +63,69 @@ class JobData:
 
     @cached_property
     def rows(self) -> Ints:
-        """The dataset's number of each row that the job uses."""
-        return used_rows(self.table.data, self.spec.target)
+        """The dataset's number of each row that the selection sees: all that have a target, but for a test part."""
+        return self._every_row[self._parts[0]] if self.spec.test else self._every_row
+
+    @cached_property
+    def test_rows(self) -> Ints:
+        """The dataset's number of each row of the test part."""
+        return self._every_row[self._parts[1]] if self.spec.test else np.arange(0)
 
     @cached_property
     def target(self) -> Target:
-        return read_target(self.spec, self.table, self.rows)[0]
+        return self._every_target if self._places is None else self._every_target.take(self._places)
 
     @cached_property
     def keys(self) -> SplitKeys:
-        return SplitKeys.read(self.spec, self.table, self.rows)
+        return self._every_key if self._places is None else self._every_key.take(self._places)
+
+    @property
+    def whole(self) -> "JobData":
+        """All the rows that have a target, from which the final model learns."""
+        return self._with_test_part if self.spec.test else self
+
+    def on_rows(self, rows: Ints) -> "JobData":
+        """Some of the rows that have a target, by their rising numbers in the dataset, to fit a recipe to."""
+        everything = np.arange(len(rows))
+        splits = Splits.of(len(rows), [everything], 1, lambda split: everything)
+        shape, spec = (
+            self.plan.shape.model_copy(update={"rows": len(rows)}),
+            self.spec.model_copy(update={"test": None}),
+        )
+        part = JobData(self.plan.model_copy(update={"shape": shape, "spec": spec}), self.table, self.function, splits)
+        part.rows = rows
+        return part
+
+    @cached_property
+    def _with_test_part(self) -> "JobData":
+        return self.on_rows(self._every_row)
+
+    @cached_property
+    def _every_row(self) -> Ints:
+        return used_rows(self.table.data, self.spec.target)
+
+    @cached_property
+    def _every_target(self) -> Target:
+        """Its codes stand for the same labels whichever rows are taken of it."""
+        return read_target(self.spec, self.table, self._every_row)[0]
+
+    @cached_property
+    def _every_key(self) -> SplitKeys:
+        return SplitKeys.read(self.spec, self.table, self._every_row, self.plan.unnamed_keys)
+
+    @cached_property
+    def _parts(self) -> tuple[Ints, Ints]:
+        return selection_and_test(self.spec, self._every_target, self._every_key)
+
+    @cached_property
+    def _places(self) -> Ints | None:
+        """Where `rows` stand among all that have a target; None if they are all."""
+        return None if len(self.rows) == len(self._every_row) else np.searchsorted(self._every_row, self.rows)
 
     @cached_property
     def splits(self) -> Splits:
         splits = make_splits(self.spec.validation, self.target, self.keys, self.spec.seed)
-        if self.plan.splits_hash not in (None, splits.digest()):
+        if self.plan.splits_hash not in (None, splits.digest(self.test_rows)):
             raise InvalidInput(
                 "validation",
                 "the installed scikit-learn and NumPy split the rows otherwise than when this job was planned, so its "
@@ -147,7 +196,8 @@ class JobData:
         return self._latest[1]
 
     def describe_split(self, split: int) -> Split:
-        train = None if self.splits.training is None else self.rows[self.splits.train(split)].tolist()
+        is_the_rest = self.splits.training is None and not self.spec.test
+        train = None if is_the_rest else self.rows[self.splits.train(split)].tolist()
         return Split(validation=self.rows[self.splits.validation(split)].tolist(), train=train)
 
     def fold_table(self) -> pa.Table:

@@ -1,7 +1,9 @@
 """A spec, checked against a dataset and filled in. It reads the target, the split columns, dates and text."""
 
+from dataclasses import dataclass
 from typing import Literal
 
+from foldwise.arrays import Ints
 from foldwise.candidates.blocks import expand
 from foldwise.errors import InvalidInput, shown
 from foldwise.learners import learner_of
@@ -21,6 +23,8 @@ from foldwise.planning.feasibility import (
     obstacle,
     passes,
 )
+from foldwise.planning.held_back import check_test_part, selection_and_test
+from foldwise.planning.structure import structures_of, with_table_date
 from foldwise.planning.target import positive_by_rarity, read_target, with_task
 from foldwise.planning.trials import count_trials, trial_extremes
 from foldwise.preprocessing.arrays import MAX_LEVELS
@@ -28,9 +32,9 @@ from foldwise.preprocessing.registry import column_types_used, other_steps
 from foldwise.resampling.column_kinds import ColumnKinds
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
-from foldwise.resampling.splitters import SplitKeys, make_splits, with_defaults
+from foldwise.resampling.splitters import SplitKeys, UnnamedKeys, make_splits, with_defaults
 from foldwise.schemas.base import Label, Params, Value, optional
-from foldwise.schemas.datasets import Column
+from foldwise.schemas.datasets import Column, Profile
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.spec import Spec
@@ -60,6 +64,12 @@ class Plan(Value):
     """For each of its learners that is a plug-in, the distribution as `name==version`."""
     limits: Limits = optional(Limits())
     """Candidates that are added during the search keep within them too."""
+    unnamed_keys: UnnamedKeys = optional(UnnamedKeys())
+
+    @property
+    def group_by(self) -> list[str]:
+        """The columns whose equal values make a group; none if the rows are independent."""
+        return [self.spec.group_column] if self.spec.group_column else self.unnamed_keys.groups
 
     @property
     def prediction_format(self) -> PredictionFormat:
@@ -77,35 +87,60 @@ def plan_and_split(
 ) -> tuple[Plan, Splits]:
     """The plan and its splits, for a process that goes on to run the job, perhaps with a function as its metric."""
     limits, profile = limits or Limits(), table.profile
-    is_metric_open = spec.metric is None
-    spec = with_search(spec)
-    is_split_for_caller = spec.auto and "validation" not in spec.model_fields_set
-    spec = with_exact_names(Spec.model_construct(**{name: getattr(spec, name) for name in Spec.model_fields}), profile)
+    is_metric_open, is_validation_open = spec.metric is None, "validation" not in spec.model_fields_set
+    spec = Spec.model_construct(**{name: getattr(spec, name) for name in Spec.model_fields})
+    spec = with_exact_names(with_search(spec), profile)
     spec = with_task(spec, profile.column(spec.target, "target"), limits)
-    if is_split_for_caller:
-        spec = spec.model_copy(update={"validation": validation_for(spec, profile)})
-    spec = spec.model_copy(update={"validation": with_defaults(spec)})
-    given, extremes = _candidates(spec, limits)
-    filled = with_dates_and_text(spec, choose_features(spec, profile, {"date", "text"})[0], limits)
-    if filled is not spec:
-        spec, (given, extremes) = filled, _candidates(filled, limits)
-    stated = given + extremes
-    used_types = {kind for params in stated if other_steps(params) for kind in column_types_used(params)}
-    features, notices = choose_features(spec, profile, {"date", "text"} if spec.auto else used_types)
-    if not features and (not stated or any(learner_of(params).reads_features for params in stated)):
-        causes = " ".join(notice.message for notice in notices[:3]) or "Name at least one beside the target."
-        raise InvalidInput("features", f"no column is left to predict from. {causes}")
-
     rows = used_rows(table.data, spec.target)
     target, labels = read_target(spec, table, rows)
-    if not has_own_metric:
-        spec, on_metric = with_decisions(spec, target, labels, stated, is_metric_open)
+    spec, unnamed, on_date = with_table_date(spec, table)
+    request = _Request(table, limits, rows, target, labels, is_metric_open, is_validation_open, has_own_metric)
+    on_failure: list[Notice] = []
+    for structure in structures_of(spec, table, rows, target, unnamed, is_validation_open):
+        try:
+            on_splits = [*on_date, *structure.notices(), *on_failure]
+            return _plan(request, *structure.written_into(spec, table, unnamed), on_splits)
+        except InvalidInput as error:
+            on_failure = on_failure or [structure.why_not_kept(error)]
+    return _plan(request, spec, unnamed, on_date + on_failure)
+
+
+@dataclass(frozen=True)
+class _Request:
+    """What planning knows before the rows are split."""
+
+    table: Table
+    limits: Limits
+    rows: Ints
+    """Those that have a target."""
+    target: Target
+    labels: list[Label] | None
+    is_metric_open: bool
+    is_validation_open: bool
+    has_own_metric: bool
+
+
+def _plan(request: _Request, spec: Spec, unnamed: UnnamedKeys, on_splits: list[Notice]) -> tuple[Plan, Splits]:
+    table, limits, labels, profile = request.table, request.limits, request.labels, request.table.profile
+    spec, features, given, extremes, notices = _with_features(spec, profile, limits)
+    keys = SplitKeys.read(spec, table, request.rows, unnamed)
+    selection, test = selection_and_test(spec, request.target, keys)
+    target = request.target
+    if spec.test:
+        target, keys = target.take(selection), keys.take(selection)
+    groups = None if keys.groups is None else int(keys.groups.max()) + 1
+    if request.is_validation_open and keys.times is None:
+        spec = spec.model_copy(update={"validation": validation_for(spec, profile, groups)})
+    spec = spec.model_copy(update={"validation": with_defaults(spec, has_groups=bool(groups))})
+    if not request.has_own_metric:
+        spec, on_metric = with_decisions(spec, target, labels, given + extremes, request.is_metric_open)
         notices += on_metric
-    keys = SplitKeys.read(spec, table, rows)
     splits = make_splits(spec.validation, target, keys, spec.seed)
-    notices += _missing_target(spec.target, profile.rows - len(rows))
+    notices += on_splits + _missing_target(spec.target, profile.rows - len(request.rows))
     notices += check_decisions(spec, target, labels, splits) + positive_by_rarity(spec, labels, target)
     notices += check_scoring(Scoring(METRICS[str(spec.metric)], target, splits), labels)
+    if spec.test:
+        check_test_part(spec, target, request.target.take(test), labels)
 
     shape = _shape(features, table, target, splits)
     candidates = given if spec.candidates else _BASELINE
@@ -128,13 +163,31 @@ def plan_and_split(
         labels=labels,
         shape=shape,
         notices=notices,
-        splits_hash=splits.digest(),
+        splits_hash=splits.digest(request.rows[test]),
+        unnamed_keys=unnamed,
         limits=limits,
         plugins=plugin_versions(spec.candidates or []),
     )
     count = len(candidates) + count_trials(spec)
     check_predictions_fit(count, len(splits.held) * passes(spec, shape), plan.prediction_format, limits)
     return plan, splits
+
+
+def _with_features(
+    spec: Spec, profile: Profile, limits: Limits
+) -> tuple[Spec, list[Column], list[Params], list[Params], list[Notice]]:
+    """The spec with its blocks filled in, the features, its `_candidates`, and notices of the columns left out."""
+    given, extremes = _candidates(spec, limits)
+    filled = with_dates_and_text(spec, choose_features(spec, profile, {"date", "text"})[0], limits)
+    if filled is not spec:
+        given, extremes = _candidates(filled, limits)
+    stated = given + extremes
+    used_types = {kind for params in stated if other_steps(params) for kind in column_types_used(params)}
+    features, notices = choose_features(spec, profile, {"date", "text"} if spec.auto else used_types)
+    if not features and (not stated or any(learner_of(params).reads_features for params in stated)):
+        causes = " ".join(notice.message for notice in notices[:3]) or "Name at least one beside the target."
+        raise InvalidInput("features", f"no column is left to predict from. {causes}")
+    return filled, features, given, extremes, notices
 
 
 def _candidates(spec: Spec, limits: Limits) -> tuple[list[Params], list[Params]]:

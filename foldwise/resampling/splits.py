@@ -52,11 +52,11 @@ class Splits:
             return self.rows - int(self.sizes.max())
         return min(len(self.training(split)) for split in range(min(len(self), 100)))  # In time, the first is smallest.
 
-    def digest(self) -> str:
-        """A hash of the held-out rows and, since all of them could be N², of three splits' training rows."""
+    def digest(self, *more: Ints) -> str:
+        """A hash of the held-out rows, of any `more`, and of three splits' training rows, since all could be N²."""
         found = hashlib.sha256()
         trains = [] if self.training is None else map(self.training, (0, len(self) // 2, len(self) - 1))
-        for rows in (self.starts, self.held, *trains):
+        for rows in (self.starts, self.held, *trains, *more):
             found.update(np.ascontiguousarray(rows, "<i8").data)
         return found.hexdigest()
 

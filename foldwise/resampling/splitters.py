@@ -6,20 +6,32 @@ from math import ceil
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
 from sklearn import model_selection as splitters
 
 from foldwise.arrays import Ints
 from foldwise.errors import InvalidInput, shown
 from foldwise.metrics.target import Target
 from foldwise.resampling.splits import Splits
+from foldwise.schemas.base import Value
 from foldwise.schemas.schemes import Holdout, LeaveOneOut, MonteCarlo, Predefined, Scheme, TimeSeries, VFold
 from foldwise.schemas.spec import Spec
-from foldwise.tables import Table
+from foldwise.tables import Table, row_hashes
 from foldwise.tables.arrays import cells, coded
 
 _FRACTION = 0.2
 # The splitters pass over all rows for each split, and a request waits while they do.
 _MOST_ROWS_DEALT = 5 * 10**8
+
+
+class UnnamedKeys(Value):
+    """Columns that were found to steer the splits, and that a spec has no way to name."""
+
+    groups: list[str] = []
+    """Rows that are equal in all of these form a group."""
+    time: str | None = None
+    """A date that has gaps, or whose day and month were guessed."""
 
 
 @dataclass(frozen=True)
@@ -32,19 +44,43 @@ class SplitKeys:
     folds: Ints | None = None
 
     @classmethod
-    def read(cls, spec: Spec, table: Table, rows: Ints) -> "SplitKeys":
+    def read(cls, spec: Spec, table: Table, rows: Ints, unnamed: UnnamedKeys) -> "SplitKeys":
         scheme, groups, times, folds = spec.validation, None, None, None
-        if spec.group_column is not None:
+        if spec.group_column:
             groups = key_codes(table, spec.group_column, rows, "group_column")
-        if isinstance(scheme, TimeSeries):
-            times = time_codes(table, scheme.time_column, rows, "validation.time_column")
+        elif unnamed.groups:
+            groups = _dense(group_codes(table, unnamed.groups)[rows])
+        if unnamed.time:
+            times = _dense(filled_time_codes(table, unnamed.time)[rows])
+        elif isinstance(scheme, TimeSeries):
+            times = time_codes(table, scheme.time_column or None, rows, "validation.time_column")
         if isinstance(scheme, Predefined):
             folds = key_codes(table, scheme.column, rows, "validation.column")
         return cls(groups, times, folds)
 
     def take(self, rows: Ints) -> "SplitKeys":
         keys = (self.groups, self.times, self.folds)
-        return SplitKeys(*(None if key is None else np.unique(key[rows], return_inverse=True)[1] for key in keys))
+        return SplitKeys(*(None if key is None else _dense(key[rows]) for key in keys))
+
+
+def _dense(codes: Ints) -> Ints:
+    """The same order and ties, with no code left unused."""
+    return np.asarray((np.cumsum(np.bincount(codes) > 0) - 1)[codes])
+
+
+def group_codes(table: Table, names: list[str]) -> Ints:
+    """Each row's group among those that are equal in these columns. By one column, a row with a gap is on its own."""
+    if len(names) > 1:
+        return np.asarray(pd.factorize(row_hashes(table.data.select(names)))[0], np.intp)
+    codes, levels = coded(table.data[names[0]])
+    is_alone = codes == len(levels)
+    return np.asarray(np.where(is_alone, len(levels) - 1 + is_alone.cumsum(), codes), np.intp)
+
+
+def filled_time_codes(table: Table, name: str) -> Ints:
+    """Each row's place among the sorted times. A row without one has that of the row before it."""
+    times = table.data[name]
+    return coded(pc.fill_null_backward(pc.fill_null_forward(times)) if times.null_count else times)[0]
 
 
 def key_codes(table: Table, name: str, rows: Ints, field: str) -> Ints:
@@ -68,7 +104,7 @@ def time_codes(table: Table, name: str | None, rows: Ints, field: str) -> Ints:
     return key_codes(table, column.name, rows, field)
 
 
-def with_defaults(spec: Spec) -> Scheme:
+def with_defaults(spec: Spec, has_groups: bool) -> Scheme:
     """The scheme with `stratify` and `fraction` settled."""
     scheme = spec.validation
     if not isinstance(scheme, VFold | Holdout | MonteCarlo):
@@ -86,7 +122,7 @@ def with_defaults(spec: Spec) -> Scheme:
         why_not = "a regression has no classes to stratify by"
     elif isinstance(scheme, Holdout) and not scheme.shuffle:
         why_not = "an unshuffled holdout takes the last rows as they are"
-    elif spec.group_column is not None and not isinstance(scheme, VFold):
+    elif has_groups and not isinstance(scheme, VFold):
         why_not = 'only "vfold" can keep both groups and strata'
     if scheme.stratify and why_not:
         raise InvalidInput("validation.stratify", f"{why_not}. Leave `stratify` out.")

@@ -11,6 +11,14 @@ Repeats = Annotated[int, Field(ge=1, le=1_000)]
 Rows = Annotated[int, Field(ge=1, le=2**31)]
 
 
+def _apart_from_zero(given: Any) -> Any:
+    """The number 0 equals False, and would pass for it."""
+    return "0" if given == 0 and given is not False else given
+
+
+Off = Annotated[Literal[False], BeforeValidator(_apart_from_zero)]
+
+
 class SpecPart(Value):
     """A misspelt key is refused, not ignored."""
 
@@ -77,8 +85,8 @@ class TimeSeries(SpecPart):
     """Forward validation."""
     folds: Folds = 5
     """How many stretches of time validate."""
-    time_column: str | None = None
-    """A date or number column; without one, the rows' order is the time."""
+    time_column: str | Off | None = None
+    """A date or number column, or false for the rows' order. Unless given, the table's date column if it has one."""
     gap: Annotated[int, Field(ge=0, le=2**31)] = 0
     """How many distinct times to skip between training and validation."""
 

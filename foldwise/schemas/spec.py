@@ -2,12 +2,12 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, StringConstraints, WithJsonSchema, model_validator
+from pydantic import Field, StringConstraints, WithJsonSchema, model_validator
 
 from foldwise.schemas.base import Task
 from foldwise.schemas.decisions import Costs, Share, ThresholdGoal
 from foldwise.schemas.read_options import ReadOptions
-from foldwise.schemas.schemes import SpecPart, Validation, VFold
+from foldwise.schemas.schemes import Off, SpecPart, Validation, VFold
 
 # Planning checks these two against the registries. The OpenAPI document finds them by title, and lists their choices.
 Block = Annotated[dict[str, Any], WithJsonSchema({"title": "Block", "type": "object"})]
@@ -20,12 +20,11 @@ _KEYS_OF_RELEASE_1 = {
 }
 
 
-def _zero_as_text(given: Any) -> Any:
-    """The number 0 equals False, and would pass for it."""
-    return "0" if given == 0 and given is not False else given
+class HeldBack(SpecPart):
+    """The share of the rows to test on. They inform no choice, and the final model then learns from them too."""
 
-
-Off = Annotated[Literal[False], BeforeValidator(_zero_as_text)]
+    fraction: Share = 0.2
+    """Whole groups, the latest times, or else rows at random with the classes in their shares."""
 
 
 class Spec(SpecPart):
@@ -48,10 +47,13 @@ class Spec(SpecPart):
     """The class that a metric such as `f1` scores, and that a threshold flags. Of two: the yes, else the rarer."""
     weight_column: str | None = None
     """A column of weights, for the fit and for each fold's score."""
-    group_column: str | None = None
-    """A column whose groups each stay on one side of every split."""
+    group_column: str | Off | None = None
+    """A column whose groups each stay on one side of every split, or false if the rows are independent. Unless given,
+    groups and copies are looked for."""
     validation: Validation = Field(default_factory=VFold)
-    """How rows are split; 10-fold unless given."""
+    """How rows are split. Unless given, forward in time where the rows call for it, and else at random."""
+    test: HeldBack | None = None
+    """Rows to keep out of every choice, on which the chosen recipe is then tested."""
     candidates: Annotated[list[Block], Field(min_length=1, max_length=10_000)] | None = None
     """Blocks, each a product of candidates; unless given, the search is automatic."""
     rule: Literal["min", "one_se"] = "min"

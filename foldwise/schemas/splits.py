@@ -17,13 +17,20 @@ class Split(Value):
     """The rows that are fitted to; null for all others that the job uses."""
 
 
+class HeldBackRows(Value):
+    """The part that a spec's `test` keeps out of every choice."""
+
+    rows: list[int]
+    """Their numbers in the dataset, from 0."""
+
+
 class SplitOff(SpecPart):
-    """Which rows become the test part: at random, unless one of the three columns is named."""
+    """Which rows become the test part: at random, unless a column of times is named."""
 
     fraction: Annotated[float, Field(gt=0, lt=1)] | None = None
-    """The share of the rows, groups or distinct times; 0.2 unless this or `size` is given."""
+    """The share of the rows; 0.2 unless this or `size` is given."""
     size: Rows | None = None
-    """Their count, in place of `fraction`."""
+    """A count of rows, groups or distinct times, in place of `fraction`."""
     stratify_column: str | None = None
     """Both parts keep this column's shares."""
     group_column: str | None = None

@@ -89,7 +89,9 @@ class TimeBudget:
         shape = self.job_data.plan.shape
         fold = (shape.fit_seconds(params) + shape.fold_seconds(params)) * self.slowdown.of([params])
         parsing = shape.rows * shape.width(params).parsing_seconds
-        return _MEMBER_SECONDS + parsing + _MEMBER_FACTOR * fold * shape.rows / shape.train
+        once = _MEMBER_SECONDS + parsing + _MEMBER_FACTOR * fold * shape.rows / shape.train
+        # With a test part it is fitted twice, the second time to more rows.
+        return once * (1 + 1 / (1 - test.fraction)) if (test := self.job_data.spec.test) else once
 
     def too_slow(self, recipe: ModelRecipe, ranking: Ranking) -> set[int]:
         """If the members cannot be fitted in time, the candidates about as slow as the slowest. m* is never one."""

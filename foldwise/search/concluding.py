@@ -7,14 +7,20 @@ from foldwise.analysis.error_estimate import assess
 from foldwise.analysis.leaderboard import final_standings
 from foldwise.analysis.ranking import Ranking
 from foldwise.analysis.search_notices import cut_short_notices, search_notices
-from foldwise.execution.final_fit import assemble_fits
+from foldwise.analysis.testing import TrainedModel, evaluation_of, scored_rows
+from foldwise.errors import InvalidInput
+from foldwise.execution.final_fit import assemble_fits, finished_model
 from foldwise.execution.results import results_by_name
-from foldwise.execution.units import History, Outcome
+from foldwise.execution.units import History
+from foldwise.model import Model
 from foldwise.model.recipe import ModelRecipe
 from foldwise.model.requirements import library_versions
 from foldwise.planning.job_data import JobData
-from foldwise.schemas.results import Result
+from foldwise.schemas.notices import Notice
+from foldwise.schemas.results import Evaluation, Result
+from foldwise.search.member_fits import MemberFits
 from foldwise.search.strategies.registry import strategies_of
+from foldwise.tables import subset
 
 
 def conclude(
@@ -22,16 +28,18 @@ def conclude(
     history: History,
     ranking: Ranking,
     recipe: ModelRecipe,
-    fits: list[Outcome],
+    fits: MemberFits,
     diagnostics: dict[str, Any],
     cut_short: bool,
 ) -> Conclusion:
-    """`fits` are those of the recipe's members, and `diagnostics` are further fields of the result."""
+    """`diagnostics` are further fields of the result."""
     baseline = results_by_name(job_data, history)("baseline")
-    g = assemble_fits(job_data, recipe, fits, history.artifacts)
-    assessment = assess(job_data, ranking, baseline, recipe, g.e_in)
+    g = selected = assemble_fits(job_data.whole, recipe, fits.of_recipe(recipe), history.artifacts)
+    if job_data.spec.test:
+        selected = assemble_fits(job_data, recipe, fits.of_recipe(recipe, for_test=True), history.artifacts)
+    assessment = assess(job_data, ranking, baseline, recipe, selected.e_in)
     candidates = final_standings(ranking, assessment.ruled_out, diagnostics.pop("e_in", {}))
-    fit_of = {member.index: fit for member, fit in zip(recipe.members, fits, strict=True)}
+    fit_of = {member.index: fit for member, fit in zip(recipe.members, fits.of_recipe(recipe), strict=True)}
     result = Result(
         metric=job_data.metric.name,
         best=candidates[0],
@@ -39,7 +47,7 @@ def conclude(
         baseline=assessment.baseline,
         e_out=assessment.e_out,
         candidates=len(candidates),
-        rows=len(job_data.rows),
+        rows=len(job_data.whole.rows),
         hoeffding=assessment.hoeffding,
         metrics=assessment.metrics,
         ensemble=assessment.ensemble,
@@ -53,6 +61,10 @@ def conclude(
         *cut_short_notices(job_data, history, ranking, cut_short),
         *(notice for strategy in strategies_of(job_data) for notice in strategy.notices(job_data)),
     ]
+    if job_data.spec.test:
+        model = finished_model(job_data, recipe, result, history.artifacts.load_model(str(selected.model)))
+        test, on_test = _tested(job_data, model)
+        result, on_search = result.model_copy(update={"test": test}), on_search + on_test
     return Conclusion(
         result=result,
         candidates=candidates,
@@ -61,3 +73,13 @@ def conclude(
         fold_errors=None if job_data.scoring.pooled else history.artifacts.save_array(ranking.errors),
         stored_recipe=recipe,
     )
+
+
+def _tested(job_data: JobData, model: Model) -> tuple[Evaluation | None, list[Notice]]:
+    """The error on the test part of a model that was fitted without it, or else why it has none."""
+    trained = TrainedModel.of(job_data, model)
+    try:
+        scored = scored_rows(trained, subset(job_data.table, job_data.test_rows))[0]
+        return evaluation_of(trained, scored), []
+    except InvalidInput as error:
+        return None, [Notice(code="not_tested", message=f"The test part could not be scored: {error.message}")]

@@ -3,30 +3,29 @@
 A job goes through three phases:
 
 1. Search. Strategies propose work, round by round, until all have finished or time has run out.
-2. Fit. g's recipe is chosen, and each member is fitted to all rows. The diagnostics that the spec asks for run too.
+2. Fit. g's recipe is chosen, and each member is fitted to all rows; with a `test`, also without that part. The
+   diagnostics that the spec asks for run too.
 3. Conclude. g is assembled, and its error is estimated.
 """
 
-from collections import Counter
 from dataclasses import replace
 from typing import Any
 
 from foldwise.analysis.conclusion import Conclusion
-from foldwise.analysis.leaderboard import why_unfinished
 from foldwise.analysis.ranking import Ranking
 from foldwise.analysis.recipe_choice import choose_recipe
 from foldwise.errors import SearchFailed
 from foldwise.execution.batching import FitRequest, pack_units
 from foldwise.execution.proposals import StepLog
 from foldwise.execution.results import results_by_name
-from foldwise.execution.units import History, Outcome, Round, Unit
-from foldwise.learners import identity
+from foldwise.execution.units import History, Round, Unit
 from foldwise.model.recipe import ModelRecipe
 from foldwise.planning.job_data import JobData
-from foldwise.schemas.base import Params
 from foldwise.search import curves
 from foldwise.search.budget import TimeBudget
 from foldwise.search.concluding import conclude
+from foldwise.search.failure import why_no_answer
+from foldwise.search.member_fits import MemberFits
 from foldwise.search.nested import nested
 from foldwise.search.searching import Search
 
@@ -49,9 +48,7 @@ class _Step:
         self._inner_time = replace(self._time, is_inner=True) if self._time else None
         self._main = Search(job_data, history, main, self._time)
         self._decisions = [self._main.decisions]
-        refits = {identity(r.unit.refit): r.outcome for r in history.records if r.unit.refit is not None}
-        self._fits = {key: outcome for key, outcome in refits.items() if not outcome.skipped}
-        self._skipped_members = refits.keys() - self._fits.keys()
+        self._fits = MemberFits(history, has_test=job_data.spec.test is not None)
         self._diagnostics: dict[str, Any] = {}
 
     def search(self) -> Round | None:
@@ -70,8 +67,7 @@ class _Step:
         return self._round(units, self._fit_deadline(requests), self._recipe) if units else None
 
     def conclude(self) -> Conclusion:
-        fits = [self._fits[identity(member.params)] for member in self._recipe.members]
-        cut_short = self._main.state.cut_short
+        fits, cut_short = self._fits, self._main.state.cut_short
         return conclude(self._job_data, self._history, self._ranking, self._recipe, fits, self._diagnostics, cut_short)
 
     def _member_units(self, may_skip: bool) -> list[Unit]:
@@ -82,11 +78,12 @@ class _Step:
         units = [
             Unit(
                 refit=each.params,
+                is_for_test=is_for_test,
                 seconds=shape.fit_seconds(each.params),
                 skippable=may_skip and each.index not in needed,
             )
             for each in sorted(members, key=lambda member: -member.weight)
-            if identity(each.params) not in self._fits
+            for is_for_test in self._fits.missing(each.params)
         ]
         return sorted(units, key=lambda unit: (unit.skippable, 0 if unit.skippable else -unit.seconds))
 
@@ -100,24 +97,20 @@ class _Step:
     def _choose_recipe(self) -> None:
         """The stored one stands, unless a member could not be fitted to all rows, or not in time."""
         ranking = self._main.ranking
-        if not ranking.order:
-            raise SearchFailed(_why_none(ranking))
-        unfit = {
-            index: fit.error or fit.lost
-            for index in ranking.order
-            if (fit := self._fit_of(ranking.candidates[index])) and fit.model is None
-        }
+        if reason := why_no_answer(ranking, bool(self._job_data.spec.auto)):
+            raise SearchFailed(reason)
+        unfit = {index: why for index in ranking.order if (why := self._fits.failure(ranking.candidates[index]))}
         if (best := ranking.order[0]) in unfit and (not self._job_data.spec.auto or len(unfit) == len(ranking.order)):
             raise SearchFailed(f"The chosen candidate could not be fitted to all rows: {unfit[best]}")
         for index, reason in unfit.items():
             ranking.results.status.failed[index] = f"It could not be fitted to all rows: {reason}"
         self._ranking = replace(ranking, order=[index for index in ranking.order if index not in unfit])
         stored = self._history.recipe
-        if stored and not any(m.index in unfit or identity(m.params) in self._skipped_members for m in stored.members):
+        if stored and not any(m.index in unfit or self._fits.was_skipped(m.params) for m in stored.members):
             self._recipe = stored
-        elif self._skipped_members:
+        elif self._fits.any_skipped:
             best, *others = self._ranking.order
-            fitted = [index for index in others if self._fit_of(ranking.candidates[index])]
+            fitted = [index for index in others if not self._fits.missing(ranking.candidates[index])]
             self._recipe = choose_recipe(self._job_data, replace(ranking, order=[best, *fitted]))
         else:
             self._recipe = self._affordable_recipe(self._ranking)
@@ -128,9 +121,6 @@ class _Step:
         if self._time and self._job_data.spec.budget_covers_fit and (slow := self._time.too_slow(recipe, ranking)):
             return self._affordable_recipe(replace(ranking, order=[i for i in ranking.order if i not in slow]))
         return recipe
-
-    def _fit_of(self, params: Params) -> Outcome | None:
-        return self._fits.get(identity(params)) if self._fits else None
 
     def _diagnose(self) -> list[FitRequest]:
         """Keep the answers that are ready, by their names in the result, and give the work that the others need."""
@@ -162,9 +152,3 @@ class _Step:
         decisions = [decision for some in self._decisions for decision in some]
         log = StepLog(decisions=decisions, recipe=None if recipe is self._history.recipe else recipe)
         return Round(units, log, deadline)
-
-
-def _why_none(ranking: Ranking) -> str:
-    reasons = Counter(why_unfinished(ranking, index)["error"] for index in range(len(ranking.candidates)))
-    listed = "; ".join(f"{count:,} × {reason.rstrip('.')}" for reason, count in reasons.most_common(3))
-    return f"No candidate finished: {listed}."

@@ -12,13 +12,13 @@ from tests.jobs import finished, mixed
 from tests.shared_data import shared_path
 
 RANDOM = np.random.default_rng(4)
-ALARMS = {"target_leak", "id_column", "possible_group"}
+ALARMS = {"target_leak", "id_column", "possible_group", "chosen_groups"}
 CONSTANT = {"learner": "constant"}
 
 
 def noticed(table, **spec):
     table = table_from_frame(table) if isinstance(table, pd.DataFrame) else table
-    spec = Spec.model_validate({"target": "y", "candidates": [CONSTANT], **spec})
+    spec = Spec.model_validate({"target": "y", "candidates": [CONSTANT], "validation": {}, **spec})
     return {(notice.code, notice.column) for notice in run_search(JobData(plan_job(spec, table), table))[0].notices}
 
 
@@ -41,7 +41,9 @@ def test_a_column_that_gives_the_target_away_is_noticed(classes, leak):
 def test_a_group_is_noticed_until_the_splits_keep_it():
     table = mixed(200).assign(PatientNo=RANDOM.integers(0, 25, 200), shop_id=RANDOM.integers(0, 25, 200))
     table["y"] += RANDOM.normal(size=25)[table.PatientNo] * 2
-    assert {entry for entry in noticed(table) if entry[0] in ALARMS} == {("possible_group", "PatientNo")}
+    assert {entry for entry in noticed(table) if entry[0] in ALARMS} == {("chosen_groups", "PatientNo")}
+    assert ("possible_group", "PatientNo") in noticed(table, validation={"shuffle": False})
+    assert not {code for code, _ in noticed(table, group_column=False)} & ALARMS
     assert not {code for code, _ in noticed(table, group_column="PatientNo")} & ALARMS
 
 
@@ -79,7 +81,7 @@ def test_diabetes_raises_no_false_alarm(scaled):
     ("file", "target", "expected"),
     [
         ("wild/titanic3.csv", "survived", {("target_leak", "boat")}),
-        ("wild/parkinsons_updrs.data", "total_UPDRS", {("possible_group", "subject#")}),
+        ("wild/parkinsons_updrs.data", "total_UPDRS", {("chosen_groups", "subject#")}),
         ("wild/SeoulBikeData.csv", "Rented Bike Count", {("time_order", "Date")}),
         ("published/islr_auto.csv", "mpg", {("time_order", "year")}),
     ],

@@ -95,7 +95,7 @@ def test_rows_of_weight_zero_cannot_stand_in_for_rows():
         ({"weight_column": "place"}, "weight_column", "does not hold numbers"),
         ({"weight_column": "w", "candidates": [{"learner": "knn"}]}, "weight_column", "takes no weights"),
         ({"group_column": "place"}, "group_column", "is missing in"),
-        ({"group_column": "w"}, "validation.folds", "10 groups; there are 3"),
+        ({"group_column": "w", "validation": {}}, "validation.folds", "10 groups; there are 3"),
         ({"group_column": "kind", "validation": {"scheme": "predefined", "column": "w"}}, "group_column", "several"),
         ({"validation": {"folds": 121}}, "validation.folds", "121 rows; there are 120"),
         ({"validation": {"stratify": True}}, "validation.stratify", "no classes"),
@@ -145,7 +145,9 @@ def test_too_many_splits_to_deal_are_refused():
 
 def test_a_dry_run_shows_candidates_splits_fits_and_solvers():
     blocks = [{"learner": "ridge", "alpha": [1, 2, 3]}, {"learner": "decision_tree"}]
-    job_data = job_data_of(TABLE, candidates=blocks, validation={"scheme": "time_series", "folds": 2})
+    job_data = job_data_of(
+        TABLE, candidates=blocks, validation={"scheme": "time_series", "folds": 2, "time_column": False}
+    )
     shown = dry_run(job_data.plan, job_data.table)
     assert [(split.train, split.validation) for split in shown.splits] == [(40, 40), (80, 40)]
     assert (len(shown.candidates), shown.fits) == (4, 8)

@@ -58,10 +58,10 @@ def test_one_se_takes_the_simplest_within_a_standard_error():
 
 def test_a_candidate_that_raises_or_overflows_fails_alone():
     diverging = {"learner": "logistic_regression", "lambda": 1e6, "T": 500, "eta": 10}
-    job = finished(mixed(30, 2), {"learner": "knn", "n_neighbors": [25, 3]}, diverging)
-    too_many, fine, diverged = job.by_index
-    assert [candidate.status for candidate in job.by_index] == ["failed", "ok", "failed"]
-    assert (job.result.best, too_many.e_cv, too_many.rank) == (fine, None, None)
+    job = finished(mixed(30, 2), {"learner": "knn", "n_neighbors": [25, 3]}, diverging, {"learner": "lda"})
+    too_many, fine, diverged, other = job.by_index
+    assert [candidate.status for candidate in job.by_index] == ["failed", "ok", "failed", "ok"]
+    assert (job.result.best in (fine, other), too_many.e_cv, too_many.rank) == (True, None, None)
     assert "n_neighbors" in too_many.error
     assert "not finite" in diverged.error
     assert "candidates_failed" in job.codes
