@@ -118,6 +118,10 @@ class Selection:
         frame: pd.DataFrame = leaderboard_table(self.candidates).to_pandas()
         return frame
 
+    def test_rows(self) -> list[int]:
+        """The numbers, from 0, of the rows that the spec's `test` kept out of every choice."""
+        return list(self._job_data.test_rows.tolist())
+
     def timeline(self) -> list[BestSoFar]:
         """Each moment at which the lowest E_cv so far fell."""
         return timeline(self.candidates, self._history)

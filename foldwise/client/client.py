@@ -35,6 +35,7 @@ from foldwise.schemas.notices import Notice
 from foldwise.schemas.reasons import Explanation, Reasons
 from foldwise.schemas.results import Candidate
 from foldwise.schemas.retraining import JobComparison
+from foldwise.schemas.splits import HeldBackRows
 from foldwise.schemas.timeline import BestSoFar
 from foldwise.schemas.workbench import SignInLink
 
@@ -174,6 +175,10 @@ class Client(Calls):
     def candidates(self, job: Job | str) -> list[Candidate]:
         """Best first; while the job runs, the standings so far."""
         return list(self._items(Page[Candidate], _route(job, "/candidates"), limit=1000))
+
+    def test_rows(self, job: Job | str) -> list[int]:
+        """The numbers, from 0, of the rows that the spec's `test` keeps out of every choice."""
+        return self._connection.value(HeldBackRows, "GET", _route(job, "/test-rows")).rows
 
     def timeline(self, job: Job | str) -> list[BestSoFar]:
         """Each moment at which the lowest E_cv so far fell."""

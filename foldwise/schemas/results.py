@@ -96,62 +96,6 @@ class CurvePoint(Value):
     """The error on the training rows."""
 
 
-class Result(Value):
-    """A finished job's answer."""
-
-    metric: str
-    """What every error here measures."""
-    best: Candidate
-    """m*, the chosen candidate."""
-    e_in: float | None
-    """g's error on its own training rows."""
-    baseline: float | None
-    """The E_cv of the constant prediction that is best by the metric."""
-    e_out: OutOfSample
-    """The error to report."""
-    candidates: int
-    """M, how many candidates were tried."""
-    rows: int
-    """How many rows the job used."""
-    hoeffding: HoeffdingBound | None = None
-    """For a holdout with a loss in [0, 1]."""
-    nested: Nested | None = None
-    """If the spec asks for `nested`."""
-    learning_curve: list[CurvePoint] | None = None
-    """If `diagnostics` asks for it: would more rows help?"""
-    holdout_curve: list[CurvePoint] | None = None
-    """If `diagnostics` asks for it: E_val over the holdout size K."""
-    metrics: dict[str, MetricEstimate] | None = None
-    """`e_out` as people quote it, by the job's metric and by each one in `also`."""
-    ensemble: Ensemble | None = None
-    """What g is a weighted mean of; null when g is m* alone."""
-    threshold: float | None = None
-    """g predicts the positive label where its probability, or else its decision score, is at least this."""
-    calibration: Calibration | None = None
-    """If the spec asks to `calibrate`."""
-    interval: Coverage | None = None
-    """If the spec asks for an `interval`."""
-    against_earlier: JobComparison | None = None
-    """Of a rerun: the new model's error less the earlier one's. If null, the notice `no_comparison` says why."""
-    versions: dict[str, str]
-    """The versions of Foldwise and the libraries that made g."""
-
-
-class Comparison(Value):
-    """Two candidates on the same held-out rows."""
-
-    first: int
-    """One candidate's index."""
-    second: int
-    """The other's."""
-    difference: float
-    """The first's E_cv minus the second's: negative when the first is better."""
-    low: float | None
-    """The bottom of the difference's 95% interval."""
-    high: float | None
-    """Its top."""
-
-
 class Evaluation(Value):
     """g on a dataset that it was not trained on."""
 
@@ -173,3 +117,61 @@ class Evaluation(Value):
     """How many rows were not scored, since the model was trained on them or on their group."""
     known_groups: KnownGroups | None = None
     """If the rows have both new and known groups: the known ones, which `e_test` then leaves out."""
+
+
+class Result(Value):
+    """A finished job's answer."""
+
+    metric: str
+    """What every error here measures."""
+    best: Candidate
+    """m*, the chosen candidate."""
+    e_in: float | None
+    """g's error on its own training rows."""
+    baseline: float | None
+    """The E_cv of the constant prediction that is best by the metric."""
+    e_out: OutOfSample
+    """The error to report."""
+    candidates: int
+    """M, how many candidates were tried."""
+    rows: int
+    """How many rows the job used, those of a test part among them."""
+    hoeffding: HoeffdingBound | None = None
+    """For a holdout with a loss in [0, 1]."""
+    nested: Nested | None = None
+    """If the spec asks for `nested`."""
+    learning_curve: list[CurvePoint] | None = None
+    """If `diagnostics` asks for it: would more rows help?"""
+    holdout_curve: list[CurvePoint] | None = None
+    """If `diagnostics` asks for it: E_val over the holdout size K."""
+    metrics: dict[str, MetricEstimate] | None = None
+    """`e_out` as people quote it, by the job's metric and by each one in `also`."""
+    ensemble: Ensemble | None = None
+    """What g is a weighted mean of; null when g is m* alone."""
+    threshold: float | None = None
+    """g predicts the positive label where its probability, or else its decision score, is at least this."""
+    calibration: Calibration | None = None
+    """If the spec asks to `calibrate`."""
+    interval: Coverage | None = None
+    """If the spec asks for an `interval`."""
+    test: Evaluation | None = None
+    """If the spec has a `test`: the chosen recipe on that part, fitted without it."""
+    against_earlier: JobComparison | None = None
+    """Of a rerun: the new model's error less the earlier one's. If null, the notice `no_comparison` says why."""
+    versions: dict[str, str]
+    """The versions of Foldwise and the libraries that made g."""
+
+
+class Comparison(Value):
+    """Two candidates on the same held-out rows."""
+
+    first: int
+    """One candidate's index."""
+    second: int
+    """The other's."""
+    difference: float
+    """The first's E_cv minus the second's: negative when the first is better."""
+    low: float | None
+    """The bottom of the difference's 95% interval."""
+    high: float | None
+    """Its top."""
