@@ -45,7 +45,12 @@ def linear(context: AutoContext) -> Family:
     weakest = 2 if context.is_mostly_text else int(bool(shape.kinds.texts))
     learner: Params = {"learner": "logistic_regression", "C": [0.03, 0.12, 0.48, 1.9, 7.5, 30.0][weakest : weakest + 4]}
     if context.is_regression:
-        learner = {"learner": "ridge", "alpha": [0.3, 1.0, 5.0] if context.is_mostly_text else [0.2, 3.0, 30.0, 300.0]}
+        alphas = [0.3, 1.0, 5.0] if context.is_mostly_text else [0.2, 3.0, 30.0, 300.0]
+        if shape.numbers >= 50 and not shape.kinds.texts:
+            # Spectra need next to no penalty, and many noisy columns a far stronger one. With such a range, ridge
+            # regression does what partial least squares would.
+            alphas = [0.0003, 0.01, *alphas, 3_000.0, 30_000.0]
+        learner = {"learner": "ridge", "alpha": alphas}
     start = {**learner, **context.steps("tfidf"), "max_levels": None}
     start |= {"missing": "indicator"} if shape.kinds.incomplete else {}
     space: Space = {"distribution": ("original", "normal")} if shape.numbers else {}
