@@ -7,24 +7,29 @@ def test_conformance():
 import pickle
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.metrics import brier_score_loss, mean_squared_error, zero_one_loss
 from sklearn.model_selection import KFold, cross_val_score
 
 from foldwise.candidates.simplicity import complexity
-from foldwise.learners import LEARNERS, FitSize, Learner
+from foldwise.learners import LEARNERS, FitSize, Learner, Training
 from foldwise.local import Selection, select
+from foldwise.onnx_graph import Graph, NoOnnxForm
 from foldwise.preprocessing.registry import step_conflict, step_parameters
+from foldwise.preprocessing.transformers.matrix import Dense, Joined
 from foldwise.schemas.base import Params, Task
 
-__all__ = ["check_learner", "learner_checks"]
+__all__ = ["check_learner", "check_onnx", "learner_checks"]
 
 # Between them they hold every step. A learner gets each set that its traits allow.
 # `select` keeps a term of every column, since g drops the other columns, and a clone could not select among them.
@@ -42,6 +47,9 @@ _PLAIN_COLUMNS = ["size", "postcode", "branch", "y"]
 _FOLDS = KFold(2, shuffle=True, random_state=7)
 # Some libraries predict in single precision, and an iterative fit stops near its optimum.
 _TOLERANCE = 1e-5
+_ROWS, _TRAINING_ROWS = 400, 300
+
+Terms = Literal["plain", "gaps", "categories", "sparse", "ties"]
 
 
 def check_learner(learner: Learner, params: Params | None = None) -> None:
@@ -65,10 +73,43 @@ def learner_checks(learner: Learner, params: Params | None = None) -> Iterator[t
         yield f"choices-{classes}", partial(_choices, learner, block, classes)
     if learner.rounds_key(block):
         yield "rounds", partial(_rounds, learner, block, class_counts)
+    if find_spec("onnxruntime"):
+        yield "onnx", partial(_onnx, learner, params or {}, class_counts)
     allowed = [name for name, steps in STEP_SETS.items() if not step_conflict(steps, learner)]
     for place, name in enumerate(allowed if learner.reads_features else []):
         classes = class_counts[place % len(class_counts)]
         yield f"steps-{name}", partial(_steps, learner, block, STEP_SETS[name], classes)
+
+
+def check_onnx(learner: Learner, params: Params, terms: Terms = "plain", classes: int = 0) -> None:
+    """Fit to terms of one kind, and compare the graph with each method of the estimator. 0 classes is regression."""
+    from onnx.checker import check_model
+
+    from foldwise.onnx_graph.runtime import session_of
+
+    (training, z), graph = _terms(terms, classes), Graph()
+    with warnings.catch_warnings(action="ignore"):
+        estimator = learner.fit(training, params)
+    given = Dense(graph, graph.input("z", float, z.shape[1]), z.shape[1])
+    answers = learner.write_onnx(graph, estimator, Joined(graph, [given], is_sparse=terms == "sparse"))
+    graph.output("predict", answers.predictions, np.int64 if classes else float)
+    for method, tensor, width in (
+        ("predict_proba", answers.probabilities, classes),
+        ("decision_function", answers.scores, classes if classes > 2 else 1),
+    ):
+        assert hasattr(estimator, method) == bool(tensor), f"only one of the estimator and the graph has {method}"
+        if tensor:
+            graph.output(method, tensor, float, width)
+    check_model(model := graph.serialized(), full_check=True)
+    session, dense = session_of(model), z.toarray() if terms == "sparse" else z
+    if answers.may_differ and terms != "plain":
+        return  # Such rows have ties.
+    for rows in (_ROWS, 1):
+        for output, found in zip(session.get_outputs(), session.run(None, {"z": dense[:rows]}), strict=True):
+            expected = np.ravel(getattr(estimator, output.name)(z[:rows]))
+            np.testing.assert_allclose(
+                found.ravel(), expected, answers.tolerance, answers.tolerance, err_msg=output.name
+            )
 
 
 def _declarations(learner: Learner) -> None:
@@ -121,6 +162,20 @@ def _rounds(learner: Learner, block: Params, class_counts: list[int]) -> None:
         assert {each.solver for each in shared.candidates} == {"stages"}
         read, fitted = ({each.index: each.e_cv or 0 for each in found.candidates} for found in (shared, refit))
         np.testing.assert_allclose([read[index] for index in fitted], list(fitted.values()), rtol=1e-9)
+
+
+def _onnx(learner: Learner, params: Params, class_counts: list[int]) -> None:
+    """On each kind of z that it takes, its graph answers as its estimator does. It may have no ONNX form."""
+    takes: dict[Terms, bool] = {
+        "plain": True,
+        "gaps": learner.takes_gaps,
+        "categories": learner.takes_categories,
+        "sparse": learner.takes_sparse,
+    }
+    for terms in filter(takes.get, takes):
+        for classes in class_counts:
+            with suppress(NoOnnxForm):
+                check_onnx(learner, params, terms, classes)
 
 
 def _steps(learner: Learner, block: Params, steps: Params, classes: int) -> None:
@@ -194,3 +249,25 @@ def _table(classes: int, rows: int = 120) -> pd.DataFrame:
             "y": np.array(["low", "mid", "top"])[np.argsort(np.argsort(y)) * classes // rows] if classes else y,
         }
     )
+
+
+def _terms(terms: Terms, classes: int) -> tuple[Training, Any]:
+    """The training rows, and z of them and of new rows. Only new rows have gaps in the last term, or unseen levels."""
+    random, new = np.random.default_rng(classes), _TRAINING_ROWS
+    z: Any = np.column_stack([random.integers(0, [40, 3], (_ROWS, 2)), random.normal(size=(_ROWS, 4))])
+    z[:, 3] = z[:, 3].round()
+    y = np.exp((np.sin(7 * z[:, 0]) + (z[:, 1] == 1) + z[:, 2] + z[:, 3] * z[:, 5] + random.normal(size=_ROWS)) / 3)
+    y = np.argsort(np.argsort(y)) * classes // _ROWS if classes else y
+    if terms == "categories":
+        z[z[:, 0] == 5, 0], z[new : new + 20, 0] = 6, [5, 70] * 10
+        z[::11, 0], z[new::7, 1] = np.nan, np.nan
+    else:
+        z[:, 0] /= 20
+    if terms in ("gaps", "categories"):
+        z[(y >= np.median(y)) & (random.random(_ROWS) < 0.3), 2], z[new::3, 5] = np.nan, np.nan
+    elif terms == "ties":
+        z = z[:, 1:4].round() / 3
+    elif terms == "sparse":
+        z = sparse.csr_matrix(z * (random.random(z.shape) < 0.6))
+    task: Task = "classification" if classes else "regression"
+    return Training(z[:new], y[:new], None, task, 0, np.ones(z.shape[1], int), 2 * (terms == "categories")), z

@@ -6,7 +6,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from foldwise.learners.learner import Estimator, FitSize, StockLearner
 from foldwise.learners.onnx import Answers, Matrix, of_means
-from foldwise.onnx_graph import Graph
+from foldwise.onnx_graph import Graph, NoOnnxForm
 from foldwise.schemas.base import Params
 
 
@@ -25,6 +25,8 @@ class Constant(StockLearner):
         return 5e-4 + 3e-8 * size.rows
 
     def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
+        if is_classifier(estimator) and estimator.strategy != "prior":
+            raise NoOnnxForm(f"its strategy is {estimator.strategy!r}")
         values = np.ravel(estimator.class_prior_ if is_classifier(estimator) else estimator.constant_).astype(float)
         shape = graph.op("Concat", graph.op("Shape", z.dense(), end=1), [len(values)], axis=0)
         return of_means(graph, estimator, graph.op("Expand", values, shape))

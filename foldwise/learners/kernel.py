@@ -94,6 +94,8 @@ class SupportVectorMachine(StockLearner):
         """Each pair of classes has a vote, which goes to its first class if its score is above 0."""
         if hasattr(estimator, "predict_proba"):
             raise NoOnnxForm("its probabilities come from libsvm's own calibration")
+        if is_classifier(estimator) and (estimator.break_ties or estimator.decision_function_shape != "ovr"):
+            raise NoOnnxForm("it has `break_ties` or `decision_function_shape`")
         classes = len(estimator.classes_) if is_classifier(estimator) else 0
         dual = estimator.dual_coef_.toarray() if sparse.issparse(estimator.dual_coef_) else estimator.dual_coef_
         weights = dual.T

@@ -229,7 +229,7 @@ class Learner(ABC):
 
     def row_seconds(self, estimator: Estimator) -> float:
         """Roughly the time that an estimator that `fit` gave takes for one row of a batch, on any machine."""
-        if not self.is_linear and (owner := _built_in_owner(estimator)) not in (None, self):
+        if not self.is_linear and (owner := _built_in_owner(estimator)) and owner is not self:
             return owner.row_seconds(estimator)
         # A z that is wider is sparse.
         return 1e-9 * min(getattr(estimator, "n_features_in_", 1), 10_000) * len(getattr(estimator, "classes_", [0]))
@@ -239,7 +239,7 @@ class Learner(ABC):
         return ()
 
 
-def _built_in_owner(estimator: Estimator) -> Any:
+def _built_in_owner(estimator: Estimator) -> Learner | None:
     """The built-in learner that fits this very type, or None. A subclass may compute otherwise."""
     from foldwise.learners.registry import LEARNERS
 

@@ -83,7 +83,9 @@ def _with_a_split_each(trees: Trees) -> Trees:
     stumps = trees.roots < 0
     leaves, roots = trees.roots[stumps], trees.roots.copy()
     roots[stumps] = len(trees.terms) + np.arange(len(leaves))
-    added = {name: np.pad(getattr(trees, name), (0, len(leaves))) for name in ("terms", "thresholds", "missing_left")}
+    added: Any = {
+        name: np.pad(getattr(trees, name), (0, len(leaves))) for name in ("terms", "thresholds", "missing_left")
+    }
     return replace(trees, roots=roots, left=np.r_[trees.left, leaves], right=np.r_[trees.right, leaves], **added)
 
 
