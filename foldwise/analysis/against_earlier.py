@@ -42,7 +42,7 @@ def without_comparison(conclusion: Conclusion, reason: str) -> Conclusion:
 
 
 def _against(job: FinishedJob, earlier: TrainedModel) -> JobComparison:
-    whole, trained = getattr(job.job_data, "whole", job.job_data), earlier.record.trained
+    whole, trained = job.job_data.whole, earlier.record.trained
     data = conform_table(whole.table, trained.profile, trained.read)[0].take(whole.rows)
     usable, notices = _new_to(earlier.record.familiarity(whole.table, whole.rows, data), whole)
     rows, ours = _new_models_predictions(job, whole, usable)

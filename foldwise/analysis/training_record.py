@@ -53,6 +53,7 @@ class Trained(Value):
     steps: dict[str, float]
     """The most varied of `read`, each with the coarse step to which it is rounded, or 0."""
     group_by: list[str]
+    time: str | None
     chance: float
     """How often a fresh row equals a training row in `read`."""
     last_time: float | None
@@ -89,8 +90,8 @@ class TrainingRecord:
     def of(cls, job_data: JobData, inputs: list[str]) -> Self:
         """The record of a job's final model, which reads `inputs` and learnt from every row that has a target."""
         plan, table = job_data.plan, job_data.table
-        spec, read, time = plan.spec, [*inputs, plan.spec.target], time_column(plan.spec)
-        group_by = getattr(plan, "group_by", None) or ([spec.group_column] if spec.group_column else [])
+        spec, read, group_by = plan.spec, [*inputs, plan.spec.target], plan.group_by
+        time = getattr(spec.validation, "time_column", None) or plan.unnamed_keys.time
         varied = sorted(table.profile.columns, key=lambda column: -column.distinct)
         needed = set(inputs)
         leading = [column.name for column in varied if column.name in needed][:_MOST_COLUMNS]
@@ -111,6 +112,7 @@ class TrainingRecord:
             unread=[column.name for column in unread],
             steps=steps,
             group_by=group_by,
+            time=time,
             chance=chance_of_equal_rows(data.select(read), rows, whole, table.profile),
             last_time=float(np.nanmax(_times(data[time]))) if time else None,
             prediction_format=plan.prediction_format,
@@ -137,7 +139,7 @@ class TrainingRecord:
 
     def familiarity(self, other: NewRows, rows: Ints, data: pa.Table) -> Familiarity:
         """Of those `rows` of another table. `data` holds them, typed, in the columns that the model reads."""
-        trained, time, none = self.trained, time_column(self.trained.spec), np.zeros(len(rows), bool)
+        trained, time, none = self.trained, self.trained.time, np.zeros(len(rows), bool)
         cells = {name: data[name] for name in data.column_names}
         for name in {*trained.unread, *trained.group_by, time} - {*cells, None}:
             if name_key(str(name)) in set(map(name_key, names_of(other))):
@@ -182,10 +184,6 @@ class TrainingRecord:
                 if not is_id[name] or agreeing >= 0.9 * np.isin(new, old).sum():
                     pairs.append((old, new))
         return pairs
-
-
-def time_column(spec: Spec) -> str | None:
-    return getattr(spec.validation, "time_column", None)
 
 
 def chance_of_equal_rows(data: pa.Table, rows: Words, whole: Words, profile: Profile) -> float:

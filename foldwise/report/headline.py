@@ -37,8 +37,7 @@ def soundest_first(result: Result, tests: Iterable[Tested]) -> list[Tested]:
 
     One with an interval goes first, then one with fewer doubts, then one of more rows, and then the earlier one.
     """
-    part = getattr(result, "test", None)
-    own = [Tested(None, Evaluation.model_validate({"notices": [], **dict(part)}))] if part else []
+    own = [Tested(None, result.test)] if result.test else []
     found = [*own, *reversed([test for test in tests if not _is_void(test.evaluation)])]
     return sorted(found, key=lambda test: _unsoundness(test.evaluation))
 

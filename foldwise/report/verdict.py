@@ -76,7 +76,7 @@ def _model(result: Result, spec: Spec, fates: Counter[str]) -> str:
     keys = settings(result.best.params)
     # An automatic search sets a dozen keys that its caller never chose. The leaderboard has them.
     name = learner_name(result.best.params) + (f" ({', '.join(keys)})" if keys and not spec.auto else "")
-    how = f"{validation_name(spec)}, on {counted(result.rows, 'row')}"
+    how = f"{validation_name(spec)}, on {counted(result.rows - (result.test.rows if result.test else 0), 'row')}"
     if result.ensemble:
         mean = f"a weighted mean of {len(result.ensemble.members)} of the {result.candidates:,} candidates"
         return f"The model is {mean}, chosen by {how}. The best single one was {name}."

@@ -11,6 +11,8 @@ _HEADINGS = {
     "target_leak": "A column may give the answer away",
     "test_worse": "The test went worse than expected",
     "no_better_than_baseline": "No better than a constant guess",
+    "structure_not_kept": "The validation could not follow the groups or the time order",
+    "not_tested": "The test part could not be scored",
     "possible_group": "The rows seem to come in groups",
     "possible_id": "A column may only identify the rows",
     "time_order": "The rows seem to be in time order",

@@ -41,16 +41,23 @@ def _splits(job_data: JobData) -> dict[str, str]:
     trained = sorted(len(splits.train(split)) for split in (0, len(splits) - 1, int(splits.sizes.argmax())))
     facts = {
         "Scheme": validation_name(spec),
+        "Kept together": None if spec.group_column else _alike(job_data.plan.group_by),
+        "Kept aside to test": counted(len(job_data.test_rows), "row") if spec.test else None,
         "Splits": f"{len(splits):,}",
         "Rows used": f"{splits.rows:,} of {job_data.table.profile.rows:,}",
         "Each validates": _between(int(splits.sizes.min()), int(splits.sizes.max())),
         "Each trains on": f"about {_between(trained[0], trained[-1])}"
-        if spec.group_column
+        if job_data.plan.group_by
         else _between(trained[0], trained[-1]),
         "Weights": spec.weight_column,
         "Seed": str(spec.seed),
     }
     return {name: value for name, value in facts.items() if value}
+
+
+def _alike(columns: list[str]) -> str | None:
+    named = ", ".join(map(quoted, columns[:5])) + f" and {len(columns) - 5:,} more" * (len(columns) > 5)
+    return f"rows that are equal in {named}" if columns else None
 
 
 def _columns(job_data: JobData) -> list[ColumnRole]:
@@ -76,7 +83,7 @@ def _special_roles(spec: Spec) -> dict[str, str]:
         "folds": getattr(spec.validation, "column", None),
         "target": spec.target,
     }
-    return {column: role for role, column in named.items() if column is not None}
+    return {column: role for role, column in named.items() if column}
 
 
 def _values(column: Column) -> str:
