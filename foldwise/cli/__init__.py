@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from foldwise.cli import backups, explain, jobs, operate, predict, retraining, run
+from foldwise.cli import backups, explain, jobs, models, operate, predict, retraining, run
 from foldwise.errors import FoldwiseError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -15,6 +15,7 @@ app.add_typer(predict.commands)
 app.add_typer(explain.commands)
 app.add_typer(retraining.commands)
 app.add_typer(jobs.commands)
+app.add_typer(models.commands)
 app.add_typer(operate.commands)
 app.add_typer(backups.commands)
 
