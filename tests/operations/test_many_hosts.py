@@ -72,6 +72,14 @@ def test_deleting_takes_the_files_out_of_the_bucket_past_one_page_of_keys(hosts)
     assert not stored(running, prefix)
 
 
+def test_another_database_does_not_start_on_the_bucket(hosts, tmp_path):
+    running, _, _ = hosts
+    env = running.env | {"FOLDWISE_DATA_DIR": str(tmp_path), "FOLDWISE_DATABASE_URL": ""}
+    refusal = run_foldwise("serve", "--port", 0, env=env, check=False).stderr
+    assert f"{tmp_path}/foldwise.db and the storage s3://foldwise/service do not belong together" in refusal
+    assert f"which was at {running.postgres.url}" in refusal
+
+
 def test_readiness_names_storage_when_the_s3_server_is_gone(hosts):
     running, _, _ = hosts
     running.s3.kill()

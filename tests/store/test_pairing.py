@@ -82,6 +82,14 @@ def test_an_old_storage_goes_to_its_own_database_alone(open_pair, tmp_path, vers
     require_paired(open_pair("data", "moved"))
 
 
+def test_an_empty_database_may_change_its_storage_but_cannot_go_back_once_it_has_files(open_pair):
+    require_paired(open_pair("data", "first"))
+    require_paired(store := open_pair("data", "second"))
+    submit(store)
+    with pytest.raises(Mismatch, match="none of the database's files"):
+        require_paired(open_pair("data", "first"))
+
+
 def test_a_sample_that_two_services_share_does_not_pair_them(open_pair):
     for name in "ab":
         datasets.get_dataset(store := open_pair(name, f"{name}/storage"), "ann", "sample_iris")

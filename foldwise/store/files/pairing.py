@@ -50,8 +50,11 @@ def require_paired(store: Store) -> None:
             marks = _claim(store, service.id)
     if others := [key for key in marks if not key.endswith(f".{service.id}")]:
         raise _mismatch(store, f"The storage belongs to another database{_address_in(store, others[0])}.")
-    if marks:
-        _remember_storage(store, service)
+    if marks and service.storage != store.blobs.address:
+        # It may be one that the database had before, while it was still empty.
+        if problem := _why_incomplete(store, service):
+            raise _mismatch(store, problem)
+        _remember_storage(store)
 
 
 def adopt(store: Store) -> None:
@@ -60,7 +63,7 @@ def adopt(store: Store) -> None:
     mark = _put_mark(store, service.id)
     for key in set(earlier) - {mark}:
         store.blobs.delete_file(key)
-    _remember_storage(store, service)
+    _remember_storage(store)
 
 
 def holds_files_of(store: Store, database: Database) -> bool:
@@ -71,13 +74,15 @@ def holds_files_of(store: Store, database: Database) -> bool:
 
 
 def _why_not_adopted(store: Store, service: ServiceRow) -> str | None:
-    if holds_files_of(store, store.database):
-        return None
-    held = store.blobs.prefixes()
-    if _without_samples(held):
+    if _without_samples(store.blobs.prefixes()) and not holds_files_of(store, store.database):
         return "The storage holds files, and the database knows none of them."
-    # Every job has a dataset, and every dataset and version has files.
-    if {prefix for prefix in known_prefixes(store.database) if not prefix.startswith("jobs/")} <= held:
+    return _why_incomplete(store, service)
+
+
+def _why_incomplete(store: Store, service: ServiceRow) -> str | None:
+    # Every dataset and version has files, which were written before its row.
+    needed = {prefix for prefix in known_prefixes(store.database) if not prefix.startswith("jobs/")}
+    if needed <= store.blobs.prefixes() or holds_files_of(store, store.database):
         return None
     earlier = f" They were in {service.storage}." if service.storage not in (None, store.blobs.address) else ""
     return f"The storage holds none of the database's files.{earlier}"
@@ -119,10 +124,9 @@ def _service(database: Database) -> ServiceRow:
         return session.scalars(select(ServiceRow)).one()
 
 
-def _remember_storage(store: Store, service: ServiceRow) -> None:
-    if service.storage != store.blobs.address:
-        with store.database.write() as session:
-            session.execute(update(ServiceRow).values(storage=store.blobs.address))
+def _remember_storage(store: Store) -> None:
+    with store.database.write() as session:
+        session.execute(update(ServiceRow).values(storage=store.blobs.address))
 
 
 def _mismatch(store: Store, problem: str) -> Mismatch:
