@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from benchmarks.honesty.trials import Trial, job_data_of
-from foldwise.model.predict import predict
 from foldwise.search.run import run_search
 from foldwise.tables import Table, subset
 
@@ -41,7 +40,7 @@ def run_sample(table: Table, spec: dict[str, Any], rows: int, seed: int) -> Tria
     conclusion, history = run_search(job_data)
     model = history.artifacts.load_model(conclusion.model)
     others = table.data.take(order[rows:])
-    predicted = np.array(predict(job_data.plan, model, others).predictions)
+    predicted = np.array(model.predict(others).predictions)
     actual = others[spec["target"]].to_numpy()
     losses = (predicted - actual) ** 2 if job_data.task == "regression" else predicted != actual
     return Trial.of(conclusion, float(losses.mean()))

@@ -277,11 +277,14 @@ class Client(Calls):
         """
         import joblib
 
+        from foldwise.export.carried import carried_sources
         from foldwise.export.readers import from_skops
 
         with scratch_file("model.joblib" if allow_pickle else "model.skops") as path:
             self.export(job, path, best_only=best_only)
-            return joblib.load(path) if allow_pickle else from_skops.load_pipeline(str(path), trusted)
+            return (
+                joblib.load(path) if allow_pickle else from_skops.load_pipeline(str(path), trusted, carried_sources())
+            )
 
     def reasons(self, job: Job | str) -> Reasons:
         """Each column's importance on held-out rows, and the leading ones' effects. The first call awaits a worker."""
