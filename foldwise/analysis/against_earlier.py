@@ -72,7 +72,7 @@ def _new_to(earlier: Familiarity, whole: JobData) -> tuple[Mask, list[Notice]]:
     if has and usable.sum() < FEWEST_ROWS:
         left = f"That leaves {usable.sum() or 'none'}, and a verdict needs at least {FEWEST_ROWS}."
         raise InvalidInput("file", f"the new table has {has}. {left}")
-    message = f"For the earlier model's sake, {has} were left out. {usable.sum():,} remain."
+    message = f"The earlier model was not judged on {has}. {usable.sum():,} remain."
     return usable, [Notice(code="shared_rows", message=message)] if has else []
 
 
@@ -87,21 +87,24 @@ def _new_models_predictions(job: FinishedJob, whole: JobData, usable: Mask) -> t
         began = np.repeat(np.minimum.reduceat(times[positions[splits.held]], splits.starts[:-1]), splits.sizes)
         places[began[places] < max(times[usable].min(), np.quantile(times, 0.45))] = -1
     rows = np.flatnonzero(usable & (places >= 0))
-    if times is not None and 3 * len(rows) < usable.sum():
-        return _refitted(job, whole, usable, times)
-    if not len(rows):
-        raise InvalidInput("file", "the job's validation held out none of the new rows. Compare them on a test set.")
+    if len(rows) < (FEWEST_ROWS if times is None else usable.sum() / 3):
+        return _refitted(job, whole, usable)
     return rows, job.held_out[:, places[rows]]
 
 
-def _refitted(job: FinishedJob, whole: JobData, usable: Mask, times: Ints) -> tuple[Ints, Floats]:
-    """The later half of the new rows, as predicted by one more fit to all that came before them."""
-    start = np.sort(times[usable])[usable.sum() // 2]
-    rows, before = np.flatnonzero(usable & (times >= start)), times < start - getattr(whole.spec.validation, "gap", 0)
+def _refitted(job: FinishedJob, whole: JobData, usable: Mask) -> tuple[Ints, Floats]:
+    """Some usable rows, as predicted by one more fit without them. In time order they are the later half."""
+    if (times := whole.keys.times) is None:
+        rows = np.flatnonzero(usable)[-max(len(usable) // 5, 1) :]
+        before = ~np.isin(np.arange(len(usable)), rows)
+    else:
+        start = np.sort(times[usable])[usable.sum() // 2]
+        rows = np.flatnonzero(usable & (times >= start))
+        before = times < start - getattr(whole.spec.validation, "gap", 0)
     if (groups := whole.keys.groups) is not None:
         before &= ~np.isin(groups, groups[rows])
     if not before.any():
-        raise InvalidInput("file", "no row comes before the new ones. Compare them on a test set.")
+        raise InvalidInput("file", "no row is left to fit the new model to, without those to judge it on.")
     model = fit_recipe(whole.on_rows(whole.rows[before]), job.conclusion.recipe)
     return rows, model.scores(
         whole.table.data.select(model.inputs).take(whole.rows[rows]), whole.plan.prediction_format

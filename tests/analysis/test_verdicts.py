@@ -169,6 +169,12 @@ def test_a_rerun_is_compared_on_the_rows_that_are_new(extends):
     assert "The new model is better" in repr(again)
 
 
+def test_a_rerun_whose_holdout_has_few_of_the_new_rows_is_fitted_without_them():
+    earlier, new = select(line(0), validation={"scheme": "holdout"}), line(1, 20)
+    found = earlier.rerun(pd.concat([line(0), new])).result.against_earlier
+    assert (found.rows, found.first_error, found.second_error) == pytest.approx((20, *[error(earlier, new)] * 2))
+
+
 def test_a_rerun_on_nothing_new_says_why_it_has_no_verdict():
     again = select(line(0)).rerun(line(0)[::-1])
     assert again.result.against_earlier is None
