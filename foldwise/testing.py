@@ -23,12 +23,8 @@ from sklearn.metrics import brier_score_loss, mean_squared_error, zero_one_loss
 from sklearn.model_selection import KFold, cross_val_score
 
 from foldwise.candidates.simplicity import complexity
-<<<<<<< Updated upstream
-from foldwise.learners import LEARNERS, FitSize, Learner, Training
-=======
 from foldwise.export.pickles import carried_copy
-from foldwise.learners import LEARNERS, FitSize, Learner
->>>>>>> Stashed changes
+from foldwise.learners import LEARNERS, FitSize, Learner, Training
 from foldwise.local import Selection, select
 from foldwise.onnx_graph import Graph, NoOnnxForm
 from foldwise.preprocessing.registry import step_conflict, step_parameters
