@@ -5,6 +5,7 @@ The copy has a name of its own so that both distributions can be installed toget
 
 import ast
 import re
+import runpy
 import shutil
 import tomllib
 from pathlib import Path
@@ -29,6 +30,12 @@ def copy_shared_source() -> None:
     needed = {SOURCE / "client" / "client.py"}
     while more := set().union(*map(imported_by, needed)) - needed:
         needed |= more
+    # A skops file's own classes are run from the client's copy of their source, never from the file's.
+    needed |= {
+        file
+        for pattern in runpy.run_path(str(SOURCE / "export" / "carried.py"))["CARRIED"]
+        for file in SOURCE.glob(pattern)
+    }
     shutil.rmtree(SHARED, ignore_errors=True)
     for file in needed:
         copy = SHARED / file.relative_to(SOURCE)

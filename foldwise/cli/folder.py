@@ -13,7 +13,6 @@ from typing import Self
 import joblib
 import sklearn
 from pydantic import ValidationError
-from sklearn.pipeline import Pipeline
 
 from foldwise.cli.answer import Answer
 from foldwise.client import Client, ServiceError
@@ -21,31 +20,39 @@ from foldwise.data_checks.drift import Quantiles
 from foldwise.errors import InvalidInput, shown
 from foldwise.export.tables import leaderboard_table, write_table
 from foldwise.local import Selection
+from foldwise.model import ChangedLibraries, Model
+from foldwise.model.description import Description
+from foldwise.model.old_pipelines import as_ensemble
+from foldwise.model.recipe import ModelRecipe
+from foldwise.model.requirements import require_same_libraries
+from foldwise.model.stored import SUFFIX
 from foldwise.planning.plan import Plan
 from foldwise.planning.rerun import EarlierJob, spec_to_save
 from foldwise.schemas.base import Value
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.model_card import MODEL_FORMATS, ModelCard
 
-PREDICTOR, MODEL, CARD, SPEC = "predictor.json", "model.joblib", "card.json", "spec.json"
-REPORT, LEADERBOARD = "report.html", "leaderboard.csv"
-_NAMES = (PREDICTOR, SPEC, REPORT, LEADERBOARD, *(f"model.{format}" for format in MODEL_FORMATS))
-_FORMAT_VERSION = 1
+PREDICTOR, MODEL, CARD, SPEC = "predictor.json", f"model{SUFFIX}", "card.json", "spec.json"
+REPORT, LEADERBOARD, RECORD = "report.html", "leaderboard.csv", "training-rows.npz"
+_NAMES = (PREDICTOR, MODEL, RECORD, SPEC, REPORT, LEADERBOARD, *(f"model.{format}" for format in MODEL_FORMATS))
+_FORMAT_VERSION = 2
+_ONLY_FOR_EXPORTS = {"joblib", "skops", "onnx", "onnxruntime"}
 _AGAIN = "Make it again with `foldwise run`."
 
 
 class Predictor(Value):
-    """What `foldwise predict FOLDER` needs beside g. Only a run with no service writes it."""
+    """What `foldwise predict` and `foldwise rerun` need beside the model. Only a run with no service writes it."""
 
     format_version: int = _FORMAT_VERSION
+    """In version 1, of releases 1.0 and 1.1, the model is the Pipeline in model.joblib."""
     scikit_learn: str
     model_hash: str
-    """So that no other pickle, such as one from a service, is loaded in its place."""
+    """The hash of the model's file, so that no other pickle, such as one from a service, is loaded in its place."""
     plan: Plan
     profile: Profile
     """How the training file was read, without its rows."""
     required: list[str] | None = None
-    """The features that g needs. Release 1.0 saved none, and needed them all."""
+    """The features that the model needs. Release 1.0 saved none, and needed them all."""
     quantiles: Quantiles = {}
     """What `foldwise rerun` measures drift against. Release 1.0 saved none."""
 
@@ -95,7 +102,7 @@ def claimed(out: Path | None, stem: str) -> Iterator[Path]:
 
 
 def save(folder: Path, answer: Answer, source: Source, formats: Sequence[str]) -> tuple[list[Path], list[str]]:
-    """The files saved, and why any format was refused. An earlier job's files go only when g is ready."""
+    """The files saved, and why any format was refused. An earlier job's files go only when the model is ready."""
     refusals = []
     with TemporaryDirectory(prefix=".foldwise-", dir=folder) as name:
         draft = Path(name)
@@ -109,12 +116,14 @@ def save(folder: Path, answer: Answer, source: Source, formats: Sequence[str]) -
         write_table(leaderboard_table(answer.candidates), "csv", draft / LEADERBOARD)
         _write(source.card(), draft / CARD)
         _write(spec_to_save(answer.spec, source.dataset()), draft / SPEC)
-        if source.selection and (draft / MODEL).exists():
+        if source.selection and (draft / "model.joblib").exists():
+            source.selection._model.save(draft / MODEL)
+            source.selection._trained.record.save(draft / RECORD)
             _write(_predictor(source.selection, draft / MODEL), draft / PREDICTOR)
         for stale in _NAMES:
             (folder / stale).unlink(missing_ok=True)
         files = [path.replace(folder / path.name) for path in sorted(draft.iterdir())]
-    source.report(folder / REPORT)  # Last, so that g is safe whatever becomes of the drawing.
+    source.report(folder / REPORT)  # Last, so that the model is safe whatever becomes of the drawing.
     return [folder / REPORT, *files], refusals
 
 
@@ -132,25 +141,52 @@ def read_predictor(folder: Path) -> Predictor:
     return predictor
 
 
-def load_predictor(folder: Path) -> tuple[Predictor, Pipeline]:
-    """Unpickle the g that `foldwise run` saved here."""
-    predictor, where, again = read_predictor(folder), shown(str(folder), 200), _AGAIN
-    if predictor.scikit_learn != sklearn.__version__:
-        versions = f"scikit-learn {predictor.scikit_learn}, and this is {sklearn.__version__}"
-        raise InvalidInput("model", f"{where} was made by {versions}. {again} Its spec.json repeats the job.")
-    if _hash(folder / MODEL) != predictor.model_hash:
-        raise InvalidInput("model", f"{MODEL} in {where} is not the file that the run saved. {again}")
-    return predictor, joblib.load(folder / MODEL)
+def load_model(folder: Path) -> Model:
+    """Unpickle the model that `foldwise run` saved here."""
+    predictor, where = read_predictor(folder), shown(str(folder), 200)
+    file = folder / (MODEL if predictor.format_version > 1 else "model.joblib")
+    if not file.is_file() or _hash(file) != predictor.model_hash:
+        raise InvalidInput("model", f"{file.name} in {where} is not the file that the run saved. {_AGAIN}")
+    try:
+        return Model.load(file) if predictor.format_version > 1 else _old_model(predictor, file)
+    except ChangedLibraries as error:
+        raise InvalidInput("model", f"in {where}, {error.message} Its spec.json repeats the job.") from None
+
+
+def _old_model(predictor: Predictor, file: Path) -> Model:
+    """A folder of release 1.0 or 1.1 has no recipe. Only its card names the libraries beyond scikit-learn."""
+    versions, plan = {"scikit-learn": predictor.scikit_learn}, predictor.plan
+    with suppress(OSError, ValidationError):
+        named = ModelCard.model_validate_json(file.with_name(CARD).read_bytes()).versions
+        versions = {name: named[name] for name in named.keys() - _ONLY_FOR_EXPORTS} | versions
+    require_same_libraries(versions)
+    pipeline, required = joblib.load(file), predictor.required or plan.features
+    description = Description(
+        name=plan.spec.name,
+        target=plan.spec.target,
+        labels=plan.labels,
+        has_probabilities=hasattr(pipeline, "predict_proba"),
+        positive_label=plan.spec.positive_label,
+        weight_column=plan.spec.weight_column,
+        profile=predictor.profile,
+        inputs=required,
+        required=required,
+        limits=plan.limits,
+        recipe=ModelRecipe(members=[], interval=getattr(pipeline, "interval_rule_", None)),
+        rows=plan.shape.rows,
+        entries=len(required),
+        versions=versions,
+    )
+    return Model(description, as_ensemble(pipeline, plan.labels))
 
 
 def _predictor(selection: Selection, model: Path) -> Predictor:
-    expected = selection._expected
     return Predictor(
         scikit_learn=sklearn.__version__,
         model_hash=_hash(model),
         plan=selection._plan,
-        profile=expected.profile.model_copy(update={"first_rows": [], "notices": []}),
-        required=expected.names,
+        profile=selection._job_data.table.schema.model_copy(update={"first_rows": [], "notices": []}),
+        required=selection._model.expected.names,
         quantiles=EarlierJob.of(selection.spec, selection._job_data.table).quantiles,
     )
 

@@ -27,7 +27,7 @@ def predict(
     model: Annotated[
         str,
         typer.Argument(
-            metavar="FOLDER|JOB", help="A service's job, or a folder from `run` that you trust: its g is unpickled."
+            metavar="FOLDER|JOB", help="A service's job, or a folder from `run` that you trust: its model is unpickled."
         ),
     ],
     data: DataFile,
@@ -44,7 +44,7 @@ def predict(
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
-    """Predict each row of a table with g, in the table's order."""
+    """Predict each row of a table, in the table's order."""
     with exit_codes(as_json):
         from foldwise.arguments import table_format
         from foldwise.cli.documents import read_document
@@ -77,14 +77,12 @@ def predict(
 def _from_folder(
     folder: Path, data: Path, keep: Sequence[str], warnings: bool, options: dict[str, Any]
 ) -> tuple["pa.Table", list["Notice"]]:
-    from foldwise.cli.folder import load_predictor
-    from foldwise.export.predict_table import predict_table
+    from foldwise.cli.folder import load_model
     from foldwise.local import cells_of
-    from foldwise.tables import Expected
+    from foldwise.model.predict_table import predict_table
 
-    predictor, model = load_predictor(folder)
-    expected = Expected(predictor.profile, predictor.required or predictor.plan.features)
-    return predict_table(predictor.plan, expected, model, cells_of(data, expected, options), keep, warnings)
+    model = load_model(folder)
+    return predict_table(model, cells_of(data, model.expected, options, model.limits), keep, warnings)
 
 
 def _from_service(

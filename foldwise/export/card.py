@@ -1,59 +1,70 @@
-"""The model card of a finished job."""
+"""A model's card."""
 
+import platform
 import time
 import warnings
 from importlib.resources import files
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING
 
-import joblib
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from foldwise.errors import shown
-from foldwise.export.check_rows import input_columns, is_garbled_by_csv
+from foldwise.export.check_rows import CheckRows, garbled_by_csv
 from foldwise.export.formats import offered, snippet
-from foldwise.export.old_models import with_level_parser
+from foldwise.export.pickles import write_joblib
 from foldwise.learners import learner_of
-from foldwise.model.final import FinalModel
+from foldwise.model import Model
 from foldwise.model.requirements import installed_versions
+from foldwise.schemas.base import Task
 from foldwise.schemas.datasets import Column
 from foldwise.schemas.model_card import ModelCard, ModelInput
-from foldwise.schemas.results import Result
-
-if TYPE_CHECKING:
-    from foldwise.planning.job_data import JobData
+from foldwise.tables.types.text import listed
 
 _TIMED_CALLS = 3
+_MOST_LEVELS = 100
+_MOST_NAMED = 5
 
 
-def model_card(job_data: "JobData", result: Result, g: FinalModel) -> ModelCard:
-    spec, g = job_data.plan.spec, with_level_parser(job_data, g)
-    inputs = input_columns(job_data, g)
-    pinned = result.versions | installed_versions("joblib", "skops")
+def model_card(model: Model) -> ModelCard:
+    about, recipe, formats = model.description, model.recipe, offered(model)
+    assert about.validation is not None, "only a finished job's model has a card"
+    task: Task = "classification" if model.labels else "regression"
+    # Each snippet ends by reading a Parquet file.
+    readers = [
+        "joblib",
+        "pyarrow",
+        *(["skops"] if "skops" in formats else []),
+        *(["onnxruntime"] if "onnx" in formats else []),
+    ]
+    pinned, python = about.versions | installed_versions(*readers), platform.python_version()
     return ModelCard(
-        name=spec.name,
-        target=spec.target,
-        task="classification" if g.labels else "regression",
-        params=result.best.params,
-        inputs=[_input(column) for column in inputs],
-        labels=g.labels or None,
-        metric=result.metric,
-        weight_column=spec.weight_column,
-        e_out=result.e_out,
-        baseline=result.baseline,
-        rows=result.rows,
-        dataset_hash=job_data.table.profile.content_hash,
+        name=about.name,
+        target=about.target,
+        task=task,
+        params=about.validation.best_params,
+        inputs=[_input(column) for column in about.input_columns],
+        labels=model.labels,
+        metric=about.validation.metric,
+        weight_column=about.weight_column,
+        e_out=about.validation.e_out,
+        baseline=about.validation.baseline,
+        rows=about.rows,
+        dataset_hash=about.profile.content_hash,
         versions=pinned | installed_versions("onnx", "onnxruntime"),
-        requirements=[f"{name}=={version}" for name, version in sorted(pinned.items()) if name != "foldwise"],
-        size_bytes=_size(g),
-        prediction_seconds=_prediction_seconds(job_data, g),
-        threshold=g.recipe.threshold,
-        positive_label=None if g.recipe.threshold is None else spec.positive_label,
-        interval_rule=g.recipe.interval,
-        interval_snippet=_interval_snippet(g),
-        notes=_notes(job_data, g),
-        snippets={format: snippet(format, g) for format in offered(g)},
+        requirements=[
+            f"# Python {python}",
+            *(f"{name}=={pinned[name]}" for name in sorted(pinned) if name != "foldwise"),
+        ],
+        python=python,
+        retains=model.retained,
+        size_bytes=None if model.has_only_graph else _size(model),
+        prediction_seconds=None if model.has_only_graph else _prediction_seconds(model),
+        threshold=recipe.threshold,
+        positive_label=None if recipe.threshold is None else about.positive_label,
+        interval_rule=recipe.interval,
+        interval_snippet=_interval_snippet(model),
+        notes=_notes(model, task),
+        snippets={format: snippet(format, model) for format in formats},
     )
 
 
@@ -65,20 +76,20 @@ def _input(column: Column) -> ModelInput:
             "type": column.type,
             "minimum": column.minimum if number else None,
             "maximum": column.maximum if number else None,
-            "levels": None if number else [level.value for level in column.levels],
+            "levels": None if number else [level.value for level in column.levels[:_MOST_LEVELS]],
         }
     )
 
 
-def _interval_snippet(g: FinalModel) -> str | None:
-    if g.recipe.interval is None:
+def _interval_snippet(model: Model) -> str | None:
+    if model.recipe.interval is None:
         return None
     code = files("foldwise.decisions").joinpath("bounds.py").read_text(encoding="utf-8")
     call = "intervals(RULE, frame, model.predict(frame))"
-    if g.labels:
+    if model.labels:
         call = "label_sets(RULE, model.classes_, model.predict(frame), model.predict_proba(frame))"
     return (
-        f"{code}\n\nRULE = {g.recipe.interval.model_dump()!r}\n\n"
+        f"{code}\n\nRULE = {model.recipe.interval.model_dump()!r}\n\n"
         'if __name__ == "__main__":\n'
         "    import joblib\n\n"
         '    model, frame = joblib.load("model.joblib"), pd.read_parquet("table.parquet")\n'
@@ -86,47 +97,67 @@ def _interval_snippet(g: FinalModel) -> str | None:
     )
 
 
-def _size(g: FinalModel) -> int:
+def _size(model: Model) -> int:
     with TemporaryFile() as file:
-        joblib.dump(g.pipeline, file)
+        write_joblib(model.pipeline, file)
         return file.tell()
 
 
-def _prediction_seconds(job_data: "JobData", g: FinalModel) -> float:
+def _prediction_seconds(model: Model) -> float:
     """The least of a few calls, by this thread's clock, so that other requests do not count."""
-    row = job_data.table.data.select(g.inputs).slice(0, 1).to_pandas() if g.inputs else pd.DataFrame(index=[0])
-    seconds = []
+    row, seconds = next(CheckRows(model, None).typed())[1][:1], []
     with threadpool_limits(1, "openmp"), warnings.catch_warnings(action="ignore"):
         for _ in range(_TIMED_CALLS):
             start = time.thread_time()
-            g.pipeline.predict(row)
+            model.pipeline.predict(row)
             seconds.append(time.thread_time() - start)
     return float(f"{min(seconds):.2g}")
 
 
-def _notes(job_data: "JobData", g: FinalModel) -> list[str]:
+def _notes(model: Model, task: Task) -> list[str]:
     notes = [
         "The model takes the typed table, or what `pandas.read_csv` makes of a clean file. For a file with variant "
         "spellings, units or markers of missing values, use Foldwise's own predictions, which read it as the upload "
         "was read."
     ]
-    categories = set(job_data.category_names).intersection(g.inputs)
-    if garbled := [name for name in g.inputs if name in categories and is_garbled_by_csv(job_data, name)]:
+    if garbled := garbled_by_csv(model):
         notes.append(
-            f"`pandas.read_csv` makes one value of different levels of {', '.join(map(shown, garbled))}. Read "
-            'such a column with `dtype=str, keep_default_na=False, na_values=[""]`.'
+            f"`pandas.read_csv` makes one value of different levels of {_listed(garbled)}. Read such a column with "
+            "`dtype=str, keep_default_na=False`."
         )
-    if column := job_data.spec.weight_column:
+    if commas := [each.name for each in model.description.input_columns if each.spelling.decimal == ","]:
+        notes.append(
+            f"The training file had decimal commas in {_listed(commas)}. "
+            'Read such a file with `decimal=",", thousands="."`.'
+        )
+    if column := model.description.weight_column:
         notes.append(f"`e_out` and `baseline` are weighted by {shown(column)}.")
-    if len(g.members) > 1:
-        shares = (f"{member.weight:.0%} {learner_of(member.params).title}" for member in g.recipe.members)
-        notes.append(f"g is a weighted mean: {', '.join(shares)}. `params` is m*, which `best_only` downloads alone.")
-    for member in g.recipe.members:
+    if len(members := model.recipe.members) > 1:
+        shares = ", ".join(f"{member.weight:.0%} {learner_of(member.params).title}" for member in members)
+        notes.append(
+            f"The model is a weighted mean: {shares}. "
+            "`params` is the best candidate, which `best_only` downloads alone."
+        )
+    notes += _retention(model)
+    for member in members:
         learner = learner_of(member.params)
         notes += learner.notes(member.params)
-        if not learner.refittable(member.params, job_data.target.task):
+        if not learner.refittable(member.params, task):
             notes.append(
                 f"The estimator of {learner.title} only carries the weights that Foldwise fitted. Use it to predict: "
                 "calling `fit` on it would give another model."
             )
     return list(dict.fromkeys(notes))
+
+
+def _retention(model: Model) -> list[str]:
+    by_kind: dict[str, list[str]] = {}
+    for each in model.retained:
+        by_kind.setdefault(each.kind, []).append(each.column)
+    held = "; ".join(f"the {kind} of {_listed(names)}" for kind, names in by_kind.items())
+    note = f"Of the training rows, the model holds {held}. A tree's thresholds, too, can be values of those rows."
+    return [note] if held else []
+
+
+def _listed(names: list[str]) -> str:
+    return listed([shown(name) for name in names], most=_MOST_NAMED)

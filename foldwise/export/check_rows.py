@@ -1,112 +1,100 @@
-"""The rows on which an export is compared with g, as the typed table has them and as callers' frames do."""
+"""The rows on which an export is compared with its model: typed, and as `pandas.read_csv` makes them of raw cells."""
 
 from collections.abc import Iterator
 from csv import QUOTE_ALL
+from datetime import timedelta, timezone
 from io import StringIO
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
+import pyarrow as pa
 
-from foldwise.learners import Estimator
-from foldwise.model.final import FinalModel
+from foldwise.model import Model
+from foldwise.model.input_columns import date_patterns
+from foldwise.model.parts.inputs import CategoryColumn
+from foldwise.model.trial_rows import trial_rows
 from foldwise.schemas.datasets import Column
+from foldwise.tables import cells_of_frame, conform_table
 
-if TYPE_CHECKING:
-    from foldwise.planning.job_data import JobData
-
-MOST_ROWS = 10_000
-_FEWEST_ROWS = 500
-_MIXED_ROWS = 500
-_RETYPED_ROWS = 100
-# These bound the time and the memory: a large g gets fewer rows, in smaller batches.
-_MOST_VALUES = 10**8
-_VALUES_A_BATCH = 5 * 10**6
+_OWN_ROWS, _TRIAL_ROWS, _RAW_ROWS = (500, 10_000), 500, 100
+# These bound the time: a slow model gets fewer of its own rows.
+_SECONDS, _SECONDS_A_NUMBER, _SECONDS_A_TEXT = 1.0, 1e-7, 5e-4
 
 
 class CheckRows:
-    """The dataset's own rows, evenly spread if they are many, and new ones that it does not have."""
+    """Invented rows and, if the training table is given, its own rows, evenly spread where they are many."""
 
-    def __init__(self, job_data: "JobData", g: FinalModel) -> None:
-        self._job_data, self._columns = job_data, input_columns(job_data, g)
-        cost = sum(_values_a_row(member[-1]) for member in g.members)
-        self._batch = max(1, _VALUES_A_BATCH // cost)
-        data = job_data.table.data.select([column.name for column in self._columns])
-        count = min(job_data.table.data.num_rows, MOST_ROWS, max(_FEWEST_ROWS, _MOST_VALUES // cost))
-        if self._columns:
-            self._own = data.take(np.linspace(0, data.num_rows - 1, count).astype(np.intp)).to_pandas()
-        else:
-            self._own = pd.DataFrame(index=range(count))
+    def __init__(self, model: Model, table: pa.Table | None) -> None:
+        self._model, self._columns = model, model.description.input_columns
+        self._tables = [trial_rows(self._columns, _TRIAL_ROWS)]
+        if table is not None and self._columns:
+            texts = sum(column.type == "text" for column in self._columns)
+            cost = sum(model.row_seconds) + _SECONDS_A_NUMBER * model.numbers_a_row + _SECONDS_A_TEXT * texts
+            count = min(len(table), int(np.clip(_SECONDS / cost, *_OWN_ROWS)))
+            self._tables.insert(0, table.select(model.inputs).take(np.linspace(0, len(table) - 1, count).astype(int)))
 
-    def typed(self) -> list[pd.DataFrame]:
-        """In batches."""
-        rows = pd.concat([self._own, self._mixed()], ignore_index=True)
-        return [rows.iloc[start : start + self._batch] for start in range(0, len(rows), self._batch)]
+    def typed(self) -> Iterator[tuple[pa.Table, pd.DataFrame]]:
+        """Batches of rows, and each as a frame."""
+        for table in self._tables:
+            for first in range(0, len(table), self._model.rows_a_batch):
+                batch = table.slice(first, self._model.rows_a_batch)
+                yield batch, self._with_true_gaps(batch.to_pandas())
 
-    def retyped(self) -> Iterator[tuple[pd.DataFrame, dict[str, pd.DataFrame]]]:
-        """A few typed rows, and the same with other dtypes, by what a message calls those. No dtypes come twice."""
-        own = self._own.iloc[:: max(1, len(self._own) // min(_RETYPED_ROWS, self._batch))].reset_index(drop=True)
-        categories = [column.name for column in self._columns if column.name in self._job_data.category_names]
+    def raw(self) -> Iterator[tuple[pa.Table, dict[str, pd.DataFrame]]]:
+        """What Foldwise reads in files that are written as the training file was, and the frames that pandas makes."""
+        if not self._columns:
+            return
+        first, garbled = self._tables[0], garbled_by_csv(self._model)
+        typed = first.take(np.arange(0, len(first), 1 + len(first) // _RAW_ROWS)).to_pandas()
+        categories = [column.name for column in self._columns if column.type == "category"]
+        written = set()
         # One gap turns a column of whole numbers into floats, and one of booleans into objects.
-        with_gap = own.reindex(range(len(own) + 1))
-        tried = {tuple(map(str, own.dtypes))}
-        for typed in (own, with_gap) if self._columns else ():
-            read = typed.copy()
-            for name in categories:
-                read[name] = _as_read_from_csv(self._job_data, name, typed[name])
-            frames = {
-                "as `pd.read_csv` gives them": read,
-                "with nullable dtypes": read.convert_dtypes(),
-                "with categorical dtypes": read.astype(dict.fromkeys(categories, "category")),
-            }
-            dtypes = {tuple(map(str, frame.dtypes)): kind for kind, frame in reversed(frames.items())}
-            if kinds := [dtypes[each] for each in reversed(dtypes) if each not in tried]:
-                yield typed, {kind: frames[kind] for kind in kinds}
-            tried |= dtypes.keys()
+        for rows in (typed, typed.reindex(range(len(typed) + 1))):
+            for is_messy in (False, True):
+                cells = pd.DataFrame(
+                    {column.name: _written(rows[column.name], column, is_messy) for column in self._columns}
+                )
+                if (text := cells.to_csv(index=False, quoting=QUOTE_ALL)) in written:
+                    continue
+                written.add(text)
+                ours = conform_table(cells_of_frame(cells), self._model.expected.profile, self._model.inputs)[0]
+                read = pd.read_csv(StringIO(text), float_precision="round_trip", skip_blank_lines=False)
+                read = self._with_true_gaps(
+                    read.set_axis(cells.columns, axis=1).assign(**{name: cells[name] for name in garbled})
+                )
+                yield (
+                    ours,
+                    {
+                        "as `pd.read_csv` gives them": read,
+                        "with nullable dtypes": read.convert_dtypes(),
+                        "with categorical dtypes": read.astype(dict.fromkeys(categories, "category")),
+                    },
+                )
 
-    def _mixed(self) -> pd.DataFrame:
-        """Each column is drawn on its own. It has a gap and, for a category, its levels and an unseen one."""
-        random, mixed = np.random.default_rng(0), {}
-        for column in self._columns:
-            cells = self._own[column.name]
-            drawn = [None, *random.choice(cells.to_numpy(), _MIXED_ROWS - 1)]
-            if column.name in self._job_data.category_names:
-                levels = ["\N{REPLACEMENT CHARACTER} unseen", *(level.value for level in column.levels)]
-                drawn[1 : 1 + len(levels)] = levels
-            mixed[column.name] = pd.Series(drawn, dtype=float if column.type == "number" else cells.dtype)
-        return pd.DataFrame(mixed)
+    def _with_true_gaps(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Where pandas would make a gap of a level, an export is told of a true gap by "", as its card says."""
+        return frame.fillna(dict.fromkeys(garbled_by_csv(self._model), ""))
 
 
-def input_columns(job_data: "JobData", g: FinalModel) -> list[Column]:
-    """The columns that g reads, in the order of the job's features."""
-    columns, used = {column.name: column for column in job_data.table.profile.columns}, set(g.inputs)
-    return [columns[name] for name in job_data.plan.features if name in used]
+def garbled_by_csv(model: Model) -> list[str]:
+    """The columns in which `pd.read_csv` makes one value of `250.1` and `250.10`, or of `None` and a gap."""
+    columns = [] if model.has_only_graph else model.pipeline["inputs"].columns
+    return [each.name for each in columns if isinstance(each, CategoryColumn) and (each.ambiguous or each.lost_levels)]
 
 
-def is_garbled_by_csv(job_data: "JobData", name: str) -> bool:
-    """Whether `pd.read_csv` makes one value of two levels, as of `250.1` and `250.10`, or of `None` and a gap."""
-    return _read_levels(job_data, name, with_gap=False) is None
-
-
-def _as_read_from_csv(job_data: "JobData", name: str, cells: "pd.Series[Any]") -> "pd.Series[Any]":
-    """The cells as they are where pandas would garble them, since no export could then tell the levels apart."""
-    read = _read_levels(job_data, name, cells.hasnans)
-    return cells if read is None else read.reindex(cells.to_numpy(object, na_value=np.nan)).set_axis(cells.index)
-
-
-def _read_levels(job_data: "JobData", name: str, with_gap: bool) -> "pd.Series[Any] | None":
-    """What `pd.read_csv` makes of each of a column's levels; None unless they stay apart."""
-    distinct = pc.unique(job_data.table.data[name]).to_pylist()
-    levels = [level for level in distinct if level is not None] + [np.nan] * (with_gap or None in distinct)
-    text = pd.DataFrame({"level": pd.Series(levels, dtype=object), "other": 0}).to_csv(index=False, quoting=QUOTE_ALL)
-    read = pd.read_csv(StringIO(text), low_memory=False)["level"]
-    return read.set_axis(pd.Index(levels, dtype=object)) if read.is_unique else None
-
-
-def _values_a_row(learner: Estimator) -> int:
-    """Roughly how many numbers are held for a row on the way to its prediction."""
-    stored = getattr(learner, "n_samples_fit_", 0) or len(getattr(learner, "support_", ()))
-    stages = len(getattr(learner, "estimators_", ())) + len(getattr(learner, "_predictors", ()))
-    terms = min(getattr(learner, "n_features_in_", 1), 10_000)  # More are sparse.
-    return max(1, int(stored + (terms + stages) * len(getattr(learner, "classes_", [0]))))
+def _written(values: "pd.Series[Any]", column: Column, is_messy: bool) -> "pd.Series[Any]":
+    """The cells of a file. A messy one has the training file's units, decimal marks, variant spellings and markers."""
+    spelling = column.spelling
+    if column.type == "date" and (patterns := date_patterns(column)):
+        zone = timezone(timedelta(hours=2))
+        cells = values.dt.tz_localize(zone).dt.strftime(patterns[0])
+    elif column.type == "number":
+        cells = values.astype(object).map(lambda value: str(value).removesuffix(".0"), na_action="ignore")
+        if is_messy:
+            cells = cells.map(lambda cell: cell.replace(".", spelling.decimal or ".") + (spelling.unit or ""), "ignore")
+    else:
+        variants = {level: variant for variant, level in spelling.merged.items() if is_messy}
+        cells = values.astype(object).map(lambda value: variants.get(value, str(value)), na_action="ignore")
+    gap = next(filter(None, spelling.read_as_missing), "") if is_messy else ""
+    return cells.astype(object).fillna(gap).astype(str)

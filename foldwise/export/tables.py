@@ -4,7 +4,7 @@ import codecs
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,9 +12,6 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from foldwise.schemas.results import Candidate
-
-if TYPE_CHECKING:
-    from foldwise.model.predict import Predicted
 
 TableFormat = Literal["csv", "parquet"]
 
@@ -82,18 +79,3 @@ def _values(values: list[Any]) -> pa.Array:
     if kinds in ({bool}, {int}, {float}, {int, float}):
         return pa.array(values)
     return pa.array([value if isinstance(value, str | None) else json.dumps(value) for value in values], pa.string())
-
-
-def predictions_table(predicted: "Predicted") -> pa.Table:
-    """`row`, `prediction` and whichever g has of `low` and `high`, `probability:LABEL` and `in_set:LABEL`."""
-    labels, values = predicted.labels or [], predicted.values
-    columns = {
-        "row": pa.array(range(len(values)), pa.int64()),
-        "prediction": pa.array(labels).take(values.astype(int)) if labels else pa.array(values),
-    }
-    if predicted.ends is not None:
-        columns |= {"low": pa.array(predicted.ends[:, 0]), "high": pa.array(predicted.ends[:, 1])}
-    for kind, array in (("probability", predicted.by_label), ("in_set", predicted.in_set)):
-        if array is not None:
-            columns |= {f"{kind}:{label}": pa.array(column) for label, column in zip(labels, array.T, strict=True)}
-    return pa.table(columns)

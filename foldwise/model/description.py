@@ -4,6 +4,7 @@ from foldwise.model.recipe import ModelRecipe
 from foldwise.schemas.base import Label, Params, Value
 from foldwise.schemas.datasets import Column, Profile
 from foldwise.schemas.limits import Limits
+from foldwise.schemas.model_card import Retained
 from foldwise.schemas.results import OutOfSample, Result
 from foldwise.tables.cleanup.totals import label_of
 
@@ -38,6 +39,7 @@ class Description(Value):
     target: str
     labels: list[Label] | None
     """The target's sorted labels; None for regression."""
+    has_probabilities: bool
     positive_label: Label | None
     weight_column: str | None
     profile: Profile
@@ -56,7 +58,10 @@ class Description(Value):
     versions: dict[str, str]
     """The libraries that made the model."""
     validation: Validation | None = None
-    """None for a model that was fitted only to be measured."""
+    """None until the job has ended. A job stores its model before that, and keeps these facts in its result."""
+
+    retained: list[Retained] | None = None
+    """What the model holds of its training rows, if it was saved with its graph. Otherwise its members are asked."""
 
     @property
     def input_columns(self) -> list[Column]:

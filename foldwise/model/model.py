@@ -1,11 +1,18 @@
-"""The final model, as every interface loads and calls it."""
+"""The final model, as every interface loads and calls it.
+
+Two engines give its answers. ONNX Runtime runs its graph, which is the quicker for a few rows and for many trees. Its
+fitted steps and learners do the rest, and all of a model that has no graph. They agree to rounding.
+"""
 
 import pickle
+import sys
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Self
@@ -20,49 +27,118 @@ from threadpoolctl import ThreadpoolController
 from foldwise.arrays import Floats
 from foldwise.decisions.bounds import intervals, label_sets
 from foldwise.errors import InvalidInput
+from foldwise.learners import learner_of
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.model import stored
-from foldwise.model.description import Description
-from foldwise.model.final import FinalModel
-from foldwise.model.labels import with_codes
+from foldwise.model.assembly import Ensemble, columns_read, joined, pipeline_of
+from foldwise.model.description import Description, Validation
+from foldwise.model.old_pipelines import old_pipeline
+from foldwise.model.onnx.engine import Engine
+from foldwise.model.onnx.graph import OnnxFile, onnx_file
+from foldwise.model.parts.inputs import Columns
 from foldwise.model.predicted import Predicted
 from foldwise.model.recipe import ModelRecipe
+from foldwise.model.requirements import require_same_libraries
+from foldwise.model.retained import retained_by
+from foldwise.model.trial_rows import trial_rows
+from foldwise.model.typed_rows import OneRow, columns_of, row_count
+from foldwise.onnx_graph import NoOnnxForm
+from foldwise.schemas.datasets import Column
+from foldwise.schemas.model_card import Retained
 from foldwise.schemas.notices import Notice
-from foldwise.solvers.refit import finite, reason_of
-from foldwise.tables import Expected, RowWarnings, conform_records
+from foldwise.schemas.results import Result
+from foldwise.solvers.refit import reason_of
+from foldwise.tables import Expected, RowReader, RowWarnings, conform_records
 
-_MOST_ROWS_A_BATCH = 20_000
-_MOST_VALUES_A_BATCH = 10**7
+_ROWS_A_BATCH, _NUMBERS_A_BATCH = (100, 20_000), 10**7
+_FEW_ROWS, _TRIAL_ROWS = 100, 200
+# A larger model is a forest, whose graph would take minutes to write and several times its memory.
+_MOST_COMPILED_BYTES = 2**27
 
 
 class Model:
-    """A fitted Pipeline with its description. Threads may share one, so nothing may change it."""
+    """A fitted ensemble, of one member or more, with its description. Threads may share one."""
 
-    job: Any = None
-
-    def __init__(self, description: Description, pipeline: Pipeline) -> None:
-        self.description, self.pipeline = description, pipeline
+    def __init__(self, description: Description, ensemble: Ensemble | None, graph: bytes | None = None) -> None:
+        self.description, self._ensemble, self._stored_graph = description, ensemble, graph
         self.target, self.labels, self.inputs = description.target, description.labels, description.inputs
         self.limits, self.recipe = description.limits, description.recipe
+        self.has_probabilities = description.has_probabilities
         self.expected = Expected(description.profile, description.required)
+        self._rule = self.recipe.interval.model_dump() if self.recipe.interval else None
+        self._engine: Engine | None = None
+        self._is_warm, self._warming = False, threading.Lock()
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """The model that `save` wrote. It is unpickled, so never load a caller's file. Raises `ChangedLibraries`."""
-        description = stored.read_description(path)
-        return cls(description, stored.read_pipeline(path, description))
+        return cls(*stored.read_model(path))
 
-    def save(self, path: Path) -> None:
-        stored.write_model(self.description, self.pipeline, path)
+    def save(self, path: Path, with_graph: bool = True) -> None:
+        """With its graph, the model still predicts after an upgrade of its libraries."""
+        if not with_graph:
+            return stored.write_model(self.description, self.ensemble, None, path)
+        self.warm()
+        description = self.description.model_copy(update={"retained": self.retained})
+        return stored.write_model(description, self.ensemble, self._engine and self.onnx.content, path)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.description, self.pipeline)
+        return type(self), (self.description, self._ensemble, self._stored_graph)
+
+    def validated(self, result: Result) -> Self:
+        """The same model, knowing what its job found of it."""
+        return type(self)(self.description.model_copy(update={"validation": Validation.of(result)}), self.ensemble)
+
+    def best_alone(self) -> Self:
+        """The best candidate by itself, taken out of an ensemble."""
+        if len(self.recipe.members) == 1 or (validation := self.description.validation) is None:
+            return self
+        for member, fit in zip(self.recipe.members, self.ensemble.members, strict=False):
+            if member.index == validation.best_index and old_pipeline(self.ensemble) is None:
+                recipe = ModelRecipe.alone(member.index, member.params)
+                read = columns_read([fit], recipe)
+                changes = {"recipe": recipe, "inputs": [name for name in self.inputs if name in read], "retained": None}
+                return type(self)(self.description.model_copy(update=changes), joined([fit], recipe, self.labels))
+        remedy = "To fit it, submit a job with its `params` as the only candidate."
+        raise InvalidInput("best_only", f"the best candidate is no member of this ensemble. {remedy}")
+
+    @property
+    def has_only_graph(self) -> bool:
+        """Whether its libraries have changed since it was saved, so that only its graph may be used."""
+        return self._ensemble is None
+
+    @property
+    def ensemble(self) -> Ensemble:
+        """The fitted members, and what follows them. Raises `ChangedLibraries` if it `has_only_graph`."""
+        if self._ensemble is None:
+            require_same_libraries(self.description.versions)
+        assert self._ensemble is not None
+        return self._ensemble
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        """The scikit-learn Pipeline that takes a frame."""
+        return pipeline_of(self.description, self.ensemble)
+
+    @cached_property
+    def onnx(self) -> OnnxFile:
+        """The graph, not yet checked unless it was stored. Raises `NoOnnxForm`."""
+        if self._ensemble is None:
+            return OnnxFile(self._stored_graph or b"")
+        if find_spec("onnxruntime") is None:
+            raise NoOnnxForm("it needs onnxruntime, which is not installed where Foldwise runs")
+        return onnx_file(self.description, self._ensemble)
+
+    @cached_property
+    def retained(self) -> list[Retained]:
+        known = self.description.retained
+        return retained_by(self.description, self.ensemble) if known is None else known
 
     @cached_property
     def size_bytes(self) -> int:
-        """The size of its file, which is about what it takes in memory."""
-        sizes = [len(self.description.model_dump_json())]
-        pickle.dump(self.pipeline, SimpleNamespace(write=lambda part: sizes.append(memoryview(part).nbytes)), 5)
+        """The size of its file."""
+        sizes = [len(self.description.model_dump_json()), len(self._stored_graph or b"")]
+        pickle.dump(self._ensemble, SimpleNamespace(write=lambda part: sizes.append(memoryview(part).nbytes)), 5)
         return sum(sizes)
 
     @property
@@ -70,97 +146,161 @@ class Model:
         """How many numbers it reads, works on and answers for one row."""
         return 2 + len(self.labels or ()) + self.description.entries
 
+    @property
+    def rows_a_batch(self) -> int:
+        return int(np.clip(_NUMBERS_A_BATCH // self.numbers_a_row, *_ROWS_A_BATCH))
+
     @cached_property
-    def has_probabilities(self) -> bool:
-        return self.labels is not None and hasattr(self.pipeline, "predict_proba")
+    def row_seconds(self) -> list[float]:
+        """Roughly what each member's learner takes for one row of a batch, by its own `predict`."""
+        pairs = zip(self.recipe.members, self.ensemble.members, strict=False)
+        return [learner_of(member.params).row_seconds(fit.learner) for member, fit in pairs]
 
     @property
-    def old(self) -> FinalModel:
-        return FinalModel(self.pipeline, self.recipe, self.labels)
-
-    @property
-    def members(self) -> list[Pipeline]:
-        return self.old.members
+    def is_quick(self) -> bool:
+        """Whether its graph is ready, so that a few rows take about a millisecond."""
+        return self._engine is not None
 
     def warm(self) -> None:
-        """Do now what the first prediction would have to do."""
+        """Write and check the graph, which the first prediction of a few rows would otherwise do."""
+        with self._warming:
+            if not self._is_warm:
+                self._engine = self._checked_engine()
+                self._is_warm = True
 
-    def best_alone(self) -> "Model":
-        """The best candidate by itself, taken out of an ensemble."""
-        if len(self.recipe.members) == 1 or (validation := self.description.validation) is None:
-            return self
-        fits = self.old.members if self.labels else [frozen.estimator for frozen in self.pipeline[-1].estimators_]
-        for member, fit in zip(self.recipe.members, fits, strict=True):
-            if member.index == validation.best_index:
-                recipe = ModelRecipe.alone(member.index, member.params)
-                alone = Model(self.description.model_copy(update={"recipe": recipe}), fit)
-                alone.job = self.job
-                return alone
-        remedy = "To fit it, submit a job with its `params` as the only candidate."
-        raise InvalidInput("best_only", f"the best candidate is no member of this ensemble. {remedy}")
+    def _checked_engine(self) -> Engine | None:
+        if self._stored_graph and (self._ensemble is None or find_spec("onnxruntime")):
+            return Engine(self.description, self._stored_graph)
+        try:
+            if self.size_bytes > _MOST_COMPILED_BYTES or self.onnx.may_differ:
+                return None
+            engine = Engine(self.description, self.onnx.content)
+            rows = columns_of(trial_rows(self._columns, _TRIAL_ROWS), self._columns)
+            return None if self.by_learners(rows).difference(engine.predict(rows), self.onnx.tolerance) else engine
+        except (NoOnnxForm, InvalidInput):
+            return None
+
+    @cached_property
+    def _columns(self) -> list[Column]:
+        return self.description.input_columns
+
+    @cached_property
+    def _row_reader(self) -> tuple[RowReader, dict[str, tuple[int, Any]]]:
+        by_name, names = {each.name: each for each in self.expected.profile.columns}, self.expected.names
+        return RowReader(self.expected.profile, names), OneRow.layout([by_name[name] for name in names])
 
     def read_records(
         self, rows: list[dict[str, Any]], warnings: RowWarnings | None = None
     ) -> tuple[pa.Table, list[Notice]]:
-        """The typed columns of JSON-like rows, which are read as the training table was."""
+        """The typed table of JSON-like rows, which are read as the training table was."""
         return conform_records(rows, self.expected.profile, self.expected.names, warnings)
+
+    def read_few(self, rows: list[dict[str, Any]], warnings: RowWarnings | None = None) -> tuple[Columns, list[Notice]]:
+        """The same as an array for each column, which `predict_typed` takes."""
+        if len(rows) > 1:
+            data, notices = self.read_records(rows, warnings)
+            return columns_of(data, self._columns), notices
+        reader, layout = self._row_reader
+        cells, notices = reader.read(rows[0], warnings)
+        return OneRow(cells, layout), notices
 
     def predict_records(
         self, rows: list[dict[str, Any]], warnings: RowWarnings | None = None
     ) -> tuple[Predicted, list[Notice]]:
-        """The quick way to the predictions for a few JSON-like rows."""
-        data, notices = self.read_records(rows, warnings)
-        return self.predict(data), notices
+        """The predictions for JSON-like rows. It is the quickest way for a few."""
+        if len(rows) > _FEW_ROWS:
+            data, notices = self.read_records(rows, warnings)
+            return self.predict(data), notices
+        columns, notices = self.read_few(rows, warnings)
+        return self.predict_typed(columns), notices
+
+    def predict_typed(self, columns: Columns, field: str = "rows") -> Predicted:
+        """The predictions for a few rows, by the graph if there is one."""
+        if not self._is_warm:
+            self.warm()
+        if self._engine is None:
+            return self.by_learners(columns, field)
+        predicted = self._engine.predict(columns)
+        _require_finite(predicted.values if predicted.by_label is None else predicted.by_label, field)
+        return self._with_sets(predicted)
 
     def predict(self, data: pa.Table, field: str = "rows") -> Predicted:
-        """The predictions for typed columns. `field` names them in an error."""
+        """The predictions for a typed table of any length. `field` names it in an error."""
+        predict: Callable[[Columns, str], Predicted] = self.predict_typed if self.has_only_graph else self.by_learners
+        return Predicted.joined([predict(columns, field) for columns in self.batches(data)])
 
-        def answers(estimator: Any, z: Any) -> Floats:
-            probabilities = estimator.predict_proba(z).T if self.has_probabilities else []
-            return np.vstack([np.ravel(estimator.predict(z)), *probabilities])
-
-        found = self._applied(data, field, answers)
-        probabilities = found[1:].T if self.has_probabilities else None
-        return self.bounded(Predicted(self.labels, found[0].astype(float), probabilities), data)
+    def by_learners(self, columns: Columns, field: str = "rows") -> Predicted:
+        """The predictions by the fitted steps and learners themselves, to which the graph is held."""
+        with _as_in_validation(field):
+            values, probabilities, _ = self.ensemble.answers(columns)
+        _require_finite(values if probabilities is None else probabilities, field)
+        return self._bounded(Predicted(self.labels, values.astype(float), probabilities), columns)
 
     def scores(self, data: pa.Table, prediction_format: PredictionFormat, field: str = "rows") -> Floats:
-        """The predictions for typed columns, laid out as out-of-fold predictions are. [width, rows]"""
-        return self._applied(data, field, prediction_format.of_estimator)
+        """The predictions for a typed table, laid out as out-of-fold predictions are. [width, rows]"""
+        found, classes = [], np.arange(prediction_format.classes)
+        for columns in self.batches(data):
+            if self.has_only_graph and (self.has_probabilities or not self.labels):
+                predicted = self.predict_typed(columns, field)
+                values, probabilities, scores = predicted.values, predicted.by_label, None
+            else:
+                with _as_in_validation(field):
+                    values, probabilities, scores = self.ensemble.answers(columns, prediction_format.ranked)
+            parts = (None if part is None else np.atleast_2d(part.T) for part in (probabilities, scores))
+            found.append(
+                prediction_format.of_parts(values, next(parts), next(parts), classes) if self.labels else values[None]
+            )
+        return _require_finite(np.concatenate(found, axis=1), field)
 
     def bounded(self, predicted: Predicted, data: pa.Table) -> Predicted:
-        """The predictions with their intervals or sets of labels, if the model gives those."""
-        if self.recipe.interval is None:
+        """The predictions for a typed table with their intervals or sets of labels, if the model gives those."""
+        return self._bounded(predicted, columns_of(data, self._columns)) if self._rule else predicted
+
+    def _bounded(self, predicted: Predicted, columns: Columns) -> Predicted:
+        if self._rule is None or self.labels:
+            return self._with_sets(predicted)
+        names = {term["column"] for term in self._rule["terms"]} - {None}
+        frame = pd.DataFrame({name: columns[name] for name in names}, range(row_count(columns)))
+        return replace(predicted, ends=intervals(self._rule, frame, predicted.values))
+
+    def _with_sets(self, predicted: Predicted) -> Predicted:
+        if self._rule is None or not self.labels:
             return predicted
-        rule = self.recipe.interval.model_dump()
-        if labels := self.labels:
-            return replace(predicted, in_set=label_sets(rule, range(len(labels)), predicted.values, predicted.by_label))
-        frame = data.select(list({term["column"] for term in rule["terms"]} - {None})).to_pandas()
-        return replace(predicted, ends=intervals(rule, frame, predicted.values))
+        codes = np.arange(len(self.labels))
+        return replace(predicted, in_set=label_sets(self._rule, codes, predicted.values, predicted.by_label))
 
-    def _applied(self, data: pa.Table, field: str, answer: Callable[[Any, Any], Floats]) -> Floats:
-        """The last step's answers, with codes for labels. [answers, rows]"""
-        last, steps = with_codes(self.pipeline[-1], self.labels), self.pipeline[:-1]
-        try:
-            with _as_in_validation():
-                terms = (steps.transform(frame) if len(steps) else frame for frame in self._batches(data))
-                return np.concatenate([finite(answer(last, z)) for z in terms], axis=1)
-        except (ArithmeticError, ValueError) as error:
-            reason = reason_of(error).rstrip(".")
-            message = f"the model cannot predict these rows: {reason}. Look for a value far out of range."
-            raise InvalidInput(field, message) from None
-
-    def _batches(self, data: pa.Table) -> Iterator[pd.DataFrame]:
-        step = int(np.clip(_MOST_VALUES_A_BATCH // self.numbers_a_row, 100, _MOST_ROWS_A_BATCH))
-        # An old Pipeline's first step may take columns that a later one leaves out.
-        taken = list(dict.fromkeys([*self.inputs, *self.old.inputs]))
-        for first in range(0, len(data), step):
-            batch = data.slice(first, step)
-            yield batch.select(self.inputs).to_pandas().reindex(index=range(len(batch)), columns=taken)
+    def batches(self, data: pa.Table) -> Iterator[Columns]:
+        """A typed table in pieces that take little memory to predict."""
+        step = self.rows_a_batch
+        return (columns_of(data.slice(first, step), self._columns) for first in range(0, len(data), step))
 
 
 @contextmanager
-def _as_in_validation() -> Iterator[None]:
+def _as_in_validation(field: str) -> Iterator[None]:
     """One thread, since tied neighbours fall by the count of threads, and none of the caller's settings."""
     settings = config_context(transform_output="default", enable_metadata_routing=False, array_api_dispatch=False)
-    with ThreadpoolController().limit(limits=1, user_api="openmp"), settings, warnings.catch_warnings(action="ignore"):
-        yield
+    try:
+        with (
+            _threads(len(sys.modules)).limit(limits=1, user_api="openmp"),
+            settings,
+            warnings.catch_warnings(action="ignore"),
+        ):
+            yield
+    except (ArithmeticError, ValueError) as error:
+        raise _unpredictable(field, reason_of(error).rstrip(".")) from None
+
+
+@lru_cache(maxsize=1)
+def _threads(modules: int) -> ThreadpoolController:
+    """The loaded thread pools. Finding them takes milliseconds, and only an import adds one."""
+    return ThreadpoolController()
+
+
+def _require_finite(values: Floats, field: str) -> Floats:
+    if not np.isfinite(values).all():
+        raise _unpredictable(field, "it predicted a value that is not finite")
+    return values
+
+
+def _unpredictable(field: str, reason: str) -> InvalidInput:
+    return InvalidInput(field, f"the model cannot predict these rows: {reason}. Look for a value far out of range.")

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from foldwise.arrays import Floats
+from foldwise.errors import shown
 from foldwise.model.labels import label_array
 from foldwise.schemas.base import Label, label_text
 from foldwise.schemas.decisions import PredictionInterval
+
+_TOLERANCE, _ROUNDING = 1e-7, 1e-10
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,37 @@ class Predicted:
     by_label: Floats | None = None  # [rows, labels]: the probabilities
     ends: Floats | None = None  # [rows, 2]: each interval's low and high end
     in_set: NDArray[np.bool_] | None = None  # [rows, labels]
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        arrays = zip(*((part.values, part.by_label, part.ends, part.in_set) for part in parts), strict=True)
+        values, *more = (None if each[0] is None else np.concatenate(each) for each in arrays)
+        return cls(parts[0].labels, np.asarray(values), *more)
+
+    def difference(self, other: Self, tolerance: float = 0) -> str | None:
+        """How the other answers differ from these, as a clause. Ends that only one of them has are passed over.
+
+        Labels must be equal. `tolerance`, at least 1e-7, bounds a probability's error, and a number's as a share of
+        the predictions' deviation. If it is greater, a learner rounds coarsely, by that share of the numbers' size too.
+        """
+        share, tolerance = _ROUNDING if tolerance <= _TOLERANCE else tolerance, max(tolerance, _TOLERANCE)
+        slack = 0 if self.labels else tolerance * float(np.std(self.values))
+        if (wrong := ~np.isclose(other.values, self.values, 0 if self.labels else share, slack)).any():
+            found, expected = (shown(each.predictions[wrong.argmax()]) for each in (other, self))
+            rows = f"{wrong.sum():,} of {len(wrong):,} trial rows"
+            return f"predicts otherwise on {rows}, such as {found} in place of {expected}"
+        for name, ours, theirs, allowed in (
+            ("probabilities", self.by_label, other.by_label, tolerance),
+            ("intervals", self.ends, other.ends, slack),
+        ):
+            if (
+                ours is not None
+                and theirs is not None
+                and not (close := np.isclose(theirs, ours, share, allowed)).all()
+            ):
+                rows = f"{(~close.all(axis=1)).sum():,} of {len(close):,} trial rows"
+                return f"gives other {name} on {rows}, by up to {np.abs(theirs - ours).max():.2g}"
+        return None
 
     @property
     def predictions(self) -> list[Label]:

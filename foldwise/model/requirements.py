@@ -44,6 +44,12 @@ def changed_libraries(versions: Mapping[str, str]) -> dict[str, tuple[str, str |
     return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
 
 
+def require_same_libraries(versions: Mapping[str, str]) -> None:
+    if changes := changed_libraries(versions):
+        remedy = "Install those versions, or train the model again."
+        raise ChangedLibraries("model", f"it was made by {listed_changes(changes)}, and may load wrongly. {remedy}")
+
+
 def listed_changes(changes: Mapping[str, tuple[str, str | None]]) -> str:
     """The changes as text, such as `numpy 2.3.0 (now 2.4.1)`."""
     return ", ".join(f"{name} {then} (now {now or 'not installed'})" for name, (then, now) in changes.items())

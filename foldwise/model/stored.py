@@ -1,6 +1,8 @@
-"""A model's file: a zip archive of its description, as JSON, and its fitted Pipeline, as a pickle.
+"""A model's file, a zip archive. Its versions can be checked before anything is unpickled.
 
-The description can be read, and its versions checked, before anything is unpickled.
+description.json    the `Description`, with the format's version
+ensemble.pickle     the fitted steps and learners, their weights, and any calibration and threshold
+model.onnx          the checked graph, if it was asked for; it serves when the pickle may no longer be loaded
 """
 
 import json
@@ -8,22 +10,23 @@ import pickle
 from pathlib import Path
 from zipfile import ZipFile, ZipInfo
 
-from sklearn.pipeline import Pipeline
-
 from foldwise.errors import InvalidInput
+from foldwise.model.assembly import Ensemble
 from foldwise.model.description import FORMAT_VERSION, Description
-from foldwise.model.requirements import ChangedLibraries, changed_libraries, listed_changes
+from foldwise.model.requirements import changed_libraries, require_same_libraries
 
 SUFFIX = ".foldwise"
-_DESCRIPTION, _PIPELINE = "description.json", "pipeline.pickle"
+_DESCRIPTION, _ENSEMBLE, _GRAPH = "description.json", "ensemble.pickle", "model.onnx"
 
 
-def write_model(description: Description, pipeline: Pipeline, path: Path) -> None:
+def write_model(description: Description, ensemble: Ensemble, graph: bytes | None, path: Path) -> None:
     with ZipFile(path, "w") as archive:
         # A `ZipInfo` has a fixed date, so that equal models are equal files.
         archive.writestr(ZipInfo(_DESCRIPTION), description.model_dump_json())
-        with archive.open(ZipInfo(_PIPELINE), "w", force_zip64=True) as entry:
-            pickle.dump(pipeline, entry, protocol=5)
+        with archive.open(ZipInfo(_ENSEMBLE), "w", force_zip64=True) as entry:
+            pickle.dump(ensemble, entry, protocol=5)
+        if graph:
+            archive.writestr(ZipInfo(_GRAPH), graph)
 
 
 def read_description(path: Path) -> Description:
@@ -34,14 +37,13 @@ def read_description(path: Path) -> Description:
     return Description.model_validate(document)
 
 
-def read_pipeline(path: Path, description: Description) -> Pipeline:
-    """Unpickling runs code, so the file must be one that Foldwise wrote."""
-    require_same_libraries(description.versions)
-    with ZipFile(path) as archive, archive.open(_PIPELINE) as entry:
-        return pickle.load(entry)
-
-
-def require_same_libraries(versions: dict[str, str]) -> None:
-    if changes := changed_libraries(versions):
-        remedy = "Install those versions, or train the model again."
-        raise ChangedLibraries("model", f"it was made by {listed_changes(changes)}, and may load wrongly. {remedy}")
+def read_model(path: Path) -> tuple[Description, Ensemble | None, bytes | None]:
+    """The file's parts, of which the last two are never both absent. Raises `ChangedLibraries`."""
+    description = read_description(path)
+    with ZipFile(path) as archive:
+        graph = archive.read(_GRAPH) if _GRAPH in archive.namelist() else None
+        if graph and changed_libraries(description.versions):
+            return description, None, graph
+        require_same_libraries(description.versions)
+        with archive.open(_ENSEMBLE) as entry:
+            return description, pickle.load(entry), graph

@@ -1,4 +1,4 @@
-"""What whoever receives g needs to know of it."""
+"""What whoever receives a model needs to know of it."""
 
 from typing import Literal, get_args
 
@@ -12,33 +12,44 @@ MODEL_FORMATS: tuple[ModelFormat, ...] = get_args(ModelFormat)
 
 
 class ModelInput(Value):
-    """A column that g takes."""
+    """A column that the model takes."""
 
     name: str
     """Its name in the typed table."""
     type: ColumnType
-    """How the column was read. g takes it as the typed table or `pandas.read_csv` has it."""
+    """How the column was read. The model takes it as the typed table or `pandas.read_csv` has it."""
     minimum: float | None
-    """The least number in the dataset. Beyond these, g extrapolates."""
+    """The least number in the dataset. Beyond these, the model extrapolates."""
     maximum: float | None
     """The greatest number in the dataset."""
     levels: list[str] | None
-    """A category's commonest levels, at most 100. A level that g never saw counts as none of them."""
+    """A category's commonest levels, at most 100. A level that the model never saw counts as none of them."""
+
+
+class Retained(Value):
+    """Something of the training rows that a model holds, and that whoever has its file can read."""
+
+    column: str
+    """The column that it comes from."""
+    kind: str
+    """What it is, such as `median`, `levels` or `n-grams`."""
+    count: int | None
+    """How many of them; null if that is not known."""
 
 
 class ModelCard(Value):
-    """What g takes and gives, how well it will do, and how to load it."""
+    """What the model takes and gives, how well it will do, and how to load it."""
 
     format_version: int = 1
     """The version of this description."""
     name: str | None
     """The job's name."""
     target: str
-    """The column that g predicts."""
+    """The column that it predicts."""
     task: Task
     """Whether it predicts a number or a label."""
     params: Params
-    """m*, the best single candidate. Unless g is an ensemble, g is its fit."""
+    """The best single candidate. Unless the model is an ensemble, it is that candidate's fit."""
     inputs: list[ModelInput]
     """The columns that it uses. Others in a frame are ignored."""
     labels: list[Label] | None
@@ -50,33 +61,37 @@ class ModelCard(Value):
     baseline: float | None
     """The error of the best constant prediction."""
     rows: int
-    """How many rows g was fitted to."""
+    """How many rows it was fitted to."""
     dataset_hash: str
     """SHA-256 of the dataset's typed content."""
     versions: dict[str, str]
-    """The libraries that made g and that check its exports."""
+    """The libraries that made it and that check its exports."""
     requirements: list[str] = []
-    """Pinned, as in a requirements.txt: what loading the joblib or the skops file needs."""
+    """Pinned, as in a requirements.txt: all that the snippets need. The first line is a comment that names Python."""
+    python: str | None = None
+    """The version of Python that the exports were checked on."""
+    retains: list[Retained] = []
+    """What its steps hold of the training rows. `notes` say what its learners hold."""
     size_bytes: int | None = None
-    """The size of g as a joblib file."""
+    """The size of the model as a joblib file."""
     prediction_seconds: float | None = None
     """The CPU time of one call of `predict` on one row, on the machine that made this card."""
     weight_column: str | None = None
     """The column by which `e_out` and `baseline` are weighted, if they are."""
     threshold: float | None = None
-    """g predicts `positive_label` where its probability, or else its decision score, is at least this."""
+    """It predicts `positive_label` where its probability, or else its decision score, is at least this."""
     positive_label: Label | None = None
     """The label that the threshold is for."""
     interval_rule: IntervalRule | None = None
-    """What gives g's prediction intervals or sets, if the spec asks for an `interval`."""
+    """What gives its prediction intervals or sets, if the spec asks for an `interval`."""
     interval_snippet: str | None = None
-    """Python that applies that rule to the answers of g in any format, with no Foldwise."""
+    """Python that applies that rule to the answers of the model in any format, with no Foldwise."""
     notes: list[str]
     """What else to know before using it."""
     snippets: dict[ModelFormat, str]
     """For each format that is offered, Python that loads the file and predicts, with no Foldwise."""
 
     def __eq__(self, other: object) -> bool:
-        """The size and the time are measurements, which differ a little between two cards of one g."""
+        """The size and the time are measurements, which differ a little between two cards of one model."""
         measured = {"size_bytes", "prediction_seconds"}
         return isinstance(other, ModelCard) and self.model_dump(exclude=measured) == other.model_dump(exclude=measured)

@@ -1,16 +1,14 @@
-"""g: loading it, or having a worker fit it again when a library that it is made of has changed."""
-
-from functools import lru_cache
+"""A job's model: loading it, or having a worker fit it again when a library that it is made of has changed."""
 
 import pyarrow as pa
 import sklearn
-from sklearn.pipeline import Pipeline
 from sqlalchemy import select
 
-from foldwise.execution.final_fit import described
+from foldwise.execution.final_fit import finished_model
+from foldwise.execution.old_models import with_new_steps
 from foldwise.execution.units import Outcome
 from foldwise.model import Model
-from foldwise.model.final import FinalModel
+from foldwise.model.old_pipelines import old_pipeline
 from foldwise.model.requirements import changed_libraries, installed_versions, listed_changes
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Result
@@ -40,7 +38,7 @@ def succeeded_job(store: Store, owner: str, job_id: str) -> JobRow:
 
 
 def current_model_key(store: Store, owner: str, job_id: str) -> str:
-    """The key of a g that this process may load. Raises `Rebuilding` until there is one."""
+    """The key of a model that this process may load. Raises `Rebuilding` until there is one."""
     job = succeeded_job(store, owner, job_id)
     return _rebuilt_key(store, owner, job_id) if _changes(job) else str(job.model_key)
 
@@ -52,8 +50,12 @@ def model_of(store: Store, owner: str, job_id: str) -> Model:
 
 
 def exportable_model(store: Store, owner: str, job_id: str) -> Model:
-    """The same model, in the form that exports and registered versions take."""
-    return model_of(store, owner, job_id)
+    """The same model, in the form that exports and registered versions take, which differs only for an old one."""
+    model = model_of(store, owner, job_id)
+    if old_pipeline(model.ensemble) is None:
+        return model
+    key = store, current_model_key(store, owner, job_id), "exportable"
+    return MODELS.get(key, lambda: with_new_steps(stored_jobs.job_data_of(store, job_id), model))
 
 
 def rows_to_check(store: Store, job_id: str) -> pa.Table:
@@ -65,20 +67,9 @@ def stored_model(artifacts: JobArtifacts, store: Store, key: str) -> Model:
     """The model under a key. Releases 1.0 and 1.1 stored only its Pipeline, so the job gives the rest."""
     found, job_id = artifacts.load_model(key), artifacts.job_id
     if isinstance(found, Model):
-        return found
+        return found.validated(result_of(store, job_id))
     job_data, recipe = stored_jobs.job_data_of(store, job_id), stored_jobs.recipe_of(store, job_id)
-    return described(job_data, recipe, found, result_of(store, job_id))
-
-
-def load_model(store: Store, owner: str, job_id: str) -> Pipeline:
-    """g. Requests share it, so it must not be changed."""
-    return _loaded(store, job_id, current_model_key(store, owner, job_id))
-
-
-def final_model(store: Store, owner: str, job_id: str) -> FinalModel:
-    """g, with what it is made of."""
-    pipeline = load_model(store, owner, job_id)
-    return FinalModel(pipeline, stored_jobs.recipe_of(store, job_id), stored_jobs.plan_of(store, job_id).labels)
+    return finished_model(job_data, recipe, result_of(store, job_id), found)
 
 
 def result_of(store: Store, job_id: str) -> Result:
@@ -91,7 +82,7 @@ def result_of(store: Store, job_id: str) -> Result:
 
 
 def finish_rebuild(store: Store, lease: Lease, outcome: Outcome) -> None:
-    """Put the new g in the old one's place, and say so on the job."""
+    """Put the new model in the old one's place, and say so on the job."""
     with holding(store, lease) as held:
         if not held:
             return
@@ -102,12 +93,12 @@ def finish_rebuild(store: Store, lease: Lease, outcome: Outcome) -> None:
             return
         notice = Notice(
             code="model_rebuilt",
-            message=f"g was made by {listed_changes(_changes(job)) or 'other libraries'}, so it was fitted again "
-            "from the stored data and spec. Its predictions may differ slightly. "
+            message=f"The model was made by {listed_changes(_changes(job)) or 'other libraries'}, so it was "
+            "fitted again from the stored data and spec. Its predictions may differ slightly. "
             "The errors reported are those of the original run; submit the spec again to renew them.",
         )
         job.notices = NOTICES.dump_json([*NOTICES.validate_json(job.notices), notice]).decode()
-        # The model card tells a caller which versions to load g with.
+        # The model card tells a caller which versions to load the model with.
         result = Result.model_validate_json(str(job.result))
         job.result = result.model_copy(update={"versions": installed_versions(*result.versions)}).model_dump_json()
         unit.status, job.model_key = "done", outcome.model
@@ -115,16 +106,11 @@ def finish_rebuild(store: Store, lease: Lease, outcome: Outcome) -> None:
 
 
 def _changes(job: JobRow) -> dict[str, tuple[str, str | None]]:
-    """The key names the scikit-learn of the very worker that wrote the file."""
+    """The libraries that have changed. The key names the scikit-learn of the very worker that wrote the file."""
     changes = changed_libraries(Result.model_validate_json(str(job.result)).versions)
     if (version := made_by(str(job.model_key))) != sklearn.__version__:
         changes["scikit-learn"] = version, sklearn.__version__
     return changes
-
-
-@lru_cache(maxsize=4)
-def _loaded(store: Store, job_id: str, key: str) -> Pipeline:
-    return JobArtifacts(store, job_id).load_model(key)
 
 
 def _rebuilt_key(store: Store, owner: str, job_id: str) -> str:
@@ -133,7 +119,7 @@ def _rebuilt_key(store: Store, owner: str, job_id: str) -> str:
         job = owned(session, JobRow, owner, job_id, lock=True)
         if not (changes := _changes(job)):
             return str(job.model_key)
-        mismatch = f"g was made by {listed_changes(changes)}."
+        mismatch = f"The model was made by {listed_changes(changes)}."
         if any(now is None for _, now in changes.values()):
             raise Conflict(f"{mismatch} Ask the operator to install it, or submit the job with other learners.")
         unit, now = session.execute(latest.order_by(UnitRow.id.desc()).limit(1)).first() or (None, 0)

@@ -29,8 +29,8 @@ def fitted(frame, **block):
 def test_an_export_that_differs_is_refused_and_overwrites_nothing(tmp_path, monkeypatch, kind, learner, shift, reason):
     write_weights = export.write_weights
 
-    def slightly_off(model, target, path):
-        write_weights(model, target, path)
+    def slightly_off(model, path):
+        write_weights(model, path)
         document = json.loads(path.read_text(encoding="utf-8"))
         document["intercept"][0] += shift
         path.write_text(json.dumps(document))

@@ -7,6 +7,10 @@ from typing import Any
 import numpy as np
 
 
+def text(cell: Any) -> str:
+    return f"{cell:.0f}" if isinstance(cell, float) and cell % 1 == 0 else str(cell).strip()
+
+
 def load(path: str = "model.json") -> Any:
     model = json.loads(Path(path).read_text(encoding="utf-8"))
     basis: Any = np.polynomial.Legendre.basis if model["basis"] == "legendre" else np.polynomial.Polynomial.basis
@@ -14,7 +18,8 @@ def load(path: str = "model.json") -> Any:
     def predict(frame: Any) -> tuple[Any, Any]:
         scaled = {}
         for number in model["numbers"]:
-            values = frame[number["column"]].astype(float).fillna(number["median"]).to_numpy()
+            cells = frame[number["column"]].astype(float)
+            values = cells.mask(cells.isin(number["missing"])).fillna(number["median"]).to_numpy()
             scaled[number["column"]] = (values - number["center"]) / number["scale"]
         scores = np.tile(model["intercept"], (len(frame), 1))
         for term in model["terms"]:
@@ -22,11 +27,11 @@ def load(path: str = "model.json") -> Any:
             scores += np.outer(np.prod(factors, axis=0), term["weights"])
         # pandas holds some levels as booleans or numbers. `spellings` has the text of those.
         names = {indicator["column"] for indicator in model["indicators"]}
-        texts = {name: frame[name].astype(object).map(str, na_action="ignore") for name in names}
+        texts = {name: frame[name].astype(object).map(text, na_action="ignore").fillna("") for name in names}
         for indicator in model["indicators"]:
             cells = texts[indicator["column"]]
             present = cells.isin(indicator["levels"] + indicator.get("spellings", []))
-            present |= cells.isna() & indicator["missing"]
+            present |= (cells == "") & indicator["missing"]
             scores += np.outer(present, indicator["weights"])
 
         if model["labels"] is None:

@@ -1,8 +1,20 @@
-"""Needs skops and the card's `requirements`. A file with any type but these is refused."""
+"""Needs the card's `requirements`. A file with any type but those listed here is refused.
 
+The file holds the source of the model's own classes. That runs only if it has the hash below, so a file that was
+changed since this card was made can run no code.
+"""
+
+import json
+import re
 from collections.abc import Sequence
+from hashlib import sha256
 from typing import Any
+from zipfile import ZipFile
 
+from foldwise.export.readers.carried_package import CarriedPackage
+
+SOURCES = "foldwise-sources.json"
+SOURCES_HASH = ""
 TRUSTED = [
     "builtins.object",
     "catboost.core.CatBoostClassifier",
@@ -12,28 +24,7 @@ TRUSTED = [
     "lightgbm.basic.Booster",
     "lightgbm.sklearn.LGBMClassifier",
     "lightgbm.sklearn.LGBMRegressor",
-    "numpy.asarray",
-    "numpy.clip",
-    "numpy.datetime_as_string",
     "numpy.dtype",
-    "numpy.interp",
-    "numpy.polynomial.legendre.legvander",
-    "numpy.prod",
-    "numpy.reshape",
-    "numpy.strings.lower",
-    "numpy.strings.partition",
-    "numpy.strings.replace",
-    "numpy.strings.rpartition",
-    "numpy.strings.strip",
-    "numpy.strings.translate",
-    "numpy.take",
-    "pandas.DataFrame",
-    "pandas.Series",
-    "pandas.api.typing.NAType",
-    "pandas.to_datetime",
-    "pandas.to_numeric",
-    "scipy._lib.array_api_compat.numpy._aliases.asarray",
-    "scipy.interpolate._bsplines.BSpline",
     "scipy.sparse._csr.csr_matrix",
     "sklearn._loss._loss.CyHalfGammaLoss",
     "sklearn._loss._loss.CyHalfPoissonLoss",
@@ -43,17 +34,10 @@ TRUSTED = [
     "sklearn._loss.loss.HalfGammaLoss",
     "sklearn._loss.loss.HalfPoissonLoss",
     "sklearn._loss.loss.HalfTweedieLoss",
-    "sklearn.calibration._CalibratedClassifier",
-    "sklearn.calibration._SigmoidCalibration",
-    "sklearn.calibration._TemperatureScaling",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-    "sklearn.feature_selection._univariate_selection.f_classif",
-    "sklearn.feature_selection._univariate_selection.f_regression",
-    "sklearn.model_selection._split.KFold",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
     "sklearn.tree._tree.Tree",
-    "sklearn.utils._bunch.Bunch",
     "sklearn.utils.validation.check_array",
     "xgboost.core.Booster",
     "xgboost.sklearn.XGBClassifier",
@@ -61,10 +45,19 @@ TRUSTED = [
 ]
 
 
-def load_pipeline(path: str, trusted: Sequence[str] = ()) -> Any:
+def load_pipeline(path: str, trusted: Sequence[str] = (), sources: dict[str, str] | None = None) -> Any:
+    """Given `sources`, it runs those in place of the file's."""
     import skops.io  # It takes a second to import.
 
-    return skops.io.load(path, trusted=[*TRUSTED, *trusted])
+    with ZipFile(path) as archive:
+        carried = archive.read(SOURCES) if SOURCES in archive.namelist() else b"{}"
+    digest, named = sha256(carried).hexdigest(), skops.io.get_untrusted_types(file=path)
+    own = [name for name in named if re.fullmatch(rf"foldwise_{digest[:12]}(\.\w+)+", name)]
+    if own and sources is None and digest != SOURCES_HASH:
+        raise TypeError(f"{path} holds other code than this card's model. Download both again.")
+    package = CarriedPackage(f"foldwise_{digest[:12]}", sources or json.loads(carried))
+    own = [name for name in own if package.defines(name)]
+    return skops.io.load(path, trusted=[*TRUSTED, *trusted, *own])
 
 
 def load(path: str = "model.skops", trusted: Sequence[str] = ()) -> Any:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from foldwise.arrays import Floats
+from foldwise.execution.old_models import with_new_steps
 from foldwise.model import Model
-from foldwise.model.fit import terms_of
+from foldwise.model.old_pipelines import old_learners, old_pipeline
 from foldwise.planning.job_data import JobData
 from foldwise.preprocessing.polynomial import Transform
 from foldwise.report.formatting import quoted
@@ -26,10 +27,16 @@ def model_section(job_data: JobData, g: Model) -> ModelSection:
 
 
 def _weights(job_data: JobData, g: Model) -> RankedValues | None:
-    member, params = g.members[0], g.recipe.members[0].params
-    if len(g.members) > 1 or not hasattr(member[-1], "coef_"):
+    member, params = g.ensemble.members[0], g.recipe.members[0].params
+    if (
+        (old := old_pipeline(g.ensemble)) is not None
+        and len(g.recipe.members) == 1
+        and hasattr(old_learners(old)[0], "coef_")
+    ):
+        member = with_new_steps(job_data, g).ensemble.members[0]
+    if len(g.recipe.members) > 1 or not hasattr(member.learner, "coef_"):
         return None
-    coefficients, names = member[-1].coef_, [term.name for term in terms_of(job_data, member, params)]
+    coefficients, names = member.learner.coef_, [term.name for term in member.features.terms()]
     weights = np.atleast_2d(np.asarray(coefficients.toarray() if hasattr(coefficients, "toarray") else coefficients))
     if weights.shape[1] != len(names):
         return None

@@ -7,11 +7,13 @@ import joblib
 import numpy as np
 import sklearn
 from numpy.typing import NDArray
-from sklearn.pipeline import Pipeline
 
+from foldwise.model import ChangedLibraries, Model
+from foldwise.model.stored import SUFFIX
 from foldwise.store import Store
 from foldwise.store.errors import Conflict, storage_errors
 from foldwise.store.files.checksums import version_of
+from foldwise.store.large_work import MOST_MODEL_BYTES, leave_api_if
 
 # Each mapping holds a file descriptor, and a job may have thousands of small arrays.
 _MAP_FROM_BYTES = 2**20
@@ -39,19 +41,30 @@ class JobArtifacts:
             mapped = path.stat().st_size >= _MAP_FROM_BYTES
             return np.asarray(np.load(path, mmap_mode="r" if mapped else None, allow_pickle=False))
 
-    def save_model(self, model: Pipeline) -> str:
+    def save_model(self, model: Any) -> str:
+        """Store a `Model`, or one member of it."""
         with self._blobs.scratch() as folder, storage_errors():
-            joblib.dump(model, folder / "model")
+            if is_whole := isinstance(model, Model):
+                model.save(folder / "model", with_graph=False)
+            else:
+                joblib.dump(model, folder / "model")
             self.bytes_saved += (folder / "model").stat().st_size
-            return self._blobs.put(f"jobs/{self.job_id}", folder / "model", f"{_MADE_BY}{sklearn.__version__}.joblib")
+            suffix = f"{_MADE_BY}{sklearn.__version__}{SUFFIX if is_whole else '.joblib'}"
+            return self._blobs.put(f"jobs/{self.job_id}", folder / "model", suffix)
 
-    def load_model(self, key: str) -> Pipeline:
+    def load_model(self, key: str) -> Any:
         """Unpickle only the very bytes that a worker with this scikit-learn wrote."""
         if not is_loadable(key):
-            raise Conflict(f"g was made by scikit-learn {made_by(key)}, and may load wrongly. It must be rebuilt.")
+            raise Conflict(
+                f"The model was made by scikit-learn {made_by(key)}, and may load wrongly. It must be rebuilt."
+            )
         path = self._path(key)
         with storage_errors(key):
-            return joblib.load(path)
+            leave_api_if(path.stat().st_size > MOST_MODEL_BYTES)
+            try:
+                return Model.load(path) if key.endswith(SUFFIX) else joblib.load(path)
+            except ChangedLibraries as error:
+                raise Conflict(f"The model cannot be used: {error.message}") from None
 
     def are_unchanged(self) -> bool:
         """Whether the files that were read are still as they were when they were checked."""
@@ -75,7 +88,7 @@ def is_model(key: str) -> bool:
 
 def made_by(model_key: str) -> str:
     """The version of scikit-learn that made a stored model."""
-    return model_key.rpartition(_MADE_BY)[2].removesuffix(".joblib")
+    return model_key.rpartition(_MADE_BY)[2].rpartition(".")[0]
 
 
 def is_loadable(model_key: str) -> bool:

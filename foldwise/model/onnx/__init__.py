@@ -1,0 +1,1 @@
+"""A model as one ONNX graph in double precision, and ONNX Runtime as its engine."""
