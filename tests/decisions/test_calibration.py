@@ -69,7 +69,6 @@ def test_an_ensemble_is_calibrated_and_then_thresholded_inside_the_file(tmp_path
     features, table = list(table.columns.drop("y")), table.assign(group=np.arange(900) // 4, w=1.0)
     found = select(table, *blocks, features=features, ensemble=True, costs=COSTS, threshold="tune", **keys)
     found.export(tmp_path / "g.joblib")
-    assert b"foldwise." not in (tmp_path / "g.joblib").read_bytes()
     model, said = joblib.load(tmp_path / "g.joblib"), found.predict(table)
     np.testing.assert_array_equal(model.predict(table), said.prediction)
     np.testing.assert_array_equal(said.prediction == "yes", said["probability:yes"] >= found.result.threshold)

@@ -5,7 +5,6 @@ import pytest
 
 from foldwise.analysis.testing import TrainedModel, evaluate
 from foldwise.errors import InvalidInput
-from foldwise.model.predict import predict
 from foldwise.resampling.split_off import split_off
 from foldwise.schemas.splits import SplitOff
 from foldwise.tables import table_from_frame
@@ -53,7 +52,7 @@ def test_weights_count_where_the_test_set_has_them():
 def test_predictions_are_the_original_labels(labels, learner):
     frame = mixed(20).assign(y=labels * 10)
     job = finished(frame, {"learner": learner, **({"max_iter": 2} if learner == "mlp" else {})})
-    predictions = predict(job.job_data.plan, job.g, job.job_data.table.data).predictions
+    predictions = job.model.predict(job.job_data.table.data).predictions
     assert predictions == job.g.predict(frame).tolist()
     assert {repr(label) for label in predictions} <= set(map(repr, labels))
 
@@ -61,7 +60,7 @@ def test_predictions_are_the_original_labels(labels, learner):
 def test_a_value_that_overflows_is_refused():
     job = finished(mixed(), {"learner": "ridge", "transform": "quadratic"})
     with pytest.raises(InvalidInput, match="far out of range"):
-        predict(job.job_data.plan, job.g, table_from_frame(mixed().assign(a=1e300)).data)
+        job.model.predict(table_from_frame(mixed().assign(a=1e300)).data)
 
 
 def test_a_test_part_is_split_off_at_random_or_by_stratum_group_or_time():
