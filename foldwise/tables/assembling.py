@@ -14,7 +14,7 @@ from foldwise.tables.cleanup.names import named_like_saved_index, unique_names
 from foldwise.tables.hashing import content_hash
 from foldwise.tables.new_rows.like_earlier import earlier_columns, type_like_earlier
 from foldwise.tables.profiling import profile_column, profiled_table, room_for_levels
-from foldwise.tables.raw_table import RawTable
+from foldwise.tables.raw_table import Declared, RawTable
 from foldwise.tables.table import Table
 from foldwise.tables.types.codes import without_codes
 from foldwise.tables.types.columns import file_decimal, type_column
@@ -27,7 +27,7 @@ _MANY_ROWS = 100_000
 
 def assemble(raw: RawTable, options: ReadOptions) -> Table:
     names, notices = unique_names(raw.names)
-    wanted = raw.declared | _wanted_types(names, options)
+    wanted = {position: declared.type for position, declared in raw.declared.items()} | _wanted_types(names, options)
     markers = Markers().with_options(options)
     decimal = options.decimal or file_decimal(raw.columns)
     raw.reading = raw.reading.model_copy(
@@ -70,10 +70,8 @@ def _take_column(raw: RawTable, position: int, source: RawColumn, before: Profil
     """Type a column and let go of its text."""
     if raw.rows > _MANY_ROWS:
         pa.default_memory_pool().release_unused()
-    if position in raw.exact_columns:
-        options, markers = source.context.options.model_copy(update={"merge_levels": False}), source.context.markers
-        markers = replace(markers, not_missing=tuple(MARKERS))
-        source = replace(source, context=replace(source.context, options=options, markers=markers))
+    if declared := raw.declared.get(position):
+        source = replace(source, context=_as_declared(source.context, declared))
     shows_percentages = (raw.names[position] or source.name) in raw.percent_columns
     if before and source.earlier:
         typed = type_like_earlier(source, before.reading, raw.reading, shows_percentages)
@@ -81,10 +79,20 @@ def _take_column(raw: RawTable, position: int, source: RawColumn, before: Profil
         typed = type_column(source)
         if shows_percentages and typed.type == "number" and not typed.spelling.unit:
             typed = _as_fractions(source.name, typed)
-    if position in raw.duration_columns and typed.type == "number" and not typed.spelling.duration:
+    if declared and declared.is_duration and typed.type == "number" and not typed.spelling.duration:
         typed = replace(typed, spelling=typed.spelling.model_copy(update={"duration": "hours"}))
     raw.columns[position] = typed.values
     return typed
+
+
+def _as_declared(context: TypingContext, declared: Declared) -> TypingContext:
+    options, markers = context.options, context.markers
+    if declared.lists_levels:
+        options = options.model_copy(update={"merge_levels": False})
+        markers = replace(markers, not_missing=tuple(MARKERS))
+    if declared.date_format:
+        options = options.model_copy(update={"date_format": declared.date_format})
+    return replace(context, options=options, markers=markers)
 
 
 def _as_fractions(name: str, typed: Typed) -> Typed:

@@ -9,14 +9,26 @@ import pyarrow.compute as pc
 
 from foldwise.arrays import Ints
 from foldwise.errors import TooLarge
-from foldwise.schemas.datasets import ColumnType, Reading
+from foldwise.schemas.datasets import Reading
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.notices import Notice
 from foldwise.tables.types.text import counted, listed
+from foldwise.tables.types.typed import WantedType
 
 CELL_BYTES = 8
 SPARE_LINES = 1_048_576
 """Empty lines that do not count as rows: a spreadsheet can save every one of its rows, however empty."""
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What a file states of a column."""
+
+    type: WantedType
+    lists_levels: bool = False
+    """Whether the file lists the levels, so that each is one just as it is written."""
+    is_duration: bool = False
+    date_format: str | None = None
 
 
 @dataclass
@@ -31,12 +43,8 @@ class RawTable:
     lines: Ints | None = None
     """Each row's line or sheet row, in a format that people lay out by hand."""
     notices: list[Notice] = field(default_factory=list)
-    declared: dict[int, ColumnType] = field(default_factory=dict)
-    """The types that the file itself states, by position."""
-    exact_columns: set[int] = field(default_factory=set)
-    """The positions of the columns whose levels the file lists, so that each is a level just as it is written."""
-    duration_columns: set[int] = field(default_factory=set)
-    """The positions of the columns whose numbers are the seconds of stored durations."""
+    declared: dict[int, Declared] = field(default_factory=dict)
+    """What the file itself states of its columns, by position."""
     percent_columns: set[str] = field(default_factory=set)
     """The names of the columns whose fractions a workbook shows as percentages."""
     skipped_lines: list[int] = field(default_factory=list)

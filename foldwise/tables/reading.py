@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 
 from foldwise.errors import InvalidInput, TooLarge, shown
+from foldwise.schemas.datasets import Reading
 from foldwise.schemas.limits import Limits
-from foldwise.schemas.read_options import ReadOptions
+from foldwise.schemas.read_options import ReadOptions, RerunOptions
 from foldwise.tables.assembling import assemble
 from foldwise.tables.cleanup.rows import keep_data
 from foldwise.tables.formats.archives import compression_of, first_bytes, unpack
@@ -32,7 +33,7 @@ _OTHER_FORMATS = {
     "a Git LFS pointer, not the file that it points to": re.compile(rb"version https://git-lfs"),
 }
 _USED_BY = {
-    "encoding": ("delimited", "json"),
+    "encoding": ("delimited", "json", "arff"),
     "separator": ("delimited",),
     "sheet": ("workbook",),
     "header_row": ("delimited", "workbook", "json"),
@@ -43,7 +44,8 @@ def read_table(path: Path, options: ReadOptions | None = None, limits: Limits | 
     """Read a file. Whatever its bytes, the only errors are `InvalidInput` and `TooLarge`."""
     options = options or ReadOptions()
     with _within_memory():
-        raw = read_raw(path, options, limits, lambda raw: keep_data(raw, options.guess_layout))
+        earlier = options.earlier.reading if isinstance(options, RerunOptions) else None
+        raw = read_raw(path, options, limits, lambda raw: keep_data(raw, options.guess_layout), earlier=earlier)
         return assemble(raw, options)
 
 
@@ -53,8 +55,9 @@ def read_raw(
     limits: Limits | None,
     clean_up: Callable[[RawTable], None],
     known: Sequence[str] = (),
+    earlier: Reading | None = None,
 ) -> RawTable:
-    """A file's cells, before they have types. `known` are names that it must have."""
+    """A file's cells, before they have types. `known` are names that it must have, as the `earlier` file had."""
     limits, path = limits or Limits(), Path(path)
     if (size := path.stat().st_size) > limits.max_upload_bytes:
         raise TooLarge(
@@ -63,7 +66,7 @@ def read_raw(
         )
     with _within_memory():
         with TemporaryDirectory(prefix="foldwise-") as scratch:
-            raw = _read_unpacked(path, options, limits, Path(scratch), known)
+            raw = _read_unpacked(path, options, limits, Path(scratch), known, earlier)
         check_cell_lengths(raw, limits)
         clean_up(raw)
         if not raw.rows:
@@ -95,18 +98,22 @@ def _note_unused_options(raw: RawTable, options: ReadOptions) -> None:
         )
 
 
-def _read_unpacked(path: Path, options: ReadOptions, limits: Limits, scratch: Path, known: Sequence[str]) -> RawTable:
+def _read_unpacked(
+    path: Path, options: ReadOptions, limits: Limits, scratch: Path, known: Sequence[str], earlier: Reading | None
+) -> RawTable:
     compression = compression_of(path, limits)
     if compression:
         path = unpack(path, compression, limits, scratch / "unpacked")
         if compression_of(path, limits):
             raise InvalidInput("file", "is an archive within an archive. Upload the inner one.")
-    raw = _read_format(path, options, limits, scratch, known)
+    raw = _read_format(path, options, limits, scratch, known, earlier)
     raw.reading = raw.reading.model_copy(update={"compression": compression})
     return raw
 
 
-def _read_format(path: Path, options: ReadOptions, limits: Limits, scratch: Path, known: Sequence[str]) -> RawTable:
+def _read_format(
+    path: Path, options: ReadOptions, limits: Limits, scratch: Path, known: Sequence[str], earlier: Reading | None
+) -> RawTable:
     start = first_bytes(path)
     if start.startswith(_WORKBOOK_STARTS):
         return read_workbook(path, options, limits, scratch, known)
@@ -115,13 +122,13 @@ def _read_format(path: Path, options: ReadOptions, limits: Limits, scratch: Path
     for kind, pattern in _OTHER_FORMATS.items():
         if pattern.match(start):
             raise InvalidInput("file", f"is {kind}. Upload delimited text, a workbook, Parquet or JSON.")
-    path, encoding, notices = as_utf8(path, options.encoding, scratch)
+    path, encoding, notices = as_utf8(path, options.encoding, scratch, earlier.encoding if earlier else None)
     if is_json(path) and not options.separator:
         raw = read_json(path, options, limits, known)
     elif is_arff(path):
         raw = read_arff(path, limits)
     else:
-        raw = read_delimited(path, options, limits, scratch, known)
+        raw = read_delimited(path, options, limits, known)
     raw.reading = raw.reading.model_copy(update={"encoding": encoding})
     raw.notices[:0] = notices
     return raw

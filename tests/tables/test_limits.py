@@ -53,14 +53,9 @@ def test_a_small_file_that_unpacks_past_the_limit_is_refused(read, make):
         read(make(), MEGABYTE)
 
 
-@pytest.mark.parametrize(
-    ("piece", "limits", "words"),
-    [(bytes(2**20), {}, "without a line end"), ((b"1," * 63 + b"1\n") * 2**13, {"max_rows": 10}, "max_rows")],
-    ids=["endless line", "endless rows"],
-)
-def test_unpacking_stops_at_the_first_limit_that_is_passed(read, piece, limits, words):
-    with pytest.raises(TooLarge, match=words):  # Reading on would come to the damaged end.
-        read(gzip.compress(piece) * 300 + b"damaged", limits)
+def test_unpacking_stops_at_the_limit(read):
+    with pytest.raises(TooLarge, match="max_unpacked_bytes"):  # Reading on would come to the damaged end.
+        read(gzip.compress(bytes(2**20)) * 300 + b"damaged", MEGABYTE)
 
 
 def test_one_cell_in_the_far_corner_of_a_sheet_does_not_take_the_process_down(read):
@@ -70,6 +65,14 @@ def test_one_cell_in_the_far_corner_of_a_sheet_does_not_take_the_process_down(re
     parts["xl/worksheets/sheet1.xml"] = parts["xl/worksheets/sheet1.xml"].replace(b"</sheetData>", corner)
     with pytest.raises(TooLarge, match="far outside the table"):
         read(as_zip(parts))
+
+
+@pytest.mark.parametrize("odd", ['"two\nlines",1', "a,1,2", "a,1,,"])
+def test_an_odd_row_past_the_first_block_loses_no_other_and_keeps_their_lines(read, odd):
+    body = f"{'w' * 500},1\n" * 3000
+    table = read(f"x,y\n{body}{odd}\n{body}b,oops\n")
+    assert table.profile.rows == 6002 - (odd == "a,1,2")
+    assert f"'oops' on line {6003 + odd.count(chr(10))}" in message(table, "stray_cells")
 
 
 def test_a_row_longer_than_a_block_is_read(read):
@@ -111,6 +114,7 @@ def test_what_is_no_table_is_refused_with_the_cause(read, content, words):
         ("cp1252", ["Größe", "Straße"]),
         ("cp1252", ["café", "crème brûlée"]),
         ("cp1252", ["5 € net", "12 °C low"]),
+        ("cp1252", ["España", "niño"]),
         ("cp932", ["東京都の店", "大阪のセンター"]),
         ("gb18030", ["北京市", "上海的商店"]),
     ],

@@ -11,12 +11,9 @@ from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
-from foldwise.errors import InvalidInput, TooLarge, shown
+from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.limits import Limits
-from foldwise.tables.formats.decoding import BLOCK
-from foldwise.tables.formats.dialects import LONGEST_ROW
-from foldwise.tables.formats.records import JSON_MEMORY_PER_BYTE
-from foldwise.tables.raw_table import SPARE_LINES, check_shape, check_unpacked, past_cell_length
+from foldwise.tables.raw_table import check_unpacked
 from foldwise.tables.types.text import listed
 
 Compression = Literal["gzip", "zip", "bzip2", "xz"]
@@ -24,7 +21,6 @@ Compression = Literal["gzip", "zip", "bzip2", "xz"]
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError, ValueError)
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml", "[Content_Types].xml"}
 _SUSPECT_RATIO, _SUSPECT_BYTES = 20, 2**26
-_BEFORE_A_CELL = (b"", b"\n", b"\r", b",", b";", b"\t", b"|", b" ")
 _STREAMS: dict[Compression, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
 
 
@@ -55,48 +51,15 @@ def compression_of(path: Path, limits: Limits) -> Compression | None:
 def unpack(path: Path, compression: Compression, limits: Limits, copy: Path) -> Path:
     suspect = max(_SUSPECT_RATIO * path.stat().st_size, _SUSPECT_BYTES)
     with copy.open("wb") as output:
-        for block in _within_limits(_unpacked(path, compression), limits):
+        for block in _unpacked(path, compression, limits):
             if output.tell() <= suspect < output.tell() + len(block):
                 # Few tables pack so well. Measuring is quicker than writing, and fills no disk.
-                deque(_within_limits(_unpacked(path, compression), limits), maxlen=0)
+                deque(_unpacked(path, compression, limits), maxlen=0)
             output.write(block)
     return copy
 
 
-def _within_limits(blocks: Iterator[bytes], limits: Limits) -> Iterator[bytes]:
-    """The blocks, up to the first that shows the table to be past a limit."""
-    size = lines = line_start = quotes = 0
-    is_text, opened_at, carried = True, None, b""
-    # A character takes up to four bytes, and a JSON document may be a single line.
-    longest = max(4 * LONGEST_ROW, limits.max_unpacked_bytes // JSON_MEMORY_PER_BYTE)
-    for block in blocks:
-        if (end := max(block.rfind(b"\n"), block.rfind(b"\r"))) >= 0:
-            line_start = size + end + 1
-        size += len(block)
-        check_unpacked(size, limits)
-        if size - line_start > longest:
-            raise TooLarge(
-                "file",
-                f"unpacks to more than {longest:,} bytes without a line end, which is past the limit for a row. "
-                "Pack a table with a row on each line.",
-            )
-        is_text = is_text and b"\x00" not in block
-        # A doubled quote neither opens nor closes a cell, and its second half may be in the next block.
-        single = (carried + block).replace(b'""', b"")
-        single, carried = (single[:-2], single[-2:]) if single.endswith(b'"') else (single, b"")
-        if (last := single.rfind(b'"')) >= 0:
-            quotes += single.count(b'"')
-            opens = quotes % 2 == 1 and single[max(last - 1, 0) : last] in _BEFORE_A_CELL
-            opened_at = size if opens else None
-        elif is_text and opened_at is None:
-            lines += block.count(b"\n")
-        elif is_text and opened_at is not None and size - opened_at > max(LONGEST_ROW, 4 * limits.max_cell_length):
-            raise past_cell_length("a row", limits)
-        check_shape(lines - SPARE_LINES, 0, limits)
-        yield block
-
-
-def _unpacked(path: Path, compression: Compression) -> Iterator[bytes]:
+def _unpacked(path: Path, compression: Compression, limits: Limits) -> Iterator[bytes]:
     try:
         with ExitStack() as stack:
             if compression == "zip":
@@ -104,8 +67,11 @@ def _unpacked(path: Path, compression: Compression) -> Iterator[bytes]:
                 stream = stack.enter_context(archive.open(_only_table(archive)))
             else:
                 stream = stack.enter_context(_STREAMS[compression](path))
-            while block := stream.read(BLOCK):
+            while block := stream.read(2**20):
+                check_unpacked(stream.tell(), limits)
                 yield block
+    except InvalidInput:
+        raise
     except _DAMAGE as error:
         raise _damaged(f"{compression} file") from error
 

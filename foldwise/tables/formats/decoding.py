@@ -1,7 +1,8 @@
 """From bytes to UTF-8 text."""
 
 import codecs
-from collections.abc import Iterator
+import re
+import shutil
 from pathlib import Path
 
 import chardet
@@ -9,89 +10,39 @@ import chardet
 from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.notices import Notice
 
-BLOCK = 2**20
-
-# A table has few words. Offered every encoding, the detector takes `°C` for Chinese and `café` for Russian.
-_ENCODINGS = [
-    "ascii",
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-32",
-    "cp1252",
-    "cp1250",
-    "cp1251",
-    "cp932",
-    "gb18030",
-    "cp949",
-]
-# The two share most bytes, and on a near tie the detector would read `£5` as `Ł5`.
-_PRIOR = {"cp1250": 0.625}
+# A table has too few words to tell one-byte encodings apart: offered all, the detector takes `£5` for Polish or Thai.
+_MULTI_BYTE = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp932", "gb18030", "cp949"]
+_EXAMINED_BYTES = 2**26
 _FORMATS = "Upload delimited text, a workbook, Parquet or JSON."
 
 
-def blocks(path: Path, offset: int = 0) -> Iterator[bytes]:
+def as_utf8(path: Path, given: str | None, scratch: Path, earlier: str | None) -> tuple[Path, str, list[Notice]]:
+    """A copy in UTF-8 without a byte-order mark, the encoding that the file had, and a notice if that was a guess.
+
+    `earlier` is the encoding of the training file, if this one follows it.
+    """
     with path.open("rb") as file:
-        file.seek(offset)
-        while block := file.read(BLOCK):
-            yield block
-
-
-def as_utf8(path: Path, given: str | None, scratch: Path) -> tuple[Path, str, list[Notice]]:
-    """The file in UTF-8 without a byte-order mark, the encoding that it had, and a notice if that was a guess."""
-    telling = _telling_lines(path)
-    found = given or _detected(telling)
+        start = file.read(_EXAMINED_BYTES)
+    offered = ["ascii", *_MULTI_BYTE, earlier if earlier and earlier.startswith("cp125") else "cp1252"]
+    found = given or chardet.detect(start, max_bytes=_EXAMINED_BYTES, include_encodings=offered)["encoding"]
     if found is None:
         raise InvalidInput("file", f"is not a table in a known format. {_FORMATS} If it is text, give its `encoding`.")
-    encoding = "utf-8" if found == "ascii" else codecs.lookup(found).name
-    if encoding == "utf-8" and not telling.startswith(codecs.BOM_UTF8):
-        for _ in _decoded(path, encoding) if telling else ():
-            pass  # Decoding is the check.
-        return path, encoding, []
-    copy = scratch / "text"
-    with copy.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        for position, text in enumerate(_decoded(path, encoding)):
-            file.write(text if position else text.lstrip("\ufeff"))
+    encoding, copy = "utf-8" if found == "ascii" else codecs.lookup(found).name, scratch / "text"
+    try:
+        with (
+            path.open(encoding=encoding, newline="") as text,
+            copy.open("w", encoding="utf-8", errors="replace", newline="") as output,
+        ):
+            output.write(text.read(4).lstrip("\ufeff"))
+            shutil.copyfileobj(text, output, 2**20)
+    except UnicodeError as error:
+        message = f"the file is not {encoding} text ({error}). Give its `encoding`, or save it as UTF-8."
+        raise InvalidInput("encoding", message) from error
     if given or encoding.startswith("utf"):
         return copy, encoding, []
-    cells = telling.decode(encoding, "replace").replace(";", ",").replace("\t", ",").replace("\n", ",").split(",")
-    example = next((cell for cell in cells if not cell.isascii()), "")
+    example = re.search(r"[^,;\t\r\n]{0,30}[^\x00-\x7f][^,;\t\r\n]*", start[: 2**16].decode(encoding, "replace"))
     message = (
-        f"The file is not UTF-8, and was read as {encoding}, which gives {shown(example.strip())}. "
-        "If that looks wrong, upload with its `encoding`, such as cp1250 for Central Europe."
+        f"The file is not UTF-8, and was read as {encoding}{f', which gives {shown(example[0])}' if example else ''}. "
+        "If that looks wrong, upload with its `encoding`, such as cp1250 for Central Europe or cp1251 for Cyrillic."
     )
     return copy, encoding, [Notice(code="encoding_guessed", message=message)]
-
-
-def _detected(sample: bytes) -> str | None:
-    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False)
-    return max(guesses, key=lambda guess: guess["confidence"] * _PRIOR.get(str(guess["encoding"]), 1))["encoding"]
-
-
-def _telling_lines(path: Path) -> bytes:
-    """The detector's sample: the first lines that are not plain ASCII, however late they come, if there are any."""
-    first = b""
-    for block in blocks(path):
-        first = first or block[:4096]
-        if not block.isascii():
-            if b"\x00" in first:
-                break
-            return b"\n".join([line for line in block.splitlines() if not line.isascii()][:500])
-    return first if b"\x00" in first else b""
-
-
-def _decoded(path: Path, encoding: str) -> Iterator[str]:
-    decoder = codecs.getincrementaldecoder(encoding)()
-    try:
-        for block in blocks(path):
-            yield decoder.decode(block)
-        yield decoder.decode(b"", final=True)
-    except UnicodeError as error:
-        near = (
-            f" near {shown(error.object[max(error.start - 15, 0) : error.end + 15])}"
-            if isinstance(error, UnicodeDecodeError)
-            else ""
-        )
-        raise InvalidInput(
-            "encoding", f"the file is not {encoding} text{near}. Give its `encoding`, or save it as UTF-8."
-        ) from error

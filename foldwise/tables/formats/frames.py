@@ -11,7 +11,7 @@ from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.datasets import Reading
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.tables.assembling import assemble
-from foldwise.tables.raw_table import RawTable
+from foldwise.tables.raw_table import Declared, RawTable
 from foldwise.tables.table import Table
 from foldwise.tables.types.columns import stored_as_text
 from foldwise.tables.types.dates import in_calendar, without_zone
@@ -76,9 +76,9 @@ def typed_cells(names: list[str], columns: list[pa.ChunkedArray], reading: Readi
             left_out.append(name)
             continue
         if pa.types.is_dictionary(stored.type):
-            raw.declared[len(raw.names)] = "category"
-        if pa.types.is_duration(stored.type):
-            raw.duration_columns.add(len(raw.names))
+            raw.declared[len(raw.names)] = Declared("category")
+        elif pa.types.is_duration(stored.type):
+            raw.declared[len(raw.names)] = Declared("number", is_duration=True)
         raw.names.append(name)
         raw.columns.append(cells)
     note_left_out(raw, left_out)

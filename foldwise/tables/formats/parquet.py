@@ -12,7 +12,7 @@ from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.datasets import ColumnType, Reading
 from foldwise.schemas.limits import Limits
 from foldwise.tables.formats.frames import flattened, note_left_out, typed_cells
-from foldwise.tables.raw_table import RawTable, check_shape, check_unpacked
+from foldwise.tables.raw_table import Declared, RawTable, check_shape, check_unpacked
 from foldwise.tables.storage import TYPES_KEY
 
 # Spark's timestamps would be read as nanoseconds, in which the year 9999 wraps around to 1816.
@@ -57,7 +57,8 @@ def _read(source: pa.NativeFile, limits: Limits) -> RawTable:
     raw = typed_cells(data.column_names, data.columns, Reading(format="parquet"))
     note_left_out(raw, list(dict.fromkeys(leaf.path.split(".")[0] for leaf in leaves if leaf.max_repetition_level)))
     stated = _stated_types(schema)
-    raw.declared = {position: stated[name] for position, name in enumerate(raw.names) if name in stated}
+    durations = {position: declared for position, declared in raw.declared.items() if declared.is_duration}
+    raw.declared = durations | {at: Declared(stated[name]) for at, name in enumerate(raw.names) if name in stated}
     return raw
 
 

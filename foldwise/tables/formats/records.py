@@ -16,13 +16,13 @@ from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.tables.cleanup.row_shapes import Row
 from foldwise.tables.formats.dialects import LONGEST_ROW
-from foldwise.tables.formats.workbooks import table_from_rows
+from foldwise.tables.formats.rows import table_from_rows
 from foldwise.tables.raw_table import RawTable, check_shape
 from foldwise.tables.types.text import as_text
 
 _START = re.compile(rb'\s*(?:```\w*\s+)?(?:\{\s*["}]|\[\s*(?:\{|\[\s*["\d\-\]ntf]|\]\s*$))')
 _SHAPES = 'Upload a list of records, such as [{"x": 1, "y": 2}], or one record on each line.'
-JSON_MEMORY_PER_BYTE = 16
+_MEMORY_PER_BYTE = 16
 _BATCH = 1000
 
 
@@ -35,7 +35,7 @@ def read_json(path: Path, options: ReadOptions, limits: Limits, known: Sequence[
     try:
         if _has_a_record_a_line(path):
             return table_from_records(_lines(path), limits)
-        most = limits.max_unpacked_bytes // JSON_MEMORY_PER_BYTE
+        most = limits.max_unpacked_bytes // _MEMORY_PER_BYTE
         if path.stat().st_size > most:
             raise TooLarge(
                 "file",

@@ -4,29 +4,25 @@ import json
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from foldwise.errors import InvalidInput, TooLarge, shown, suggestion
 from foldwise.name_matching import clean
 from foldwise.schemas.datasets import Reading
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions
-from foldwise.tables.cleanup.header import HEAD_ROWS, find_header
 from foldwise.tables.cleanup.row_shapes import Row
 from foldwise.tables.formats import sheet_dump
-from foldwise.tables.formats.dialects import first_rows
-from foldwise.tables.raw_table import RawTable, check_shape, line_word
+from foldwise.tables.formats.rows import table_from_rows
+from foldwise.tables.raw_table import RawTable, check_shape
 from foldwise.tables.types.text import STORED, as_text, counted, listed
 
 _LEAST_MEMORY, _MEMORY_PER_BYTE, _MOST_SECONDS = 2**29, 300, 600
-_BATCH_CELLS = 200_000
 
 
 def read_workbook(
@@ -97,27 +93,6 @@ def _dumped(path: Path, options: ReadOptions, limits: Limits, dump: Path) -> Pat
     if status:
         raise InvalidInput("file", "is a damaged workbook, or another kind of document. Save it again as xlsx or CSV.")
     return dump
-
-
-def table_from_rows(
-    rows: Iterator[Row], reading: Reading, options: ReadOptions, limits: Limits, known: Sequence[str]
-) -> RawTable:
-    """Find the table in rows of one length."""
-    head = first_rows(rows, HEAD_ROWS, options.header_row or 0)
-    layout = find_header(head, options, line_word(reading), known)
-    body = chain(head[layout.start :], rows)
-    chunks: list[list[pa.Array]] = [[] for _ in layout.names]
-    lines: list[int] = []
-    while batch := list(islice(body, max(_BATCH_CELLS // len(chunks), 200))):
-        lines += [row.line for row in batch]
-        check_shape(len(lines) - HEAD_ROWS, len(chunks), limits)
-        for column, cells in zip(chunks, zip(*(row.cells for row in batch), strict=True), strict=True):
-            column.append(pa.array([cell or None for cell in cells], pa.string()))
-    columns = [pa.chunked_array(column, pa.string()) for column in chunks]
-    reading = reading.model_copy(update={"header_row": layout.header_line})
-    return RawTable(
-        layout.names, columns, reading, np.array(lines, np.intp), layout.notices, skipped_lines=layout.skipped_lines
-    )
 
 
 def _fill_merged(raw: RawTable, about: dict[str, Any]) -> None:

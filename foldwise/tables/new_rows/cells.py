@@ -65,7 +65,14 @@ def read_cells(
     """Whatever the file's bytes, the only errors are `InvalidInput` and `TooLarge`."""
     given = options or ReadOptions()
     keep = keep_cases if expected.to_predict else keep_data
-    raw = read_raw(path, given, limits, lambda raw: keep(raw, given.guess_layout, expected.is_case), expected.names)
+    raw = read_raw(
+        path,
+        given,
+        limits,
+        lambda raw: keep(raw, given.guess_layout, expected.is_case),
+        expected.names,
+        expected.profile.reading,
+    )
     return _named(raw, given)
 
 

@@ -26,7 +26,7 @@ def type_column(source: RawColumn) -> Typed:
     cells, wanted = source.cells, source.wanted
     if cells.type != pa.string():
         return _stored(replace(source, cells=dates.without_zone(cells)))
-    if wanted in ("category", "text"):
+    if wanted in ("category", "text", "words"):
         return as_words(source)
     filled, some = _without_markers(cells, source.context.markers)
     if not some:
@@ -34,7 +34,9 @@ def type_column(source: RawColumn) -> Typed:
         if words.values.null_count < len(cells) and wanted is None:
             return words
         kind = dates.DATE if wanted == "date" else pa.float64()
-        return account_for_missing(source, Typed(pa.chunked_array([pa.nulls(len(cells), kind)]), wanted or "number"))[0]
+        return account_for_missing(
+            source, Typed(pa.chunked_array([pa.nulls(len(cells), kind)]), "date" if wanted == "date" else "number")
+        )[0]
     typed = _as_values(source, filled, some) or as_words(source)
     return decide(source, typed) if typed.type in ("number", "date") else typed
 
@@ -91,7 +93,7 @@ def _stored(source: RawColumn) -> Typed:
     """A column that the file holds as numbers or dates."""
     cells, wanted = source.cells, source.wanted
     is_date = cells.type == dates.DATE
-    if wanted in ("category", "text"):
+    if wanted in ("category", "text", "words"):
         return as_words(replace(source, cells=stored_as_text(cells)))
     if is_date and wanted == "number":
         raise InvalidInput("column_types", f"{shown(source.name)} holds dates, which cannot be read as numbers.")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,6 +16,8 @@ from foldwise.schemas.read_options import ReadOptions
 from foldwise.tables.types.missing import Markers
 
 PLAIN = Spelling()
+WantedType = ColumnType | Literal["words"]
+"""A type that is asked for. Words are a category or text, whichever they look like."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class RawColumn:
 
     name: str
     cells: pa.ChunkedArray
-    wanted: ColumnType | None
+    wanted: WantedType | None
     context: TypingContext
     earlier: Column | None = None
     """The same column in the table of the job that is being repeated."""

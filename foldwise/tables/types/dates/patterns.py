@@ -32,6 +32,9 @@ _SHOWS: dict[str, Callable[[datetime], int | str]] = {
     "%A": lambda moment: _WEEKDAYS[moment.weekday()],
     "%p": lambda moment: "pm" if moment.hour >= 12 else "am",
 }
+_JAVA = {"yy": "%y", "MMM": "%b", "MMMM": "%b"} | {
+    letter: f"%{directive}" for letter, directive in zip("yMdHhmsSaEDZXz", "YmdHIMSfpajzzZ", strict=True)
+}
 _DAY_DIRECTIVES = {"day_first": "%d %m %Y %y", "month_first": "%m %d %Y %y"}
 
 
@@ -76,6 +79,15 @@ def _name_finder(pattern: str) -> re.Pattern[str]:
         return " ?[0-9]{1,6}" if is_number else r"\s*+" if piece.isspace() else re.escape(piece[-1])
 
     return re.compile("".join(map(expression, _without_names(pattern)[0])), re.IGNORECASE)
+
+
+def from_java(pattern: str) -> str | None:
+    """A pattern of Java's, such as `dd/MM/yyyy`, as `strptime` has it; None if it has an unknown field."""
+    pieces = [found[0] for found in re.finditer(r"'[^']*'|([A-Za-z])\1*|.", pattern)]
+    fields = [_JAVA.get(piece, _JAVA.get(piece[0])) if piece[0].isalpha() else piece.strip("'") for piece in pieces]
+    directives = [field for field in fields if field in _JAVA.values()]
+    is_usable = None not in fields and "%" not in pattern and len(set(directives)) == len(directives)
+    return "".join(map(str, fields)) if is_usable else None
 
 
 def pattern_of(examples: list[tuple[str, datetime]], order: str | None) -> str | None:
