@@ -26,6 +26,11 @@ _OUR_NAMES = {
     "param_grid": "candidates",
     "estimator": "learner",
 }
+_OFFSETS = {"offset", "offset_column", "exposure", "exposure_column", "base_margin", "init_score"}
+_RATE_REMEDY = (
+    "To model a rate with an exposure, make the target the count divided by the exposure, name the exposure as "
+    '`weight_column`, and use the metric "poisson_deviance". A prediction times its exposure is then a count.'
+)
 
 
 def validated(model: type[Model], value: Any, whole: str = "spec") -> Model:
@@ -92,6 +97,8 @@ def _message(complaints: list[Complaint], model: Any) -> str:
 
 def _remedy_for_key(key: str, value: Any, root: Any, place: Location = ()) -> str:
     """What to do about a key that `root` does not have at `place`: move it, rename it, or both."""
+    if key in _OFFSETS:
+        return _RATE_REMEDY
     here = [name for model in _models_at(place, root) for name in _keys(model)]
     ours = _OUR_NAMES.get(key, key)
     ours = "fraction" if ours == "size" and _is_share(value) else ours

@@ -48,3 +48,11 @@ def test_a_misplaced_or_misnamed_key_is_told_what_works(sent, remedy, mended):
 def test_a_reading_option_in_a_spec_is_sent_to_options():
     with pytest.raises(foldwise.InvalidInput, match=r"Put it at `options\.separator`"):
         select(separator=";")
+
+
+@pytest.mark.parametrize("key", ["offset_column", "exposure"])
+def test_an_offset_is_answered_with_the_way_to_model_a_rate(key):
+    with pytest.raises(
+        foldwise.InvalidInput, match=r"count divided by the exposure.*`weight_column`.*poisson_deviance"
+    ):
+        select(**{key: "a"})

@@ -34,6 +34,7 @@ def nested(
     estimate, std_error = scoring.mean(outer.errors(list(winners)).diagonal()[None])
     if scoring.pooled or len(job_data.splits) == 1:
         held = np.concatenate([outer.held_out([split])[..., job_data.splits.span(split)] for split in winners], axis=-1)
+        held = scoring.decided(held)
         estimate, std_error = (
             scoring.metric.error(scoring.held_target, held),
             std_errors(scoring, held, job_data.spec.seed),

@@ -5,6 +5,7 @@ import { go } from "../lib/address.js";
 import { get, post } from "../lib/api.js";
 import { action, checkbox, debounced, field, select, textInput } from "../lib/controls.js";
 import { h, refill } from "../lib/dom.js";
+import { percent } from "../lib/format.js";
 import { card, heading, loading, steps } from "../lib/parts.js";
 import { candidateFields } from "../setup/candidates.js";
 import { jobAsCode } from "../setup/code.js";
@@ -12,19 +13,20 @@ import { columnPicker } from "../setup/columns.js";
 import { decisionFields } from "../setup/decisions.js";
 import { Draft } from "../setup/draft.js";
 import { goalFields } from "../setup/goal.js";
-import { dryRun, planOf } from "../setup/plan.js";
+import { planOf } from "../setup/plan.js";
 import { searchFields } from "../setup/search.js";
 import { validationFields } from "../setup/validation.js";
 
-// With fewer rows, a fifth of them tests too roughly to be worth their loss.
-const FEWEST_ROWS_TO_SEAL = 500;
+// With fewer rows, a fifth of them tests too roughly to be worth its absence from the choice.
+const FEWEST_ROWS_TO_TEST = 500;
+const FIFTH = { fraction: 0.2 };
 
 export async function setupPage({ id, query }) {
   const asked = [get(`v1/datasets/${id}`), summaryOf(id), get("v1/learners"), get("v1/samples"), get("v1/session")];
   const [dataset, summary, learners, samples, caller] = await Promise.all(asked);
-  const spec = query.spec ? JSON.parse(query.spec) : { target: samples.find((each) => each.id === id)?.target, auto: true };
-  const seal = query.seal ? query.seal === "1" : Boolean(summary?.has_file) && dataset.rows >= FEWEST_ROWS_TO_SEAL;
-  const draft = new Draft(dataset, spec, seal, (redraw) => {
+  const test = summary?.has_file && dataset.rows >= FEWEST_ROWS_TO_TEST ? FIFTH : undefined;
+  const spec = query.spec ? JSON.parse(query.spec) : { target: samples.find((each) => each.id === id)?.target, auto: true, test };
+  const draft = new Draft(dataset, spec, (redraw) => {
     for (const [place, draw, always] of parts) if (redraw || always) refill(place, draw());
     replan();
   });
@@ -65,27 +67,19 @@ export async function setupPage({ id, query }) {
 
 function basics(draft) {
   const targets = draft.dataset.columns.filter(({ type }) => type === "number" || type === "category").map(({ name }) => [name, name]);
-  const onSeal = (seal) => {
-    draft.seal = seal;
-    draft.set({});
-  };
+  const { test } = draft.spec;
+  const share = !test || test.fraction === FIFTH.fraction ? "a fifth" : percent(test.fraction);
   return [
     h(
       ".fields",
       field("Column to predict", select([[undefined, "Choose a column"], ...targets], draft.spec.target, (target) => draft.set({ target }, true))),
       field("Name of the job", textInput(draft.spec.name, (name) => draft.set({ name }), { maxlength: 200, placeholder: "Optional" })),
     ),
-    draft.canSeal && checkbox("Seal a fifth of the rows for a final test", draft.seal, onSeal, "The job will not see them, so a test on them has the last word."),
+    checkbox(`Keep ${share} of the rows for a final test`, Boolean(test), (on) => draft.set({ test: on ? (test ?? FIFTH) : undefined }), "They play no part in any choice. After the test, the model learns from them too."),
   ];
 }
 
 async function start(draft) {
   if (!draft.target) throw new Error("Choose the column to predict first.");
-  let { id } = draft.dataset;
-  if (draft.seals) {
-    // A seal is for good, so a spec that would be refused must not leave one behind.
-    await dryRun(draft);
-    id = (await post(`v1/datasets/${id}/split`, draft.split)).train.id;
-  }
-  go(`/jobs/${(await post("v1/jobs", { ...draft.spec, dataset_id: id })).id}`);
+  go(`/jobs/${(await post("v1/jobs", { ...draft.spec, dataset_id: draft.dataset.id })).id}`);
 }

@@ -10,19 +10,13 @@ export function jobAsCode(draft, needsKey) {
   return [codeBlock("curl", asCurl(draft, spec, url, needsKey)), codeBlock("Python", asPython(draft, spec, url, needsKey))];
 }
 
-function asCurl({ dataset, seals, split }, spec, url, needsKey) {
+function asCurl({ dataset }, spec, url, needsKey) {
   const key = needsKey ? ' -H "Authorization: Bearer $FOLDWISE_API_KEY"' : "";
-  const curl = (path, body) => `curl -sS ${shell(url + path)}${key} \\\n  -H 'Content-Type: application/json' \\\n  -d ${body}`;
-  if (!seals) return curl("v1/jobs?wait=60", shell(JSON.stringify({ dataset_id: dataset.id, ...spec })));
-  // The answer begins with the training part, so the first ID in it is that part's.
-  const first = `TRAIN=$(${curl(`v1/datasets/${dataset.id}/split`, shell(JSON.stringify(split)))} \\\n  | cut -d '"' -f 6)`;
-  return `${first}\n${curl("v1/jobs?wait=60", `'{"dataset_id":"'$TRAIN${shell(`",${JSON.stringify(spec).slice(1)}`)}`)}`;
+  const body = shell(JSON.stringify({ dataset_id: dataset.id, ...spec }));
+  return `curl -sS ${shell(`${url}v1/jobs?wait=60`)}${key} \\\n  -H 'Content-Type: application/json' \\\n  -d ${body}`;
 }
 
-function asPython({ dataset, seals, split }, spec, url, needsKey) {
-  const run = seals
-    ? [`parts = client.split(${python(dataset.id)}, **${python(split)})`, "job = client.run(parts.train, spec)"]
-    : [`job = client.run(client.dataset(${python(dataset.id)}), spec)`];
+function asPython({ dataset }, spec, url, needsKey) {
   return [
     "from foldwise import Client",
     "",
@@ -30,7 +24,7 @@ function asPython({ dataset, seals, split }, spec, url, needsKey) {
     "spec = {",
     ...Object.entries(spec).map(([key, value]) => `    ${python(key)}: ${python(value)},`),
     "}",
-    ...run,
+    `job = client.run(client.dataset(${python(dataset.id)}), spec)`,
     "print(job.result.e_out)",
   ].join("\n");
 }

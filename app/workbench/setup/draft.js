@@ -7,8 +7,8 @@ const OF_THE_TARGET = ["task", "metric", "quantile", "positive_label", "costs", 
 
 export class Draft {
   /** `onChange(redraw)` is told whether the form itself must change. */
-  constructor(dataset, spec, seal, onChange) {
-    Object.assign(this, { dataset, spec, seal, onChange });
+  constructor(dataset, spec, onChange) {
+    Object.assign(this, { dataset, spec, onChange });
   }
 
   /** Set keys of the spec; undefined removes one. */
@@ -20,7 +20,7 @@ export class Draft {
       if (value === undefined) delete this.spec[key];
       else this.spec[key] = value;
     }
-    remember({ spec: JSON.stringify(this.spec), seal: Number(this.seal) });
+    remember({ spec: JSON.stringify(this.spec) });
     this.onChange(redraw);
   }
 
@@ -48,23 +48,5 @@ export class Draft {
   /** Give a column a role that keeps it from being a feature. */
   assign(changes, name) {
     this.set({ ...changes, features: this.spec.features?.filter((each) => each !== name) }, true);
-  }
-
-  /** The body that splits off the test part, which respects time, groups or classes as validation does. */
-  get split() {
-    const { validation, group_column, target } = this.spec;
-    if (validation?.time_column) return { fraction: 0.2, time_column: validation.time_column };
-    if (group_column) return { fraction: 0.2, group_column };
-    return this.task === "classification" ? { fraction: 0.2, stratify_column: target } : { fraction: 0.2 };
-  }
-
-  /** A time series in the order of its rows has no column by which to split off the latest. */
-  get canSeal() {
-    const { scheme, time_column } = this.spec.validation ?? {};
-    return scheme !== "time_series" || Boolean(time_column);
-  }
-
-  get seals() {
-    return this.seal && this.canSeal;
   }
 }

@@ -19,14 +19,15 @@ export function validationFields(draft) {
   const { validation } = spec;
   const count = (label, key, placeholder, attributes = { min: 1, step: 1 }) =>
     field(label, numberInput(validation?.[key], (value) => draft.set({ validation: { ...spec.validation, [key]: value } }), { placeholder, ...attributes }));
-  const column = (label, key, none, suits) =>
-    field(label, select(columnChoices(draft, none, suits), validation?.[key] ?? undefined, (name) => draft.assign({ validation: { ...spec.validation, [key]: name } }, name)));
+  const column = (label, key, none, suits, ...more) =>
+    field(label, select([...columnChoices(draft, none, suits), ...more], validation?.[key] ?? undefined, (name) => draft.assign({ validation: { ...spec.validation, [key]: name } }, name)));
   const role = (label, key, hint, suits) =>
     field(label, select(columnChoices(draft, "None", suits), spec[key], (name) => draft.assign({ [key]: name }, name)), hint);
+  const groups = columnChoices(draft, "Let Foldwise look for them").toSpliced(1, 0, [false, "None: the rows are independent"]);
   const share = () => count("Share held out", "fraction", 0.2, { min: 0, max: 1 });
   const byScheme = {
     vfold: () => [count("Folds", "folds", 10), count("Repeats", "repeats", 1)],
-    time_series: () => [column("Time column", "time_column", "The order of the rows", ({ type }) => type === "date" || type === "number"), count("Folds", "folds", 5)],
+    time_series: () => [column("Time column", "time_column", "The table's date", ({ type }) => type === "date" || type === "number", [false, "The order of the rows"]), count("Folds", "folds", 5)],
     holdout: share,
     monte_carlo: () => [share(), count("Repeats", "repeats", 10)],
     predefined: () => column("Column of folds", "column", "Choose one"),
@@ -35,7 +36,7 @@ export function validationFields(draft) {
     ".fields",
     field("Scheme", select(SCHEMES, validation?.scheme, (scheme) => draft.set({ validation: scheme && { scheme } }, true))),
     byScheme[validation?.scheme]?.(),
-    role("Groups", "group_column", "Rows of one customer or patient stay together."),
+    field("Groups", select(groups, spec.group_column, (name) => draft.assign({ group_column: name }, name)), "Rows of one customer or patient stay together."),
     role("Weights", "weight_column", "How much each row counts.", ({ type }) => type === "number"),
     field("Seed", numberInput(spec.seed, (seed) => draft.set({ seed }), { placeholder: 0, min: 0, step: 1 })),
   );
