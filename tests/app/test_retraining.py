@@ -158,3 +158,7 @@ def test_a_saved_folder_and_its_spec_keep_the_reading_options(tmp_path, monkeypa
     again = run("rerun", "old", "new.csv")
     assert (again["result"]["rows"], "column_drift" in codes(again)) == (180, True)
     assert foldwise.select("new.csv", json.loads((tmp_path / "old/spec.json").read_text())).result.rows == 180
+    assert again["result"]["against_earlier"]["rows"] == 180
+    pd.concat([month(1), month(2, shift=2), month(3)]).to_csv("all.csv", index=False)
+    assert run("test", "old", "all.csv")["rows"] == 360
+    assert run("compare", "old", "new-results", "--test", "all.csv")["rows"] == 180
