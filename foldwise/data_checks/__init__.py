@@ -3,6 +3,5 @@
 from foldwise.data_checks.dependence import duplicate_rows, possible_groups, row_order
 from foldwise.data_checks.ids import possible_ids
 from foldwise.data_checks.leaks import target_leaks
-from foldwise.data_checks.shared_rows import shared_rows
 
-__all__ = ["duplicate_rows", "possible_groups", "possible_ids", "row_order", "shared_rows", "target_leaks"]
+__all__ = ["duplicate_rows", "possible_groups", "possible_ids", "row_order", "target_leaks"]

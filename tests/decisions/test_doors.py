@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 import foldwise
 from foldwise.cli import app
-from foldwise.export.readers import from_skops
 from tests.app.calls import body, problem
 from tests.decisions.tables import COSTS, LOGISTIC, fraud, prices
+from tests.export.loading import exports_of
 
 FRAUD = {
     "target": "y",
@@ -53,14 +53,13 @@ def test_a_service_decides_as_select_does(service_url, local):
 
 
 @pytest.mark.slow
-def test_skops_carries_all_of_it_and_other_formats_are_refused(local, tmp_path):
+def test_every_format_but_json_carries_all_of_it(local, tmp_path):
     test = fraud(200, 1, shift=-1)[0]
     assert local.result.calibration.method != "none"
-    local.export(tmp_path / "g.skops")
-    np.testing.assert_array_equal(from_skops.load(tmp_path / "g.skops")(test)[0], local.predict(test).prediction)
-    assert set(local.card().snippets) == {"joblib", "skops"}
-    with pytest.raises(foldwise.InvalidInput):
-        local.export(tmp_path / "g.onnx")
+    exports = exports_of(local, tmp_path)
+    assert set(exports) == {"joblib", "skops", "onnx"}
+    for predict in exports.values():
+        np.testing.assert_array_equal(predict(test)[0], local.predict(test).prediction)
 
 
 @pytest.mark.slow

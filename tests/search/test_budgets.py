@@ -89,7 +89,9 @@ def test_what_a_budget_tried_can_be_run_again_as_a_list(only, monkeypatch):
     tried = [each.params for each in conclusion.candidates if each.status == "ok"]
     again = foldwise.select(mixed(), job_data.spec, auto=False, time_budget=None, candidates=tried)
     assert [each.e_cv for each in again.candidates] == [each.e_cv for each in conclusion.candidates[: len(tried)]]
-    assert (again.model.predict(mixed()) == history.artifacts.load_model(conclusion.model).predict(mixed())).all()
+    assert (
+        again.model.predict(mixed()) == history.artifacts.load_model(conclusion.model).pipeline.predict(mixed())
+    ).all()
 
 
 @pytest.fixture
