@@ -7,7 +7,6 @@ from scipy import optimize, special
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
 
-from foldwise.model.fit import terms_of
 from tests.jobs import finished, mixed, splits_of
 from tests.oracle import fold_scores, pipeline
 
@@ -156,7 +155,7 @@ def test_legendre_terms_are_products_in_polynomial_order(terms):
     job = finished(frame(Y), {"learner": "ridge", "transform": "legendre", "degree": 3, "terms": terms})
     scaled = MinMaxScaler((-1, 1)).fit_transform(X)
     expected = np.column_stack([special.eval_legendre(powers, scaled).prod(axis=1) for powers in CUBIC.powers_[1:]])
-    np.testing.assert_allclose(job.g[0].transform(frame(Y)), expected[:, :terms], atol=1e-12)
+    np.testing.assert_allclose(job.g[:-1].transform(frame(Y)), expected[:, :terms], atol=1e-12)
 
 
 def test_numbers_are_scaled_before_powers_and_levels_are_appended_after():
@@ -180,7 +179,7 @@ def test_the_rarest_levels_are_merged_as_scikit_learn_merges_them(levels):
     scores = fold_scores(table, y, splits_of(job.job_data), "neg_mean_squared_error", Ridge())
     np.testing.assert_allclose(job.fold_errors[0], -scores, rtol=1e-9)
     np.testing.assert_allclose(job.g.predict(table), pipeline(table, Ridge()).fit(table, y).predict(table), rtol=1e-9)
-    assert len(terms_of(job.job_data, job.g, job.result.best.params)) == 101
+    assert len(job.g[:-1].get_feature_names_out()) == 101
 
 
 def test_g_reads_none_and_nan_as_the_same_missing_level():

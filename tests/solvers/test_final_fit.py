@@ -7,6 +7,7 @@ from sklearn.metrics import mean_absolute_error, mean_squared_error
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from foldwise.execution import member_fit
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.registry import METRICS
 from foldwise.preprocessing.fold import Fold
@@ -67,12 +68,11 @@ def test_its_weights_scaling_and_predictions_are_the_plain_fits(params):
 
 
 @pytest.mark.parametrize("validation", [{"folds": 3}, {"scheme": "holdout"}, {"scheme": "time_series"}])
-def test_a_job_gives_the_g_and_e_in_of_refit_without_a_plain_fit(validation):
+def test_a_job_gives_the_g_and_e_in_of_refit_without_a_plain_fit(validation, monkeypatch):
     frame, ridge = mixed(300), {"learner": "ridge", "alpha": [1, 100]}
     plain = finished(frame, ridge, validation=validation, solver="refit")
+    monkeypatch.setattr(member_fit, "fit_learner", None)
     shared = finished(frame, ridge, validation=validation)
-    scalers = [job.g["columns"].named_transformers_["numbers"]["scale"] for job in (shared, plain)]
-    assert scalers[0].n_samples_seen_ < scalers[1].n_samples_seen_
 
     new_rows = mixed(50, seed=1).replace("coast", "moon")
     np.testing.assert_allclose(shared.g.predict(new_rows), plain.g.predict(new_rows), rtol=1e-9)

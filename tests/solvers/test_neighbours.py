@@ -122,5 +122,5 @@ def test_e_in_of_a_large_table_is_that_of_g(weights, decimals):
     spec = Spec.model_validate({"target": "y", "candidates": [block], "validation": {"scheme": "holdout"}})
     conclusion, history = run_search(JobData(plan_job(spec, table), table))
     with threadpool_limits(1):
-        predicted = history.artifacts.load_model(conclusion.model).predict(x)
+        predicted = history.artifacts.load_model(conclusion.model).pipeline.predict(x)
     assert conclusion.result.e_in == pytest.approx(np.mean((predicted - y) ** 2), rel=1e-8)
