@@ -1,4 +1,4 @@
-"""Classifiers that model each class as a Gaussian."""
+"""Classifiers that model how each class's terms are distributed."""
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -7,7 +7,8 @@ from sklearn.naive_bayes import GaussianNB
 from foldwise.learners.learner import Estimator, FitSize, StockLearner
 from foldwise.learners.onnx import Answers, Matrix
 from foldwise.learners.onnx.answers import likeliest
-from foldwise.learners.parameters import NOT_NEGATIVE, UNIT, Parameter
+from foldwise.learners.own_estimators import ShiftedMultinomialNB
+from foldwise.learners.parameters import NOT_NEGATIVE, UNIT, Bounds, Parameter
 from foldwise.onnx_graph import Graph
 from foldwise.schemas.base import Params, Task
 
@@ -76,3 +77,27 @@ class LinearDiscriminant(StockLearner):
 
     def seconds(self, size: FitSize, params: Params) -> float:
         return 2e-3 + size.rows * size.terms * (5e-8 + 1e-9 * min(size.rows, size.terms))
+
+
+class MultinomialNaiveBayes(StockLearner):
+    """scikit-learn's `MultinomialNB`, for `tfidf` text. A term with values below 0 is counted from its lowest."""
+
+    name = "multinomial_nb"
+    title = "multinomial naive Bayes"
+    tasks = ("classification",)
+    estimators = {"classification": ShiftedMultinomialNB}
+    takes_sparse = True
+    is_linear = True
+    extrapolates = True
+    parameters = (
+        Parameter(
+            "alpha",
+            "What is added to each term's total in each class.",
+            1.0,
+            real=Bounds(1e-100, 1e100),
+            simpler="higher",
+        ),
+    )
+
+    def seconds(self, size: FitSize, params: Params) -> float:
+        return 2e-3 + 1e-8 * size.classes * (size.rows * size.entries + 3 * size.terms)

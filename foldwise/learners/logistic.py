@@ -10,8 +10,8 @@ from sklearn import linear_model
 from foldwise.arrays import Floats
 from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training
 from foldwise.learners.optimisers.logistic import MAX_NEWTON_WEIGHTS, Objective, logistic
+from foldwise.learners.optimisers.penalty import INTERCEPT, REGULARIZER, Penalty
 from foldwise.learners.parameters import NOT_NEGATIVE, POSITIVE, Bounds, Parameter
-from foldwise.learners.penalty import INTERCEPT, REGULARIZER, Penalty
 from foldwise.learners.weights import LinearLearner, dense, scores_at, with_weights
 from foldwise.schemas.base import Params, Task
 

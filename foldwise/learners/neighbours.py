@@ -35,7 +35,7 @@ class NearestNeighbours(StockLearner):
     name = "knn"
     title = "nearest neighbours"
     takes_sparse = True
-    trusted_types = ("scipy.sparse._csr.csr_matrix", "foldwise.learners.own_estimators.TieBreaker")
+    trusted_types = ("scipy.sparse._csr.csr_matrix",)
     estimators = {"regression": KNeighborsRegressor, "classification": KNeighborsClassifier}
     takes_weights = False
     parameters = (

@@ -10,12 +10,11 @@ from foldwise.learners.boosters.lightgbm import LightGbm
 from foldwise.learners.boosters.xgboost import XgBoost
 from foldwise.learners.boosting import GradientBoosting, HistGradientBoosting
 from foldwise.learners.constant import Constant
-from foldwise.learners.generative import LinearDiscriminant, NaiveBayes
+from foldwise.learners.generative import LinearDiscriminant, MultinomialNaiveBayes, NaiveBayes
 from foldwise.learners.glm import GeneralisedLinearModel
 from foldwise.learners.kernel import KernelRidge, Nystroem, SupportVectorMachine
 from foldwise.learners.learner import Learner
 from foldwise.learners.logistic import LogisticRegression
-from foldwise.learners.multinomial_nb import MultinomialNaiveBayes
 from foldwise.learners.nb_logistic import NaiveBayesLogistic
 from foldwise.learners.neighbours import NearestNeighbours
 from foldwise.learners.network import MultilayerPerceptron

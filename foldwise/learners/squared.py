@@ -8,8 +8,8 @@ from sklearn import linear_model
 
 from foldwise.learners.learner import Estimator, FitSize, Training
 from foldwise.learners.optimisers.least_squares import least_squares
+from foldwise.learners.optimisers.penalty import INTERCEPT, REGULARIZER, Penalty
 from foldwise.learners.parameters import NOT_NEGATIVE, UNIT, Parameter
-from foldwise.learners.penalty import INTERCEPT, REGULARIZER, Penalty
 from foldwise.learners.weights import LinearLearner, dense, signs, with_weights
 from foldwise.schemas.base import Params, Task
 

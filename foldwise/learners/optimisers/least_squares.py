@@ -13,8 +13,8 @@ from sklearn.linear_model import ElasticNet
 
 from foldwise.arrays import Floats
 from foldwise.learners.learner import Training
+from foldwise.learners.optimisers.penalty import Penalty
 from foldwise.learners.optimisers.quadratic import minimise_with_l1
-from foldwise.learners.penalty import Penalty
 from foldwise.learners.weights import with_constant
 
 _MAX_GRAM_TERMS = 4_000

@@ -13,8 +13,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from foldwise.arrays import Floats
 from foldwise.learners.learner import Training
+from foldwise.learners.optimisers.penalty import Penalty
 from foldwise.learners.optimisers.quadratic import minimise_with_l1, solve_damped
-from foldwise.learners.penalty import Penalty
 from foldwise.learners.weights import signs, with_constant
 
 MAX_NEWTON_WEIGHTS = 2_000

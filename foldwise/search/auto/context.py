@@ -68,7 +68,6 @@ class AutoContext:
             "text": kinds.texts and text,
             "text_counts": text == "svd" and max(kinds.texts.values(), default=0) > 30,
             "ngrams": self.shape.rows * sum(kinds.texts.values()) > 1.5e6 and "words",
-            "quantities": kinds.quantities and "both",
             "select": self.is_wide and MOST_TERMS,
         }
         return {key: value for key, value in wanted.items() if value}

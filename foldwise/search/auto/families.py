@@ -183,6 +183,7 @@ def network(context: AutoContext) -> Family:
 def neighbours(context: AutoContext) -> Family:
     counts = [count for count in (3, 8, 20, 50) if 4 * count <= context.shape.train]
     start = {"learner": "knn", **_smooth_steps(context), "n_neighbors": counts, "weights": "distance", "p": 1.0}
+    start["ties"] = "first"  # Otherwise no export could promise the same neighbours.
     return Family(start, {"distribution": ("original", "normal"), "p": (1.0, 2.0)} if context.shape.numbers else {})
 
 

@@ -30,9 +30,6 @@ class GramFit:
     """A candidate fitted to all rows."""
 
     estimator: Estimator
-    means: Floats
-    deviations: Floats
-    """Of the numbers, which the estimator takes standardised."""
     e_in: float
 
 
@@ -70,7 +67,7 @@ def from_gram_matrix(context: SolverContext, params: Params, metric: Metric) -> 
         )[0]
     training = Training(np.empty(0), training_data.target.y, None, "regression", training_data.seed, transform.degrees)
     estimator = with_weights(learner.regressor(params), np.append(intercept, weights)[None], training)
-    return GramFit(estimator, scaling.centre, scaling.spread, e_in)
+    return GramFit(estimator, e_in)
 
 
 def _scores(training_data: TrainingData, fill: Floats, scaling: Scaling, weights: Floats) -> Floats:

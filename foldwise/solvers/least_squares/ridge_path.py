@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.arrays import Floats, Ints
 from foldwise.learners import learner_of
-from foldwise.learners.penalty import Penalty
+from foldwise.learners.optimisers.penalty import Penalty
 from foldwise.learners.squared import SquaredError
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import TRANSFORM_KEYS, Cost, FoldPredictions, OnFit, Solver, SolverContext

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from foldwise.arrays import Floats, Ints
-from foldwise.learners.penalty import Penalty
+from foldwise.learners.optimisers.penalty import Penalty
 from foldwise.solvers.linear.design import MAX_OFFSET, Design, centre
 from foldwise.solvers.linear.margins import AMBIGUITY, margins
 from foldwise.solvers.logistic.likelihood import Likelihood, likelihood
