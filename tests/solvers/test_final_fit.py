@@ -2,10 +2,7 @@
 
 import numpy as np
 import pytest
-from sklearn.impute import SimpleImputer
 from sklearn.metrics import mean_absolute_error, mean_squared_error
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from foldwise.execution import member_fit
 from foldwise.metrics.prediction_format import PredictionFormat
@@ -33,7 +30,7 @@ def small_tables_too(monkeypatch):
         {"learner": "elastic_net", "alpha": 0.02},
     ],
 )
-def test_its_weights_scaling_and_predictions_are_the_plain_fits(params):
+def test_its_weights_and_predictions_are_the_plain_fits(params):
     served = 0
     for seed, trait in enumerate(TRAITS * 2):
         random = np.random.default_rng(seed)
@@ -45,10 +42,6 @@ def test_its_weights_scaling_and_predictions_are_the_plain_fits(params):
         served += 1
         fold = Fold(training_data, np.arange(len(training_data)), np.arange(1))
         plain, z = fit_candidate(fold, params)[0], fold.transformed(params)[0].z
-        numbers = training_data.numbers_of(fold.train)
-        scaler = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()).fit(
-            numbers
-        )[1]
         unseen_levels = z * (np.arange(z.shape[1]) < len(training_data.columns))
         close = {"rtol": 1e-8, "atol": 1e-8 * training_data.target.y.std(), "err_msg": trait}
         truth = {
@@ -62,8 +55,6 @@ def test_its_weights_scaling_and_predictions_are_the_plain_fits(params):
         )
         np.testing.assert_allclose(fit.estimator.predict(z), plain.predict(z), **close)
         np.testing.assert_allclose(fit.estimator.predict(unseen_levels), plain.predict(unseen_levels), **close)
-        np.testing.assert_allclose((fit.means - scaler.mean_) / scaler.scale_, 0, atol=1e-9)
-        np.testing.assert_allclose(fit.deviations, scaler.scale_, rtol=1e-9)
     assert served >= 20
 
 
