@@ -17,7 +17,7 @@ pytestmark = pytest.mark.service
 
 
 def fresh(rows=120, classes=0) -> pd.DataFrame:
-    """Rows that no other test has, since a seal is for good."""
+    """Rows that no other test has."""
     return generated(rows, classes).assign(noise=np.random.default_rng().normal(size=rows)).round(4)
 
 
@@ -25,7 +25,7 @@ def job_of(service_url, job_id):
     return httpx.get(f"{service_url}/v1/jobs/{job_id}").json()
 
 
-def test_a_regression_with_a_misread_file_a_leak_and_a_sealed_test(service_url):
+def test_a_regression_with_a_misread_file_a_leak_and_a_test_part(service_url):
     frame = fresh().assign(leak=lambda rows: 2 * rows.y, shop=["north", "south", "none given"] * 40)
     with visiting(f"{service_url}/", refusals=(503,), **WIDE) as user:
         user.audit()
@@ -40,7 +40,7 @@ def test_a_regression_with_a_misread_file_a_leak_and_a_sealed_test(service_url):
         user.set_up("y", "ridge")
         user.field("Add a setting").select_option("alpha")
         user.field("alpha").fill("0.1 to 10 in 3 log steps")
-        user.page.get_by_label("Seal a fifth").check()
+        user.page.get_by_label("Keep a fifth").check()
         user.unfold("Costs, thresholds and intervals")
         user.field("Interval around each prediction").select_option("Right for 90% of rows")
         user.press("Leave out “leak”")
@@ -48,7 +48,7 @@ def test_a_regression_with_a_misread_file_a_leak_and_a_sealed_test(service_url):
         user.audit()
         user.page.reload()
         job = job_of(service_url, user.start())
-        assert (job["spec"]["features"], job["result"]["rows"]) == (["noise", "weak", "strong", "shop"], 96)
+        assert (job["spec"]["features"], job["result"]["test"]["rows"]) == (["noise", "weak", "strong", "shop"], 24)
         user.sees("Predicts “y” to within")
         user.audit()
 
@@ -57,8 +57,9 @@ def test_a_regression_with_a_misread_file_a_leak_and_a_sealed_test(service_url):
         expect(user.main.get_by_role("img", name="Importances: strong")).to_be_visible()
         user.audit()
         user.open_tab("Test", "Test the model")
-        user.press("Run the test")
-        user.sees("Tested on the 24 rows of “table.csv (test)”")
+        user.sees("the 24 rows")
+        user.drop(fresh(30).assign(shop="north"), "later.csv")
+        user.sees("Tested on the 30 rows of “later.csv”")
 
         user.open_tab("Predict", "Try one row")
         user.drop(frame[:3].assign(shop="east"), "new.csv")
@@ -121,7 +122,7 @@ def test_many_classes_with_awkward_names_stay_text_in_the_pages_and_in_the_code(
         user.drop(frame, f"{AWKWARD[3][:7]}<b>.csv")
         user.set_up(AWKWARD[4], "lda")
         user.field("Name of the job").fill(AWKWARD[1])
-        user.page.get_by_label("Seal a fifth").check()
+        user.page.get_by_label("Keep a fifth").check()
         user.unfold("The same job as code")
         curl, python = user.main.locator("pre").all_inner_texts()
         job = job_of(service_url, user.start())
