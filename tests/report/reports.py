@@ -7,7 +7,6 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 
-from foldwise.model.final import FinalModel
 from foldwise.report.page import render_report
 from foldwise.report.reported_job import JobDetails
 from foldwise.samples import sample_file
@@ -25,13 +24,9 @@ AWKWARD = [
 
 
 class Finished(jobs.Finished):
-    @property
-    def final_model(self) -> FinalModel:
-        return FinalModel(self.g, self.conclusion.recipe, self.job_data.plan.labels)
-
     def html(self, dataset="table.csv", reasons=None, **details) -> str:
         details = JobDetails(dataset, **details)
-        return render_report(self.job_data, self.conclusion, self.history, self.g, details, reasons)
+        return render_report(self.job_data, self.conclusion, self.history, self.model, details, reasons)
 
 
 def finished(frame: pd.DataFrame, **spec) -> Finished:
