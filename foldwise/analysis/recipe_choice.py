@@ -12,6 +12,7 @@ from foldwise.analysis.post_processing import (
     score_offset,
 )
 from foldwise.analysis.ranking import Ranking
+from foldwise.decisions.least_cost import LeastCostRule
 from foldwise.model.recipe import Member, ModelRecipe
 from foldwise.planning.job_data import JobData
 from foldwise.stats.sampling import Sampling
@@ -38,7 +39,10 @@ def choose_recipe(job_data: JobData, ranking: Ranking) -> ModelRecipe:
         calibrator = fit_calibrator(sampling, layout, held, likely, calibration.method, sampling.weights)
         recipe = recipe.model_copy(update={"calibration": calibration, "calibrator": calibrator})
         held = calibrated(layout, held, calibrator)
-    if rule:
+    if isinstance(rule, LeastCostRule):
+        rule.apply(target, held, sampling.weights)
+        recipe = recipe.model_copy(update={"costs": rule.costs.tolist()})
+    elif rule:
         threshold = rule.apply(target, held, sampling.weights) - score_offset(target.positive, recipe.has_probabilities)
         recipe = recipe.model_copy(update={"threshold": threshold})
     if spec.interval:

@@ -96,7 +96,7 @@ class _Layout:
 
 def _may_be_key(column: Column, table: Table) -> bool:
     kind = named_kind(column.name)
-    fewest = _FEWEST_NAMED_GROUPS if kind == "individual" else _FEWEST_GROUPS
+    fewest = _FEWEST_NAMED_GROUPS if kind else _FEWEST_GROUPS
     is_discrete = column.type in ("category", "text") or column.whole
     repeats = fewest <= column.distinct <= (table.profile.rows - column.missing) / (1.1 if kind else 1.5)
     is_time = names_time(column.name) and not kind

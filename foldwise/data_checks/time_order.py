@@ -115,4 +115,4 @@ def _is_sorted_by_feature(table: Table, features: list[Column]) -> bool:
 
 def _is_sorted_by_target(sample: Evidence) -> bool:
     y, classes = sample.target.y, sample.target.classes
-    return np.count_nonzero(np.diff(y)) < 10 * classes if classes else one_way_share(y) > 0.9
+    return bool(np.count_nonzero(np.diff(y)) < 10 * classes) if classes else one_way_share(y) > 0.9

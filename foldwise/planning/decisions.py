@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldwise.arrays import Floats
+from foldwise.decisions.least_cost import LeastCostRule
 from foldwise.decisions.thresholds import ThresholdRule
 from foldwise.errors import InvalidInput, shown
 from foldwise.learners import learner_of
@@ -47,11 +48,13 @@ def other_metrics(spec: Spec) -> list[str]:
     return [name for name in dict.fromkeys([*(spec.also or []), *implied]) if name != spec.metric]
 
 
-def threshold_rule(spec: Spec, labels: list[Label] | None, target: Target) -> ThresholdRule | None:
+def threshold_rule(spec: Spec, labels: list[Label] | None, target: Target) -> ThresholdRule | LeastCostRule | None:
     if not spec.threshold:
         return None
     if spec.threshold == "bayes":
         costs, positive = _decision_costs(spec, labels or [], target), target.positive or 0
+        if target.classes > 2:
+            return LeastCostRule(costs)
         false_alarm, miss = (costs[actual, 1 - actual] - costs[actual, actual] for actual in (1 - positive, positive))
         return ThresholdRule(float(np.clip(false_alarm / max(false_alarm + miss, 1e-300), 0, 1)))
     if spec.threshold != "tune":
@@ -142,11 +145,11 @@ def _check_held_out_rows(spec: Spec, target: Target, splits: Splits) -> None:
 
 
 def _check_threshold(spec: Spec, labels: list[Label]) -> None:
-    if len(labels) > 2:
+    if len(labels) > 2 and spec.threshold != "bayes":
         raise InvalidInput(
             "threshold",
-            f"it parts two classes, and {shown(spec.target)} has {len(labels):,}. Remove it. To favour a class, try "
-            "values of a learner's `class_weight`.",
+            f"it parts two classes, and {shown(spec.target)} has {len(labels):,}. Remove it. To favour a class, give "
+            "`costs`.",
         )
     if spec.nested and (spec.threshold == "tune" or isinstance(spec.threshold, ThresholdGoal)):
         message = "it repeats the choice of a candidate, but not a threshold's tuning. Remove it: `e_out` covers both."

@@ -77,6 +77,6 @@ def _threshold(spec: Spec, classes: int, candidates: list[Params]) -> str | None
     tunes_for_costs = spec.metric == "cost" or needs_of(spec.metric) != "predictions"
     if classes == 2 and not spec.nested and (tunes_for_costs or not spec.costs):
         return "tune"
-    if classes == 2 and all(learner_of(params).has_probabilities for params in candidates):
+    if all(learner_of(params).has_probabilities for params in candidates):
         return "bayes"
     return None

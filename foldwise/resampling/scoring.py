@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from foldwise.arrays import Floats
+from foldwise.decisions.least_cost import LeastCostRule
 from foldwise.decisions.thresholds import ThresholdRule
 from foldwise.metrics.prediction_format import few_at_a_time
 from foldwise.metrics.registry import Metric, RankingMetric, RowMetric
@@ -20,7 +21,7 @@ class Scoring:
     metric: Metric
     target: Target
     splits: Splits
-    threshold: ThresholdRule | None = None
+    threshold: ThresholdRule | LeastCostRule | None = None
     """How scores become labels, if not as the learner itself decides."""
 
     @cached_property

@@ -96,3 +96,21 @@ def test_a_function_as_the_metric_gets_no_threshold():
 def test_a_threshold_of_zero_is_not_taken_for_false():
     with pytest.raises(InvalidInput, match="threshold"):
         validated(Spec, {"target": "y", "threshold": 0})
+
+
+@pytest.mark.parametrize("more", [{}, {"calibrate": True, "ensemble": True, "interval": 0.9}])
+def test_costs_steer_three_classes_to_the_label_of_least_expected_cost(more):
+    table, costs = mixed(300, 3), pd.DataFrame([[0, 1, 1], [1, 0, 1], [20, 9, 0]], *[["low", "mid", "top"]] * 2)
+    found = foldwise.select(table, target="y", candidates=LOGISTIC, costs=costs.to_dict("index"), **more)
+    for said, label in ((found.predict(table), "prediction"), (found.g_held_out(), "predicted")):
+        chances = said.filter(like="probability:").rename(columns=lambda name: name.partition(":")[2])
+        assert list(said[label]) == list((chances @ costs).idxmin(axis=1)) != list(chances.idxmax(axis=1))
+    held = found.held_out()
+    paid = pd.Series(costs.stack()[list(zip(held.actual, held.predicted, strict=True))].to_numpy())
+    assert found.result.best.e_cv == pytest.approx(paid.groupby(held.split).mean().mean())
+
+
+def test_rare_classes_beside_a_dominant_one_are_predicted():
+    table = rare().assign(y=lambda table: table.y.mask((table.y == "no") & (rare(seed=2).y == "yes"), "other"))
+    found = foldwise.select(table, target="y", candidates=LOGISTIC)
+    assert recall_score(table.y, found.predict(table).prediction, labels=["yes"], average="macro") > 0.5
