@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from foldwise.analysis.ensembles import mean_predictions
 from foldwise.arrays import Floats, Ints
 from foldwise.decisions.calibration import KEEP_LABELS, METHODS, Calibrator, validated_log_losses
+from foldwise.decisions.least_cost import LeastCostRule
 from foldwise.decisions.thresholds import flagged_codes, positive_scores
 from foldwise.errors import shown
 from foldwise.execution.results import ResampleResults
@@ -107,12 +108,14 @@ def g_held_out(results: ResampleResults, recipe: ModelRecipe) -> Floats:
     if recipe.threshold is not None:
         threshold = recipe.threshold + score_offset(target.positive, recipe.has_probabilities)
         held[0] = flagged_codes(positive_scores(held, target), threshold, target)
+    elif recipe.costs:
+        LeastCostRule(np.array(recipe.costs)).apply(target, held, results.resampling.scoring.row_weights)
     return held
 
 
 def nothing_flagged(job_data: JobData, held: Floats) -> list[Notice]:
     """From g's out-of-fold predictions [width, rows], where it has a threshold."""
-    if (held[0] == job_data.target.positive).any():
+    if job_data.target.classes > 2 or (held[0] == job_data.target.positive).any():
         return []
     spec, reason = job_data.spec, "No threshold does better than that. Check the costs or the metric"
     if isinstance(spec.threshold, float):
