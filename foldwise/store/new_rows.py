@@ -65,7 +65,7 @@ def rows_to_test(store: Store, dataset: DatasetRow, expected: Expected, target: 
         return
     original, to_test = store.blobs.open(dataset.original_key), expected.in_test(target)
     with original.unchanged():
-        yield _cells(store, original.path, to_test, ReadOptions(**options))
+        yield _cells(store, original.path, to_test, ReadOptions(**{"encoding": profile.reading.encoding} | options))
 
 
 def _cells(store: Store, path: Path, expected: Expected, options: ReadOptions | None) -> RawTable:
