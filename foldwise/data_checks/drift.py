@@ -8,11 +8,10 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import special, stats
 
-from foldwise.arrays import Floats
+from foldwise.arrays import Floats, Ints
+from foldwise.data_checks.binning import Bins, ordered_values
 from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.datasets import Column, Profile
 from foldwise.schemas.notices import Notice
@@ -23,7 +22,7 @@ from foldwise.tables.types.text import listed, value_counts
 Quantiles = dict[str, list[tuple[float, float]]]
 """For each column that is no category, some of its values, each with the share of its values that are no greater."""
 
-_STEPS = 20
+_QUANTILES = 20
 _LEAST_DISTANCE, _LEVEL = 0.1, 0.01
 _FEWEST_OF_A_LEVEL = 10
 
@@ -38,23 +37,39 @@ def quantiles_of(table: Table, names: list[str]) -> Quantiles:
     """With the profile, all that is needed of the old table."""
     found = {}
     for name in set(names) - {column.name for column in table.profile.columns if column.type == "category"}:
-        if len(ordered := _ordered(table.data[name])):
-            points = np.unique(np.quantile(ordered, np.linspace(0, 1, _STEPS + 1), method="inverted_cdf"))
+        if len(ordered := ordered_values(table.data[name])):
+            points = np.unique(np.quantile(ordered, np.linspace(0, 1, _QUANTILES + 1), method="inverted_cdf"))
             found[name] = list(zip(points.tolist(), _shares_up_to(points, ordered).tolist(), strict=True))
     return dict(sorted(found.items()))
 
 
 def column_drift(old: Profile, quantiles: Quantiles, new: Table, names: list[str]) -> list[ColumnDrift]:
-    """The most changed first. `old` lists every level."""
-    found, wanted = [], set(names)
-    for column in (column for column in old.columns if column.name in wanted):
-        changes = _changes(column, old, quantiles.get(column.name), new)
-        real = [one for one in changes if one.distance >= _LEAST_DISTANCE and one.p_value * len(names) < _LEVEL]
+    """The drift of a table's columns, the most changed first. `old` lists every level."""
+    wanted = set(names)
+    columns = (column for column in old.columns if column.name in wanted)
+    return _ranked({column.name: _changes(column, old, quantiles.get(column.name), new) for column in columns})
+
+
+def bins_of(old: Profile, quantiles: Quantiles, names: list[str]) -> dict[str, Bins]:
+    """The bins in which to count new values of these columns, where the values themselves cannot be kept."""
+    wanted = set(names)
+    columns = (column for column in old.columns if column.name in wanted)
+    return {column.name: Bins(column, [point for point, _ in quantiles.get(column.name, ())]) for column in columns}
+
+
+def counted_drift(old: Profile, quantiles: Quantiles, counts: dict[str, list[int]]) -> list[ColumnDrift]:
+    """The drift of columns of which only the counts in their `bins_of` are known, the most changed first."""
+    bins = bins_of(old, quantiles, list(counts))
+    return _ranked({name: _counted_changes(bins[name], old, quantiles.get(name), counts[name]) for name in bins})
+
+
+def _ranked(changes_of: dict[str, list[_Change]]) -> list[ColumnDrift]:
+    found = []
+    for name, changes in changes_of.items():
+        real = [one for one in changes if one.distance >= _LEAST_DISTANCE and one.p_value * len(changes_of) < _LEVEL]
         distance, p_value, words = max(real or changes)
-        message = f"{shown(column.name)}: {words}."
-        found.append(
-            ColumnDrift(column=column.name, distance=distance, p_value=p_value, drifted=bool(real), message=message)
-        )
+        message = f"{shown(name)}: {words}."
+        found.append(ColumnDrift(column=name, distance=distance, p_value=p_value, drifted=bool(real), message=message))
     return sorted(found, key=lambda drift: (not drift.drifted, -drift.distance))
 
 
@@ -77,25 +92,56 @@ def _changes(column: Column, old: Profile, points: list[tuple[float, float]] | N
         values = conform_table(new, old, [column.name])[0][column.name]
     except InvalidInput as error:
         return [_Change(1, 0, f"it cannot be read as before ({error.message.rstrip('.')})")]
-    gaps = np.array([[column.missing, old.rows - column.missing], [values.null_count, len(values) - values.null_count]])
-    before, after = gaps[:, 0] / gaps.sum(axis=1)
-    missing = _Change(*_between_counts(gaps), f"missing in {after:.0%} of the rows, and before in {before:.0%}")
-    if not gaps[:, 1].all():
+    missing = _missing(column, old, values.null_count, len(values))
+    if column.missing == old.rows or values.null_count == len(values):
         return [missing]
     if column.type == "category":
         return [missing, _levels(column, value_counts(values))]
-    return [missing, _values(column, points, gaps[0, 1], _ordered(values))] if points else [missing]
+    return (
+        [missing, _values(column, points, old.rows - column.missing, ordered_values(values))] if points else [missing]
+    )
+
+
+def _counted_changes(
+    bins: Bins, old: Profile, points: list[tuple[float, float]] | None, counts: list[int]
+) -> list[_Change]:
+    column, present = bins.column, sum(counts[1:])
+    missing = _missing(column, old, counts[0], sum(counts))
+    if column.missing == old.rows or not present:
+        return [missing]
+    if column.type == "category":
+        names = [*(shown(level, 40) for level in bins.common_levels), "a rare level", "a new level"]
+        return [missing, _level_shares(names, np.array([bins.trained_level_counts, counts[1:]]))]
+    if not points:
+        return [missing]
+    before, after = np.array(points)[:, 1], np.cumsum(counts[1:-1]) / present
+    most = int(np.abs(after - before).argmax())
+    limit = f"{_value(column, bins.points[most])}{' characters long' * (column.type == 'text')}"
+    words = f"{after[most]:.0%} of the values are at most {limit}, and {before[most]:.0%} were"
+    return [missing, _Change(*_between_shares(before, old.rows - column.missing, after, present), words)]
+
+
+def _missing(column: Column, old: Profile, missing: int, rows: int) -> _Change:
+    counts = np.array([[column.missing, old.rows - column.missing], [missing, rows - missing]])
+    before, after = counts[:, 0] / counts.sum(axis=1)
+    return _Change(*_between_counts(counts), f"missing in {after:.0%} of the rows, and before in {before:.0%}")
 
 
 def _levels(column: Column, new: Counter[str]) -> _Change:
     old = Counter({level.value: level.count for level in column.levels})
     levels = sorted(old + new)
     counts = np.array([[side[level] for level in levels] for side in (old, new)])
+    change = _level_shares([shown(level, 40) for level in levels], counts)
+    if unseen := [shown(level, 40) for level, _ in new.most_common() if level not in old]:
+        return change._replace(words=f"{change.words}; new levels are {listed(unseen, most=3)}")
+    return change
+
+
+def _level_shares(names: list[str], counts: Ints) -> _Change:
+    """The change between the old and the new counts [2, levels]."""
     shares = counts / counts.sum(axis=1, keepdims=True)
     most = int(np.abs(shares[1] - shares[0]).argmax())
-    words = f"{shown(levels[most], 40)} is {shares[1, most]:.0%} of the values, and was {shares[0, most]:.0%}"
-    if unseen := [shown(level, 40) for level, _ in new.most_common() if level not in old]:
-        words += f"; new levels are {listed(unseen, most=3)}"
+    words = f"{names[most]} is {shares[1, most]:.0%} of the values, and was {shares[0, most]:.0%}"
     # Rare levels differ between any two samples, so they count as one.
     rare = counts.sum(axis=0) < _FEWEST_OF_A_LEVEL
     return _Change(*_between_counts(np.column_stack([counts[:, ~rare], counts[:, rare].sum(axis=1)])), words)
@@ -109,26 +155,27 @@ def _between_counts(counts: np.ndarray) -> tuple[float, float]:
     return float(np.abs(shares[0] - shares[1]).sum() / 2), p_value
 
 
+def _between_shares(before: Floats, old_count: int, after: Floats, new_count: int) -> tuple[float, float]:
+    """The Kolmogorov-Smirnov distance and its p-value, from two samples' shares up to the same points."""
+    distance = float(np.abs(after - before).max())
+    return distance, float(special.kolmogorov(distance * np.sqrt(old_count * new_count / (old_count + new_count))))
+
+
 def _values(column: Column, quantiles: list[tuple[float, float]], count: int, new: Floats) -> _Change:
     points, shares = np.array(quantiles).T
-    distance = float(np.abs(_shares_up_to(points, new) - shares).max())
-    p_value = float(special.kolmogorov(distance * np.sqrt(count * len(new) / (count + len(new)))))
     before = _spread(column, points[np.searchsorted(shares, [0.1, 0.5, 0.9])])
     after = _spread(column, np.quantile(new, [0.1, 0.5, 0.9], method="inverted_cdf"))
-    return _Change(distance, p_value, f"the median{' length' * (column.type == 'text')} is {after}, and was {before}")
+    words = f"the median{' length' * (column.type == 'text')} is {after}, and was {before}"
+    return _Change(*_between_shares(shares, count, _shares_up_to(points, new), len(new)), words)
 
 
 def _spread(column: Column, values: Floats) -> str:
-    is_date = column.type == "date"
-    low, middle, high = (np.datetime64(int(x), "us").astype("datetime64[D]") if is_date else f"{x:.4g}" for x in values)
+    low, middle, high = (_value(column, value) for value in values)
     return f"{middle} (mostly {low} to {high})"
 
 
-def _ordered(values: pa.ChunkedArray) -> Floats:
-    values = values.drop_null()
-    if values.type == pa.string():
-        values = pc.utf8_length(values)
-    return np.sort(np.asarray((values if values.type == pa.float64() else values.cast(pa.int64())).to_numpy(), float))
+def _value(column: Column, value: float) -> str:
+    return str(np.datetime64(int(value), "us").astype("datetime64[D]")) if column.type == "date" else f"{value:.4g}"
 
 
 def _shares_up_to(points: Floats, ordered: Floats) -> Floats:
