@@ -65,7 +65,6 @@ def assess(
         finished.index(best),
         winners(candidates, spec.rule),
         spec.rule == "min",
-        is_adaptive,
         refit_gain(sampling, ensemble.e_cv if ensemble else float(ranking.e_cv[best]), e_in) if is_adaptive else 0,
     )
     found = estimate_error(choices, ranking.results.held_out([best]), constant)

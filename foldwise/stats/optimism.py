@@ -10,11 +10,9 @@ import numpy as np
 from foldwise.arrays import Ints
 from foldwise.stats.cluster_losses import ClusterLosses
 
-# Rows are both trained on and validated, so a chance pattern shows on both sides of a resample. On pure noise about
-# a quarter of the optimism survives, which is a third of what the bootstrap finds.
-_UNSEEN_ON_NOISE = 1 / 3
-# An adaptive search also follows such a pattern, with candidates that every resample then inherits.
-_UNSEEN_BY_ADAPTIVE_SEARCH = 1.5
+# Rows are both trained on and validated, so a chance pattern shows on both sides of a resample, and on pure noise a
+# quarter of the optimism survives. Where a model is near the baseline, the correction grows by up to this many times.
+_UNSEEN_ON_NOISE = 1.5
 
 
 @dataclass(frozen=True)
@@ -27,8 +25,6 @@ class Choices:
     """For every resample, or for the first few where choosing is costly."""
     is_lowest: bool
     """Whether the chosen one was picked for its low loss, which can then only flatter it."""
-    is_adaptive: bool = False
-    """Whether candidates were proposed in the light of others' errors on these rows."""
     refit_gain: float = 0.0
     """The share of its loss that g may shed by learning from all rows, if there is a signal to learn."""
 
@@ -60,8 +56,7 @@ def correct(choices: Choices, baseline: float) -> Corrected:
         deviation = float(np.hypot(unseen[:, -1].std(), (scores - unseen[:count, -1]).std()))
     if deviation > 0 and mean > seen and mean < baseline:
         like_noise = np.exp(-0.5 * np.square((baseline - mean) / deviation)) * (len(sampling.scoring.splits) > 1)
-        hidden = _UNSEEN_BY_ADAPTIVE_SEARCH if choices.is_adaptive else _UNSEEN_ON_NOISE
-        mean = min(baseline, mean + hidden * like_noise * (mean - seen))
+        mean = min(baseline, mean + _UNSEEN_ON_NOISE * like_noise * (mean - seen))
     if choices.is_lowest:
         mean = max(mean, seen)
     if mean < baseline:  # More rows help only as far as the model beats a constant.
