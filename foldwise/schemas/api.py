@@ -206,7 +206,9 @@ class Predictions(Value):
     contributions: list[dict[str, float]] | None = optional()
     """With `explain`: for each row, what each column adds to `base` to make its prediction or probability."""
     explained_label: Label | None = optional()
-    """The class whose probability they add up to, or whose score if g has no probabilities."""
+    """The class whose probability they add up to, or whose score if the model has no probabilities."""
+    version: int | None = optional()
+    """For a named model: the number of the version that made them."""
 
 
 class EvaluationRequest(Value):

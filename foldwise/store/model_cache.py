@@ -1,7 +1,9 @@
 """The models that a process keeps in memory."""
 
 import threading
+from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from weakref import WeakValueDictionary
 
 from foldwise.model import Model
 
@@ -13,28 +15,34 @@ class ModelCache:
     """Models within a limit on their memory. The one that was used longest ago goes first, and the latest stays."""
 
     def __init__(self, limit: int) -> None:
-        self._limit = limit
-        self._models: dict[Hashable, Model] = {}
+        self.limit = limit
+        self._memory: OrderedDict[Model, int] = OrderedDict()
+        self._by_key: WeakValueDictionary[Hashable, Model] = WeakValueDictionary()
+        self._loading: WeakValueDictionary[Hashable, threading.Semaphore] = WeakValueDictionary()
         self._lock = threading.Lock()
 
     def get(self, key: Hashable, load: Callable[[], Model]) -> Model:
-        """`key` must name a stored file, which never changes."""
+        """The model of a stored file, which never changes. Requests that come together load it once."""
         with self._lock:
-            if (model := self._models.pop(key, None)) is not None:
-                self._models[key] = model
-                return model
-        model = load()
-        memory = _memory(model)
-        with self._lock:
-            self._models.pop(key, None)
-            while self._models and memory + sum(map(_memory, self._models.values())) > self._limit:
-                del self._models[next(iter(self._models))]
-            self._models[key] = model
+            loading = self._loading.setdefault(key, threading.Semaphore())
+        with loading:
+            model = self._by_key.get(key) or load()
+            if not self.touch(model):
+                self._keep(key, model, _LEAST_MEMORY + _MEMORY_PER_BYTE * model.size_bytes)
         return model
 
+    def touch(self, model: Model) -> bool:
+        """Mark a model as just used. False if it is no longer kept."""
+        with self._lock:
+            if is_kept := model in self._memory:
+                self._memory.move_to_end(model)
+        return is_kept
 
-def _memory(model: Model) -> int:
-    return _LEAST_MEMORY + _MEMORY_PER_BYTE * model.size_bytes
+    def _keep(self, key: Hashable, model: Model, memory: int) -> None:
+        with self._lock:
+            while self._memory and memory + sum(self._memory.values()) > self.limit:
+                self._memory.popitem(last=False)
+            self._by_key[key], self._memory[model] = model, memory
 
 
 MODELS = ModelCache(2**29)

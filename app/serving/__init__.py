@@ -1,0 +1,1 @@
+"""Predictions over HTTP: which model a request means, its answer, and the counts of what was served."""
