@@ -16,7 +16,7 @@ from foldwise.learners import learner_of
 from foldwise.metrics.registry import FUNCTION
 from foldwise.model.recipe import ModelRecipe
 from foldwise.planning.job_data import JobData
-from foldwise.schemas.base import finite_or_none
+from foldwise.schemas.base import finite_or_none, label_text
 from foldwise.schemas.decisions import ThresholdPoint
 from foldwise.schemas.results import Comparison
 
@@ -73,7 +73,7 @@ def _table(job_data: JobData, held: Floats, likely: bool) -> pa.Table:
         columns |= {"actual": named.take(target.y), "predicted": named.take(held[0].astype(np.intp))}
         values = job_data.plan.prediction_format.by_class(held, likely)
         kind = "probability" if likely else "score"
-        columns |= {f"{kind}:{label}": value for label, value in zip(labels, values, strict=True)}
+        columns |= {f"{kind}:{label_text(label)}": value for label, value in zip(labels, values, strict=True)}
     return pa.table(columns if target.weights is None else {**columns, "weight": target.weights})
 
 

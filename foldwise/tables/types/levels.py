@@ -128,7 +128,8 @@ def as_words(source: RawColumn, *earlier: Notice) -> Typed:
                 "To keep them apart, upload with `merge_levels` set to false."
             )
             notices.append(source.notice("levels_merged", message))
-        if frequencies and {merged.get(level, level).lower() for level in frequencies} <= {"true", "false"}:
+        levels = frequencies.keys() - merged.keys()
+        if len(levels) == 2 and {level.lower() for level in levels} == {"true", "false"}:
             spelling = spelling.model_copy(update={"boolean": True})
     encoded = words.encoded(merged)
     # A table in one piece is mapped without a copy, but a piece of text holds at most 2 GiB.

@@ -81,6 +81,12 @@ def _name_finder(pattern: str) -> re.Pattern[str]:
     return re.compile("".join(map(expression, _without_names(pattern)[0])), re.IGNORECASE)
 
 
+def written(moment: datetime, pattern: str) -> str:
+    """The moment as `strftime` writes it, with English names."""
+    pieces = _without_names(pattern)[0]
+    return moment.strftime("".join(str(_SHOWS[one](moment)).title() if one in _NAMED[:-1] else one for one in pieces))
+
+
 def from_java(pattern: str) -> str | None:
     """A pattern of Java's, such as `dd/MM/yyyy`, as `strptime` has it; None if it has an unknown field."""
     pieces = [found[0] for found in re.finditer(r"'[^']*'|([A-Za-z])\1*|.", pattern)]
