@@ -25,6 +25,7 @@ from foldwise.store.errors import storage_errors
 from foldwise.store.large_work import memory_limit
 
 from .problems import Unexpected
+from .server import collect_seldom
 from .threads import Turns, in_own_thread
 
 # The files of a request's folder.
@@ -132,6 +133,7 @@ class _Child:
 def _serve(connection: Connection, settings: Settings, make_app: Callable[[], FastAPI]) -> None:
     """The life of a child."""
     gc.freeze()
+    collect_seldom()
     # Ctrl-C reaches every process of the terminal, and the API ends its children itself.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -1,6 +1,7 @@
 """Running the API under uvicorn."""
 
 import ctypes
+import gc
 import platform
 import sys
 from types import FrameType
@@ -9,6 +10,11 @@ import uvicorn
 from fastapi import FastAPI
 
 _M_ARENA_MAX = -8  # From glibc's malloc.h.
+
+
+def collect_seldom() -> None:
+    """Spare a parser the searches for cycles that otherwise take most of its time on a million small lists."""
+    gc.set_threshold(20_000)
 
 
 class Server(uvicorn.Server):
@@ -23,6 +29,7 @@ class Server(uvicorn.Server):
         self._app = app
         # A quick request needs Python's lock dozens of times, and each time waits this long for a thread that computes.
         sys.setswitchinterval(0.0005)
+        collect_seldom()
         # glibc gives each thread a heap of its own, and with requests on many threads their free gaps keep growing.
         if platform.libc_ver()[0] == "glibc":
             ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

@@ -29,7 +29,6 @@ MOST_TABLE_BYTES = 2**21
 # Each character becomes several n-grams.
 MOST_TEXT_TABLE_BYTES = 2**18
 MOST_MODEL_BYTES = 2**24
-_MOST_UNPACKED_BYTES = 2**22
 _MOST_COLUMNS = 500
 
 
@@ -103,7 +102,7 @@ def read_within_bounds(read: Callable[[Limits], Read], path: Path, limits: Limit
         leave_api_if(path.stat().st_size > MOST_TABLE_BYTES)
         with suppress(TooLarge):
             return read(
-                limits.model_copy(update={"max_unpacked_bytes": min(limits.max_unpacked_bytes, _MOST_UNPACKED_BYTES)})
+                limits.model_copy(update={"max_unpacked_bytes": min(limits.max_unpacked_bytes, MOST_TABLE_BYTES)})
             )
         raise LargeWork
     return read(limits)

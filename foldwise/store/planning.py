@@ -10,7 +10,7 @@ from foldwise.store.large_work import MOST_NUMBERS, leave_api_if
 from foldwise.tables import Table
 
 
-def plan_for(settings: Settings, spec: Spec, table: Table, mapped: object = None) -> Plan:
+def plan_for(settings: Settings, spec: Spec, table: Table) -> Plan:
     # Planning lists the rows of every split.
     leave_api_if(table.profile.rows * getattr(spec.validation, "repeats", 1) > MOST_NUMBERS)
     plan = plan_job(spec, table, settings.limits)
@@ -18,5 +18,5 @@ def plan_for(settings: Settings, spec: Spec, table: Table, mapped: object = None
     return plan
 
 
-def dry_run_for(settings: Settings, spec: Spec, table: Table, mapped: object = None) -> DryRun:
+def dry_run_for(settings: Settings, spec: Spec, table: Table) -> DryRun:
     return dry_run(plan_for(settings, spec, table), table)

@@ -23,7 +23,8 @@ from foldwise.solvers import OnFit
 MOST_COLUMNS = 128
 MOST_TRAINING_ROWS = 100_000
 _MOST_SPLITS = 5
-_FITTING_SECONDS = 30
+_FEW_ROWS, _FEW_ROWS_SPLITS = 1_000, 10
+_FITTING_SECONDS, _PARSING_SECONDS = 30, 1
 _MOST_ROWS, _MOST_SHUFFLES = 5_000, 10
 _RESAMPLES = 200
 _STRETCHES = 20
@@ -55,8 +56,9 @@ class _ShuffledFold:
 def held_out_importances(job_data: JobData, g: Model, on_fit: OnFit) -> HeldOutImportances:
     """Raises SearchFailed if no split can serve."""
     random, names = np.random.default_rng(job_data.spec.seed), job_data.plan.features
-    splits = _splits(job_data, g)
-    each = affordable_rows(len(names), min(len(names), MOST_COLUMNS) + 1, 50, _MOST_ROWS) // len(splits)
+    most_splits, most_rows = _bounds(job_data, g)
+    splits = _splits(job_data, most_splits)
+    each = affordable_rows(len(names), min(len(names), MOST_COLUMNS) + 1, 50, most_rows) // len(splits)
     folds = [_shuffled_fold(job_data, g, train, held, each, random, on_fit) for train, held in splits]
     first = folds[0]
     few = slice(affordable_rows(len(names), 8 * MOST_COLUMNS, 10, 32))
@@ -86,8 +88,22 @@ def held_out_importances(job_data: JobData, g: Model, on_fit: OnFit) -> HeldOutI
     return HeldOutImportances(found, len(folds), len(np.unique(positions)))
 
 
-def _splits(job_data: JobData, g: Model) -> list[tuple[Ints, Ints]]:
-    """The last of the job's splits, which in time are nearest to g, and as many as can be fitted soon."""
+def _bounds(job_data: JobData, g: Model) -> tuple[int, int]:
+    """The most splits to fit again, and the most rows to shuffle. They follow from estimates, so answers repeat."""
+    shape, members = job_data.plan.shape, [member.params for member in g.recipe.members]
+    # A small table needs all its rows.
+    splits = _FEW_ROWS_SPLITS if shape.rows <= _FEW_ROWS else _MOST_SPLITS
+    splits = min(splits, int(_FITTING_SECONDS / max(sum(map(shape.fit_seconds, members)), 1e-3)))
+    if "text" not in {job_data.features[name].type for name in g.inputs}:
+        return max(splits, 1), _MOST_ROWS
+    # The job cut each text into n-grams once for all its splits. Here every fit and every shuffled row pays for that.
+    row_seconds = sum(shape.width(params).parsing_seconds for params in members)
+    rows = int(_PARSING_SECONDS / max(row_seconds, 1e-9))
+    return max(min(splits, rows // shape.rows), 1), int(np.clip(rows // 2, _FEW_ROWS, _MOST_ROWS))
+
+
+def _splits(job_data: JobData, count: int) -> list[tuple[Ints, Ints]]:
+    """The last of the job's splits, which in time are nearest to the final model."""
     # Where the job leaves out single rows, which cannot be shuffled, the learning curve's splits are ten folds.
     splits, target = job_data.resampling(f"learning:{len(LEARNING_SHARES) - 1}").splits, job_data.target
     usable = [
@@ -98,10 +114,7 @@ def _splits(job_data: JobData, g: Model) -> list[tuple[Ints, Ints]]:
     ]
     if not usable:
         raise SearchFailed("no split has every class among its training rows")
-    seconds = sum(job_data.plan.shape.fit_seconds(member.params) for member in g.recipe.members)
-    # A small table needs all its rows.
-    most = len(usable) if len(job_data.rows) <= 1_000 else _MOST_SPLITS
-    return usable[-int(np.clip(_FITTING_SECONDS / max(seconds, 1e-3), 1, most)) :]
+    return usable[-count:]
 
 
 def _shuffled_fold(

@@ -27,11 +27,12 @@ def predict_mixed(
     others = np.broadcast_to(other, (len(swaps), len(own)))
 
     def source(column: int, cases: Ints) -> Ints:
-        swap, row = np.divmod(cases, len(own))
+        # A row's swaps stand together, so that its texts are in one batch and are cut into n-grams once.
+        row, swap = np.divmod(cases, len(swaps))
         return np.where(swapped[column, swap], others[swap, row], own[row])
 
     found = predict_cases(g, form, table, len(swaps) * len(own), source)
-    return found.reshape(form.width, len(swaps), len(own)).swapaxes(0, 1)
+    return found.reshape(form.width, len(own), len(swaps)).transpose(2, 0, 1)
 
 
 def predict_cases(

@@ -1,0 +1,125 @@
+"""The costliest sound requests to each route, on one subject."""
+
+import json
+from functools import cached_property
+
+from benchmarks.service.worst_requests.subjects import Subject
+from foldwise.settings import Settings
+
+FORMATS = ("joblib", "skops", "onnx", "json")
+SECTIONS = ("estimates", "search", "held-out", "reasons")
+JSON = {"Content-Type": "application/json"}
+MOST_JSON_BYTES = Settings.model_fields["max_json_bytes"].default
+_LONGEST_PAGE = {"params": {"limit": 1000}}
+
+
+class Session:
+    """What an owner has made of a subject so far. `ids` fills in the routes' paths."""
+
+    def __init__(self, name: str, subject: Subject):
+        self.subject = subject
+        self.ids = {"name": name, "alias": "spare", "version": 1, "index": 0}
+
+    @cached_property
+    def file(self):
+        return {"files": {"file": ("table.csv", self.subject.frame.to_csv(index=False).encode())}}
+
+    @cached_property
+    def other_file(self):
+        """As large a table, with rows that the job has not seen."""
+        frame = self.subject.frame
+        first = frame.iloc[:, 0]
+        shifted = frame.assign(**{first.name: first + (" more" if first.name == "text" else 0.0005)})
+        return {"files": {"file": ("other.csv", shifted.to_csv(index=False).encode())}}
+
+    @property
+    def spec(self):
+        return self.subject.spec | {"dataset_id": self.ids["dataset_id"]}
+
+    @cached_property
+    def rows(self):
+        """As many rows as the API predicts itself, as many as a body holds, and as many as are explained."""
+        frame = self.subject.frame.drop(columns="y")
+        (row,) = json.loads(frame.head(1).to_json(orient="records"))
+        fitting = (MOST_JSON_BYTES - 100) // (len(json.dumps(row)) + 2)
+        bodies = [
+            {"rows": [row] * max(1, 4_900 // (len(row) + 1)), "warnings": True},
+            {"rows": [row] * fitting, "warnings": True},
+            {"rows": [row] * min(100, fitting), "explain": True},
+        ]
+        return [{"content": json.dumps(body).encode(), "headers": JSON} for body in bodies]
+
+
+def _once(**request):
+    return lambda session: [request]
+
+
+def _each(name, values):
+    return lambda session: [{"params": {name: value}} for value in values]
+
+
+def _plain(*names):
+    return dict.fromkeys(names, _once())
+
+
+def _paged(*names):
+    return dict.fromkeys(names, _once(**_LONGEST_PAGE))
+
+
+def _listed_or_table(session):
+    return [_LONGEST_PAGE, {"params": {"format": "csv"}}]
+
+
+def _comparisons(session):
+    both = {"first": session.ids["job_id"], "second": session.ids["job_id"]}
+    return [{"json": both}, {"json": both | {"dataset_id": session.ids["other_id"]}}]
+
+
+# By operation ID, in the order in which they are sent. `ids` in a request replaces parts of its path.
+LEGAL = {
+    "upload_dataset": lambda session: [session.file],
+    "dry_run_job": lambda session: [{"json": session.spec}],
+    "submit_job": lambda session: [{"json": session.spec}],
+    **_plain("get_job", "follow_job", "stop_job", "cancel_job"),
+    **_plain("get_dataset", "download_table", "download_original_file"),
+    "list_histograms": _once(params={"position": list(range(100))}),
+    "split_off_test_set": _once(json={}),
+    "predict_rows": lambda session: session.rows,
+    "predict_file": lambda session: [session.file | {"params": {"warnings": True}}],
+    "evaluate_model": lambda session: [{"json": {"dataset_id": session.ids["other_id"]}}],
+    "compare_jobs": _comparisons,
+    "download_model": _each("format", FORMATS),
+    **_plain("get_model_card", "get_reasons", "get_report", "get_candidate", "get_test_rows"),
+    **_plain(*(f"get_report_{part}" for part in ("answer", "estimates", "tests", "decisions", "search"))),
+    **_plain(*(f"get_report_{part}" for part in ("parameters", "held_out", "data", "model"))),
+    "get_report_charts": lambda session: [{"ids": {"section": section}} for section in SECTIONS],
+    "list_candidates": _listed_or_table,
+    "list_splits": _listed_or_table,
+    **_plain("download_held_out_predictions", "download_held_out_predictions_of_g"),
+    "compare_candidates": _once(params={"first": 0, "second": 1}),
+    **_paged("list_thresholds", "get_timeline", "list_tests", "list_importances"),
+    "add_model_version": lambda session: [{"json": {"job_id": session.ids["job_id"]}}] * 2,
+    "move_alias": _once(json={"version": 1}),
+    **_plain("get_model", "get_model_version", "get_version_card", "get_version_spec"),
+    "download_model_version": _each("format", FORMATS),
+    "upload_and_submit_job": lambda session: [session.file | {"data": {"spec": json.dumps(session.subject.spec)}}],
+    "rerun_job": lambda session: [session.other_file],
+    "retrain_model": lambda session: [session.other_file],
+    "get_retraining": lambda session: [{"ids": {"job_id": session.ids["retraining"]}}],
+    "rename_job": _once(json={"name": "n" * 200}),
+    "rename_dataset": _once(json={"name": "n" * 200}),
+    **_paged("list_datasets", "list_jobs", "search_jobs", "search_datasets", "list_models", "list_alias_moves"),
+    **_plain("list_learners", "list_samples", "list_metrics", "get_webhook_secret", "open_workbench"),
+    **_plain("check_liveness", "check_readiness", "get_metrics"),
+    **_plain("sign_in", "get_caller", "make_sign_in_link", "sign_out"),
+    "follow_sign_in_link": _once(params={"token": "t" * 30_000}),
+    "remove_alias": _once(),
+    "delete_model_version": _once(ids={"version": 2}),
+    "delete_model": _once(params={"force": True}),
+    **_plain("delete_job", "delete_dataset"),
+}
+
+
+def uncovered(operations):
+    """The routes of an OpenAPI document that have no request here."""
+    return sorted(operations.keys() - LEGAL.keys())
