@@ -21,12 +21,12 @@ def in_batches(graph: Graph, rows: int = _ROWS) -> Graph:
     some = op("Max", given, [1])  # A loop must run at least once.
     count = op("Div", op("Add", some, rows - 1), rows)
     size = op("Div", op("Add", some, op("Sub", count, 1)), count)
-    places = op("Min", op("Range", 0, op("Squeeze", op("Mul", count, size)), 1), given)
-    places = op("Reshape", places, op("Concat", count, size, axis=0))
-    batches = []
-    for port in body.inputs:  # The last batch is filled up with a blank row.
-        blank = [[0.0 if port.dtype.kind == "f" else ""] * int(_widths(port)[0])]
-        batches.append(op("Gather", op("Concat", port.name, blank, axis=0), places))
+    padding, batches = op("Sub", op("Mul", count, size), given), []
+    # The last batch is filled up with blank rows. ONNX Runtime's `Gather` would copy only each row's first string.
+    for port in body.inputs:
+        width = [int(_widths(port)[0])]
+        blank = op("Expand", [0.0 if port.dtype.kind == "f" else ""], op("Concat", padding, width, axis=0))
+        batches.append(op("Reshape", op("Concat", port.name, blank, axis=0), op("Concat", count, size, width, axis=0)))
     inner = _renamed(body, {port.name: f"batch_of_{port.name}" for port in (*body.inputs, *body.outputs)})
     found = outer.ops("Scan", len(body.outputs), *batches, body=inner, num_scan_inputs=len(batches))
     for port, tensor in zip(body.outputs, found, strict=True):
