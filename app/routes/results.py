@@ -16,7 +16,7 @@ from foldwise.planning.job_data import JobData
 from foldwise.schemas.api import CandidateDetail, Page
 from foldwise.schemas.decisions import ThresholdPoint
 from foldwise.schemas.results import Candidate, Comparison
-from foldwise.schemas.splits import Split
+from foldwise.schemas.splits import HeldBackRows, Split
 from foldwise.schemas.timeline import BestSoFar
 from foldwise.store import Store, stored_jobs
 from foldwise.store.errors import NotFound
@@ -160,6 +160,14 @@ def list_splits(
     last = job_data.describe_split(len(job_data.splits) - 1)
     fitting = _ROWS_A_PAGE // (len(last.validation) + len(last.train or ()))
     return page_of(job_data.describe_split, len(job_data.splits), min(limit, max(fitting, 1)), cursor)
+
+
+@router.get("/test-rows", responses=problems(404))
+@slow
+def get_test_rows(store: TheStore, owner: Owner, job_id: JobId) -> HeldBackRows:
+    """The rows that the spec's `test` keeps out of every choice, counted from 0. Without a `test` there are none."""
+    get_job(store, owner, job_id)
+    return HeldBackRows(rows=stored_jobs.job_data_of(store, job_id).test_rows.tolist())
 
 
 def _require_candidates(store: Store, owner: str, job_id: str, *indexes: int) -> None:
