@@ -13,6 +13,7 @@ from fastapi_offline import FastAPIOffline
 from foldwise.settings import Settings
 from foldwise.store import Store, open_store
 from foldwise.store.files.cleanup import EVERY_SECONDS, trim_cache
+from foldwise.store.model_cache import MODELS
 
 from .access import Access, Callers
 from .children import Children
@@ -22,7 +23,22 @@ from .metrics import Metrics
 from .openapi import complete_openapi
 from .pages import WORKBENCH, WORKBENCH_FILES, WorkbenchFiles
 from .problems import handle_errors, problems
-from .routes import datasets, health, history, jobs, models, reasons, registry, reports, results, sessions, workbench
+from .routes import (
+    datasets,
+    health,
+    history,
+    jobs,
+    models,
+    predictions,
+    reasons,
+    registry,
+    reports,
+    results,
+    sessions,
+    workbench,
+)
+from .serving.monitor import Monitor
+from .serving.revision import Revision
 from .watching import Watcher
 
 
@@ -39,9 +55,12 @@ def create_app(settings: Settings, access: Access = "keys") -> FastAPI:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    trimming = asyncio.create_task(_keep_cache_small(app.state.store))
+    chores = _keep_cache_small(app.state.store), app.state.revision.follow(), app.state.monitor.keep_flushing()
+    tasks = [asyncio.create_task(chore) for chore in chores]
     yield
-    trimming.cancel()
+    for task in tasks:
+        task.cancel()
+    await asyncio.to_thread(app.state.monitor.flush)
     app.state.children.close()
     app.state.store.close()
 
@@ -64,7 +83,22 @@ def _routes(settings: Settings, access: Access) -> FastAPI:
     )
     app.state.access, app.state.callers = access, Callers(store.database)
     app.state.store, app.state.watcher, app.state.metrics = store, Watcher(store), Metrics(store)
-    for routes in (datasets, jobs, reports, results, models, reasons, registry, history, sessions, workbench):
+    app.state.revision, app.state.monitor = Revision(store.database), Monitor(store)
+    MODELS.limit = settings.model_cache_bytes
+    # Routes are tried in their order, and predictions must be the quickest.
+    for routes in (
+        predictions,
+        datasets,
+        jobs,
+        reports,
+        results,
+        models,
+        reasons,
+        registry,
+        history,
+        sessions,
+        workbench,
+    ):
         app.include_router(routes.router, responses=problems(401, 403, 422, 429, 503))
     app.include_router(workbench.public)
     app.include_router(sessions.public)

@@ -32,6 +32,8 @@ class Settings(BaseSettings, Limits):
     """A folder, or `s3://bucket/prefix` with the usual `AWS_*` variables."""
     cache_bytes: PositiveInt = 2**34
     """The size to which this host's cache is trimmed."""
+    model_cache_bytes: PositiveInt = 2**29
+    """The memory in which each API process keeps the models that were used last."""
 
     auth: Literal["keys", "none"] = "keys"
     """`none` lets in whoever can reach the service, as the owner `default`."""
