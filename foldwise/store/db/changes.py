@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session
 from foldwise.store.db.database import Database
 from foldwise.store.db.schema import ServiceRow
 
-
 _local_revision = object()
 
 
