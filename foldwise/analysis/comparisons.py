@@ -179,7 +179,9 @@ def _require_comparable(*jobs: tuple[Spec, object, list[Label] | None]) -> None:
             raise InvalidInput("second", f"{differs}, so their errors differ in kind. Run both with the same.")
     if functions[0] != functions[1]:
         raise InvalidInput("second", "its `metric` is not the first job's function. Run both with the same.")
-    if labels[0] != labels[1]:
+    # A dataset of release 1.0 or 1.1 has words where a later one has booleans.
+    old, new = ([{"false": False, "true": True}.get(str(one).lower(), one) for one in each or ()] for each in labels)
+    if old != new:
         raise InvalidInput("second", "its target has other classes than the first job's. Test each job by itself.")
 
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from foldwise.analysis.fair_rows import fair_rows
 from foldwise.analysis.mistaken_tests import require_same_labels, require_same_scale, require_some_input
@@ -178,7 +179,8 @@ def _target(trained: TrainedModel, data: pa.Table, notices: list[Notice]) -> Tar
     if labels is None:
         return Target(floats(column), weights)
     if pa.types.is_string(column.type):
-        codes = codes_among(column, pa.array(map(label_text, labels), pa.string()))
+        texts = pc.utf8_lower(column) if isinstance(labels[0], bool) else column
+        codes = codes_among(texts, pa.array(map(label_text, labels), pa.string()))
     else:
         codes = codes_among(pa.chunked_array([floats(column)]), pa.array([float(label) for label in labels]))
     if len(unknown := np.flatnonzero(codes == len(labels))):

@@ -8,6 +8,7 @@ from sklearn.metrics import auc, roc_curve
 
 from foldwise.arrays import Floats, Ints
 from foldwise.planning.plan import Plan
+from foldwise.schemas.base import label_text
 from foldwise.schemas.report import CalibrationBin, ClassRow, Confusion, HeldOutClasses, Points, RocCurve
 
 _MOST_IN_MATRIX = 12
@@ -18,13 +19,13 @@ _MOST_CONFUSIONS = 7
 def held_out_classes(plan: Plan, table: pa.Table) -> HeldOutClasses:
     """From a `held_out_table` that has each row once."""
     known = plan.labels or []
-    labels, classes = [str(label) for label in known], len(known)
+    labels, classes = [label_text(label) for label in known], len(known)
     actual, predicted = (
         pc.index_in(table[name], pa.array(known)).to_numpy().astype(np.intp) for name in ("actual", "predicted")
     )
     kind = "probability" if f"probability:{labels[0]}" in table.column_names else "score"
     scores = {
-        code: table[f"{kind}:{label}"].to_numpy()
+        code: table[f"{kind}:{labels[code]}"].to_numpy()
         for code, label in enumerate(known)
         if classes > 2 or label == plan.spec.positive_label
     }
