@@ -26,6 +26,7 @@ from foldwise.data_checks.equal_rows import (
 )
 from foldwise.errors import InvalidInput
 from foldwise.metrics.prediction_format import PredictionFormat
+from foldwise.model.description import input_schema
 from foldwise.name_matching import name_key
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Value
@@ -45,7 +46,7 @@ class Trained(Value):
     format: Literal[1] = 1
     spec: Spec
     profile: Profile
-    """The columns named here and in the spec, with every level."""
+    """The columns named here and in the spec. Only those in `read` keep their levels, which the model has too."""
     read: list[str]
     """The model's inputs, and last its target."""
     unread: list[str]
@@ -107,7 +108,7 @@ class TrainingRecord:
         sizes = None if plan.labels else np.abs(floats(data[spec.target]))
         trained = Trained(
             spec=Spec.model_construct(**{key: getattr(spec, key) for key in Spec.model_fields}),
-            profile=table.profile.model_copy(update={"columns": columns, "first_rows": [], "notices": []}),
+            profile=input_schema(table.profile.model_copy(update={"columns": columns}), set(read)),
             read=read,
             unread=[column.name for column in unread],
             steps=steps,

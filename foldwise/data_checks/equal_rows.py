@@ -127,7 +127,8 @@ def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_timestamp(column.type):
         return pc.floor_temporal(column, unit="second")
     if pa.types.is_string(column.type):
-        return pc.utf8_trim_whitespace(pc.replace_substring_regex(pc.utf8_lower(column), r"\s+", " "))
+        words = pc.utf8_trim_whitespace(pc.replace_substring_regex(pc.utf8_lower(column), r"\s+", " "))
+        return pc.replace_substring_regex(words, r"^0*(\d+)(\.0)?$", r"\1")  # A spreadsheet saves the code 007 as 7.
     if not pa.types.is_floating(column.type):
         return column
     numbers = floats(column)

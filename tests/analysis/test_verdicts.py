@@ -129,6 +129,15 @@ def test_known_groups_are_told_apart_from_new_ones():
         found.compare(other, known)
 
 
+def test_a_group_is_known_though_its_code_lost_its_zeros_and_the_record_names_none(tmp_path):
+    old, test = (
+        t.assign(patient=t.patient.str[1:].str.zfill(5)) for t in (patients(0, range(50)), patients(1, range(90)))
+    )
+    found = select(old, group_column="patient", options={"column_types": {"patient": "category"}})
+    assert [found.test(test.astype({"patient": kind})).known_groups.rows for kind in (str, int, float)] == [200] * 3
+    assert "00042" not in found._trained.record.trained.model_dump_json()
+
+
 def test_a_comparison_is_not_won_by_memory(memoriser):
     other = select(line(0)[:150])
     with pytest.raises(foldwise.InvalidInput, match="leaves none"):
