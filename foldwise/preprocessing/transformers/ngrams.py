@@ -47,7 +47,11 @@ class NGrams(Transformer):
         return tally.counts[:, self.choose(tally, np.arange(len(x)))]
 
     def transform(self, x: list[str]) -> Any:
-        return _known(map(cutter(self.kind, self.is_legacy), x), self.vocabulary_)
+        # Explaining a model sends it each text many times over.
+        places = defaultdict[str, int](count().__next__)
+        rows = [places[text] for text in x]
+        counts = _known(map(cutter(self.kind, self.is_legacy), places), self.vocabulary_)
+        return counts if len(places) == len(x) else counts[rows]
 
     def tally(self, texts: list[str]) -> Tally:
         cut, places = cutter(self.kind, self.is_legacy), defaultdict[str, int](count().__next__)
