@@ -16,6 +16,7 @@ from foldwise.model.parts.inputs import CategoryColumn
 from foldwise.model.trial_rows import trial_rows
 from foldwise.schemas.datasets import Column
 from foldwise.tables import cells_of_frame, conform_table
+from foldwise.tables.types.dates.patterns import written
 
 _OWN_ROWS, _TRIAL_ROWS, _RAW_ROWS = (500, 10_000), 500, 100
 # These bound the time: a slow model gets fewer of its own rows.
@@ -88,7 +89,7 @@ def _written(values: "pd.Series[Any]", column: Column, is_messy: bool) -> "pd.Se
     spelling = column.spelling
     if column.type == "date" and (patterns := date_patterns(column)):
         zone = timezone(timedelta(hours=2))
-        cells = values.dt.tz_localize(zone).dt.strftime(patterns[0])
+        cells = values.dt.tz_localize(zone).astype(object).map(lambda moment: written(moment, patterns[0]), "ignore")
     elif column.type == "number":
         cells = values.astype(object).map(lambda value: str(value).removesuffix(".0"), na_action="ignore")
         if is_messy:

@@ -28,6 +28,13 @@ NO_COLUMN = ""
 """The name, which no table has, of the array that tells a model without inputs how many rows there are."""
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[-+]\d\d:?\d\d)?)?", re.ASCII)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NAME = re.compile(
+    r"(?i)(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|[ap]m)"
+    r"(?![a-z])"
+)
+_ZONE = re.compile(r" ?(?:Z|UTC|[A-Z]{1,4}T)?(?:[-+]\d\d?(?::?\d\d)?)?(?: \([^()]+\))?$")
 _REMEDY = "Clean the column, or use Foldwise's own predictions, which read it as the training file was read."
 _EXACT_IN_FLOAT = 2**53
 # Gaps that would come by chance less often than this are taken for a level that pandas has lost.
@@ -178,12 +185,25 @@ class DateColumn:
     def _parsed(self, text: str) -> datetime | str:
         for pattern in self.patterns:
             with suppress(ValueError):
-                moment = datetime.strptime(text, pattern)
+                moment = _strptime(text, pattern, self.local_times)
                 year = self.first_year + (moment.year - self.first_year) % 100
                 return moment.replace(year=year) if "%y" in pattern else moment
         with suppress(ValueError):
             return datetime.fromisoformat(text) if _ISO.fullmatch(text) else text
         return text
+
+
+def _strptime(text: str, pattern: str, local_times: bool) -> datetime:
+    """With English names whatever the locale. For local times, a final `%z` stands for any zone."""
+    if local_times and pattern.endswith("%z"):
+        text, pattern = _ZONE.sub("", text, 1), pattern.removesuffix("%z").rstrip()
+    if not re.search("%[aAbBp]", pattern):
+        return datetime.strptime(text, pattern)
+    names = [name.lower()[:3] for name in _NAME.findall(text)]
+    moment = datetime.strptime(_NAME.sub("~", text), re.sub("%[aAbBp]", "~", pattern))
+    if re.search("%[bB]", pattern):
+        moment = moment.replace(month=next((_MONTHS.index(name) + 1 for name in names if name in _MONTHS), 0))
+    return moment.replace(hour=moment.hour + 12) if "%I" in pattern and "pm" in names else moment
 
 
 class TypedColumns(BaseEstimator):  # type: ignore[misc]
