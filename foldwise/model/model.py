@@ -208,11 +208,15 @@ class Model:
         self, rows: list[dict[str, Any]], warnings: RowWarnings | None = None
     ) -> tuple[Predicted, list[Notice]]:
         """The predictions for JSON-like rows. It is the quickest way for a few."""
-        if len(rows) > _FEW_ROWS:
+        if len(rows) > 1:
             data, notices = self.read_records(rows, warnings)
-            return self.predict(data), notices
+            return self.predict_as_served(data), notices
         columns, notices = self.read_few(rows, warnings)
         return self.predict_typed(columns), notices
+
+    def predict_as_served(self, data: pa.Table) -> Predicted:
+        """As `predict`, for a caller who will ask again: a few rows go by the graph, which is made the first time."""
+        return self.predict(data) if len(data) > _FEW_ROWS else self.predict_typed(columns_of(data, self._columns))
 
     def predict_typed(self, columns: Columns, field: str = "rows") -> Predicted:
         """The predictions for a few rows, by the graph if there is one."""

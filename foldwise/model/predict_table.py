@@ -1,6 +1,6 @@
 """A model's predictions for a whole table, in its row order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 from warnings import warn
@@ -18,7 +18,11 @@ from foldwise.tables.types.text import STORED
 
 
 def predict_table(
-    model: Model, other: RawTable, keep: Sequence[str] = (), warnings: bool = False
+    model: Model,
+    other: RawTable,
+    keep: Sequence[str] = (),
+    warnings: bool = False,
+    on_read: Callable[[pa.Table], None] = lambda data: None,
 ) -> tuple[pa.Table, list[Notice]]:
     """The columns named in `keep` are copied beside the predictions, and `warnings` adds a column of that name."""
     kept = dict.fromkeys(_position(name, other) for name in keep)
@@ -27,6 +31,7 @@ def predict_table(
         raise InvalidInput("file", f"{other.ragged.message} {remedy}")
     found = RowWarnings() if warnings else None
     data, notices = conform_table(other, model.expected.profile, model.expected.names, "file", found)
+    on_read(data)
     table = pa.table({"row": pa.array(other.row_numbers(), pa.int64()), **model.predict(data).columns()})
     if found is not None:
         table = table.append_column("warnings", found.column(other.rows))
