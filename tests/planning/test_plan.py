@@ -55,7 +55,7 @@ def test_the_filled_spec_repeats_the_plan():
         ([5, 2, 2], None, 5),
         ([5, 2, 2], "2", 2),
         (["Yes", "No", "No"], False, "No"),
-        (["true", "false", "false"], False, "false"),
+        (["true", "false", "false"], False, False),
     ],
 )
 def test_the_positive_label(labels, given, expected):
