@@ -129,6 +129,25 @@ def predict(
 
 
 @models.command()
+def usage(
+    name: Name,
+    version: Version = "live",
+    days: Annotated[int, typer.Option(min=1, help="How many days count, with today.")] = 7,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a version's requests and their latency, and the columns that have drifted from its training table."""
+    with exit_codes(as_json), connect(url) as client:
+        used = client.models.usage(name, version, days=days)
+        counts = f"{used.requests:,} requests with {used.rows:,} rows, and {used.refused:,} refused"
+        lines = [f"Version {used.version} of {name}, since {used.since}: {counts}."]
+        if used.latency:
+            lines.append(f"Half took at most {used.latency.median:g} ms, and 99% at most {used.latency.p99:g} ms.")
+            lines += [f"Drifted: {each.message}" for each in used.drift if each.drifted] or ["No column has drifted."]
+        _say(used, "\n".join(lines), as_json)
+
+
+@models.command()
 def download(
     name: Name,
     file: Annotated[Path, typer.Argument(dir_okay=False, help="It ends in .joblib, .skops, .onnx or .json.")],

@@ -16,6 +16,7 @@ from foldwise.schemas.api import Job, Page
 from foldwise.schemas.model_card import ModelCard, ModelFormat
 from foldwise.schemas.models import LIVE, NAME_PATTERN, AliasMove, ModelSummary, ModelVersion, NamedModel, Retraining
 from foldwise.schemas.notices import Notice
+from foldwise.schemas.usage import Usage
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,6 +85,10 @@ class Models(Calls):
     ) -> list[Notice]:
         """As `Client.predict_file`, by a version of a named model."""
         return self._predict_file(_route(name), data, path, keep, options, warnings, version=version)
+
+    def usage(self, name: str, version: int | str = LIVE, *, days: int = 7) -> Usage:
+        """A version's recent requests, their latency, and how far their rows have drifted from its training table."""
+        return self._connection.value(Usage, "GET", _route(name, "usage"), params={"version": version, "days": days})
 
     def retrain(
         self,
