@@ -102,7 +102,9 @@ class _Suspects:
         groupings, stated = [], _stated(spec, table, unnamed)
         if seeks_groups:
             keys = [column for column in columns if column.name not in (spec.features or ())]
-            groupings = suspected_groups(table, keys, features) + suspected_copies(table, features)
+            found = suspected_copies(table, features) + suspected_groups(table, keys, features)
+            # A column that names the groups goes first. Of the others, larger groups keep the smaller ones whole too.
+            groupings = sorted(found, key=lambda each: 0 if each.is_key else each.codes.max())
         needs_times = is_time_open or (groupings and not stated.time)
         return cls(
             groupings, suspected_times(table, columns, features) if needs_times else [], features, is_time_open, stated

@@ -73,6 +73,7 @@ def test_groups_and_copies_stay_together_unasked(name):
     job_data = planned(GROUPED[name].reset_index(drop=True))
     for train, held in splits_of(job_data):
         assert set(who[train]) & set(who[held]) <= ({0} if "gaps" in name else set())
+    assert ("duplicate_rows" in codes(job_data)) == ("copies" in name)
     assert {"MRN", "v1"}.isdisjoint(job_data.plan.features)
     assert sum('"group_column": false' in notice.message for notice in job_data.plan.notices) == 1
     assert plan_job(job_data.spec, job_data.table).splits_hash == job_data.plan.splits_hash
