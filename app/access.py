@@ -15,11 +15,11 @@ from foldwise.store.errors import TooMany
 from foldwise.store.owners import Identity, key_identity
 from foldwise.store.sessions import session_identity
 
+from .serving.revision import Revision
+
 SESSION_COOKIE = "foldwise_session"
 Access = Literal["keys", "none"]
 
-# How long a revoked key, or a session that another process has ended, may still be accepted.
-TRUSTED_SECONDS = 1.0
 _LookUp = Callable[[Database, str], Identity | None]
 
 
@@ -36,12 +36,10 @@ def refuse_other_sites(request: Request) -> None:
 
 
 class Callers:
-    """The identities of API keys and of sessions. A valid one is remembered briefly, so most requests cost no query."""
+    """The identities of API keys and of sessions. A valid one is remembered, so the usual request costs no query."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._known: dict[tuple[_LookUp, str], Identity] = {}
-        self._trusted_until = 0.0
+    def __init__(self, database: Database, revision: Revision) -> None:
+        self._database, self._revision = database, revision
 
     async def identify(self, request: Request) -> Identity:
         """The identity behind a request, or else a 401."""
@@ -58,18 +56,11 @@ class Callers:
             {"WWW-Authenticate": 'Bearer realm="Foldwise"'},
         )
 
-    def forget(self) -> None:
-        """Ask the database about every caller again."""
-        # A new dict, so that a query that is under way leaves its stale answer in the old one.
-        self._known, self._trusted_until = {}, time.monotonic() + TRUSTED_SECONDS
-
     async def _identity(self, look_up: _LookUp, secret: str) -> Identity | None:
-        if time.monotonic() >= self._trusted_until:
-            self.forget()
-        known = self._known
-        identity = known.get((look_up, secret))
+        remembered = self._revision.remembered()
+        identity: Identity | None = remembered.get((look_up, secret))
         if identity is None and (identity := await run_in_threadpool(look_up, self._database, secret)):
-            known[look_up, secret] = identity
+            remembered[look_up, secret] = identity
         return identity
 
 

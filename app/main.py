@@ -48,7 +48,7 @@ def create_app(settings: Settings, access: Access = "keys") -> FastAPI:
     state = app.state
     state.children = Children(settings, partial(_routes, settings, access))
     app.add_middleware(LargeRequests, store=state.store, children=state.children)
-    callers = state.callers if access == "keys" else None
+    callers = Callers(state.store.database, state.revision) if access == "keys" else None
     app.add_middleware(Gate, store=state.store, callers=callers, metrics=state.metrics)
     return app
 
@@ -81,7 +81,7 @@ def _routes(settings: Settings, access: Access) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=False,
     )
-    app.state.access, app.state.callers = access, Callers(store.database)
+    app.state.access = access
     app.state.store, app.state.watcher, app.state.metrics = store, Watcher(store), Metrics(store)
     app.state.revision, app.state.monitor = Revision(store.database), Monitor(store)
     MODELS.limit = settings.model_cache_bytes

@@ -75,4 +75,3 @@ def _give_cookie(request: Request, response: Response, token: str) -> None:
 def _end_session(request: Request) -> None:
     if token := request.cookies.get(SESSION_COOKIE):
         sessions.end_session(request.app.state.store.database, token)
-        request.app.state.callers.forget()

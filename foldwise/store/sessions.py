@@ -10,6 +10,7 @@ import secrets
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from foldwise.store.db.changes import announce_change
 from foldwise.store.db.database import Database
 from foldwise.store.db.schema import KeyRow, Now, SessionRow
 from foldwise.store.owners import Identity
@@ -54,7 +55,8 @@ def session_identity(database: Database, token: str) -> Identity | None:
 
 def end_session(database: Database, token: str) -> None:
     with database.write() as session:
-        session.execute(delete(SessionRow).where(SessionRow.hash == _hash(token)))
+        if session.scalar(delete(SessionRow).where(SessionRow.hash == _hash(token)).returning(SessionRow.key_id)):
+            announce_change(session)
 
 
 def _new_token(session: Session, key_id: str, seconds: float, kind: str = "") -> str:

@@ -1,13 +1,12 @@
-import time
-
 import pytest
-from foldwise.app.access import TRUSTED_SECONDS
 from sqlalchemy import event, update
 
 from foldwise.store import owners
+from foldwise.store.db.changes import announce_change
 from foldwise.store.db.schema import SessionRow
 from tests.app.calls import body, problem, submit
 from tests.report.reports import parsed
+from tests.services import eventually
 
 BROWSER = {"Accept": "text/html,*/*", "Upgrade-Insecure-Requests": "1"}
 
@@ -43,8 +42,8 @@ def test_a_copy_of_the_cookie_is_worthless_once_its_session_has_ended(signed_in,
     else:
         with database.write() as session:
             session.execute(update(SessionRow).values(expires_at=SessionRow.expires_at - 12 * 3600))
-    if ending != "sign out":
-        time.sleep(TRUSTED_SECONDS)
+            # It would take the API a minute to look again by itself.
+            announce_change(session)
     problem(api.get("/v1/jobs", headers=copy), 401)
 
 
@@ -68,12 +67,12 @@ def test_a_link_signs_in_once_and_within_an_hour_and_is_no_cookie(signed_in):
 
 def test_a_key_that_was_just_checked_costs_no_query(signed_in):
     api, key, _ = signed_in
-    api.app.state.callers.forget()
+    eventually(lambda: api.app.state.revision.remembered() is api.app.state.revision.remembered())
     queries = []
     event.listen(api.app.state.store.database.engine, "before_cursor_execute", lambda *each: queries.append(each[2]))
     for _ in range(20):
         assert body(api.get("/v1/session", headers={"Authorization": f"Bearer {key}"}))["owner"] == "ann"
-    assert 1 <= sum("api_keys" in query for query in queries) < 10
+    assert sum("api_keys" in query for query in queries) < 10
 
 
 def test_over_https_the_cookie_is_for_https_alone(signed_in):

@@ -38,11 +38,12 @@ class Session:
 
     @cached_property
     def rows(self):
-        """As many rows as the API predicts itself, as many as a body holds, and as many as are explained."""
+        """One row, as many as the API predicts itself, as many as a body holds, and as many as are explained."""
         frame = self.subject.frame.drop(columns="y")
         (row,) = json.loads(frame.head(1).to_json(orient="records"))
         fitting = (MOST_JSON_BYTES - 100) // (len(json.dumps(row)) + 2)
         bodies = [
+            {"rows": [row]},
             {"rows": [row] * max(1, 4_900 // (len(row) + 1)), "warnings": True},
             {"rows": [row] * fitting, "warnings": True},
             {"rows": [row] * min(100, fitting), "explain": True},
@@ -101,6 +102,9 @@ LEGAL = {
     "add_model_version": lambda session: [{"json": {"job_id": session.ids["job_id"]}}] * 2,
     "move_alias": _once(json={"version": 1}),
     **_plain("get_model", "get_model_version", "get_version_card", "get_version_spec"),
+    "predict_rows_by_name": lambda session: session.rows,
+    "predict_file_by_name": lambda session: [session.file | {"params": {"warnings": True}}],
+    "get_model_usage": _once(),
     "download_model_version": _each("format", FORMATS),
     "upload_and_submit_job": lambda session: [session.file | {"data": {"spec": json.dumps(session.subject.spec)}}],
     "rerun_job": lambda session: [session.other_file],
