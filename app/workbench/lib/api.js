@@ -29,6 +29,10 @@ export async function post(path, body, headers = {}) {
   return (await request(path, options)).json();
 }
 
+export function put(path, body) {
+  return request(path, { method: "PUT", body: JSON.stringify(body), headers: { "Content-Type": "application/json" } });
+}
+
 export function remove(path) {
   return request(path, { method: "DELETE" });
 }

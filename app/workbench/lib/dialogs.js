@@ -1,4 +1,4 @@
-// Renaming and deleting a job or a dataset, each behind a question.
+// Renaming and deleting a job, a dataset or a model, each behind a question.
 
 import { post, remove } from "./api.js";
 import { button, field, form, textInput } from "./controls.js";
