@@ -144,7 +144,7 @@ def usage(
         if used.latency:
             lines.append(f"Half took at most {used.latency.median:g} ms, and 99% at most {used.latency.p99:g} ms.")
             lines += [f"Drifted: {each.message}" for each in used.drift if each.drifted] or ["No column has drifted."]
-        _say(used, "\n".join(lines), as_json)
+        _say(used, lines, as_json)
 
 
 @models.command()
@@ -180,13 +180,14 @@ def delete(
     print("Deleted.")
 
 
-def _say(document: object, line: str, as_json: bool) -> None:
+def _say(document: object, lines: str | list[str], as_json: bool) -> None:
     from foldwise.cli.terminal import say, say_json
 
     if as_json:
         say_json(document)
     else:
-        say(line, prose=True)
+        for line in [lines] if isinstance(lines, str) else lines:
+            say(line, prose=True)
 
 
 def _version_row(version: "ModelVersion", aliases: dict[str, int]) -> list[object]:
