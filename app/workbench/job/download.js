@@ -1,6 +1,8 @@
 // Taking the model and the report away.
 
-import { get } from "../lib/api.js";
+import { go } from "../lib/address.js";
+import { get, post } from "../lib/api.js";
+import { field, form, textInput } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { card, codeBlock, withCode } from "../lib/parts.js";
 
@@ -23,6 +25,7 @@ export async function downloadTab({ job, path }) {
     card("The model", h("p", "It runs without Foldwise."), Object.entries(snippets).map(format), intervals && h("details", h("summary", "How to compute the intervals"), codeBlock("Python for the intervals", intervals)), notes.map((note) => h("p.muted", withCode(note)))),
     h(
       "div",
+      namingCard(job),
       card(
         "The report",
         h("p", "One page with the answer and every chart, to print or forward."),
@@ -34,4 +37,11 @@ export async function downloadTab({ job, path }) {
       ),
     ),
   );
+}
+
+function namingCard(job) {
+  const name = textInput("", () => {}, { required: true, maxlength: 100, pattern: "[A-Za-z0-9][A-Za-z0-9._\\-]*" });
+  const keep = () => post(`v1/models/${name.value}/versions`, { job_id: job.id }).then(() => go(`/models/${name.value}`));
+  const hint = "Letters, digits and . _ - only. A name that you have used gets a new version.";
+  return card("Serve it under a name", h("p", "Programs then call it by that name, and it outlives this job."), form("Keep it", keep, field("Name", name, hint), { classes: "" }));
 }
