@@ -27,9 +27,7 @@ from foldwise.store.large_work import (
 
 from .children import ANSWER_BODY, CHUNK_BYTES, REQUEST_BODY, Answer, Children, request_part
 from .forms import takes_file
-from .threads import current_owner, in_own_thread, slow
-
-apart_if_large = slow
+from .threads import current_owner, in_own_thread
 
 
 class LargeRequests:

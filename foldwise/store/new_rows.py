@@ -2,45 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO
 
-import pyarrow as pa
-
 from foldwise.schemas.datasets import Profile
-from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.store import Store
 from foldwise.store.db.schema import DatasetRow
-from foldwise.store.errors import storage_errors
 from foldwise.store.files.blobs import copy_to
 from foldwise.store.files.table_files import opened_table
 from foldwise.store.large_work import leave_api_if_large_table, read_within_bounds
-from foldwise.tables import Expected, NewRows, RawTable, open_mapped, read_cells, write_mapped
-
-
-@dataclass(frozen=True)
-class MappedCells:
-    """A file's cells on disk, so that another process can be handed them without a copy."""
-
-    without_columns: RawTable
-    path: Path
-    profile: Profile
-
-    def open(self) -> RawTable:
-        return replace(self.without_columns, columns=open_mapped(self.path, self.profile).data.columns)
-
-
-@contextmanager
-def staged_cells(
-    store: Store, file: IO[bytes], expected: Expected, options: ReadOptions | None
-) -> Iterator[MappedCells]:
-    """An uploaded file's cells. Nothing of it outlasts the block."""
-    with store.blobs.scratch() as folder:
-        copy_to(file, folder / "original")
-        yield _mapped_cells(store, folder / "original", folder / "cells", expected, options)
+from foldwise.tables import Expected, NewRows, RawTable, read_cells
 
 
 @contextmanager
@@ -72,18 +45,3 @@ def _cells(store: Store, path: Path, expected: Expected, options: ReadOptions | 
     cells = read_within_bounds(partial(read_cells, path, expected, options), path, store.settings.limits)
     leave_api_if_large_table(sum(column.nbytes for column in cells.columns), expected.profile)
     return cells
-
-
-def _mapped_cells(
-    store: Store, path: Path, mapped: Path, expected: Expected, options: ReadOptions | None
-) -> MappedCells:
-    raw = _write_cells(path, store.settings.limits, mapped, expected, options)
-    return MappedCells(raw, mapped, expected.profile)
-
-
-def _write_cells(path: Path, limits: Limits, mapped: Path, expected: Expected, options: ReadOptions | None) -> RawTable:
-    """Returns all but the cells, which are passed through a file."""
-    raw = read_cells(path, expected, options, limits)
-    with storage_errors():
-        write_mapped(pa.Table.from_arrays(raw.columns, raw.names), mapped)
-    return replace(raw, columns=[])

@@ -2,9 +2,11 @@ import json
 
 import pytest
 from fastapi.routing import iter_route_contexts
+from foldwise.worker.slots import Slot
+from foldwise.worker.units import drain
 
 from foldwise.store import owners
-from tests.app.calls import RIDGE, as_file, body, items, problem, submit, table, upload
+from tests.app.calls import RIDGE, as_file, body, get_job, items, problem, submit, table, upload
 
 OPEN_TO_ALL = {
     "/",
@@ -25,7 +27,8 @@ def bearer(api, owner):
 
 def requests_for_every_route(api, job):
     """A sound request for each route of the table, and whether it names something of the job's owner."""
-    ids = {"job_id": job["id"], "dataset_id": job["dataset_id"], "index": 0}
+    ids = {"job_id": job["id"], "dataset_id": job["dataset_id"], "index": 0, "section": "search"}
+    ids |= {"name": "anns-model", "version": 1, "alias": "live"}
     bodies = {
         "upload_dataset": {"files": as_file(table())},
         "upload_and_submit_job": {"files": as_file(table()), "data": {"spec": json.dumps(RIDGE)}},
@@ -38,6 +41,11 @@ def requests_for_every_route(api, job):
         "rename_dataset": {"json": {"name": "Bob's"}},
         "predict_rows": {"json": {"rows": [{"a": 1}]}},
         "predict_file": {"files": as_file(table())},
+        "predict_rows_by_name": {"json": {"rows": [{"a": 1}]}},
+        "predict_file_by_name": {"files": as_file(table())},
+        "add_model_version": {"json": {"job_id": job["id"]}},
+        "move_alias": {"json": {"version": 1}},
+        "retrain_model": {"files": as_file(table())},
         "evaluate_model": {"json": {"dataset_id": job["dataset_id"]}},
         "compare_candidates": {"params": {"first": 0, "second": 1}},
     }
@@ -46,16 +54,19 @@ def requests_for_every_route(api, job):
             for method in route.methods:
                 options = bodies.get(route.name, {})
                 path = route.path.format(**ids)
-                private = any(ids[name] in f"{path} {options.get('json')}" for name in ("job_id", "dataset_id"))
+                private = any(ids[name] in f"{path} {options.get('json')}" for name in ("job_id", "dataset_id", "name"))
                 yield method, path, options, private
 
 
-def test_every_route_with_data_refuses_a_missing_a_revoked_and_another_owners_key(make_api):
+def test_every_route_with_data_refuses_a_missing_a_revoked_and_another_owners_key(make_api, tmp_path):
     api = make_api("keys")
     ann, bob, revoked = bearer(api, "ann"), bearer(api, "bob"), bearer(api, "ann")
     owners.revoke_key(api.app.state.store.database, revoked["Authorization"].split("_")[1])
     api.headers.update(ann)
     job = submit(api, {**RIDGE, "name": "Ann's secret"})
+    drain(api.app.state.store, Slot(tmp_path))
+    job = get_job(api, job)
+    body(api.post("/v1/models/anns-model/versions", json={"job_id": job["id"]}), 201)
     del api.headers["Authorization"]
     requests = list(requests_for_every_route(api, job))
     assert len(requests) > 25
@@ -68,7 +79,7 @@ def test_every_route_with_data_refuses_a_missing_a_revoked_and_another_owners_ke
             assert problem(reply, 404)["type"].endswith("not-found"), path
         else:
             assert reply.is_success, (path, reply.text)
-            assert not any(secret in reply.text for secret in (job["id"], job["dataset_id"], "s secret")), path
+            assert not any(secret in reply.text for secret in (job["id"], job["dataset_id"], "s secret", "anns")), path
     assert body(api.get(f"/v1/jobs/{job['id']}", headers=ann)) == job
 
 
