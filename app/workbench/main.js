@@ -13,6 +13,8 @@ import { errorPage, missingPage } from "./pages/errors.js";
 import { homePage } from "./pages/home.js";
 import { jobPage } from "./pages/job.js";
 import { jobsPage } from "./pages/jobs.js";
+import { modelPage } from "./pages/model.js";
+import { modelsPage } from "./pages/models.js";
 import { setupPage } from "./pages/setup.js";
 import { signInPage } from "./pages/sign_in.js";
 
@@ -24,6 +26,8 @@ const PAGES = [
   [/^\/datasets\/(?<id>\w+)\/setup$/, setupPage],
   [/^\/jobs$/, jobsPage],
   [/^\/jobs\/(?<id>\w+)(\/(?<tab>\w+))?$/, jobPage],
+  [/^\/models$/, modelsPage],
+  [/^\/models\/(?<name>\w[\w.-]*)$/, modelPage],
   [/^\/compare$/, comparePage],
 ];
 
