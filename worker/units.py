@@ -80,7 +80,7 @@ def _attempt(store: Store, slot: Slot, claim: Claim) -> Commit:
 def _compute(store: Store, slot: Slot, claim: Claim) -> Commit:
     artifacts = JobArtifacts(store, claim.job_id)
     try:
-        if claim.kind in ("step", "work"):  # A finished job's g is rebuilt with whichever version is installed.
+        if claim.kind in ("step", "work"):  # A finished job's model is rebuilt with the installed version.
             check_plugins(stored_jobs.job_data_of(store, claim.job_id).plan.plugins)
         return _step(store, claim, artifacts) if claim.kind == "step" else _fit(store, slot, claim, artifacts)
     finally:

@@ -120,7 +120,7 @@ async def rerun_job(
 def compare_jobs(
     store: TheStore, owner: Owner, body: ComparisonRequest, idempotency_key: IdempotencyKey = None
 ) -> JobComparison:
-    """Whether one job's g is better than another's, on a test set or on the rows that both held out."""
+    """Whether one job's model is better than another's, on a test set or on the rows that both held out."""
     return evaluations.compare_jobs(store, Origin.of(owner, idempotency_key, body.model_dump()), body)
 
 
@@ -182,7 +182,7 @@ async def follow_job(
 
 @router.post("/jobs/{job_id}/stop", responses=problems(404))
 async def stop_job(store: TheStore, watcher: TheWatcher, owner: Owner, job_id: JobId, wait: Wait = 0) -> Job:
-    """End a job's search now, and keep its best: it fits g from the candidates that have finished, and succeeds."""
+    """End a job's search now, and keep its best: it fits the model from the finished candidates, and succeeds."""
     return await watcher.outcome(owner, await run_in_threadpool(jobs.stop_job, store, owner, job_id), wait)
 
 
@@ -194,7 +194,7 @@ def cancel_job(store: TheStore, owner: Owner, job_id: JobId) -> Job:
 
 @router.delete("/jobs/{job_id}", status_code=204, responses=problems(404))
 def delete_job(store: TheStore, owner: Owner, job_id: JobId) -> None:
-    """Delete a job with its results and g, stopping it if it runs. Its dataset remains."""
+    """Delete a job with its results and model, stopping it if it runs. Its dataset remains."""
     jobs.delete_job(store, owner, job_id)
 
 

@@ -1,4 +1,4 @@
-"""What g relies on. A worker measures it on the first request, so these routes may have to wait."""
+"""The columns that a model relies on. A worker measures them on the first request, so these routes may have to wait."""
 
 import asyncio
 import time

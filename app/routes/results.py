@@ -79,7 +79,7 @@ def get_candidate(store: TheStore, owner: Owner, job_id: JobId, index: Index) ->
 def download_held_out_predictions(
     store: TheStore, owner: Owner, send: Send, job_id: JobId, index: Index, format: FileFormat = "csv"
 ) -> Response:
-    """What a candidate predicted for each row while that row was held out: the raw material of its E_cv."""
+    """A candidate's prediction for each row while that row was held out, from which its validation error comes."""
     _require_candidates(store, owner, job_id, index)
 
     def table() -> pa.Table:
@@ -95,7 +95,7 @@ def download_held_out_predictions(
 def download_held_out_predictions_of_g(
     store: TheStore, owner: Owner, send: Send, job_id: JobId, format: FileFormat = "csv"
 ) -> Response:
-    """The held-out predictions of g's members, averaged, calibrated and thresholded as g does."""
+    """The held-out predictions of the model's members, averaged, calibrated and thresholded as the model does."""
     succeeded_job(store, owner, job_id)
     return _table(send, job_id, "held-out-g", format, lambda: g_held_out_table(*_finished(store, job_id)))
 
@@ -105,7 +105,7 @@ def download_held_out_predictions_of_g(
 def list_thresholds(
     store: TheStore, owner: Owner, job_id: JobId, limit: Limit = 300, cursor: Cursor = None
 ) -> Page[ThresholdPoint]:
-    """For two classes: the error, precision and recall of g's held-out predictions by threshold, highest first."""
+    """For two classes: the model's held-out error, precision and recall by threshold, highest first."""
     succeeded_job(store, owner, job_id)
     points = threshold_curve(*_finished(store, job_id))
     return page_of(points.__getitem__, len(points), limit, cursor)
@@ -116,7 +116,7 @@ def list_thresholds(
 def get_timeline(
     store: TheStore, owner: Owner, job_id: JobId, limit: Limit = 100, cursor: Cursor = None
 ) -> Page[BestSoFar]:
-    """The best error over time: each moment at which the lowest E_cv fell. It can be read while the job runs."""
+    """The best error over time: each moment at which the lowest validation error fell, also while the job runs."""
     get_job(store, owner, job_id)
     candidates = stored_jobs.leaderboard(store, job_id)
     points = timeline(candidates, stored_jobs.history_of(store, JobArtifacts(store, job_id)))

@@ -30,11 +30,11 @@ Options = Annotated[
 ]
 Out = Annotated[
     Path | None,
-    typer.Option(file_okay=False, help="The folder for g and the report.", show_default="a new one, here"),
+    typer.Option(file_okay=False, help="The folder for the model and the report.", show_default="a new one, here"),
 ]
 Formats = Annotated[
     list[str] | None,
-    typer.Option("--format", metavar="skops|onnx|json", help="Save g so too, beside joblib. Repeatable."),
+    typer.Option("--format", metavar="skops|onnx|json", help="Save the model so too, beside joblib. Repeatable."),
 ]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 

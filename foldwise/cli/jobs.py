@@ -55,7 +55,7 @@ def watch(job: JobId, url: Url = None, top: Top = 10, as_json: AsJson = False) -
 
 @commands.command(rich_help_panel=PANEL)
 def stop(job: JobId, url: Url = None, top: Top = 10, as_json: AsJson = False) -> None:
-    """End a job's search and keep its best. Waits for g, and prints as `watch` does."""
+    """End a job's search and keep its best. Waits for the model, and prints as `watch` does."""
     with exit_codes(as_json), connect(url) as client:
         client.stop(job)
     watch(job, url, top, as_json)
@@ -87,7 +87,7 @@ def link(
 def download(
     job: JobId, out: Out = None, formats: Formats = None, url: Url = None, top: Top = 10, as_json: AsJson = False
 ) -> None:
-    """As `watch`, and save g, its card, the leaderboard and the report. Nothing that it saves is loaded."""
+    """As `watch`, and save the model, its card, the leaderboard and the report. Nothing that it saves is loaded."""
     with exit_codes(as_json), connect(url) as client:
         from foldwise.cli.finishing import deliver, follow, known_formats
         from foldwise.cli.folder import Source, claimed

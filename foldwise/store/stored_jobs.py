@@ -78,7 +78,7 @@ def plan_of(store: Store, job_id: str) -> Plan:
 
 
 def history_of(store: Store, artifacts: JobArtifacts) -> History:
-    """What the job has decided and found so far."""
+    """The history of what the job has decided and found so far."""
     job_id, ended = artifacts.job_id, UnitRow.status.in_(("done", "lost", "skipped"))
     units = select(UnitRow.kind, UnitRow.status, UnitRow.payload, UnitRow.outcome, UnitRow.reason)
     with store.database.read() as session:
@@ -96,7 +96,7 @@ def history_of(store: Store, artifacts: JobArtifacts) -> History:
 
 
 def conclusion_of(store: Store, job_id: str) -> Conclusion | None:
-    """None unless the job has succeeded."""
+    """The job's conclusion, or None unless it has succeeded."""
     with store.database.read() as session:
         stored = session.scalar(select(JobRow.conclusion).where(JobRow.id == job_id))
     leave_api_if(len(stored or "") > MOST_JSON_BYTES)
@@ -104,7 +104,7 @@ def conclusion_of(store: Store, job_id: str) -> Conclusion | None:
 
 
 def recipe_of(store: Store, job_id: str) -> ModelRecipe:
-    """What the g of a job that is known to have succeeded is made of."""
+    """The recipe of a job that is known to have succeeded."""
     if (conclusion := conclusion_of(store, job_id)) is None:
         raise NotFound("job", job_id)
     return conclusion.recipe

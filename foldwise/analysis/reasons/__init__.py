@@ -1,1 +1,1 @@
-"""Why g predicts what it does. Only its predictions are used, so this serves every learner, step and ensemble."""
+"""The reasons for a model's predictions. They use nothing else of it, so they serve every learner and ensemble."""

@@ -1,7 +1,7 @@
 """Each column's share of one prediction: Shapley values, by sampling orders (Štrumbelj and Kononenko, 2014).
 
 A walk starts from a reference row of the training data and gives it the new row's cells, one column at a time. Each
-column is credited with the change that it makes. The changes of every walk add up to g(row) − g(reference), so the
+column is credited with the change that it makes. The changes of every walk add up to f(row) − f(reference), so the
 contributions add up exactly, and only their division among columns that interact is approximate.
 """
 
@@ -24,24 +24,26 @@ _POOL = 1_000
 _OTHERS = "(other columns)"
 
 
-def contributions(job_data: JobData, g: Model, data: pa.Table, label: Label | None = None) -> Explanation:
-    """`data` has g's inputs, read as the upload's were. Unless given, the class is the positive or the first row's."""
-    names = g.inputs
+def contributions(job_data: JobData, model: Model, data: pa.Table, label: Label | None = None) -> Explanation:
+    """The contributions for typed rows. Unless given, the class is the positive one, or else the first row's."""
+    names = model.inputs
     walk = 2 * _REFERENCES * min(len(names), _MOST_COLUMNS)
     if len(data) > (most := affordable_rows(len(names), walk or 1, 1, _MOST_ROWS)):
         raise InvalidInput("rows", f"{len(data):,} are too many to explain at once. Send at most {most:,}.")
     form, random, weights = PredictionFormat(job_data.target.classes), np.random.default_rng(0), job_data.target.weights
     pool = np.sort(random.choice(len(job_data.rows), min(len(job_data.rows), _POOL), replace=False))
-    known = job_data.table.data.select(g.inputs).take(job_data.rows[pool])
-    table = pa.concat_tables([known, data.select(g.inputs)], promote_options="permissive") if g.inputs else known
-    predicted = predict_cases(g, form, table, len(pool) + len(data), lambda _, cases: cases)
+    known = job_data.table.data.select(model.inputs).take(job_data.rows[pool])
+    table = (
+        pa.concat_tables([known, data.select(model.inputs)], promote_options="permissive") if model.inputs else known
+    )
+    predicted = predict_cases(model, form, table, len(pool) + len(data), lambda _, cases: cases)
     code = _code(job_data, label, int(predicted[0, len(pool)]) if form.classes else None)
-    outputs = output_of(g, predicted, code)
+    outputs = output_of(model, predicted, code)
     references = _spread(outputs[: len(pool)], np.ones(len(pool)) if weights is None else weights[pool])
     return Explanation(
         base=float(outputs[references].mean()),
-        explained_label=None if code is None or g.labels is None else g.labels[code],
-        contributions=[_of_row(g, form, table, len(pool) + row, references, code) for row in range(len(data))],
+        explained_label=None if code is None or model.labels is None else model.labels[code],
+        contributions=[_of_row(model, form, table, len(pool) + row, references, code) for row in range(len(data))],
     )
 
 
@@ -65,12 +67,12 @@ def _spread(outputs: Floats, weights: Floats) -> Ints:
 
 
 def _of_row(
-    g: Model, form: PredictionFormat, table: pa.Table, row: int, references: Ints, code: int | None
+    model: Model, form: PredictionFormat, table: pa.Table, row: int, references: Ints, code: int | None
 ) -> dict[str, float]:
     if not table.num_columns:
         return {}
     few = references[2::4]
-    leading = leading_columns(g, table, np.full(len(few), row), few, _MOST_COLUMNS)
+    leading = leading_columns(model, table, np.full(len(few), row), few, _MOST_COLUMNS)
     names = [table.column_names[column] for column in leading]
     # The other columns of a wide table move together, as one more.
     player = np.full(table.num_columns, len(leading))
@@ -85,6 +87,6 @@ def _of_row(
         walk, step = np.divmod(cases, len(names) + 1)
         return np.where(turns[walk, player[column]] < step, row, starts[walk])
 
-    outputs = output_of(g, predict_cases(g, form, table, len(turns) * (len(names) + 1), source), code)
+    outputs = output_of(model, predict_cases(model, form, table, len(turns) * (len(names) + 1), source), code)
     changes = np.take_along_axis(np.diff(outputs.reshape(len(turns), -1)), turns, axis=1)
     return dict(zip(names, changes.mean(axis=0).tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""Partial dependence (Friedman, 2001): g's mean output when every row is given the same value of one column."""
+"""Partial dependence (Friedman, 2001): the mean output when every row is given the same value of one column."""
 
 import numpy as np
 import pyarrow as pa
@@ -16,8 +16,8 @@ _POINTS, _LEVELS, _CLASSES = 20, 10, 4
 _MOST_ROWS = 300
 
 
-def effect_of(job_data: JobData, g: Model, name: str) -> Effect | None:
-    """None for free text, and for a column with fewer than two values."""
+def effect_of(job_data: JobData, model: Model, name: str) -> Effect | None:
+    """A column's effect. None for free text, and for a column with fewer than two values."""
     names, target, kind = job_data.plan.features, job_data.target, job_data.features[name].type
     column = cells(job_data.table.data, name, job_data.rows)
     if kind == "text" or len(examples := _levels(column) if kind == "category" else _quantiles(column)) < 2:
@@ -28,7 +28,7 @@ def effect_of(job_data: JobData, g: Model, name: str) -> Effect | None:
     sample = np.random.default_rng(job_data.spec.seed).choice(len(job_data.rows), count, shares is not None, shares)
     table = job_data.table.data.select(names).take(job_data.rows[np.concatenate([sample, examples])])
     swaps, givers = [np.array([names.index(name)])] * len(examples), count + np.arange(len(examples))[:, None]
-    predicted = predict_mixed(g, PredictionFormat(target.classes), table, np.arange(count), givers, swaps)
+    predicted = predict_mixed(model, PredictionFormat(target.classes), table, np.arange(count), givers, swaps)
     values = column.take(examples).to_pylist()
     return Effect(
         column=name,
@@ -36,8 +36,8 @@ def effect_of(job_data: JobData, g: Model, name: str) -> Effect | None:
         values=[value.isoformat().removesuffix("T00:00:00") for value in values] if kind == "date" else values,
         curves=[
             EffectCurve(
-                label=None if code is None or g.labels is None else g.labels[code],
-                means=output_of(g, predicted, code).mean(axis=1).tolist(),
+                label=None if code is None or model.labels is None else model.labels[code],
+                means=output_of(model, predicted, code).mean(axis=1).tolist(),
             )
             for code in _classes(job_data)
         ],

@@ -1,6 +1,6 @@
 """Permutation importance on held-out rows (Breiman, 2001).
 
-g has seen every row, so its recipe is fitted again on a few of the job's splits. A column's importance is the rise in
+The model has seen every row, so its recipe is fitted again on a few splits. A column's importance is the rise in
 the job's error on their validation rows when that column is shuffled among them.
 """
 
@@ -53,13 +53,13 @@ class _ShuffledFold:
         return predict_mixed(self.model, job_data.plan.prediction_format, self.table, self.own, self.other, swaps)
 
 
-def held_out_importances(job_data: JobData, g: Model, on_fit: OnFit) -> HeldOutImportances:
-    """Raises SearchFailed if no split can serve."""
+def held_out_importances(job_data: JobData, model: Model, on_fit: OnFit) -> HeldOutImportances:
+    """The importances. Raises SearchFailed if no split can serve."""
     random, names = np.random.default_rng(job_data.spec.seed), job_data.plan.features
-    most_splits, most_rows = _bounds(job_data, g)
+    most_splits, most_rows = _bounds(job_data, model)
     splits = _splits(job_data, most_splits)
     each = affordable_rows(len(names), min(len(names), MOST_COLUMNS) + 1, 50, most_rows) // len(splits)
-    folds = [_shuffled_fold(job_data, g, train, held, each, random, on_fit) for train, held in splits]
+    folds = [_shuffled_fold(job_data, model, train, held, each, random, on_fit) for train, held in splits]
     first = folds[0]
     few = slice(affordable_rows(len(names), 8 * MOST_COLUMNS, 10, 32))
     columns = leading_columns(first.model, first.table, first.own[few], first.other[few], MOST_COLUMNS)
@@ -88,13 +88,13 @@ def held_out_importances(job_data: JobData, g: Model, on_fit: OnFit) -> HeldOutI
     return HeldOutImportances(found, len(folds), len(np.unique(positions)))
 
 
-def _bounds(job_data: JobData, g: Model) -> tuple[int, int]:
+def _bounds(job_data: JobData, model: Model) -> tuple[int, int]:
     """The most splits to fit again, and the most rows to shuffle. They follow from estimates, so answers repeat."""
-    shape, members = job_data.plan.shape, [member.params for member in g.recipe.members]
+    shape, members = job_data.plan.shape, [member.params for member in model.recipe.members]
     # A small table needs all its rows.
     splits = _FEW_ROWS_SPLITS if shape.rows <= _FEW_ROWS else _MOST_SPLITS
     splits = min(splits, int(_FITTING_SECONDS / max(sum(map(shape.fit_seconds, members)), 1e-3)))
-    if "text" not in {job_data.features[name].type for name in g.inputs}:
+    if "text" not in {job_data.features[name].type for name in model.inputs}:
         return max(splits, 1), _MOST_ROWS
     # The job cut each text into n-grams once for all its splits. Here every fit and every shuffled row pays for that.
     row_seconds = sum(shape.width(params).parsing_seconds for params in members)
@@ -118,15 +118,15 @@ def _splits(job_data: JobData, count: int) -> list[tuple[Ints, Ints]]:
 
 
 def _shuffled_fold(
-    job_data: JobData, g: Model, train: Ints, held: Ints, rows: int, random: np.random.Generator, on_fit: OnFit
+    job_data: JobData, model: Model, train: Ints, held: Ints, rows: int, random: np.random.Generator, on_fit: OnFit
 ) -> _ShuffledFold:
     held = random.permutation(held)[:rows]
     own = np.tile(np.arange(len(held)), int(np.clip(rows // len(held), 1, _MOST_SHUFFLES)))
     # A fold can be one group or one day, within which a column hardly varies. So the cells come from all the rows.
     donors = random.choice(len(job_data.rows), len(own))
     table = job_data.table.data.select(job_data.plan.features).take(job_data.rows[np.concatenate([held, donors])])
-    model = _refit(job_data, g, _capped(job_data, train, random), on_fit)
-    return _ShuffledFold(model, table, held, own, len(held) + np.arange(len(own)))
+    refitted = _refit(job_data, model, _capped(job_data, train, random), on_fit)
+    return _ShuffledFold(refitted, table, held, own, len(held) + np.arange(len(own)))
 
 
 def _capped(job_data: JobData, train: Ints, random: np.random.Generator) -> Ints:
@@ -139,13 +139,13 @@ def _capped(job_data: JobData, train: Ints, random: np.random.Generator) -> Ints
     return np.union1d(sample, train[np.unique(job_data.target.y[train], return_index=True)[1]])
 
 
-def _refit(job_data: JobData, g: Model, train: Ints, on_fit: OnFit) -> Model:
-    # The solvers' shortcuts to g start from sums over all the job's rows.
+def _refit(job_data: JobData, model: Model, train: Ints, on_fit: OnFit) -> Model:
+    # The solvers' shortcuts to model start from sums over all the job's rows.
     plan = job_data.plan.model_copy(update={"spec": job_data.spec.model_copy(update={"solver": "refit"})})
     part = JobData(plan, job_data.table)
     part.rows, part.target = job_data.rows[train], job_data.target.take(train)
     part.training_data = job_data.training_data.take(train)
-    return fit_recipe(part, g.recipe, on_fit)
+    return fit_recipe(part, model.recipe, on_fit)
 
 
 def _bootstrap_weights(job_data: JobData, positions: Ints, random: np.random.Generator) -> Floats:

@@ -15,7 +15,7 @@ _BRANCHING = 4
 
 
 def predict_mixed(
-    g: Model, form: PredictionFormat, table: pa.Table, own: Ints, other: Ints, swaps: Sequence[Ints]
+    model: Model, form: PredictionFormat, table: pa.Table, own: Ints, other: Ints, swaps: Sequence[Ints]
 ) -> Floats:
     """For each swap, the rows `own` with those columns taken from the rows `other`. [swaps, width, rows]
 
@@ -31,12 +31,12 @@ def predict_mixed(
         row, swap = np.divmod(cases, len(swaps))
         return np.where(swapped[column, swap], others[swap, row], own[row])
 
-    found = predict_cases(g, form, table, len(swaps) * len(own), source)
+    found = predict_cases(model, form, table, len(swaps) * len(own), source)
     return found.reshape(form.width, len(own), len(swaps)).transpose(2, 0, 1)
 
 
 def predict_cases(
-    g: Model, form: PredictionFormat, table: pa.Table, count: int, source: Callable[[int, Ints], Ints]
+    model: Model, form: PredictionFormat, table: pa.Table, count: int, source: Callable[[int, Ints], Ints]
 ) -> Floats:
     """`source(column, cases)` gives the row from which each case takes that column's cell. [width, count]"""
     step, found = max(1, min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // max(table.num_columns, 1))), []
@@ -44,27 +44,27 @@ def predict_cases(
         cases = np.arange(first, min(first + step, count))
         cells = [column.take(source(place, cases)) for place, column in enumerate(table.columns)]
         # A table without columns cannot tell its length.
-        found.append(g.scores(pa.table(cells or [cases], table.column_names or [""]), form))
+        found.append(model.scores(pa.table(cells or [cases], table.column_names or [""]), form))
     return np.concatenate(found, axis=1)
 
 
-def output_of(g: Model, predicted: Floats, code: int | None) -> Floats:
+def output_of(model: Model, predicted: Floats, code: int | None) -> Floats:
     """From [..., width, rows]: the predicted number, or one class's probability, or else its score."""
     if code is None:
         return predicted[..., 0, :]
-    if len(g.labels or ()) > 2:
+    if len(model.labels or ()) > 2:
         return predicted[..., 1 + code, :]
-    return predicted[..., 1, :] if code else float(g.has_probabilities) - predicted[..., 1, :]
+    return predicted[..., 1, :] if code else float(model.has_probabilities) - predicted[..., 1, :]
 
 
-def moves(g: Model, table: pa.Table, own: Ints, other: Ints, swaps: Sequence[Ints]) -> Floats:
+def moves(model: Model, table: pa.Table, own: Ints, other: Ints, swaps: Sequence[Ints]) -> Floats:
     """How far each swap moves the predictions on average; for classes, the probability that changes hands."""
-    form = PredictionFormat(len(g.labels or ()))
-    predicted = predict_mixed(g, form, table, own, other, [np.empty(0, np.intp), *swaps])[:, bool(form.classes) :]
+    form = PredictionFormat(len(model.labels or ()))
+    predicted = predict_mixed(model, form, table, own, other, [np.empty(0, np.intp), *swaps])[:, bool(form.classes) :]
     return np.asarray(np.abs(predicted[1:] - predicted[0]).sum(axis=1).mean(axis=1) / (2 if form.classes > 2 else 1))
 
 
-def leading_columns(g: Model, table: pa.Table, own: Ints, other: Ints, count: int) -> Ints:
+def leading_columns(model: Model, table: pa.Table, own: Ints, other: Ints, count: int) -> Ints:
     """At most `count` columns that move the predictions most, in the table's order.
 
     Blocks of columns are swapped, and those that matter most are cut finer, so the work grows with the logarithm of
@@ -74,7 +74,7 @@ def leading_columns(g: Model, table: pa.Table, own: Ints, other: Ints, count: in
         return np.arange(table.num_columns)
     blocks = np.array_split(np.arange(table.num_columns), min(table.num_columns, 2 * count))
     while True:
-        blocks = [blocks[place] for place in np.argsort(-moves(g, table, own, other, blocks), kind="stable")]
+        blocks = [blocks[place] for place in np.argsort(-moves(model, table, own, other, blocks), kind="stable")]
         if all(len(block) == 1 for block in blocks):
             return np.sort(np.concatenate(blocks[:count]))
         kept = blocks[: count if max(map(len, blocks)) <= _BRANCHING else count // 2]

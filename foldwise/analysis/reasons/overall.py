@@ -14,16 +14,18 @@ from foldwise.solvers.refit import reason_of
 _MOST_EFFECTS = 6
 
 
-def reasons_of(job_data: JobData, g: Model, on_fit: OnFit = lambda fits: None) -> Reasons:
+def reasons_of(job_data: JobData, model: Model, on_fit: OnFit = lambda fits: None) -> Reasons:
     """The reasons, which take a few more fits, so a service leaves them to a worker. Raises SearchFailed."""
-    measure = "Mean prediction" if g.labels is None else "Mean probability" if g.has_probabilities else "Mean score"
-    if not g.inputs:
+    measure = (
+        "Mean prediction" if model.labels is None else "Mean probability" if model.has_probabilities else "Mean score"
+    )
+    if not model.inputs:
         return Reasons(
             summary="The model is a constant: it reads no column.", measure=measure, importances=[], effects=[]
         )
     try:
-        found = held_out_importances(job_data, g, on_fit)
-        effects = (effect_of(job_data, g, each.column) for each in found.importances if each.importance > 0)
+        found = held_out_importances(job_data, model, on_fit)
+        effects = (effect_of(job_data, model, each.column) for each in found.importances if each.importance > 0)
         leading = list(islice(filter(None, effects), _MOST_EFFECTS))
     except InvalidInput as error:
         raise SearchFailed(error.message) from error
