@@ -10,7 +10,7 @@ from foldwise.arrays import Ints
 from foldwise.learners import Learner, Parameter
 from foldwise.preprocessing.arrays import MAX_LEVELS
 from foldwise.preprocessing.numbers import filling, scaling
-from foldwise.preprocessing.step import Branch, FeatureShape, Stage, Step, Width
+from foldwise.preprocessing.step import Branch, FeatureShape, Sides, Stage, Step, Width, each_side
 from foldwise.preprocessing.transformers.encoders import INNER_FOLDS, OneHot, Ordinal, TargetMeans
 from foldwise.preprocessing.transformers.levels import LevelCodes, NumberCodes
 from foldwise.resampling.training_data import TrainingData
@@ -49,7 +49,8 @@ class Categories(Step):
     def branches(self, keys: Params, data: TrainingData) -> list[Branch]:
         counts = dict(zip(data.category_names, data.levels, strict=True)) | data.kinds.level_counts
         found = [
-            _encoded(_categories(data, names), method, keys, data) for method, names in _by_method(keys, counts).items()
+            _encoded(_categories(names, keys, data), method, keys, data)
+            for method, names in _by_method(keys, counts).items()
         ]
         for method, names in _by_method(keys, data.kinds.codes if keys["codes"] == "both" else {}).items():
             reader = NumberCodes(names, missing_is_level=method != "native")
@@ -115,10 +116,18 @@ def _by_method(keys: Params, counts: dict[str, int]) -> dict[str, list[str]]:
     return found
 
 
-def _categories(data: TrainingData, names: list[str]) -> Branch:
+def _categories(names: list[str], keys: Params, data: TrainingData) -> Branch:
+    private = tuple(name for name in names if name in data.kinds.identifying and keys["rare_identifiers"] == "drop")
     places = {name: place for place, name in enumerate(data.category_names)}
     chosen = np.array([places[name] for name in names])
-    return Branch(LevelCodes(names), [], lambda rows: data.codes[np.ix_(rows, chosen)])
+
+    def read_anew(train: Ints, validation: Ints) -> Sides:
+        """Which identifiers are rare depends on the training rows."""
+        reader = LevelCodes(names, private)
+        return reader.fit_transform(data.typed(names, train)), reader.transform(data.typed(names, validation))
+
+    values = read_anew if private else each_side(lambda rows: data.codes[np.ix_(rows, chosen)])
+    return Branch(LevelCodes(names, private), [], values)
 
 
 def _encoded(branch: Branch, method: str, keys: Params, data: TrainingData) -> Branch:

@@ -13,7 +13,8 @@ class Dates(Step):
     parameters = (
         Parameter(
             "dates",
-            "`parts` uses each date column: the time itself, and the month, day, weekday and hour where they vary.",
+            "`parts` uses each date column: the time itself, and the month, day, weekday and hour where they vary. "
+            "A job uses it unless the block says `drop`.",
             "drop",
             choices=("drop", "parts"),
         ),

@@ -87,7 +87,7 @@ class Fold:
     def _output(self, branch: Branch, stages: Sequence[Stage], y: Any) -> Sides:
         """Of the branch's first stages."""
         if not stages:
-            return branch.values(self.train), branch.values(self.validation)
+            return branch.values(self.train, self.validation)
         *earlier, stage = stages
         if stage.is_only_for_new_rows:
             return self._output(branch, earlier, y)

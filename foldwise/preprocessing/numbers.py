@@ -2,10 +2,11 @@
 
 from foldwise.learners import Learner, Parameter
 from foldwise.preprocessing.polynomial import TRANSFORM_PARAMETERS, WITH_DEGREE, Transform, stated_degree
-from foldwise.preprocessing.step import Branch, FeatureShape, Stage, Step, Width
+from foldwise.preprocessing.step import Branch, FeatureShape, Stage, Step, Width, each_side
 from foldwise.preprocessing.transformers.numbers import (
     Clip,
     FillMedian,
+    KeepMissing,
     MinMax,
     MissingFlags,
     NumberColumns,
@@ -23,7 +24,7 @@ class Numbers(Step):
         *TRANSFORM_PARAMETERS,
         Parameter(
             "missing",
-            "What stands for a missing number: the median, the median and a flag, or a gap that the learner takes.",
+            "What stands for a missing number: the median, the median and a flag, or nothing, if the learner takes it.",
             "median",
             choices=("median", "indicator", "native"),
         ),
@@ -54,14 +55,16 @@ class Numbers(Step):
             "clipped": [Stage.of(MinMax()), Stage.of(Clip(-_MARGIN, 1 + _MARGIN))],
         }[keys["distribution"]]
         stages = [*filled, *reshaping, *scaling(keys), *transform.stages()]
-        found = [Branch(reader, stages, data.numbers_of, degrees=transform.degrees)]
+        found = [Branch(reader, stages, each_side(data.numbers_of), degrees=transform.degrees)]
         if knots := keys["splines"]:
             stages = [*filled, Stage.of(Ranks(is_normal=False, seed=data.seed)), Stage.of(Splines(knots))]
-            found.append(Branch(reader, stages, data.numbers_of))
+            found.append(Branch(reader, stages, each_side(data.numbers_of)))
         if keys["missing"] == "indicator" and (incomplete := data.kinds.incomplete):
             flagged = NumberColumns(incomplete)
             flags = [Stage.of(MissingFlags())]
-            found.append(Branch(flagged, flags, lambda rows: flagged.transform(data.typed(incomplete, rows))))
+            found.append(
+                Branch(flagged, flags, each_side(lambda rows: flagged.transform(data.typed(incomplete, rows))))
+            )
         return found
 
     def width(self, keys: Params, shape: FeatureShape, before: Width) -> Width:
@@ -77,22 +80,25 @@ class Numbers(Step):
 
     def inactive_on(self, keys: Params, shape: FeatureShape) -> set[str]:
         found = set() if shape.numbers else {"distribution", "splines"}
-        # "native" still matters without gaps, since new rows may have them.
+        # "native" still matters where nothing is missing, since new rows may lack a value.
         return found | {"missing"} if keys["missing"] == "indicator" and not shape.kinds.incomplete else found
 
     def conflict(self, keys: Params, learner: Learner) -> str | None:
         if keys["missing"] != "native":
             return None
         if not learner.takes_gaps:
-            return f'{learner.name} takes no gaps, so `missing` cannot be "native". Use "median" or "indicator".'
+            return (
+                f'{learner.name} takes no missing values, so `missing` cannot be "native". Use "median" or "indicator".'
+            )
         if stated_degree(keys) > 1 or keys["splines"]:
-            return 'products and splines of a gap have no value, so `missing` cannot be "native". Use "indicator".'
+            return 'products and splines need every number, so `missing` cannot be "native". Use "indicator".'
         return None
 
 
 def filling(keys: Params, is_incomplete: bool = True) -> list[Stage]:
-    """The median in place of a missing value. Where the table has none, only g needs it, for new rows."""
-    return [] if keys["missing"] == "native" else [Stage.of(FillMedian(), is_only_for_new_rows=not is_incomplete)]
+    """What is done to missing values. Where the table has none, only g needs it, for new rows."""
+    filler = KeepMissing() if keys["missing"] == "native" else FillMedian()
+    return [Stage.of(filler, is_only_for_new_rows=not is_incomplete)]
 
 
 def scaling(keys: Params) -> list[Stage]:

@@ -20,7 +20,8 @@ class Quantities(Step):
 
     def branches(self, keys: Params, data: TrainingData) -> list[Branch]:
         used = data.kinds.quantities if keys["quantities"] == "both" else []
-        return [Branch.of(FirstNumber([name]), [*filling(keys), *scaling(keys)], data) for name in used]
+        readers = [FirstNumber([name], data.kinds.has_legacy_rules) for name in used]
+        return [Branch.of(reader, [*filling(keys), *scaling(keys)], data) for reader in readers]
 
     def inactive_on(self, keys: Params, shape: FeatureShape) -> set[str]:
         return set() if shape.kinds.quantities else {"quantities"}

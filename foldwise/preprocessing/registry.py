@@ -5,6 +5,7 @@ from functools import cache
 from foldwise.learners import Learner, Parameter
 from foldwise.preprocessing.categories import Categories
 from foldwise.preprocessing.dates import Dates
+from foldwise.preprocessing.identifiers import RareIdentifiers
 from foldwise.preprocessing.numbers import Numbers
 from foldwise.preprocessing.polynomial import TRANSFORM_PARAMETERS
 from foldwise.preprocessing.quantities import Quantities
@@ -23,6 +24,7 @@ STEPS: list[Step] = [
     Quantities(),
     Text(),
     TextCounts(),
+    RareIdentifiers(),
     SelectTerms(),
     TargetTransform(),
 ]

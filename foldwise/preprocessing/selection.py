@@ -33,5 +33,7 @@ class SelectTerms(Step):
 
     def conflict(self, keys: Params, learner: Learner) -> str | None:
         if keys["select"] and "native" in (keys["categories"], keys["missing"]):
-            return '"native" categories and gaps have no F statistic. Remove `select`, or encode them otherwise.'
+            return (
+                '"native" categories and missing values have no F statistic. Remove `select`, or encode them otherwise.'
+            )
         return None

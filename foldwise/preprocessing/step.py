@@ -44,7 +44,7 @@ class Stage:
 
     @classmethod
     def of(cls, transformer: Transformer, **traits: Any) -> "Stage":
-        return cls((type(transformer), repr(vars(transformer))), lambda rows: copy(transformer), **traits)
+        return cls(identity(transformer), lambda rows: copy(transformer), **traits)
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class Branch:
 
     reader: Reader
     stages: Sequence[Stage]
-    values: Callable[[Ints], Any]
-    """What the reader gives for some of the job's rows. Levels may have other codes, in the same order."""
+    values: Callable[[Ints, Ints], Sides]
+    """What the reader gives for a split's training and validation rows. Levels may have other codes, in their order."""
     is_categorical: bool = False
     """Whether its terms are level codes. Such branches come first in z."""
     degrees: Ints | None = field(default=None, repr=False)
@@ -67,12 +67,17 @@ class Branch:
         def all_values() -> Any:
             return copy(reader).fit_transform(data.typed(reader.columns))
 
-        return cls(reader, stages, lambda rows: data.remembered(identity(reader), all_values)[rows])
+        return cls(reader, stages, each_side(lambda rows: data.remembered(identity(reader), all_values)[rows]))
 
 
-def identity(reader: Reader) -> Hashable:
-    """Equal for unfitted readers that give the same values."""
-    return type(reader), repr(vars(reader))
+def each_side(values: Callable[[Ints], Any]) -> Callable[[Ints, Ints], Sides]:
+    """`Branch.values`, where a row's values do not depend on which rows train."""
+    return lambda train, validation: (values(train), values(validation))
+
+
+def identity(transformer: Transformer) -> str:
+    """Equal for unfitted transformers of one class with equal settings."""
+    return f"{type(transformer)}{vars(transformer)}"
 
 
 class FeatureShape(Value):

@@ -6,7 +6,7 @@ from math import sqrt
 from foldwise.arrays import Ints
 from foldwise.learners import Learner, Parameter
 from foldwise.learners.parameters import FLAG
-from foldwise.preprocessing.step import Branch, FeatureShape, Sides, Stage, Step, Width
+from foldwise.preprocessing.step import Branch, FeatureShape, Sides, Stage, Step, Width, each_side
 from foldwise.preprocessing.transformers import Chain, Transformer
 from foldwise.preprocessing.transformers.compose import SideBySide, side_by_side
 from foldwise.preprocessing.transformers.ngrams import NGrams, Tally
@@ -25,7 +25,8 @@ class Text(Step):
     parameters = (
         Parameter(
             "text",
-            "`tfidf` uses free text as sparse n-grams, and `svd` as their leading components, which any learner takes.",
+            "`tfidf` uses free text as sparse n-grams, and `svd` as their leading components, which any learner takes. "
+            "A job uses one of them unless the block says `drop`.",
             "drop",
             choices=("drop", "svd", "tfidf"),
         ),
@@ -82,7 +83,7 @@ class Text(Step):
         if not learner.takes_sparse:
             return f'{learner.name} takes no sparse terms, so `text` cannot be "tfidf". Use "svd".'
         if "native" in (keys["categories"], keys["missing"]):
-            return 'sparse terms cannot stand beside "native" categories or gaps. Use "text": "svd".'
+            return 'sparse terms cannot stand beside "native" categories or missing values. Use "text": "svd".'
         return None
 
 
@@ -96,12 +97,13 @@ def _branch(name: str, kinds: tuple[str, ...], keys: Params, data: TrainingData)
     reader = TextColumn([name])
     # An n-gram of a single row teaches nothing, and in a large table rare ones would make most of the vocabulary.
     least = 1 if len(data) < _FEW_ROWS else max(2, len(data) // _ROWS_A_COUNT)
+    keeps = keys["rare_identifiers"] == "keep"
 
     def texts(rows: Ints | None = None) -> list[str]:
         return reader.transform(data.typed([name], rows))
 
     def parts() -> list[tuple[NGrams, TfIdf]]:
-        return [(NGrams(kind, least, data.kinds.has_legacy_ngrams), TfIdf()) for kind in kinds]
+        return [(NGrams(kind, least, data.kinds.has_legacy_rules, keeps), TfIdf()) for kind in kinds]
 
     def joined(pairs: list[tuple[NGrams, TfIdf]]) -> Transformer:
         return SideBySide([Chain(list(pair)) for pair in pairs], is_sparse=True)
@@ -119,8 +121,8 @@ def _branch(name: str, kinds: tuple[str, ...], keys: Params, data: TrainingData)
             held.append(weighting.transform(tally.counts[validation][:, kept]))
         return joined(pairs), (side_by_side(trained, is_sparse=True), side_by_side(held, is_sparse=True))
 
-    stages = [Stage(kinds, lambda rows: joined(parts()), from_tallies)]
+    stages = [Stage((kinds, keeps), lambda rows: joined(parts()), from_tallies)]
     if keys["text"] == "svd":
         label = f"{name}'s shape" if "shapes" in kinds else name
         stages.append(Stage.of(Components(keys["text_components"], label, data.seed)))
-    return Branch(reader, stages, texts)
+    return Branch(reader, stages, each_side(texts))

@@ -29,8 +29,10 @@ class ColumnKinds(Value):
     """The mean length of each free text, and of each category whose many levels are phrases."""
     quantities: list[str] = Field(default_factory=list)
     """Categories whose levels begin with a number and its unit, such as `190Nm@ 2000rpm`."""
-    has_legacy_ngrams: bool = True
-    """Whether text is cut up as in releases 1.0 and 1.1. Their plans lack this field, and so are refitted as before."""
+    identifying: dict[str, int] = Field(default_factory=dict)
+    """Categories with rare levels that hold a long number or an address, with how many such levels each has."""
+    has_legacy_rules: bool = True
+    """Whether text is read as in releases 1.0 and 1.1. Their plans lack this field, and so are refitted as before."""
 
     @classmethod
     def of(cls, columns: list[Column], data: pa.Table) -> "ColumnKinds":
@@ -44,7 +46,7 @@ class ColumnKinds(Value):
             dates={column.name: _varying_parts(data[column.name]) for column in columns if column.type == "date"},
             texts={column.name: round(pc.mean(pc.utf8_length(data[column.name])).as_py(), 1) for column in texts},
             quantities=[column.name for column in categories if _holds_quantities(column)],
-            has_legacy_ngrams=False,
+            has_legacy_rules=False,
         )
 
     def only(self, names: set[str]) -> "ColumnKinds":

@@ -6,14 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from foldwise.arrays import Floats, Ints
 from foldwise.metrics.target import Target
 from foldwise.resampling.column_kinds import ColumnKinds, is_category
 from foldwise.schemas.datasets import Column
-from foldwise.tables.arrays import cells, coded
+from foldwise.tables.arrays import cells
 
 
 @dataclass(frozen=True)
@@ -73,14 +72,6 @@ class TrainingData:
         named = [name for name, column in self.profiles.items() if is_category(column)]
         return named or [f"c{place}" for place in range(len(self.levels))]
 
-    def levels_of(self, name: str) -> list[str]:
-        """The levels that a category's codes stand for."""
-        return list(coded(self._cells(name))[1].to_pylist())
-
-    def series(self, name: str) -> "pd.Series[Any]":
-        found: pd.Series[Any] = self._cells(name).to_pandas().rename(name)
-        return found
-
     def typed(self, names: Collection[str], rows: Ints | None = None) -> dict[str, Any]:
         """Some features as transformers take them: arrays, or for a category a `pandas.Categorical`."""
         numbers, found = dict(zip(self.number_names, self.columns, strict=True)), {}
@@ -92,15 +83,6 @@ class TrainingData:
             else:
                 values = self._cells(name).to_numpy()
             found[name] = values if rows is None else values[rows]
-        return found
-
-    def frame(self, names: Collection[str], rows: Ints | None = None) -> pd.DataFrame:
-        """Some features as g takes them, in the dataset's order."""
-        assert self.table is not None
-        assert self.table_rows is not None
-        chosen = self.table.select([name for name in self.profiles if name in names])
-        wanted = self.table_rows if rows is None else self.table_rows[rows]
-        found: pd.DataFrame = (chosen if len(wanted) == len(chosen) else chosen.take(wanted)).to_pandas()
         return found
 
     def remembered(self, key: Hashable, make: Callable[[], Any]) -> Any:

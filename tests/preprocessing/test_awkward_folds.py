@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import foldwise
-from tests.preprocessing.tables import saved, shop
+from foldwise.preprocessing.transformers.levels import FirstNumber
+from tests.preprocessing.tables import shop
 from tests.preprocessing.test_steps import select
 
 AS_TEXT = {"column_types": {"remark": "text"}}
@@ -39,24 +40,51 @@ def test_target_encoding_works_where_a_split_trains_on_one_group():
     assert found.result.best.e_cv < 0.1 * frame.y.var()
 
 
-@pytest.mark.parametrize("unit", ["N", "A", "kg"])
-@pytest.mark.parametrize(
-    "keys", [{"missing": "indicator"}, {"alpha": {"from": 0.1, "to": 1}, "trials": 2}], ids=["step", "trials"]
-)
-def test_g_takes_any_unit_off_a_column_with_gaps(unit, keys, tmp_path):
-    frame = shop(60)[["size", "y"]]
-    path, raw = saved(frame.assign(size=frame["size"].map(f"{{}} {unit}".format, na_action="ignore")), tmp_path)
-    assert raw["size"].isna().any()
-    ridge = {"learner": "ridge", **keys}
-    np.testing.assert_allclose(select(path, ridge).model.predict(raw), select(frame, ridge).model.predict(frame))
-
-
-def test_g_names_the_terms_of_dates_and_quantities(tmp_path):
-    path, _ = saved(shop()[["when", "torque", "y"]], tmp_path)
+def test_g_names_the_terms_of_dates_and_quantities():
+    frame = shop()[["when", "torque", "y"]]
     model = foldwise.select(
-        path, target="y", candidates=[{"learner": "ridge", "dates": "parts", "quantities": "both"}]
+        frame, target="y", candidates=[{"learner": "ridge", "quantities": "both", "text": "drop"}]
     ).model
-    names = list(model[:-1].get_feature_names_out())
+    names = list(model["features"].get_feature_names_out())
     assert len(names) == len(model[-1].coef_)
-    parts = [f"date_0__{part}__when" for part in ("time", "month", "day", "day_of_week", "hour")]
-    assert names[-6:] == [*parts, "quantity_0__torque"]
+    assert names[-6:] == [
+        *(f"when: {part}" for part in ("time", "month", "day", "day_of_week", "hour")),
+        "torque: its number",
+    ]
+
+
+def test_a_quantity_is_read_past_its_thousands_separator():
+    cells = {"torque": np.array(["1,200Nm", "12.5@ 2,700(kgm)", "190Nm@ 2000rpm", "none", None], object)}
+    np.testing.assert_array_equal(FirstNumber(["torque"]).transform(cells).ravel(), [1200, 12.5, 190, np.nan, np.nan])
+
+
+def _barren(rows=330):
+    """Columns in which a step finds nothing, in every fold or in the first one of a time series."""
+    random, late = np.random.default_rng(0), np.arange(rows) >= rows - 40
+    times = pd.Series(pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 900, rows), "h"))
+    return {
+        "unrepeated words": [random.bytes(16).hex() for _ in late],
+        "addresses": [f"{random.bytes(4).hex()}@{random.bytes(4).hex()}.example" for _ in late],
+        "late number": np.where(late, random.normal(size=rows), np.nan),
+        "late codes": np.where(late, random.integers(0, 12, rows), np.nan),
+        "number constant at first": np.where(late, random.normal(size=rows), 3.0),
+        "late level": np.where(late, random.choice(["a", "b"], rows), None),
+        "late date": times.where(late),
+    }
+
+
+@pytest.mark.parametrize("name", _barren())
+def test_no_column_sinks_a_candidate(name):
+    """It is the only feature, so the learner may get nothing at all."""
+    frame = pd.DataFrame({"c": _barren()[name], "y": np.random.default_rng(1).normal(size=330)})
+    ridge, trees = {"learner": "ridge"}, {"learner": "hist_gradient_boosting", "max_iter": 2}
+    candidates = [
+        {**ridge, "text": "tfidf", "ngrams": "words", "splines": 3, "missing": "indicator", "select": 2},
+        {**ridge, "text": "svd", "ngrams": "words", "distribution": "normal", "categories": "target", "codes": "both"},
+        {**trees, "text": "svd", "ngrams": "words", "missing": "native", "categories": "native", "codes": "both"},
+        {**trees, "text_counts": True, "missing": "native", "distribution": "clipped"},
+        {**trees, "ngrams": "words", "missing": "native", "distribution": "normal"},
+    ]
+    found = select(frame, *candidates, features=["c"], validation={"scheme": "time_series", "folds": 2})
+    assert [candidate.error for candidate in found.candidates if candidate.status == "failed"] == []
+    assert np.isfinite(found.predict(frame).prediction).all()

@@ -6,13 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+import foldwise
 from foldwise.preprocessing.fitted import fit_steps
 from foldwise.preprocessing.fold import Fold
 from foldwise.preprocessing.transformers import Features
-from foldwise.preprocessing.transformers.ngrams import MANY_ROWS, NGrams
-from foldwise.preprocessing.transformers.spelling import cutter, every_character
+from foldwise.preprocessing.transformers.ngrams import NGrams
+from foldwise.preprocessing.transformers.spelling import MANY_ROWS, cutter, every_character
 from foldwise.preprocessing.transformers.text import CharacterCounts, TextColumn, TfIdf
 from foldwise.resampling.column_kinds import ColumnKinds
 from tests.jobs import job_data_of
@@ -111,20 +113,52 @@ def test_a_vocabulary_has_no_part_of_an_identifier_that_few_rows_have(around, ki
 def test_a_job_keeps_no_phone_number_unless_it_was_planned_by_an_earlier_release():
     notes = [f"ring 0770090{row % 100:04} about order {'late' if row % 2 else 'lost'} {row}" for row in range(400)]
     params, frame = {"learner": "ridge", "text": "tfidf"}, pd.DataFrame({"t": notes, "y": np.arange(400) % 7 * 1.5})
-    data = job_data_of(frame, candidates=[params]).training_data
+    data = job_data_of(frame, candidates=[params], group_column=False, validation={"folds": 3}).training_data
     kept = pickle.dumps(fit_steps(params, data).features)
     assert b"late" in kept
     assert b"07700900042" not in kept
-    stored = ColumnKinds.model_validate(data.kinds.model_dump(exclude={"has_legacy_ngrams"}))
+    assert b"07700900042" in pickle.dumps(fit_steps({**params, "rare_identifiers": "keep"}, data).features)
+    stored = ColumnKinds.model_validate(data.kinds.model_dump(exclude={"has_legacy_rules"}))
     assert b"07700900042" in pickle.dumps(fit_steps(params, replace(data, kinds=stored)).features)
 
 
 def test_validation_rows_do_not_make_an_identifier_common():
-    notes = [f"call {'0800123456' if row < MANY_ROWS else 'us'} w{row % 50} and say so" for row in range(60)]
-    params = {"learner": "ridge", "text": "tfidf", "ngrams": "words"}
-    frame = pd.DataFrame({"t": notes, "y": np.arange(60) * 1.5})
-    data = job_data_of(frame, candidates=[params]).training_data
-    training, _ = Fold(data, np.arange(1, 60), np.arange(1)).transformed(params)
-    levels = len(set(notes[1:])) * len(data.levels)
-    assert training.z.shape[1] - levels == tfidf("words").fit_transform(column(notes[1:])).shape[1]
+    notes = [f"call {'0800123456' if row < MANY_ROWS else 'us'} w{row % 150} and say so" for row in range(200)]
+    params, frame = {"learner": "ridge", "text": "tfidf", "ngrams": "words"}, pd.DataFrame({"t": notes, "y": 1.5})
+    data = job_data_of(frame.assign(y=frame.y.cumsum()), candidates=[params], features=["t"]).training_data
+    training, _ = Fold(data, np.arange(1, 200), np.arange(1)).transformed(params)
+    assert (training.z != tfidf("words").fit_transform(column(notes[1:]))).nnz == 0
     assert "0800123456" in NGrams("words").fit(notes).vocabulary_.keys() - NGrams("words").fit(notes[1:]).vocabulary_
+
+
+@pytest.mark.parametrize("categories", ["one_hot", "target", "native"])
+@pytest.mark.parametrize("pattern", ["+1-555-867-{:04}", "user{:04}@mail.example", "Ring me on 555 {:04} tonight"])
+def test_a_category_has_no_rare_level_that_is_an_identifier(pattern, categories):
+    who = np.r_[np.arange(180) // 3, [999] * MANY_ROWS]
+    frame = pd.DataFrame({"c": [pattern.format(each) for each in who], "y": who % 7 * 1.5})
+    params = {"learner": "hist_gradient_boosting", "categories": categories, "text": "drop"}
+    data = job_data_of(frame, candidates=[params], group_column=False, validation={"folds": 3}).training_data
+    assert data.kinds.identifying == {"c": 60}
+    features, columns = fit_steps(params, data).features, data.typed(["c"])
+    assert [level for level in frame.c.unique() if level.encode() in pickle.dumps(features)] == [pattern.format(999)]
+    np.testing.assert_array_equal(compiled(features)(columns), features.transform(columns))
+    train, held = np.arange(199), np.arange(190, 200)  # Now no level is common.
+    refitted = clone(features).fit(data.typed(["c"], train), data.target.y[train])
+    np.testing.assert_array_equal(Fold(data, train, held).transformed(params)[1], refitted.transform(frame[190:]))
+    np.testing.assert_array_equal(compiled(refitted)(columns), refitted.transform(columns))
+    kept = fit_steps({**params, "rare_identifiers": "keep"}, data).features
+    assert ("c", "levels", 61) in kept.retained()
+
+
+def test_the_shared_solvers_do_not_learn_rare_identifiers_either():
+    who, random = np.arange(600) // 10, np.random.default_rng(0)
+    frame = pd.DataFrame({"c": [f"u{each}@mail.example" for each in who], "x": random.normal(size=600)})
+    frame["y"] = frame.x + who % 2 * 5
+    ridge = {"learner": "ridge", "alpha": [0.1, 1, 10]}
+    found, without = (
+        foldwise.select(each, target="y", candidates=[ridge], group_column=False, validation={"folds": 3})
+        for each in (frame, frame[["x", "y"]])
+    )
+    assert found.result.best.e_cv == pytest.approx(without.result.best.e_cv, rel=0.05)
+    assert any('"rare_identifiers": "keep"' in notice.message for notice in found.notices)
+    assert b"mail.example" not in pickle.dumps(found.model)

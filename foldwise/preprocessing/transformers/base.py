@@ -116,7 +116,6 @@ def strings(cells: Any) -> list[str]:
 
 def looked_up(graph: Graph, keys: str, table: dict[Any, int], default: int) -> str:
     """Each key's value in a table whose keys are all strings or all whole numbers."""
-    table = table or {0: default}
     known = {"keys_strings" if isinstance(next(iter(table)), str) else "keys_int64s": list(table)}
     values = list(table.values())
     return graph.op("LabelEncoder", keys, domain=ML, values_int64s=values, default_int64=default, **known)

@@ -31,6 +31,9 @@ class Composite(Transformer):
     def fit_transform(self, x: Any, y: Any = None) -> Any:
         return self._through(x, lambda step, given: step.fit_transform(given, y))
 
+    def to_onnx(self, graph: Graph, x: Any, memo: Memo | None = None) -> Any:
+        raise NotImplementedError
+
     def leaves(self) -> list[Transformer]:
         return [leaf for step in self.steps for leaf in step.leaves()]
 

@@ -1,6 +1,7 @@
 """Readers that give each level of a column a code: its place in sorted order, with missing last."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -8,19 +9,26 @@ import numpy as np
 import pandas as pd
 
 from .base import ML, Columns, Floats, Graph, Inputs, Ints, Reader, Retained, Term, looked_up, strings
+from .spelling import MANY_ROWS, is_identifying
 
 UNSEEN = 2**30
 """The code of a level that no training row had."""
 _MISSING = "(missing)"
 _FEW_CELLS = 100
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _FIRST_NUMBER = re.compile(r"[0-9.]+")
 
 
 class LevelCodes(Reader):
+    """In the `private` columns, a rare level that holds a long number or an address is not learnt, and stays unseen."""
+
     kind = "categories"
 
+    def __init__(self, columns: list[str], private: Sequence[str] = ()) -> None:
+        self.columns, self.private = columns, private
+
     def fit(self, x: Columns, y: Any = None) -> Self:
-        found = (set(strings(pd.unique(x[name]))) for name in self.columns)
+        found = (_levels(x[name], name in self.private) for name in self.columns)
         ordered = (sorted(levels - {""}) + [""] * ("" in levels) for levels in found)
         self.codes_ = [{level: code for code, level in enumerate(levels)} for levels in ordered]
         return self
@@ -38,7 +46,7 @@ class LevelCodes(Reader):
 
     def to_onnx(self, graph: Graph, x: Inputs) -> str:
         named = zip(self.columns, self.codes_, strict=True)
-        codes = [looked_up(graph, x(self.kind, [name]), table, UNSEEN) for name, table in named]
+        codes = [looked_up(graph, x(self.kind, [name]), table or {"": UNSEEN}, UNSEEN) for name, table in named]
         return graph.op("Concat", *codes, axis=1)
 
 
@@ -84,20 +92,30 @@ class NumberCodes(Reader):
 
 
 class FirstNumber(Reader):
-    """The first number in each level, such as 190 in `190Nm@ 2000rpm`. It has no ONNX form."""
+    """The first number in each level, such as 190 in `190Nm@ 2000rpm`. Releases 1.0 and 1.1 stopped at a comma."""
 
     kind = "categories"
 
+    def __init__(self, columns: list[str], is_legacy: bool = False) -> None:
+        self.columns, self.is_legacy = columns, is_legacy
+
     def transform(self, x: Columns) -> Floats:
-        found = [[_FIRST_NUMBER.search(cell) for cell in strings(x[name])] for name in self.columns]
-        numbers = [pd.to_numeric([match and match[0] for match in each], errors="coerce") for each in found]
-        return np.array(numbers, float).T
+        (name,) = self.columns
+        cells = strings(x[name]) if self.is_legacy else [_THOUSANDS.sub("", cell) for cell in strings(x[name])]
+        found = [match[0] if match else "" for match in map(_FIRST_NUMBER.search, cells)]
+        return np.asarray(pd.to_numeric(found, errors="coerce"), float).reshape(-1, 1)
 
     def terms(self, given: Sequence[Term] = ()) -> list[Term]:
         return [term.renamed(": its number") for term in super().terms()]
 
     def to_onnx(self, graph: Graph, x: Inputs) -> str:
         raise NotImplementedError('`"quantities": "both"` has no ONNX form')
+
+
+def _levels(cells: Any, is_private: bool) -> set[str]:
+    if not is_private:
+        return set(strings(pd.unique(cells)))
+    return {level for level, rows in Counter(strings(cells)).items() if rows >= MANY_ROWS or not is_identifying(level)}
 
 
 def _coded(cells: Any, codes: dict[str, int]) -> Any:

@@ -13,10 +13,8 @@ from scipy import sparse
 from .base import Graph, Ints, Retained, Term, Transformer
 from .characters import Characters, ngram_counts
 from .matrix import Matrix
-from .spelling import cutter, without_identifiers
+from .spelling import MANY_ROWS, cutter, without_identifiers
 
-MANY_ROWS = 20
-"""A part of a long number or an address is kept only if this many training rows have it."""
 _LABELS = {"words": ":", "characters": ": the characters", "shapes": "'s shape:"}
 _NAMES = {"words": "word n-grams", "characters": "character n-grams", "shapes": "n-grams of shapes"}
 
@@ -35,8 +33,8 @@ class Tally:
 class NGrams(Transformer):
     """The count of each n-gram that `least` training rows have. `kind` is "words", "characters" or "shapes"."""
 
-    def __init__(self, kind: str, least: int = 1, is_legacy: bool = False) -> None:
-        self.kind, self.least, self.is_legacy = kind, least, is_legacy
+    def __init__(self, kind: str, least: int = 1, is_legacy: bool = False, keeps_identifiers: bool = False) -> None:
+        self.kind, self.least, self.is_legacy, self.keeps_identifiers = kind, least, is_legacy, keeps_identifiers
 
     def fit(self, x: list[str], y: Any = None) -> Self:
         self.fit_transform(x)
@@ -69,7 +67,7 @@ class NGrams(Transformer):
     def choose(self, tally: Tally, rows: Ints) -> Ints:
         """Fit to some of the tally's texts. The result is the place in the tally of each n-gram that is kept."""
         having = tally.counts[rows].getnnz(axis=0)
-        openly = having - tally.private[rows].getnnz(axis=0)
+        openly = having if self.keeps_identifiers else having - tally.private[rows].getnnz(axis=0)
         kept = np.flatnonzero((openly >= self.least) | (having >= max(self.least, MANY_ROWS)))
         self.vocabulary_: dict[str, int] = dict(zip(tally.ngrams[kept].tolist(), range(len(kept)), strict=True))
         return kept

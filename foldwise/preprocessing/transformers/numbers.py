@@ -48,6 +48,20 @@ class FillMedian(Elementwise):
         return graph.op("Where", graph.op("IsNaN", x), self.medians_, x)
 
 
+class KeepMissing(Elementwise):
+    """Missing values as they are, but zeros for a number that no training row has. Some learners fail on such a one."""
+
+    def fit(self, x: Floats, y: Any = None) -> Self:
+        self.is_empty_ = np.isnan(x).all(axis=0)
+        return self
+
+    def transform(self, x: Floats) -> Floats:
+        return np.where(self.is_empty_, 0.0, x) if self.is_empty_.any() else x
+
+    def _nodes(self, graph: Graph, x: str) -> str:
+        return graph.op("Where", self.is_empty_, 0.0, x) if self.is_empty_.any() else x
+
+
 class MissingFlags(Elementwise):
     def transform(self, x: Floats) -> Floats:
         return np.isnan(x).astype(float)

@@ -39,7 +39,7 @@ class Ranks(Elementwise):
         lowest, highest = self.quantiles_[:, 0], self.quantiles_[:, -1]
         z[x + _MARGIN > highest if self.is_normal else x >= highest] = 1
         z[x - _MARGIN < lowest if self.is_normal else x <= lowest] = 0
-        z[np.isnan(x) | np.isnan(lowest)] = np.nan
+        z[np.isnan(x)] = np.nan
         return ndtri(z.clip(_LEAST_RANK, 1 - _LEAST_RANK)) if self.is_normal else z
 
     def retained(self, given: Sequence[Term] = ()) -> list[Retained]:

@@ -15,6 +15,9 @@ import numpy as np
 LENGTHS = {"words": (1, 2), "characters": (2, 3, 4), "shapes": (1, 2, 3, 4, 5)}
 """The lengths of each kind's n-grams."""
 
+MANY_ROWS = 20
+"""A long number or an address, or a part of one, is kept only if this many training rows have it."""
+
 _UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"
 """Thai, Lao, Burmese, Khmer, Japanese and Chinese, which put no spaces between words."""
 _OF_SYMBOLS = r"\u20d0-\u20ff\ufe00-\ufe0f"
@@ -59,6 +62,12 @@ def without_identifiers(text: str) -> str:
     if not _SIGN_OF_IDENTIFIER.search(text):
         return text
     return _RUN.sub(lambda run: _HIDDEN if _SIGN_OF_IDENTIFIER.search(run[0]) else run[0], text)
+
+
+def is_identifying(level: str) -> bool:
+    """Whether a level holds an address or a long number. A bare code, such as an article's, may have eight digits."""
+    longest = max((sum(map(str.isdigit, number)) for number in _LONG_NUMBER.findall(level)), default=0)
+    return longest >= (7 if " " in level else 9) or bool(_SIGN_OF_IDENTIFIER.search(level))
 
 
 @cache
