@@ -26,7 +26,7 @@ from ..parameters import (
 from ..problems import problems
 from ..threads import slow
 
-router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["The model g"], responses=problems(404), route_class=JsonRoute)
+router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["The model"], responses=problems(404), route_class=JsonRoute)
 
 
 @router.post("/tests", responses=problems(400, 409, 413))
@@ -34,7 +34,7 @@ router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["The model g"], responses=p
 def evaluate_model(
     store: TheStore, owner: Owner, job_id: JobId, body: EvaluationRequest, idempotency_key: IdempotencyKey = None
 ) -> RecordedEvaluation:
-    """g's error on another dataset, with its interval. Every test is counted, by the dataset's content."""
+    """The model's error on another dataset, with its interval. Every test is counted, by the dataset's content."""
     origin = Origin.of(owner, idempotency_key, job_id, body.dataset_id)
     return evaluations.evaluate_on(store, origin, job_id, body.dataset_id)
 
@@ -43,7 +43,7 @@ def evaluate_model(
 def list_tests(
     store: TheStore, owner: Owner, job_id: JobId, limit: Limit = 100, cursor: Cursor = None
 ) -> Page[RecordedEvaluation]:
-    """The tests made of this job's g, newest first. Reading them counts as no use."""
+    """The tests made of this job's model, newest first. Reading them counts as no use."""
     return evaluations.list_evaluations(store, owner, job_id, limit, position(cursor))
 
 
@@ -54,10 +54,10 @@ def download_model(
     owner: Owner,
     send: Send,
     job_id: JobId,
-    format: Annotated[ModelFormat, Query(description="The model card lists those that suit this g.")] = "joblib",
-    best_only: Annotated[bool, Query(description="m* alone, in place of an ensemble.")] = False,
+    format: Annotated[ModelFormat, Query(description="The model card lists those that suit this model.")] = "joblib",
+    best_only: Annotated[bool, Query(description="The best candidate alone, in place of an ensemble.")] = False,
 ) -> Response:
-    """g, to run where Foldwise is not installed. The file has been loaded and compared with g."""
+    """The model, to run where Foldwise is not installed. The file has been loaded and its predictions checked."""
 
     def write(path: Path) -> None:
         model = models.exportable_model(store, owner, job_id)
@@ -71,7 +71,7 @@ def download_model(
 @router.get("/model/card", responses=problems(409))
 @slow
 def get_model_card(store: TheStore, owner: Owner, job_id: JobId) -> ModelCard:
-    """What g takes and returns, the error to expect, the versions that it needs, and code that loads it."""
+    """What the model takes and returns, the error to expect, the versions that it needs, and code that loads it."""
     card = model_card(models.exportable_model(store, owner, job_id))
     # The plan keeps the name that the job was submitted with.
     return card.model_copy(update={"name": get_job(store, owner, job_id).spec.name})

@@ -172,7 +172,7 @@ class CandidateDetail(Candidate):
 
 
 class Rows(Value):
-    """Rows for g to predict."""
+    """Rows for the model to predict."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -187,12 +187,12 @@ class Rows(Value):
 
 
 class Predictions(Value):
-    """What g says of each row, in the rows' order."""
+    """What the model says of each row, in the rows' order."""
 
     predictions: list[Label]
     """A number, or one of the target's labels."""
     probabilities: list[dict[str, float]] | None
-    """Each label's probability; null where g has none."""
+    """Each label's probability; null where the model has none."""
     notices: list[Notice]
     """What was doubtful in the rows."""
     intervals: list[PredictionInterval] | None = optional()
@@ -202,7 +202,7 @@ class Predictions(Value):
     warnings: list[list[str]] | None = optional()
     """On request, for each row: its unseen levels, cells that became missing and values far out of range."""
     base: float | None = optional()
-    """With `explain`: g's mean output on typical training rows."""
+    """With `explain`: the model's mean output on typical training rows."""
     contributions: list[dict[str, float]] | None = optional()
     """With `explain`: for each row, what each column adds to `base` to make its prediction or probability."""
     explained_label: Label | None = optional()
@@ -212,7 +212,7 @@ class Predictions(Value):
 
 
 class EvaluationRequest(Value):
-    """The dataset to test g on."""
+    """The dataset to test the model on."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -221,7 +221,7 @@ class EvaluationRequest(Value):
 
 
 class RecordedEvaluation(Evaluation):
-    """g on another dataset, and how fresh that dataset was."""
+    """The model on another dataset, and how fresh that dataset was."""
 
     dataset_id: str
     """The dataset tested on, which may since have been deleted."""

@@ -22,11 +22,11 @@ class Candidate(Value):
     error: str | None = None
     """Why it failed, or the evidence on which it was dropped."""
     e_cv: float | None = None
-    """The mean of its fold errors; E_val for a holdout."""
+    """The mean of its fold errors; for a holdout, its one error."""
     std_error: float | None = None
     """The standard error of `e_cv`."""
     rank: int | None = None
-    """1 for m*, which under `one_se` need not have the lowest `e_cv`. The rest follow by `e_cv`, simpler first."""
+    """1 for the chosen one, which under `one_se` need not have the lowest `e_cv`. The rest follow by `e_cv`."""
     ruled_out: bool | None = None
     """Whether the data show that it is not the best; null until the job ends."""
     solver: str | None = None
@@ -36,7 +36,7 @@ class Candidate(Value):
 
 
 class OutOfSample(Value):
-    """What g will do on new rows, corrected for the optimism of choosing."""
+    """What the model will do on new rows, corrected for the optimism of choosing."""
 
     estimate: float | None
     """The error to expect."""
@@ -51,10 +51,10 @@ class OutOfSample(Value):
 
 
 class HoeffdingBound(Value):
-    """With probability `confidence`, E_out(g⁻) ≤ `bound`, where g⁻ is m* fitted without the held-out rows."""
+    """With probability `confidence`, the best candidate's fit without the held-out rows errs by at most `bound`."""
 
     bound: float
-    """E_val + √(ln(M/δ) / 2K)."""
+    """The holdout's error + √(ln(M/δ) / 2K)."""
     confidence: float
     """1 − δ."""
     candidates: int
@@ -84,7 +84,7 @@ class Nested(Value):
 
 
 class CurvePoint(Value):
-    """m*'s error at one size."""
+    """The best candidate's error at one size."""
 
     rows: int
     """Training rows on the learning curve; held-out rows K on the holdout curve."""
@@ -97,10 +97,10 @@ class CurvePoint(Value):
 
 
 class Evaluation(Value):
-    """g on a dataset that it was not trained on."""
+    """The model on a dataset that it was not trained on."""
 
     e_test: float
-    """g's error there, by the job's metric."""
+    """The model's error there, by the job's metric."""
     low: float | None
     """The bottom of its 95% interval."""
     high: float | None
@@ -125,11 +125,11 @@ class Result(Value):
     metric: str
     """What every error here measures."""
     best: Candidate
-    """m*, the chosen candidate."""
+    """The chosen candidate."""
     e_in: float | None
-    """g's error on its own training rows."""
+    """The model's error on its own training rows."""
     baseline: float | None
-    """The E_cv of the constant prediction that is best by the metric."""
+    """The validation error of the constant prediction that is best by the metric."""
     e_out: OutOfSample
     """The error to report."""
     candidates: int
@@ -143,13 +143,13 @@ class Result(Value):
     learning_curve: list[CurvePoint] | None = None
     """If `diagnostics` asks for it: would more rows help?"""
     holdout_curve: list[CurvePoint] | None = None
-    """If `diagnostics` asks for it: E_val over the holdout size K."""
+    """If `diagnostics` asks for it: the validation error over the holdout size K."""
     metrics: dict[str, MetricEstimate] | None = None
     """`e_out` as people quote it, by the job's metric and by each one in `also`."""
     ensemble: Ensemble | None = None
-    """What g is a weighted mean of; null when g is m* alone."""
+    """What the model is a weighted mean of; null when it is the best candidate alone."""
     threshold: float | None = None
-    """g predicts the positive label where its probability, or else its decision score, is at least this."""
+    """The model predicts the positive label where its probability, or else its decision score, is at least this."""
     calibration: Calibration | None = None
     """If the spec asks to `calibrate`."""
     interval: Coverage | None = None
@@ -159,7 +159,7 @@ class Result(Value):
     against_earlier: JobComparison | None = None
     """Of a rerun: the new model's error less the earlier one's. If null, the notice `no_comparison` says why."""
     versions: dict[str, str]
-    """The versions of Foldwise and the libraries that made g."""
+    """The versions of Foldwise and the libraries that made the model."""
 
 
 class Comparison(Value):
@@ -170,7 +170,7 @@ class Comparison(Value):
     second: int
     """The other's."""
     difference: float
-    """The first's E_cv minus the second's: negative when the first is better."""
+    """The first's validation error minus the second's: negative when the first is better."""
     low: float | None
     """The bottom of the difference's 95% interval."""
     high: float | None
