@@ -24,7 +24,7 @@ class ModelRecipe(Value):
     calibrator: Calibrator | None = None
     """It maps the members' mean to g's probabilities."""
     threshold: float | None = None
-    """g predicts the positive label where its probability, or else its decision score, is at least this."""
+    """The model predicts the positive label where its probability, or else its decision score, is at least this."""
     costs: list[list[float]] | None = None
     """Without a threshold, the label of the least expected cost is predicted. [actual label, predicted label]"""
     interval: IntervalRule | None = None
