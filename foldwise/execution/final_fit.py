@@ -1,14 +1,13 @@
 """The final model from its recipe: each member is fitted to all rows, and the fits are joined."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 
 import numpy as np
-from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
 from foldwise.execution.member_fit import error_in, fit_candidate
 from foldwise.execution.units import Artifacts, Outcome
+from foldwise.learners.sklearn_config import default_sklearn
 from foldwise.model import Model
 from foldwise.model.assembly import Ensemble, columns_read, joined
 from foldwise.model.description import Description, input_schema
@@ -21,14 +20,6 @@ from foldwise.schemas.base import Params
 from foldwise.schemas.results import Result
 from foldwise.solvers import OnFit
 from foldwise.solvers.refit import reason_of
-
-
-def default_sklearn() -> AbstractContextManager[None]:
-    """A block in which the caller's `sklearn.set_config` changes neither a result nor the model."""
-    context: AbstractContextManager[None] = config_context(
-        transform_output="default", enable_metadata_routing=False, array_api_dispatch=False
-    )
-    return context
 
 
 def fit_member(job_data: JobData, params: Params, artifacts: Artifacts, on_fit: OnFit) -> Outcome:

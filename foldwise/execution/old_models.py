@@ -5,8 +5,9 @@ from contextlib import suppress
 import numpy as np
 
 from foldwise.errors import InvalidInput
-from foldwise.execution.final_fit import default_sklearn, model_of_members
+from foldwise.execution.final_fit import model_of_members
 from foldwise.execution.member_fit import steps_of
+from foldwise.learners.sklearn_config import default_sklearn
 from foldwise.model import Model
 from foldwise.model.old_pipelines import old_learners, old_pipeline
 from foldwise.model.parts.ensemble import Member

@@ -20,7 +20,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from sklearn import config_context
 from sklearn.pipeline import Pipeline
 from threadpoolctl import ThreadpoolController
 
@@ -28,6 +27,7 @@ from foldwise.arrays import Floats
 from foldwise.decisions.bounds import intervals, label_sets
 from foldwise.errors import InvalidInput
 from foldwise.learners import learner_of
+from foldwise.learners.sklearn_config import default_sklearn
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.model import stored
 from foldwise.model.assembly import Ensemble, columns_read, joined, pipeline_of
@@ -282,11 +282,10 @@ class Model:
 @contextmanager
 def _as_in_validation(field: str) -> Iterator[None]:
     """One thread, since tied neighbours fall by the count of threads, and none of the caller's settings."""
-    settings = config_context(transform_output="default", enable_metadata_routing=False, array_api_dispatch=False)
     try:
         with (
             _threads(len(sys.modules)).limit(limits=1, user_api="openmp"),
-            settings,
+            default_sklearn(),
             warnings.catch_warnings(action="ignore"),
         ):
             yield
