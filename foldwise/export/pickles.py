@@ -30,13 +30,20 @@ def carried_copy(estimator: Any) -> Any:
     return _Carrier(BytesIO(pickle.dumps(estimator, 5, buffer_callback=buffers.append)), buffers=buffers).load()
 
 
-def write_joblib(pipeline: Any, file: Path | IO[bytes]) -> None:
-    """The first step is unpickled first, and installs the package in which the other steps' classes are found."""
+def portable(pipeline: Any) -> Any:
+    """A copy of a model's Pipeline whose pickles load without Foldwise.
+
+    Its first step is unpickled first, and installs the package in which the other steps' classes are found.
+    """
     carried = carried_copy(pipeline)
     loader = files("foldwise.export.readers").joinpath("carried_package.py").read_text(encoding="utf-8")
     first = type(carried[0])
     new_instance(loader, carried_name(), carried_sources(), first.__module__, first.__name__)
-    joblib.dump(carried, file)
+    return carried
+
+
+def write_joblib(pipeline: Any, file: Path | IO[bytes]) -> None:
+    joblib.dump(portable(pipeline), file)
 
 
 def write_skops(pipeline: Any, further_types: list[str], path: Path) -> None:

@@ -38,7 +38,7 @@ def test_run_prints_the_answer_and_saves_the_files(ran):
     assert f"{best.e_cv:.4g}" in next(line for line in done.stdout.splitlines() if "chosen (m*)" in line)
     assert "On new rows like these, expect" in done.stdout
     assert "Notice (column_left_out)" in done.stdout
-    files = "card.json leaderboard.csv model.joblib model.onnx predictor.json report.html spec.json"
+    files = "card.json leaderboard.csv model.foldwise model.joblib model.onnx predictor.json report.html spec.json training-rows.npz"
     assert sorted(path.name for path in (root / "out").iterdir()) == files.split()
 
 
@@ -90,7 +90,7 @@ def test_predict_loses_no_row_and_no_file(foldwise, ran, here):
 
 def test_predict_unpickles_only_the_g_that_run_saved(foldwise, ran, here):
     shutil.copytree(ran[0] / "out", "copy")
-    joblib.dump("another", "copy/model.joblib")
+    joblib.dump("another", "copy/model.foldwise")
     assert "is not the file that the run saved" in foldwise("predict", "copy", ran[0] / "data.csv", code=2).stderr
 
 

@@ -20,7 +20,8 @@ def test_a_service_gives_what_a_local_run_does_and_its_pickle_is_not_loaded(fold
     remote = json.loads(foldwise(*run, "--url", service_url).stdout)
     foldwise("predict", remote["id"], "data.csv", "--out", "remote.parquet", FOLDWISE_URL=service_url)
 
-    local["files"].remove("out/predictor.json")
+    for name in ("predictor.json", "model.foldwise", "training-rows.npz"):
+        local["files"].remove(f"out/{name}")
     assert remote | {"id": None} == local
     pd.testing.assert_frame_equal(pd.read_parquet("remote.parquet"), pd.read_parquet("local.parquet"), check_exact=True)
     assert "give its ID" in foldwise("predict", "out", "data.csv", code=2).stderr

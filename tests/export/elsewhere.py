@@ -36,12 +36,13 @@ def run_snippets(folder):
     return json.loads(done.stdout)
 
 
-def assert_same(answer, predictions, probabilities):
+def assert_same(answer, predictions, probabilities, tolerance=1e-9):
+    """XGBoost adds in single precision, and needs a greater `tolerance`."""
     found, found_probabilities = answer
     if isinstance(predictions[0], float):
-        np.testing.assert_allclose(found, predictions, rtol=1e-9, atol=1e-9 * np.std(predictions))
+        np.testing.assert_allclose(found, predictions, rtol=tolerance, atol=tolerance * np.std(predictions))
     else:
         assert found == predictions
     assert (found_probabilities is None) == (probabilities is None)
     if probabilities is not None:
-        np.testing.assert_allclose(found_probabilities, probabilities, rtol=0, atol=1e-9)
+        np.testing.assert_allclose(found_probabilities, probabilities, rtol=0, atol=tolerance)

@@ -1,4 +1,4 @@
-"""joblib and skops hold every g, and ONNX and JSON are offered only for those that they hold."""
+"""joblib and skops hold every model, and ONNX and JSON are offered only for those that they hold."""
 
 import json
 from importlib.metadata import version
@@ -11,13 +11,17 @@ from sklearn.neighbors import KNeighborsRegressor
 from sqlalchemy import update
 
 import foldwise
+from foldwise.export.carried import carried_sources
 from foldwise.export.readers.from_skops import TRUSTED, load_pipeline
 from foldwise.learners import LEARNERS
+from foldwise.store.db.changes import announce_change
 from foldwise.store.db.schema import JobRow
+from foldwise.tables import read_table
 from tests.app.calls import body, problem
 from tests.export.loading import by_snippet, downloaded, exports_of, served, work
 
-PICKLES, ALL = {"joblib", "skops"}, {"joblib", "skops", "onnx", "json"}
+PICKLES = {"joblib", "skops"}
+GRAPHS, ALL = PICKLES | {"onnx"}, PICKLES | {"onnx", "json"}
 
 
 def shop(rows=120, classes=False):
@@ -45,10 +49,10 @@ def shop(rows=120, classes=False):
 RIDGE, LOGISTIC = {"learner": "ridge"}, {"learner": "logistic_regression"}
 BOOSTER = {"learner": "lightgbm", "n_estimators": 30, "min_child_samples": 5, "num_leaves": 4}
 CASES = {
-    "many levels": ({"candidates": [RIDGE | {"max_levels": 3}]}, ALL),
-    "dates and svd": ({"candidates": [RIDGE | {"dates": "parts", "text": "svd", "text_components": 3}]}, PICKLES),
-    "tfidf": ({"candidates": [LOGISTIC | {"text": "tfidf", "select": 20}]}, PICKLES),
-    "target encoding": ({"candidates": [RIDGE | {"categories": "target", "codes": "both"}]}, PICKLES),
+    "many levels": ({"candidates": [RIDGE | {"max_levels": 3, "dates": "drop", "text": "drop"}]}, ALL),
+    "dates and svd": ({"candidates": [RIDGE | {"dates": "parts", "text": "svd", "text_components": 3}]}, GRAPHS),
+    "tfidf": ({"candidates": [LOGISTIC | {"text": "tfidf", "select": 20}]}, GRAPHS),
+    "target encoding": ({"candidates": [RIDGE | {"categories": "target", "codes": "both"}]}, GRAPHS),
     "numbers": (
         {
             "candidates": [
@@ -57,10 +61,10 @@ CASES = {
         },
         PICKLES,
     ),
-    "selection": ({"candidates": [RIDGE | {"select": 2}]}, PICKLES),
+    "selection": ({"candidates": [RIDGE | {"select": 2}]}, GRAPHS),
     "target transform": (
         {"candidates": [RIDGE | {"target_transform": "log1p_standard", "distribution": "clipped"}]},
-        PICKLES,
+        GRAPHS,
     ),
     "native": (
         {
@@ -68,28 +72,28 @@ CASES = {
                 {"learner": "hist_gradient_boosting", "categories": "native", "missing": "native", "max_iter": 3}
             ]
         },
-        PICKLES,
+        GRAPHS,
     ),
     "decisions": (
         {"candidates": [LOGISTIC], "features": ["x", "member"], "calibrate": True, "threshold": "tune"},
-        PICKLES,
+        GRAPHS,
     ),
 }
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:.weight.. .kg. was taken off")
 @pytest.mark.parametrize("case", CASES)
 def test_each_format_on_offer_predicts_from_the_raw_file_and_the_others_are_refused(case, tmp_path):
     (spec, formats), path = CASES[case], tmp_path / "shop.csv"
     shop(classes=spec["candidates"][0]["learner"] == "logistic_regression").to_csv(path, index=False)
     selection = foldwise.select(path, target="y", validation={"folds": 3}, **spec)
     card, expected = selection.card(), selection.predict(path)["prediction"].tolist()
-    raw = pd.read_csv(path)[[column.name for column in card.inputs]]
+    raw = pd.read_csv(path).assign(weight=lambda rows: rows.weight.str[:-3].astype(int))
     exports = exports_of(selection, tmp_path)
     assert set(exports) == formats
-    for format in PICKLES:
-        assert exports[format](raw)[0].tolist() == pytest.approx(expected)
+    typed = read_table(path).data.to_pandas()
+    for format, predict in exports.items():
+        assert predict(raw if format in PICKLES else typed)[0].tolist() == pytest.approx(expected)
     for format in ALL - formats:
         with pytest.raises(foldwise.InvalidInput, match="Use one of joblib, skops"):
             selection.export(tmp_path / f"refused.{format}")
@@ -116,14 +120,15 @@ def test_an_ensemble_is_exported_whole_and_as_its_best_member_alone(classes, mak
     address = served(api, frame.to_csv(index=False), **spec, **more, candidates=[first, booster], ensemble=True)
     result, card = body(api.get(address))["result"], body(api.get(f"{address}/model/card"))
     assert len(result["ensemble"]["members"]) == 2
-    assert set(card["snippets"]) == PICKLES
+    assert set(card["snippets"]) == GRAPHS
     assert f"lightgbm=={version('lightgbm')}" in card["requirements"]
-    assert "best_only" in problem(api.get(f"{address}/model", params={"format": "onnx"}), 422)["detail"]
+    assert "best_only" in problem(api.get(f"{address}/model", params={"format": "json"}), 422)["detail"]
 
     rows = frame.drop(columns="y")
     expected = body(api.post(f"{address}/predictions", json={"rows": rows.to_dict("records")}))["predictions"]
-    whole = by_snippet(card["snippets"]["skops"], downloaded(api, address, "skops", tmp_path))
-    assert whole(rows)[0].tolist() == pytest.approx(expected)
+    for format in ("skops", "onnx"):
+        whole = by_snippet(card["snippets"][format], downloaded(api, address, format, tmp_path))
+        assert whole(rows)[0].tolist() == pytest.approx(expected)
     alone = joblib.load(downloaded(api, address, "joblib", tmp_path, best_only=True))
     own = foldwise.select(frame, **spec, candidates=[result["best"]["params"]]).model
     answer = "predict_proba" if classes else "predict"
@@ -142,6 +147,7 @@ def test_an_upgrade_of_a_learners_library_has_g_fitted_again(make_api):
             session.execute(
                 update(JobRow).values(result=json.dumps(result | {"versions": result["versions"] | versions}))
             )
+            announce_change(session)
 
     made_by(foldwise="0.1")
     assert body(api.post(f"{address}/predictions", json=rows)) == before
@@ -157,11 +163,12 @@ def test_an_upgrade_of_a_learners_library_has_g_fitted_again(make_api):
 def test_a_users_own_estimator_is_trusted_by_its_own_snippet_alone(tmp_path):
     frame, own = line_and_step(), {"learner": KNeighborsRegressor(algorithm="kd_tree", weights="distance")}
     selection = foldwise.select(frame, target="y", validation={"folds": 2}, candidates=[own])
-    exports = exports_of(selection, tmp_path)
-    assert set(exports) == PICKLES
-    np.testing.assert_allclose(exports["skops"](frame)[0], frame.y)
+    selection.export(tmp_path / "model.skops")
+    np.testing.assert_allclose(
+        by_snippet(selection.card().snippets["skops"], tmp_path / "model.skops")(frame)[0], frame.y
+    )
     with pytest.raises(TypeError, match="KDTree"):
-        load_pipeline(str(tmp_path / "model.skops"))
+        load_pipeline(str(tmp_path / "model.skops"), sources=carried_sources())
 
 
 def test_the_card_lists_only_the_columns_that_g_uses():

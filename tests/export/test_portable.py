@@ -43,7 +43,6 @@ LINEAR = (
     "elastic_net",
     "lda",
 )
-WITHOUT_ONNX = ("lightgbm", "xgboost", "catboost", "nystroem", "kernel_ridge")
 REAL = {"telco": ("Telco-Customer-Churn.csv", "Churn"), "ames": ("ames_housing.csv", "SalePrice")}
 TASKS = dict.fromkeys(["regression", "ames"], "regression")
 
@@ -128,8 +127,8 @@ def test_each_offered_format_predicts_as_g_does(exported, case):
         shared_path("data/wild")
     (predictions, probabilities, refused), answers = exported[0][case], exported[1][str(case)]
     for answer in answers.values():
-        assert_same(answer, predictions, probabilities)
-    formats = {"joblib", "skops"} | (set() if "p" in block or block["learner"] in WITHOUT_ONNX else {"onnx"})
+        assert_same(answer, predictions, probabilities, 1e-5 if block["learner"] == "xgboost" else 1e-9)
+    formats = {"joblib", "skops", "onnx"}
     formats |= {"json"} if block["learner"] in LINEAR else set()
     assert set(answers) | set(refused) == formats
     # Only neighbours may be refused, and only for their ties.

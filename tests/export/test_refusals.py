@@ -1,6 +1,9 @@
 import json
 import operator
+import platform
 import sys
+from hashlib import sha256
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -9,9 +12,10 @@ import skops.io
 
 import foldwise
 from foldwise.export import export
+from foldwise.export.carried import carried_hash, carried_sources
 from foldwise.export.readers import from_skops
 from tests.export.awkward import TARGET, awkward
-from tests.export.loading import exports_of
+from tests.export.loading import by_snippet, exports_of
 
 
 def fitted(frame, **block):
@@ -67,14 +71,14 @@ def test_without_onnxruntime_only_onnx_is_lost(tmp_path, monkeypatch):
 
 def test_an_attribute_that_scikit_learn_no_longer_has_refuses_onnx(tmp_path):
     found = fitted(awkward(), learner="hist_gradient_boosting", max_iter=2)
-    del found.model[-1]._baseline_prediction
+    del found._model.pipeline[-1]._baseline_prediction
     with pytest.raises(foldwise.InvalidInput, match="has no `_baseline_prediction`"):
         found.export(tmp_path / "model.onnx")
 
 
 def test_a_type_that_no_learner_declares_refuses_skops(tmp_path):
     found = fitted(awkward(), learner="ridge")
-    found.model[-1].extra_ = operator.methodcaller("upper")
+    found._model.pipeline[-1].extra_ = operator.methodcaller("upper")
     with pytest.raises(foldwise.InvalidInput, match=r"not told to trust: 'operator\.methodcaller'"):
         found.export(tmp_path / "model.skops")
 
@@ -87,6 +91,31 @@ def test_the_card_names_a_column_whose_levels_pandas_would_garble(tmp_path):
     assert any("different levels of 'code'" in note for note in found.card().notes)
     for predict in exports_of(found, tmp_path).values():
         np.testing.assert_allclose(predict(frame)[0], frame.y, atol=0.3)
+
+
+def test_a_skops_file_whose_source_was_changed_runs_none_of_it(tmp_path):
+    found = fitted(awkward(), learner="ridge")
+    found.export(tmp_path / "model.skops")
+    with ZipFile(tmp_path / "model.skops") as archive:
+        entries = {name: archive.read(name) for name in archive.namelist()}
+    changed = json.dumps(carried_sources() | {"errors": f"open({str(tmp_path / 'ran')!r}, 'w')"}).encode()
+    renamed = entries["schema.json"].replace(carried_hash()[:12].encode(), sha256(changed).hexdigest()[:12].encode())
+    with ZipFile(tmp_path / "changed.skops", "w") as archive:
+        for name, content in (entries | {from_skops.SOURCES: changed, "schema.json": renamed}).items():
+            archive.writestr(name, content)
+    with pytest.raises(TypeError, match="other code"):
+        by_snippet(found.card().snippets["skops"], tmp_path / "changed.skops")
+    loaded = from_skops.load_pipeline(str(tmp_path / "changed.skops"), sources=carried_sources())
+    np.testing.assert_array_equal(loaded.predict(awkward()), found.model.predict(awkward()))
+    assert not (tmp_path / "ran").exists()
+
+
+def test_an_export_that_misreads_the_training_files_dates_is_refused(tmp_path):
+    days = pd.date_range("2023-01-01", periods=90, freq="4D")
+    found = fitted(pd.DataFrame({"day": days.strftime("%d/%m/%Y"), "y": days.month + 0.5}), learner="ridge")
+    found._model.pipeline["inputs"].columns[0].patterns.insert(0, "%m/%d/%Y")
+    with pytest.raises(foldwise.InvalidInput, match="given the cells of a file"):
+        found.export(tmp_path / "model.joblib")
 
 
 def test_the_skops_snippet_refuses_a_type_that_no_g_has(tmp_path):
@@ -105,4 +134,7 @@ def test_the_card_says_what_g_takes_gives_and_will_do():
     assert (card.target, card.labels) == (TARGET, list(found.model.classes_))
     assert (card.e_out, card.dataset_hash) == (found.result.e_out, found.dataset.content_hash)
     assert {"scikit-learn", "pandas", "skops", "onnxruntime"} <= set(card.versions)
+    assert card.requirements[0] == f"# Python {platform.python_version()}"
+    assert {"pyarrow", "onnxruntime", "skops", "joblib"} <= {line.split("==")[0] for line in card.requirements}
+    assert {(each.kind, each.count) for each in card.retains if each.column == card.inputs[1].name} >= {("levels", 4)}
     assert any("only carries the weights" in note for note in card.notes)

@@ -1,0 +1,1 @@
+"""How long a delivered model takes to predict."""
