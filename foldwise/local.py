@@ -1,10 +1,11 @@
 """Model selection in this process, by the same steps as a service and with the same result."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
+from pickle import PicklingError
 from time import monotonic
 from typing import Any
 
@@ -38,6 +39,7 @@ from foldwise.estimators import with_labels, with_named_learners
 from foldwise.execution.final_fit import finished_model
 from foldwise.execution.units import History
 from foldwise.export import export_model, model_card
+from foldwise.export.pickles import portable
 from foldwise.export.tables import leaderboard_table
 from foldwise.field_errors import validated
 from foldwise.metrics.function import ErrorFunction
@@ -97,12 +99,17 @@ class Selection:
         """After `rerun`: how each column differs from the earlier table's, the most changed first."""
         stored = history.artifacts.load_model(conclusion.model)
         self._model = finished_model(job_data, conclusion.recipe, conclusion.result, stored)
-        self.model: Pipeline = self._model.pipeline
-        """g. It takes a frame, or `pd.read_csv` of a clean file; `predict` also cleans cells as the table's were."""
 
     @property
     def _expected(self) -> Expected:
         return self._model.expected
+
+    @cached_property
+    def model(self) -> Pipeline:
+        """The final model. It takes a frame, or `pd.read_csv` of a clean file; `predict` also cleans cells."""
+        with suppress(PicklingError, AttributeError, TypeError):  # A caller's own estimator may not pickle.
+            return portable(self._model.pipeline)
+        return self._model.pipeline
 
     def __repr__(self) -> str:
         notices = (f"Notice ({notice.code}): {notice.message}" for notice in self.notices)
