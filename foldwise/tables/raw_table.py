@@ -68,6 +68,12 @@ class RawTable:
         numbers = np.arange(self.rows)
         return numbers if self.lines is None else numbers + np.searchsorted(sorted(self.skipped_lines), self.lines)
 
+    def extend(self, chunks: list[list[pa.Array]], lines: Ints) -> None:
+        """Add rows of text, given as the chunks of each column."""
+        before = [cells.chunks for cells in self.columns] or [[] for _ in chunks]
+        self.columns = [pa.chunked_array(old + new, pa.string()) for old, new in zip(before, chunks, strict=True)]
+        self.lines = lines if self.lines is None else np.concatenate([self.lines, lines])
+
     def skip_rows(self, code: str, rows: Sequence[int] | Ints, why: str) -> None:
         """Leave rows out, and say so."""
         if len(rows) and self.lines is not None:

@@ -69,10 +69,10 @@ def test_one_cell_in_the_far_corner_of_a_sheet_does_not_take_the_process_down(re
 
 @pytest.mark.parametrize("odd", ['"two\nlines",1', "a,1,2", "a,1,,"])
 def test_an_odd_row_past_the_first_block_loses_no_other_and_keeps_their_lines(read, odd):
-    body = f"{'w' * 500},1\n" * 3000
+    body = "word,1\n" * 330_000
     table = read(f"x,y\n{body}{odd}\n{body}b,oops\n")
-    assert table.profile.rows == 6002 - (odd == "a,1,2")
-    assert f"'oops' on line {6003 + odd.count(chr(10))}" in message(table, "stray_cells")
+    assert table.profile.rows == 660_002 - (odd == "a,1,2")
+    assert f"'oops' on line {660_003 + odd.count(chr(10))}" in message(table, "stray_cells")
 
 
 def test_a_row_longer_than_a_block_is_read(read):

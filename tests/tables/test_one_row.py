@@ -22,6 +22,8 @@ FRAME = pd.DataFrame(
         "percent": [f"{row}%" for row in ROWS],
         "kilos": ["12" if row == 3 else f"{row} kg" for row in ROWS],
         "volume": [f"{row}.5{'KM'[row % 2]}" for row in ROWS],
+        "lab": [">140" if row > 140 else f"{row}.5" for row in ROWS],
+        "price": ["unknown" if row == 8 else f"${row * 20:,}" for row in ROWS],
         "took": [f"0:{row % 60:02}:{row // 3:02}" for row in ROWS],
         "iso": DAYS,
         "us": [f"{day:%m/%d/%y %H:%M}" for day in DAYS],
@@ -34,6 +36,7 @@ FRAME = pd.DataFrame(
 )
 ODD = ["", " ", "NA", "12", " 12", "-0", "1.234", "1,5", "25%", ">52", "1.2M", "-999", "-200", "RED", "7", "true", "x"]
 ODD += ["2023-05-06", "2023-05-06T07:08:09+09:00", "2023-02-30", "25/12/2023", "1999-01-01", "5 mei 2023", "1:02:03"]
+ODD += ["$1,234", "$1.2M", "(3)", "52+", "≥5", "12 kgs", "1h 5m", "1e400", "none", "#N/A", "0.5%", "１２", "-999 kg"]
 CELLS = st.one_of(
     st.sampled_from([*ODD, None, True, False, 0, 1, 12, -200, -999, -9999, 2**53, 10**400, 2.5, [1], DAYS[9]]),
     st.sampled_from([float("nan"), float("inf"), -0.0, 0.25, 1e-7]),

@@ -1,12 +1,13 @@
 """Delimited text. A row of the wrong length is skipped and named, never shifted.
 
-Arrow reads for as long as each line is one row of the right length, which is most files whole. The rest is read
-row by row, since Arrow does not say on which line a row stands.
+Arrow reads for as long as each line is one row of the right length, which is most files whole. It does not say on
+which line a row stands, so the `csv` module takes a turn at anything else, and each such turn is twice as long.
 """
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ from foldwise.tables.types.text import counted, listed, raw_bytes
 
 _SPARE_COLUMNS = 16_384  # A spreadsheet can save every one of its columns, however empty.
 _MOST_RAGGED = 1000
+_FIRST_TURN_CELLS = 300_000
 
 
 def read_delimited(path: Path, options: ReadOptions, limits: Limits, known: Sequence[str] = ()) -> RawTable:
@@ -47,12 +49,15 @@ def read_delimited(path: Path, options: ReadOptions, limits: Limits, known: Sequ
     if header.start == len(head):
         return raw
     first_line, width = head[header.start].line, len(raw.names)
-    raw.columns = _regular_lines(path, dialect, first_line, width, limits)
-    raw.lines = first_line + np.arange(raw.rows)
     full = [row for row in head[header.start :] if len(row.cells) == width and any(row.cells)]
     misfits = _Misfits(raw, dialect.separator, FullRows.of(full) if may_omit and full else None)
-    with closing(read_rows(path, dialect, limits, first_line + raw.rows)) as rows:
-        append_rows(raw, misfits.fitted(rows, first_line), limits, SPARE_LINES)
+    following: Row | None = head[header.start]
+    turn = _FIRST_TURN_CELLS // width + 1
+    while following:
+        line = _append_regular_lines(raw, path, dialect, following.line, limits)
+        with closing(read_rows(path, dialect, limits, line)) as rows:
+            append_rows(raw, misfits.fitted(islice(rows, turn), first_line), limits, SPARE_LINES)
+            following, turn = next(rows, None), 2 * turn
     misfits.settle()
     _note_rows_in_cells(raw, dialect.separator)
     _strip_padding(raw)
@@ -61,13 +66,14 @@ def read_delimited(path: Path, options: ReadOptions, limits: Limits, known: Sequ
     return raw
 
 
-def _regular_lines(path: Path, dialect: Dialect, first_line: int, width: int, limits: Limits) -> list[pa.ChunkedArray]:
-    """The columns of the lines from `first_line`, up to a block in which some line is not a row of `width` cells."""
-    schema = pa.schema([(str(position), pa.string()) for position in range(width)])
+def _append_regular_lines(raw: RawTable, path: Path, dialect: Dialect, first_line: int, limits: Limits) -> int:
+    """Add lines from `first_line` up to a block in which one is not a row of the right length. Returns the next."""
     if dialect.separator == " " or dialect.padded:
-        return list(schema.empty_table().columns)
+        return first_line
+    width = len(raw.names)
+    schema = pa.schema([(str(position), pa.string()) for position in range(width)])
     with path.open(encoding="latin-1", newline="") as text:
-        offset = sum(len(text.readline()) for _ in range(first_line - 1))
+        offset = sum(map(len, islice(text, first_line - 1)))
     read = pa.csv.ReadOptions(use_threads=False, block_size=max(2**20, 2048 * width), column_names=schema.names)
     parse = pa.csv.ParseOptions(
         delimiter=dialect.separator,
@@ -77,7 +83,7 @@ def _regular_lines(path: Path, dialect: Dialect, first_line: int, width: int, li
         ignore_empty_lines=False,
     )
     convert = pa.csv.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True, check_utf8=False)
-    batches, rows, filled = [], 0, 0
+    batches, rows, filled = [], raw.rows, 0
     with (
         suppress(pa.ArrowInvalid),
         pa.OSFile(str(path)) as file,
@@ -92,7 +98,9 @@ def _regular_lines(path: Path, dialect: Dialect, first_line: int, width: int, li
             filled += batch.num_rows - min(cells.null_count for cells in batch.columns)
             check_shape(max(filled, rows - SPARE_LINES), 0, limits)
             check_unpacked(rows * width * CELL_BYTES, limits)
-    return list(pa.Table.from_batches(batches, schema).columns)
+    added = pa.Table.from_batches(batches, schema)
+    raw.extend([cells.chunks for cells in added.columns], first_line + np.arange(len(added)))
+    return first_line + len(added)
 
 
 @dataclass

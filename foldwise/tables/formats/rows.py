@@ -31,15 +31,15 @@ def table_from_rows(
 
 def append_rows(raw: RawTable, rows: Iterator[Row], limits: Limits, spare: int = 0) -> None:
     """Add rows that have a cell for each name. `spare` of them may turn out to be no data, and pass the limits."""
-    chunks = [cells.chunks for cells in raw.columns] or [[] for _ in raw.names]
-    lines, count = [np.empty(0, np.intp) if raw.lines is None else raw.lines], raw.rows
+    chunks: list[list[pa.Array]] = [[] for _ in raw.names]
+    lines, count = [np.empty(0, np.intp)], raw.rows
     while batch := list(islice(rows, max(_BATCH_CELLS // len(chunks), 500))):
         lines.append(np.array([row.line for row in batch]))
         check_shape((count := count + len(batch)) - spare, 0, limits)
         check_unpacked(count * len(chunks) * CELL_BYTES, limits)
         for column, cells in zip(chunks, zip(*(row.cells for row in batch), strict=True), strict=True):
             column.append(pa.array([cell or None for cell in cells], pa.string()))
-    raw.columns, raw.lines = [pa.chunked_array(column, pa.string()) for column in chunks], np.concatenate(lines)
+    raw.extend(chunks, np.concatenate(lines))
 
 
 def first_rows(rows: Iterator[Row], count: int, past_line: int) -> list[Row]:

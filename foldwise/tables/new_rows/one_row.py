@@ -8,7 +8,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 
-from foldwise.schemas.datasets import Column, Profile
+from foldwise.schemas.datasets import Column, Profile, Spelling
 from foldwise.schemas.notices import Notice
 from foldwise.tables.formats.records import flat_record
 from foldwise.tables.new_rows.apply_schema import columns_named, keys_of, read_request_cells
@@ -24,13 +24,14 @@ from foldwise.tables.new_rows.warnings import (
 from foldwise.tables.profiling import capped
 from foldwise.tables.types.codes import missing_codes
 from foldwise.tables.types.dates import EPOCH, read_one
-from foldwise.tables.types.numbers import EXACT_IN_FLOAT
-from foldwise.tables.types.text import as_text
+from foldwise.tables.types.durations import seconds_in
+from foldwise.tables.types.numbers import EXACT_IN_FLOAT, numbers_among
+from foldwise.tables.types.text import as_text, narrow
 
 Cell = int | float | str | datetime | None
 
 _NOT_PLAIN: Any = object()
-_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]{1,20})?")
+_SIGN_OF_LIMIT = re.compile(r"[<>≤≥]|\+$")
 _MOST_SHAPES = 16
 
 
@@ -91,22 +92,34 @@ def _number_reader(column: Column, conventions: Conventions) -> Callable[[Any], 
     low, high = usual_range(column)
     low, high = max(low, 1 - EXACT_IN_FLOAT), min(high, EXACT_IN_FLOAT - 1)
     codes = set(missing_codes(column, conventions.trained))
-    codes |= {float(cell) for cell in spelling.read_as_missing if _PLAIN_NUMBER.fullmatch(cell)}
-    takes_text = spelling.decimal != ","
+    codes.update(numbers_among(spelling.read_as_missing))
+    quiet_codes = set(spelling.missing_codes)
     takes_booleans = whole and {column.minimum, column.maximum} <= {0, 1}
     may_be_fraction = spelling.unit == "%"
 
     def read(cell: Any) -> Any:
         kind = type(cell)
-        if kind is str and takes_text and _PLAIN_NUMBER.fullmatch(cell):
-            cell = float(cell)
+        if kind is str:
+            if cell in spelling.read_as_missing or (number := _spelled_as_trained(cell, spelling, conventions)) is None:
+                return None if conventions.markers.among_values(cell) and not re.search("[0-9]", cell) else _NOT_PLAIN
+            cell = number
         elif kind is not float and kind is not int and not (kind is bool and takes_booleans):
             return None if as_text(cell) is None else _NOT_PLAIN
         if not low <= cell <= high or cell in codes or (may_be_fraction and 0 < abs(cell) <= 1):
-            return None if cell != cell else _NOT_PLAIN
+            return None if cell != cell or cell in quiet_codes else _NOT_PLAIN
         return int(cell) if whole and cell % 1 == 0 else cell + 0.0
 
     return read
+
+
+def _spelled_as_trained(cell: str, spelling: Spelling, conventions: Conventions) -> float | None:
+    """The number in a text that has no unit, limit or size that the training data lacked."""
+    if not spelling.limits and _SIGN_OF_LIMIT.search(narrow(cell)):
+        return None
+    number = conventions.parser(spelling)(cell)
+    if number and number.unit in ("", spelling.unit):
+        return float(number.digits(spelling.decimal) or "nan")
+    return seconds_in(cell, spelling.duration) if spelling.duration and not number else None
 
 
 def _date_reader(column: Column, conventions: Conventions) -> Callable[[Any], Cell]:

@@ -1,7 +1,6 @@
 """Durations such as `01:30:00`, `2 days 03:00:00`, `1h 30m` and `PT90M`, as seconds."""
 
 import re
-import warnings
 from typing import Literal
 
 import pandas as pd
@@ -9,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.schemas.datasets import Spelling
-from foldwise.tables.types.text import mostly, narrow
+from foldwise.tables.types.text import map_distinct, mostly, narrow
 from foldwise.tables.types.typed import RawColumn, Typed
 
 FirstPart = Literal["hours", "minutes"]
@@ -21,6 +20,7 @@ _DURATION = re.compile(
     rf"-?(?:{_CLOCK}|(?:{_AMOUNT},? ?){{1,5}}|[0-9]{{1,5}} days?,? \+?{_CLOCK}"
     r"|p(?=.*[0-9])(?:[0-9]+w)?(?:[0-9]+d)?(?:t(?:[0-9]+h)?(?:[0-9]+m)?(?:[0-9]+(?:\.[0-9]+)?s)?)?)"
 )
+_UNITS = {"w": "W", "d": "days", "h": "h", "m": "min", "s": "s"}
 _MOST_TIMES_OF_DAY = 24
 _LONGEST = 60
 
@@ -56,16 +56,21 @@ def as_durations(source: RawColumn, cells: pa.ChunkedArray, some: list[str]) -> 
 
 def read_durations(cells: pa.ChunkedArray, first: FirstPart) -> pa.ChunkedArray:
     """Each cell's seconds, or null. `first` is what the 1 of `1:30` counts."""
-    distinct = pc.unique(cells).drop_null()
-    texts = [_for_pandas(text, first) if (text := _text(cell)) else None for cell in distinct.to_pylist()]
-    with warnings.catch_warnings(action="ignore"):  # It would like each unit in one case only.
-        seconds = pd.to_timedelta(pd.Series(texts, dtype=object), errors="coerce").dt.total_seconds()
-    return pc.take(pa.array(seconds, pa.float64()), pc.index_in(cells, distinct))
+    return map_distinct(cells, lambda cell: seconds_in(cell, first), pa.float64())
+
+
+def seconds_in(cell: str, first: FirstPart) -> float | None:
+    if (text := _text(cell)) is None:
+        return None
+    try:
+        return pd.Timedelta(_for_pandas(text, first)).total_seconds()
+    except (ValueError, OverflowError):
+        return None
 
 
 def _for_pandas(text: str, first: FirstPart) -> str:
     if "p" in text:
         return text.upper()
     if text.count(":") != 1:
-        return re.sub(r"(week|hr|min|sec)s?\b", lambda unit: unit[1][0], text)
+        return re.sub("([a-z])[a-z]*", lambda unit: unit[0] if unit[0] == "ms" else _UNITS[unit[1]], text)
     return f"{text}:00" if first == "hours" and "." not in text else re.sub("([0-9]+):", r"0:\1:", text)
