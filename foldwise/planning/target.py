@@ -8,14 +8,14 @@ from foldwise.arrays import Floats, Ints
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.metrics.registry import METRICS
 from foldwise.metrics.target import Target
-from foldwise.schemas.base import Label, Task
+from foldwise.schemas.base import Label, Task, label_text
 from foldwise.schemas.datasets import Column
 from foldwise.schemas.decisions import ThresholdGoal
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.spec import Spec
 from foldwise.tables import Table
-from foldwise.tables.arrays import cells, coded, floats
+from foldwise.tables.arrays import as_labels, cells, coded, floats
 
 _FEW_CLASSES = 20
 _YES = (1.0, "true", "yes")
@@ -70,7 +70,7 @@ def read_target(spec: Spec, table: Table, rows: Ints) -> tuple[Target, list[Labe
         weights = read_weights(cells(table.data, spec.weight_column, rows), spec.weight_column)
     if spec.task == "regression":
         return Target(floats(column), weights), None
-    codes, levels = coded(column)
+    codes, levels = coded(as_labels(column, table.profile.column(spec.target, "target")))
     labels: list[Label] = levels.to_pylist()
     if _is_continuous(labels, len(rows)):
         raise InvalidInput(
@@ -113,7 +113,7 @@ def code_of(given: Label, labels: list[Label], target: str, field: str) -> int:
     for wanted in ([spelt], {"true": ["yes", "y", 1.0], "false": ["no", "n", 0.0]}.get(str(spelt), [])):
         if len(matches := [code for code, label in enumerate(labels) if _spelling(label) in wanted]) == 1:
             return matches[0]
-    remedy = suggestion(str(given), map(str, labels))
+    remedy = suggestion(label_text(given), map(label_text, labels))
     raise InvalidInput(field, f"{shown(given)} is no label of {shown(target)}. {remedy}")
 
 

@@ -7,8 +7,9 @@ import { capital, metrics } from "../lib/format.js";
 const TASKS = [["regression", "A number"], ["classification", "A class"]];
 
 /** The target's classes, as far as its profile tells them. */
-export function classesOf({ levels, distinct, minimum, maximum }) {
-  return levels?.map(({ value }) => value) ?? (distinct === 2 ? [minimum, maximum] : []);
+export function classesOf({ levels, distinct, minimum, maximum, spelling }) {
+  const labelOf = ({ value }) => (spelling?.boolean ? value.toLowerCase() === "true" : value);
+  return levels?.map(labelOf) ?? (distinct === 2 ? [minimum, maximum] : []);
 }
 
 export function goalFields(draft) {
