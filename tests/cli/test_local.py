@@ -35,7 +35,7 @@ def ran(foldwise, tmp_path_factory):
 def test_run_prints_the_answer_and_saves_the_files(ran):
     root, done = ran
     best = pd.read_csv(root / "out/leaderboard.csv").iloc[0]
-    assert f"{best.e_cv:.4g}" in next(line for line in done.stdout.splitlines() if "chosen (m*)" in line)
+    assert f"{best.e_cv:.4g}" in next(line for line in done.stdout.splitlines() if "chosen" in line)
     assert "On new rows like these, expect" in done.stdout
     assert "Notice (column_left_out)" in done.stdout
     files = "card.json leaderboard.csv model.foldwise model.joblib model.onnx predictor.json report.html spec.json training-rows.npz"

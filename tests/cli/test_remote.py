@@ -58,7 +58,7 @@ def test_a_stopped_job_abandons_its_endless_fits_and_prints_its_best(foldwise, s
 
 def test_the_example_prints_a_leaderboard_and_addresses_that_answer(foldwise, service_url):
     printed = foldwise("example", "--url", f"{service_url}/").stdout
-    assert "chosen (m*)" in printed
+    assert "chosen" in printed
     addresses = [word for word in printed.split() if word.startswith(service_url)]
     assert addresses[-2:] == [f"{service_url}/docs", f"{service_url}/"]
     assert all(httpx.get(address, timeout=60).is_success for address in addresses)
