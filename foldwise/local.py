@@ -100,10 +100,6 @@ class Selection:
         stored = history.artifacts.load_model(conclusion.model)
         self._model = finished_model(job_data, conclusion.recipe, conclusion.result, stored)
 
-    @property
-    def _expected(self) -> Expected:
-        return self._model.expected
-
     @cached_property
     def model(self) -> Pipeline:
         """The final model. It takes a frame, or `pd.read_csv` of a clean file; `predict` also cleans cells."""
