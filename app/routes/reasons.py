@@ -15,7 +15,7 @@ from foldwise.store.reasons import request_reasons
 from ..parameters import Cursor, JobId, Limit, Owner, TheStore, page_of
 from ..problems import problems
 
-router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["The model g"], responses=problems(404, 409))
+router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["The model"], responses=problems(404, 409))
 
 Patience = Annotated[
     float, Query(ge=0, le=60, description="Wait at most this many seconds for a worker; after that the answer is 503.")
