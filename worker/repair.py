@@ -33,7 +33,7 @@ def repair(store: Store, claim: Claim, artifacts: JobArtifacts, on_fit: OnFit) -
         replace(member, run_unit(job_data, Unit.model_validate_json(payload), artifacts, on_fit).model)
     if conclusion := stored_jobs.conclusion_of(store, job_id):
         if assembled := [key for key in damaged if is_model(key) and key not in members]:
-            g = rebuild(job_data, conclusion.recipe, artifacts, on_fit, conclusion.result)
+            g = rebuild(job_data, conclusion.recipe, artifacts, on_fit)
             for key in assembled:
                 replace(key, g.model)
         if damaged_among(store, damaged):

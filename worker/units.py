@@ -120,8 +120,7 @@ def _fit(store: Store, slot: Slot, claim: Claim, artifacts: JobArtifacts) -> Com
             retraining.decide(store, claim)
             return partial(retraining.finish_promotion, store, claim.lease)
         if claim.kind == "rebuild":
-            recipe, result = stored_jobs.recipe_of(store, claim.job_id), models.result_of(store, claim.job_id)
-            rebuilt = rebuild(job_data, recipe, artifacts, on_fit, result)
+            rebuilt = rebuild(job_data, stored_jobs.recipe_of(store, claim.job_id), artifacts, on_fit)
             return partial(models.finish_rebuild, store, claim.lease, rebuilt)
         if claim.kind == reasons.KIND:
             g = models.stored_model(artifacts, store, str(claim.payload))
