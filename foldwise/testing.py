@@ -136,7 +136,9 @@ def _final_model(learner: Learner, block: Params, classes: int) -> None:
     assert not re.search(rb"(?<!from )foldwise\.\w+\.", pickle.dumps(loaded[1:])), "the model holds a part of Foldwise"
     _assert_same(loaded.predict(frame), found.predict(frame).prediction)
     assert hasattr(loaded, "predict_proba") == bool(classes and learner.has_probabilities)
-    np.testing.assert_allclose(found.result.e_in or 0, _error(loaded, frame, frame.y), _TOLERANCE, 1e-7, err_msg="E_in")
+    np.testing.assert_allclose(
+        found.result.e_in or 0, _error(loaded, frame, frame.y), _TOLERANCE, 1e-7, err_msg="the training error"
+    )
     _assert_cross_validates(learner, found, frame)
     if classes < 3:
         _assert_trusted(found)
@@ -203,7 +205,10 @@ def _assert_cross_validates(learner: Learner, found: Selection, frame: pd.DataFr
                 clone(found.model), features, frame.y, cv=_FOLDS, scoring=_error, error_score="raise"
             )
         np.testing.assert_allclose(
-            found.result.best.e_cv or 0, errors.mean(), _TOLERANCE, err_msg="E_cv of a clone of g"
+            found.result.best.e_cv or 0,
+            errors.mean(),
+            _TOLERANCE,
+            err_msg="the validation error of a clone of the model",
         )
 
 

@@ -77,7 +77,7 @@ class SupportVectorMachine(StockLearner):
         return arguments
 
     def notes(self, params: Params) -> list[str]:
-        return ["g holds its support vectors, which are training rows, so whoever has the file has those."]
+        return ["The model holds its support vectors, which are training rows, so whoever has the file has those."]
 
     def memory(self, size: FitSize, params: Params) -> int:
         """With the kernel matrix."""
@@ -157,7 +157,7 @@ class KernelRidge(PairwiseKernel):
         return TransformedTargetRegressor(model, transformer=StandardScaler(with_std=False), check_inverse=False)
 
     def notes(self, params: Params) -> list[str]:
-        return ["g holds every training row, so whoever has the file has the data."]
+        return ["The model holds every training row, so whoever has the file has the data."]
 
     def memory(self, size: FitSize, params: Params) -> int:
         """With the kernel matrix and its factor."""
@@ -210,7 +210,7 @@ class Nystroem(PairwiseKernel):
         return "lower `C`, or scale the numbers"
 
     def notes(self, params: Params) -> list[str]:
-        return ["g holds `n_components` of the training rows, so whoever has the file has those."]
+        return ["The model holds `n_components` of the training rows, so whoever has the file has those."]
 
     def memory(self, size: FitSize, params: Params) -> int:
         components = min(params.get("n_components", 100), size.rows)
