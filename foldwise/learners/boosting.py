@@ -111,6 +111,7 @@ class HistGradientBoosting(StockLearner):
     """scikit-learn's histogram gradient boosting, the fast one for large tables."""
 
     name = "hist_gradient_boosting"
+    graph_is_quicker = True
     title = "histogram gradient boosting"
     takes_gaps = True
     takes_categories = True

@@ -110,6 +110,8 @@ class Learner(ABC):
     """Whether z may begin with level codes. See `Training.categorical`."""
     is_linear: bool = False
     """Whether its score is `z @ coef_.T + intercept_`, and its prediction that score or the class that it favours."""
+    graph_is_quicker: bool = False
+    """Whether ONNX Runtime predicts many rows more quickly than its estimator does."""
     extrapolates: bool = False
     """Whether its score grows without bound as a term leaves the training range."""
     requires: tuple[str, ...] = ()

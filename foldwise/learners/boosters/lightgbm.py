@@ -24,6 +24,7 @@ class LightGbm(booster.Booster):
     """LightGBM's `LGBMRegressor` or `LGBMClassifier`."""
 
     name = "lightgbm"
+    graph_is_quicker = True
     title = "LightGBM"
     class_names = {"regression": "LGBMRegressor", "classification": "LGBMClassifier"}
     takes_sparse = True
