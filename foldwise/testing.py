@@ -41,7 +41,7 @@ STEP_SETS: dict[str, Params] = {
     | {"target_transform": "log1p"},
     "expanded": {"transform": "polynomial", "degree": 2, "terms": 4, "scale": "minmax", "distribution": "normal"}
     | {"splines": 3, "categories": "hybrid", "max_levels": 3, "select": 11},
-    "sparse": {"text": "tfidf", "ngrams": "words", "text_shapes": True},
+    "sparse": {"text": "tfidf", "ngrams": "words", "text_shapes": True, "rare_identifiers": "keep"},
     "gaps": {"missing": "native"},
     "categories": {"categories": "native", "codes": "both"},
 }

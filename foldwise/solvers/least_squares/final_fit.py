@@ -39,6 +39,8 @@ def from_gram_matrix(context: SolverContext, params: Params, metric: Metric) -> 
     training_data, learner, penalty = context.training_data, learner_of(params), penalty_of(params)
     if not isinstance(learner, SquaredError) or penalty is None or not penalty.free_intercept or other_steps(params):
         return None
+    if training_data.kinds.identifying:  # The sums have a term for each level, the rare identifiers too.
+        return None
     group, rows, numbers = PenaltyGroup(context, [params]), len(training_data), len(training_data.columns)
     design, transform = group.design, group.design.transform
     plain = (transform.scale, transform.degree, transform.terms) == ("standard", 1, numbers)
