@@ -6,6 +6,8 @@ import pytest
 
 import foldwise
 from foldwise.search.auto import portfolio
+from foldwise.search.auto.context import AutoContext
+from foldwise.search.auto.families import FAMILIES
 from tests.jobs import job_data_of, mixed
 from tests.preprocessing.tables import saved, shop
 
@@ -22,12 +24,13 @@ def quick(file):
     return foldwise.select(file[0], target="y", auto=True, effort="quick", validation={"folds": 3})
 
 
-def test_it_uses_every_column_and_g_reads_the_raw_file(quick, file):
+def test_it_uses_every_column_and_its_pipeline_predicts_as_it_does(quick, file):
     assert quick.spec.features == [name for name in file[1] if name != "y"]
     assert quick.result.e_out.estimate < 0.35 * quick.result.baseline
     assert not [candidate.error for candidate in quick.candidates if candidate.status == "failed"]
-    np.testing.assert_allclose(quick.model.predict(file[1]), quick.predict(file[0]).prediction)
-    assert quick.result.e_in == pytest.approx(np.mean((quick.model.predict(file[1]) - file[1].y) ** 2))
+    typed = file[1].assign(engine=file[1].engine.str.replace(r"\D", "", regex=True).astype(float))
+    np.testing.assert_allclose(quick.model.predict(typed), quick.predict(file[0]).prediction)
+    assert quick.result.e_in == pytest.approx(np.mean((quick.model.predict(typed) - file[1].y) ** 2))
 
 
 def test_its_filled_spec_repeats_it_and_its_candidates_can_be_pasted(quick, file):
@@ -142,3 +145,24 @@ def test_the_unit_and_origin_of_the_target_cost_no_learner_its_fit(curved, unit,
     for learner in ("lightgbm", "catboost"):
         errors = [each.e_cv for each in found.candidates if each.params["learner"] == learner]
         assert min(errors) < 0.6 * found.result.baseline
+
+
+def context_of(table):
+    job_data = job_data_of(table, auto=True)
+    return AutoContext(job_data.spec, job_data.plan.shape, job_data.target, job_data.plan.limits)
+
+
+@pytest.mark.parametrize(
+    ("rows", "kernel", "has_neighbours"), [(500, "kernel_ridge", True), (2_600, "nystroem", False)]
+)
+def test_no_member_compares_a_new_row_with_over_a_million_values(rows, kernel, has_neighbours):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 401))).add_prefix("x")
+    context = context_of(table.rename(columns={"x0": "y"}))
+    assert FAMILIES["kernel"](context).start["learner"] == kernel
+    assert bool(context.candidates(FAMILIES["neighbours"](context).start)) == has_neighbours
+
+
+def test_an_objective_is_offered_only_for_a_target_in_its_domain(curved):
+    context = context_of(curved.assign(y=curved.y.clip(0)))
+    assert context.candidates({"learner": "lightgbm", "objective": "poisson"})
+    assert not context.candidates({"learner": "lightgbm", "objective": "gamma"})

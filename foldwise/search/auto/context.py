@@ -23,6 +23,7 @@ MOST_TERMS = 1_000
 _MOST_BYTES = 2**31
 """One fit is kept well within a worker's memory, whatever the limit."""
 _MOST_KEPT_VALUES = 10**6
+"""A sparse value counts twice, since it is slower to reach."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class AutoContext:
     def is_slow_to_predict(self, params: Params) -> bool:
         """Whether comparing a new row with every training row would take over about a millisecond."""
         size = self.shape.size(params)
-        return self.shape.rows * size.entries > _MOST_KEPT_VALUES * (1 if size.nonzeros is None else 4)
+        return self.shape.rows * size.entries * (1 if size.nonzeros is None else 2) > _MOST_KEPT_VALUES
 
     def _is_allowed(self, params: Params) -> bool:
         if obstacle(params, self.spec, self.shape, self._limits):

@@ -81,6 +81,7 @@ def _for_text_alone() -> list[PortfolioEntry]:
         PortfolioEntry("linear", {"text_shapes": True}),
         PortfolioEntry("nb_logistic", {"ratio_power": 1.0}),
         PortfolioEntry("neighbours", {"text": "tfidf", "p": 2.0}),
+        PortfolioEntry("neighbours", {"text": "tfidf", "p": 2.0, "ngrams": "words"}),  # Quick enough on more rows.
         PortfolioEntry("forest"),
         PortfolioEntry("network", {"text": "tfidf", **network}),
     ]
