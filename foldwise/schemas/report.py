@@ -307,12 +307,10 @@ class RankedValues(Value):
 class ModelSection(Value):
     """What can be seen of the model without fitting anything. `/reasons` measures more, on held-out rows."""
 
-    moves: RankedValues | None
-    """How far its predictions move when a column is shuffled; null if it is too slow to predict."""
     weights: RankedValues | None
     """A linear model's weights."""
     note: str
-    """Why both are absent, if they are."""
+    """Why they are absent, if they are."""
 
 
 class DecisionsSection(Value):
