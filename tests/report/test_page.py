@@ -101,7 +101,7 @@ def test_each_key_that_varied_has_a_plot_with_room_for_zero_and_null(page):
     assert set(plots) == {"By learner", "By alpha", "By max_depth", "By degree"}
     assert {"0", "0.1", "1,000", "alpha (log scale)"} <= set(plots["By alpha"].labels)
     assert "null" in plots["By max_depth"].labels
-    assert "E_in" in plots["By alpha"].text
+    assert "training error" in plots["By alpha"].text
 
 
 def test_a_wild_candidate_goes_off_the_scale_instead_of_flattening_the_rest(page):
