@@ -16,7 +16,7 @@ from generated import Client
 from generated.api.datasets import upload_dataset
 from generated.api.jobs import submit_job
 from generated.api.results import list_candidates
-from generated.api.the_model_g import predict_rows
+from generated.api.predictions import predict_rows
 from generated.models import BodyUploadDataset, JobSpec, Rows
 from generated.types import File
 

@@ -91,7 +91,7 @@ def test_the_leaderboard_lists_every_candidate_and_marks_those_not_ruled_out(reg
     ranked = sorted(regression.conclusion.candidates, key=lambda each: each.rank)
     rows = page.by_id("leaderboard").rows
     assert [row[2] for row in rows] == [number(each.e_cv) for each in ranked]
-    assert rows[0][1].endswith("m*")
+    assert rows[0][1].endswith("best")
     assert [row[1].endswith("not ruled out") for row in rows[1:]] == [not each.ruled_out for each in ranked[1:]]
     assert {each.ruled_out for each in ranked[1:]} == {True, False}
 
