@@ -8,10 +8,12 @@ import numpy as np
 
 from foldwise.arrays import Ints
 from foldwise.learners import Training
+from foldwise.preprocessing.arrays import medians
 from foldwise.preprocessing.fold import preprocessing_of, training_of, transformed_target
 from foldwise.preprocessing.step import Branch
 from foldwise.preprocessing.transformers import Chain, Features, TargetScale, Transformer
 from foldwise.preprocessing.transformers.compose import NeverEmpty, SideBySide, side_by_side
+from foldwise.preprocessing.transformers.numbers import FillMedian, NumberColumns, Standardise
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
 
@@ -50,24 +52,41 @@ def fit_steps(params: Params, data: TrainingData, scored: Ints | slice = slice(N
 
 
 def fit_features(params: Params, data: TrainingData) -> Features:
-    """The steps alone, for a learner that was fitted without z. Each branch's last output is never made."""
-    steps = preprocessing_of(params, data)
-    if steps.stages(data):
-        return fit_steps(params, data).features
-    y = transformed_target(steps, data.target.y)[1]
-    chains: list[Transformer] = [_fitted(branch, data, y, needs_output=False)[0] for branch in steps.branches(data)]
-    return Features([SideBySide(chains, steps.is_sparse), NeverEmpty()])
+    """The default steps alone, for a learner that was fitted from sums. The table is never copied, and z never made."""
+    chains: list[Transformer] = []
+    for branch in preprocessing_of(params, data).branches(data):
+        if isinstance(branch.reader, NumberColumns):
+            chains.append(Chain([branch.reader, *_filled_and_standardised(data)]))
+        else:
+            (encoder,), codes = branch.stages, branch.reader.fit_transform(data.typed(branch.reader.columns))
+            chains.append(Chain([branch.reader, encoder.make(np.arange(len(data))).fit(codes)]))
+    return Features([SideBySide(chains), NeverEmpty()])
 
 
-def _fitted(branch: Branch, data: TrainingData, y: Any, needs_output: bool = True) -> tuple[Chain, Any]:
+def _filled_and_standardised(data: TrainingData) -> tuple[FillMedian, Standardise]:
+    filler, scaler = FillMedian(), Standardise()
+    if data.table is not None and len(data) == len(data.table):
+        filler.medians_ = np.array([data.profiles[name].median for name in data.number_names], float)
+    else:
+        filler.medians_ = medians(data.columns, np.arange(len(data.columns)))
+    moments = []
+    for number, values in enumerate(data.columns):
+        filled = np.where(np.isnan(values), filler.medians_[number], values) if number in data.incomplete else values
+        centred = filled - (mean := filled.mean())
+        moments.append((mean, np.sqrt(centred @ centred / len(data))))
+    scaler.mean_, deviations = np.array(moments).T
+    # scikit-learn's rule: a number that varies by no more than its mean's rounding is constant.
+    scaler.scale_ = np.where(deviations > len(data) * np.spacing(1) * np.abs(scaler.mean_), deviations, 1)
+    return filler, scaler
+
+
+def _fitted(branch: Branch, data: TrainingData, y: Any) -> tuple[Chain, Any]:
     rows, reader = np.arange(len(data)), copy(branch.reader)
     fitted: list[Transformer] = [reader]
     x = reader.fit_transform(data.typed(reader.columns))
     for stage in branch.stages:
         if stage.shortcut:
             transformer, (x, _) = stage.shortcut(rows, rows[:0])
-        elif stage.is_only_for_new_rows or (stage is branch.stages[-1] and not (needs_output or stage.is_cross_fitted)):
-            transformer = stage.make(rows).fit(x, y)
         else:
             x = (transformer := stage.make(rows)).fit_transform(x, y)
         fitted.append(transformer)

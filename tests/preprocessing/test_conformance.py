@@ -85,7 +85,7 @@ def test_a_fold_has_the_terms_of_a_clone_that_never_saw_its_validation_rows(keys
     """To the last bit, since another last bit can move a tree's split."""
     data, params, (held, train) = table(), BASE | keys, np.split(np.arange(150), [50])
     training, z = Fold(data, train, held).transformed(params)
-    features = clone(fit_features({**params, "select": None}, data))
+    features = clone(fit_steps({**params, "select": None}, data).features)
     trained = features.fit_transform(data.typed(data.profiles, train), training.y)
     validated = features.transform(data.typed(data.profiles, held))
     if params.get("select"):
@@ -121,6 +121,13 @@ def test_what_a_learner_asks_of_the_graph_equals_numpy(keys):
         run = compiled(features, ask)
         for rows in (0, 1, len(z)):
             np.testing.assert_allclose(run(first(columns, rows)), expected[:rows], rtol=1e-11, atol=1e-11)
+
+
+@pytest.mark.parametrize("rows", [150, 100])
+def test_the_default_steps_are_the_same_when_they_are_fitted_without_their_terms(rows):
+    data, ridge = table().take(np.arange(rows)), {"learner": "ridge"}
+    quick, plain = fit_features(ridge, data), fit_steps(ridge, data).features
+    np.testing.assert_allclose(quick.transform(new_rows()), plain.transform(new_rows()), rtol=1e-12, atol=1e-12)
 
 
 def test_members_share_the_steps_that_are_equal_and_no_others():

@@ -162,3 +162,23 @@ def test_the_shared_solvers_do_not_learn_rare_identifiers_either():
     assert found.result.best.e_cv == pytest.approx(without.result.best.e_cv, rel=0.05)
     assert any('"rare_identifiers": "keep"' in notice.message for notice in found.notices)
     assert b"mail.example" not in pickle.dumps(found.model)
+
+
+@pytest.mark.parametrize("keys", [{}, {"ngrams": "words"}])
+@pytest.mark.parametrize(
+    ("filler", "telling", "space"),
+    [
+        ("的一是在了有和人这中大为上个国我以要他时", ["很差", "很好"], ""),
+        (["यह", "वह", "और", "मैं", "तुम", "घर", "दिन", "रात", "पानी"], ["कुल", "काला"], " "),
+    ],
+    ids=["chinese", "hindi"],
+)
+def test_a_job_learns_from_text_without_spaces_or_with_combining_marks(filler, telling, space, keys):
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 320)
+    reviews = [space.join([*random.choice(list(filler), 4), telling[k], *random.choice(list(filler), 4)]) for k in y]
+    candidates = [{"learner": "logistic_regression", **keys}]
+    found = foldwise.select(
+        pd.DataFrame({"review": reviews, "y": y}), target="y", candidates=candidates, metric="accuracy"
+    )
+    assert found.result.best.e_cv < 0.02

@@ -48,12 +48,12 @@ class NGrams(Transformer):
         # Explaining a model sends it each text many times over.
         places = defaultdict[str, int](count().__next__)
         rows = [places[text] for text in x]
-        counts = _known(map(cutter(self.kind, self.is_legacy), places), self.vocabulary_)
+        counts = self._count(places, lambda ngrams: _known(ngrams, self.vocabulary_))
         return counts if len(places) == len(x) else counts[rows]
 
     def tally(self, texts: list[str]) -> Tally:
         cut, places = cutter(self.kind, self.is_legacy), defaultdict[str, int](count().__next__)
-        counts = _counted(map(cut, texts), lambda ngrams: map(places.__getitem__, ngrams), lambda: len(places))
+        counts = self._count(texts, lambda ngrams: _all(ngrams, places))
         ngrams, frequent = np.array(list(places), object), np.flatnonzero(counts.getnnz(axis=0) >= self.least)
         kept = np.array(sorted(frequent.tolist(), key=list(places).__getitem__), np.intp)
 
@@ -82,6 +82,22 @@ class NGrams(Transformer):
         if self.is_legacy:
             raise NotImplementedError("its text was cut into n-grams by the rules of an earlier release")
         return ngram_counts(x, self.kind, self.vocabulary_)
+
+    def _count(self, texts: Iterable[str], counted: Callable[[Iterable[Iterable[str]]], Any]) -> Any:
+        """`counted` of the texts' n-grams."""
+        cut = cutter(self.kind, self.is_legacy)
+        if self.kind != "characters":
+            return counted(map(cut, texts))
+        # These n-grams lie within words, so each distinct word is cut once.
+        words = defaultdict[str, int](count().__next__)
+        counts = _all(map(str.split, texts), words) @ counted(map(cut, words))
+        counts.sort_indices()
+        return counts
+
+
+def _all(texts: Iterable[Iterable[str]], places: defaultdict[str, int]) -> Any:
+    """Counts, in which a new n-gram gets the next place."""
+    return _counted(texts, lambda ngrams: map(places.__getitem__, ngrams), lambda: len(places))
 
 
 def _known(texts: Iterable[Iterable[str]], vocabulary: dict[str, int]) -> Any:

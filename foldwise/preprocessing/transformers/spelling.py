@@ -40,8 +40,7 @@ def cutter(kind: str, is_legacy: bool = False) -> Callable[[str], Iterable[str]]
     if kind == "shapes":
         return lambda text: windows(_SPACES.sub(" ", shaped(text, is_legacy)))
     if kind == "characters":
-        of_word = cache(lambda word: windows(f" {word} "))
-        return lambda text: chain.from_iterable(map(of_word, lower(text).split()))
+        return lambda text: [ngram for word in lower(text).split() for ngram in windows(f" {word} ")]
     tokens = re.compile(r"\w+|\S" if is_legacy else rf"{word_character()}+|\S").findall
     return lambda text: chain(words := tokens(lower(text)), map(" ".join, pairwise(words)))
 
