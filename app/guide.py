@@ -11,23 +11,24 @@ _SAMPLE_LINES = "\n".join(
     for name, sample in SAMPLES.items()
 )
 _GUIDE = f"""
-Give Foldwise a table and the column to predict. It validates candidate models, chooses one (**m\\***), fits it to all
-rows (**g**), and says what error to expect on new rows (**E_out**).
+Give Foldwise a table and the column to predict. It validates candidate models, chooses the best, fits it to all rows,
+and says what error to expect on new rows.
 
 [**The workbench**](./) does all of this in forms, with no JSON. To use the API from this page:
 
 1. Under **Start here**, open the route and press **Try it out**.
 2. Choose a CSV file or a workbook. In `spec`, replace `y` with the name of the column to predict, and keep the quotes
    and braces: `{{"target": "price"}}`. Press **Execute**.
-3. Read `result` in the answer. `best` is m\\*, and **`e_out` is the figure to quote**, since the `e_cv` of a winner
-   flatters it. A job of over a minute answers `running`: follow it in the workbench, or ask for it again by its `id`.
+3. Read `result` in the answer. `best` is the chosen candidate, and **`e_out` is the figure to quote**, since the `e_cv`
+   of a winner flatters it. A job of over a minute answers `running`: follow it in the workbench, or ask for it again
+   by its `id`.
 
 No file at hand? Download a sample, or run the named examples of `POST /v1/jobs`, which use these as `dataset_id`:
 
 {_SAMPLE_LINES}
 
-For a test that no choice has touched, upload under **Datasets**, split off a sealed part, run the job on the rest, and
-then test g. If the service asks for a key, press **Authorize** first.
+For a test that no choice has touched, add `"test": {{"fraction": 0.2}}` to the spec, and read `result.test`.
+If the service asks for a key, press **Authorize** first.
 """
 
 _TAGS = {
@@ -36,7 +37,7 @@ _TAGS = {
     "Jobs": "Say which candidates to compare and how, and follow the work.",
     "Results": "The report, the leaderboard, and all that it takes to check them.",
     "Predictions": "By a job's model or a named one, for rows or a file.",
-    "The model g": "Test it, or take it away.",
+    "The model": "Test it, or take it away.",
     "Named models": "Keep a model under a name, with versions and aliases, and retrain it.",
     "Workbench": "What the pages add: searching and renaming, signing in, and the choices that their forms offer.",
     "Operations": "For those who run the service.",
@@ -69,7 +70,7 @@ _SPECS = {
     ),
     "learners": _example(
         "Compare learners by ROC AUC",
-        "Every error is lower when better, so E_cv is 1 − AUC.",
+        "Every error is lower when better, so the validation error is 1 − AUC.",
         _on(
             "sample_breast_cancer",
             metric="roc_auc",
@@ -145,7 +146,7 @@ _BODIES = {
     "rename_dataset": {"label": _example("A new label", "For a dataset that you uploaded.", {"name": "March"})},
     "evaluate_model": {
         "seen": _example(
-            "A test on rows that g has seen",
+            "A test on rows that the model has seen",
             f"{_OF_FIRST_JOB} The notices say why this is no fair test: give the `id` of a sealed part instead.",
             {"dataset_id": "sample_iris"},
         )

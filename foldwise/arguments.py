@@ -96,7 +96,7 @@ def model_format(path: FilePath, format: ModelFormat | None) -> ModelFormat:
         if wanted == known:
             return known
     choices = ", ".join(MODEL_FORMATS)
-    raise InvalidInput("format", f"{shown(wanted)} is no format of g. As the suffix or as `format`, use {choices}.")
+    raise InvalidInput("format", f"{shown(wanted)} is no model format. As the suffix or as `format`, use {choices}.")
 
 
 def table_format(path: Path) -> Literal["csv", "parquet"]:

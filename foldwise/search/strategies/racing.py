@@ -137,7 +137,7 @@ def losers(spec: Spec, results: ResampleResults, runners: Sequence[int], stop: i
         dropped[runners[place]] = (
             f"Racing dropped it after {stop:,} of {len(results.resampling.splits):,} splits. Its error was "
             f"{standing.means[place]:.4g} against {lead:.4g} for candidate {runners[standing.leader]}, and "
-            + (gap if behind[place] else f"its E_cv could not end below {standing.floors[place]:.4g}")
+            + (gap if behind[place] else f"its validation error could not end below {standing.floors[place]:.4g}")
         )
     return dropped
 
