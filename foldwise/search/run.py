@@ -11,6 +11,7 @@ from foldwise.analysis.conclusion import Conclusion
 from foldwise.execution.memory import MemoryArtifacts
 from foldwise.execution.timing import Slowdown, timings
 from foldwise.execution.units import Clock, History, Record, Round, Unit
+from foldwise.learners.sklearn_config import default_sklearn
 from foldwise.planning.job_data import JobData
 from foldwise.search.local_workers import LocalWorkers
 from foldwise.search.step import next_step
@@ -18,6 +19,7 @@ from foldwise.search.step import next_step
 _THREADS = ThreadpoolController()
 
 
+@default_sklearn()
 def run_search(
     job_data: JobData, on_progress: Callable[[int, int], None] | None = None, workers: int = 1, spent: float = 0
 ) -> tuple[Conclusion, History]:
