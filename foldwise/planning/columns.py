@@ -103,3 +103,19 @@ def merged_levels(candidates: list[Params], kinds: ColumnKinds) -> list[Notice]:
         for name, count in kinds.level_counts.items()
         if caps and count > min(caps)
     ]
+
+
+def dropped_identifiers(candidates: list[Params], kinds: ColumnKinds) -> list[Notice]:
+    """A notice for each category of which some candidate does not learn the rare phone numbers and addresses."""
+    stated = {params.get("rare_identifiers") for params in candidates if learner_of(params).reads_features}
+    return [
+        Notice(
+            code="rare_levels_merged",
+            message=f"{shown(name)} has rare levels that hold a long number or an address ({count:,} of them). They "
+            "count as unseen, so that the model does not hold them. To learn from them, give a candidate "
+            '"rare_identifiers": "keep".',
+            column=name,
+        )
+        for name, count in kinds.identifying.items()
+        if stated != {"keep"}
+    ]

@@ -5,10 +5,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from foldwise.arrays import Floats, Ints
-from foldwise.candidates.blocks import TRIALS
+from foldwise.arrays import Ints
 from foldwise.errors import InvalidInput
-from foldwise.learners import learner_of
 from foldwise.metrics.function import ErrorFunction, FunctionMetric
 from foldwise.metrics.registry import FUNCTION, Metric
 from foldwise.metrics.target import Target
@@ -17,8 +15,6 @@ from foldwise.planning.held_back import selection_and_test
 from foldwise.planning.plan import Plan
 from foldwise.planning.resamplings import Resampling, derived_resampling
 from foldwise.planning.target import read_target
-from foldwise.preprocessing.arrays import medians
-from foldwise.preprocessing.registry import other_steps
 from foldwise.resampling.column_kinds import is_category
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
@@ -161,7 +157,6 @@ class JobData:
             table_rows=self.rows,
             groups=self.keys.groups,
             times=self.keys.times,
-            has_plain_parsers=_is_of_first_release(self.plan),
         )
 
     @cached_property
@@ -170,13 +165,6 @@ class JobData:
         if len(self.rows) <= _MOST_E_IN_ROWS or not (self.spec.auto or self.spec.wants_ensemble):
             return slice(None)
         return np.sort(np.random.default_rng(self.spec.seed).choice(len(self.rows), _MOST_E_IN_ROWS, False))
-
-    @cached_property
-    def medians(self) -> Floats:
-        """Of each number. The profile has them, unless some rows lack a target."""
-        if len(self.rows) < self.table.profile.rows:
-            return medians(self.training_data.columns, np.arange(len(self.number_names)))
-        return np.array([self.features[name].median for name in self.number_names], float)
 
     @cached_property
     def main(self) -> Resampling:
@@ -213,9 +201,3 @@ class JobData:
                 "fold": pa.array(folds.ravel(), mask=folds.ravel() < 0),
             }
         )
-
-
-def _is_of_first_release(plan: Plan) -> bool:
-    """Whether release 1.0.0 knew all its candidates. Those that a search adds are not in the plan."""
-    is_listed = not plan.spec.auto and not any(TRIALS.name in block for block in plan.spec.candidates or ())
-    return is_listed and not any(other_steps(params) or learner_of(params).requires for params in plan.candidates)

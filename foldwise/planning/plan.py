@@ -11,7 +11,7 @@ from foldwise.learners.registry import plugin_versions
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.registry import METRICS, needs_of
 from foldwise.metrics.target import Target
-from foldwise.planning.columns import choose_features, merged_levels, with_exact_names
+from foldwise.planning.columns import choose_features, dropped_identifiers, merged_levels, with_exact_names
 from foldwise.planning.decisions import check_decisions
 from foldwise.planning.defaults import with_dates_and_text, with_decisions, with_search
 from foldwise.planning.effort import validation_for
@@ -28,6 +28,7 @@ from foldwise.planning.structure import structures_of, with_table_date
 from foldwise.planning.target import positive_by_rarity, read_target, with_task
 from foldwise.planning.trials import count_trials, trial_extremes
 from foldwise.preprocessing.arrays import MAX_LEVELS
+from foldwise.preprocessing.identifiers import with_identifying
 from foldwise.preprocessing.registry import column_types_used, other_steps
 from foldwise.resampling.column_kinds import ColumnKinds
 from foldwise.resampling.scoring import Scoring
@@ -149,7 +150,7 @@ def _plan(request: _Request, spec: Spec, unnamed: UnnamedKeys, on_splits: list[N
             raise refusal
     check_fits(candidates, spec, shape, limits)
     check_target_transforms(candidates + extremes, target)
-    notices += merged_levels(candidates + extremes, shape.kinds)
+    notices += merged_levels(candidates + extremes, shape.kinds) + dropped_identifiers(candidates, shape.kinds)
     if spec.nested:
         _check_inner_splits(spec, target, keys, splits)
 
@@ -211,7 +212,7 @@ def split_shape(splits: Splits) -> dict[str, int | bool]:
 
 def _shape(features: list[Column], table: Table, target: Target, splits: Splits) -> JobShape:
     numbers = [column for column in features if column.type == "number"]
-    kinds = ColumnKinds.of(features, table.data)
+    kinds = with_identifying(ColumnKinds.of(features, table.data), table.data)
     return JobShape.model_validate(
         {
             **split_shape(splits),
