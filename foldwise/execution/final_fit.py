@@ -45,9 +45,7 @@ def assemble_fits(job_data: JobData, recipe: ModelRecipe, fits: Sequence[Outcome
     return Outcome(model=artifacts.save_model(model), e_in=_e_in(job_data, model, fits, artifacts))
 
 
-def rebuild(
-    job_data: JobData, recipe: ModelRecipe, artifacts: Artifacts, on_fit: OnFit, result: Result | None = None
-) -> Outcome:
+def rebuild(job_data: JobData, recipe: ModelRecipe, artifacts: Artifacts, on_fit: OnFit) -> Outcome:
     """A finished job's model anew, or the reason why a member could not be fitted."""
     fits, job_data = [], job_data.whole
     for member in recipe.members:

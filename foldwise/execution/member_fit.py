@@ -37,7 +37,9 @@ def fit_candidate(job_data: JobData, params: Params) -> MemberFit:
             return MemberFit(member, finite_or_none(gram.e_in))
         steps, labels = steps_of(job_data, params, job_data.e_in_rows), job_data.plan.labels
         labels = labels if labels and can_be_fitted_to(labels) else None
-        learner, converged = fit_learner(replace(steps.training, labels=labels and label_array(labels)), params)
+        learner, converged = fit_learner(
+            replace(steps.training, labels=label_array(labels) if labels else None), params
+        )
         own_rows = _on_own_rows(job_data, with_codes(learner, labels), steps.training, steps.z, params)
         own_rows = finite(own_rows if steps.target is None else steps.target.inverse_transform(own_rows))
     return MemberFit(Member(steps.features, learner, steps.target), error_in(job_data, own_rows), converged, own_rows)

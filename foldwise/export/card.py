@@ -105,7 +105,7 @@ def _size(model: Model) -> int:
 
 def _prediction_seconds(model: Model) -> float:
     """The least of a few calls, by this thread's clock, so that other requests do not count."""
-    row, seconds = next(CheckRows(model, None).typed())[1][:1], []
+    row, seconds = next(CheckRows(model, None).typed())[0][1][:1], []
     with threadpool_limits(1, "openmp"), warnings.catch_warnings(action="ignore"):
         for _ in range(_TIMED_CALLS):
             start = time.thread_time()

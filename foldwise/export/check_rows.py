@@ -35,12 +35,12 @@ class CheckRows:
             count = min(len(table), int(np.clip(_SECONDS / cost, *_OWN_ROWS)))
             self._tables.insert(0, table.select(model.inputs).take(np.linspace(0, len(table) - 1, count).astype(int)))
 
-    def typed(self) -> Iterator[tuple[pa.Table, pd.DataFrame]]:
-        """Batches of rows, and each as a frame."""
+    def typed(self) -> Iterator[list[tuple[pa.Table, pd.DataFrame]]]:
+        """The training rows and then the invented ones, as batches, and each batch as a frame."""
+        step = self._model.rows_a_batch
         for table in self._tables:
-            for first in range(0, len(table), self._model.rows_a_batch):
-                batch = table.slice(first, self._model.rows_a_batch)
-                yield batch, self._with_true_gaps(batch.to_pandas())
+            batches = (table.slice(first, step) for first in range(0, len(table), step))
+            yield [(batch, self._with_true_gaps(batch.to_pandas())) for batch in batches]
 
     def raw(self) -> Iterator[tuple[pa.Table, dict[str, pd.DataFrame]]]:
         """What Foldwise reads in files that are written as the training file was, and the frames that pandas makes."""
@@ -98,4 +98,4 @@ def _written(values: "pd.Series[Any]", column: Column, is_messy: bool) -> "pd.Se
         variants = {level: variant for variant, level in spelling.merged.items() if is_messy}
         cells = values.astype(object).map(lambda value: variants.get(value, str(value)), na_action="ignore")
     gap = next(filter(None, spelling.read_as_missing), "") if is_messy else ""
-    return cells.astype(object).fillna(gap).astype(str)
+    return pd.Series(cells, dtype=object).fillna(gap).astype(str)

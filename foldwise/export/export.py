@@ -79,15 +79,18 @@ def _first_difference(model: Model, format: ModelFormat, path: Path, rows: Check
 
     # Tied neighbours fall by the count of threads.
     with threadpool_limits(1, "openmp"), warnings.catch_warnings(action="ignore"):
-        tables, frames = zip(*rows.typed(), strict=True)
-        expected = Predicted.joined([own(table) for table in tables])
-        if difference := expected.difference(Predicted.joined([theirs(frame) for frame in frames]), tolerance):
-            return difference
-        if format == "onnx" and expected.ends is not None:
-            engine = Engine(model.description, model.onnx.content)
-            found = Predicted.joined([engine.predict(columns) for table in tables for columns in model.batches(table)])
-            if difference := expected.difference(found, tolerance):
+        for batches in rows.typed():
+            tables, frames = zip(*batches, strict=True)
+            expected = Predicted.joined([own(table) for table in tables])
+            if difference := expected.difference(Predicted.joined([theirs(frame) for frame in frames]), tolerance):
                 return difference
+            if format == "onnx" and expected.ends is not None:
+                engine = Engine(model.description, model.onnx.content)
+                found = Predicted.joined(
+                    [engine.predict(columns) for table in tables for columns in model.batches(table)]
+                )
+                if difference := expected.difference(found, tolerance):
+                    return difference
         for table, by_kind in rows.raw():
             expected = own(table)
             for kind, frame in by_kind.items():

@@ -1,17 +1,15 @@
 """The final model, as every interface loads and calls it.
 
-Two engines give its answers. ONNX Runtime runs its graph, which is the quicker for a few rows and for many trees. Its
-fitted steps and learners do the rest, and all of a model that has no graph. They agree to rounding.
+Two engines give its answers, and agree to rounding. ONNX Runtime runs its whole graph for a few rows, and its boosters
+for a long table. Its fitted steps and learners do the rest, and all of a model that has no graph.
 """
 
 import pickle
-import sys
 import threading
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
@@ -21,20 +19,21 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from sklearn.pipeline import Pipeline
-from threadpoolctl import ThreadpoolController
 
 from foldwise.arrays import Floats
 from foldwise.decisions.bounds import intervals, label_sets
 from foldwise.errors import InvalidInput
 from foldwise.learners import learner_of
-from foldwise.learners.sklearn_config import default_sklearn
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.model import stored
+from foldwise.model.answering import answers_of, require_finite
 from foldwise.model.assembly import Ensemble, columns_read, joined, pipeline_of
 from foldwise.model.description import Description, Validation
 from foldwise.model.old_pipelines import old_pipeline
 from foldwise.model.onnx.engine import Engine
 from foldwise.model.onnx.graph import OnnxFile, onnx_file
+from foldwise.model.onnx.quick_learners import with_quick_learners
+from foldwise.model.parts.ensemble import Answers
 from foldwise.model.parts.inputs import Columns
 from foldwise.model.predicted import Predicted
 from foldwise.model.recipe import ModelRecipe
@@ -43,15 +42,15 @@ from foldwise.model.retained import retained_by
 from foldwise.model.trial_rows import trial_rows
 from foldwise.model.typed_rows import OneRow, columns_of, row_count
 from foldwise.onnx_graph import NoOnnxForm
-from foldwise.schemas.datasets import Column
 from foldwise.schemas.model_card import Retained
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Result
-from foldwise.solvers.refit import reason_of
 from foldwise.tables import Expected, RowReader, RowWarnings, conform_records
 
 _ROWS_A_BATCH, _NUMBERS_A_BATCH = (100, 20_000), 10**7
 _FEW_ROWS, _TRIAL_ROWS = 100, 200
+# From here on, a booster's graph saves more time than it takes to write.
+_MANY_ROWS = 5_000
 # A larger model is a forest, whose graph would take minutes to write and several times its memory.
 _MOST_COMPILED_BYTES = 2**27
 
@@ -66,6 +65,8 @@ class Model:
         self.has_probabilities = description.has_probabilities
         self.expected = Expected(description.profile, description.required)
         self._rule = self.recipe.interval.model_dump() if self.recipe.interval else None
+        self._columns = description.input_columns
+        self._has_text = any(column.type == "text" for column in self._columns)
         self._engine: Engine | None = None
         self._is_warm, self._warming = False, threading.Lock()
 
@@ -80,7 +81,7 @@ class Model:
             return stored.write_model(self.description, self.ensemble, None, path)
         self.warm()
         description = self.description.model_copy(update={"retained": self.retained})
-        return stored.write_model(description, self.ensemble, self._engine and self.onnx.content, path)
+        return stored.write_model(description, self.ensemble, self.onnx.content if self._engine else None, path)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.description, self._ensemble, self._stored_graph)
@@ -171,18 +172,18 @@ class Model:
     def _checked_engine(self) -> Engine | None:
         if self._stored_graph and (self._ensemble is None or find_spec("onnxruntime")):
             return Engine(self.description, self._stored_graph)
+        # Finding the size pickles the learners, which a Python caller's own may not allow.
+        with suppress(pickle.PicklingError, AttributeError, TypeError):
+            if self.size_bytes > _MOST_COMPILED_BYTES:
+                return None
         try:
-            if self.size_bytes > _MOST_COMPILED_BYTES or self.onnx.may_differ:
+            if self.onnx.may_differ:
                 return None
             engine = Engine(self.description, self.onnx.content)
             rows = columns_of(trial_rows(self._columns, _TRIAL_ROWS), self._columns)
             return None if self.by_learners(rows).difference(engine.predict(rows), self.onnx.tolerance) else engine
         except (NoOnnxForm, InvalidInput):
             return None
-
-    @cached_property
-    def _columns(self) -> list[Column]:
-        return self.description.input_columns
 
     @cached_property
     def _row_reader(self) -> tuple[RowReader, dict[str, tuple[int, Any]]]:
@@ -222,39 +223,48 @@ class Model:
         """The predictions for a few rows, by the graph if there is one."""
         if not self._is_warm:
             self.warm()
-        if self._engine is None:
+        # A graph pads each text to the longest beside it.
+        if self._engine is None or (self._has_text and row_count(columns) > 1 and not self.has_only_graph):
             return self.by_learners(columns, field)
         predicted = self._engine.predict(columns)
-        _require_finite(predicted.values if predicted.by_label is None else predicted.by_label, field)
+        require_finite((predicted.values if predicted.by_label is None else predicted.by_label,), field)
         return self._with_sets(predicted)
 
     def predict(self, data: pa.Table, field: str = "rows") -> Predicted:
         """The predictions for a typed table of any length. `field` names it in an error."""
-        predict: Callable[[Columns, str], Predicted] = self.predict_typed if self.has_only_graph else self.by_learners
-        return Predicted.joined([predict(columns, field) for columns in self.batches(data)])
+        if self.has_only_graph:
+            return Predicted.joined([self.predict_typed(columns, field) for columns in self.batches(data)])
+        ensemble = self._ensemble_for(len(data))
+        return Predicted.joined([self.by_learners(columns, field, ensemble) for columns in self.batches(data)])
 
-    def by_learners(self, columns: Columns, field: str = "rows") -> Predicted:
+    def by_learners(self, columns: Columns, field: str = "rows", ensemble: Ensemble | None = None) -> Predicted:
         """The predictions by the fitted steps and learners themselves, to which the graph is held."""
-        with _as_in_validation(field):
-            values, probabilities, _ = self.ensemble.answers(columns)
-        _require_finite(values if probabilities is None else probabilities, field)
+        values, probabilities, _ = answers_of(ensemble or self.ensemble, columns, field)
         return self._bounded(Predicted(self.labels, values.astype(float), probabilities), columns)
 
     def scores(self, data: pa.Table, prediction_format: PredictionFormat, field: str = "rows") -> Floats:
         """The predictions for a typed table, laid out as out-of-fold predictions are. [width, rows]"""
-        found, classes = [], np.arange(prediction_format.classes)
-        for columns in self.batches(data):
-            if self.has_only_graph and (self.has_probabilities or not self.labels):
-                predicted = self.predict_typed(columns, field)
-                values, probabilities, scores = predicted.values, predicted.by_label, None
-            else:
-                with _as_in_validation(field):
-                    values, probabilities, scores = self.ensemble.answers(columns, prediction_format.ranked)
-            parts = (None if part is None else np.atleast_2d(part.T) for part in (probabilities, scores))
-            found.append(
-                prediction_format.of_parts(values, next(parts), next(parts), classes) if self.labels else values[None]
-            )
-        return _require_finite(np.concatenate(found, axis=1), field)
+        is_ranked = prediction_format.ranked and hasattr(self._ensemble, "decision_function")
+        if not self.labels:
+            return self.predict(data, field).values[None]
+        if self.has_probabilities and not is_ranked:
+            predicted = self.predict(data, field)
+            answers = [Answers(predicted.values, predicted.by_label)]
+        else:
+            answers = [answers_of(self.ensemble, columns, field, with_scores=True) for columns in self.batches(data)]
+        codes, probabilities, scores = (
+            None if parts[0] is None else np.atleast_2d(np.concatenate(parts).T) for parts in zip(*answers, strict=True)
+        )
+        assert codes is not None
+        return prediction_format.of_parts(codes[0], probabilities, scores, np.arange(prediction_format.classes))
+
+    def _ensemble_for(self, rows: int) -> Ensemble:
+        is_worth_it = rows >= _MANY_ROWS and old_pipeline(self.ensemble) is None and find_spec("onnxruntime")
+        return self._quick_ensemble if is_worth_it else self.ensemble
+
+    @cached_property
+    def _quick_ensemble(self) -> Ensemble:
+        return with_quick_learners(self.ensemble, self.recipe)
 
     def bounded(self, predicted: Predicted, data: pa.Table) -> Predicted:
         """The predictions for a typed table with their intervals or sets of labels, if the model gives those."""
@@ -277,33 +287,3 @@ class Model:
         """A typed table in pieces that take little memory to predict."""
         step = self.rows_a_batch
         return (columns_of(data.slice(first, step), self._columns) for first in range(0, len(data), step))
-
-
-@contextmanager
-def _as_in_validation(field: str) -> Iterator[None]:
-    """One thread, since tied neighbours fall by the count of threads, and none of the caller's settings."""
-    try:
-        with (
-            _threads(len(sys.modules)).limit(limits=1, user_api="openmp"),
-            default_sklearn(),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            yield
-    except (ArithmeticError, ValueError) as error:
-        raise _unpredictable(field, reason_of(error).rstrip(".")) from None
-
-
-@lru_cache(maxsize=1)
-def _threads(modules: int) -> ThreadpoolController:
-    """The loaded thread pools. Finding them takes milliseconds, and only an import adds one."""
-    return ThreadpoolController()
-
-
-def _require_finite(values: Floats, field: str) -> Floats:
-    if not np.isfinite(values).all():
-        raise _unpredictable(field, "it predicted a value that is not finite")
-    return values
-
-
-def _unpredictable(field: str, reason: str) -> InvalidInput:
-    return InvalidInput(field, f"the model cannot predict these rows: {reason}. Look for a value far out of range.")

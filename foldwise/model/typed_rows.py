@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from foldwise.model.parts.inputs import NO_COLUMN, Columns
 from foldwise.schemas.datasets import Column
 
-_DTYPES = {"number": float, "date": "datetime64[us]", "category": object, "text": object}
+_DTYPES: dict[str, Any] = {"number": float, "date": "datetime64[us]", "category": object, "text": object}
 # Past this, a category is quicker as codes, so that each level is looked up once.
 _FEW_ROWS = 100
 

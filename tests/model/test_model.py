@@ -95,6 +95,17 @@ def test_both_engines_give_the_interval_of_an_ensemble_whose_members_share_their
     assert first.features.steps[0] is second.features.steps[0]
 
 
+@pytest.mark.parametrize("classes", [0, 3])
+def test_a_long_table_gets_the_boosters_own_answers_from_their_graphs(classes):
+    native = {"categories": "native", "missing": "native"}
+    model = fitted(mixed(90, classes), BOOSTER | native, {"learner": "hist_gradient_boosting", "max_iter": 3})
+    new = mixed(5000, classes, seed=1).replace("coast", "moon")
+    found = model.predict(table_from_frame(new).data)
+    assert all(member.learner._session for member in model._quick_ensemble.members)
+    expected = model.pipeline.predict_proba(new) if classes else model.pipeline.predict(new)
+    np.testing.assert_allclose(found.by_label if classes else found.values, expected, rtol=1e-12)
+
+
 def made_by_another_numpy(path):
     with ZipFile(path) as archive:
         entries = {name: archive.read(name) for name in archive.namelist()}

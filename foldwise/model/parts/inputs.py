@@ -5,7 +5,7 @@ column, since reading it takes a guess that Foldwise's own reader might not shar
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -21,7 +21,7 @@ from sklearn.base import BaseEstimator
 from foldwise.errors import shown
 from foldwise.name_matching import clean, fold
 
-Columns = dict[str, Any]
+Columns = Mapping[str, Any]
 """An array for each column: doubles, naive datetime64, or strings. NaN, NaT and None are missing."""
 
 NO_COLUMN = ""
@@ -48,14 +48,14 @@ def _refuse(name: str, cell: object, why: str, remedy: str = _REMEDY) -> NoRetur
 def _mapped(cells: "pd.Series[Any]", read: Callable[[list[Any]], list[Any]], dtype: Any) -> NDArray[Any]:
     """Each cell's value, where `read` gets the distinct cells."""
     codes, distinct = pd.factorize(cells.array)
-    return np.array([*read(list(distinct)), None], dtype)[codes]
+    return np.take(np.array([*read(list(distinct)), None], dtype), codes)
 
 
 def text_of(name: str, cell: Any) -> str:
     """A cell that pandas holds as a boolean or a number, as a file would have it."""
     if isinstance(cell, str | bool | np.bool_ | int | np.integer):
         return str(cell)
-    if not isinstance(cell, Real) or not abs(cell) < _EXACT_IN_FLOAT:
+    if not isinstance(cell, Real) or not abs(float(cell)) < _EXACT_IN_FLOAT:
         _refuse(name, cell, "which is no text", "Read the column with `dtype=str`.")
     return str(int(float(cell))) if float(cell).is_integer() else repr(float(cell))
 

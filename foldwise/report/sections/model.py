@@ -21,9 +21,9 @@ _SCALES = {"standard": "standardised numbers", "minmax": "numbers mapped onto [â
 
 def model_section(job_data: JobData, g: Model) -> ModelSection:
     if not g.inputs:
-        return ModelSection(moves=None, weights=None, note="The model is a constant: it reads no column.")
+        return ModelSection(weights=None, note="The model is a constant: it reads no column.")
     weights = _weights(job_data, g)
-    return ModelSection(moves=None, weights=weights, note="" if weights else _UNMEASURED)
+    return ModelSection(weights=weights, note="" if weights else _UNMEASURED)
 
 
 def _weights(job_data: JobData, g: Model) -> RankedValues | None:
