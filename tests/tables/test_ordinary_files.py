@@ -44,6 +44,13 @@ def test_marks_that_pad_the_lines_are_left_out(read, separator, mark, decimal):
     assert read("".join(f"{line}{mark * (3 - line.count(mark))}\r\n" for line in lines)).data.equals(read(CLEAN).data)
 
 
+def test_spaced_columns_with_a_tab_and_no_names(read):
+    text = "".join(
+        f'{15 + k % 9}.0   {4 + k % 3}   {100 + 7 * k}.0      {k % 3}\t"make {k % 5} x"\n' for k in range(30)
+    )
+    assert read(text).data.shape == (30, 5)
+
+
 def test_a_surveys_second_row_of_names(read):
     rows = [[5000 + 37 * k, "Phone" * (k % 2), "Tablet" * (k % 3 == 0), "Yes" if k % 4 else "No"] for k in range(40)]
     table = read(as_csv([["ID", "Which do you own?", "", "Again?"], ["", "Phone", "Tablet", "Response"], *rows]))

@@ -24,7 +24,7 @@ export function readingFields(options, reading) {
   return h(
     ".fields",
     (reading ? (SHOWN[reading.format] ?? []) : Object.keys(byFormat)).map((key) => byFormat[key]),
-    field("Dates", select([DECIDE, ["day_first", "Day first"], ["month_first", "Month first"]], options.date_format, set("date_format"))),
+    field("Dates", select([DECIDE, ["day_first", "Day first"], ["month_first", "Month first"], ["year_first", "Year first"]], options.date_format, set("date_format"))),
     field("Values that mean missing", list("missing"), "Such as -200; unknown"),
     field("Values that are not missing", list("not_missing"), "Such as NA; ?"),
   );

@@ -112,7 +112,7 @@ def _header_over_words(filled: list[Row], shape: RowShape) -> list[Row]:
     spanning = [row for row in filled if shape.spans(row)] or filled
     unique = list(takewhile(lambda row: not shape.recurs(row), spanning[:5]))
     complete = [row for row in unique if _is_complete(row, shape)]
-    # A row of data may be complete too, so it passes over a row with gaps only if the data then repeats itself.
+    # A row of data may be complete too, so it passes over a row with blanks only if the data then repeats itself.
     return complete[:1] if complete and len(unique) < len(spanning[:5]) else unique[:1]
 
 

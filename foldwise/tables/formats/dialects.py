@@ -21,6 +21,7 @@ LONGEST_ROW = 2**25
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # For a file of one column, whose cells may hold any of the others.
 _TABS = re.compile(r'("[^"]*")|\t')
+_ALIGNED_NUMBERS = re.compile(r"[-+0-9.?]+ {2,}[-+0-9.?]")
 _SAMPLE_CHARACTERS, _SAMPLE_LINES = 4000, 60
 
 
@@ -53,7 +54,8 @@ def find_dialect(path: Path, separator: str | None, known: Sequence[str] = ()) -
     text = "\n".join(line.rstrip(",;") for line in lines)  # What pads a line says nothing of what parts its cells.
     text = text if len(text) <= _SAMPLE_CHARACTERS else text[:_SAMPLE_CHARACTERS].rsplit("\n", 1)[0]
     separator = separator or (stated and stated[1]) or _separator_of_names(lines, known)
-    offered = _SEPARATORS + " " * (" " in text.partition("\n")[0].strip())
+    first = text.partition("\n")[0].strip()
+    offered = " " if _ALIGNED_NUMBERS.match(first) else _SEPARATORS + " " * (" " in first)
     found = clevercsv.Detector().detect(text, delimiters=list(separator or offered))
     separator = separator or (found and found.delimiter) or ","
     quote = "'" if found and found.quotechar == "'" and separator != "'" else '"'

@@ -22,7 +22,7 @@ _UNIT = rf"(?:{CURRENCY}|[%‰℃℉\"'㎀-㏟]|°(?: ?[CFK])?|(?:sq\.? )?[^\W\d
 _NUMBER = re.compile(
     rf"(?P<before>[-+(]?) ?(?P<currency>{CURRENCY})? *(?P<inside>[-+(]?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,4})?"
-    rf"(?P<after>[-)]?)(?P<gap> ?)(?P<unit>{_UNIT})?(?P<last>[-)]?)"
+    rf"(?P<after>[-)]?)(?P<space> ?)(?P<unit>{_UNIT})?(?P<last>[-)]?)"
 )
 _ACCOUNTING_ZERO = re.compile(rf"({CURRENCY}) *-|- *({CURRENCY})")
 _SIGNS = {"": "", "+": "", "-": "-", "()": "-"}
@@ -87,7 +87,7 @@ def _is_label(parts: re.Match[str]) -> bool:
     unit = parts["unit"]
     if unit.lower() in _NO_UNITS:
         return True
-    if parts["gap"] or not unit.isalpha():
+    if parts["space"] or not unit.isalpha():
         return False
     return bool(parts["after"] or (parts["digits"].isdigit() and re.fullmatch("[A-Z]|[A-Z][a-z]{2,}(?<!bps)", unit)))
 

@@ -12,6 +12,7 @@ from foldwise.tables.cleanup.names import words_of
 from foldwise.tables.types.dates import evidence
 from foldwise.tables.types.dates.cells import DateCells, cut, looks_like_date, read_one
 from foldwise.tables.types.dates.days import Day, full_year, parse_day
+from foldwise.tables.types.dates.names import words_in
 from foldwise.tables.types.dates.patterns import by_pattern, pattern_of
 from foldwise.tables.types.text import mostly
 from foldwise.tables.types.typed import RawColumn, Typed
@@ -80,7 +81,8 @@ def as_dates(source: RawColumn, cells: pa.ChunkedArray, some: list[str]) -> Type
 
 def _are_months(cells: pa.ChunkedArray, some: list[str], is_wanted: bool) -> bool:
     """Whether cells such as `Jan-15` or `mei 2015` are dates, which it takes several months to show."""
-    if not mostly(parse_day, some):
+    has_several_words = len({tuple(words_in(cell[:60])) for cell in some}) > 1
+    if not (is_wanted or has_several_words) or not mostly(parse_day, some):
         return False
     months = {day.day_first[1] for day in DateCells(cells).days if day.day_first}
     return is_wanted or len(months) > 1

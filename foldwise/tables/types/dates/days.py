@@ -47,7 +47,7 @@ def date_words(text: str) -> tuple[str, ...] | None:
         return None
     if widths[-1] == 4:
         return words if len(widths) == 1 or widths[-2] <= 2 else None
-    return words if widths[-1] == 2 and len(words) <= (3 if len(numbers) > 1 else 1) else None
+    return words if widths[-1] == 2 and len(words) <= (5 if len(numbers) > 1 else 1) else None
 
 
 def parse_day(cell: str, language: str | None = None) -> Day | None:
@@ -69,7 +69,7 @@ def parse_day(cell: str, language: str | None = None) -> Day | None:
     if len(numbers[0]) == 4 and len(numbers) > 1 and not text.isascii():  # 2024年1月31日
         return _one_way(_parts(*[*numbers, "1"][:3]))
     beside_weekday = re.sub(WORD + r"\.?|[,()]", "", text).strip()
-    return parse_day(beside_weekday) if len(numbers) == 3 else None
+    return parse_day(beside_weekday) if _NUMBERS_ALONE.fullmatch(beside_weekday) else None
 
 
 def is_day_by_itself(cell: str) -> bool:
