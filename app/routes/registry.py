@@ -9,7 +9,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from foldwise.export import EXPORT_REVISION, ModelCard, ModelFormat
+from foldwise.export import EXPORT_REVISION, ModelCard, ModelFormat, export_model
 from foldwise.schemas.api import JobSpec, Page
 from foldwise.schemas.models import (
     ALIAS_PATTERN,
@@ -149,7 +149,7 @@ def download_model_version(
     found = lookup.find_version(store, owner, name, version)
 
     def write(path: FilePath) -> None:
-        lookup.export_version(store, found, format, path)
+        export_model(lookup.load_version(store, found), format, path)
 
     key = f"models/{found.id}/{EXPORT_REVISION}.{format}"
     return send.derived(key, write, f"{name}-{found.number}.{format}", BINARY)

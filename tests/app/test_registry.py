@@ -1,16 +1,19 @@
 """Named models over HTTP: versions, aliases, deleting and retraining. The units run in this process."""
 
 import io
+from functools import partialmethod
 
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
 
+from foldwise.model import Model, requirements
 from foldwise.store import owners
 from foldwise.store.queue import leases
-from foldwise.store.registry import retraining
+from foldwise.store.registry import lookup, retraining
 from tests.app.calls import RIDGE, as_file, body, items, problem, submit, table
+from tests.operations.test_releases import assert_still_says, unpack
 from tests.store.test_backups import work
 
 MODEL = "/v1/models/price"
@@ -59,6 +62,35 @@ def test_a_version_is_its_jobs_model_and_outlives_the_job_and_the_dataset(make_a
     stored = list(api.app.state.store.blobs.folder.glob("*/*/*"))
     assert (sum(path.stat().st_size for path in stored), len(stored)) == (first["bytes"], 3)
     assert [path.name for path in stored if b"Person 7" in path.read_bytes()] == []
+
+
+def test_after_an_upgrade_a_version_is_served_from_its_graph_or_else_is_named(make_api, monkeypatch):
+    api, rows = make_api(), {"rows": table(5).to_dict("records")}
+    add(api, trained(api))
+    with monkeypatch.context() as patched:
+        patched.setattr(Model, "save", partialmethod(Model.save, with_graph=False))
+        add(api, trained(api))
+    before = body(api.post(f"{MODEL}/predictions", json=rows))["predictions"]
+
+    installed = requirements.installed_version
+    monkeypatch.setattr(requirements, "installed_version", lambda name: "99" if name == "numpy" else installed(name))
+    api = make_api()
+    assert body(api.post(f"{MODEL}/predictions", json=rows))["predictions"] == pytest.approx(before)
+    assert api.get(f"{MODEL}/file", params={"format": "onnx"}).is_success
+    assert "(now 99)" in problem(api.get(f"{MODEL}/file"), 422)["detail"]
+    assert "(now 99)" in problem(api.post(f"{MODEL}/predictions", params={"version": 2}, json=rows), 409)["detail"]
+    (message,) = lookup.why_versions_cannot_load(api.app.state.store)
+    assert message.startswith("Version 2 of price")
+
+
+def test_the_job_of_an_earlier_release_becomes_a_version_with_the_same_predictions(make_api, tmp_path):
+    stored = unpack("1.0.0", "sqlite", tmp_path)
+    api = make_api("keys", data_dir=tmp_path / "data")
+    api.headers["Authorization"] = f"Bearer {stored['key']}"
+    for job_id, said in stored["finished"].items():
+        version = add(api, {"id": job_id})["version"]
+        now = body(api.post(f"{MODEL}/predictions", params={"version": version}, json={"rows": stored["rows"]}))
+        assert_still_says(now, said["predicted"], tolerance=1e-5)
 
 
 def test_aliases_are_moved_with_a_record_and_keep_their_versions(make_api):

@@ -26,7 +26,17 @@ from foldwise.store import Store
 from foldwise.store.db.database import Database
 from foldwise.store.db.migrate import migrate
 from foldwise.store.db.model_schema import AliasRow, ModelRow
-from foldwise.store.db.schema import Base, ContentRow, DatasetRow, KeyRow, Now, OwnerRow, SessionRow, UnitRow
+from foldwise.store.db.schema import (
+    Base,
+    ContentRow,
+    DatasetRow,
+    DiscardRow,
+    KeyRow,
+    Now,
+    OwnerRow,
+    SessionRow,
+    UnitRow,
+)
 from foldwise.store.errors import Conflict, DamagedFile, Unavailable, storage_errors
 from foldwise.store.files.blobs import KINDS, Blobs
 from foldwise.store.files.checksums import file_hash, key_hash
@@ -149,7 +159,8 @@ def _copy_rows(source: Session, target: Session) -> None:
     if source.get_bind().dialect.name == "postgresql":
         # One snapshot for all the tables, as every transaction has on SQLite.
         source.connection(execution_options={"isolation_level": "REPEATABLE READ"})
-    for row in SessionRow, KeyRow, OwnerRow:
+    # An earlier record of a deletion must not reach the files that come back.
+    for row in DiscardRow, SessionRow, KeyRow, OwnerRow:
         target.execute(delete(row))
     for table in _TABLES:
         for rows in source.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings().partitions():

@@ -9,7 +9,7 @@ from foldwise.schemas.models import ModelSummary, ModelVersion, NamedModel
 from foldwise.store import Store
 from foldwise.store.db.changes import announce_change
 from foldwise.store.db.model_schema import AliasRow, ModelRow, VersionRow
-from foldwise.store.db.rows import moment, newest_first
+from foldwise.store.db.rows import moment, newest_first, page_rows
 from foldwise.store.errors import Conflict
 from foldwise.store.files.discards import deleting
 from foldwise.store.owners import lock_owner
@@ -28,8 +28,8 @@ def list_models(store: Store, owner: str, limit: int, cursor: int | None = None)
 def get_model(store: Store, owner: str, name: str) -> NamedModel:
     with store.database.read() as session:
         summary = _summary(session, model := model_row(session, owner, name))
-        rows = session.scalars(select(VersionRow).where(VersionRow.model_id == model.id).order_by(VersionRow.number))
-        return NamedModel(**dict(summary), versions=[version_view(name, row) for row in rows])
+        rows = page_rows(session, select(VersionRow).where(VersionRow.model_id == model.id).order_by(VersionRow.number))
+        return NamedModel(**dict(summary), versions=[version_view(name, row) for (row,) in rows])
 
 
 def get_version(store: Store, owner: str, name: str, version: str | int) -> ModelVersion:

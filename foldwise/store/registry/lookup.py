@@ -1,8 +1,7 @@
 """Finding a model's version by number or alias, and loading what it holds."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +12,6 @@ from sqlalchemy.orm import Session
 from foldwise.analysis.testing import TrainedModel
 from foldwise.analysis.training_record import TrainingRecord
 from foldwise.data_checks.drift import Quantiles
-from foldwise.export import ModelFormat, export_model
 from foldwise.model import Model
 from foldwise.model.requirements import ChangedLibraries, changed_libraries
 from foldwise.model.stored import read_description
@@ -62,13 +60,10 @@ def find_version(store: Store, owner: str, name: str, version: str | int = LIVE)
 
 def load_version(store: Store, version: Version) -> Model:
     """The version's model, from memory if it is there."""
-    with _libraries_blamed(version):
+    try:
         return MODELS.get((store, version.model_key), lambda: _read(store, version.model_key, Model.load))
-
-
-def export_version(store: Store, version: Version, format: ModelFormat, path: Path) -> None:
-    with _libraries_blamed(version):
-        export_model(load_version(store, version), format, path)
+    except ChangedLibraries as error:  # The caller's input is not at fault.
+        raise Conflict(f"Version {version.number} of {version.name} cannot be loaded: {error.message}") from None
 
 
 def training_of(store: Store, version: Version) -> Training:
@@ -127,12 +122,3 @@ def _read(store: Store, key: str, read: Callable[[Path], Read]) -> Read:
     with storage_errors(key), file.unchanged():
         leave_api_if(file.open_path.stat().st_size > MOST_MODEL_BYTES)
         return read(file.path)
-
-
-@contextmanager
-def _libraries_blamed(version: Version) -> Iterator[None]:
-    """The caller's input is not at fault."""
-    try:
-        yield
-    except ChangedLibraries as error:
-        raise Conflict(f"Version {version.number} of {version.name} cannot be loaded: {error.message}") from None
