@@ -1,6 +1,7 @@
 """Seeded faults in running jobs, on real processes: every accepted job must end with the undisturbed result.
 
 python -m benchmarks.service.faults [sqlite] [postgres] [s3] [restart] [--faults 100] [--seed 0]
+python -m benchmarks.service.faults [sqlite] [postgres] [s3] --models [--moves 100]
 
 The seed fixes which faults come, in what order and how long each lasts. Where in a unit one lands is up to the machine.
 """
@@ -20,6 +21,7 @@ from random import Random
 from sqlalchemy import func, select
 
 from benchmarks.caller import Caller
+from benchmarks.service import model_faults
 from benchmarks.service.fault_kinds import FAULTS, SETTINGS, TIMES_A_ROUND, Target
 from foldwise.settings import Settings
 from foldwise.store.db.database import Database
@@ -188,18 +190,30 @@ def run(kind, count, seed, folder):
     return not report.differing
 
 
+def run_models(kind, moves, seed, folder):
+    """Each of the models' faults comes twice."""
+    faults = model_faults.FAULTS[kind] * 2
+    with start_stack(kind, folder, workers=1, **SETTINGS) as running:
+        report = model_faults.disturb_model(running, moves, Random(seed).sample(faults, len(faults)), seed, log=print)
+    print(f"{kind}: {moves} moves, {len(faults)} faults, {report}", flush=True)
+    return not report.wrong and not report.stale
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("runs", nargs="*", default=["sqlite", "postgres", "restart"])
     parser.add_argument("--faults", type=int, default=100, help="on each stack")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--models", action="store_true", help="serve, move and retrain a named model under faults")
+    parser.add_argument("--moves", type=int, default=100, help="of its alias")
     options = parser.parse_args()
     if unknown := set(options.runs) - {*FAULTS, "restart"}:
         parser.error(f"no run is named {unknown.pop()}")
     for name in options.runs:
         folder = Path(tempfile.mkdtemp(prefix=f"foldwise-faults-{name}-"))
         print(f"{name}: the logs are in {folder}, which is kept if the run fails", flush=True)
-        if not (restart(folder) if name == "restart" else run(name, options.faults, options.seed, folder)):
+        harness, count = (run_models, options.moves) if options.models else (run, options.faults)
+        if not (restart(folder) if name == "restart" else harness(name, count, options.seed, folder)):
             raise SystemExit(1)
         shutil.rmtree(folder)
 

@@ -1,5 +1,6 @@
 """A short run of the fault harness. `python -m benchmarks.service.faults` is the long one."""
 
+import math
 from functools import wraps
 
 import psutil
@@ -8,6 +9,7 @@ from foldwise.worker.slots import read_slot
 
 from benchmarks.service import fault_kinds
 from benchmarks.service.faults import SPECS, disturb, schedule, start_stack
+from benchmarks.service.model_faults import disturb_model
 from tests.services import eventually, slot_of
 
 
@@ -60,6 +62,15 @@ def test_every_accepted_job_ends_with_the_undisturbed_result(kind, tmp_path):
     assert report.jobs >= 2
     assert report.units_run_again >= 1
     assert not report.differing
+
+
+def test_each_answer_of_a_named_model_is_that_of_the_version_which_it_names(tmp_path):
+    with start_stack("postgres", tmp_path, workers=1, **fault_kinds.SETTINGS) as running:
+        report = disturb_model(running, 10, [fault_kinds.kill_api, fault_kinds.restart_postgres], seed=0)
+    assert report.answers > 10
+    assert (report.wrong, report.retrainings.total(), report.retrainings["failed"]) == (0, 2, 0)
+    # A busy machine stretches lags, so only the long run bounds them. This one would be a version that was never live.
+    assert report.longest_lag < math.inf
 
 
 @pytest.mark.parametrize("kind", fault_kinds.FAULTS)
