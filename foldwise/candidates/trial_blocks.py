@@ -55,7 +55,7 @@ class TrialBlock:
 
 
 def trial_blocks(blocks: Sequence[Params] | None, task: Task) -> list[TrialBlock]:
-    """Those of a spec's blocks that have `trials`, checked."""
+    """The blocks of a spec that have `trials`, checked."""
     return [
         found
         for number, block in enumerate(blocks or ())

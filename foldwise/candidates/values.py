@@ -55,7 +55,7 @@ class Range(SpecPart):
 
 @dataclass(frozen=True)
 class GridValues:
-    """Its size is known before its values are made, so that a grid of a billion costs nothing to refuse."""
+    """The values of one key, counted before they are made, so that a grid of a billion costs nothing to refuse."""
 
     given: list[Any] | Range
     field: str

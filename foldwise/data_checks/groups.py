@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from foldwise.arrays import Ints
 from foldwise.data_checks.autocorrelation import Autocorrelation, one_way_share, pairs_within
@@ -53,7 +54,7 @@ class Grouping:
             return False
         if self.are_copies:
             return sample.of_target.unexplained(firsts, seconds) < 0.2
-        least = max(_LEAST_RESEMBLANCE, 2.5 / np.sqrt(len(firsts)))
+        least = max(_LEAST_RESEMBLANCE, (1.5 if self.is_named else 2.5) / np.sqrt(len(firsts)))
         for measure in (sample.of_target, sample.of_residuals):
             # A quantity, such as an age, makes rows as like those of the next value as those of their own.
             apart = min(1.0, measure.unexplained(*_pairs_across(codes))) if self.is_ordered else 1.0
@@ -128,8 +129,10 @@ def _by_key(table: Table, key: Column, features: list[Column]) -> tuple[tuple[in
     is_ordered = key.type == "number" and not kind
     # What goes with a quantity or with a cycle of codes, as the warmth with the hour, is no mark of an individual.
     marks = bool(constant) or (any(share < 0.5 for _, share in unlike) and (not is_ordered or layout.is_in_runs))
-    signs += marks + (len(constant) >= 2 and layout.is_small)
-    if signs < 2 or (is_ordered and not marks):
+    # Many small groups are telling too, unless they come round in turn, as the levels of a crossed factor do.
+    is_shuffled = layout.count >= _SMALL_GROUP and one_way_share(pd.factorize(codes)[0]) < 0.8
+    signs += marks + (layout.is_small and (len(constant) >= 2 or (layout.is_even and is_shuffled)))
+    if signs < 2:
         return None
     traits = [column.name for column in constant]
     grouping = Grouping([key.name], codes, is_key=True, is_named=bool(kind), is_ordered=is_ordered, traits=traits)

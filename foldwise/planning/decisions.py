@@ -43,7 +43,7 @@ def metric_of(name: str, spec: Spec, labels: list[Label] | None) -> Metric:
 
 
 def other_metrics(spec: Spec) -> list[str]:
-    """Those that are reported beside the job's own: the spec's `also`, and what its costs and threshold are about."""
+    """The metrics reported beside the job's own: the spec's `also`, and what its costs and threshold are about."""
     implied = ["cost"] * bool(spec.costs) + ["precision", "recall"] * isinstance(spec.threshold, ThresholdGoal)
     return [name for name in dict.fromkeys([*(spec.also or []), *implied]) if name != spec.metric]
 

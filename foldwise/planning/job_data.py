@@ -102,7 +102,7 @@ class JobData:
 
     @cached_property
     def _every_target(self) -> Target:
-        """Its codes stand for the same labels whichever rows are taken of it."""
+        """The target of all rows, so that a code stands for one label whichever rows are taken."""
         return read_target(self.spec, self.table, self._every_row)[0]
 
     @cached_property
@@ -161,7 +161,7 @@ class JobData:
 
     @cached_property
     def e_in_rows(self) -> Ints | slice:
-        """Those on which E_in is measured. Where several fits would each predict a large table, a sample."""
+        """The rows on which E_in is measured: a sample, where several fits would each predict a large table."""
         if len(self.rows) <= _MOST_E_IN_ROWS or not (self.spec.auto or self.spec.wants_ensemble):
             return slice(None)
         return np.sort(np.random.default_rng(self.spec.seed).choice(len(self.rows), _MOST_E_IN_ROWS, False))

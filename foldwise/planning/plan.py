@@ -113,7 +113,7 @@ class _Request:
     table: Table
     limits: Limits
     rows: Ints
-    """Those that have a target."""
+    """The rows that have a target."""
     target: Target
     labels: list[Label] | None
     is_metric_open: bool

@@ -19,7 +19,7 @@ _LAST_RESORT = "last_resort"
 
 
 class Search:
-    """It lives for one step, and starts from the decisions that earlier steps stored.
+    """A search that lives for one step, and starts from the decisions that earlier steps stored.
 
     A job that 1.0 began has none. Its strategies then propose what has already run, until they have caught up.
     """
@@ -29,7 +29,7 @@ class Search:
         self.results = results
         self.state = SearchState.after(job_data.plan.candidates, history.steps, results.name)
         self.decisions: list[StrategyDecision] = []
-        """Those of this step."""
+        """The decisions of this step."""
 
     def advance(self) -> list[FitRequest]:
         """The work that the search needs next; none once it has ended."""
