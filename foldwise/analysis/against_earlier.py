@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from foldwise.analysis.comparisons import FinishedJob, compared, first_predictions, sampling_on
 from foldwise.analysis.conclusion import Conclusion
-from foldwise.analysis.fair_rows import FEWEST_ROWS
-from foldwise.analysis.mistaken_tests import require_same_scale
+from foldwise.analysis.judged_rows.fair_rows import FEWEST_ROWS
+from foldwise.analysis.judged_rows.mistaken_tests import require_same_scale
 from foldwise.analysis.testing import TrainedModel
 from foldwise.analysis.training_record import Familiarity
 from foldwise.arrays import Floats, Ints

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from foldwise.analysis.conclusion import Conclusion
-from foldwise.analysis.fair_rows import FEWEST_ROWS, fair_rows
-from foldwise.analysis.paired_rows import paired_rows
+from foldwise.analysis.judged_rows.fair_rows import FEWEST_ROWS, fair_rows
+from foldwise.analysis.judged_rows.paired_rows import paired_rows
 from foldwise.analysis.post_processing import g_held_out
 from foldwise.analysis.recipe_choice import sampling_of
 from foldwise.analysis.testing import TrainedModel, evaluation_of, scored_rows

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.analysis.fair_rows import fair_rows
-from foldwise.analysis.mistaken_tests import require_same_labels, require_same_scale, require_some_input
+from foldwise.analysis.judged_rows.fair_rows import fair_rows
+from foldwise.analysis.judged_rows.mistaken_tests import require_same_labels, require_same_scale, require_some_input
 from foldwise.analysis.training_record import Familiarity, TrainingRecord
 from foldwise.arrays import Floats, Ints
 from foldwise.data_checks.equal_rows import Mask

@@ -1,0 +1,1 @@
+"""Which rows a test or a comparison may rest on."""
