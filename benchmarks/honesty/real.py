@@ -23,7 +23,7 @@ class RealTable:
 
     @property
     def spec(self) -> dict[str, Any]:
-        return {"target": self.target, "candidates": [_RIDGE, _NEIGHBOURS]}
+        return {"target": self.target, "candidates": [_RIDGE, _NEIGHBOURS], "defaults": 1}
 
 
 TABLES = {
