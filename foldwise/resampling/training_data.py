@@ -33,13 +33,11 @@ class TrainingData:
     profiles: dict[str, Column] = field(default_factory=dict)
     """Each feature's, in the dataset's order."""
     table: pa.Table | None = None
-    """The dataset, from which dates, text and g's own rows are read."""
+    """The dataset, from which dates, text and levels are read."""
     table_rows: Ints | None = None
     """Which of its rows these are."""
     groups: Ints | None = None
     times: Ints | None = None
-    has_plain_parsers: bool = True
-    """Whether g must load wherever a g of release 1.0.0 did. See `preprocessing.parsing`."""
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
