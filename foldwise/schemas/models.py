@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field
 from foldwise.schemas.api import Job
 from foldwise.schemas.base import Params, Value
 from foldwise.schemas.notices import Notice
-from foldwise.schemas.results import OutOfSample
+from foldwise.schemas.results import Evaluation, OutOfSample
 
 LIVE = "live"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
@@ -48,6 +48,8 @@ class VersionFacts(Value):
     """That candidate's validation error."""
     e_out: OutOfSample
     """The error to expect on new rows like the dataset's."""
+    test: Evaluation | None
+    """The error on the rows that its spec's `test` kept out of every choice."""
     notices: list[Notice]
     """The job's notices."""
     created_by: str | None

@@ -3,6 +3,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import update
@@ -17,7 +18,7 @@ from foldwise.store.files.backups import back_up, restore
 from foldwise.store.files.verification import verify
 from foldwise.store.idempotency import Origin
 from foldwise.store.recovery import request_repair
-from foldwise.store.registry import aliases, catalogue, lookup, versions
+from foldwise.store.registry import aliases, catalogue, lookup, promotion, versions
 from tests.store.test_backups import contents, submit, work
 
 ROW = [{"a": 1, "b": 2, "kind": "red"}]
@@ -87,3 +88,14 @@ def test_racing_callers_get_a_number_each_and_no_alias_loses_its_version(store, 
     moves = aliases.alias_history(store, "ann", "price", 99).items
     assert [each.previous_version for each in moves] == [*(each.version for each in moves[1:]), None]
     assert verify(store).damaged == []
+
+
+@pytest.mark.parametrize(
+    ("difference", "low", "high", "passes"),
+    [(-1, -9, 7, True), (1, -2, 4, True), (1, -4, 6, False), (1, 0.5, 1.5, False), (-1, None, None, False)],
+    ids=["lower", "as good", "perhaps much worse", "a little worse for sure", "no interval"],
+)
+def test_a_higher_error_passes_only_as_chance_within_the_margin(difference, low, high, passes):
+    errors = {"first_error": 100 + difference, "second_error": 100, "difference": difference, "low": low, "high": high}
+    result = SimpleNamespace(against_earlier=SimpleNamespace(rows=50, metric="mse", **errors))
+    assert promotion.judge(SimpleNamespace(result=result, notices=[]), [])[0] == passes

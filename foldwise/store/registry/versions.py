@@ -63,6 +63,7 @@ def copied_version(store: Store, origin: Origin, key_id: str | None, job_id: str
         metric=result.metric,
         e_cv=result.best.e_cv,
         e_out=result.e_out,
+        test=result.test,
         notices=job.notices,
         created_by=key_id,
     )
