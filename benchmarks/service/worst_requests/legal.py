@@ -27,10 +27,12 @@ class Session:
     @cached_property
     def other_file(self):
         """As large a table, with rows that the job has not seen."""
-        frame = self.subject.frame
-        first = frame.iloc[:, 0]
-        shifted = frame.assign(**{first.name: first + (" more" if first.name == "text" else 0.0005)})
-        return {"files": {"file": ("other.csv", shifted.to_csv(index=False).encode())}}
+        frame = self.subject.frame.copy()
+        for seed, name in enumerate(frame.columns):
+            frame[name] = (
+                frame[name].str[::-1] if name == "text" else frame[name].sample(frac=1, random_state=seed).array
+            )
+        return {"files": {"file": ("other.csv", frame.to_csv(index=False).encode())}}
 
     @property
     def spec(self):
@@ -38,16 +40,19 @@ class Session:
 
     @cached_property
     def rows(self):
-        """One row, as many as the API predicts itself, as many as a body holds, and as many as are explained."""
+        """One row, and as many as the API predicts itself; or also as many as a body holds, and as are explained."""
         frame = self.subject.frame.drop(columns="y")
         (row,) = json.loads(frame.head(1).to_json(orient="records"))
         fitting = (MOST_JSON_BYTES - 100) // (len(json.dumps(row)) + 2)
         bodies = [
             {"rows": [row]},
             {"rows": [row] * max(1, 4_900 // (len(row) + 1)), "warnings": True},
-            {"rows": [row] * fitting, "warnings": True},
-            {"rows": [row] * min(100, fitting), "explain": True},
         ]
+        if self.ids["name"].endswith("large"):
+            bodies += [
+                {"rows": [row] * fitting, "warnings": True},
+                {"rows": [row] * min(100, fitting), "explain": True},
+            ]
         return [{"content": json.dumps(body).encode(), "headers": JSON} for body in bodies]
 
 

@@ -61,7 +61,7 @@ def forest(trees):
 SUBJECTS: dict[str, Callable[[], Subject]] = {
     f"{make.__name__}-{size}": partial(make, amount)
     for make, amounts in {
-        long: (30_000, 2_000_000),
+        long: (30_000, 1_000_000),
         wide: (500, 10_000),
         candidates: (1_000, 10_000),
         splits: (80, 1_000),
