@@ -33,10 +33,14 @@ class CheckRows:
             texts = sum(column.type == "text" for column in self._columns)
             cost = sum(model.row_seconds) + _SECONDS_A_NUMBER * model.numbers_a_row + _SECONDS_A_TEXT * texts
             count = min(len(table), int(np.clip(_SECONDS / cost, *_OWN_ROWS)))
-            self._tables.insert(0, table.select(model.inputs).take(np.linspace(0, len(table) - 1, count).astype(int)))
+            own = table.select(model.inputs).take(np.linspace(0, len(table) - 1, count).astype(int))
+            # Rows that mix the cells of others fall on trees' thresholds, and midway between neighbours.
+            draws = np.random.default_rng(0).integers(count, size=(own.num_columns, _TRIAL_ROWS))
+            mixed = pa.table([cells.take(rows) for cells, rows in zip(own.columns, draws, strict=True)], model.inputs)
+            self._tables = [own, mixed, *self._tables]
 
     def typed(self) -> Iterator[list[tuple[pa.Table, pd.DataFrame]]]:
-        """The training rows and then the invented ones, as batches, and each batch as a frame."""
+        """Each kind of row, as batches, and each batch as a frame."""
         step = self._model.rows_a_batch
         for table in self._tables:
             batches = (table.slice(first, step) for first in range(0, len(table), step))
