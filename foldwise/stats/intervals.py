@@ -36,9 +36,7 @@ def interval(
     if not (mean > 0 and 0 < deviation < math.inf):
         return None
     reach = t * deviation / mean
-    # In a steady series g has many more rows than any fold's fit, so the estimate errs high: its top needs no margin.
-    rise = reach / inflation if sampling.times is not None and not widening.notices else reach
-    rise += _PER_SKEW * min(widening.skew, _MOST_SKEW) * deviation / mean
+    rise = reach + _PER_SKEW * min(widening.skew, _MOST_SKEW) * deviation / mean
     # Past a rise of 2 the exponential would put the top beyond any use.
     high = mean * min(math.exp(min(rise, 100)), 1 + 3.2 * rise)
     if sampling.scoring.metric.name == "brier":
