@@ -125,7 +125,7 @@ class EnsemblePool:
             codes: Ints = np.arange(target.classes)
             costs = metric.losses(Target(codes, classes=len(codes)), np.tile(codes[:, None, None] * 1.0, len(codes)))
             return np.asarray((costs.sum(axis=0) + 1e-3 * costs.mean())[target.y])
-        power = {"balanced_accuracy": 1, "recall": 1, "f1": 0.5, "mcc": 0.5}.get(metric.name, 0)
+        power = {"balanced_accuracy": 1, "recall": 1, "f1": 0.5, "mcc": 0.5, "kappa": 0.5}.get(metric.name, 0)
         return np.asarray(self._class_shares[target.y] ** -power)
 
     @cached_property

@@ -91,6 +91,19 @@ def recall(right: Floats, actual: Floats, predicted: Floats, positive: int | Non
     return _of_class(right / actual, actual + predicted, positive)
 
 
+def specificity(right: Floats, actual: Floats, predicted: Floats, positive: int | None) -> Floats:
+    others = actual.sum(axis=1, keepdims=True) - actual
+    spared = np.where(others > 0, 1 - (predicted - right) / others, 0).clip(0, 1)
+    return _of_class(spared * (actual + predicted > 0) if positive is None else spared, actual + predicted, positive)
+
+
+def kappa(right: Floats, actual: Floats, predicted: Floats, positive: int | None) -> Floats:
+    """Cohen's, unweighted. Where all rows and predictions are of one class it is 0/0, and counts as 0."""
+    total = actual.sum(axis=1)
+    by_chance = np.vecdot(actual, predicted) / total**2
+    return np.where(by_chance < 1 - 1e-12, (right.sum(axis=1) / total - by_chance) / (1 - by_chance), 0)
+
+
 def mcc(right: Floats, actual: Floats, predicted: Floats, positive: int | None) -> Floats:
     actual, predicted, right = (part / actual.sum(axis=1, keepdims=True) for part in (actual, predicted, right))
     spreads = [side.sum(axis=1) ** 2 - np.vecdot(side, side) for side in (actual, predicted)]

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from foldwise.arrays import Floats
+from foldwise.arrays import Floats, Ints
 from foldwise.metrics import formulas
 from foldwise.metrics.target import Target
 from foldwise.schemas.base import Task
@@ -37,6 +37,10 @@ class Metric(ABC):
     def is_mean(self) -> bool:
         """Whether it is the mean of the rows' losses, so that a single row has it."""
         return False
+
+    def deciding_rows(self, class_rows: Ints, positive: int) -> int:
+        """The number of rows that a metric of one class hangs on, from the number in each class."""
+        return int(class_rows.sum() - class_rows[positive] if self.name == "specificity" else class_rows[positive])
 
     def quoted(self, error: float | None, low: float | None, high: float | None) -> MetricEstimate:
         """An error and its interval, as people quote them."""
@@ -145,6 +149,10 @@ METRICS: dict[str, Metric] = {
             "precision", "classification", ceiling=1, is_score=True, of_one_class=True, score=formulas.precision
         ),
         CountMetric("recall", "classification", ceiling=1, is_score=True, of_one_class=True, score=formulas.recall),
+        CountMetric(
+            "specificity", "classification", ceiling=1, is_score=True, of_one_class=True, score=formulas.specificity
+        ),
+        CountMetric("kappa", "classification", ceiling=2, is_score=True, score=formulas.kappa),
         CountMetric("mcc", "classification", ceiling=2, is_score=True, score=formulas.mcc),
         RowMetric("cost", "classification", losses=formulas.wrong),  # `metric_of` gives it the spec's costs.
         RowMetric("log_loss", "classification", "probabilities", losses=formulas.log_loss),

@@ -156,7 +156,7 @@ def _check_threshold(spec: Spec, labels: list[Label]) -> None:
         raise InvalidInput("nested", message)
     if spec.threshold != "tune":
         return
-    if spec.metric in ("precision", "recall"):
+    if spec.metric in ("precision", "recall", "specificity"):
         message = f"tuned for {shown(spec.metric)} alone, it would flag almost nothing, or everything."
         raise InvalidInput("threshold", f'{message} Use {{"min_recall": 0.8}} or {{"min_precision": 0.8}}, or "f1".')
     if spec.costs is None and needs_of(spec.metric) != "predictions":

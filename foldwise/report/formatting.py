@@ -101,6 +101,8 @@ METRIC_WORDS = {
     "f1": MetricWords("F1 score", "an", is_score=True),
     "precision": MetricWords("precision", is_score=True, is_share=True),
     "recall": MetricWords("recall", is_score=True, is_share=True),
+    "specificity": MetricWords("specificity", is_score=True, is_share=True),
+    "kappa": MetricWords("Cohen’s kappa", is_score=True),
     "mcc": MetricWords("Matthews correlation", is_score=True),
     "cost": MetricWords("mean cost"),
     "log_loss": MetricWords("log loss"),

@@ -23,6 +23,9 @@ _MEANINGS = {
     "recall": "Recall is the share of the rows of {positive} that the model finds.",
     "f1": "The F1 score is high only if the model finds most rows of {positive} and is usually right when it names "
     "it: 1 is perfect.",
+    "specificity": "Specificity is the share of the rows outside {positive} that the model leaves outside it.",
+    "kappa": "Cohen’s kappa is how far predicted and actual classes agree beyond chance: 1 is perfect, and 0 is "
+    "chance.",
     "mcc": "The Matthews correlation compares predicted with actual classes: 1 is perfect, and 0 is chance.",
     "cost": "The cost is the mean cost of a row's prediction, by the job's table of costs.",
     "log_loss": "Log loss scores the probabilities, and punishes confident mistakes most: 0 is perfect.",

@@ -16,7 +16,7 @@ _GUESSES = {
     "mae": "the median",
     "pinball": "that quantile",
     **dict.fromkeys(("mape", "rmsle"), "the best single value"),
-    **dict.fromkeys(("f1", "precision", "recall", "mcc", "cost"), "the best single class"),
+    **dict.fromkeys(("f1", "precision", "recall", "specificity", "kappa", "mcc", "cost"), "the best single class"),
 }
 
 

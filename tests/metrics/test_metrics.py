@@ -12,7 +12,8 @@ from tests.jobs import finished, job_data_of, mixed, splits_of
 from tests.oracle import pipeline
 
 LABELS = np.array(["low", "mid", "top"])
-SCORES = ("r2", "accuracy", "balanced_accuracy", "f1", "precision", "recall", "mcc", "roc_auc", "average_precision")
+SCORES = ("r2", "accuracy", "balanced_accuracy", "f1", "precision", "recall", "specificity", "kappa", "mcc")
+SCORES += ("roc_auc", "average_precision")
 COSTS = {"mid": {"low": 10, "mid": 0.5}, "low": {"mid": 1}}
 NEEDS = {"cost": {"costs": COSTS}, "pinball": {"quantile": 0.8}}
 
@@ -20,6 +21,11 @@ NEEDS = {"cost": {"costs": COSTS}, "pinball": {"quantile": 0.8}}
 def mean_cost(y, predicted, sample_weight):
     costs = [COSTS.get(actual, {}).get(said, 0) for actual, said in zip(y, predicted, strict=True)]
     return np.average(costs, weights=sample_weight)
+
+
+def specificity(y, predicted, sample_weight, labels):
+    """The recall of "not this label", averaged over the labels."""
+    return np.mean([metrics.recall_score(y != each, predicted != each, sample_weight=sample_weight) for each in labels])
 
 
 def by_scikit_learn(metric, classes, y, model, features, weights):
@@ -37,6 +43,8 @@ def by_scikit_learn(metric, classes, y, model, features, weights):
         "gamma_deviance": metrics.mean_gamma_deviance,
         "precision": partial(metrics.precision_score, **of_class),
         "recall": partial(metrics.recall_score, **of_class),
+        "specificity": partial(specificity, labels=["mid"] if two else LABELS),
+        "kappa": metrics.cohen_kappa_score,
         "mcc": metrics.matthews_corrcoef,
         "cost": mean_cost,
         "mse": metrics.mean_squared_error,
@@ -166,7 +174,9 @@ def test_the_baseline_of_a_regression_is_the_best_constant(metric, keys, constan
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("metric", ["f1", "precision", "recall", "mcc", "cost", "balanced_accuracy", "accuracy"])
+@pytest.mark.parametrize(
+    "metric", ["f1", "precision", "recall", "specificity", "kappa", "mcc", "cost", "balanced_accuracy", "accuracy"]
+)
 def test_the_baseline_of_classes_is_the_best_label(metric, classes):
     table = mixed(90, classes)
     job = finished(table, {"learner": "ridge"}, metric=metric, **NEEDS.get(metric, {}))
