@@ -22,6 +22,7 @@ from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Comparison, HoeffdingBound, OutOfSample
 from foldwise.stats.cluster_losses import ClusterLosses
 from foldwise.stats.contenders import difference_margin, ruled_out
+from foldwise.stats.fixed_models import Ends, intervals_around
 from foldwise.stats.hoeffding import hoeffding_bound
 from foldwise.stats.interval_checks import why_no_interval
 from foldwise.stats.optimism import Choices, winners
@@ -42,6 +43,7 @@ class Assessment:
     baseline: float | None
     ensemble: Ensemble | None
     ruled_out: dict[int, bool]
+    intervals: dict[int, Ends]
     hoeffding: HoeffdingBound | None
     notices: list[Notice]
 
@@ -69,6 +71,7 @@ def assess(
     )
     found = estimate_error(choices, ranking.results.held_out([best]), constant)
     verdicts = dict.fromkeys(ranking.dropped, True) | dict(zip(finished, _ruled_out(choices, found), strict=True))
+    intervals = dict(zip(finished, intervals_around(ranking.e_cv[finished], candidates, found.widening), strict=True))
 
     # Beyond m*, g may rest on more choices, which only the rows that a resample leaves out can judge.
     rule, others = sampling.scoring.threshold, {}
@@ -104,6 +107,7 @@ def assess(
         baseline_error(sampling.scoring, constants),
         ensemble,
         verdicts,
+        intervals,
         hoeffding_bound(sampling, float(ranking.e_cv[best]), tried) if fixed else None,
         notices,
     )

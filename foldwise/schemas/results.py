@@ -25,6 +25,11 @@ class Candidate(Value):
     """The mean of its fold errors; for a holdout, its one error."""
     std_error: float | None = None
     """The standard error of `e_cv`."""
+    low: float | None = None
+    """The bottom of the 95% interval of `e_cv`, which allows for no choice. Null until the job ends, or if too few
+    rows were held out."""
+    high: float | None = None
+    """The top of that interval."""
     rank: int | None = None
     """1 for the chosen one, which under `one_se` need not have the lowest `e_cv`. The rest follow by `e_cv`."""
     ruled_out: bool | None = None

@@ -42,7 +42,7 @@ def why_no_interval(sampling: Sampling) -> str | None:
     if isinstance(metric, RowMetric) or metric.name == FUNCTION:
         return None
     if metric.of_one_class and target.positive is not None:
-        rare = sampling.class_rows[target.positive]
+        rare: float = metric.deciding_rows(sampling.class_rows, target.positive)
     else:
         rare = sampling.class_rows.min() if target.classes == 2 else np.median(sampling.class_rows)
     if rare < _FEWEST_OF_A_CLASS:

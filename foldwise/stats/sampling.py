@@ -189,7 +189,7 @@ class Sampling:
         if isinstance(metric, RowMetric):
             return float(1 / (self._by_row**2).sum())
         if metric.of_one_class and target.positive is not None:
-            return float(min(self.rows, 2 * self.class_rows[target.positive]))
+            return float(min(self.rows, 2 * metric.deciding_rows(self.class_rows, target.positive)))
         present = self.class_rows[self.class_rows > 0]
         return float(len(present) ** 2 / (1 / present).sum())
 
