@@ -9,11 +9,12 @@ from tempfile import TemporaryFile
 from threadpoolctl import threadpool_limits
 
 from foldwise.errors import shown
-from foldwise.export.check_rows import CheckRows, garbled_by_csv
+from foldwise.export.check_rows import CheckRows
 from foldwise.export.formats import offered, snippet
 from foldwise.export.pickles import write_joblib
 from foldwise.learners import learner_of
 from foldwise.model import Model
+from foldwise.model.input_columns import fragile_columns
 from foldwise.model.requirements import installed_versions
 from foldwise.schemas.base import Task
 from foldwise.schemas.datasets import Column
@@ -120,7 +121,7 @@ def _notes(model: Model, task: Task) -> list[str]:
         "spellings, units or markers of missing values, use Foldwise's own predictions, which read it as the upload "
         "was read."
     ]
-    if garbled := garbled_by_csv(model):
+    if garbled := list(fragile_columns(model.description.profile, model.inputs)):
         notes.append(
             f"`pandas.read_csv` makes one value of different levels of {_listed(garbled)}. Read such a column with "
             "`dtype=str, keep_default_na=False`."

@@ -11,8 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from foldwise.model import Model
-from foldwise.model.input_columns import date_patterns
-from foldwise.model.parts.inputs import CategoryColumn
+from foldwise.model.input_columns import date_patterns, fragile_columns
 from foldwise.model.trial_rows import trial_rows
 from foldwise.schemas.datasets import Column
 from foldwise.tables import cells_of_frame, conform_table
@@ -28,6 +27,7 @@ class CheckRows:
 
     def __init__(self, model: Model, table: pa.Table | None) -> None:
         self._model, self._columns = model, model.description.input_columns
+        self._fragile = list(fragile_columns(model.description.profile, model.inputs))
         self._tables = [trial_rows(self._columns, _TRIAL_ROWS)]
         if table is not None and self._columns:
             texts = sum(column.type == "text" for column in self._columns)
@@ -50,7 +50,7 @@ class CheckRows:
         """What Foldwise reads in files that are written as the training file was, and the frames that pandas makes."""
         if not self._columns:
             return
-        first, garbled = self._tables[0], garbled_by_csv(self._model)
+        first, garbled = self._tables[0], self._fragile
         typed = first.take(np.arange(0, len(first), 1 + len(first) // _RAW_ROWS)).to_pandas()
         categories = [column.name for column in self._columns if column.type == "category"]
         written = set()
@@ -79,13 +79,7 @@ class CheckRows:
 
     def _with_true_gaps(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Where pandas would make a gap of a level, an export is told of a true gap by "", as its card says."""
-        return frame.fillna(dict.fromkeys(garbled_by_csv(self._model), ""))
-
-
-def garbled_by_csv(model: Model) -> list[str]:
-    """The columns in which `pd.read_csv` makes one value of `250.1` and `250.10`, or of `None` and a gap."""
-    columns = [] if model.has_only_graph else model.pipeline["inputs"].columns
-    return [each.name for each in columns if isinstance(each, CategoryColumn) and (each.ambiguous or each.lost_levels)]
+        return frame.fillna(dict.fromkeys(self._fragile, ""))
 
 
 def _written(values: "pd.Series[Any]", column: Column, is_messy: bool) -> "pd.Series[Any]":

@@ -9,7 +9,7 @@ import numpy as np
 from foldwise.learners import learner_of
 from foldwise.model import Model
 from foldwise.model.assembly import is_plain
-from foldwise.model.input_columns import own_spellings
+from foldwise.model.input_columns import fragile_columns, own_spellings
 from foldwise.preprocessing.transformers.compose import NeverEmpty
 from foldwise.preprocessing.transformers.encoders import OneHot
 from foldwise.preprocessing.transformers.levels import LevelCodes
@@ -49,6 +49,7 @@ def write_weights(model: Model, path: Path) -> None:
         "target": model.target,
         "labels": model.labels,
         "probabilities": model.has_probabilities,
+        "fragile": fragile_columns(model.description.profile, model.inputs),
         "numbers": numbers,
         "basis": "legendre" if products and products.is_legendre else "power",
         "intercept": np.atleast_1d(member.learner.intercept_).astype(float).tolist(),

@@ -4,6 +4,7 @@ from collections import Counter
 from contextlib import suppress
 from itertools import product
 from math import isfinite
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,19 @@ def own_spellings(column: Column, profile: Profile) -> dict[str, str | None]:
     found = _input(column, profile.reading, Conventions.of(profile).markers)
     usual = MARKERS.difference(column.spelling.read_as_missing, profile.reading.missing) | {""}
     return {text: level for text, level in getattr(found, "spellings", {}).items() if text not in usual}
+
+
+def fragile_columns(profile: Profile, names: list[str]) -> dict[str, dict[str, Any]]:
+    """The columns in which `pd.read_csv` makes one value of `250.1` and `250.10`, or of `None` and a gap."""
+    return {
+        each.name: {
+            "lost_levels": each.lost_levels,
+            "gap_share": each.gap_share,
+            "has_equal_numbers": bool(each.ambiguous),
+        }
+        for each in typed_columns(profile, names).columns
+        if isinstance(each, CategoryColumn) and (each.ambiguous or each.lost_levels)
+    }
 
 
 def _input(column: Column, reading: Reading, markers: Markers) -> NumberColumn | TextColumn | DateColumn:

@@ -3,6 +3,7 @@ import operator
 import platform
 import sys
 from hashlib import sha256
+from io import StringIO
 from zipfile import ZipFile
 
 import numpy as np
@@ -91,6 +92,17 @@ def test_the_card_names_a_column_whose_levels_pandas_would_garble(tmp_path):
     assert any("different levels of 'code'" in note for note in found.card().notes)
     for predict in exports_of(found, tmp_path).values():
         np.testing.assert_allclose(predict(frame)[0], frame.y, atol=0.3)
+
+
+@pytest.mark.parametrize("levels", [["250.1", "250.10", "7"], ["None", "Brick", "Stone"]])
+def test_no_format_predicts_for_levels_that_pandas_has_garbled(levels, tmp_path):
+    frame = pd.DataFrame({"code": levels * 10, "y": [1.0, 2.5, 4.0] * 10})
+    spec = {"target": "y", "task": "regression", "validation": {"folds": 2}, "candidates": [{"learner": "ridge"}]}
+    exports = exports_of(foldwise.select(frame, options={"column_types": {"code": "category"}}, **spec), tmp_path)
+    assert len(exports) == 4
+    for predict in exports.values():
+        with pytest.raises(ValueError, match="column 'code'"):
+            predict(pd.read_csv(StringIO(frame.to_csv(index=False))))
 
 
 def test_a_skops_file_whose_source_was_changed_runs_none_of_it(tmp_path):

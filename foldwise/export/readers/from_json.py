@@ -11,11 +11,21 @@ def text(cell: Any) -> str:
     return f"{cell:.0f}" if isinstance(cell, float) and cell % 1 == 0 else str(cell).strip()
 
 
+def refuse_garbled(frame: Any, fragile: dict[str, Any]) -> None:
+    """`pd.read_csv` makes a gap of the level `None`, and one number of the levels `250.1` and `250.10`."""
+    for name, known in fragile.items():
+        cells = frame[name]
+        is_lost = known["gap_share"] ** cells.isna().sum() < 1e-3 and not cells.isin(known["lost_levels"]).any()
+        if is_lost or (known["has_equal_numbers"] and any(not isinstance(cell, str) for cell in cells.dropna())):
+            raise ValueError(f"Read the column {name!r} with `dtype=str, keep_default_na=False`.")
+
+
 def load(path: str = "model.json") -> Any:
     model = json.loads(Path(path).read_text(encoding="utf-8"))
     basis: Any = np.polynomial.Legendre.basis if model["basis"] == "legendre" else np.polynomial.Polynomial.basis
 
     def predict(frame: Any) -> tuple[Any, Any]:
+        refuse_garbled(frame, model["fragile"])
         scaled = {}
         for number in model["numbers"]:
             cells = frame[number["column"]].astype(float)

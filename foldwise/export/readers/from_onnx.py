@@ -22,7 +22,7 @@ def dates(cells: Any) -> Any:
         moments = pd.to_datetime(cells if cells.dtype.kind == "M" else cells.astype("str"), format="ISO8601")
         return (moments - pd.Timestamp("1970-01-01")).dt.total_seconds()
     except (TypeError, ValueError):
-        raise ValueError(f"The column {cells.name!r} must hold dates with no time zone.") from None
+        raise ValueError(f"The column {cells.name!r} must hold dates, or ISO 8601, with no time zone.") from None
 
 
 def strings(cells: Any) -> Any:
@@ -31,12 +31,22 @@ def strings(cells: Any) -> Any:
     return whole.map(str).str.strip().where(cells.notna(), "")
 
 
+def refuse_garbled(frame: Any, fragile: dict[str, Any]) -> None:
+    """`pd.read_csv` makes a gap of the level `None`, and one number of the levels `250.1` and `250.10`."""
+    for name, known in fragile.items():
+        cells = frame[name]
+        is_lost = known["gap_share"] ** cells.isna().sum() < 1e-3 and not cells.isin(known["lost_levels"]).any()
+        if is_lost or (known["has_equal_numbers"] and any(not isinstance(cell, str) for cell in cells.dropna())):
+            raise ValueError(f"Read the column {name!r} with `dtype=str, keep_default_na=False`.")
+
+
 def load(path: str = "model.onnx") -> Any:
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     columns = json.loads(session.get_modelmeta().custom_metadata_map["foldwise"])
     readers = {"numbers": numbers, "categories": strings, "dates": dates, "texts": strings}
 
     def predict(frame: Any) -> tuple[Any, Any]:
+        refuse_garbled(frame, columns["fragile"])
         feed = {}
         for each in session.get_inputs():
             read = pd.DataFrame({name: readers[each.name](frame[name]) for name in columns[each.name]}, frame.index)

@@ -14,7 +14,7 @@ from foldwise.learners import learner_of
 from foldwise.learners.onnx.answers import Answers
 from foldwise.model.assembly import Ensemble
 from foldwise.model.description import Description
-from foldwise.model.input_columns import own_spellings
+from foldwise.model.input_columns import fragile_columns, own_spellings
 from foldwise.model.old_pipelines import old_pipeline
 from foldwise.model.onnx.finishing import decided, interval_ends
 from foldwise.model.parts.ensemble import EnsembleClassifier, Member, label_array
@@ -127,6 +127,7 @@ def onnx_file(description: Description, ensemble: Ensemble) -> OnnxFile:
         **inputs.names,
         "target": description.target,
         "labels": description.labels,
+        "fragile": fragile_columns(description.profile, description.inputs),
     }
     return OnnxFile(
         (in_batches(graph) if inputs.names["texts"] else graph).serialized({"foldwise": json.dumps(about)}),
