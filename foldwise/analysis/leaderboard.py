@@ -12,6 +12,7 @@ from foldwise.execution.units import History
 from foldwise.planning.plan import Plan
 from foldwise.schemas.base import finite_or_none
 from foldwise.schemas.results import Candidate
+from foldwise.stats.fixed_models import Ends
 from foldwise.stats.selection import rank_order
 
 _UNFINISHED_ORDER = ("pending", "dropped", "failed")
@@ -38,7 +39,9 @@ def standings(plan: Plan, history: History) -> list[Candidate]:
     return [finished[place].model_copy(update={"rank": rank}) for rank, place in enumerate(order, 1)] + _sorted(others)
 
 
-def final_standings(ranking: Ranking, ruled_out: Mapping[int, bool], e_in: Mapping[int, float]) -> list[Candidate]:
+def final_standings(
+    ranking: Ranking, ruled_out: Mapping[int, bool], intervals: Mapping[int, Ends], e_in: Mapping[int, float]
+) -> list[Candidate]:
     status, ranks = ranking.results.status, {index: rank for rank, index in enumerate(ranking.order, 1)}
     candidates = [
         Candidate.model_validate(
@@ -47,6 +50,7 @@ def final_standings(ranking: Ranking, ruled_out: Mapping[int, bool], e_in: Mappi
                 "params": params,
                 "solver": status.solver(index),
                 "ruled_out": ruled_out.get(index),
+                **dict(zip(("low", "high"), intervals.get(index, (None, None)), strict=True)),
                 "e_in": e_in.get(index),
                 **(_finished(ranking, index, ranks[index]) if index in ranks else why_unfinished(ranking, index)),
             }

@@ -63,6 +63,10 @@ class MetricWords:
             return "–"
         return f"{number(100 * error, digits - 1)}%" if self.is_share else compact(error, digits)
 
+    def error_span(self, low: float | None, high: float | None) -> str:
+        """An interval of errors as they are."""
+        return "–" if low is None else f"{self.error(low, 3)} to {self.error(high, 3)}"
+
     def figure(self, error: float) -> str:
         """An error on the metric's own scale."""
         value = 1 - error if self.is_score else error

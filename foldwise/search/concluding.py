@@ -38,7 +38,7 @@ def conclude(
     if job_data.spec.test:
         selected = assemble_fits(job_data, recipe, fits.of_recipe(recipe, for_test=True), history.artifacts)
     assessment = assess(job_data, ranking, baseline, recipe, selected.e_in)
-    candidates = final_standings(ranking, assessment.ruled_out, diagnostics.pop("e_in", {}))
+    candidates = final_standings(ranking, assessment.ruled_out, assessment.intervals, diagnostics.pop("e_in", {}))
     fit_of = {member.index: fit for member, fit in zip(recipe.members, fits.of_recipe(recipe), strict=True)}
     result = Result(
         metric=job_data.metric.name,
