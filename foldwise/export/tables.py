@@ -23,6 +23,8 @@ _STANDING = {"rank": pa.int64(), "index": pa.int64()}
 _FINDINGS = {
     "e_cv": pa.float64(),
     "std_error": pa.float64(),
+    "low": pa.float64(),
+    "high": pa.float64(),
     "e_in": pa.float64(),
     "ruled_out": pa.bool_(),
     "status": pa.string(),
