@@ -26,6 +26,7 @@ from foldwise.report.sections.model import model_section
 from foldwise.report.sections.parameters import by_rank, parameters_section
 from foldwise.report.sections.provenance import data_section
 from foldwise.report.sections.search import search_section
+from foldwise.report.sections.segments import segments_section
 from foldwise.report.templating import render
 from foldwise.schemas.reasons import Reasons
 
@@ -69,6 +70,7 @@ def render_report(
         parameters=[] if spec.auto else parameter_plots(parameters_section(conclusion.candidates), standings),
         held_out=held_out,
         held_out_plots=held_out_plots(held_out, spec.target),
+        segments=segments_section(job),
         diagnostics=diagnostic_plots(result),
         model_plots=model_plots(model, reasons, words),
         model_note="" if reasons and reasons.importances else model.note if model else _NO_MODEL,

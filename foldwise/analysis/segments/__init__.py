@@ -1,0 +1,1 @@
+"""The final model's held-out errors by the values of a column."""
