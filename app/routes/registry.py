@@ -26,6 +26,7 @@ from foldwise.schemas.models import (
 from foldwise.store import Store
 from foldwise.store.errors import Unavailable
 from foldwise.store.idempotency import Origin
+from foldwise.store.large_work import MOST_EXPORTED_BYTES, leave_api_if
 from foldwise.store.registry import aliases, catalogue, lookup, retraining, versions
 
 from ..downloads import BINARY, Send, file_responses
@@ -149,7 +150,9 @@ def download_model_version(
     found = lookup.find_version(store, owner, name, version)
 
     def write(path: FilePath) -> None:
-        export_model(lookup.load_version(store, found), format, path)
+        model = lookup.load_version(store, found)
+        leave_api_if(model.size_bytes > MOST_EXPORTED_BYTES)
+        export_model(model, format, path)
 
     key = f"models/{found.id}/{EXPORT_REVISION}.{format}"
     return send.derived(key, write, f"{name}-{found.number}.{format}", BINARY)
