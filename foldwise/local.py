@@ -20,6 +20,7 @@ from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.out_of_fold import g_held_out_table, held_out_table, threshold_curve
 from foldwise.analysis.reasons.contributions import contributions
 from foldwise.analysis.reasons.overall import reasons_of
+from foldwise.analysis.segments.errors import segments_of
 from foldwise.analysis.testing import TrainedModel, evaluate
 from foldwise.analysis.timeline import timeline
 from foldwise.arguments import (
@@ -60,6 +61,7 @@ from foldwise.schemas.read_options import ReadOptions
 from foldwise.schemas.reasons import Explanation, Reasons
 from foldwise.schemas.results import Candidate, Evaluation, Result
 from foldwise.schemas.retraining import ColumnDrift, JobComparison
+from foldwise.schemas.segments import Segments
 from foldwise.schemas.spec import Spec
 from foldwise.schemas.timeline import BestSoFar
 from foldwise.search.run import run_search
@@ -145,6 +147,10 @@ class Selection:
     def thresholds(self) -> list[ThresholdPoint]:
         """For two classes, g's held-out errors at each threshold, highest first."""
         return threshold_curve(self._job_data, self._history, self._conclusion.recipe)
+
+    def segments(self, column: str) -> Segments:
+        """The model's held-out error for each value, or range of values, of any column of the table."""
+        return segments_of(self._job_data, self._history, self._conclusion.recipe, column)
 
     def predict(
         self,

@@ -35,6 +35,7 @@ from foldwise.schemas.notices import Notice
 from foldwise.schemas.reasons import Explanation, Reasons
 from foldwise.schemas.results import Candidate
 from foldwise.schemas.retraining import JobComparison
+from foldwise.schemas.segments import Segments
 from foldwise.schemas.splits import HeldBackRows
 from foldwise.schemas.timeline import BestSoFar
 from foldwise.schemas.workbench import SignInLink
@@ -202,6 +203,10 @@ class Client(Calls):
     def thresholds(self, job: Job | str) -> list[ThresholdPoint]:
         """For two classes, g's held-out errors at each threshold, highest first."""
         return list(self._items(Page[ThresholdPoint], _route(job, "/thresholds"), limit=1000))
+
+    def segments(self, job: Job | str, column: str) -> Segments:
+        """The model's held-out error for each value, or range of values, of any column of the job's table."""
+        return self._connection.value(Segments, "GET", _route(job, "/segments"), params={"column": column})
 
     def predict(
         self,
