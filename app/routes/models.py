@@ -11,6 +11,7 @@ from foldwise.store import evaluations, models
 from foldwise.store.files.checksums import key_hash
 from foldwise.store.idempotency import Origin
 from foldwise.store.jobs import get_job
+from foldwise.store.large_work import MOST_EXPORTED_BYTES, leave_api_if
 
 from ..downloads import BINARY, Send, file_responses
 from ..json_bodies import JsonRoute
@@ -61,6 +62,7 @@ def download_model(
 
     def write(path: Path) -> None:
         model = models.exportable_model(store, owner, job_id)
+        leave_api_if(model.size_bytes > MOST_EXPORTED_BYTES)
         export_model(model.best_alone() if best_only else model, format, path, models.rows_to_check(store, job_id))
 
     digest = key_hash(models.current_model_key(store, owner, job_id))
