@@ -43,7 +43,7 @@ STEP_SETS: dict[str, Params] = {
     | {"splines": 3, "categories": "hybrid", "max_levels": 3, "select": 11},
     "sparse": {"text": "tfidf", "ngrams": "words", "text_shapes": True, "rare_identifiers": "keep"},
     "gaps": {"missing": "native"},
-    "categories": {"categories": "native", "codes": "both"},
+    "categories": {"categories": "native", "codes": "both", "arithmetic": 2, "interactions": 2, "category_means": 1},
 }
 _PLAIN_COLUMNS = ["size", "postcode", "branch", "y"]
 _FOLDS = KFold(2, shuffle=True, random_state=7)

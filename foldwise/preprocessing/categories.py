@@ -13,6 +13,7 @@ from foldwise.preprocessing.numbers import filling, scaling
 from foldwise.preprocessing.step import Branch, FeatureShape, Sides, Stage, Step, Width, each_side
 from foldwise.preprocessing.transformers.encoders import INNER_FOLDS, OneHot, Ordinal, TargetMeans
 from foldwise.preprocessing.transformers.levels import LevelCodes, NumberCodes
+from foldwise.resampling.column_kinds import ColumnKinds
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
 
@@ -58,7 +59,7 @@ class Categories(Step):
         return found
 
     def width(self, keys: Params, shape: FeatureShape, before: Width) -> Width:
-        counts = shape.kinds.level_counts | (shape.kinds.codes if keys["codes"] == "both" else {})
+        counts = category_counts(keys, shape.kinds)
         if not counts:  # A plan of release 1.0.0 has only their sum.
             return before + Width(shape.levels, shape.levels, nonzeros=shape.levels, seconds=1e-8 * shape.levels)
         before += Width(parsing_seconds=1e-6 * len(shape.kinds.level_counts))
@@ -87,7 +88,7 @@ class Categories(Step):
         found = set() if shape.kinds.codes else {"codes"}
         if shape.levels and not shape.kinds.level_counts:  # A plan of release 1.0.0 has only their sum.
             return found
-        counts = shape.kinds.level_counts | (shape.kinds.codes if keys["codes"] == "both" else {})
+        counts = category_counts(keys, shape.kinds)
         if set(_by_method(keys, counts)) <= {"one_hot"}:
             found.add("categories")
         merges_none = max(counts.values(), default=0) < min(keys["max_levels"] or MAX_LEVELS, MAX_LEVELS)
@@ -104,6 +105,19 @@ class Categories(Step):
         if most is not None and (keys["max_levels"] or most + 1) > most:
             return f"{learner.name} takes at most {most:,} levels of a category. Set `max_levels` to that or fewer."
         return None
+
+
+def category_counts(keys: Params, kinds: ColumnKinds) -> dict[str, int]:
+    """The levels of each column that the candidate treats as a category."""
+    return kinds.level_counts | (kinds.codes if keys["codes"] == "both" else {})
+
+
+def level_codes(keys: Params, data: TrainingData) -> list[Branch]:
+    """Branches without stages that read those columns."""
+    found = [_categories(list(data.kinds.level_counts), keys, data)] if data.kinds.level_counts else []
+    if keys["codes"] == "both" and data.kinds.codes:
+        found.append(Branch.of(NumberCodes(list(data.kinds.codes)), [], data))
+    return found
 
 
 def _by_method(keys: Params, counts: dict[str, int]) -> dict[str, list[str]]:
@@ -135,6 +149,11 @@ def _encoded(branch: Branch, method: str, keys: Params, data: TrainingData) -> B
         return replace(branch, stages=[Stage.of(OneHot(keys["max_levels"], keys["sparse"]))])
     if method == "native":
         return replace(branch, stages=[Stage.of(Ordinal(keys["max_levels"]))], is_categorical=True)
+    return replace(branch, stages=target_means(keys, data))
+
+
+def target_means(keys: Params, data: TrainingData) -> list[Stage]:
+    """From level codes to terms."""
 
     def encoder(rows: Ints) -> TargetMeans:
         return TargetMeans(bool(data.target.classes), data.seed, _inner_splits(data, rows))
@@ -142,7 +161,7 @@ def _encoded(branch: Branch, method: str, keys: Params, data: TrainingData) -> B
     means = Stage((TargetMeans, keys["target_transform"]), encoder, is_cross_fitted=True)
     # The first stretch of a time series has no past to take its means from.
     filled = filling({**keys, "missing": "median"}) if data.times is not None else []
-    return replace(branch, stages=[means, *filled, *scaling(keys)])
+    return [means, *filled, *scaling(keys)]
 
 
 def _inner_splits(data: TrainingData, rows: Ints) -> list[tuple[Ints, Ints]] | None:

@@ -1,6 +1,6 @@
 """A candidate's steps fitted to all of a job's rows, as g keeps them."""
 
-from copy import copy
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from foldwise.arrays import Ints
 from foldwise.learners import Training
 from foldwise.preprocessing.arrays import medians
 from foldwise.preprocessing.fold import preprocessing_of, training_of, transformed_target
+from foldwise.preprocessing.pairs import PAIRING_KEYS
 from foldwise.preprocessing.step import Branch
 from foldwise.preprocessing.transformers import Chain, Features, TargetScale, Transformer
 from foldwise.preprocessing.transformers.compose import NeverEmpty, SideBySide, side_by_side
@@ -81,7 +82,7 @@ def _filled_and_standardised(data: TrainingData) -> tuple[FillMedian, Standardis
 
 
 def _fitted(branch: Branch, data: TrainingData, y: Any) -> tuple[Chain, Any]:
-    rows, reader = np.arange(len(data)), copy(branch.reader)
+    rows, reader = np.arange(len(data)), deepcopy(branch.reader)
     fitted: list[Transformer] = [reader]
     x = reader.fit_transform(data.typed(reader.columns))
     for stage in branch.stages:
@@ -95,5 +96,7 @@ def _fitted(branch: Branch, data: TrainingData, y: Any) -> tuple[Chain, Any]:
 
 def _columns_in_use(features: Features, params: Params, data: TrainingData) -> set[str]:
     used = {name for term in features.terms() for name in term.columns}
+    if any(map(params.get, PAIRING_KEYS)):  # Among fewer columns, others could be the most useful.
+        return used | {*data.number_names, *data.category_names}
     # `terms` counts from the first number, so it would keep other terms of fewer numbers.
     return used | set(data.number_names) if params.get("terms") else used

@@ -7,6 +7,7 @@ from foldwise.preprocessing.categories import Categories
 from foldwise.preprocessing.dates import Dates
 from foldwise.preprocessing.identifiers import RareIdentifiers
 from foldwise.preprocessing.numbers import Numbers
+from foldwise.preprocessing.pairs import CategoryPairs, NumberPairs, NumbersByCategory
 from foldwise.preprocessing.polynomial import TRANSFORM_PARAMETERS
 from foldwise.preprocessing.quantities import Quantities
 from foldwise.preprocessing.selection import SelectTerms
@@ -20,6 +21,9 @@ from foldwise.schemas.datasets import ColumnType
 STEPS: list[Step] = [
     Numbers(),
     Categories(),
+    NumberPairs(),
+    CategoryPairs(),
+    NumbersByCategory(),
     Dates(),
     Quantities(),
     Text(),

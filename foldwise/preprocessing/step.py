@@ -16,6 +16,7 @@ from foldwise.arrays import Ints
 from foldwise.learners import Learner, Parameter
 from foldwise.preprocessing.transformers import TargetScale, Transformer
 from foldwise.preprocessing.transformers.base import Reader
+from foldwise.preprocessing.transformers.pairs import MixedColumns
 from foldwise.resampling.column_kinds import ColumnKinds
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params, Value
@@ -43,15 +44,16 @@ class Stage:
     """Whether it changes none of the job's own rows, so that folds pass over it."""
 
     @classmethod
-    def of(cls, transformer: Transformer, **traits: Any) -> "Stage":
-        return cls(identity(transformer), lambda rows: copy(transformer), **traits)
+    def of(cls, transformer: Transformer, target: str = "", **traits: Any) -> "Stage":
+        """`target` is the candidate's `target_transform`, for a transformer that learns from the target."""
+        return cls(identity(transformer) + target, lambda rows: copy(transformer), **traits)
 
 
 @dataclass(frozen=True)
 class Branch:
     """A reader of some columns, and the stages that follow it."""
 
-    reader: Reader
+    reader: Reader | MixedColumns
     stages: Sequence[Stage]
     values: Callable[[Ints, Ints], Sides]
     """What the reader gives for a split's training and validation rows. Levels may have other codes, in their order."""
@@ -77,7 +79,7 @@ def each_side(values: Callable[[Ints], Any]) -> Callable[[Ints, Ints], Sides]:
 
 def identity(transformer: Transformer) -> str:
     """Equal for unfitted transformers of one class with equal settings."""
-    return f"{type(transformer)}{vars(transformer)}"
+    return "".join(f"{type(leaf)}{vars(leaf)}" for leaf in transformer.leaves())
 
 
 class FeatureShape(Value):

@@ -32,6 +32,8 @@ def _cases():
         yield from ({key.name: value} for value in values if value != key.default)
     yield from ({"codes": "both", "categories": each, "max_levels": 5} for each in ("one_hot", "target", "native"))
     yield from ({"missing": "native", "distribution": each} for each in ("normal", "clipped"))
+    pairs = {"arithmetic": 2, "interactions": 2, "category_means": 2}
+    yield from (pairs | each for each in ({"codes": "both"}, {"missing": "native", "scale": "none"}, SPARSE))
     yield {"transform": "legendre", "degree": 4, "terms": 25}
     yield {"transform": "polynomial", "degree": 5}
     yield {**SPARSE, "select": 40, "categories": "hybrid", "text_shapes": True, "text_counts": True}

@@ -140,6 +140,22 @@ class Clip(Elementwise):
         return clipped(graph, x, self.low, self.high)
 
 
+class WithinRange(Elementwise):
+    """A value beyond the training rows' range is moved to the nearer end of it."""
+
+    retains = "minimum and maximum"
+
+    def fit(self, x: Floats, y: Any = None) -> Self:
+        self.low_, self.high_ = np.nan_to_num([np.fmin.reduce(x), np.fmax.reduce(x)])
+        return self
+
+    def transform(self, x: Floats) -> Floats:
+        return x.clip(self.low_, self.high_)
+
+    def _nodes(self, graph: Graph, x: str) -> str:
+        return clipped(graph, x, self.low_, self.high_)
+
+
 def clipped(graph: Graph, x: str, low: Any, high: Any) -> str:
     """`np.clip` in a graph. It keeps a NaN, which ONNX's own `Clip` does not promise."""
     x = graph.op("Where", graph.op("Less", x, low), low, x)

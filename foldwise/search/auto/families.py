@@ -198,7 +198,8 @@ def step_choices(context: AutoContext) -> dict[str, tuple[object, ...]]:
     choices = {
         "codes": context.shape.kinds.codes and not context.is_wide and ("number", "both"),
         "target_transform": context.is_skewed and ("none", "log1p"),
-        "class_weight": context.spec.metric in ("balanced_accuracy", "f1", "recall", "mcc") and (None, "balanced"),
+        "class_weight": context.spec.metric in ("balanced_accuracy", "f1", "recall", "mcc", "kappa")
+        and (None, "balanced"),
     }
     return {key: values for key, values in choices.items() if values}
 
