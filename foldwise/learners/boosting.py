@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn import ensemble
 
-from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, StockLearner, Training
+from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, StockLearner, Training, refitted_leaves
 from foldwise.learners.onnx import Answers, Matrix, of_scores
 from foldwise.learners.onnx.sklearn_trees import binned_trees, exact_trees
 from foldwise.learners.onnx.trees import summed
@@ -111,6 +111,7 @@ class HistGradientBoosting(StockLearner):
     """scikit-learn's histogram gradient boosting, the fast one for large tables."""
 
     name = "hist_gradient_boosting"
+    keeps_monotone = True
     graph_is_quicker = True
     title = "histogram gradient boosting"
     takes_gaps = True
@@ -151,6 +152,9 @@ class HistGradientBoosting(StockLearner):
 
     def inactive(self, params: Params) -> set[str]:
         return set() if params.get("loss") == "quantile" else {"quantile"}
+
+    def monotone_conflict(self, params: Params, is_sparse: bool) -> str | None:
+        return refitted_leaves("loss", params, ("absolute_error", "quantile"))
 
     def rounds_key(self, params: Params) -> str:
         return "max_iter"

@@ -34,6 +34,9 @@ class Training:
     """How many of the first terms are level codes 0, 1, ..., with NaN for an unseen level. See `takes_categories`."""
     labels: NDArray[Any] | None = None
     """For g, the sorted labels that the codes stand for. None in a fold, and for regression."""
+    directions: Ints | None = None  # [terms]
+    """Under `monotone`: 1 where the score, for classes the later one's, may never fall as the term grows, -1 where it
+    may never rise, and 0 for a free term. Only a learner that `keeps_monotone` is given any."""
 
     @property
     def target(self) -> NDArray[Any]:
@@ -108,6 +111,8 @@ class Learner(ABC):
     """Whether a dense z may hold NaN."""
     takes_categories: bool = False
     """Whether z may begin with level codes. See `Training.categorical`."""
+    keeps_monotone: bool = False
+    """Whether its fits obey `Training.directions` exactly. A subclass may fit otherwise, so it does not inherit it."""
     is_linear: bool = False
     """Whether its score is `z @ coef_.T + intercept_`, and its prediction that score or the class that it favours."""
     graph_is_quicker: bool = False
@@ -124,6 +129,7 @@ class Learner(ABC):
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls) and "title" not in vars(cls):
             cls.title = cls.name.replace("_", " ")
+        cls.keeps_monotone = vars(cls).get("keeps_monotone", False)
 
     def unavailable(self) -> str | None:
         """Why it cannot run on this installation, and the remedy."""
@@ -161,6 +167,10 @@ class Learner(ABC):
 
     def conflict(self, params: Params) -> str | None:
         """Why these values cannot go together, and the remedy."""
+        return None
+
+    def monotone_conflict(self, params: Params, is_sparse: bool) -> str | None:
+        """If it `keeps_monotone`: why it would not with these values, or on a sparse z, and the remedy."""
         return None
 
     def check_target(self, training: Training, params: Params) -> None:
@@ -241,6 +251,13 @@ class Learner(ABC):
         return ()
 
 
+def refitted_leaves(key: str, params: Params, losses: Collection[str]) -> str | None:
+    """The `monotone_conflict` of the losses under which boosting sets each leaf anew, once its tree has been grown."""
+    if params.get(key) not in losses:
+        return None
+    return f'"{params[key]}" sets each leaf anew without the constraint. Choose another `{key}`, or use catboost.'
+
+
 def _built_in_owner(estimator: Estimator) -> Learner | None:
     """The built-in learner that fits this very type, or None. A subclass may compute otherwise."""
     from foldwise.learners.registry import LEARNERS
@@ -267,6 +284,8 @@ class StockLearner(Learner):
         """The estimator for these rows, not yet fitted. It may be a Pipeline."""
         estimator = self.estimator_class(training.task)()
         arguments = {**self.arguments(params, training.task), "random_state": training.seed}
+        if training.directions is not None:
+            arguments["monotonic_cst"] = training.directions.tolist()
         for optional in ("random_state", "class_weight"):
             if optional not in estimator.get_params(deep=False):
                 arguments.pop(optional, None)

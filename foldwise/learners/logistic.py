@@ -22,6 +22,7 @@ class LogisticRegression(LinearLearner):
     """Minimises Σ ln(1 + exp(−y w·z)) + λΩ(w), with softmax past two classes."""
 
     name = "logistic_regression"
+    keeps_monotone = True
     tasks = ("classification",)
     takes_sparse = True
     parameters = (
@@ -39,6 +40,9 @@ class LogisticRegression(LinearLearner):
     def conflict(self, params: Params) -> str | None:
         both = "lambda" in params and "C" in params
         return "`lambda` and `C` say the same thing. Give one of them in this block." if both else None
+
+    def monotone_conflict(self, params: Params, is_sparse: bool) -> str | None:
+        return "a fixed number of gradient steps keeps no sign. Remove `T`." if params.get("T") else None
 
     def penalty(self, params: Params) -> Penalty:
         # scikit-learn minimises C·Σloss + Σ|w|, or C·Σloss + ½Σw².
@@ -68,12 +72,13 @@ class LogisticRegression(LinearLearner):
         return f"{'raise `lambda`' if 'lambda' in params else 'lower `C`'}, or scale the numbers"
 
     def fit(self, training: Training, params: Params) -> Estimator:
-        if sparse.issparse(training.z) and not self.needs_dense(params):
+        is_sparse = sparse.issparse(training.z) and not self.needs_dense(params)
+        if is_sparse and training.directions is None:
             return self.fit_sparse(training, params)
         if steps := params.get("T"):
             weights = self.weights_after(training, params, [steps])[0]
         else:
-            weights = logistic(self.weighted(dense(training), params), self.penalty(params))
+            weights = logistic(self.weighted(training if is_sparse else dense(training), params), self.penalty(params))
         return with_weights(self._estimator(training, params, 1e-10), weights, training)
 
     def fit_sparse(self, training: Training, params: Params, start: Floats | None = None) -> Estimator:

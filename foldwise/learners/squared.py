@@ -57,6 +57,8 @@ class SquaredError(LinearLearner):
             holder = self.regressor(params)
         else:
             holder = linear_model.RidgeClassifier(penalty.l2, class_weight=params.get("class_weight"))
+        if training.directions is not None and not self.needs_dense(params):
+            return with_weights(holder, least_squares(training, targets, penalty), training)
         if not sparse.issparse(training.z) or self.needs_dense(params):
             return with_weights(holder, least_squares(dense(training), targets, penalty), training)
         solver = _sparse_solver(penalty, training.total_weight).fit(training.z, targets, training.weights)
@@ -80,6 +82,7 @@ class LinearRegression(SquaredError):
     """Minimises Σ(y − w·z)² + λΩ(w); among equal minimisers, the shortest w."""
 
     name = "linear_regression"
+    keeps_monotone = True
     parameters = (
         Parameter("lambda", "λ, the strength of the penalty.", 0.0, real=NOT_NEGATIVE, simpler="higher"),
         REGULARIZER,
@@ -101,6 +104,7 @@ class Ridge(SquaredError):
     """scikit-learn's `Ridge`: minimises Σ(y − w·z)² + αΣw²."""
 
     name = "ridge"
+    keeps_monotone = True
     title = "ridge regression"
     parameters = (ALPHA,)
 
@@ -115,6 +119,7 @@ class Lasso(SquaredError):
     """scikit-learn's `Lasso`, converged: minimises half the mean squared error + αΣ|w|."""
 
     name = "lasso"
+    keeps_monotone = True
     title = "the lasso"
     parameters = (ALPHA,)
 
@@ -132,6 +137,7 @@ class ElasticNet(SquaredError):
     """scikit-learn's `ElasticNet`, converged: a mix of the lasso's penalty and ridge's."""
 
     name = "elastic_net"
+    keeps_monotone = True
     title = "the elastic net"
     parameters = (ALPHA, L1_RATIO)
 

@@ -115,6 +115,7 @@ class DecisionTree(MeanOfTrees):
     """scikit-learn's decision tree."""
 
     name = "decision_tree"
+    keeps_monotone = True
     title = "a decision tree"
     estimators = {"regression": tree.DecisionTreeRegressor, "classification": tree.DecisionTreeClassifier}
     parameters = (
@@ -133,6 +134,7 @@ class RandomForest(MeanOfTrees):
     """scikit-learn's random forest."""
 
     name = "random_forest"
+    keeps_monotone = True
     title = "a random forest"
     estimators = {"regression": ensemble.RandomForestRegressor, "classification": ensemble.RandomForestClassifier}
     parameters = (*_FOREST, _BOOTSTRAP)
@@ -177,6 +179,7 @@ class ExtraTrees(RandomForest):
     """scikit-learn's extremely randomised trees."""
 
     name = "extra_trees"
+    keeps_monotone = True
     estimators = {"regression": ensemble.ExtraTreesRegressor, "classification": ensemble.ExtraTreesClassifier}
     parameters = (*_FOREST, replace(_BOOTSTRAP, default=False))
 

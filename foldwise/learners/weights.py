@@ -47,8 +47,15 @@ def scores_at(weights: Floats, z: Any) -> StagedPredictions:
     return StagedPredictions(np.stack([(z @ np.ascontiguousarray(w[:, 1:]).T + w[:, 0]).T for w in weights]))
 
 
-def with_constant(z: Floats) -> Floats:
+def weight_signs(training: Training) -> Ints | None:
+    """The sign that each weight must keep, or 0; the constant's comes first. [1 + terms]"""
+    return None if training.directions is None else np.append(0, training.directions)
+
+
+def with_constant(z: Any) -> Any:
     """[rows, terms] to [rows, 1 + terms]."""
+    if sparse.issparse(z):
+        return sparse.hstack([np.ones((z.shape[0], 1)), z], "csr")
     x = np.ones((len(z), z.shape[1] + 1))
     x[:, 1:] = z
     return x

@@ -31,6 +31,8 @@ class ColumnKinds(Value):
     """Categories whose levels begin with a number and its unit, such as `190Nm@ 2000rpm`."""
     identifying: dict[str, int] = Field(default_factory=dict)
     """Categories with rare levels that hold a long number or an address, with how many such levels each has."""
+    monotone: dict[str, int] = Field(default_factory=dict)
+    """Numbers under a constraint, each with its direction as `Training.directions` has it. None is among `codes`."""
     has_legacy_rules: bool = True
     """Whether text is read as in releases 1.0 and 1.1. Their plans lack this field, and so are refitted as before."""
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 Params = dict[str, Any]
 Label = bool | int | float | str
 Task = Literal["regression", "classification"]
+Direction = Literal["increasing", "decreasing"]
 
 
 class Value(BaseModel):

@@ -84,6 +84,8 @@ class Solver(ABC):
     name: ClassVar[str]
     step_keys: ClassVar[frozenset[str] | None] = frozenset()
     """The preprocessing keys that it honours. None claims every key: its z and its fits are those of `refit`."""
+    keeps_monotone: ClassVar[bool] = False
+    """Whether its fits obey a job's `monotone`. If not, it is offered no candidate of such a job."""
 
     def claims(self, params: Params) -> bool:
         """Whether it knows each of the candidate's keys. It is offered no other. A step at its default is no key."""

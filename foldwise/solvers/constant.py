@@ -13,6 +13,7 @@ from foldwise.solvers.shape import JobShape
 
 class SharedConstant(Solver):
     name = "constant"
+    keeps_monotone = True
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
         # Subtracting weights would round, and could break a tie between classes or lose a light row.

@@ -16,6 +16,7 @@ from foldwise.solvers.shape import JobShape
 
 class Refit(Solver):
     name = "refit"
+    keeps_monotone = True
     step_keys = None
 
     def group(self, params: Params, shape: JobShape) -> Hashable:

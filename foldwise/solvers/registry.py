@@ -40,6 +40,8 @@ def groups_of(candidates: Mapping[int, Params], shape: JobShape, share: bool = T
     for solver in SOLVERS.values() if share else [SOLVERS[Refit.name]]:
         if solver.step_keys is not None and shape.kinds.identifying:
             continue  # It would learn every level from the table's codes, the rare identifiers too.
+        if shape.kinds.monotone and not solver.keeps_monotone:
+            continue
         by_key: dict[Hashable, list[int]] = defaultdict(list)
         for index, params in waiting.items():
             if solver.claims(params) and (key := solver.group(params, shape)) is not None:

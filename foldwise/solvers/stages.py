@@ -15,6 +15,7 @@ from foldwise.solvers.shape import JobShape
 
 class Stages(Solver):
     name = "stages"
+    keeps_monotone = True
     step_keys = None
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:

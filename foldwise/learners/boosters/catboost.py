@@ -39,6 +39,7 @@ class CatBoost(booster.Booster):
     """CatBoost's `CatBoostRegressor` or `CatBoostClassifier`. It needs the extra `boosters`."""
 
     name = "catboost"
+    keeps_monotone = True
     title = "CatBoost"
     class_names = {"regression": "CatBoostRegressor", "classification": "CatBoostClassifier"}
     requires = ("catboost",)
@@ -129,8 +130,19 @@ class CatBoost(booster.Booster):
             return '"Ordered" boosting needs symmetric trees. Remove `grow_policy` or `boosting_type`.'
         return None
 
+    def monotone_conflict(self, params: Params, is_sparse: bool) -> str | None:
+        if params.get("grow_policy", "SymmetricTree") != "SymmetricTree":
+            return "only its symmetric trees take the constraint. Remove `grow_policy`."
+        if params.get("categories") == "native" and params.get("max_ctr_complexity") != 1:
+            return "it would combine categories with ranges of the numbers. Set `max_ctr_complexity` to 1."
+        return None
+
     def estimator(self, training: Training, params: Params) -> Estimator:
         arguments = self.stated(params, training.task)
+        if training.directions is not None:
+            # Left to itself it would then shrink earlier trees in each round, and no fit would be the start of another.
+            directions = f"({','.join(map(str, training.directions))})"
+            arguments |= {"monotone_constraints": directions, "model_shrink_rate": 0}
         if key := _LOSS_KEYS.get(loss := params.get("loss_function", "")):
             arguments["loss_function"] = f"{loss}:{key.name}={arguments.pop(key.name, key.default)}"
         if "bagging_temperature" in arguments:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.learners.boosters import booster
-from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training
+from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training, refitted_leaves
 from foldwise.learners.onnx import Answers, Matrix, of_scores
 from foldwise.learners.onnx.booster_trees import lightgbm_trees
 from foldwise.learners.onnx.trees import summed
@@ -24,6 +24,7 @@ class LightGbm(booster.Booster):
     """LightGBM's `LGBMRegressor` or `LGBMClassifier`."""
 
     name = "lightgbm"
+    keeps_monotone = True
     graph_is_quicker = True
     title = "LightGBM"
     class_names = {"regression": "LGBMRegressor", "classification": "LGBMClassifier"}
@@ -99,8 +100,15 @@ class LightGbm(booster.Booster):
             return 'LightGBM has no `linear_tree` for "regression_l1". Use "huber", or remove `linear_tree`.'
         return None
 
+    def monotone_conflict(self, params: Params, is_sparse: bool) -> str | None:
+        if params.get("linear_tree"):
+            return "the linear model in a leaf may slope either way. Remove `linear_tree`."
+        return refitted_leaves("objective", params, ("regression_l1", "quantile", "mape"))
+
     def estimator(self, training: Training, params: Params) -> Estimator:
         arguments = self.stated(params, training.task)
+        if training.directions is not None:
+            arguments["monotone_constraints"] = training.directions.tolist()
         if params.get("class_weight"):
             arguments["class_weight"] = params["class_weight"]
         if training.categorical:  # Under this alias the constructor takes what is otherwise an argument of `fit`.

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from foldwise.learners.boosters import booster
-from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training
+from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training, refitted_leaves
 from foldwise.learners.onnx import Answers, Matrix, of_scores
 from foldwise.learners.onnx.booster_trees import xgboost_trees
 from foldwise.learners.onnx.trees import summed
@@ -32,6 +32,7 @@ class XgBoost(booster.Booster):
     """XGBoost's `XGBRegressor` or `XGBClassifier`. It needs the extra `boosters`."""
 
     name = "xgboost"
+    keeps_monotone = True
     title = "XGBoost"
     class_names = {"regression": "XGBRegressor", "classification": "XGBClassifier"}
     takes_sparse = True
@@ -91,8 +92,15 @@ class XgBoost(booster.Booster):
     def inactive(self, params: Params) -> set[str]:
         return {name for objective, name in _OWN_KEY.items() if objective != params.get("objective")}
 
+    def monotone_conflict(self, params: Params, is_sparse: bool) -> str | None:
+        if is_sparse:
+            return 'beside n-grams it takes a number that is 0 for a missing one. Use "text": "svd".'
+        return refitted_leaves("objective", params, ("reg:absoluteerror", "reg:quantileerror"))
+
     def estimator(self, training: Training, params: Params) -> Estimator:
         arguments = self.stated(params, training.task)
+        if training.directions is not None:
+            arguments["monotone_constraints"] = tuple(training.directions.tolist())
         if params.get("objective") == "reg:quantileerror":
             arguments.setdefault("quantile_alpha", 0.5)
         if params.get("objective") == "reg:pseudohubererror":  # Its own start is a Newton step from 0, which diverges.

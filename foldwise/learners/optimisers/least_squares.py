@@ -7,15 +7,16 @@ the target's spread. The solvers that share work find it, and the final fit must
 import warnings
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet
 
-from foldwise.arrays import Floats
+from foldwise.arrays import Floats, Ints
 from foldwise.learners.learner import Training
+from foldwise.learners.optimisers.bounded import bounded_minimum, term_sizes
 from foldwise.learners.optimisers.penalty import Penalty
 from foldwise.learners.optimisers.quadratic import minimise_with_l1
-from foldwise.learners.weights import with_constant
+from foldwise.learners.weights import weight_signs, with_constant
 
 _MAX_GRAM_TERMS = 4_000
 _LEAST_RECIPROCAL_CONDITION = 1e-10
@@ -23,7 +24,9 @@ _LEAST_RECIPROCAL_CONDITION = 1e-10
 
 def least_squares(training: Training, targets: Floats, penalty: Penalty) -> Floats:
     """The weights for `targets` [rows, outputs], the constant's first. [outputs, 1 + terms]"""
-    counted = penalty.counted(training.degrees)
+    counted, signs = penalty.counted(training.degrees), weight_signs(training)
+    if signs is not None and (sparse.issparse(training.z) or len(signs) > _MAX_GRAM_TERMS):
+        return _signed_by_gradients(training, targets[:, 0], penalty)[None]
     if penalty.free_intercept:
         centre, level = (np.average(part, axis=0, weights=training.weights) for part in (training.z, targets))
         a, b, counted = _centred(training, centre), targets - level, counted[1:]
@@ -33,7 +36,9 @@ def least_squares(training: Training, targets: Floats, penalty: Penalty) -> Floa
         roots = np.sqrt(training.weights)[:, None]
         a *= roots
         b *= roots
-    if penalty.l1:
+    if signs is not None:
+        w = _signed(a, b[:, 0], penalty, counted, signs[-len(counted) :], training.total_weight * centre**2)[:, None]
+    elif penalty.l1:
         w = np.column_stack([_sparse(a, column, penalty) for column in b.T])
     else:
         w = _dense(a, b, penalty.l2 * counted, training.total_weight * centre**2)
@@ -123,6 +128,42 @@ def _sparse(a: Floats, b: Floats, penalty: Penalty) -> Floats:
     if gram is not None and not converged:
         hessian = gram + penalty.l2 * np.eye(terms)
         w, converged = minimise_with_l1(hessian, a.T @ b, np.full(terms, penalty.l1 / 2), w)
-    if not converged:
-        warnings.warn("the L1 fit stopped short of its minimum", ConvergenceWarning, stacklevel=1)
+    _warn_unless(converged)
     return w
+
+
+def _signed(a: Floats, b: Floats, penalty: Penalty, counted: Floats, signs: Ints, removed: Floats) -> Floats:
+    """The minimiser among the weights that keep their signs."""
+    hessian = a.T @ a
+    if not np.isfinite(hessian).all():
+        raise FloatingPointError("the terms are too large to compute with")
+    kept = np.flatnonzero(hessian.diagonal() > 1e-12 * removed)  # As in `_dense`.
+    w, hessian = np.zeros(len(signs)), (hessian + np.diag(penalty.l2 * counted))[np.ix_(kept, kept)]
+    if len(kept):
+        l1 = penalty.l1 / 2 * counted[kept]
+        w[kept], converged = minimise_with_l1(hessian, (a.T @ b)[kept], l1, w[kept], signs[kept])
+        _warn_unless(converged)
+    return w
+
+
+def _signed_by_gradients(training: Training, y: Floats, penalty: Penalty) -> Floats:
+    """The same, the constant's weight first, where z is sparse or very wide."""
+    x, counted = with_constant(training.z), penalty.counted(training.degrees)
+    weights = np.ones(len(y)) if training.weights is None else training.weights
+    level = np.average(y, weights=weights) * penalty.free_intercept
+    spread = float(np.abs(y - level).mean()) or 1.0
+    y, l2 = (y - level) / spread, penalty.l2 * counted
+
+    def smooth(w: Floats) -> tuple[float, Floats]:
+        misses = x @ w - y
+        return float(weights @ misses**2 + l2 @ w**2), 2 * (x.T @ (weights * misses) + l2 * w)
+
+    l1, tolerance = penalty.l1 / spread * counted, 1e-10 * training.total_weight
+    w, converged = bounded_minimum(smooth, l1, weight_signs(training), tolerance, term_sizes(x))
+    _warn_unless(converged)
+    return np.append(level + spread * w[0], spread * w[1:])
+
+
+def _warn_unless(converged: bool) -> None:
+    if not converged:
+        warnings.warn("the fit stopped short of its minimum", ConvergenceWarning, stacklevel=1)

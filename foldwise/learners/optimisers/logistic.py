@@ -8,14 +8,15 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+from scipy import sparse, special
 from sklearn.exceptions import ConvergenceWarning
 
-from foldwise.arrays import Floats
+from foldwise.arrays import Floats, Ints
 from foldwise.learners.learner import Training
+from foldwise.learners.optimisers.bounded import bounded_minimum, term_sizes
 from foldwise.learners.optimisers.penalty import Penalty
 from foldwise.learners.optimisers.quadratic import minimise_with_l1, solve_damped
-from foldwise.learners.weights import signs, with_constant
+from foldwise.learners.weights import signs, weight_signs, with_constant
 
 MAX_NEWTON_WEIGHTS = 2_000
 _MAX_STEPS = 100
@@ -30,6 +31,7 @@ class Objective:
     weights: Floats  # [rows]
     l1: Floats
     l2: Floats
+    signs: Ints | None = None
 
     @classmethod
     def of(cls, training: Training, penalty: Penalty) -> "Objective":
@@ -38,7 +40,8 @@ class Objective:
         members = (signs(training.y) + 1) / 2
         counted = np.tile(penalty.counted(training.degrees), members.shape[1])
         weights = np.ones(len(members)) if training.weights is None else training.weights
-        return cls(with_constant(training.z), members, weights, penalty.l1 * counted, penalty.l2 * counted)
+        l1, l2 = penalty.l1 * counted, penalty.l2 * counted
+        return cls(with_constant(training.z), members, weights, l1, l2, weight_signs(training))
 
     def smooth(self, w: Floats) -> tuple[float, Floats]:
         """All but the L1 part, and the fitted probabilities [rows, outputs]."""
@@ -79,9 +82,11 @@ def _weighted_gram(x: Floats, weights: Floats) -> Floats:
 def logistic(training: Training, penalty: Penalty) -> Floats:
     """The converged weights, the constant's first. [outputs, 1 + terms]"""
     objective = Objective.of(training, penalty)
-    centre = training.z.mean(axis=0) * penalty.free_intercept  # A free intercept absorbs offsets, which spoil Newton.
-    objective.x[:, 1:] -= centre
-    flat, converged = (_newton if len(objective.l2) <= MAX_NEWTON_WEIGHTS else _quasi_newton)(objective)
+    is_dense, centre = not sparse.issparse(training.z), np.zeros(training.z.shape[1])
+    if is_dense and penalty.free_intercept:  # It absorbs offsets, which spoil Newton.
+        centre = training.z.mean(axis=0)
+        objective.x[:, 1:] -= centre
+    flat, converged = (_newton if is_dense and len(objective.l2) <= MAX_NEWTON_WEIGHTS else _quasi_newton)(objective)
     if not converged:
         warnings.warn("logistic regression stopped short of a minimum", ConvergenceWarning, stacklevel=1)
     w = flat.reshape(objective.members.shape[1], -1)
@@ -94,8 +99,8 @@ def _newton(objective: Objective) -> tuple[Floats, bool]:
     value, fitted = objective.smooth(w)
     for _ in range(_MAX_STEPS):
         gradient, hessian = objective.gradient(w, fitted), objective.hessian(fitted)
-        if l1.any():
-            step = minimise_with_l1(hessian, hessian @ w - gradient, l1, w)[0] - w
+        if l1.any() or objective.signs is not None:
+            step = minimise_with_l1(hessian, hessian @ w - gradient, l1, w, objective.signs)[0] - w
         else:
             step = -solve_damped(hessian, gradient)
         gain = -float(gradient @ step + l1 @ (np.abs(w + step) - np.abs(w)))
@@ -115,26 +120,9 @@ def _newton(objective: Objective) -> tuple[Floats, bool]:
 
 
 def _quasi_newton(objective: Objective) -> tuple[Floats, bool]:
-    """L-BFGS-B, for too many weights to form a Hessian. Under L1, w is split into two parts that are not negative."""
-    size, split = len(objective.l2), bool(objective.l1.any())
+    def smooth(w: Floats) -> tuple[float, Floats]:
+        value, fitted = objective.smooth(w)
+        return value, objective.gradient(w, fitted)
 
-    def joined(parts: Floats) -> Floats:
-        return parts[:size] - parts[size:] if split else parts
-
-    def evaluate(parts: Floats) -> tuple[float, Floats]:
-        value, fitted = objective.smooth(joined(parts))
-        gradient = objective.gradient(joined(parts), fitted)
-        if not split:
-            return value, gradient
-        l1 = np.tile(objective.l1, 2)
-        return value + float(l1 @ parts), np.concatenate([gradient, -gradient]) + l1
-
-    found = optimize.minimize(
-        evaluate,
-        np.zeros(size * (1 + split)),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=optimize.Bounds(0, np.inf) if split else None,
-        options={"maxiter": 5_000, "maxcor": 30, "ftol": 1e-15, "gtol": 1e-10 * objective.weights.sum()},
-    )
-    return joined(found.x), found.status != 1
+    units = 1.0 if objective.signs is None else term_sizes(objective.x)
+    return bounded_minimum(smooth, objective.l1, objective.signs, 1e-10 * objective.weights.sum(), units)

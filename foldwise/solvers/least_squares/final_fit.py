@@ -41,6 +41,8 @@ def from_gram_matrix(context: SolverContext, params: Params, metric: Metric) -> 
         return None
     if training_data.kinds.identifying:  # The sums have a term for each level, the rare identifiers too.
         return None
+    if training_data.kinds.monotone:
+        return None
     group, rows, numbers = PenaltyGroup(context, [params]), len(training_data), len(training_data.columns)
     design, transform = group.design, group.design.transform
     plain = (transform.scale, transform.degree, transform.terms) == ("standard", 1, numbers)
