@@ -9,6 +9,7 @@ from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.registry import RankingMetric
 from foldwise.metrics.target import Target
 from foldwise.planning.decisions import probabilities_obstacle
+from foldwise.planning.monotone import monotone_obstacle
 from foldwise.planning.trials import count_trials
 from foldwise.preprocessing.target_transform import unfit_target
 from foldwise.resampling.scoring import Scoring
@@ -27,7 +28,7 @@ def obstacle(params: Params, spec: Spec, shape: JobShape, limits: Limits) -> Inv
     learner, name = learner_of(params), shown(params["learner"])
     if shape.weighted and not learner.takes_weights:
         return InvalidInput("weight_column", f"{name} takes no weights. Remove that learner, or this key.")
-    if refusal := probabilities_obstacle(params, spec):
+    if refusal := probabilities_obstacle(params, spec) or monotone_obstacle(params, shape):
         return refusal
     if not learner.reads_features:
         return None
