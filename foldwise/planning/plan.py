@@ -24,6 +24,7 @@ from foldwise.planning.feasibility import (
     passes,
 )
 from foldwise.planning.held_back import check_test_part, selection_and_test
+from foldwise.planning.monotone import with_monotone
 from foldwise.planning.structure import structures_of, with_table_date
 from foldwise.planning.target import positive_by_rarity, read_target, with_task
 from foldwise.planning.trials import count_trials, trial_extremes
@@ -143,7 +144,8 @@ def _plan(request: _Request, spec: Spec, unnamed: UnnamedKeys, on_splits: list[N
     if spec.test:
         check_test_part(spec, target, request.target.take(test), labels)
 
-    shape = _shape(features, table, target, splits)
+    names = [column.name for column in features]
+    spec, shape = with_monotone(spec, _shape(features, table, target, splits), profile, names, target)
     candidates = given if spec.candidates else _BASELINE
     for params in candidates + extremes:
         if refusal := obstacle(params, spec, shape, limits):
@@ -154,7 +156,6 @@ def _plan(request: _Request, spec: Spec, unnamed: UnnamedKeys, on_splits: list[N
     if spec.nested:
         _check_inner_splits(spec, target, keys, splits)
 
-    names = [column.name for column in features]
     positive = None if labels is None or target.positive is None else labels[target.positive]
     spec = spec.model_copy(update={"features": names, "positive_label": positive})
     plan = Plan(

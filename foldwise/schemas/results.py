@@ -124,6 +124,21 @@ class Evaluation(Value):
     """If the rows have both new and known groups: the known ones, which `e_test` then leaves out."""
 
 
+class Comparison(Value):
+    """Two candidates on the same held-out rows."""
+
+    first: int
+    """One candidate's index."""
+    second: int
+    """The other's."""
+    difference: float
+    """The first's validation error minus the second's: negative when the first is better."""
+    low: float | None
+    """The bottom of the difference's 95% interval."""
+    high: float | None
+    """Its top."""
+
+
 class Result(Value):
     """A finished job's answer."""
 
@@ -161,22 +176,9 @@ class Result(Value):
     """If the spec asks for an `interval`."""
     test: Evaluation | None = None
     """If the spec has a `test`: the chosen recipe on that part, fitted without it."""
+    simplicity_cost: Comparison | None = None
+    """Under `one_se`, unless the model is an ensemble: the chosen candidate against the one with the lowest error."""
     against_earlier: JobComparison | None = None
     """Of a rerun: the new model's error less the earlier one's. If null, the notice `no_comparison` says why."""
     versions: dict[str, str]
     """The versions of Foldwise and the libraries that made the model."""
-
-
-class Comparison(Value):
-    """Two candidates on the same held-out rows."""
-
-    first: int
-    """One candidate's index."""
-    second: int
-    """The other's."""
-    difference: float
-    """The first's validation error minus the second's: negative when the first is better."""
-    low: float | None
-    """The bottom of the difference's 95% interval."""
-    high: float | None
-    """Its top."""

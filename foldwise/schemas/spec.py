@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, WithJsonSchema, model_validator
 
-from foldwise.schemas.base import Task
+from foldwise.schemas.base import Direction, Task
 from foldwise.schemas.decisions import Costs, Share, ThresholdGoal
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.schemas.schemes import Off, SpecPart, Validation, VFold
@@ -81,7 +81,7 @@ class Spec(SpecPart):
     effort: Literal["quick", "standard", "thorough"] = "standard"
     """How much work `auto` does without a `time_budget`. It counts work, not time, so the job repeats exactly."""
     ensemble: bool | None = None
-    """Whether the model may be a weighted mean of several candidates; unless given, as `auto`."""
+    """Whether the model may be a weighted mean of several candidates; unless given, as `auto` without `one_se`."""
     also: Annotated[list[MetricName], Field(max_length=30)] | None = None
     """More metrics to report for the model. They play no part in choosing it."""
     quantile: Share | None = None
@@ -95,6 +95,8 @@ class Spec(SpecPart):
     """Whether to calibrate the model's probabilities on the held-out predictions."""
     interval: Share | None = None
     """A coverage, such as 0.9. Each prediction then comes with an interval, or for classes with a set of labels."""
+    monotone: Annotated[dict[str, Direction], Field(max_length=100_000)] | None = None
+    """Numbers with which the prediction, or the probability of the positive label, may only rise or only fall."""
     defaults: Literal[1, 2] = 2
     """The major release whose defaults hold. A spec that release 1 filled in is read with 1, and so keeps its sense."""
 
@@ -111,4 +113,9 @@ class Spec(SpecPart):
 
     @property
     def wants_ensemble(self) -> bool:
-        return bool(self.auto) if self.ensemble is None else self.ensemble
+        return bool(self.auto) and not self.wants_simple_model if self.ensemble is None else self.ensemble
+
+    @property
+    def wants_simple_model(self) -> bool:
+        """Whether an automatic search is to end with its simplest good candidate."""
+        return bool(self.auto) and self.rule == "one_se" and self.defaults > 1
