@@ -15,7 +15,7 @@ from foldwise.errors import InvalidInput, shown
 from foldwise.metrics.target import Target
 from foldwise.resampling.splits import Splits
 from foldwise.schemas.base import Value
-from foldwise.schemas.schemes import Holdout, LeaveOneOut, MonteCarlo, Predefined, Scheme, TimeSeries, VFold
+from foldwise.schemas.schemes import Backtest, Holdout, LeaveOneOut, MonteCarlo, Predefined, Scheme, TimeSeries, VFold
 from foldwise.schemas.spec import Spec
 from foldwise.tables import Table, row_hashes
 from foldwise.tables.arrays import cells, coded
@@ -142,6 +142,8 @@ def make_splits(scheme: Scheme, target: Target, keys: SplitKeys, seed: int) -> S
             return _leave_one_out(scheme, np.arange(rows) if keys.groups is None else keys.groups, seed)
         case TimeSeries():
             return _forward(scheme, np.arange(rows) if keys.times is None else keys.times, keys.groups)
+        case Backtest():
+            raise InvalidInput("validation", "backtests are cut from a forecast's series, and cannot be cut again.")
         case Predefined():
             return _predefined(scheme, np.zeros(rows, np.intp) if keys.folds is None else keys.folds, keys.groups)
 

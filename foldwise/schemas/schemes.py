@@ -91,6 +91,15 @@ class TimeSeries(SpecPart):
     """How many distinct times to skip between training and validation."""
 
 
+class Backtest(SpecPart):
+    """For a `forecast`: from each origin, the horizon after it is forecast from all that came before."""
+
+    scheme: Literal["backtest"]
+    """Rolling origins, a horizon apart."""
+    folds: Annotated[int, Field(ge=1, le=1_000)] | None = None
+    """How many origins; unless given, up to 8, and fewer for many or short series."""
+
+
 class Predefined(SpecPart):
     """Folds that the table itself gives."""
 
@@ -104,5 +113,5 @@ def _with_default_scheme(validation: Any) -> Any:
     return {"scheme": "vfold", **validation} if isinstance(validation, dict) else validation
 
 
-Scheme = VFold | Holdout | LeaveOneOut | MonteCarlo | TimeSeries | Predefined
+Scheme = VFold | Holdout | LeaveOneOut | MonteCarlo | TimeSeries | Backtest | Predefined
 Validation = Annotated[Scheme, Field(discriminator="scheme"), BeforeValidator(_with_default_scheme)]
