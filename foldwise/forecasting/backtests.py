@@ -71,7 +71,7 @@ class Backtests:
     def origins(self) -> Ints:
         origins, horizon = self.possible[: self.folds], self.panel.grid.horizon
         if len(origins) < self.folds:
-            has = f"the table has room for {len(origins) or 'no'} backtests of {horizon:,} periods after a few to learn from"
+            has = f"the table has room for {len(origins) or 'no'} backtests of {horizon:,} periods"
             if len(origins):
                 raise InvalidInput("validation.folds", f"{has}. Use fewer folds.")
             raise InvalidInput("forecast.horizon", f"{has}. Use a shorter horizon, or add earlier rows.")

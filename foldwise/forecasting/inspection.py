@@ -26,7 +26,8 @@ def check_repeats(layout: Layout, rows: Rows, table: Table) -> list[Notice]:
     if not (count := np.count_nonzero(is_repeat := ordered[1:] == ordered[:-1])):
         return []
     row = valued[(keys == ordered[is_repeat.argmax()]).argmax()]
-    has = f"{count:,} of the rows repeat a series and a time, such as {layout.describe(rows.series[row], rows.periods[row])}"
+    example = layout.describe(rows.series[row], rows.periods[row])
+    has = f"{count:,} of the rows repeat a series and a time, such as {example}"
     if count <= max(1, _MOST_REPEATED * len(keys)):
         message = f"{has}. Their mean is used. If they are parts of a total, add them up first."
         return [Notice(code="repeated_times", message=message, column=layout.forecast.time_column)]
