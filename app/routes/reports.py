@@ -15,6 +15,7 @@ from foldwise.report.sections.model import model_section
 from foldwise.report.sections.parameters import parameters_section
 from foldwise.report.sections.provenance import data_section
 from foldwise.report.sections.search import search_section
+from foldwise.report.sections.segments import segments_section
 from foldwise.report.templating import render
 from foldwise.schemas.report import (
     AnswerSection,
@@ -29,6 +30,7 @@ from foldwise.schemas.report import (
     SearchSection,
     VariedKey,
 )
+from foldwise.schemas.segments import SegmentsSection
 from foldwise.store import Store, jobs, models, stored_jobs
 from foldwise.store.errors import Conflict, Rebuilding
 from foldwise.store.reasons import stored_reasons
@@ -118,6 +120,13 @@ def get_report_parameters(store: TheStore, owner: Owner, job_id: JobId) -> list[
 def get_report_held_out(store: TheStore, owner: Owner, job_id: JobId) -> HeldOutSection:
     """The held-out predictions summed up: the misses, or the confusion matrix, ROC and calibration."""
     return held_out_section(finished_job(store, owner, job_id))
+
+
+@router.get("/v1/jobs/{job_id}/report/segments", responses=problems(404, 409))
+@slow
+def get_report_segments(store: TheStore, owner: Owner, job_id: JobId) -> SegmentsSection:
+    """The segments, of all columns, in which the model is clearly worse, allowing for how many were looked at."""
+    return segments_section(finished_job(store, owner, job_id))
 
 
 @router.get("/v1/jobs/{job_id}/report/data", responses=problems(404, 409))

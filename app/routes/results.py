@@ -8,6 +8,7 @@ import pyarrow as pa
 from fastapi import APIRouter, Query, Response
 
 from foldwise.analysis.out_of_fold import compare, g_held_out_table, held_out_table, threshold_curve
+from foldwise.analysis.segments.errors import segments_of
 from foldwise.analysis.timeline import timeline
 from foldwise.execution.units import History
 from foldwise.export.tables import TableFormat, leaderboard_table, write_table
@@ -16,6 +17,7 @@ from foldwise.planning.job_data import JobData
 from foldwise.schemas.api import CandidateDetail, Page
 from foldwise.schemas.decisions import ThresholdPoint
 from foldwise.schemas.results import Candidate, Comparison
+from foldwise.schemas.segments import Segments
 from foldwise.schemas.splits import HeldBackRows, Split
 from foldwise.schemas.timeline import BestSoFar
 from foldwise.store import Store, stored_jobs
@@ -109,6 +111,19 @@ def list_thresholds(
     succeeded_job(store, owner, job_id)
     points = threshold_curve(*_finished(store, job_id))
     return page_of(points.__getitem__, len(points), limit, cursor)
+
+
+@router.get("/segments", responses=problems(404, 409))
+@slow
+def list_segments(
+    store: TheStore,
+    owner: Owner,
+    job_id: JobId,
+    column: Annotated[str, Query(description="Any column of the job's dataset, a feature or not.")],
+) -> Segments:
+    """The model's held-out error, its interval and the share of rows flagged, for each value or range of a column."""
+    succeeded_job(store, owner, job_id)
+    return segments_of(*_finished(store, job_id), column)
 
 
 @router.get("/timeline", responses=problems(404))

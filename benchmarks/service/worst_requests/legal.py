@@ -76,6 +76,11 @@ def _listed_or_table(session):
     return [_LONGEST_PAGE, {"params": {"format": "csv"}}]
 
 
+def _widest_cuts(session):
+    """By the target, and by the column with the most different values."""
+    return [{"params": {"column": name}} for name in ("y", session.subject.frame.drop(columns="y").nunique().idxmax())]
+
+
 def _comparisons(session):
     both = {"first": session.ids["job_id"], "second": session.ids["job_id"]}
     return [{"json": both}, {"json": both | {"dataset_id": session.ids["other_id"]}}]
@@ -97,11 +102,12 @@ LEGAL = {
     "download_model": _each("format", FORMATS),
     **_plain("get_model_card", "get_reasons", "get_report", "get_candidate", "get_test_rows"),
     **_plain(*(f"get_report_{part}" for part in ("answer", "estimates", "tests", "decisions", "search"))),
-    **_plain(*(f"get_report_{part}" for part in ("parameters", "held_out", "data", "model"))),
+    **_plain(*(f"get_report_{part}" for part in ("parameters", "held_out", "segments", "data", "model"))),
     "get_report_charts": lambda session: [{"ids": {"section": section}} for section in SECTIONS],
     "list_candidates": _listed_or_table,
     "list_splits": _listed_or_table,
     **_plain("download_held_out_predictions", "download_held_out_predictions_of_g"),
+    "list_segments": _widest_cuts,
     "compare_candidates": _once(params={"first": 0, "second": 1}),
     **_paged("list_thresholds", "get_timeline", "list_tests", "list_importances"),
     "add_model_version": lambda session: [{"json": {"job_id": session.ids["job_id"]}}] * 2,
