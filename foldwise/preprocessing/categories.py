@@ -24,6 +24,7 @@ _SPARSE_FROM_TERMS = 200
 
 
 class Categories(Step):
+    monotone_keys = ("categories", "max_levels", "codes")
     parameters = (
         Parameter(
             "categories",

@@ -10,6 +10,7 @@ from foldwise.schemas.datasets import ColumnType
 
 
 class Dates(Step):
+    monotone_keys = ("dates",)
     parameters = (
         Parameter(
             "dates",

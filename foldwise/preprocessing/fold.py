@@ -11,6 +11,7 @@ from scipy import sparse
 from foldwise.arrays import Floats, Ints
 from foldwise.learners import Training
 from foldwise.preprocessing.builder import Preprocessing
+from foldwise.preprocessing.monotone import term_directions
 from foldwise.preprocessing.step import Branch, FeatureShape, Sides, Stage, identity
 from foldwise.preprocessing.transformers import TargetScale, Transformer
 from foldwise.preprocessing.transformers.compose import NeverEmpty, side_by_side
@@ -133,7 +134,8 @@ def training_of(
     for transformer in later:
         degrees = degrees[transformer.kept_] if isinstance(transformer, BestTerms) else np.ones(z.shape[1], np.intp)
     categorical = sum(width for branch, width in sized if branch.is_categorical)
-    return Training(z, y, weights, data.target.task, data.seed, degrees, categorical)
+    directions = term_directions(data.kinds.monotone, sized, later)
+    return Training(z, y, weights, data.target.task, data.seed, degrees, categorical, directions=directions)
 
 
 def _bytes(sides: Sides) -> int:

@@ -14,6 +14,7 @@ _FEW_LEVELS = 40
 
 
 class RareIdentifiers(Step):
+    monotone_keys = ("rare_identifiers",)
     parameters = (
         Parameter(
             "rare_identifiers",

@@ -13,6 +13,7 @@ from foldwise.preprocessing.transformers.numbers import (
     Standardise,
 )
 from foldwise.preprocessing.transformers.ranks import Ranks, Splines
+from foldwise.preprocessing.transformers.rising_splines import RisingSplines
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Params
 
@@ -20,6 +21,7 @@ _MARGIN = 0.25  # Of the training range. Ordinary new rows pass its ends by a li
 
 
 class Numbers(Step):
+    monotone_keys = ("missing", "distribution", "splines")
     parameters = (
         *TRANSFORM_PARAMETERS,
         Parameter(
@@ -55,16 +57,18 @@ class Numbers(Step):
             "clipped": [Stage.of(MinMax()), Stage.of(Clip(-_MARGIN, 1 + _MARGIN))],
         }[keys["distribution"]]
         stages = [*filled, *reshaping, *scaling(keys), *transform.stages()]
-        found = [Branch(reader, stages, each_side(data.numbers_of), degrees=transform.degrees)]
+        own = reader.columns[: transform.terms] if transform.degree == 1 else None
+        found = [Branch(reader, stages, each_side(data.numbers_of), degrees=transform.degrees, rises_with=own)]
         if knots := keys["splines"]:
-            stages = [*filled, Stage.of(Ranks(is_normal=False, seed=data.seed)), Stage.of(Splines(knots))]
-            found.append(Branch(reader, stages, each_side(data.numbers_of)))
+            is_rising = [name in data.kinds.monotone for name in reader.columns]
+            splines = RisingSplines(knots, is_rising) if any(is_rising) else Splines(knots)
+            stages = [*filled, Stage.of(Ranks(is_normal=False, seed=data.seed)), Stage.of(splines)]
+            own = [name for name in reader.columns for _ in range(knots + 1)]
+            found.append(Branch(reader, stages, each_side(data.numbers_of), rises_with=own))
         if keys["missing"] == "indicator" and (incomplete := data.kinds.incomplete):
             flagged = NumberColumns(incomplete)
-            flags = [Stage.of(MissingFlags())]
-            found.append(
-                Branch(flagged, flags, each_side(lambda rows: flagged.transform(data.typed(incomplete, rows))))
-            )
+            values = each_side(lambda rows: flagged.transform(data.typed(incomplete, rows)))
+            found.append(Branch(flagged, [Stage.of(MissingFlags())], values, rises_with=[None] * len(incomplete)))
         return found
 
     def width(self, keys: Params, shape: FeatureShape, before: Width) -> Width:

@@ -9,6 +9,7 @@ from foldwise.schemas.base import Params
 
 
 class Quantities(Step):
+    monotone_keys = ("quantities",)
     parameters = (
         Parameter(
             "quantities",

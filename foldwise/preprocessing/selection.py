@@ -10,6 +10,7 @@ from foldwise.schemas.base import Params
 
 
 class SelectTerms(Step):
+    monotone_keys = ("select",)
     parameters = (
         Parameter(
             "select",

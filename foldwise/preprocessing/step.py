@@ -61,6 +61,9 @@ class Branch:
     """Whether its terms are level codes. Such branches come first in z."""
     degrees: Ints | None = field(default=None, repr=False)
     """The degree of each term, where not all are 1."""
+    rises_with: Sequence[str | None] | None = field(default=None, repr=False)
+    """For each term, the one number that moves it, and with which it never falls if `monotone` names it; None if no
+    number's size moves it. A branch that does not say may read no constrained number."""
 
     @classmethod
     def of(cls, reader: Reader, stages: Sequence[Stage], data: TrainingData) -> "Branch":
@@ -125,6 +128,8 @@ class Step:
     """A subclass overrides what it needs. `keys` has every step's keys, with the defaults filled in."""
 
     parameters: ClassVar[tuple[Parameter, ...]]
+    monotone_keys: ClassVar[tuple[str, ...]] = ()
+    """Its keys that a job with `monotone` may set. See `preprocessing/monotone.py`."""
 
     def branches(self, keys: Params, data: TrainingData) -> list[Branch]:
         return []

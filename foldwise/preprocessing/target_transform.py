@@ -7,6 +7,7 @@ from foldwise.schemas.base import Params
 
 
 class TargetTransform(Step):
+    monotone_keys = ("target_transform",)
     parameters = (
         Parameter(
             "target_transform",

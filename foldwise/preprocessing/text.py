@@ -22,6 +22,7 @@ _ROWS_A_COUNT = 10_000
 
 
 class Text(Step):
+    monotone_keys = ("text", "ngrams", "text_shapes", "text_components")
     parameters = (
         Parameter(
             "text",

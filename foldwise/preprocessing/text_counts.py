@@ -10,6 +10,7 @@ from foldwise.schemas.base import Params
 
 
 class TextCounts(Step):
+    monotone_keys = ("text_counts",)
     parameters = (
         Parameter(
             "text_counts",

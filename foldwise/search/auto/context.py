@@ -15,6 +15,7 @@ from foldwise.preprocessing.registry import with_step_defaults, without_inactive
 from foldwise.schemas.base import Params
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.spec import Spec
+from foldwise.search.auto.monotone import keeping_monotone
 from foldwise.search.auto.units import Units
 from foldwise.solvers import JobShape
 
@@ -79,7 +80,7 @@ class AutoContext:
         Steps that are at their defaults, or make no difference on this table, are left out. So no candidate is tried
         twice under two spellings, and the solvers that know few steps can take it.
         """
-        defaults, block = with_step_defaults({}), self._without_runaway_predictions(block)
+        defaults, block = with_step_defaults({}), self._without_runaway_predictions(keeping_monotone(block, self.spec))
         block = {key: value for key, value in block.items() if key not in defaults or value != defaults[key]}
         try:
             found = expand([block], self.shape.task, self.limits.max_candidates)
