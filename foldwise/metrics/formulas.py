@@ -21,6 +21,10 @@ def absolute(target: Target, held: Floats) -> Floats:
     return np.asarray(np.abs(held[:, 0] - target.y))
 
 
+def scaled_absolute(target: Target, held: Floats) -> Floats:
+    return absolute(target, held) / (1 if target.scales is None else target.scales)
+
+
 def pinball(target: Target, held: Floats, quantile: float = 0.5) -> Floats:
     short = target.y - held[:, 0]
     return np.asarray(np.maximum(quantile * short, (quantile - 1) * short))

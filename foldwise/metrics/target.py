@@ -19,10 +19,13 @@ class Target:
     """How many the dataset has; 0 for regression."""
     positive: int | None = None
     """The code of the positive label. Past two classes, None averages over the classes."""
+    scales: Floats | None = None
+    """In a forecast, what `mase` divides each row's error by."""
 
     @property
     def task(self) -> Task:
         return "classification" if self.classes else "regression"
 
     def take(self, rows: Ints | slice) -> "Target":
-        return Target(self.y[rows], None if self.weights is None else self.weights[rows], self.classes, self.positive)
+        weights, scales = (None if each is None else each[rows] for each in (self.weights, self.scales))
+        return Target(self.y[rows], weights, self.classes, self.positive, scales)
