@@ -10,6 +10,7 @@ from foldwise.learners.boosters.lightgbm import LightGbm
 from foldwise.learners.boosters.xgboost import XgBoost
 from foldwise.learners.boosting import GradientBoosting, HistGradientBoosting
 from foldwise.learners.constant import Constant
+from foldwise.learners.forecasters import FORECASTERS
 from foldwise.learners.generative import LinearDiscriminant, MultinomialNaiveBayes, NaiveBayes
 from foldwise.learners.glm import GeneralisedLinearModel
 from foldwise.learners.kernel import KernelRidge, Nystroem, SupportVectorMachine
@@ -97,7 +98,7 @@ def learner_of(params: Params) -> Learner:
     """The candidate's learner."""
     if isinstance(name := params["learner"], BoundName):
         return name.learner
-    if (learner := LEARNERS.built_in.get(name) or LEARNERS.get(name)) is None:
+    if (learner := LEARNERS.built_in.get(name) or FORECASTERS.get(name) or LEARNERS.get(name)) is None:
         remedy = "Install the package that provides it on every host, and restart."
         raise InvalidInput(
             "candidates", LEARNERS.plugins.failures.get(name, f"there is no learner {shown(name)} here. {remedy}")
@@ -107,16 +108,19 @@ def learner_of(params: Params) -> Learner:
 
 def title_of(name: str) -> str:
     """What a sentence calls the learner, which may be a plug-in that only a service has."""
-    return learner_of({"learner": name}).title if isinstance(name, BoundName) or name in LEARNERS else name
+    is_here = isinstance(name, BoundName) or name in FORECASTERS or name in LEARNERS
+    return learner_of({"learner": name}).title if is_here else name
 
 
 def is_baseline(name: str) -> bool:
     """Whether the learner reads no features. Like `title_of`, it takes a name that is unknown here."""
-    return name in LEARNERS and not LEARNERS[name].reads_features
+    return (name in FORECASTERS or name in LEARNERS) and not learner_of({"learner": name}).reads_features
 
 
 def simplicity_rank(learner: Learner) -> int:
     """Its place in the registry. A caller's own learner comes after all others."""
+    if learner.name in FORECASTERS:
+        return list(FORECASTERS).index(learner.name) - len(FORECASTERS)
     return list(LEARNERS).index(learner.name) if learner.name in LEARNERS else len(LEARNERS)
 
 

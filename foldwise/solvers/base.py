@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from foldwise.arrays import Floats, Ints
+from foldwise.forecasting.backtests import Backtests
 from foldwise.learners import learner_of
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.preprocessing.fold import Fold, StageCache
@@ -42,6 +43,8 @@ class SolverContext:
     memo: dict[Hashable, Any] = field(default_factory=dict)
     """For what a solver would compute alike in every unit. Keep it small; no answer may depend on it."""
     _stages: StageCache = field(default_factory=StageCache)
+    backtests: Backtests | None = None
+    """A forecast's series."""
 
     def fold(self, split: int) -> Fold:
         """The split, to be preprocessed. Its stages' outputs outlive it, so that all groups share that work."""
