@@ -83,8 +83,9 @@ class Layout:
     def table(self, series: Ints, periods: Ints) -> pa.Table:
         """The columns that name the series, and the time."""
         times = pa.array(times_of(self.grid.frequency, periods))
-        if pa.types.is_timestamp(times.type) and (days := times.cast(pa.date32())).cast(times.type).equals(times):
-            times = days
+        if pa.types.is_timestamp(times.type):  # A file then shows no digits that are always 0.
+            coarser = (times.cast(kind, safe=False) for kind in (pa.date32(), pa.timestamp("s")))
+            times = next((each for each in coarser if each.cast(times.type).equals(times)), times)
         named = (
             {}
             if self.naming is None

@@ -1,8 +1,9 @@
 """All that is known of a model without unpickling it."""
 
 from foldwise.model.recipe import ModelRecipe
-from foldwise.schemas.base import Label, Params, Value
+from foldwise.schemas.base import Label, Params, Value, optional
 from foldwise.schemas.datasets import Column, Profile
+from foldwise.schemas.forecasts import Forecast
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.model_card import Retained
 from foldwise.schemas.results import OutOfSample, Result
@@ -57,6 +58,8 @@ class Description(Value):
     """The number of values that the widest member's learner reads for one row."""
     versions: dict[str, str]
     """The libraries that made the model."""
+    forecast: Forecast | None = optional()
+    """Set if the model is a `Forecaster`."""
     validation: Validation | None = None
     """None until the job has ended. A job stores its model before that, and keeps these facts in its result."""
 

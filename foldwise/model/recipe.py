@@ -2,8 +2,9 @@
 
 from foldwise.decisions.calibration import Calibrator
 from foldwise.learners import learner_of
-from foldwise.schemas.base import Params, Value
+from foldwise.schemas.base import Params, Value, optional
 from foldwise.schemas.decisions import Calibration, Coverage, IntervalRule
+from foldwise.schemas.forecasts import Band
 
 
 class Member(Value):
@@ -29,6 +30,8 @@ class ModelRecipe(Value):
     """Without a threshold, the label of the least expected cost is predicted. [actual label, predicted label]"""
     interval: IntervalRule | None = None
     """The rule for intervals or sets. An exported Pipeline has it as plain data, in `interval_rule_`."""
+    band: Band | None = optional()
+    """A forecaster's rule for intervals, in its place."""
     coverage: Coverage | None = None
     """What to expect of that rule."""
 

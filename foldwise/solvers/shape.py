@@ -3,11 +3,12 @@
 from functools import cached_property
 from math import ceil
 
+from foldwise.forecasting.costs import SeriesShape
 from foldwise.learners import FitSize, learner_of
 from foldwise.preprocessing.builder import Preprocessing
 from foldwise.preprocessing.polynomial import Transform
 from foldwise.preprocessing.step import FeatureShape, Width
-from foldwise.schemas.base import Params, Task
+from foldwise.schemas.base import Params, Task, optional
 
 
 class JobShape(FeatureShape):
@@ -25,6 +26,7 @@ class JobShape(FeatureShape):
     incomplete: bool
     """Whether a number has missing values."""
     weighted: bool
+    forecast: SeriesShape | None = optional()
 
     @property
     def task(self) -> Task:
@@ -50,10 +52,14 @@ class JobShape(FeatureShape):
 
     def fit_seconds(self, params: Params) -> float:
         """Roughly the time of one plain fit of the candidate."""
+        if self.forecast:
+            return self.forecast.seconds(params)
         return learner_of(params).seconds(self.size(params), params)
 
     def fold_seconds(self, params: Params) -> float:
         """Roughly the time to make one fold's z."""
+        if self.forecast:
+            return 0
         width = self.width(params)
         return 1.5e-3 + width.fixed_seconds + (self.train + self.held) * width.seconds
 

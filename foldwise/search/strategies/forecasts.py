@@ -1,0 +1,111 @@
+"""`auto` for a forecast: quick methods first, and then dearer ones in the form that the backtests so far favour.
+
+Forecasters gain far more from being averaged with unlike ones than from tuning, so the list is short and varied. Each
+round takes its next entry that the time or the `effort` still allows, and the search ends with the list.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from foldwise.execution.proposals import Proposal
+from foldwise.forecasting.costs import SeriesShape
+from foldwise.learners import identity
+from foldwise.planning.effort import EFFORT_SECONDS
+from foldwise.planning.job_data import JobData
+from foldwise.schemas.base import Params
+from foldwise.search.strategies.base import SearchView, Strategy
+
+_OPENING_SHARE = 0.25
+_USUAL_SERIES = 1_000
+
+
+class AutoForecast(Strategy):
+    name = "auto_forecast"
+
+    def applies(self, job_data: JobData) -> bool:
+        return bool(job_data.spec.auto and job_data.spec.forecast)
+
+    def propose(self, view: SearchView) -> Proposal | None:
+        portfolio, tried = _Portfolio(view), set(map(identity, view.candidates))
+        if view.state is None:
+            first, *others = (params for params in portfolio.opening() if identity(params) not in tried)
+            added = [first]
+            for params in others:
+                added += [params] * portfolio.allows([*added, params], _OPENING_SHARE)
+            return Proposal(run=dict.fromkeys(view.alive), add=added, state="opened")
+        ideas = (each for each in (*portfolio.opening(), *portfolio.later()) if identity(each) not in tried)
+        idea = next((params for params in ideas if portfolio.allows([params])), None)
+        return Proposal(add=[idea], state="opened") if idea else None
+
+
+class _Portfolio:
+    def __init__(self, view: SearchView) -> None:
+        self._view, self._spec = view, view.job_data.spec
+        shape = view.job_data.plan.shape.forecast
+        assert shape is not None
+        self._shape: SeriesShape = shape
+        self._is_absolute = self._spec.metric in ("mase", "mae", "mape")
+        self._loss = {} if self._is_absolute else {"loss": "squared"}
+
+    def allows(self, candidates: list[Params], share: float = 1) -> bool:
+        view = self._view
+        if view.time:
+            return view.wall_seconds(candidates) <= share * view.time.left(candidates)
+        allowed = EFFORT_SECONDS[self._spec.effort] * max(1, self._shape.series / _USUAL_SERIES) ** 0.6
+        return view.work(candidates) <= share * (allowed - view.work_done)
+
+    def opening(self) -> Iterator[Params]:
+        yield {"learner": "seasonal_average", **self._loss}
+        yield {"learner": "seasonal_average", "cycles": 16, **self._loss}
+        yield {"learner": "autoregression", **self._loss}
+        if self._shape.never_negative:
+            yield {"learner": "autoregression", "log": True, **self._loss}
+        yield {"learner": "theta"}
+        if self._has_longer_season:
+            yield {"learner": "seasonal_average", "longer": True, **self._loss}
+
+    def later(self) -> Iterator[Params]:
+        """`usual` takes logarithms if that helped the autoregression, and `other` is the opposite."""
+        shape, logs = self._shape, {"log": True} if self._shape.never_negative else {}
+        usual, other = (logs, {}) if self._favours_logs() else ({}, logs)
+        network = {"learner": "window_network", **self._loss}
+        if shape.known:
+            yield self._trees("mean") | logs
+            yield self._trees("level") | logs
+        yield network | usual
+        yield {"learner": "exponential_smoothing", **usual}
+        yield self._trees("level") | usual
+        if shape.known or len(shape.seasons) > 1:
+            yield self._trees("mean") | other
+        yield {"learner": "exponential_smoothing", **other}
+        yield network | other
+        yield self._trees("season") | other
+        if self._has_longer_season:
+            yield {"learner": "exponential_smoothing", "longer": True, **usual}
+        for size in (3, 10):
+            larger = {"network": network | usual | {"width": 256, "updates": 1_000 * size, "samples": 30_000 * size}}
+            larger["trees"] = self._trees("level", size) | usual
+            trees_lead = self._lowest("lightgbm") < self._lowest("window_network")
+            yield from list(larger.values())[:: -1 if trees_lead else 1]
+
+    def _trees(self, base: str, size: int = 1) -> Params:
+        loss = {"objective": "huber", "alpha": 0.5} if self._is_absolute else {}
+        keys = {"n_estimators": round(200 * size**0.5), "learning_rate": 0.08, "num_leaves": round(31 * size**0.5)}
+        keys |= {"min_child_samples": 30, "colsample_bytree": 0.6, "max_bin": 63 if base == "season" else 255}
+        return {"learner": "lightgbm", **keys, **loss, "base": base, "samples": 30_000 * size}
+
+    @property
+    def _has_longer_season(self) -> bool:
+        return len(self._shape.seasons) > 1 and self._shape.length >= 3 * self._shape.seasons[-1]
+
+    def _favours_logs(self) -> bool:
+        return self._lowest("autoregression", log=True) < self._lowest("autoregression", log=False)
+
+    def _lowest(self, learner: str, log: bool | None = None) -> float:
+        indexes = [
+            index
+            for index, params in enumerate(self._view.candidates)
+            if params["learner"] == learner and log in (None, params.get("log", False))
+        ]
+        return float(np.fmin.reduce(self._view.mean_errors(indexes), initial=np.inf))
