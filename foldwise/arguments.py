@@ -6,21 +6,31 @@ import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeGuard, Union
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeGuard, Union
 
 from pydantic import BaseModel
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.model_card import MODEL_FORMATS, ModelFormat
 from foldwise.schemas.notices import Notice
+from foldwise.schemas.schemes import Predefined
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
 FilePath = str | os.PathLike[str]
-Data = Union[FilePath, "pd.DataFrame"]
-Records = Union["pd.DataFrame", Sequence[Mapping[str, Any]]]
+
+
+class ArrowStream(Protocol):
+    """A table with Arrow's PyCapsule interface, such as a polars frame or a pyarrow table."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Frame = Union["pd.DataFrame", ArrowStream]
+Data = FilePath | Frame
+Records = Frame | Sequence[Mapping[str, Any]]
 Document = Mapping[str, Any] | BaseModel
 
 
@@ -46,10 +56,13 @@ def document(given: Document | None, field: str, keys: Mapping[str, Any] | None 
 
 
 def document_with_estimators(given: Document | None, keys: Mapping[str, Any]) -> dict[str, Any]:
-    """A spec as `document` gives it, except that each block's `learner` may be any object, and stays that object."""
+    """A spec as `document` gives it, except that each block's `learner` and an estimator's splits stay as they are."""
     if isinstance(given, BaseModel):
         given = {key: value for key, value in given if key in given.model_fields_set}
     spec = {**(given if isinstance(given, Mapping) else document(given, "spec")), **keys}
+    if isinstance(spec.get("validation"), Predefined):
+        splits = spec.pop("validation")
+        return document_with_estimators(spec, {}) | {"validation": splits}
     blocks = spec.get("candidates")
     if not isinstance(blocks, list | tuple):
         return document(spec, "spec")
@@ -62,14 +75,29 @@ def document_with_estimators(given: Document | None, keys: Mapping[str, Any]) ->
     return plain
 
 
-def is_frame(data: object) -> TypeGuard["pd.DataFrame"]:
+def is_frame(data: object) -> TypeGuard[Frame]:
+    return hasattr(data, "__arrow_c_stream__") or _is_pandas(data)
+
+
+def arrow_table(frame: ArrowStream) -> "pa.Table":
+    import pyarrow as pa
+
+    try:
+        return pa.RecordBatchReader.from_stream(frame).read_all()
+    except pa.ArrowException as error:
+        raise InvalidInput("data", f"this {type(frame).__name__} is no table of columns: {error}") from None
+
+
+def _is_pandas(data: object) -> TypeGuard["pd.DataFrame"]:
     """Without importing pandas, which `foldwise-client` may lack: whoever has a frame has imported it."""
     return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
 
 
 def records_of(rows: Records) -> list[dict[str, Any]]:
     """A few rows, as JSON values."""
-    if is_frame(rows):
+    if is_frame(rows) and not _is_pandas(rows):
+        rows = arrow_table(rows).to_pandas(integer_object_nulls=True, date_as_object=False)
+    if _is_pandas(rows):
         # pandas would write a time with a zone in UTC, and not by its own clock.
         rows = rows.map(lambda cell: cell.isoformat() if getattr(cell, "tzinfo", None) else cell)
     if hasattr(rows, "to_json"):
@@ -82,7 +110,8 @@ def records_of(rows: Records) -> list[dict[str, Any]]:
 def file_of(data: object) -> Path:
     """The path of a file that exists."""
     if not isinstance(data, str | os.PathLike):
-        raise InvalidInput("data", f"a {type(data).__name__} will not do. Give a file's path or a pandas DataFrame.")
+        remedy = "Give a file's path or a pandas DataFrame, or one of polars or Arrow."
+        raise InvalidInput("data", f"a {type(data).__name__} will not do. {remedy}")
     path = Path(data).expanduser()
     if not os.path.isfile(path):
         raise InvalidInput("data", f"there is no file {shown(str(path), 200)}. Check its path.")
@@ -111,4 +140,4 @@ def predictions_frame(table: "pa.Table", notices: Iterable[Notice], data: Data) 
     for notice in notices:
         warnings.warn(notice.message, stacklevel=3)
     frame: pd.DataFrame = table.to_pandas().set_index("row")
-    return frame.set_axis(data.index) if is_frame(data) else frame
+    return frame.set_axis(data.index) if _is_pandas(data) else frame

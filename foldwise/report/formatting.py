@@ -158,6 +158,8 @@ def validation_name(spec: Spec) -> str:
             name = (
                 f"forward validation over {scheme.folds} stretches of {quoted(scheme.time_column or '') or 'the rows'}"
             )
+        case Predefined() if type(scheme) is not Predefined:
+            name = "validation on the splits of your `cv`"
         case Predefined():
             name = f"validation on the folds in {quoted(scheme.column)}"
         case _:

@@ -85,7 +85,7 @@ class HeldOut:
         return losses if np.isfinite(losses.means[0]) else None
 
     def mean(self, values: Floats) -> float | None:
-        return finite_or_none(self.sampling.weights @ values) if self.weight else None
+        return finite_or_none(float(self.sampling.weights @ values)) if self.weight else None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Tables that come with types: pandas frames and Arrow tables."""
+"""Tables that come with types: pandas frames, and any that speak Arrow, as polars does."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.arguments import Frame, arrow_table
 from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.datasets import Reading
 from foldwise.schemas.read_options import ReadOptions
@@ -21,26 +22,41 @@ _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _NO_OPTIONS = ReadOptions()
 
 
-def table_from_frame(frame: pd.DataFrame, options: ReadOptions | None = None) -> Table:
+def table_from_frame(frame: Frame, options: ReadOptions | None = None) -> Table:
     """A frame's columns, without its index. A categorical column stays a category; strings are read as a file's are."""
-    return _table(_labels(frame), [_from_series(series) for _, series in frame.items()], options)
+    return _table(*_columns(frame), options)
 
 
-def frame_cells(frame: pd.DataFrame) -> pa.Table:
+def frame_cells(frame: Frame) -> pa.Table:
     """A frame as an Arrow table whose Parquet file is read as `table_from_frame` reads the frame."""
+    names, given = _columns(frame)
     columns = []
-    for _, series in frame.items():
-        stored = _from_series(series)
+    for stored in given:
         cells = as_cells(stored)
         if cells is not None and pa.types.is_dictionary(stored.type):
             # Parquet remembers a dictionary only if it holds strings.
             stored = (cells if cells.type == pa.string() else stored_as_text(without_zone(cells))).dictionary_encode()
         columns.append(stored)
-    return pa.Table.from_arrays(columns, _labels(frame))
+    return pa.Table.from_arrays(columns, names)
 
 
-def raw_from_frame(frame: pd.DataFrame) -> RawTable:
-    return typed_cells(_labels(frame), [_from_series(series) for _, series in frame.items()], Reading())
+def raw_from_frame(frame: Frame) -> RawTable:
+    return typed_cells(*_columns(frame), Reading())
+
+
+def _columns(frame: Frame) -> tuple[list[str], list[pa.ChunkedArray]]:
+    if isinstance(frame, pd.DataFrame):
+        return _labels(frame), [_from_series(series) for _, series in frame.items()]
+    data = flattened(arrow_table(frame))
+    return data.column_names, [_without_views(values) for values in data.columns]
+
+
+def _without_views(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """polars keeps strings as views, which Arrow can neither decode from a dictionary nor write to Parquet."""
+    kind = values.type
+    if pa.types.is_dictionary(kind) and pa.types.is_string_view(kind.value_type):
+        return values.cast(pa.dictionary(kind.index_type, pa.string()))
+    return values.cast(pa.string()) if pa.types.is_string_view(kind) else values
 
 
 def _labels(frame: pd.DataFrame) -> list[str]:
@@ -49,8 +65,7 @@ def _labels(frame: pd.DataFrame) -> list[str]:
 
 
 def table_from_arrow(data: pa.Table, options: ReadOptions | None = None) -> Table:
-    data = flattened(data)
-    return _table(data.column_names, data.columns, options)
+    return table_from_frame(data, options)
 
 
 def _table(names: list[str], columns: list[pa.ChunkedArray], options: ReadOptions | None) -> Table:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
 
+from foldwise.arguments import Frame
 from foldwise.errors import InvalidInput
 from foldwise.name_matching import clean, name_key
 from foldwise.schemas.datasets import Profile
@@ -76,7 +76,7 @@ def read_cells(
     return _named(raw, given)
 
 
-def cells_of_frame(frame: pd.DataFrame, options: ReadOptions | None = None) -> RawTable:
+def cells_of_frame(frame: Frame, options: ReadOptions | None = None) -> RawTable:
     """Its numbers and dates keep their values."""
     raw = raw_from_frame(frame)
     if not raw.rows:

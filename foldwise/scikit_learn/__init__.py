@@ -1,0 +1,1 @@
+"""`select` as scikit-learn estimators."""
