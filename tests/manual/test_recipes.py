@@ -29,6 +29,17 @@ def test_demand_falls_in_ranges_that_widen_on_busy_days():
     assert (forecast.high - forecast.low).corr(forecast.prediction) > 0.8
 
 
+def test_claims_become_the_rate_that_made_them():
+    made = run_examples("claims")
+    policies = made["policies"]
+    np.testing.assert_allclose(made["rate"], made["true_rate"], rtol=0.2)
+    assert made["expected_claims"].sum() == pytest.approx(policies.claims.sum())
+    totals = policies.groupby("area")[["claims", "years"]].sum()
+    for each in made["selection"].segments("area").items:
+        assert each.actual == pytest.approx(totals.claims[each.segment] / totals.years[each.segment])
+        assert each.predicted == pytest.approx(each.actual, rel=0.03)
+
+
 def test_text_routes_new_messages():
     assert list(run_examples("text")["routed"].prediction) == ["billing", "delivery"]
 
