@@ -135,6 +135,14 @@ def table_format(path: Path) -> Literal["csv", "parquet"]:
     return "csv" if suffix == ".csv" else "parquet"
 
 
+def forecast_frame(table: "pa.Table", notices: Iterable[Notice]) -> "pd.DataFrame":
+    """A notice becomes a warning, which a notebook shows."""
+    for notice in notices:
+        warnings.warn(notice.message, stacklevel=3)
+    frame: pd.DataFrame = table.to_pandas(date_as_object=False)
+    return frame
+
+
 def predictions_frame(table: "pa.Table", notices: Iterable[Notice], data: Data) -> "pd.DataFrame":
     """With the index of the frame that was predicted for. A notice becomes a warning, which a notebook shows."""
     for notice in notices:
