@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping
 
 from foldwise.schemas.base import Params
+from foldwise.solvers.backtest import RollingOrigins
 from foldwise.solvers.base import Solver
 from foldwise.solvers.constant import SharedConstant
 from foldwise.solvers.kernels import SharedKernel
@@ -20,6 +21,7 @@ from foldwise.solvers.stages import Stages
 SOLVERS: dict[str, Solver] = {
     solver.name: solver
     for solver in [
+        RollingOrigins(),
         SharedConstant(),
         Stages(),
         SharedNeighbours(),
