@@ -30,7 +30,9 @@ def have_probabilities(candidates: Iterable[Params]) -> bool:
     return all(learner_of(params).has_probabilities for params in candidates)
 
 
-def choose_calibration(sampling: Sampling, layout: PredictionFormat, held: Floats, likely: bool) -> Calibration:
+def choose_calibration(
+    sampling: Sampling, layout: PredictionFormat, held: Floats, likely: bool, rising: bool = False
+) -> Calibration:
     """From one model's predictions [width, rows]. The folds keep a group, or a stretch of time, together.
 
     No method is tried that could erase a class of which these predictions say little.
@@ -43,9 +45,9 @@ def choose_calibration(sampling: Sampling, layout: PredictionFormat, held: Float
         methods = [method for method in methods if method in KEEP_LABELS]
     elif (unnamed := _is_seldom(sampling, layout, rows, scores.argmax(axis=1))).any():
         # Fitted to all rows, the model may be sure of a class that the folds' models hardly ever predicted.
-        fits = (Calibrator.fit(method, likely, scores, y, weights) for method in methods)
+        fits = (Calibrator.fit(method, likely, scores, y, weights, rising) for method in methods)
         methods = [fit.method for fit in fits if fit.keeps(layout.classes)[unnamed].all()]
-    losses = validated_log_losses(methods, likely, scores, y, weights, sampling.folds[rows])
+    losses = validated_log_losses(methods, likely, scores, y, weights, sampling.folds[rows], rising)
     return Calibration(method=min(losses, key=losses.__getitem__), log_loss=dict(losses.items()))
 
 
@@ -74,14 +76,20 @@ def _is_seldom(sampling: Sampling, layout: PredictionFormat, rows: Ints, codes: 
 
 
 def fit_calibrator(
-    sampling: Sampling, layout: PredictionFormat, held: Floats, likely: bool, method: CalibrationMethod, weights: Floats
+    sampling: Sampling,
+    layout: PredictionFormat,
+    held: Floats,
+    likely: bool,
+    method: CalibrationMethod,
+    weights: Floats,
+    rising: bool = False,
 ) -> Calibrator | None:
     """None where the probabilities stay as they are."""
     if method == "none" and likely:
         return None
     rows, scale = _calibration_rows(sampling, layout)
     scores, y = _scores(layout, held[:, rows], likely), sampling.scoring.held_target.y[rows]
-    return Calibrator.fit("sigmoid" if method == "none" else method, likely, scores, y, weights[rows] * scale)
+    return Calibrator.fit("sigmoid" if method == "none" else method, likely, scores, y, weights[rows] * scale, rising)
 
 
 def calibrated(layout: PredictionFormat, held: Floats, calibrator: Calibrator | None) -> Floats:

@@ -34,9 +34,9 @@ def choose_recipe(job_data: JobData, ranking: Ranking) -> ModelRecipe:
         return recipe
     held = mean_predictions(ranking.results, [weights])[0]
     if spec.calibrate:
-        likely = have_probabilities(member.params for member in members)
-        calibration = choose_calibration(sampling, layout, held, likely)
-        calibrator = fit_calibrator(sampling, layout, held, likely, calibration.method, sampling.weights)
+        likely, rising = have_probabilities(member.params for member in members), bool(spec.monotone)
+        calibration = choose_calibration(sampling, layout, held, likely, rising)
+        calibrator = fit_calibrator(sampling, layout, held, likely, calibration.method, sampling.weights, rising)
         recipe = recipe.model_copy(update={"calibration": calibration, "calibrator": calibrator})
         held = calibrated(layout, held, calibrator)
     if isinstance(rule, LeastCostRule):

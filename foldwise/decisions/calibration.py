@@ -50,7 +50,10 @@ class Calibrator(Value):
     """The inverse temperature; or for each calibrated class, the sigmoid's a and b, or the knots' x and then y."""
 
     @classmethod
-    def fit(cls, method: CalibrationMethod, likely: bool, scores: Floats, y: Ints, weights: Floats) -> Self:
+    def fit(
+        cls, method: CalibrationMethod, likely: bool, scores: Floats, y: Ints, weights: Floats, rising: bool = False
+    ) -> Self:
+        """With `rising`, the map of two classes never falls as the score grows. Only a sigmoid otherwise can."""
         if method == "none":
             return cls(method=method, likely=likely, numbers=[])
         if not weights.any():  # A resample drew none of these rows.
@@ -60,7 +63,11 @@ class Calibrator(Value):
         scores = np.vstack([scores[counted], np.tile(scores.mean(axis=0), (classes, 1))])
         weights = np.r_[weights[counted] / weights[counted].mean(), np.full(classes, 1e-6)]
         parts = _fitted(method, likely, scores, np.r_[y[counted], :classes], weights).calibrated_classifiers_[0]
-        return cls(method=method, likely=likely, numbers=[_numbers(method, part, len(y)) for part in parts.calibrators])
+        numbers = [_numbers(method, part, len(y)) for part in parts.calibrators]
+        if rising and method == "sigmoid" and numbers[0][0] > 0:  # The best that does not fall is then level.
+            first, second = np.bincount(np.r_[y[counted], :classes], weights) + 1
+            numbers = [[0.0, float(np.log(first / second))]]
+        return cls(method=method, likely=likely, numbers=numbers)
 
     def estimator(self, labels: Any) -> CalibratedClassifierCV:
         """The stock estimator with these numbers. Its input is the scores until it is given a model."""
@@ -88,14 +95,20 @@ class Calibrator(Value):
 
 
 def validated_log_losses(
-    methods: Iterable[CalibrationMethod], likely: bool, scores: Floats, y: Ints, weights: Floats, folds: Ints
+    methods: Iterable[CalibrationMethod],
+    likely: bool,
+    scores: Floats,
+    y: Ints,
+    weights: Floats,
+    folds: Ints,
+    rising: bool = False,
 ) -> dict[CalibrationMethod, float]:
     """Each method's log loss on every fold's rows, when it is fitted to the other folds'."""
     found = {}
     for method in methods:
         true = np.ones(len(y))
         for held in (folds == fold for fold in np.unique(folds)):
-            calibrator = Calibrator.fit(method, likely, scores[~held], y[~held], weights[~held])
+            calibrator = Calibrator.fit(method, likely, scores[~held], y[~held], weights[~held], rising)
             true[held] = calibrator.probabilities(scores[held])[np.arange(held.sum()), y[held]]
         found[method] = float(np.average(-np.log(true.clip(_TINY)), weights=weights))
     return found

@@ -122,6 +122,7 @@ def positive_by_rarity(spec: Spec, labels: list[Label] | None, target: Target) -
     if labels is None or target.positive is None or spec.positive_label is not None or _yes(labels) is not None:
         return []
     uses = [f"{shown(name)} scores" for name in [str(spec.metric), *(spec.also or [])] if METRICS[name].of_one_class]
+    uses = ["`monotone` constrains the probability of"] * bool(spec.monotone) + uses
     if not (uses := uses + ["The threshold flags"] * bool(spec.threshold)):
         return []
     message = (

@@ -103,6 +103,8 @@ class LightGbm(booster.Booster):
     def monotone_conflict(self, params: Params, is_sparse: bool) -> str | None:
         if params.get("linear_tree"):
             return "the linear model in a leaf may slope either way. Remove `linear_tree`."
+        if params.get("path_smooth"):
+            return "with smoothed leaves, LightGBM may accept a split that goes the wrong way. Remove `path_smooth`."
         return refitted_leaves("objective", params, ("regression_l1", "quantile", "mape"))
 
     def estimator(self, training: Training, params: Params) -> Estimator:
