@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.analysis.conclusion import Conclusion
 from foldwise.arrays import Floats
-from foldwise.candidates.simplicity import complexity
+from foldwise.candidates.simplicity import complexity, readability
 from foldwise.execution.results import ResampleResults
 from foldwise.schemas.base import Params
 from foldwise.schemas.spec import Spec
@@ -55,7 +55,7 @@ def rank_candidates(
     finished = [index for index in range(count) if index not in dropped and results.status.covered(index, splits)]
     errors, (e_cv, std_error) = np.full((count, splits), np.nan), np.full((2, count), np.nan)
     errors[finished], e_cv[finished], std_error[finished] = summarise(results, finished, spec.seed)
-    simplicity = _simplicity(candidates, results)
+    simplicity = _simplicity(candidates, results, spec.wants_simple_model)
     scored = np.flatnonzero(np.isfinite(e_cv))
     order = rank_order(e_cv[scored], std_error[scored], [simplicity[index] for index in scored], spec.rule)
     return Ranking(results, candidates, simplicity, dropped, errors, e_cv, std_error, scored[order].tolist(), stopped)
@@ -77,7 +77,7 @@ def stored_ranking(conclusion: Conclusion, results: ResampleResults) -> Ranking:
     )
 
 
-def _simplicity(candidates: list[Params], results: ResampleResults) -> list[int]:
-    task = results.resampling.shape.task
-    simplest_first = sorted(range(len(candidates)), key=lambda index: complexity(candidates[index], task))
+def _simplicity(candidates: list[Params], results: ResampleResults, by_readability: bool = False) -> list[int]:
+    task, measure = results.resampling.shape.task, readability if by_readability else complexity
+    simplest_first = sorted(range(len(candidates)), key=lambda index: measure(candidates[index], task))
     return list(map(int, np.argsort(simplest_first)))

@@ -1,4 +1,6 @@
-"""What g relies on, and how."""
+"""What the model relies on, and how."""
+
+from typing import Literal
 
 from foldwise.schemas.base import Label, Value
 from foldwise.schemas.notices import Notice
@@ -61,3 +63,40 @@ class Explanation(Value):
     """The class whose probability they add up to, or whose score if there are no probabilities; null for regression."""
     notices: list[Notice] = []
     """What was doubtful in the rows."""
+
+
+CoefficientScale = Literal["target", "log", "log1p", "sqrt", "log_odds", "score"]
+
+
+class Coefficient(Value):
+    """One term of a linear model."""
+
+    term: str
+    """Such as `age`, `smoker = yes` or `(intercept)`."""
+    column: str | None
+    """The column that it is made of; null for the intercept."""
+    level: str | None
+    """For a category, the level."""
+    reference: str | None
+    """The level that it is compared with."""
+    label: Label | None
+    """For classes, the label that it speaks for."""
+    coefficient: float
+    """The change on the model's `scale` for one more unit of the column, or for `level` in place of `reference`."""
+    odds_ratio: float | None
+    """On the scale `log_odds`, the factor by which that multiplies the label's odds."""
+    ratio: float | None
+    """On the scale `log`, the factor by which it multiplies the prediction; on `log1p`, 1 + the prediction."""
+
+
+class Coefficients(Value):
+    """A linear model in its columns' own units."""
+
+    scale: CoefficientScale
+    """What its terms add up to: the target or a function of it, or a label's log-odds or score."""
+    note: str
+    """How to read them."""
+    count: int
+    """How many terms have a coefficient that is not 0, the intercept not counted."""
+    terms: list[Coefficient]
+    """For each label, the intercept and those terms, in the order of the columns. Past 1,000, the rest are left out."""

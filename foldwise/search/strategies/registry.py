@@ -6,9 +6,10 @@ from foldwise.search.strategies.base import Strategy
 from foldwise.search.strategies.grid import Grid
 from foldwise.search.strategies.racing import Racing
 from foldwise.search.strategies.refining import Refining
+from foldwise.search.strategies.sparse_linear import SparseLinear
 from foldwise.search.strategies.trials import Trials
 
-STRATEGIES: list[Strategy] = [Racing(), Grid(), Trials(), Auto(), Refining()]
+STRATEGIES: list[Strategy] = [Racing(), Grid(), Trials(), SparseLinear(), Auto(), Refining()]
 
 
 def strategies_of(job_data: JobData) -> list[Strategy]:
