@@ -13,6 +13,7 @@ from foldwise.arrays import Floats, Ints
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.model import Model
+from foldwise.model.forecaster import NO_REASONS
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Label, label_text
 from foldwise.schemas.reasons import Explanation
@@ -26,6 +27,8 @@ _OTHERS = "(other columns)"
 
 def contributions(job_data: JobData, model: Model, data: pa.Table, label: Label | None = None) -> Explanation:
     """The contributions for typed rows. Unless given, the class is the positive one, or else the first row's."""
+    if model.description.forecast:
+        raise InvalidInput("explain", NO_REASONS)
     names = model.inputs
     walk = 2 * _REFERENCES * min(len(names), _MOST_COLUMNS)
     if len(data) > (most := affordable_rows(len(names), walk or 1, 1, _MOST_ROWS)):

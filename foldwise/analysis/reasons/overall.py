@@ -6,6 +6,7 @@ from foldwise.analysis.reasons.effects import effect_of
 from foldwise.analysis.reasons.importances import MOST_TRAINING_ROWS, HeldOutImportances, held_out_importances
 from foldwise.errors import InvalidInput, SearchFailed
 from foldwise.model import Model
+from foldwise.model.forecaster import NO_REASONS
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.reasons import Reasons
 from foldwise.solvers import OnFit
@@ -19,6 +20,8 @@ def reasons_of(job_data: JobData, model: Model, on_fit: OnFit = lambda fits: Non
     measure = (
         "Mean prediction" if model.labels is None else "Mean probability" if model.has_probabilities else "Mean score"
     )
+    if model.description.forecast:
+        return Reasons(summary=NO_REASONS, measure=measure, importances=[], effects=[])
     if not model.inputs:
         return Reasons(
             summary="The model is a constant: it reads no column.", measure=measure, importances=[], effects=[]
