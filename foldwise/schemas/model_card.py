@@ -2,9 +2,10 @@
 
 from typing import Literal, get_args
 
-from foldwise.schemas.base import Label, Params, Task, Value
+from foldwise.schemas.base import Direction, Label, Params, Task, Value
 from foldwise.schemas.datasets import ColumnType
 from foldwise.schemas.decisions import IntervalRule
+from foldwise.schemas.reasons import Coefficients
 from foldwise.schemas.results import OutOfSample
 
 ModelFormat = Literal["joblib", "skops", "onnx", "json"]
@@ -81,7 +82,11 @@ class ModelCard(Value):
     threshold: float | None = None
     """It predicts `positive_label` where its probability, or else its decision score, is at least this."""
     positive_label: Label | None = None
-    """The label that the threshold is for."""
+    """The label that the threshold and `monotone` are for."""
+    monotone: dict[str, Direction] | None = None
+    """The columns with which its prediction, or the probability of `positive_label`, only rises or only falls."""
+    coefficients: Coefficients | None = None
+    """If it is one linear candidate, with steps that leave each column its unit."""
     interval_rule: IntervalRule | None = None
     """What gives its prediction intervals or sets, if the spec asks for an `interval`."""
     interval_snippet: str | None = None
