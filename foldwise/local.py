@@ -44,6 +44,7 @@ from foldwise.export.pickles import portable
 from foldwise.export.tables import leaderboard_table
 from foldwise.field_errors import validated
 from foldwise.metrics.function import ErrorFunction
+from foldwise.model.coefficients import coefficients_of
 from foldwise.model.predict_table import dict_rows, predict_table, records_frame
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_and_split
@@ -212,6 +213,13 @@ class Selection:
 
     def card(self) -> ModelCard:
         return model_card(self._model)
+
+    def coefficients(self) -> pd.DataFrame:
+        """A linear model's terms in the columns' own units, with odds ratios for classes. The card has them too."""
+        if (found := coefficients_of(self._model)) is None:
+            remedy = 'Ask for a simple model with rule="one_se", list a linear candidate, or use `reasons()`.'
+            raise InvalidInput("candidates", f"the model is not linear in the columns as they stand. {remedy}")
+        return pd.DataFrame(found.model_dump()["terms"])
 
     def export(self, path: FilePath, format: ModelFormat | None = None, *, best_only: bool = False) -> None:
         """Save g, in the format that the suffix names unless one is given. The file is checked against g.

@@ -43,7 +43,8 @@ def resampled_predictions(
     for held, weights, weighting in zip(mean_predictions(ranking.results, chosen), chosen, weightings, strict=True):
         if recipe.calibration:
             likely, method = have_probabilities(ranking.candidates[i] for i in weights), recipe.calibration.method
-            held = calibrated(layout, held, fit_calibrator(sampling, layout, held, likely, method, weighting))
+            calibrator = fit_calibrator(sampling, layout, held, likely, method, weighting, bool(job_data.spec.monotone))
+            held = calibrated(layout, held, calibrator)
         if rule := sampling.scoring.threshold:
             rule.apply(sampling.scoring.held_target, held, weighting)
         yield held[None]
