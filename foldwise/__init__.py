@@ -19,13 +19,16 @@ if TYPE_CHECKING:
     from foldwise.schemas.notices import Notice
     from foldwise.schemas.results import Candidate, Evaluation, Result
     from foldwise.schemas.spec import Spec
+    from foldwise.scikit_learn.estimators import FoldwiseClassifier, FoldwiseRegressor
 
 __all__ = [
     "Candidate",
     "Client",
     "Dataset",
     "Evaluation",
+    "FoldwiseClassifier",
     "FoldwiseError",
+    "FoldwiseRegressor",
     "InvalidInput",
     "Job",
     "JobFailed",
@@ -51,6 +54,7 @@ _NAMES_BY_MODULE = {
     "schemas.notices": ("Notice",),
     "schemas.results": ("Candidate", "Evaluation", "Result"),
     "schemas.spec": ("Spec",),
+    "scikit_learn.estimators": ("FoldwiseClassifier", "FoldwiseRegressor"),
 }
 
 # Hidden from type checkers, which would otherwise accept any name.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from numbers import Integral
+from os import PathLike
 from pathlib import Path
 from pickle import PicklingError
 from time import monotonic
@@ -31,6 +32,7 @@ from foldwise.arguments import (
     document,
     document_with_estimators,
     file_of,
+    is_frame,
     model_format,
     predictions_frame,
     records_of,
@@ -251,7 +253,7 @@ class Selection:
 
 
 def select(
-    data: Data,
+    data: Data | Table,
     spec: Document | None = None,
     *,
     options: Document | None = None,
@@ -319,7 +321,7 @@ def compared(first: TrainedModel, second: TrainedModel, data: Data, options: Doc
 def _search(
     checked: Spec,
     table: Table,
-    data: Data,
+    data: Data | Table,
     limits: Limits | None,
     on_progress: Callable[[int, int], None] | None,
     processes: int,
@@ -330,7 +332,7 @@ def _search(
     plan, splits = plan_and_split(checked, table, limits, has_own_metric=function is not None)
     plan = with_labels(plan)
     job_data = JobData(plan.model_copy(update={"notices": [*plan.notices, *notices]}), table, function, splits)
-    name = "DataFrame" if isinstance(data, pd.DataFrame) else Path(data).name.encode(errors="replace").decode()
+    name = Path(data).name.encode(errors="replace").decode() if isinstance(data, str | PathLike) else "DataFrame"
     return Selection(job_data, *run_search(job_data, on_progress, processes, monotonic() - began), name)
 
 
@@ -357,10 +359,12 @@ def _as_a_test() -> Iterator[None]:
         raise InvalidInput(error.field.replace("dataset_id", "data"), error.message) from None
 
 
-def table_of(data: Data, options: Document | None, limits: Limits | None = None) -> Table:
+def table_of(data: Data | Table, options: Document | None, limits: Limits | None = None) -> Table:
     """A file or a frame, typed as an upload would be."""
+    if isinstance(data, Table):
+        return data
     reading = _reading(options)
-    if isinstance(data, pd.DataFrame):
+    if is_frame(data):
         return table_from_frame(data, reading)
     return read_table(file_of(data), reading, limits)
 
@@ -368,6 +372,6 @@ def table_of(data: Data, options: Document | None, limits: Limits | None = None)
 def cells_of(data: Data, expected: Expected, options: Document | None, limits: Limits | None = None) -> RawTable:
     """A file or a frame of new rows, not yet typed."""
     reading = _reading(options)
-    if isinstance(data, pd.DataFrame):
+    if is_frame(data):
         return cells_of_frame(data, reading)
     return read_cells(file_of(data), expected, reading, limits)
