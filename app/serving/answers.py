@@ -90,7 +90,7 @@ def of_file(
             leave_api_if(cells.rows * model.numbers_a_row > MOST_NUMBERS)
             table, notices = predict_table(model, cells, keep, warnings, note.saw_table)
         write_table(table, format, path)
-        headers["Foldwise-Notices"] = _notices_header(notices)
+        headers["Foldwise-Notices"] = notices_header(notices)
 
     name = f"{version.name}-{version.number}" if version else found.job_id
     return send_once(store, write, f"{name}-predictions.{format}", TABLE_TYPES[format], headers)
@@ -151,7 +151,7 @@ def _in_pieces(store: Store, rows: int, step: int, answer: Callable[[slice], Pre
     return send_once(store, write, None, "application/json", {})
 
 
-def _notices_header(notices: list[Notice]) -> str:
+def notices_header(notices: list[Notice]) -> str:
     """The first notices, as many as every proxy lets through."""
     while len(text := json.dumps([notice.model_dump() for notice in notices])) > _MOST_HEADER_BYTES:
         notices = notices[:-1]

@@ -96,7 +96,7 @@ def assess(
 
     notices = found.notices + search_too_large(choices.losses, choices.chosen, found, tried)
     if any(learner_of(params).reads_features for params in ranking.candidates):
-        notices += no_better_than_baseline(choices.losses, choices.chosen, found, constant_losses)
+        notices += no_better_than_baseline(choices.losses, choices.chosen, found, constant_losses, bool(spec.forecast))
     if rule:
         notices += nothing_flagged(job_data, g_held_out(ranking.results, recipe))
     # The bound is for a list of models that was fixed before the held-out rows were seen.

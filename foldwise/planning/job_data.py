@@ -3,10 +3,12 @@
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from foldwise.arrays import Ints
 from foldwise.errors import InvalidInput
+from foldwise.forecasting.backtests import Backtests
 from foldwise.metrics.function import ErrorFunction, FunctionMetric
 from foldwise.metrics.registry import FUNCTION, Metric
 from foldwise.metrics.target import Target
@@ -103,10 +105,14 @@ class JobData:
     @cached_property
     def _every_target(self) -> Target:
         """The target of all rows, so that a code stands for one label whichever rows are taken."""
+        if self.spec.forecast:
+            return Target(self.backtests.rows.y, scales=self.backtests.scales)
         return read_target(self.spec, self.table, self._every_row)[0]
 
     @cached_property
     def _every_key(self) -> SplitKeys:
+        if self.spec.forecast:
+            return SplitKeys(times=pd.factorize(self.backtests.rows.periods, sort=True)[0])
         return SplitKeys.read(self.spec, self.table, self._every_row, self.plan.unnamed_keys)
 
     @cached_property
@@ -119,7 +125,14 @@ class JobData:
         return None if len(self.rows) == len(self._every_row) else np.searchsorted(self._every_row, self.rows)
 
     @cached_property
+    def backtests(self) -> Backtests:
+        """Only a forecast has them."""
+        return Backtests.of(self.spec, self.table)
+
+    @cached_property
     def splits(self) -> Splits:
+        if self.spec.forecast:
+            return self.backtests.splits
         splits = make_splits(self.spec.validation, self.target, self.keys, self.spec.seed)
         if self.plan.splits_hash not in (None, splits.digest(self.test_rows)):
             raise InvalidInput(
@@ -168,8 +181,9 @@ class JobData:
 
     @cached_property
     def main(self) -> Resampling:
+        backtests = self.backtests if self.spec.forecast else None
         return Resampling(
-            SolverContext(self.training_data, self.splits, self.plan.prediction_format),
+            SolverContext(self.training_data, self.splits, self.plan.prediction_format, backtests=backtests),
             self.scoring,
             self.plan.shape,
             self.keys,

@@ -6,6 +6,7 @@ from typing import Literal
 from foldwise.arrays import Ints
 from foldwise.candidates.blocks import expand
 from foldwise.errors import InvalidInput, shown
+from foldwise.forecasting.candidates import expand_forecasters
 from foldwise.learners import learner_of
 from foldwise.learners.registry import plugin_versions
 from foldwise.metrics.prediction_format import PredictionFormat
@@ -23,6 +24,7 @@ from foldwise.planning.feasibility import (
     obstacle,
     passes,
 )
+from foldwise.planning.forecasts import as_series, refuse_forecast_keys, series_shape
 from foldwise.planning.held_back import check_test_part, selection_and_test
 from foldwise.planning.monotone import with_monotone
 from foldwise.planning.structure import structures_of, with_table_date
@@ -45,6 +47,7 @@ from foldwise.tables import Table
 from foldwise.tables.arrays import used_rows
 
 _BASELINE: list[Params] = [{"learner": "constant"}]
+FORECAST_BASELINE: Params = {"learner": "seasonal_naive"}
 
 
 class Plan(Value):
@@ -74,6 +77,11 @@ class Plan(Value):
         return [self.spec.group_column] if self.spec.group_column else self.unnamed_keys.groups
 
     @property
+    def baseline(self) -> Params:
+        """The candidate that the model must beat."""
+        return FORECAST_BASELINE if self.spec.forecast else _BASELINE[0]
+
+    @property
     def prediction_format(self) -> PredictionFormat:
         """How its held-out predictions are laid out."""
         return PredictionFormat(self.shape.classes, needs_of(self.spec.metric) == "scores")
@@ -92,6 +100,9 @@ def plan_and_split(
     is_metric_open, is_validation_open = spec.metric is None, "validation" not in spec.model_fields_set
     spec = Spec.model_construct(**{name: getattr(spec, name) for name in Spec.model_fields})
     spec = with_exact_names(with_search(spec), profile)
+    if spec.forecast:
+        return _plan_forecast(spec, table, limits, is_validation_open)
+    refuse_forecast_keys(spec)
     spec = with_task(spec, profile.column(spec.target, "target"), limits)
     rows = used_rows(table.data, spec.target)
     target, labels = read_target(spec, table, rows)
@@ -172,6 +183,29 @@ def _plan(request: _Request, spec: Spec, unnamed: UnnamedKeys, on_splits: list[N
     )
     count = len(candidates) + count_trials(spec)
     check_predictions_fit(count, len(splits.held) * passes(spec, shape), plan.prediction_format, limits)
+    return plan, splits
+
+
+def _plan_forecast(spec: Spec, table: Table, limits: Limits, is_validation_open: bool) -> tuple[Plan, Splits]:
+    spec, backtests, notices = as_series(spec, table, is_validation_open)
+    splits, target, names = backtests.splits, Target(backtests.rows.y, scales=backtests.scales), spec.features or []
+    notices += check_decisions(spec, target, None, splits)
+    features = [table.profile.column(name, "features") for name in names]
+    shape = _shape(features, table, target, splits).model_copy(update={"forecast": series_shape(backtests)})
+    candidates = expand_forecasters(spec.candidates or [FORECAST_BASELINE], limits.max_candidates)
+    check_fits(candidates, spec, shape, limits)
+    plan = Plan(
+        spec=spec,
+        candidates=candidates,
+        features=names,
+        labels=None,
+        shape=shape,
+        notices=notices,
+        splits_hash=splits.digest(),
+        limits=limits,
+        plugins=plugin_versions(spec.candidates or []),
+    )
+    check_predictions_fit(len(candidates), len(splits.held), plan.prediction_format, limits)
     return plan, splits
 
 

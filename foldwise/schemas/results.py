@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from foldwise.schemas.base import Params, Value
+from foldwise.schemas.base import Params, Value, optional
 from foldwise.schemas.decisions import Calibration, Coverage, Ensemble, MetricEstimate
+from foldwise.schemas.forecasts import ForecastErrors
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.retraining import JobComparison, KnownGroups
 
@@ -149,7 +150,7 @@ class Result(Value):
     e_in: float | None
     """The model's error on its own training rows."""
     baseline: float | None
-    """The validation error of the constant prediction that is best by the metric."""
+    """The validation error of the constant prediction that is best by the metric, or of the seasonal naive forecast."""
     e_out: OutOfSample
     """The error to report."""
     candidates: int
@@ -180,5 +181,7 @@ class Result(Value):
     """Under `one_se`, unless the model is an ensemble: the chosen candidate against the one with the lowest error."""
     against_earlier: JobComparison | None = None
     """Of a rerun: the new model's error less the earlier one's. If null, the notice `no_comparison` says why."""
+    forecast: ForecastErrors | None = optional()
+    """If the spec has a `forecast`: the errors by step ahead and by series."""
     versions: dict[str, str]
     """The versions of Foldwise and the libraries that made the model."""

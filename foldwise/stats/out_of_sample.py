@@ -107,7 +107,7 @@ def search_too_large(clustered: ClusterLosses, chosen: int, found: ErrorEstimate
 
 
 def no_better_than_baseline(
-    clustered: ClusterLosses, chosen: int, found: ErrorEstimate, baseline: ClusterLosses
+    clustered: ClusterLosses, chosen: int, found: ErrorEstimate, baseline: ClusterLosses, is_forecast: bool = False
 ) -> list[Notice]:
     """If the corrected error is not below that of the best constant in `baseline` by more than chance would put it."""
     if found.mean is None:
@@ -125,8 +125,11 @@ def no_better_than_baseline(
     remedy = "Add features that bear on the target, add rows, or try other learners"
     if metric.name in ("error_rate", "accuracy"):
         remedy += '; if one class is rare, the metric "roc_auc" or "log_loss" can show what this one hides'
+    guess, best_guess = (
+        ("the seasonal naive forecast", "that") if is_forecast else ("a constant prediction", "the best constant")
+    )
     message = (
-        f"These rows do not show that the model beats a constant prediction: its error should be about "
-        f"{clustered.error(found.mean):.3g}, against {clustered.error(constant):.3g} for the best constant. {remedy}."
+        f"These rows do not show that the model beats {guess}: its error should be about "
+        f"{clustered.error(found.mean):.3g}, against {clustered.error(constant):.3g} for {best_guess}. {remedy}."
     )
     return [Notice(code="no_better_than_baseline", message=message)]
