@@ -90,8 +90,17 @@ def _model(result: Result, spec: Spec, fates: Counter[str]) -> str:
         return f"The chosen model is {name}: the only one of {result.candidates:,} candidates that finished {how}."
     if spec.rule == "one_se":
         choice = f"the simplest of {among} {'and' if unfinished else 'that'} came within one standard error of the best"
-        return f"The chosen model is {name}: {choice} in {how}.{others}"
+        return f"The chosen model is {name}: {choice} in {how}.{_simplicity(result)}{others}"
     return f"The chosen model is {name}: the best of {among} in {how}.{others}"
+
+
+def _simplicity(result: Result) -> str:
+    if (cost := result.simplicity_cost) is None or result.best.e_cv is None:
+        return ""
+    if not cost.difference:
+        return " Its simplicity cost nothing: no candidate did better."
+    words, error = METRIC_WORDS[result.metric], result.best.e_cv
+    return f" It had {words.phrase(error)} there, against {words.figure(error - cost.difference)} for the best."
 
 
 def _unfinished(fates: Counter[str]) -> str:

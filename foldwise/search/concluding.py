@@ -7,6 +7,7 @@ from foldwise.analysis.error_estimate import assess
 from foldwise.analysis.leaderboard import final_standings
 from foldwise.analysis.ranking import Ranking
 from foldwise.analysis.search_notices import cut_short_notices, search_notices
+from foldwise.analysis.simplicity_cost import simplicity_cost
 from foldwise.analysis.testing import TrainedModel, evaluation_of, scored_rows
 from foldwise.errors import InvalidInput
 from foldwise.execution.final_fit import assemble_fits, finished_model
@@ -54,6 +55,7 @@ def conclude(
         threshold=recipe.threshold,
         calibration=recipe.calibration,
         interval=recipe.coverage,
+        simplicity_cost=simplicity_cost(job_data, ranking, recipe),
         versions=library_versions(recipe),
         **diagnostics,
     )
