@@ -54,7 +54,7 @@ def test_a_column_that_a_tree_learnt_by_heart_has_no_importance():
 
 def test_rows_of_one_group_widen_the_error_bar():
     frame = generated(30).assign(site=np.arange(30)).loc[np.repeat(np.arange(30), 10)]
-    alone, grouped = select(frame, exclude=["site"]), select(frame, group_column="site")
+    alone, grouped = select(frame, exclude=["site"], group_column=False), select(frame, group_column="site")
     assert importances(grouped)["strong"].std_error > 2 * importances(alone)["strong"].std_error
 
 

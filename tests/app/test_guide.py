@@ -18,7 +18,8 @@ def operations(document):
 
 def test_every_named_example_runs_as_it_stands(http, document):
     job_ids, ran, own = [], 0, upload(http, table())
-    for method, path, operation in operations(document):
+    # Predictions need the jobs and the named model that other examples make.
+    for method, path, operation in sorted(operations(document), key=lambda each: "/predictions" in each[1]):
         content = operation.get("requestBody", {}).get("content", {}).get("application/json")
         if content is None:
             continue

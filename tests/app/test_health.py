@@ -41,7 +41,7 @@ def test_logs_are_json_with_ids_and_no_data(http, service):
     http.get("/private_address")
     body(http.get(f"/v1/jobs/{job['id']}", headers={"X-Request-ID": "mine-1", "Authorization": "Bearer private_key"}))
     eventually(lambda: "mine-1" in service.log.read_text())
-    _, *lines = service.log.read_text().splitlines()
+    _address, _access, *lines = service.log.read_text().splitlines()
     about_it = [entry for entry in map(json.loads, lines) if entry.get("job_id") == job["id"]]
     assert {"POST /v1/jobs/upload", "The job succeeded"} <= {entry["message"] for entry in about_it}
     assert about_it[-1]["request_id"] == "mine-1"

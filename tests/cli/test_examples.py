@@ -45,4 +45,4 @@ def test_g_is_refit_to_the_length_that_validation_chose(run_example):
     answer, folder = run_example("early_stopping")
     chosen = answer["result"]["best"]["params"]["n_estimators"]
     assert 10 < chosen < 200
-    assert len(joblib.load(folder / "model.joblib")[-1].members) == chosen
+    assert len(joblib.load(folder / "model.joblib")[-1].estimators_) == chosen
