@@ -69,6 +69,8 @@ class FitSize:
     """The stored entries of a row, if z is sparse."""
     categorical: int = 0
     """How many of the terms are level codes."""
+    is_monotone: bool = False
+    """Whether the fit is under monotone constraints."""
 
     @property
     def entries(self) -> int:

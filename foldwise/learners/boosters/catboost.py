@@ -203,6 +203,7 @@ class CatBoost(booster.Booster):
         if keys["bootstrap_type"] == "Bernoulli":
             rows *= 0.25 + 0.55 * (keys["subsample"] or 0.66)
         splits = 1.9e-8 * 2 ** keys["depth"] * bins * size.outputs**0.6 + 2.7e-6 * terms * keys["depth"]
+        splits *= 3.5 if size.is_monotone else 1  # It then puts the leaves in order for every split that it scores.
         tree = (rows + splits) * (4 if keys["boosting_type"] == "Ordered" else 1)
         return float(6e-3 + 2.1e-7 * size.rows * size.terms + keys["iterations"] * tree)
 
