@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable, Iterable
 
-from benchmarks import decisions, linear, racing, release, scaling, served, staged, steps, workers
+from benchmarks import constraints, decisions, linear, racing, release, scaling, served, staged, steps, workers
 from benchmarks.contest import RELEASE_1_0_0, Options, Row
 
 Benchmark = Callable[[Options], Iterable[Row]]
@@ -14,6 +14,7 @@ SETS: dict[str, dict[str, Benchmark]] = {
     "release": release.BENCHMARKS,
     "steps": steps.BENCHMARKS,
     "decisions": decisions.BENCHMARKS,
+    "constraints": constraints.BENCHMARKS,
     "growth": scaling.BENCHMARKS,
     "racing": racing.BENCHMARKS,
     "workers": workers.BENCHMARKS,
