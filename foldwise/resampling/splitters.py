@@ -13,6 +13,7 @@ from sklearn import model_selection as splitters
 from foldwise.arrays import Ints
 from foldwise.errors import InvalidInput, shown
 from foldwise.metrics.target import Target
+from foldwise.resampling.given_splits import GivenSplits
 from foldwise.resampling.splits import Splits
 from foldwise.schemas.base import Value
 from foldwise.schemas.schemes import Backtest, Holdout, LeaveOneOut, MonteCarlo, Predefined, Scheme, TimeSeries, VFold
@@ -144,6 +145,8 @@ def make_splits(scheme: Scheme, target: Target, keys: SplitKeys, seed: int) -> S
             return _forward(scheme, np.arange(rows) if keys.times is None else keys.times, keys.groups)
         case Backtest():
             raise InvalidInput("validation", "backtests are cut from a forecast's series, and cannot be cut again.")
+        case GivenSplits():
+            return scheme.splits_of(rows)
         case Predefined():
             return _predefined(scheme, np.zeros(rows, np.intp) if keys.folds is None else keys.folds, keys.groups)
 
