@@ -93,6 +93,7 @@ def _described(job_data: JobData, recipe: ModelRecipe, ensemble: Ensemble, read:
         has_probabilities=hasattr(ensemble, "predict_proba"),
         positive_label=spec.positive_label,
         weight_column=spec.weight_column,
+        monotone=spec.monotone,
         profile=input_schema(job_data.table.schema, {*(inputs or plan.features), spec.target}),
         inputs=inputs,
         required=inputs or plan.features,

@@ -14,7 +14,9 @@ from foldwise.export.formats import offered, snippet
 from foldwise.export.pickles import write_joblib
 from foldwise.learners import learner_of
 from foldwise.model import Model
+from foldwise.model.coefficients import coefficients_of
 from foldwise.model.input_columns import fragile_columns
+from foldwise.model.monotone import monotone_sentence
 from foldwise.model.requirements import installed_versions
 from foldwise.schemas.base import Task
 from foldwise.schemas.datasets import Column
@@ -61,7 +63,9 @@ def model_card(model: Model) -> ModelCard:
         size_bytes=None if model.has_only_graph else _size(model),
         prediction_seconds=None if model.has_only_graph else _prediction_seconds(model),
         threshold=recipe.threshold,
-        positive_label=None if recipe.threshold is None else about.positive_label,
+        positive_label=about.positive_label if recipe.threshold is not None or about.monotone else None,
+        monotone=about.monotone,
+        coefficients=coefficients_of(model),
         interval_rule=recipe.interval,
         interval_snippet=_interval_snippet(model),
         notes=_notes(model, task),
@@ -139,6 +143,8 @@ def _notes(model: Model, task: Task) -> list[str]:
             f"The model is a weighted mean: {shares}. "
             "`params` is the best candidate, which `best_only` downloads alone."
         )
+    if sentence := monotone_sentence(model.description):
+        notes.append(f"{sentence} Calling `fit` on the exported model may not keep that.")
     notes += _retention(model)
     for member in members:
         learner = learner_of(member.params)

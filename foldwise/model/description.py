@@ -1,7 +1,7 @@
 """All that is known of a model without unpickling it."""
 
 from foldwise.model.recipe import ModelRecipe
-from foldwise.schemas.base import Label, Params, Value, optional
+from foldwise.schemas.base import Direction, Label, Params, Value, optional
 from foldwise.schemas.datasets import Column, Profile
 from foldwise.schemas.forecasts import Forecast
 from foldwise.schemas.limits import Limits
@@ -43,6 +43,8 @@ class Description(Value):
     has_probabilities: bool
     positive_label: Label | None
     weight_column: str | None
+    monotone: dict[str, Direction] | None = None
+    """The constraints that the model was fitted under."""
     profile: Profile
     """The training table's profile, as `input_schema` leaves it. New rows are read by it."""
     inputs: list[str]

@@ -48,7 +48,8 @@ class JobShape(FeatureShape):
         """How large one fit of the candidate is."""
         width = self.width(params)
         nonzeros = ceil(width.nonzeros) if self.preprocessing(params).is_sparse else None
-        return FitSize(self.train, self.held, width.terms, self.classes, width.levels, nonzeros, width.categorical)
+        terms = (width.terms, self.classes, width.levels, nonzeros, width.categorical)
+        return FitSize(self.train, self.held, *terms, is_monotone=bool(self.kinds.monotone))
 
     def fit_seconds(self, params: Params) -> float:
         """Roughly the time of one plain fit of the candidate."""
