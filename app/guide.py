@@ -22,6 +22,9 @@ and says what error to expect on new rows.
 3. Read `result` in the answer. `best` is the chosen candidate, and **`e_out` is the figure to quote**, since the `e_cv`
    of a winner flatters it. A job of over a minute answers `running`: follow it in the workbench, or ask for it again
    by its `id`.
+4. To predict, open `POST /v1/jobs/{{job_id}}/predictions/file` under **Predictions**. Paste the job's `id`, choose a
+   file of new rows, press **Execute**, and then **Download file**.
+5. To let other programs call the model by a name, see **Named models**.
 
 No file at hand? Download a sample, or run the named examples of `POST /v1/jobs`, which use these as `dataset_id`:
 

@@ -8,7 +8,9 @@ from foldwise.schemas.api import Dataset, DatasetParts, Page
 from foldwise.schemas.splits import SplitOff
 from foldwise.store import datasets
 from foldwise.store.errors import NotFound
+from foldwise.store.files.blobs import copy_to
 from foldwise.store.idempotency import Origin
+from foldwise.tables.formats.workbooks import sheet_names
 
 from ..downloads import BINARY, PARQUET, Send, file_responses
 from ..forms import UPLOAD
@@ -53,6 +55,15 @@ def upload_dataset(
     dataset = datasets.create_dataset(store, origin, upload, name, sealed)
     response.headers["Location"] = f"/v1/datasets/{dataset.id}"
     return dataset
+
+
+@router.post("/sheets", responses=problems(400, 413), dependencies=[UPLOAD])
+@slow
+def list_sheets(store: TheStore, owner: Owner, file: TableFile) -> list[str]:
+    """A workbook's sheets that hold anything, first the one read by default. Another file has none."""
+    with store.blobs.scratch() as folder:
+        copy_to(file.file, folder / "original")
+        return sheet_names(folder / "original", store.settings.limits, folder)
 
 
 @router.get("")

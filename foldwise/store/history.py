@@ -1,9 +1,11 @@
 """An owner's jobs and datasets in brief: searching, sorting and renaming them."""
 
+import json
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, func, or_, select
+from sqlalchemy import ColumnElement, Select, SQLColumnExpression, case, func, or_, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from foldwise.report.headline import Tested, expected_figure, soundest_first, tested_figure
@@ -18,7 +20,7 @@ from foldwise.store.db.listing_columns import folded
 from foldwise.store.db.rows import owned, page_rows
 from foldwise.store.db.schema import DatasetRow, EvaluationRow, JobRow
 from foldwise.store.errors import Conflict
-from foldwise.store.jobs import job_filters, job_view
+from foldwise.store.jobs import created_between, job_filters, job_view
 
 _JOB_ORDERS: dict[JobOrder, list[Any]] = {
     "newest": [],
@@ -41,7 +43,9 @@ def job_history(
     """A page of the jobs that have every word of the search, and pass every one of `job_filters`."""
     lines = func.aggregate_strings(EvaluationRow.evaluation, "\n")  # JSON holds no raw line break.
     tests = select(lines).where(EvaluationRow.job_id == JobRow.id).scalar_subquery()
-    words = _has_words(search, JobRow.id, JobRow.folded_text, DatasetRow.folded_name)
+    # Lists call a job without a name "Predicting" and its target.
+    untitled = case((JobRow.name.is_(None), "predicting"), else_="")
+    words = _has_words(search, JobRow.id, untitled, JobRow.folded_text, DatasetRow.folded_name)
     query = select(JobRow, DatasetRow.name, tests).join(DatasetRow)
     query = query.where(JobRow.owner == owner, *words, *job_filters(**filters))
     with store.database.read() as session:
@@ -49,7 +53,15 @@ def job_history(
 
 
 def dataset_history(
-    store: Store, owner: str, limit: int, start: int, *, search: str = "", order: DatasetOrder = "newest"
+    store: Store,
+    owner: str,
+    limit: int,
+    start: int,
+    *,
+    search: str = "",
+    order: DatasetOrder = "newest",
+    created_after: datetime | None = None,
+    created_before: datetime | None = None,
 ) -> CountedPage[DatasetSummary]:
     """A page of the datasets whose name or ID has every word of the search."""
 
@@ -60,10 +72,31 @@ def dataset_history(
 
     query = select(DatasetRow, select(func.count()).where(JobRow.dataset_id == DatasetRow.id).scalar_subquery())
     query = query.where(DatasetRow.owner == owner, *_has_words(search, DatasetRow.id, DatasetRow.folded_name))
+    query = query.where(*created_between(DatasetRow, created_after, created_before))
     with store.database.read() as session:
         return _page(
             session, query.order_by(*_DATASET_ORDERS[order], DatasetRow.position.desc()), limit, start, summary
         )
+
+
+def given_spec(store: Store, owner: str, job_id: str) -> dict[str, Any]:
+    """The keys that a job's caller gave, less those that tie it to one upload or one receiver."""
+    with store.database.read() as session:
+        row = owned(session, JobRow, owner, job_id)
+        given = (
+            json.loads(row.given_spec) if row.given_spec else _without_defaults(JobSpec.model_validate_json(row.spec))
+        )
+    tied = ("dataset_id", "options", "webhook_url")
+    return {key: value for key, value in (given | {"name": row.name}).items() if value is not None and key not in tied}
+
+
+def _without_defaults(spec: JobSpec) -> dict[str, Any]:
+    """The nearest to what was given, for a job that did not keep it. It still repeats the job."""
+    keys = spec.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+    usual = ["cost"] if spec.costs else [] if spec.quantile or spec.threshold else ["mse", "error_rate"]
+    if spec.defaults == 1 and spec.metric in usual:
+        del keys["metric"]
+    return keys | {"validation": spec.validation.model_dump(mode="json", exclude_none=True)}
 
 
 def rename_job(store: Store, owner: str, job_id: str, name: str) -> None:
@@ -81,7 +114,7 @@ def rename_dataset(store: Store, owner: str, dataset_id: str, name: str) -> None
 
 
 def _has_words(
-    search: str, row_id: InstrumentedAttribute[str], *texts: InstrumentedAttribute[str]
+    search: str, row_id: InstrumentedAttribute[str], *texts: SQLColumnExpression[str]
 ) -> list[ColumnElement[bool]]:
     """An ID matches only from its start, since a number such as a year turns up inside many by chance."""
 

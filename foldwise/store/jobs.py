@@ -115,7 +115,9 @@ def _submit_staged(
         row = origin.earlier(session, JobRow)
         if row is None:
             row = _insert(store, session, origin, insert_dataset(store, session, dataset, False), spec, plan)
-            row.rerun = rerun.model_dump_json() if rerun else None
+            if rerun:  # Its spec came filled in, and what a person gave is the earlier job's.
+                row.rerun = rerun.model_dump_json()
+                row.given_spec = session.scalar(select(JobRow.given_spec).where(JobRow.id == rerun.of))
             if also:
                 also(session, row)
     return _accepted(store, row)
@@ -158,12 +160,15 @@ def job_filters(
         filters.append(JobRow.dataset_id == (dataset_id if is_id(dataset_id) else ""))
     if name is not None:
         filters.append(JobRow.name == name)
-    # A job shows its time rounded to the millisecond, and is neither after nor before what it shows.
-    if created_after is not None:
-        filters.append(JobRow.created_at > created_after.timestamp() + 0.0005)
-    if created_before is not None:
-        filters.append(JobRow.created_at < created_before.timestamp() - 0.0005)
-    return filters
+    return filters + created_between(JobRow, created_after, created_before)
+
+
+def created_between(
+    table: type[JobRow | DatasetRow], after: datetime | None, before: datetime | None
+) -> list[ColumnElement[bool]]:
+    """A row shows its time rounded to the millisecond, and is neither after nor before what it shows."""
+    later = [table.created_at > after.timestamp() + 0.0005] if after else []
+    return later + ([table.created_at < before.timestamp() - 0.0005] if before else [])
 
 
 def job_states(store: Store, job_ids: Collection[str]) -> dict[str, JobState]:
@@ -232,6 +237,7 @@ def _insert(
         dataset_id=dataset.id,
         name=spec.name,
         spec=filled.model_dump_json(by_alias=True),
+        given_spec=spec.model_dump_json(by_alias=True, exclude_unset=True),
         plan=plan.model_dump_json(by_alias=True),
         notices=NOTICES.dump_json(plan.notices).decode(),
         prior_candidates=content.candidates,

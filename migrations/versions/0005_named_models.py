@@ -17,6 +17,7 @@ _FOLDED = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 def upgrade() -> None:
     _tie_storage()
+    op.add_column("jobs", sa.Column("given_spec", sa.Text))
     _add_listing_columns()
     _add_models()
 

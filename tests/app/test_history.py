@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
+from sqlalchemy import update
 
+from foldwise.store.db.schema import JobRow
 from tests.app.calls import RIDGE, body, problem, submit, succeed, table, upload
 
 
@@ -53,3 +55,18 @@ def test_histograms_are_numpys_for_numbers_and_dates(make_api):
         {"position": 2, "counts": [10] * 20},
         {"position": 3, "counts": [200]},
     ]
+
+
+def test_a_spec_comes_back_as_given_and_a_job_of_release_1_without_what_was_filled_in(make_api):
+    api = make_api()
+    job = submit(api, given := {"target": "y", "seed": 0, "candidates": [{"learner": "ridge"}]})
+    path = f"/v1/jobs/{job['id']}"
+    body(api.post(f"{path}/rename", json={"name": "March"}))
+    assert body(api.get(f"{path}/given-spec")) == given | {"name": "March"}
+
+    old = submit(api, given | {"defaults": 1})
+    with api.app.state.store.database.write() as session:
+        session.execute(update(JobRow).values(given_spec=None))
+    nearest = body(api.get(f"/v1/jobs/{old['id']}/given-spec"))
+    assert "metric" not in nearest
+    assert body(api.post("/v1/jobs", json=nearest | {"dataset_id": old["dataset_id"]}), 202)["spec"] == old["spec"]

@@ -223,6 +223,8 @@ class JobRow(Creation, Base):
     name: Mapped[str | None] = mapped_column(AnyText)
     status: Mapped[str] = mapped_column(default="queued", index=True)
     spec: Mapped[str]
+    # Only the keys that its caller gave. Release 1 did not keep them.
+    given_spec: Mapped[str | None] = mapped_column(deferred=True)
     plan: Mapped[str] = mapped_column(deferred=True)
     notices: Mapped[str]
     result: Mapped[str | None]

@@ -52,6 +52,16 @@ def read_workbook(
     return raw
 
 
+def sheet_names(path: Path, limits: Limits, scratch: Path) -> list[str]:
+    """The sheets that hold anything, first the one that is read unless another is named."""
+    try:
+        with _dumped(path, ReadOptions(), limits, scratch / "sheet").open(encoding="ascii") as dump:
+            about = json.loads(dump.readline())
+    except InvalidInput:  # It is no workbook that opens, and reading it will say why.
+        return []
+    return [clean(name) for name in (about["sheet"], *about["others"])] if "sheet" in about else []
+
+
 def _text(cell: object, with_percent_sign: bool) -> str:
     """A percentage comes as a list of its one number."""
     if isinstance(cell, list):
