@@ -14,7 +14,7 @@ from foldwise.settings import Settings
 from foldwise.store import open_store
 from tests.app.calls import succeed
 from tests.services import serve
-from tests.workbench.visiting import WIDE, copy_job, visiting
+from tests.workbench.visiting import WIDE, browser_for_visits, copy_job
 
 COUNT = 2_000
 
@@ -64,7 +64,7 @@ def main():
             copy_job(store.database, job["id"], COUNT - 1)
         print("| Step | Time |\n| --- | ---: |")
         for steps in many_jobs, many_columns:
-            with visiting(f"{server.url}/", **WIDE) as user:
+            with browser_for_visits() as visit, visit(f"{server.url}/", **WIDE) as user:
                 steps(user)
 
 

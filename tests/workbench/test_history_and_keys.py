@@ -11,7 +11,7 @@ from foldwise.store import open_store
 from foldwise.store.owners import create_key
 from tests.app.calls import ENDLESS, submit, succeed
 from tests.services import serve
-from tests.workbench.visiting import NARROW, WIDE, copy_job, visiting
+from tests.workbench.visiting import NARROW, WIDE, copy_job
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +33,9 @@ def calling(url, key):
     return httpx.Client(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=90)
 
 
-def test_a_whole_job_after_signing_in_and_nothing_of_it_for_the_next_person(keyed):
+def test_a_whole_job_after_signing_in_and_nothing_of_it_for_the_next_person(visit, keyed):
     url, database = keyed
-    with visiting(url, refusals=(401, 404), **NARROW) as user:
+    with visit(url, refusals=(401, 404), **NARROW) as user:
         sign_in(user, "fw_guess")
         user.sees("unknown or revoked")
         user.audit()
@@ -60,16 +60,20 @@ def test_a_whole_job_after_signing_in_and_nothing_of_it_for_the_next_person(keye
         user.sees("There are no jobs yet")
 
 
-def test_two_thousand_jobs_are_searched_renamed_and_deleted_a_page_at_a_time(keyed):
+def test_two_thousand_jobs_are_searched_renamed_and_deleted_a_page_at_a_time(visit, keyed):
     url, database = keyed
     with calling(url, key := create_key(database, "cy")) as http:
         copy_job(database, succeed(http)["id"], 1998)
         running = submit(http, ENDLESS)
-    with visiting(f"{url}#/jobs/{running['id']}", refusals=(401,), **WIDE) as user:
+    with visit(f"{url}#/jobs/{running['id']}", refusals=(401,), **WIDE) as user:
         sign_in(user, key)
         user.sees("The leaderboard so far")
         user.audit()
         user.press("Cancel the job")
+        user.press("Let it run")
+        assert user.page.request.get(f"{url}v1/jobs/{running['id']}").json()["ended_at"] is None
+        user.press("Cancel the job")
+        user.press("Cancel it for good")
         user.sees("This job was cancelled")
         user.link("Jobs").click()
         user.press("Next")
@@ -89,15 +93,15 @@ def test_two_thousand_jobs_are_searched_renamed_and_deleted_a_page_at_a_time(key
         user.audit()
 
 
-def test_a_table_of_two_thousand_columns_is_shown_a_few_at_a_time(service_url):
+def test_a_table_of_two_thousand_columns_is_shown_a_few_at_a_time(visit, service_url):
     frame = pd.DataFrame(np.random.default_rng(0).integers(3, size=(30, 2000))).add_prefix("gene")
     # The plan is refused while no column is ticked.
-    with visiting(f"{service_url}/", refusals=(422,), **WIDE) as user:
+    with visit(f"{service_url}/", refusals=(422,), **WIDE) as user:
         user.drop(frame)
         user.sees("1 to 25 of 2,000 columns")
         user.field("Find a column").fill("gene1999")
         user.field("Type of gene1999").select_option("category")
-        user.press("Apply the new types")
+        user.press("Apply the corrections")
         user.sees("read with your corrections")
         user.set_up("gene1999", "naive bayes")
         user.unfold("Columns")
@@ -110,8 +114,8 @@ def test_a_table_of_two_thousand_columns_is_shown_a_few_at_a_time(service_url):
         user.sees("Classification, by error rateData11 columns and 30 rows")
 
 
-def test_a_missing_page_and_a_file_that_is_no_table_leave_a_way_on(service_url):
-    with visiting(f"{service_url}/#/no/such/page", refusals=(404, 422), **WIDE) as user:
+def test_a_missing_page_and_a_file_that_is_no_table_leave_a_way_on(visit, service_url):
+    with visit(f"{service_url}/#/no/such/page", refusals=(404, 422), **WIDE) as user:
         user.sees("There is nothing here")
         user.page.goto(f"{service_url}/nowhere")
         user.audit()

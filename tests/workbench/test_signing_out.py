@@ -7,7 +7,6 @@ import foldwise
 from tests.app.calls import table
 from tests.services import serve
 from tests.workbench.test_swagger_and_report import executed, opened
-from tests.workbench.visiting import visiting
 
 
 @pytest.fixture(scope="module")
@@ -22,9 +21,9 @@ def served(tmp_path_factory):
 
 
 @pytest.mark.parametrize("where", ["workbench", "Swagger UI"])
-def test_signing_out_ends_the_session_and_empties_every_tab(served, where):
+def test_signing_out_ends_the_session_and_empties_every_tab(visit, served, where):
     client, key = served
-    with visiting(f"{client.url}/", refusals=(401,)) as user:
+    with visit(f"{client.url}/", refusals=(401,)) as user:
         user.sees("Your key")
         other, docs = user.page.context.new_page(), user.page.context.new_page()
         other.goto(f"{client.link()}#/datasets")

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from playwright.sync_api import expect
+
 from tests.report.browsing import browsing
 from tests.report.reports import AWKWARD, awkward_frame, finished, generated
 
@@ -26,6 +28,7 @@ def test_swagger_uis_forms_work_as_prefilled_and_say_what_is_missing(service_url
     with browsing() as (browser, errors, requests):
         docs = browser.new_page()
         docs.goto(f"{service_url}/docs")
+        expect(docs.locator(".information-container")).to_contain_text("To predict, open")
         route = opened(docs, "upload_and_submit_job")
         route.get_by_role("button", name="Execute").click()
         said = route.locator("input[type=file]:focus").evaluate("input => input.validationMessage")

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.report.reports import AWKWARD, generated
-from tests.workbench.visiting import NARROW, WIDE, visiting
+from tests.workbench.visiting import NARROW, WIDE
 
 pytestmark = pytest.mark.service
 
@@ -25,9 +25,9 @@ def job_of(service_url, job_id):
     return httpx.get(f"{service_url}/v1/jobs/{job_id}").json()
 
 
-def test_a_regression_with_a_misread_file_a_leak_and_a_test_part(service_url):
+def test_a_regression_with_a_misread_file_a_leak_and_a_test_part(visit, service_url):
     frame = fresh().assign(leak=lambda rows: 2 * rows.y, shop=["north", "south", "none given"] * 40)
-    with visiting(f"{service_url}/", refusals=(503,), **WIDE) as user:
+    with visit(f"{service_url}/", refusals=(503,), **WIDE) as user:
         user.audit()
         user.drop(frame)
         user.unfold("Correct the reading")
@@ -40,9 +40,9 @@ def test_a_regression_with_a_misread_file_a_leak_and_a_test_part(service_url):
         user.set_up("y", "ridge")
         user.field("Add a setting").select_option("alpha")
         user.field("alpha").fill("0.1 to 10 in 3 log steps")
-        user.page.get_by_label("Keep a fifth").check()
+        user.page.get_by_label("Keep rows for a final test").check()
         user.unfold("Costs, thresholds and intervals")
-        user.field("Interval around each prediction").select_option("Right for 90% of rows")
+        user.field("Interval or set of classes").select_option("Right for 90% of rows")
         user.press("Leave out “leak”")
         user.sees("3 candidates, in 30 fits")
         user.audit()
@@ -78,11 +78,11 @@ def test_a_regression_with_a_misread_file_a_leak_and_a_test_part(service_url):
 
         user.open_tab("Retrain", "Run this job on a new file")
         user.drop(fresh().assign(shop="north", strong=lambda rows: rows.strong + 5), "april.csv")
-        user.sees(re.compile("april.csv.*What to worry about.*The new model is.*'strong'"))
+        user.sees(re.compile("april.csv.*The new model is.*'strong'.*What to worry about"))
 
 
-def test_two_classes_with_costs_on_a_phone_in_the_dark(service_url):
-    with visiting(f"{service_url}/", **NARROW) as user:
+def test_two_classes_with_costs_on_a_phone_in_the_dark(visit, service_url):
+    with visit(f"{service_url}/", **NARROW) as user:
         user.drop(fresh(classes=2))
         user.set_up("y", "logistic regression")
         user.unfold("Costs, thresholds and intervals")
@@ -99,7 +99,7 @@ def test_two_classes_with_costs_on_a_phone_in_the_dark(service_url):
         user.open_tab("Threshold", "The cost at each threshold")
         user.field("Move the threshold").press("Home")
         # Every row is flagged, so the half that are of the other class are all false alarms.
-        user.sees(f"Mean cost of a row{0.5 if first['spec']['positive_label'] == 'c00' else 5}Flagged100.0%")
+        user.sees(f"Mean cost of a row{'0.500' if first['spec']['positive_label'] == 'c00' else '5.00'}Flagged100.0%")
         user.field("Move the threshold").fill("40")
         user.audit()
         user.link("Run again with this threshold").click()
@@ -111,18 +111,18 @@ def test_two_classes_with_costs_on_a_phone_in_the_dark(service_url):
         user.field(f"Compare After {first['id']}").check()
         user.audit()
         user.press("Compare two jobs")
-        user.sees(re.compile("Is the gap real.*95%.*What differs in their set-up.*threshold"))
+        user.sees(re.compile("What differs in their set-up.*Threshold.*Is the gap real.*95%"))
         user.audit()
 
 
-def test_many_classes_with_awkward_names_stay_text_in_the_pages_and_in_the_code(service_url):
+def test_many_classes_with_awkward_names_stay_text_in_the_pages_and_in_the_code(visit, service_url):
     frame = fresh(classes=len(AWKWARD)).rename(columns={"y": AWKWARD[4], "strong": AWKWARD[1], "weak": AWKWARD[0]})
     frame[AWKWARD[4]] = frame[AWKWARD[4]].map(lambda label: AWKWARD[int(label[1:])])
-    with visiting(f"{service_url}/", **WIDE) as user:
+    with visit(f"{service_url}/", **WIDE) as user:
         user.drop(frame, f"{AWKWARD[3][:7]}<b>.csv")
         user.set_up(AWKWARD[4], "lda")
         user.field("Name of the job").fill(AWKWARD[1])
-        user.page.get_by_label("Keep a fifth").check()
+        user.page.get_by_label("Keep rows for a final test").check()
         user.unfold("The same job as code")
         curl, python = user.main.locator("pre").all_inner_texts()
         job = job_of(service_url, user.start())
@@ -141,8 +141,8 @@ def test_many_classes_with_awkward_names_stay_text_in_the_pages_and_in_the_code(
     assert by_curl["result"]["e_out"] == names["job"].result.e_out.model_dump() == job["result"]["e_out"]
 
 
-def test_an_automatic_search_can_be_watched_and_stopped_with_its_best(service_url):
-    with visiting(f"{service_url}/", **WIDE) as user:
+def test_an_automatic_search_can_be_watched_and_stopped_with_its_best(visit, service_url):
+    with visit(f"{service_url}/", **WIDE) as user:
         user.drop(fresh(300))
         user.set_up("y")
         user.field("Effort").select_option("Thorough")

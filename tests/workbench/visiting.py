@@ -1,7 +1,8 @@
 """A visitor of the workbench, who meets no error, no outside request and no barrier."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from io import BytesIO
 
 import pandas as pd
 from axe_playwright_python.sync_playwright import Axe
@@ -15,12 +16,13 @@ from tests.report.browsing import browsing
 WIDE = {"viewport": {"width": 1200, "height": 800}, "color_scheme": "light"}
 NARROW = {"viewport": {"width": 360, "height": 700}, "color_scheme": "dark"}
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=25_000)
 
 
 class Visitor:
     def __init__(self, page: Page):
         self.page, self.main = page, page.locator("main")
+        self.downloaded: list[str] = []
 
     def link(self, name: str) -> Locator:
         return self.page.get_by_role("link", name=name, exact=True)
@@ -37,15 +39,16 @@ class Visitor:
     def sees(self, text) -> None:
         expect(self.main).to_contain_text(text)
 
-    def drop(self, content: pd.DataFrame | str, name: str = "table.csv") -> None:
-        text = content if isinstance(content, str) else content.to_csv(index=False)
-        file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
-        self.page.locator("input[type=file]").set_input_files(file)
+    def drop(self, content: pd.DataFrame | str | bytes, name: str = "table.csv", zone: str = "Drop") -> None:
+        text = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
+        file = {"name": name, "mimeType": "text/csv", "buffer": text.encode() if isinstance(text, str) else text}
+        self.page.locator(".drop", has_text=zone).locator("input").set_input_files(file)
 
     def download(self, name: str) -> str:
         """The path of the file."""
         with self.page.expect_download() as download:
-            self.link(name).click()
+            self.press(name)
+        self.downloaded.append(download.value.suggested_filename)
         return download.value.path()
 
     def open_tab(self, name: str, text: str) -> None:
@@ -56,11 +59,10 @@ class Visitor:
         """From a dataset's page. Learners take the place of the automatic search, which takes longer."""
         self.link("Set up a job").click()
         self.field("Column to predict").select_option(label=target)
-        self.unfold("Effort")
         if not learners:
+            self.unfold("Effort")
             self.field("Effort").select_option("Quick")
             return
-        self.page.get_by_label("Search automatically").uncheck()
         self.unfold("Your own candidates")
         for learner in learners:
             self.field("Add a learner").select_option(learner)
@@ -71,25 +73,56 @@ class Visitor:
         self.sees("What to worry about")
         return self.page.url.rpartition("/")[2]
 
+    def submit(self) -> dict:
+        """The job that Start makes, without waiting for it to end."""
+        with self.page.expect_response(lambda reply: reply.url.endswith("/v1/jobs")) as caught:
+            self.press("Start")
+        assert caught.value.status == 202, caught.value.text()
+        return caught.value.json() | {"sent": caught.value.request.post_data_json}
+
     def audit(self) -> None:
-        """The page fits its window, and axe finds no serious fault."""
-        expect(self.page.locator("[aria-busy=true]")).to_have_count(0)
+        """The page fits its window, no table but the one of raw cells is cut off, and axe finds no fault."""
+        expect(self.page.locator("[aria-busy=true]:not(.drop)")).to_have_count(0)
         assert self.page.evaluate("document.documentElement.scrollWidth") <= self.page.viewport_size["width"]
-        found = Axe().run(self.page)
-        grave = [each for each in found.response["violations"] if each["impact"] in ("serious", "critical")]
-        assert not grave, found.generate_report()
+        cut_off = "all => all.filter(each => each.scrollWidth > each.clientWidth + 1).map(each => each.ariaLabel)"
+        assert self.page.locator(".scroll:not(:has(.cells))").evaluate_all(cut_off) == []
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(Axe().axe_script)
+        found = self.page.evaluate("axe.run({resultTypes: ['violations']}).then(found => found.violations)")
+        assert [(each["id"], [node["html"] for node in each["nodes"]]) for each in found] == []
 
 
 @contextmanager
-def visiting(url: str, refusals: tuple[int, ...] = (), **options) -> Iterator[Visitor]:
-    """`refusals` are the statuses that the visit is meant to meet, which the browser logs as errors."""
-    with browsing(**options) as (browser, errors, requests):
-        page = browser.new_page()
-        page.goto(url)
-        yield Visitor(page)
-    unexpected = [error for error in errors if not any(f"status of {status}" in error for status in refusals)]
-    outside = [each for each in requests if not each.removeprefix("blob:").startswith(url.partition("#")[0])]
-    assert not unexpected + outside, unexpected + outside
+def browser_for_visits() -> Iterator[Callable[..., AbstractContextManager[Visitor]]]:
+    """One browser, in which each visit gets a new tab and no cookie."""
+    with browsing() as (browser, errors, requests):
+
+        @contextmanager
+        def visit(url: str, refusals=(), viewport=WIDE["viewport"], color_scheme="light") -> Iterator[Visitor]:
+            """`refusals` are the statuses that the visit is meant to meet, which the browser logs as errors."""
+            del errors[:], requests[:]
+            browser.clear_cookies()
+            page = browser.new_page()
+            try:
+                page.set_viewport_size(viewport)
+                page.emulate_media(color_scheme=color_scheme)
+                page.goto(url)
+                yield Visitor(page)
+            finally:
+                for tab in browser.pages:
+                    tab.close()
+            unexpected = [error for error in errors if not any(f"status of {status}" in error for status in refusals)]
+            outside = [each for each in requests if not each.removeprefix("blob:").startswith(url.partition("#")[0])]
+            assert not unexpected + outside, unexpected + outside
+
+        yield visit
+
+
+def workbook(**sheets: pd.DataFrame) -> bytes:
+    with pd.ExcelWriter(file := BytesIO()) as writer:
+        for name, frame in sheets.items():
+            frame.to_excel(writer, sheet_name=name, index=False)
+    return file.getvalue()
 
 
 def copy_job(database, job_id: str, count: int) -> None:

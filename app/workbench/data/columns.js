@@ -5,14 +5,14 @@ import { get } from "../lib/api.js";
 import { sparkBars } from "../lib/bars.js";
 import { debounced, field, select, textInput } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
-import { number, percent, whole } from "../lib/format.js";
+import { percent, plain, whole } from "../lib/format.js";
 import { loading, pager, table, tag } from "../lib/parts.js";
 
 const PAGE = 25;
 const TYPES = ["number", "category", "date", "text"].map((type) => [type, type]);
 
-/** `onType(name, type)` is told of a corrected type; without it, types cannot be changed. */
-export function columnBrowser(dataset, query, types, onType) {
+/** `options` are those of the reading. `onType(name, type)` is told of a corrected type; without it, types cannot be changed. */
+export function columnBrowser(dataset, query, options, onType) {
   let [search, start] = [query.search ?? "", Number(query.start) || 0];
   const move = (to) => {
     start = to;
@@ -27,7 +27,7 @@ export function columnBrowser(dataset, query, types, onType) {
     const counts = new Map(shapes.map((each) => [each.position, each.counts]));
     const typeOf = ({ name, type }) => {
       if (!onType) return type;
-      return Object.assign(select(TYPES, types.get(name) ?? type, (chosen) => onType(name, chosen)), { ariaLabel: `Type of ${name}` });
+      return Object.assign(select(TYPES, new Map(Object.entries(options.column_types ?? {})).get(name) ?? type, (chosen) => onType(name, chosen)), { ariaLabel: `Type of ${name}` });
     };
     return [
       table("Columns", [
@@ -56,7 +56,7 @@ function shapeOf(column, counts) {
 }
 
 function valuesOf({ minimum, maximum, levels, distinct }) {
-  if (minimum !== undefined) return [minimum, maximum].map((end) => (typeof end === "number" ? number(end, 4) : end.replace("T00:00:00", ""))).join(" to ");
+  if (minimum !== undefined) return [minimum, maximum].map((end) => (typeof end === "number" ? plain(end) : end.replace("T00:00:00", ""))).join(" to ");
   if (!levels) return `${whole(distinct)} distinct`;
   const first = levels.slice(0, 3).map(({ value }) => value.slice(0, 30));
   return first.join(", ") + (distinct > first.length ? ` and ${whole(distinct - first.length)} more` : "");

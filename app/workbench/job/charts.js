@@ -16,7 +16,7 @@ export async function chartsTab({ path }) {
 
 function byClass({ by_class: rows }) {
   const shareOf = (key) => (row) => (row[key] === null ? "–" : percent(row[key]));
-  const columns = [["Class", (row) => row.label, ".name"], ["Rows", (row) => whole(row.rows), ".number"], ["Found", shareOf("recall"), ".number"], ["Right when named", shareOf("precision"), ".number"]];
+  const columns = [["Class", (row) => row.label, ".name"], ["Rows", (row) => whole(row.rows), ".number.labelled"], ["Found", shareOf("recall"), ".number.labelled"], ["Right when named", shareOf("precision"), ".number.labelled"]];
   const caption = `The classes with most mistakes come first.${rows.length > MOST_CLASSES ? " The report lists the rest." : ""}`;
-  return figure("By class", table("By class", columns, rows.slice(0, MOST_CLASSES)), caption);
+  return figure("By class", table("By class", columns, rows.slice(0, MOST_CLASSES), ".stacked"), caption);
 }

@@ -1,10 +1,11 @@
 // Taking the model and the report away.
 
-import { go } from "../lib/address.js";
-import { get, post } from "../lib/api.js";
-import { field, form, textInput } from "../lib/controls.js";
+import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { card, codeBlock, withCode } from "../lib/parts.js";
+import { downloadButton, fileStem } from "../lib/files.js";
+import { card, codeBlock } from "../lib/parts.js";
+import { inPageWords } from "../lib/vocabulary.js";
+import { namingCard } from "./naming.js";
 
 const FORMATS = {
   joblib: "A scikit-learn pipeline, for Python.",
@@ -14,34 +15,38 @@ const FORMATS = {
 };
 
 export async function downloadTab({ job, path }) {
-  const { snippets, notes, interval_snippet: intervals } = await get(`${path}/model/card`);
-  const link = (label, address, name = "", classes = "") => h(`a.button${classes}`, { href: `${path}/${address}`, download: name }, label);
+  const [{ snippets, notes, interval_snippet: intervals }, naming] = await Promise.all([get(`${path}/model/card`), namingCard(job)]);
+  const named = (name) => `${fileStem(job)}-${name}`;
+  const file = (label, address, name, classes) => downloadButton(label, `${path}/${address}`, named(name), classes);
+  const code = (label, snippet) => codeBlock(label, snippet.replace(/(?<=["'])(model\.(joblib|skops|onnx|json)|card\.json)(?=["'])/g, named));
   const format = ([name, snippet], place) => [
-    h(".row", h("span", h("b", name), h("small", FORMATS[name])), link(`Download ${name}`, `model?format=${name}`, `model.${name}`, place ? "" : ".primary")),
-    h("details", h("summary", `How to load ${name}`), codeBlock(`Python for ${name}`, snippet)),
+    h(".row", h("span", h("b", name), h("small", FORMATS[name])), file(`Download ${name}`, `model?format=${name}`, `model.${name}`, place ? "" : ".primary")),
+    h("details", h("summary", `How to load ${name}`), code(`Python for ${name}`, snippet)),
   ];
   return h(
     ".halves",
-    card("The model", h("p", "It runs without Foldwise."), Object.entries(snippets).map(format), intervals && h("details", h("summary", "How to compute the intervals"), codeBlock("Python for the intervals", intervals)), notes.map((note) => h("p.muted", withCode(note)))),
+    card(
+      "The model",
+      Object.keys(snippets).length > 0 && h("p", "It runs without Foldwise."),
+      Object.entries(snippets).map(format),
+      intervals && h("details", h("summary", "How to compute the intervals"), code("Python for the intervals", intervals)),
+      notes.map((note) => h("p.muted", inPageWords(note))),
+    ),
     h(
       "div",
-      namingCard(job),
+      naming,
       card(
         "The report",
         h("p", "One page with the answer and every chart, to print or forward."),
-        h(".actions", link("Download the report", "report", `${job.id}-report.html`, ".primary"), h("a.button", { href: `${path}/report`, target: "_blank" }, "Open the report")),
+        h(".actions", file("Download the report", "report", "report.html", ".primary"), h("a.button", { href: `${path}/report`, target: "_blank" }, "Open the report")),
       ),
-      card(
-        "To check the work",
-        h(".actions", link("Leaderboard", "candidates?format=csv"), link("Held-out predictions", "held-out"), link("Splits", "splits?format=csv"), link("Model card", "model/card", "card.json")),
-      ),
+      card("To check the work", h(
+        ".actions",
+        file("Leaderboard", "candidates?format=csv", "leaderboard.csv"),
+        file("Held-out predictions", "held-out?format=csv", "held-out.csv"),
+        file("Splits", "splits?format=csv", "splits.csv"),
+        file("Model card", "model/card", "card.json"),
+      )),
     ),
   );
-}
-
-function namingCard(job) {
-  const name = textInput("", () => {}, { required: true, maxlength: 100, pattern: "[A-Za-z0-9][A-Za-z0-9._\\-]*" });
-  const keep = () => post(`v1/models/${name.value}/versions`, { job_id: job.id }).then(() => go(`/models/${name.value}`));
-  const hint = "Letters, digits and . _ - only. A name that you have used gets a new version.";
-  return card("Serve it under a name", h("p", "Programs then call it by that name, and it outlives this job."), form("Keep it", keep, field("Name", name, hint), { classes: "" }));
 }

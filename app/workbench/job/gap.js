@@ -4,13 +4,14 @@ import { testSetsFor } from "../data/parts.js";
 import { get, post } from "../lib/api.js";
 import { field, form, select } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
-import { card, loading, noticeList, withCode } from "../lib/parts.js";
+import { card, loading, noticeList } from "../lib/parts.js";
+import { inPageWords } from "../lib/vocabulary.js";
 import { testSetChoices } from "./testing.js";
 
 export function gapCard(first, second) {
   const compare = async (datasetId) => found(await post("v1/comparisons", { first: first.id, second: second.id, dataset_id: datasetId }));
   // Jobs that share no held-out rows can still meet on a test set, so a refusal is no failure.
-  const explained = (error) => (error.status === 409 || error.status === 422 ? h("p.notice", withCode(reason(error))) : Promise.reject(error));
+  const explained = (error) => (error.status === 409 || error.status === 422 ? h("p.notice", inPageWords(reason(error))) : Promise.reject(error));
   const onTestSet = async () => {
     const sets = await testSetsFor(await get(`v1/datasets/${first.dataset_id}`));
     if (!sets.length) return null;

@@ -41,7 +41,7 @@ export function standings(candidates, words, chosen) {
     ["Candidate", ({ params, error }) => [candidateName(params), error && h("small", error.slice(0, 300))], ".name"],
     chosen !== undefined && ["Standing", standing, ".standing.wide"],
     [h("abbr", { title: `The ${words.errorName} in validation` }, "Error"), (each) => words.error(each.e_cv), ".number"],
-    chosen !== undefined && ["Std. error", (each) => words.error(each.std_error, 3), ".number.wide"],
+    chosen !== undefined && ["95% interval", ({ low, high }) => (Number.isFinite(low) ? `${words.error(low, 3)} to ${words.error(high, 3)}` : "–"), ".span.number.wide"],
   ].filter(Boolean), known, ".steady");
 }
 

@@ -2,7 +2,8 @@
 
 import { refresh } from "../lib/address.js";
 import { get, post } from "../lib/api.js";
-import { action } from "../lib/controls.js";
+import { action, button } from "../lib/controls.js";
+import { ask } from "../lib/dialogs.js";
 import { fill, h } from "../lib/dom.js";
 import { duration, whole } from "../lib/format.js";
 import { card } from "../lib/parts.js";
@@ -17,10 +18,15 @@ export function runningView({ job, path, words, signal }) {
     await post(`${path}/stop`);
     stopping = true;
   };
+  const cancel = () => {
+    const loss = h("p", "It will give no model. To get the best one so far, stop it instead.");
+    ask("Cancel this job?", loss, "Cancel it for good", () => post(`${path}/cancel`), { classes: ".danger", decline: "Let it run" });
+  };
+  const advance = progressOf(job.spec);
   let stopping = false;
   const show = ({ progress, started_at: started }, candidates, moments) => {
-    if (started) Object.assign(bar, { max: progress.total, value: progress.done });
     const seconds = started ? (Date.now() - new Date(started)) / 1000 : 0;
+    if (started) bar.value = advance(progress, seconds);
     const done = `${whole(progress.done)} of the ${whole(progress.total)} pieces of work known so far, in ${duration(seconds)}`;
     fill(status, stopping ? "Stopping, and fitting the best so far" : started ? done : "Waiting for a worker");
     fill(board, standings(candidates, words));
@@ -44,7 +50,19 @@ export function runningView({ job, path, words, signal }) {
   show(job, [], []);
   follow();
   return [
-    card("Searching for the best model", bar, status, h(".actions", action("Stop and keep the best", stop, ".primary"), action("Cancel the job", () => post(`${path}/cancel`)))),
+    card("Searching for the best model", bar, status, h(".actions", action("Stop and keep the best", stop, ".primary"), button("Cancel the job", cancel))),
     h(".halves", card("The leaderboard so far", board), card(null, curve)),
   ];
+}
+
+/** Gives the share to show, which never falls. The total grows from round to round, so new work shares out what is left of the bar. */
+function progressOf({ auto, time_budget: budget }) {
+  // An automatic search nearly always has more rounds to come than it knows of.
+  const caution = auto ? 0.3 : 1;
+  let [share, before] = [0, 0];
+  return ({ done, total }, seconds) => {
+    if (done > before) share += ((1 - share) * caution * (done - before)) / (total - before);
+    before = Math.max(before, done);
+    return (share = Math.max(share, budget ? Math.min(0.95, seconds / budget) : 0));
+  };
 }

@@ -1,21 +1,21 @@
 // Testing the model on rows that it has never seen. Every test is counted.
 
 import { testSetsFor } from "../data/parts.js";
+import { optionsOf } from "../data/reading.js";
+import { tableZone } from "../data/sheets.js";
 import { refresh } from "../lib/address.js";
 import { get, jsonOf, post, upload } from "../lib/api.js";
 import { field, form, select } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
-import { dropZone } from "../lib/drop_zone.js";
 import { counted } from "../lib/format.js";
 import { card, noticeList, tiles } from "../lib/parts.js";
 
 export async function testTab({ job, dataset, path }) {
   const [tests, sets] = await Promise.all([get(`${path}/report/tests`), testSetsFor(dataset)]);
   const test = (id) => post(`${path}/tests`, { dataset_id: id }).then(refresh);
-  const send = async (file, onProgress) => {
-    const options = JSON.stringify(dataset.options ?? {});
-    await test((await jsonOf(await upload("v1/datasets", { file, options }, onProgress))).id);
-  };
+  const send = async (fields, onProgress) => test((await jsonOf(await upload("v1/datasets", fields, onProgress))).id);
+  // The model gives each of its columns its type, and the file need not have the others.
+  const options = { ...optionsOf(dataset), column_types: undefined };
   const made = ({ figures, verdict, notices }) => [tiles(figures), h("p", verdict), noticeList(notices)];
   let chosen = sets[0]?.id;
   return [
@@ -26,7 +26,7 @@ export async function testTab({ job, dataset, path }) {
       h(
         ".halves",
         sets.length > 0 && form("Run the test", () => test(chosen), field("Test on", select(testSetChoices(sets), chosen, (id) => (chosen = id)))),
-        dropZone("Drop a file to test on, or choose one", `It needs the model's columns, and “${job.spec.target}”`, send),
+        tableZone("Drop a file to test on, or choose one", `It needs the model's columns, and “${job.spec.target}”`, send, { options, usual: dataset.reading.sheet }),
       ),
     ),
   ];

@@ -4,35 +4,37 @@ import { remember } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { debounced, field, numberInput } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
-import { number, percent } from "../lib/format.js";
+import { compact, number, percent } from "../lib/format.js";
 import { card, facts } from "../lib/parts.js";
 import { plot } from "../lib/plot.js";
-import { setupAddress } from "../setup/again.js";
+import { withCost } from "../setup/decisions.js";
+import { changed, setupAddress } from "../setup/spec.js";
 
-export async function thresholdTab({ job, path, query }) {
+export async function thresholdTab({ job, given, path, query }) {
   const [{ items }, { labels }] = await Promise.all([get(`${path}/thresholds`, { limit: 1000 }), get(`${path}/model/card`)]);
   const points = items.toSorted((one, other) => one.threshold - other.threshold);
   const positive = String(job.spec.positive_label);
   const negative = labels.map(String).find((label) => label !== positive);
-  const given = (actual, predicted, otherwise) => job.spec.costs?.[actual]?.[predicted] ?? (job.spec.costs ? 0 : otherwise);
+  const stated = (actual, predicted, otherwise) => job.spec.costs?.[actual]?.[predicted] ?? (job.spec.costs ? 0 : otherwise);
   const areProbabilities = points[0].threshold >= 0 && points.at(-1).threshold <= 1;
   const own = job.result.threshold ?? (areProbabilities ? 0.5 : 0);
-  const state = { threshold: Number(query.threshold ?? own), miss: Number(query.miss ?? given(positive, negative, 1)), alarm: Number(query.alarm ?? given(negative, positive, 1)) };
+  const state = { threshold: Number(query.threshold ?? own), miss: Number(query.miss ?? stated(positive, negative, 1)), alarm: Number(query.alarm ?? stated(negative, positive, 1)) };
   const placeOf = (threshold) => (points.findIndex((each) => each.threshold >= threshold) + points.length) % points.length;
 
   // The lowest threshold finds every positive row, so it tells their share.
   const positives = (points[0].precision * points[0].flagged) / points[0].recall;
   const mean = (wrong, ofWrong, ofRight) => wrong * ofWrong + (1 - wrong) * ofRight;
-  const costOf = (point) => positives * mean(1 - point.recall, state.miss, given(positive, positive, 0)) + (1 - positives) * mean(point.false_positive_rate, state.alarm, given(negative, negative, 0));
+  const costOf = (point) => positives * mean(1 - point.recall, state.miss, stated(positive, positive, 0)) + (1 - positives) * mean(point.false_positive_rate, state.alarm, stated(negative, negative, 0));
 
-  const [figures, chart, link] = [h("div", { role: "status" }), h("div"), h("a.button.primary", "Run again with this threshold")];
+  const [figures, chart, links] = [h("div", { role: "status" }), h("div"), h(".actions")];
+  const again = (label, changes, classes = "") => h(`a.button${classes}`, { href: setupAddress(job.dataset_id, changed(given, changes)) }, label);
   const draw = () => {
     const point = points[placeOf(state.threshold)];
     const [x, y] = [points.map((each) => each.threshold), points.map(costOf)];
-    slider.ariaValueText = number(point.threshold);
+    slider.ariaValueText = number(point.threshold, 3);
     fill(figures, facts({
-      Threshold: h("b", number(point.threshold)),
-      "Mean cost of a row": h("b", number(costOf(point))),
+      Threshold: h("b", number(point.threshold, 3)),
+      "Mean cost of a row": h("b", compact(costOf(point))),
       Flagged: `${percent(point.flagged)} of all rows`,
       Found: `${percent(point.recall)} of the rows of “${positive}”`,
       Right: `${percent(point.precision)} of the flagged rows`,
@@ -48,7 +50,13 @@ export async function thresholdTab({ job, path, query }) {
         { kind: "mark", x: [point.threshold], y: [costOf(point)], colour: 3, label: "yours" },
       ],
     }));
-    link.href = setupAddress(job, { threshold: point.threshold });
+    const areChanged = state.miss !== stated(positive, negative, 1) || state.alarm !== stated(negative, positive, 1);
+    const costs = areChanged ? withCost(withCost(given.costs, positive, negative, state.miss), negative, positive, state.alarm) : given.costs;
+    fill(
+      links,
+      areChanged && again("Run again with these costs", { costs, threshold: undefined }, ".primary"),
+      areProbabilities && again("Run again with this threshold", { costs, threshold: point.threshold }),
+    );
   };
   // Browsers limit how often the address may change.
   const save = debounced(() => slider.isConnected && remember(state));
@@ -66,7 +74,7 @@ export async function thresholdTab({ job, path, query }) {
       h(".fields", field("Cost of a miss", numberInput(state.miss, set("miss"), { min: 0 })), field("Cost of a false alarm", numberInput(state.alarm, set("alarm"), { min: 0 }))),
       field("Move the threshold", slider, "This changes nothing in the model."),
       figures,
-      areProbabilities && link,
+      links,
     ),
     chart,
   ));

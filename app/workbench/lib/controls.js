@@ -11,8 +11,9 @@ export function field(label, control, hint, key = label) {
   return h(".field", h("label", { for: control.id }, label), control, hint && h("small", { id: `${control.id}-hint` }, hint));
 }
 
-/** `choices` are [value, text] pairs, whose values may be of any type. */
-export function select(choices, chosen, onChange = () => {}) {
+/** `offered` are [value, text] pairs, whose values may be of any type. A chosen value that they lack is shown too. */
+export function select(offered, chosen, onChange = () => {}) {
+  const choices = chosen === undefined || offered.some(([value]) => value === chosen) ? offered : [...offered, [chosen, String(chosen)]];
   const options = choices.map(([value, text]) => h("option", { selected: value === chosen }, text));
   return h("select", { onchange: (event) => onChange(choices[event.target.selectedIndex][0]) }, options);
 }
@@ -26,8 +27,8 @@ export function numberInput(value, onInput, attributes = {}) {
   return textInput(value, (text) => onInput(text && Number(text)), { type: "number", step: "any", ...attributes });
 }
 
-export function checkbox(label, checked, onChange, hint) {
-  const box = h("input", { type: "checkbox", id: `box-${encodeURIComponent(label)}`, checked: Boolean(checked), onchange: () => onChange(box.checked) });
+export function checkbox(label, checked, onChange, hint, key = label) {
+  const box = h("input", { type: "checkbox", id: `box-${encodeURIComponent(key)}`, checked: Boolean(checked), onchange: () => onChange(box.checked) });
   return h("label.check", box, h("span", label, hint && h("small", hint)));
 }
 

@@ -2,6 +2,7 @@
 
 import { fill, h, refill } from "./dom.js";
 import { whole } from "./format.js";
+import { errorWords, inPageWords } from "./vocabulary.js";
 
 export function heading(title, detail, ...actions) {
   return h(".heading", h("div", h("h1", title), detail && h("p.muted", detail)), actions.length > 0 && h(".actions", actions));
@@ -11,18 +12,20 @@ export function card(title, ...content) {
   return h("section.card", title && h("h2", title), content);
 }
 
-/** Messages put a spec's keys in backticks. */
-export function withCode(message) {
-  return message.split(/(?<!['\w])`([^`\n]{1,60})`(?!['\w])/).map((part, place) => (place % 2 ? h("code", part) : part));
+/** A fold whose content is made when it is first opened. */
+export function folded(summary, draw) {
+  const fold = h("details", h("summary", summary));
+  fold.addEventListener("toggle", () => fold.append(draw()), { once: true });
+  return fold;
 }
 
 export function problem(error) {
-  return h("p.notice.bad", { role: "alert" }, withCode(error.message));
+  return h("p.notice.bad", { role: "alert" }, errorWords(error));
 }
 
 /** The first few in sight, and the rest behind a fold. */
 export function noticeList(notices, first = 4) {
-  const list = (some) => some.map((notice) => h("p.notice", withCode(notice.message)));
+  const list = (some) => some.map((notice) => h("p.notice", inPageWords(notice.message)));
   const rest = notices.slice(first, 200);
   return [list(notices.slice(0, first)), rest.length > 0 && h("details", h("summary", `${whole(rest.length)} more`), list(rest))];
 }
@@ -39,10 +42,10 @@ export function facts(pairs) {
   return h("dl.facts", Object.entries(pairs).map(([name, value]) => [h("dt", name), h("dd", value)]));
 }
 
-/** Each column is [heading, a row's cell, classes]. A table that is too wide scrolls by itself. */
+/** Each column is [heading, a row's cell, classes]. On a phone a `.stacked` table has no head, and `.labelled` cells repeat theirs. */
 export function table(label, columns, rows, classes = "") {
   const head = h("tr", columns.map(([name, , kind = ""]) => h(`th${kind}`, { scope: "col" }, name)));
-  const body = rows.map((row) => h("tr", columns.map(([, cell, kind = ""]) => h(`td${kind}`, cell(row)))));
+  const body = rows.map((row) => h("tr", columns.map(([name, cell, kind = ""]) => h(`td${kind}`, { "data-label": kind.includes(".labelled") && name }, cell(row)))));
   return h(".scroll", { role: "group", "aria-label": label, tabindex: 0 }, h(`table${classes}`, h("thead", head), h("tbody", body)));
 }
 
@@ -73,10 +76,8 @@ export function pager(noun, start, size, total, onMove) {
 }
 
 /** Where a new job stands on its way. */
-export function steps(current, datasetId) {
-  const all = [["Data", `#/datasets/${datasetId}`], ["Set-up", `#/datasets/${datasetId}/setup`], ["Result"]];
-  const step = ([name, href], place) => h("li", { "aria-current": place === current && "step" }, href && place !== current ? h("a", { href }, name) : name);
-  return h("ol.steps", { "aria-label": "Steps" }, all.map(step));
+export function steps(current, all) {
+  return h("ol.steps", { "aria-label": "Steps" }, all.map((step, place) => h("li", { "aria-current": place === current && "step" }, step)));
 }
 
 export function codeBlock(label, text) {

@@ -1,7 +1,7 @@
 // The charts that change while one looks: lines and dots on two axes. The service draws all others.
 
 import { h, svg } from "./dom.js";
-import { number } from "./format.js";
+import { plain } from "./format.js";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [420, 280, 62, 18, 10, 46];
 
@@ -12,7 +12,7 @@ const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [420, 280, 62, 18, 10, 46];
 export function plot({ title, caption, x, y, series }) {
   const across = scale(x.domain ?? series.flatMap((each) => each.x), LEFT, WIDTH - RIGHT);
   const up = scale(y.domain ?? series.flatMap((each) => each.y), HEIGHT - BOTTOM, TOP);
-  const text = (axis, value) => (axis.format ?? ((each) => number(each, 6)))(value);
+  const text = (axis, value) => (axis.format ?? tick)(value);
   const drawing = svg(
     "svg.plot",
     { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `${title}: ${y.name} by ${x.name}` },
@@ -36,7 +36,10 @@ export function figure(title, content, caption) {
   return h("figure", h("h3", title), content, caption && h("figcaption", caption));
 }
 
-export const shareTick = (value) => `${number(100 * value, 6)}%`;
+export const shareTick = (value) => `${plain(100 * value)}%`;
+
+/** A word such as "million" would run into the axis's name. */
+const tick = (value) => (Math.abs(value) < 1e5 ? plain(value) : value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 4 }));
 
 function pathOf({ kind, x, y }, across, up) {
   const step = (place) => {

@@ -3,8 +3,9 @@
 import { gapCard } from "../job/gap.js";
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { jobName, learnerName, settings, whole } from "../lib/format.js";
+import { jobName, learnerName, moment, settings, whole } from "../lib/format.js";
 import { card, heading, keyFigure, table, tag } from "../lib/parts.js";
+import { choiceText, keyOf, LABELS } from "../lib/vocabulary.js";
 import { missingPage } from "./errors.js";
 
 export async function comparePage({ query }) {
@@ -12,12 +13,14 @@ export async function comparePage({ query }) {
   const sides = await Promise.all([query.first, query.second].map(sideOf));
   const both = (label, rows) => table(label, [
     [h("span.hidden", "What"), ([name]) => name, ".muted"],
-    ...sides.map((side, place) => [[place ? "Second: " : "First: ", h("a", { href: `#/jobs/${side.job.id}` }, jobName(side.job.spec))], ([, cell]) => cell(side, sides[1 - place]), ".name"]),
+    ...sides.map((side, place) => [[place ? "Second: " : "First: ", h("a", { href: `#/jobs/${side.job.id}` }, jobName(side.job.spec)), h("small", moment(side.job.created_at))], ([, cell]) => cell(side, sides[1 - place]), ".name"]),
   ], rows, ".sides");
   const [first, second] = sides.map(({ job }) => job.spec);
   const differing = Object.keys({ ...first, ...second }).filter((key) => !["name", "dataset_id"].includes(key) && JSON.stringify(first[key]) !== JSON.stringify(second[key]));
+  const difference = (key) => [LABELS.get(key) ?? key, (side, other) => specValue(key, side.job.spec, other.job.spec)];
   return [
     heading("Two jobs side by side"),
+    card("What differs in their set-up", differing.length ? both("Differences", differing.map(difference)) : h("p.muted", "Nothing.")),
     gapCard(...sides.map(({ job }) => job)),
     card("Their results", both("Results", [
       ["To expect", ({ summary }) => keyFigure(summary.expected)],
@@ -27,7 +30,6 @@ export async function comparePage({ query }) {
       ["Candidates", ({ job }) => whole(job.result.candidates)],
       ["Dataset", ({ job, summary }) => [summary.dataset_name, h("small", `${whole(job.result.rows)} rows`)]],
     ])),
-    card("What differs in their set-up", differing.length ? both("Differences", differing.map((key) => [key, (side, other) => specValue(key, side.job.spec, other.job.spec)])) : h("p.muted", "Nothing.")),
   ];
 }
 
@@ -43,6 +45,16 @@ function specValue(key, spec, other) {
     const own = spec[key].filter((name) => !theirs.has(name));
     return own.length ? `Only here: ${own.slice(0, 30).join(", ")}${own.length > 30 ? ` and ${whole(own.length - 30)} more` : ""}` : "Nothing that the other lacks";
   }
-  const one = (value) => (value?.constructor === Object ? [value.learner && h("b", `${value.learner} `), settings(value)] : String(value ?? "–"));
-  return [spec[key]].flat().slice(0, 12).map((value) => h("div", one(value)));
+  return linesOf(key, spec[key]).slice(0, 12).map((line) => h("div", line));
+}
+
+function linesOf(key, value) {
+  if (Array.isArray(value)) return value.flatMap((each) => linesOf(key, each));
+  if (value?.constructor !== Object) return [choiceText(key, value) ?? (typeof value === "boolean" ? (value ? "Yes" : "No") : String(value ?? "–"))];
+  if (key === "candidates") return [[h("b", `${learnerName([value.learner].flat().join(", "))} `), settings(value)]];
+  if (key === "costs") return Object.entries(value).flatMap(([actual, row]) => Object.entries(row).map(([predicted, cost]) => `“${actual}” taken for “${predicted}”: ${cost}`));
+  return Object.entries(value).filter(([, part]) => part !== null).map(([name, part]) => {
+    const inner = keyOf(`${key}.${name}`);
+    return `${LABELS.get(inner) ?? name}: ${linesOf(inner ?? key, part).join(", ")}`;
+  });
 }

@@ -3,7 +3,7 @@
 import { refresh } from "../lib/address.js";
 import { button } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
-import { withCode } from "../lib/parts.js";
+import { errorWords } from "../lib/vocabulary.js";
 
 export function missingPage() {
   return errorPage({ status: 404, message: "No page has this address." });
@@ -16,7 +16,7 @@ export function errorPage(error) {
   return h(
     "section.card.alone",
     h("h1", missing ? "There is nothing here" : "That did not work"),
-    h("p", withCode(error.message)),
+    h("p", errorWords(error)),
     h(".actions", !missing && button("Try again", refresh, ".primary"), h("a.button", { href: "#/jobs" }, "Your jobs"), h("a.button", { href: "#/" }, "Start a new job")),
   );
 }

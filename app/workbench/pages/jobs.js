@@ -2,7 +2,7 @@
 
 import { go } from "../lib/address.js";
 import { button } from "../lib/controls.js";
-import { deleteButton, JOB_LOSS, renameButton } from "../lib/dialogs.js";
+import { deleteJobButton, renameButton } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
 import { capital, jobName, learnerName, moment } from "../lib/format.js";
 import { listing } from "../lib/listing.js";
@@ -17,15 +17,22 @@ const CHOICES = {
 export async function jobsPage({ query }) {
   let chosen = [];
   const compare = button("Compare two jobs", () => go("/compare", { first: chosen[0], second: chosen[1] }), ".primary", { disabled: true });
+  const choose = (ids) => {
+    chosen = ids;
+    compare.disabled = chosen.length !== 2;
+  };
   const tick = (job) => {
-    const onchange = (event) => {
-      chosen = event.target.checked ? [...chosen, job.id] : chosen.filter((id) => id !== job.id);
-      compare.disabled = chosen.length !== 2;
-    };
+    const onchange = (event) => choose(event.target.checked ? [...chosen, job.id] : chosen.filter((id) => id !== job.id));
     return job.status === "succeeded" && h("input", { type: "checkbox", "aria-label": `Compare ${jobName(job)}`, checked: chosen.includes(job.id), onchange });
   };
-  const draw = (jobs, reload) => {
-    const manage = (job) => [renameButton(`v1/jobs/${job.id}`, jobName(job), reload), deleteButton(`v1/jobs/${job.id}`, jobName(job), JOB_LOSS, reload)];
+  const draw = (jobs, reload, isFiltered) => {
+    // A tick outlasts a turn of the page, but not a filter that hides its job.
+    if (isFiltered) choose(chosen.filter((id) => jobs.some((job) => job.id === id)));
+    const deleted = (job) => () => {
+      choose(chosen.filter((id) => id !== job.id));
+      reload();
+    };
+    const manage = (job) => [renameButton(`v1/jobs/${job.id}`, jobName(job), reload), deleteJobButton(job.id, jobName(job), deleted(job))];
     return jobTable(jobs, [[h("span.hidden", "Compare"), tick, ".tick"]], [[h("span.hidden", "Actions"), manage, ".manage"]]);
   };
   const detail = query.dataset_id ? ["Only those on one dataset. ", h("a", { href: "#/jobs" }, "Show all jobs")] : "Tick two jobs to see whether one is really better.";

@@ -1,9 +1,9 @@
-// The spec that is being set up. Every change is written into the address.
+// The set-up's one state: the spec as its author gives it. Each control shows one of its keys, and the address holds all of it.
 
 import { remember } from "../lib/address.js";
-
-// These were chosen for one target, and mean nothing for another.
-const OF_THE_TARGET = ["task", "metric", "quantile", "positive_label", "costs", "threshold", "calibrate", "interval", "also", "features"];
+import { checkbox, field, numberInput, select } from "../lib/controls.js";
+import { CHOICES, LABELS } from "../lib/vocabulary.js";
+import { changed, taskOf, valueAt, withRole } from "./spec.js";
 
 export class Draft {
   /** `onChange(redraw)` is told whether the form itself must change. */
@@ -11,42 +11,48 @@ export class Draft {
     Object.assign(this, { dataset, spec, onChange });
   }
 
-  /** Set keys of the spec; undefined removes one. */
-  set(changes, redraw = false) {
-    const retargeted = "target" in changes;
-    for (const key of retargeted ? OF_THE_TARGET : []) delete this.spec[key];
-    if (retargeted) changes = { ...changes, exclude: this.spec.exclude?.filter((name) => name !== changes.target) };
-    for (const [key, value] of Object.entries(changes)) {
-      if (value === undefined) delete this.spec[key];
-      else this.spec[key] = value;
-    }
-    remember({ spec: JSON.stringify(this.spec) });
+  become(spec, redraw = true) {
+    this.spec = spec;
+    remember({ spec: JSON.stringify(spec) });
     this.onChange(redraw);
+  }
+
+  /** For a control that is being typed in, which must stay as it is. */
+  set(changes) {
+    this.become(changed(this.spec, changes), false);
   }
 
   get target() {
     return this.dataset.columns.find(({ name }) => name === this.spec.target);
   }
 
-  /** As the service will decide it. */
   get task() {
-    return this.spec.task ?? (this.target?.type !== "number" || this.target.distinct === 2 ? "classification" : "regression");
+    return taskOf(this.spec, this.target);
   }
 
-  uses(name) {
-    return (this.spec.features?.includes(name) ?? true) && !this.spec.exclude?.includes(name);
+  /** The columns beside the target, as choices. */
+  columns(suits = () => true) {
+    return this.dataset.columns.filter((column) => column.name !== this.spec.target && suits(column)).map(({ name }) => [name, name]);
   }
 
-  use(names, used) {
-    const { features, exclude = [] } = this.spec;
-    const changed = new Set(names);
-    const without = (list) => list.filter((name) => !changed.has(name));
-    const left = features || used ? without(exclude) : [...without(exclude), ...names];
-    this.set({ features: features && [...without(features), ...(used ? names : [])], exclude: left.length ? left : undefined }, true);
+  numberField(key, attributes, hint) {
+    return field(LABELS.get(key), numberInput(valueAt(this.spec, key), (value) => this.set({ [key]: value }), attributes), hint);
   }
 
-  /** Give a column a role that keeps it from being a feature. */
-  assign(changes, name) {
-    this.set({ ...changes, features: this.spec.features?.filter((each) => each !== name) }, true);
+  /** `apply(value)` gives the spec with that choice made. */
+  choiceField(key, choices, hint, apply = (value) => changed(this.spec, { [key]: value })) {
+    return field(LABELS.get(key), select(choices, valueAt(this.spec, key), (value) => this.become(apply(value))), hint);
+  }
+
+  /** The choice of a column for a role, such as the groups. */
+  roleField(key, none, suits, hint) {
+    const choices = [[undefined, none], ...(CHOICES[key] ?? []), ...this.columns(suits)];
+    return this.choiceField(key, choices, hint, (name) => withRole(this.spec, { [key]: name }, name));
+  }
+
+  /** A box for each choice, of which the key lists those that are ticked. */
+  listBoxes(key, choices) {
+    const tick = (value) => (on) => this.set({ [key]: [...(valueAt(this.spec, key) ?? []).filter((each) => each !== value), ...(on ? [value] : [])] });
+    return choices.map(([value, text]) => checkbox(text, valueAt(this.spec, key)?.includes(value), tick(value), null, `${key}-${value}`));
   }
 }

@@ -1,41 +1,53 @@
-// What the job would do, and the signs that it would flatter the model, each with its remedy.
+// What the job would do, what Foldwise chose for it, and the signs that it would flatter the model, each with its remedy.
 
-import { post } from "../lib/api.js";
 import { button } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { capital, counted, duration, metricWords, whole } from "../lib/format.js";
-import { facts, noticeList, withCode } from "../lib/parts.js";
+import { facts, loading, noticeList } from "../lib/parts.js";
+import { errorWords, inPageWords } from "../lib/vocabulary.js";
+import { dryRun, hasRemedy, isChoice, remedyOfNotice, remedyOfRefusal } from "./remedies.js";
 
-const independent = (draft) => ["Take the rows as independent", () => draft.set({ group_column: false }, true)];
+// Each remedy takes a dry run.
+const MOST_REMEDIES = 5;
 
-// By a notice's code: the button's words, and its change to the draft.
-const REMEDIES = {
-  target_leak: (draft, column) => [`Leave out “${column}”`, () => draft.use([column], false)],
-  possible_group: (draft, column) => [`Keep each “${column}” together`, () => draft.assign({ group_column: column }, column)],
-  time_order: (draft, column) => [`Validate forward in “${column}”`, () => draft.assign({ validation: { scheme: "time_series", time_column: column } }, column)],
-  chosen_groups: independent,
-  chosen_time_order: (draft) => ["Validate at random", () => draft.set({ validation: { scheme: "vfold" } }, true)],
-  sorted_rows: (draft) => ["Shuffle the rows", () => draft.set({ validation: { ...draft.spec.validation, shuffle: true } }, true)],
-};
-
+/** `signs` must be seen before Start, and `summary` may be seen after it. */
 export async function planOf(draft) {
-  const plan = await post("v1/jobs/dry-run", { ...draft.spec, dataset_id: draft.dataset.id });
-  const { spec } = plan;
-  const remedied = ({ code, column }) => Object.hasOwn(REMEDIES, code) && (column !== null || code.startsWith("chosen_"));
-  const sign = ({ code, column, message }) => {
-    const [label, apply] = REMEDIES[code](draft, column);
-    return h(code === "target_leak" ? ".notice.bad" : ".notice", h("p", withCode(message)), h(".actions", button(label, apply)));
-  };
-  const listed = counted(plan.candidates.length, "candidate");
-  return [
-    facts({
-      Task: `${capital(spec.task)}, by ${metricWords(spec.metric).title}`,
-      Data: `${counted(spec.features.length, "column")} and ${counted(plan.rows, "row")}${spec.test ? ", beside the test part" : ""}`,
-      Search: spec.auto ? `Automatic${spec.time_budget ? "" : `, with ${spec.effort} effort`}` : `${listed}, in ${whole(plan.fits)} fits`,
-      Validation: `${counted(plan.split_count, "split")}${spec.validation.scheme === "time_series" ? ", forward in time" : ""}${spec.group_column ? ", by groups" : ""}`,
-      Time: spec.time_budget ? `At most ${duration(spec.time_budget)}` : `Roughly ${duration(plan.seconds)} on one worker`,
-    }),
-    plan.notices.filter(remedied).map(sign),
-    noticeList(plan.notices.filter((notice) => !remedied(notice)), 1),
-  ];
+  const { dataset: { id }, spec } = draft;
+  const offer = (remedyOf) => loading(async () => {
+    const [label] = (await remedyOf(spec)) ?? [];
+    // Made anew when pressed, since the draft may have changed since this plan.
+    const apply = async () => draft.become((await remedyOf(draft.spec))?.[1] ?? draft.spec);
+    return label && h(".actions", button(label, apply));
+  }, "Looking for a remedy…");
+  try {
+    const plan = await dryRun(id, spec);
+    const pressing = plan.notices.filter(hasRemedy).sort((one, other) => isLeak(other) - isLeak(one)).slice(0, MOST_REMEDIES);
+    return {
+      signs: pressing.map((notice) => sign(notice, offer((each) => remedyOfNotice(id, each, notice)))),
+      summary: [summaryOf(plan), noticeList(plan.notices.filter((notice) => !pressing.includes(notice)), 1)],
+    };
+  } catch (error) {
+    const remedy = error.errors?.length > 0 && offer((each) => remedyOfRefusal(id, each, error));
+    return { signs: h(".notice.bad", h("p", errorWords(error)), remedy), summary: h("p.muted", "The job cannot start as it stands.") };
+  }
+}
+
+export const isLeak = ({ code }) => code === "target_leak";
+
+/** A notice, with the offer of its remedy. */
+export function sign(notice, offer) {
+  return h(isLeak(notice) ? ".notice.bad" : isChoice(notice) ? ".notice.calm" : ".notice", h("p", inPageWords(notice.message)), offer);
+}
+
+function summaryOf({ spec, ...plan }) {
+  const listed = `${counted(plan.candidates.length, "candidate")}, in ${whole(plan.fits)} fits`;
+  const automatic = `Automatic${spec.time_budget ? "" : `, with ${spec.effort} effort`}${spec.candidates ? `, beside your ${counted(plan.candidates.length, "candidate")}` : ""}`;
+  const isForward = spec.forecast || spec.validation.scheme === "time_series";
+  return facts({
+    Task: `${spec.forecast ? `A forecast of ${counted(spec.forecast.horizon, "period")}` : capital(spec.task)}, by ${metricWords(spec.metric).title}`,
+    Data: `${spec.forecast ? "" : `${counted(spec.features.length, "column")} and `}${counted(plan.rows, "row")}${spec.test ? ", beside the test part" : ""}`,
+    Search: spec.auto ? automatic : listed,
+    Validation: `${counted(plan.split_count, "split")}${isForward ? ", forward in time" : ""}${spec.group_column ? `, by “${spec.group_column}”` : ""}`,
+    Time: spec.time_budget ? `At most ${duration(spec.time_budget)}` : `Roughly ${duration(plan.seconds)} on one worker`,
+  });
 }

@@ -1,20 +1,19 @@
 // How hard to search.
 
-import { checkbox, field, numberInput, select } from "../lib/controls.js";
+import { checkbox, field, select } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
-
-const EFFORTS = [["quick", "Quick"], [undefined, "Standard"], ["thorough", "Thorough"]];
+import { CHOICES, LABELS } from "../lib/vocabulary.js";
 
 export function searchFields(draft) {
   const { spec } = draft;
-  const onAuto = (auto) => draft.set({ auto: auto || undefined, effort: undefined, ensemble: undefined }, true);
+  const isAutomatic = spec.auto ?? !spec.candidates;
+  const effort = select(CHOICES.effort, spec.effort ?? "standard", (chosen) => draft.set({ effort: chosen }));
   return [
-    checkbox("Search automatically", spec.auto, onAuto, "Without it, the job tries only your own candidates, if you list any."),
-    checkbox("Combine several candidates where that helps", spec.ensemble ?? spec.auto, (ensemble) => draft.set({ ensemble }), "An ensemble often errs less, but is larger and slower to predict."),
     h(
       ".fields",
-      spec.auto && field("Effort", select(EFFORTS, spec.effort === "standard" ? undefined : spec.effort, (effort) => draft.set({ effort })), "More effort takes longer, and often finds a better model."),
-      field("Time limit in seconds", numberInput(spec.time_budget, (seconds) => draft.set({ time_budget: seconds }), { min: 1, placeholder: "None" }), spec.auto && "It takes the place of the effort."),
+      isAutomatic && field(LABELS.get("effort"), effort, "More effort takes longer, and often finds a better model."),
+      draft.numberField("time_budget", { min: 1, placeholder: "None" }, isAutomatic && "It takes the place of the effort."),
     ),
+    checkbox(LABELS.get("ensemble"), spec.ensemble ?? isAutomatic, (ensemble) => draft.set({ ensemble }), "An ensemble often errs less, but is larger and slower to predict."),
   ];
 }

@@ -1,43 +1,33 @@
 // How the rows are split: the scheme, groups, time and weights.
 
-import { field, numberInput, select } from "../lib/controls.js";
+import { field, select } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
-import { columnChoices } from "./columns.js";
+import { CHOICES, LABELS, OPEN } from "../lib/vocabulary.js";
+import { changed } from "./spec.js";
 
-const SCHEMES = [
-  [undefined, "Let Foldwise choose"],
-  ["vfold", "Cross validation"],
-  ["time_series", "Forward in time"],
-  ["holdout", "One holdout"],
-  ["monte_carlo", "Repeated holdouts"],
-  ["loo", "Leave one out"],
-  ["predefined", "Folds from a column"],
-];
+export const mayBeTime = ({ type }) => type === "date" || type === "number";
 
 export function validationFields(draft) {
-  const { spec } = draft;
-  const { validation } = spec;
-  const count = (label, key, placeholder, attributes = { min: 1, step: 1 }) =>
-    field(label, numberInput(validation?.[key], (value) => draft.set({ validation: { ...spec.validation, [key]: value } }), { placeholder, ...attributes }));
-  const column = (label, key, none, suits, ...more) =>
-    field(label, select([...columnChoices(draft, none, suits), ...more], validation?.[key] ?? undefined, (name) => draft.assign({ validation: { ...spec.validation, [key]: name } }, name)));
-  const role = (label, key, hint, suits) =>
-    field(label, select(columnChoices(draft, "None", suits), spec[key], (name) => draft.assign({ [key]: name }, name)), hint);
-  const groups = columnChoices(draft, "Let Foldwise look for them").toSpliced(1, 0, [false, "None: the rows are independent"]);
-  const share = () => count("Share held out", "fraction", 0.2, { min: 0, max: 1 });
+  const { validation } = draft.spec;
+  const scheme = validation && (validation.scheme ?? "vfold");
+  const count = (key, placeholder, min = 1) => draft.numberField(`validation.${key}`, { placeholder, min, step: 1 });
+  const share = () => draft.numberField("validation.fraction", { placeholder: 0.2, min: 0, max: 1 });
+  const yesOrNo = (key) => draft.choiceField(`validation.${key}`, [OPEN, ...CHOICES[`validation.${key}`]]);
+  const stratify = () => draft.task === "classification" && yesOrNo("stratify");
   const byScheme = {
-    vfold: () => [count("Folds", "folds", 10), count("Repeats", "repeats", 1)],
-    time_series: () => [column("Time column", "time_column", "The table's date", ({ type }) => type === "date" || type === "number", [false, "The order of the rows"]), count("Folds", "folds", 5)],
-    holdout: share,
-    monte_carlo: () => [share(), count("Repeats", "repeats", 10)],
-    predefined: () => column("Column of folds", "column", "Choose one"),
+    vfold: () => [count("folds", 10, 2), count("repeats", 1), yesOrNo("shuffle"), stratify()],
+    time_series: () => [draft.roleField("validation.time_column", "The table's date", mayBeTime), count("folds", 5, 2), count("gap", 0, 0)],
+    holdout: () => [share(), yesOrNo("shuffle"), stratify()],
+    monte_carlo: () => [share(), count("repeats", 10), stratify()],
+    predefined: () => draft.roleField("validation.column", "Choose one"),
   };
+  const onScheme = (chosen) => draft.become(changed(draft.spec, { validation: chosen && { scheme: chosen } }));
   return h(
     ".fields",
-    field("Scheme", select(SCHEMES, validation?.scheme, (scheme) => draft.set({ validation: scheme && { scheme } }, true))),
-    byScheme[validation?.scheme]?.(),
-    field("Groups", select(groups, spec.group_column, (name) => draft.assign({ group_column: name }, name)), "Rows of one customer or patient stay together."),
-    role("Weights", "weight_column", "How much each row counts.", ({ type }) => type === "number"),
-    field("Seed", numberInput(spec.seed, (seed) => draft.set({ seed }), { placeholder: 0, min: 0, step: 1 })),
+    field(LABELS.get("validation.scheme"), select([OPEN, ...CHOICES["validation.scheme"]], scheme, onScheme)),
+    byScheme[scheme]?.(),
+    draft.roleField("group_column", "Let Foldwise look for them", undefined, "Rows of one customer or patient stay together."),
+    draft.roleField("weight_column", "None", ({ type }) => type === "number", "How much each row counts."),
+    draft.numberField("seed", { placeholder: 0, min: 0, step: 1 }),
   );
 }
