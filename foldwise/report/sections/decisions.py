@@ -2,14 +2,17 @@
 
 from foldwise.report.formatting import METRIC_WORDS, compact, number, percent, quoted
 from foldwise.report.reported_job import ReportedJob
-from foldwise.schemas.decisions import Calibration, Coverage, MetricEstimate, ThresholdGoal
+from foldwise.schemas.decisions import Calibration, Costs, Coverage, MetricEstimate, ThresholdGoal
 from foldwise.schemas.report import DecisionsSection, KeyFigure
 
+_MOST_COSTS = 12
 _METHODS = {"temperature": "temperature scaling", "sigmoid": "a sigmoid", "isotonic": "isotonic regression"}
 
 
 def decisions_section(job: ReportedJob) -> DecisionsSection:
     result, notes = job.result, {}
+    if job.spec.costs:
+        notes["Costs"] = _costs(job.spec.costs)
     if result.threshold is not None:
         notes["Threshold"] = _threshold(job, result.threshold)
     if result.calibration:
@@ -19,6 +22,17 @@ def decisions_section(job: ReportedJob) -> DecisionsSection:
         notes["Intervals" if is_number else "Prediction sets"] = _coverage(result.interval, is_number)
     metrics = [_figure(name, each) for name, each in (result.metrics or {}).items() if name != result.metric]
     return DecisionsSection(notes=notes, metrics=metrics)
+
+
+def _costs(costs: Costs) -> str:
+    stated = [
+        f"Taking {quoted(str(actual))} for {quoted(str(predicted))} costs {cost:,.10g}."
+        for actual, row in costs.items()
+        for predicted, cost in row.items()
+        if cost
+    ]
+    rest = f"The spec has {len(stated) - _MOST_COSTS:,} more." if stated[_MOST_COSTS:] else "All else costs nothing."
+    return " ".join([*stated[:_MOST_COSTS], rest])
 
 
 def _threshold(job: ReportedJob, threshold: float) -> str:
