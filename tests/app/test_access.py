@@ -31,6 +31,7 @@ def requests_for_every_route(api, job):
     ids |= {"name": "anns-model", "version": 1, "alias": "live"}
     bodies = {
         "upload_dataset": {"files": as_file(table())},
+        "list_sheets": {"files": as_file(table())},
         "upload_and_submit_job": {"files": as_file(table()), "data": {"spec": json.dumps(RIDGE)}},
         "split_off_test_set": {"json": {}},
         "submit_job": {"json": job["spec"]},
