@@ -7,6 +7,8 @@ from foldwise.analysis.out_of_fold import threshold_curve
 from foldwise.analysis.timeline import timeline
 from foldwise.execution.units import History
 from foldwise.model import Model
+from foldwise.model.coefficients import coefficients_of
+from foldwise.model.monotone import monotone_sentence
 from foldwise.planning.job_data import JobData
 from foldwise.report.charts import held_out_plots
 from foldwise.report.formatting import METRIC_WORDS
@@ -74,6 +76,8 @@ def render_report(
         diagnostics=diagnostic_plots(result),
         model_plots=model_plots(model, reasons, words),
         model_note="" if reasons and reasons.importances else model.note if model else _NO_MODEL,
+        constraints=g and monotone_sentence(g.description),
+        coefficients=g and coefficients_of(g),
         data=data_section(job_data),
         spec_text=_spec_text(spec.model_dump(mode="json", by_alias=True)),
     )
