@@ -1,7 +1,7 @@
 """Dates as numbers: the time itself, and the month, day, weekday and hour where they vary."""
 
 from foldwise.learners import Parameter
-from foldwise.preprocessing.numbers import filling, scaling
+from foldwise.preprocessing.numbers import clipping, filling, scaling
 from foldwise.preprocessing.step import Branch, FeatureShape, Step, Width
 from foldwise.preprocessing.transformers.dates import DateParts
 from foldwise.resampling.training_data import TrainingData
@@ -25,7 +25,9 @@ class Dates(Step):
         used = data.kinds.dates if keys["dates"] == "parts" else {}
         return [
             Branch.of(
-                DateParts([name], parts), [*filling(keys, bool(data.profiles[name].missing)), *scaling(keys)], data
+                DateParts([name], parts),
+                [*filling(keys, bool(data.profiles[name].missing)), *clipping(keys), *scaling(keys)],
+                data,
             )
             for name, parts in used.items()
         ]

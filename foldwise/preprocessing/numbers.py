@@ -11,6 +11,7 @@ from foldwise.preprocessing.transformers.numbers import (
     MissingFlags,
     NumberColumns,
     Standardise,
+    WithinRange,
 )
 from foldwise.preprocessing.transformers.ranks import Ranks, Splines
 from foldwise.preprocessing.transformers.rising_splines import RisingSplines
@@ -21,7 +22,7 @@ _MARGIN = 0.25  # Of the training range. Ordinary new rows pass its ends by a li
 
 
 class Numbers(Step):
-    monotone_keys = ("missing", "distribution", "splines")
+    monotone_keys = ("missing", "distribution", "splines", "extrapolation")
     parameters = (
         *TRANSFORM_PARAMETERS,
         Parameter(
@@ -44,6 +45,13 @@ class Numbers(Step):
             integer=(2, 50),
             choices=(None,),
         ),
+        Parameter(
+            "extrapolation",
+            "`clip` moves a number or a date beyond the training rows' range to the nearer end of that range. "
+            "`near` first widens the range by a quarter at each end.",
+            "allow",
+            choices=("allow", "near", "clip"),
+        ),
     )
 
     def branches(self, keys: Params, data: TrainingData) -> list[Branch]:
@@ -56,7 +64,7 @@ class Numbers(Step):
             "normal": [Stage.of(Ranks(is_normal=True, seed=data.seed))],
             "clipped": [Stage.of(MinMax()), Stage.of(Clip(-_MARGIN, 1 + _MARGIN))],
         }[keys["distribution"]]
-        stages = [*filled, *reshaping, *scaling(keys), *transform.stages()]
+        stages = [*filled, *clipping(keys), *reshaping, *scaling(keys), *transform.stages()]
         own = reader.columns[: transform.terms] if transform.degree == 1 else None
         found = [Branch(reader, stages, each_side(data.numbers_of), degrees=transform.degrees, rises_with=own)]
         if knots := keys["splines"]:
@@ -84,6 +92,7 @@ class Numbers(Step):
 
     def inactive_on(self, keys: Params, shape: FeatureShape) -> set[str]:
         found = set() if shape.numbers else {"distribution", "splines"}
+        found |= set() if shape.numbers or shape.kinds.dates else {"extrapolation"}
         # "native" still matters where nothing is missing, since new rows may lack a value.
         return found | {"missing"} if keys["missing"] == "indicator" and not shape.kinds.incomplete else found
 
@@ -103,6 +112,11 @@ def filling(keys: Params, is_incomplete: bool = True) -> list[Stage]:
     """What is done to missing values. Where the table has none, only g needs it, for new rows."""
     filler = KeepMissing() if keys["missing"] == "native" else FillMedian()
     return [Stage.of(filler, is_only_for_new_rows=not is_incomplete)]
+
+
+def clipping(keys: Params) -> list[Stage]:
+    margin = {"allow": None, "near": _MARGIN, "clip": 0.0}[keys["extrapolation"]]
+    return [] if margin is None else [Stage.of(WithinRange(margin))]
 
 
 def scaling(keys: Params) -> list[Stage]:

@@ -11,9 +11,10 @@ class TargetTransform(Step):
     parameters = (
         Parameter(
             "target_transform",
-            "What is fitted in place of the target: ln(1 + y), √y, y standardised, or ln(1 + y) standardised.",
+            "What is fitted in place of the target: ln(1 + y), √y, y standardised, or ln(1 + y) standardised. "
+            "`log` is ln(1 + y / m), with m the median of the positive targets, and so does not depend on their unit.",
             "none",
-            choices=("none", "log1p", "sqrt", "standard", "log1p_standard"),
+            choices=("none", "log1p", "sqrt", "standard", "log1p_standard", "log", "log_standard"),
             task="regression",
         ),
     )
@@ -24,6 +25,6 @@ class TargetTransform(Step):
 
 def unfit_target(name: str, lowest: float) -> str | None:
     """Why the transform has no value for a target that goes as low as this."""
-    if (name.startswith("log1p") and lowest <= -1) or (name == "sqrt" and lowest < 0):
+    if (name.startswith("log1p") and lowest <= -1) or (name in ("sqrt", "log", "log_standard") and lowest < 0):
         return f'"{name}" has no value for the target {lowest:g}. Use "standard" or "none" as `target_transform`.'
     return None

@@ -87,8 +87,20 @@ def test_dates_over_eight_centuries():
     np.testing.assert_array_equal(compiled(features)({"at": times}), expected)
 
 
+def relative_log(y):
+    return np.log1p(y / np.median(y[y > 0]))
+
+
 @pytest.mark.parametrize(
-    ("name", "function"), [("log1p", np.log1p), ("sqrt", np.sqrt), ("standard", np.array), ("log1p_standard", np.log1p)]
+    ("name", "function"),
+    [
+        ("log1p", np.log1p),
+        ("sqrt", np.sqrt),
+        ("standard", np.array),
+        ("log1p_standard", np.log1p),
+        ("log", relative_log),
+        ("log_standard", relative_log),
+    ],
 )
 @pytest.mark.parametrize("unit", [1e-9, 1e-5, 1e4])
 def test_targets(name, function, unit):

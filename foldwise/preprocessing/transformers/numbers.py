@@ -141,12 +141,16 @@ class Clip(Elementwise):
 
 
 class WithinRange(Elementwise):
-    """A value beyond the training rows' range is moved to the nearer end of it."""
+    """A value beyond the training rows' range is moved to the nearer end of it. `margin` widens each end by a share."""
 
     retains = "minimum and maximum"
 
+    def __init__(self, margin: float = 0.0) -> None:
+        self.margin = margin
+
     def fit(self, x: Floats, y: Any = None) -> Self:
-        self.low_, self.high_ = np.nan_to_num([np.fmin.reduce(x), np.fmax.reduce(x)])
+        low, high = np.nan_to_num([np.fmin.reduce(x), np.fmax.reduce(x)])
+        self.low_, self.high_ = low - self.margin * (high - low), high + self.margin * (high - low)
         return self
 
     def transform(self, x: Floats) -> Floats:
