@@ -1,3 +1,4 @@
+import warnings
 from collections import defaultdict
 
 import numpy as np
@@ -5,6 +6,7 @@ import pandas as pd
 import pytest
 
 import foldwise
+from foldwise.preprocessing.transformers import TargetScale
 from foldwise.search.auto import portfolio
 from foldwise.search.auto.context import AutoContext
 from foldwise.search.auto.families import FAMILIES
@@ -109,6 +111,34 @@ def test_a_far_out_row_gets_no_runaway_prediction_of_a_skewed_target():
     with pytest.warns(UserWarning, match="far outside the training range"):
         predicted = found.predict(pd.DataFrame({"a": [40.0], "b": 0.0, "c": 0.0})).prediction
     assert predicted[0] < 3 * table.y.max()
+
+
+def test_in_time_order_a_trend_is_followed_for_a_while_and_no_further():
+    days = pd.date_range("2020-01-01", periods=200)
+    table = pd.DataFrame({"day": days, "y": np.arange(200) + np.random.default_rng(0).normal(0, 2, 200)})
+    validation = {"scheme": "time_series", "time_column": "day", "folds": 3}
+    found = foldwise.select(table, target="y", effort="quick", validation=validation)
+    with warnings.catch_warnings(action="ignore"):
+        soon, late = found.predict(pd.DataFrame({"day": days[0] + pd.to_timedelta([230, 5_000], "D")})).prediction
+    assert soon == pytest.approx(230, abs=10)
+    assert late < 270
+
+
+def test_a_skewed_target_far_below_one_gets_a_logarithm_that_tames_it():
+    y = 1e-6 * np.exp(np.random.default_rng(0).normal(size=150))
+    job_data = job_data_of(pd.DataFrame({"a": np.arange(150) % 7, "y": y}), auto=True)
+    context = AutoContext(job_data.spec, job_data.plan.shape, job_data.target, job_data.plan.limits)
+    (probe,) = (entry for entry in portfolio.opening(context) if entry.probes == "target_transform")
+    scale = TargetScale(probe.changes["target_transform"])
+    np.testing.assert_allclose(scale.fit_transform(y), np.log1p(y / np.median(y)))
+    np.testing.assert_allclose(scale.inverse_transform(scale.transform(y)), y)
+
+
+def test_it_finds_a_ratio_that_the_target_follows():
+    table = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (200, 4)), columns=list("abcd"))
+    found = searched(table.assign(y=table.a / table.b - table.c / table.d))
+    plain = min(each.e_cv for each in found.candidates if each.e_cv and "arithmetic" not in each.params)
+    assert found.result.best.e_cv < plain / 2
 
 
 def searched(table, **keys):

@@ -14,6 +14,7 @@ from foldwise.preprocessing.categories import FEW_LEVELS
 from foldwise.preprocessing.registry import with_step_defaults, without_inactive_steps
 from foldwise.schemas.base import Params
 from foldwise.schemas.limits import Limits
+from foldwise.schemas.schemes import TimeSeries
 from foldwise.schemas.spec import Spec
 from foldwise.search.auto.monotone import keeping_monotone
 from foldwise.search.auto.units import Units
@@ -43,6 +44,15 @@ class AutoContext:
         """Whether the target is an amount with a long upper tail, which a logarithm would tame."""
         y = self.target.y
         return self.is_regression and y.min() >= 0 and bool(np.mean((y - y.mean()) ** 3) > 0.8 * y.std() ** 3)
+
+    @cached_property
+    def logarithm(self) -> str:
+        """The `target_transform` for a skewed target. On values far below 1, ln(1 + y) is next to y itself."""
+        return "log1p" if np.median(self.target.y[self.target.y > 0]) >= 1 else "log"
+
+    @property
+    def is_in_time_order(self) -> bool:
+        return isinstance(self.spec.validation, TimeSeries)
 
     @property
     def has_many_levels(self) -> bool:
@@ -108,7 +118,8 @@ class AutoContext:
     def _without_runaway_predictions(self, block: Params) -> Params:
         """Undoing a logarithm turns a far-out row's linear score into an absurd prediction, which folds seldom show."""
         extrapolates = learner_of(block).extrapolates and block.get("distribution", "original") == "original"
-        if extrapolates and self.shape.numbers and block.get("target_transform", "none").startswith(("log1p", "sqrt")):
+        extrapolates &= block.get("extrapolation", "allow") == "allow"
+        if extrapolates and self.shape.numbers and block.get("target_transform", "none").startswith(("log", "sqrt")):
             return {**block, "distribution": "clipped"}
         return block
 

@@ -51,7 +51,7 @@ def linear(context: AutoContext) -> Family:
             # regression does what partial least squares would.
             alphas = [0.0003, 0.01, *alphas, 3_000.0, 30_000.0]
         learner = {"learner": "ridge", "alpha": alphas}
-    start = {**learner, **context.steps("tfidf"), "max_levels": None}
+    start = {**learner, **context.steps("tfidf"), "max_levels": None, **_within_range(context)}
     start |= {"missing": "indicator"} if shape.kinds.incomplete else {}
     space: Space = {"distribution": ("original", "normal")} if shape.numbers else {}
     space |= {"splines": (None, 3, 5, 9)} if 0 < shape.numbers <= 200 else {}
@@ -177,7 +177,10 @@ def network(context: AutoContext) -> Family:
     }
     space: Space = {"alpha": _between(0.003, 3.0), "learning_rate_init": _between(0.0007, 0.01)} | _step_space(context)
     space |= {"distribution": ("original", "normal")} if context.shape.numbers else {}
-    return Family(start, space | ({"target_transform": ("standard", "log1p_standard")} if context.is_skewed else {}))
+    return Family(
+        start,
+        space | ({"target_transform": ("standard", f"{context.logarithm}_standard")} if context.is_skewed else {}),
+    )
 
 
 def neighbours(context: AutoContext) -> Family:
@@ -197,7 +200,7 @@ def step_choices(context: AutoContext) -> dict[str, tuple[object, ...]]:
     """Steps whose worth only validation can tell. Each key's default comes first."""
     choices = {
         "codes": context.shape.kinds.codes and not context.is_wide and ("number", "both"),
-        "target_transform": context.is_skewed and ("none", "log1p"),
+        "target_transform": context.is_skewed and ("none", context.logarithm),
         "class_weight": context.spec.metric in ("balanced_accuracy", "f1", "recall", "mcc", "kappa")
         and (None, "balanced"),
     }
@@ -206,7 +209,7 @@ def step_choices(context: AutoContext) -> dict[str, tuple[object, ...]]:
 
 def _step_space(context: AutoContext) -> Space:
     space: Space = {**step_choices(context)}
-    space |= {"target_transform": ("none", "sqrt", "log1p")} if context.is_skewed else {}
+    space |= {"target_transform": ("none", "sqrt", context.logarithm)} if context.is_skewed else {}
     return space | ({"select": (10, 30, 100, 300, 1_000)} if context.shape.numbers > context.shape.train else {})
 
 
@@ -221,7 +224,12 @@ def _tree_steps(context: AutoContext) -> Params:
 
 def _smooth_steps(context: AutoContext) -> Params:
     gaps = {"missing": "indicator"} if context.shape.kinds.incomplete else {}
-    return {**context.steps("svd"), "categories": "hybrid", **gaps}
+    return {**context.steps("svd"), "categories": "hybrid", **gaps, **_within_range(context)}
+
+
+def _within_range(context: AutoContext) -> Params:
+    """In time order every new row is past the training dates, and so is any number that grows with them."""
+    return {"extrapolation": "clip"} if context.is_in_time_order else {}
 
 
 def _columns(context: AutoContext) -> int:

@@ -13,6 +13,7 @@ from foldwise.candidates.spaces import Interval
 from foldwise.preprocessing.registry import with_step_defaults
 from foldwise.schemas.base import Params
 from foldwise.search.auto.families import Space
+from foldwise.search.auto.generated import with_generated
 from foldwise.search.auto.portfolio import portfolio
 from foldwise.search.auto.trials import CLOSE, TrialResults
 from foldwise.search.suggesting import suggest
@@ -57,9 +58,12 @@ def _from_portfolio(results: TrialResults) -> Iterator[Idea]:
         results.state.entries_used += 1
         start = results.families[entry.family].start
         keys = start | results.helpful_steps
-        if start.get("target_transform") == "standard" and keys["target_transform"] == "log1p":
-            keys["target_transform"] = "log1p_standard"
-        yield entry.family, keys | entry.changes
+        if start.get("target_transform") == "standard" and keys["target_transform"].startswith("log"):
+            keys["target_transform"] += "_standard"
+        keys |= entry.changes
+        names = results.helpful_generated if entry.follows_ensemble else entry.generates
+        if (extended := with_generated(keys, names, results.context)) != keys or not entry.generates:
+            yield entry.family, extended
 
 
 def _near_the_best(results: TrialResults) -> Iterator[Idea]:

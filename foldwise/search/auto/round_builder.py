@@ -9,7 +9,7 @@ from foldwise.learners import identity
 from foldwise.planning.effort import work_allowed
 from foldwise.schemas.base import Params
 from foldwise.search.auto.next_trials import HIGHEST_RATE
-from foldwise.search.auto.portfolio import block_of
+from foldwise.search.auto.portfolio import MANY_ROWS, block_of
 from foldwise.search.auto.trials import CLOSE, AutoTrial, TrialResults
 
 # Shares of the whole budget. Shorter rounds adapt sooner, and longer ones keep more workers busy.
@@ -50,7 +50,9 @@ class RoundBuilder:
 
     def start(self, family: str, keys: Params, probes: str | None = None) -> None:
         """Add a trial, unless it was tried, is ruled out, or costs too much even with fewer rounds."""
-        keys = self._affordable(family, keys)
+        wanted, keys = keys, self._affordable(family, keys)
+        if keys != wanted and self._was_nearly_tried(family, keys):
+            return
         known = {identity(params) for params in (*self.view.candidates, *self.added)}
         block = block_of(keys, self.results.families[family])
         candidates = [params for params in self.context.candidates(block) if identity(params) not in known]
@@ -133,9 +135,16 @@ class RoundBuilder:
         rate = min(HIGHEST_RATE, keys["learning_rate"] * keys[key] / rounds)
         return {**keys, key: rounds, "learning_rate": float(f"{rate:.2g}")}
 
+    def _was_nearly_tried(self, family: str, keys: Params) -> bool:
+        """Whether the same boosting has had over half as many rounds. Its fit would then be paid for twice."""
+        key = str(self.results.families[family].rounds_key)
+        length = {key: None, "learning_rate": None}
+        alike = (trial.keys for trial in self.state.trials if trial.keys | length == keys | length)
+        return any(2 * tried[key] > keys[key] for tried in alike)
+
     def _fewest_rounds(self, family: str, key: str, wanted: int) -> int:
-        """On a single split any length is worth a try, unless the family has had a far longer one."""
-        if self.state.rounds and self.view.splits > 1:
+        """On one split of many rows any length is worth a try, unless the family has had a far longer one."""
+        if self.state.rounds and (self.view.splits > 1 or self.context.shape.train <= MANY_ROWS):
             return wanted // 4
         earlier = [trial for trial in self.state.trials if trial.family == family and trial.round < self.state.rounds]
         return max([_FEWEST_ROUNDS, *(int(trial.keys[key]) // 4 for trial in earlier)])

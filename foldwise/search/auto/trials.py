@@ -7,6 +7,7 @@ from math import inf, isfinite
 from pydantic import BaseModel
 
 from foldwise.analysis.ensembles import ensemble_weights
+from foldwise.preprocessing.pairs import PAIRING_KEYS
 from foldwise.schemas.base import Params
 from foldwise.search.auto.context import AutoContext
 from foldwise.search.auto.families import FAMILIES, Family
@@ -14,6 +15,7 @@ from foldwise.search.strategies.base import SearchView
 
 CLOSE = 1.02
 """An error within this factor of the leader's is worth following, even with no weight in the ensemble."""
+_GOOD_PART = 0.3
 
 
 class AutoTrial(BaseModel):
@@ -85,3 +87,10 @@ class TrialResults:
         plain = min((self.error_of(trial) for trial in opening if not trial.probes), default=inf)
         better = (trial for trial in opening if self.error_of(trial) < plain)
         return {trial.probes: trial.keys[trial.probes] for trial in better if trial.probes}
+
+    @cached_property
+    def helpful_generated(self) -> tuple[str, ...]:
+        """The keys of the generated features that a good part of the ensemble has."""
+        members = [(self.view.candidates[index], weight) for index, weight in self.weights.items()]
+        shares = {key: sum(weight for params, weight in members if params.get(key)) for key in PAIRING_KEYS}
+        return tuple(key for key, share in shares.items() if share >= _GOOD_PART)
