@@ -25,6 +25,7 @@ from .pages import WORKBENCH, WORKBENCH_FILES, WorkbenchFiles
 from .problems import handle_errors, problems
 from .routes import (
     datasets,
+    forecasts,
     health,
     history,
     jobs,
@@ -88,6 +89,7 @@ def _routes(settings: Settings, access: Access) -> FastAPI:
     # Routes are tried in their order, and predictions must be the quickest.
     for routes in (
         predictions,
+        forecasts,
         datasets,
         jobs,
         reports,

@@ -43,6 +43,8 @@ def without_comparison(conclusion: Conclusion, reason: str) -> Conclusion:
 
 def _against(job: FinishedJob, earlier: TrainedModel) -> JobComparison:
     whole, trained = job.job_data.whole, earlier.record.trained
+    if whole.spec.forecast:
+        raise InvalidInput("file", "the two forecast from different origins. Compare their errors to expect.")
     data = conform_table(whole.table, trained.profile, trained.read)[0].take(whole.rows)
     usable, notices = _new_to(earlier.record.familiarity(whole.table, whole.rows, data), whole)
     rows, ours = _new_models_predictions(job, whole, usable)

@@ -18,6 +18,8 @@ _MOST_SPLITS_APART = 100
 def constant_predictions(job_data: JobData, baseline: ResampleResults) -> list[Floats]:
     """The constant learner's, which is `baseline`'s candidate 0, and then the metric's own. Each [1, width, rows]."""
     held = np.nan_to_num(baseline.held_out([0]))  # Should the constant have no result, predicting 0 stands in.
+    if job_data.spec.forecast:  # Its candidate 0 is the seasonal naive forecast, which is the only baseline.
+        return [held]
     return [held, *(np.broadcast_to(values, held.shape) for values in _for_the_metric(job_data))]
 
 

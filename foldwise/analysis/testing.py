@@ -20,6 +20,7 @@ from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.registry import Metric
 from foldwise.metrics.target import Target
 from foldwise.model import Model
+from foldwise.model.forecaster import Forecaster
 from foldwise.model.predicted import Predicted
 from foldwise.name_matching import name_key
 from foldwise.planning.decisions import metric_of, other_metrics
@@ -146,6 +147,9 @@ def scored_rows(trained: TrainedModel, other: NewRows) -> tuple[ScoredRows, Fami
     familiarity, times = trained.record.familiarity(other, rows, data), None
     if isinstance(spec.validation, TimeSeries):  # Without its column, the rows' order stands for the time.
         times = np.unique(rows if familiarity.times is None else familiarity.times, return_inverse=True)[1]
+    if isinstance(model, Forecaster):
+        scales, periods = model.fitted.scales_and_periods(data)
+        target, times = replace(target, scales=scales), np.unique(periods, return_inverse=True)[1]
     if spec.group_column and familiarity.groups is None:
         message = f"This table has no {shown(spec.group_column)}, so its groups cannot be told from the known ones."
         notices.append(Notice(code="groups_not_given", message=message, column=spec.group_column))

@@ -6,12 +6,13 @@ from typing import Annotated
 
 import typer
 
-from foldwise.cli import backups, explain, jobs, models, operate, predict, retraining, run
+from foldwise.cli import backups, explain, forecast, jobs, models, operate, predict, retraining, run
 from foldwise.errors import FoldwiseError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(run.commands)
 app.add_typer(predict.commands)
+app.add_typer(forecast.commands)
 app.add_typer(explain.commands)
 app.add_typer(retraining.commands)
 app.add_typer(jobs.commands)

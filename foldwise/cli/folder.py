@@ -106,7 +106,7 @@ def save(folder: Path, answer: Answer, source: Source, formats: Sequence[str]) -
     refusals = []
     with TemporaryDirectory(prefix=".foldwise-", dir=folder) as name:
         draft = Path(name)
-        for format in dict.fromkeys(["joblib", *formats]):
+        for format in dict.fromkeys(formats if answer.spec.forecast else ["joblib", *formats]):
             try:
                 source.export(draft / f"model.{format}")
             except (InvalidInput, ServiceError) as error:
@@ -116,7 +116,7 @@ def save(folder: Path, answer: Answer, source: Source, formats: Sequence[str]) -
         write_table(leaderboard_table(answer.candidates), "csv", draft / LEADERBOARD)
         _write(source.card(), draft / CARD)
         _write(spec_to_save(answer.spec, source.dataset()), draft / SPEC)
-        if source.selection and (draft / "model.joblib").exists():
+        if source.selection and (answer.spec.forecast or (draft / "model.joblib").exists()):
             source.selection._model.save(draft / MODEL)
             source.selection._trained.record.save(draft / RECORD)
             _write(_predictor(source.selection, draft / MODEL), draft / PREDICTOR)

@@ -19,21 +19,23 @@ if TYPE_CHECKING:
     from foldwise.schemas.notices import Notice
 
 commands = typer.Typer()
+ModelArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="FOLDER|JOB", help="A service's job, or a folder from `run` that you trust: its model is unpickled."
+    ),
+]
+OutFile = Annotated[
+    Path | None, typer.Option(dir_okay=False, help="A .csv or .parquet file.", show_default="standard output")
+]
 _ROWS_ON_A_TERMINAL = 20
 
 
 @commands.command(rich_help_panel=PANEL)
 def predict(
-    model: Annotated[
-        str,
-        typer.Argument(
-            metavar="FOLDER|JOB", help="A service's job, or a folder from `run` that you trust: its model is unpickled."
-        ),
-    ],
+    model: ModelArgument,
     data: DataFile,
-    out: Annotated[
-        Path | None, typer.Option(dir_okay=False, help="A .csv or .parquet file.", show_default="standard output")
-    ] = None,
+    out: OutFile = None,
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Copy it beside the predictions. Repeatable.")
     ] = None,
@@ -46,32 +48,47 @@ def predict(
 ) -> None:
     """Predict each row of a table, in the table's order."""
     with exit_codes(as_json):
-        from foldwise.arguments import table_format
         from foldwise.cli.documents import read_document
-        from foldwise.cli.terminal import say, say_json, say_notices
-        from foldwise.export.tables import write_table
 
-        reading, format = read_document(options, "--options"), table_format(out) if out else "csv"
-        if out and out.exists() and data.exists() and out.samefile(data):
-            raise InvalidInput("--out", "it is the table to predict for, which would be lost. Name another file.")
-        if Path(model).is_dir():
+        reading = read_document(options, "--options")
+        if check_arguments(model, data, out):
             table, notices = _from_folder(Path(model), data, keep or (), warnings, reading)
-        elif model.startswith("job_"):
+        else:
             table, notices = _from_service(url, model, data, keep or (), warnings, reading)
-        else:
-            remedy = "Name the folder that `foldwise run` saved, or an ID from `foldwise list`."
-            raise InvalidInput("model", f"{shown(model, 200)} is neither a folder nor a job's ID. {remedy}")
-        if out:
-            write_table(table, format, out)
-        if as_json:
-            saved = {"files": [str(out)]} if out else {"items": table.to_pylist()}
-            say_json({"rows": table.num_rows, **saved, "notices": notices})
-            return
-        say_notices(notices, stderr=True)
-        if out:
-            say(f"Saved {table.num_rows:,} predictions in {out}")
-        else:
-            _show(table)
+        deliver_table(table, notices, out, as_json)
+
+
+def check_arguments(model: str, data: Path | None, out: Path | None) -> bool:
+    """Whether the model is a folder, and not a job."""
+    from foldwise.arguments import table_format
+
+    if out:
+        table_format(out)
+    if out and data and out.exists() and data.exists() and out.samefile(data):
+        raise InvalidInput("--out", "it is the table to predict for, which would be lost. Name another file.")
+    if not Path(model).is_dir() and not model.startswith("job_"):
+        remedy = "Name the folder that `foldwise run` saved, or an ID from `foldwise list`."
+        raise InvalidInput("model", f"{shown(model, 200)} is neither a folder nor a job's ID. {remedy}")
+    return Path(model).is_dir()
+
+
+def deliver_table(table: "pa.Table", notices: list["Notice"], out: Path | None, as_json: bool) -> None:
+    """Save the predictions, or print them."""
+    from foldwise.arguments import table_format
+    from foldwise.cli.terminal import say, say_json, say_notices
+    from foldwise.export.tables import write_table
+
+    if out:
+        write_table(table, table_format(out), out)
+    if as_json:
+        saved = {"files": [str(out)]} if out else {"items": table.to_pylist()}
+        say_json({"rows": table.num_rows, **saved, "notices": notices})
+        return
+    say_notices(notices, stderr=True)
+    if out:
+        say(f"Saved {table.num_rows:,} predictions in {out}")
+    else:
+        _show(table)
 
 
 def _from_folder(

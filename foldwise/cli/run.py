@@ -53,6 +53,10 @@ def run(
     calibrate: Annotated[bool | None, _key("Calibrate the probabilities.", "--calibrate/--no-calibrate")] = None,
     interval: Annotated[float | None, _key("Give each prediction an interval, such as 0.9.", metavar="SHARE")] = None,
     ensemble: Annotated[bool | None, _key("Allow a mean of candidates.", "--ensemble/--no-ensemble")] = None,
+    horizon: Annotated[int | None, _key("Forecast this many periods ahead.", metavar="PERIODS")] = None,
+    time_column: Annotated[str | None, _key("A forecast's dates.", metavar="COLUMN")] = None,
+    series: Annotated[list[str] | None, _key("It names a forecast's series. Repeatable.", metavar="COLUMN")] = None,
+    known: Annotated[list[str] | None, _key("Its future will be given. Repeatable.", metavar="COLUMN")] = None,
     folds: Annotated[int | None, _key("How many folds.", show_default="10")] = None,
     seed: Annotated[int | None, _key("Seeds the splits and the learners.", show_default="0")] = None,
     time_budget: Annotated[float | None, _key("End the job by then.", metavar="SECONDS")] = None,
@@ -86,7 +90,9 @@ def run(
         more: dict[str, Any] = {"task": task, "metric": metric, "seed": seed, "time_budget": time_budget, "name": name}
         more |= {"auto": auto, "effort": effort, "ensemble": ensemble, "also": also, "threshold": threshold}
         more |= {"calibrate": calibrate, "interval": interval, "costs": costs and read_document(costs, "--costs")}
-        body, reading = _merged(read_document(spec, "--spec"), keys | more, folds), read_document(options, "--options")
+        forecast = {"time_column": time_column, "horizon": horizon, "series": series, "known": known}
+        body = _merged(read_document(spec, "--spec"), keys | more, folds, forecast)
+        reading = read_document(options, "--options")
         if detach and (not url or out or formats or reasons):
             remedy = "Give --url, and save the files later with `foldwise download`."
             raise InvalidInput("--detach", f"it leaves a job running on a service, and saves nothing. {remedy}")
@@ -120,12 +126,15 @@ def run(
                 deliver(answer, Source.local(found), folder, wanted, top, as_json, found.reasons if reasons else None)
 
 
-def _merged(spec: dict[str, Any], keys: dict[str, Any], folds: int | None) -> dict[str, Any]:
+def _merged(spec: dict[str, Any], keys: dict[str, Any], folds: int | None, forecast: dict[str, Any]) -> dict[str, Any]:
     body = spec | {key: value for key, value in keys.items() if value is not None}
     if "target" not in body:
         raise InvalidInput("--target", "it is required. Name the column to predict, here or in --spec.")
+    given = {key: value for key, value in forecast.items() if value is not None}
+    if given and isinstance(stated := body.get("forecast") or {}, dict):
+        body["forecast"] = stated | given
     if folds is not None and isinstance(validation := body.get("validation", {}), dict):
-        body["validation"] = validation | {"folds": folds}
+        body["validation"] = ({"scheme": "backtest"} if body.get("forecast") else {}) | validation | {"folds": folds}
     return body
 
 

@@ -3,13 +3,23 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from foldwise.arguments import Data, Document, FilePath, document, file_of, is_frame, predictions_frame, table_format
+from foldwise.arguments import (
+    Data,
+    Document,
+    FilePath,
+    document,
+    file_of,
+    forecast_frame,
+    is_frame,
+    predictions_frame,
+    table_format,
+)
 from foldwise.client.connection import Connection
 from foldwise.client.parsing import Model
 from foldwise.errors import InvalidInput, shown
@@ -57,7 +67,27 @@ class Calls:
         params |= {"format": table_format(Path(path)), "keep": keep} | ({"warnings": True} if warnings else {})
         with form_of(data, options) as form:
             headers = self._connection.save(Path(path), "POST", f"{route}/predictions/file", params=params, **form)
-        return [Notice.model_validate(each) for each in json.loads(headers.get("Foldwise-Notices", "[]"))]
+        return _notices(headers)
+
+    def _forecast(self, route: str, history: Data | None, options: Document | None, **params: Any) -> "pd.DataFrame":
+        import pyarrow.parquet as pq
+
+        with scratch_file("forecast.parquet") as path:
+            notices = self._forecast_file(route, path, history, options, **params)
+            return forecast_frame(pq.read_table(path), notices)
+
+    def _forecast_file(
+        self, route: str, path: FilePath, history: Data | None, options: Document | None, **params: Any
+    ) -> list[Notice]:
+        params |= {"format": table_format(Path(path))}
+        if history is None:
+            return _notices(self._connection.save(Path(path), "GET", f"{route}/forecast", params=params))
+        with form_of(history, options) as form:
+            return _notices(self._connection.save(Path(path), "POST", f"{route}/forecast", params=params, **form))
+
+
+def _notices(headers: Mapping[str, str]) -> list[Notice]:
+    return [Notice.model_validate(each) for each in json.loads(headers.get("Foldwise-Notices", "[]"))]
 
 
 def id_of(resource: Job | Dataset | str) -> str:

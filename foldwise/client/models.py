@@ -86,6 +86,12 @@ class Models(Calls):
         """As `Client.predict_file`, by a version of a named model."""
         return self._predict_file(_route(name), data, path, keep, options, warnings, version=version)
 
+    def forecast(
+        self, name: str, history: Data | None = None, *, version: int | str = LIVE, options: Document | None = None
+    ) -> "pd.DataFrame":
+        """As `Client.forecast`, by a version of a named model."""
+        return self._forecast(_route(name), history, options, version=version)
+
     def usage(self, name: str, version: int | str = LIVE, *, days: int = 7) -> Usage:
         """A version's recent requests, their latency, and how far their rows have drifted from its training table."""
         return self._connection.value(Usage, "GET", _route(name, "usage"), params={"version": version, "days": days})

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from foldwise.execution.forecaster_fit import forecaster_of
 from foldwise.execution.member_fit import error_in, fit_candidate
 from foldwise.execution.units import Artifacts, Outcome
 from foldwise.learners.sklearn_config import default_sklearn
@@ -79,6 +80,8 @@ def finished_model(job_data: JobData, recipe: ModelRecipe, result: Result, store
 
 
 def model_of_members(job_data: JobData, recipe: ModelRecipe, members: Sequence[Member]) -> Model:
+    if job_data.spec.forecast:
+        return forecaster_of(job_data, recipe, members)
     ensemble = joined(members, recipe, job_data.plan.labels, job_data.target.positive or 0)
     return _described(job_data, recipe, ensemble, columns_read(members, recipe))
 
@@ -110,7 +113,7 @@ def _e_in(job_data: JobData, model: Model, fits: Sequence[Outcome], artifacts: A
     """A lone member, or a plain weighted mean, needs only what the members have already predicted."""
     recipe, prediction_format = model.recipe, job_data.plan.prediction_format
     is_mean = not (recipe.calibrator or recipe.costs) and recipe.threshold is None
-    if is_mean and len(fits) == 1:
+    if job_data.spec.forecast or (is_mean and len(fits) == 1):
         return fits[0].e_in
     if not is_mean or not all(fit.array for fit in fits):
         rows = job_data.table.data.select(model.expected.names).take(job_data.rows[job_data.e_in_rows])

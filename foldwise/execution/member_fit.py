@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.arrays import Floats, Ints
+from foldwise.forecasting.methods import fit_method
 from foldwise.learners import Estimator, Training, learner_of
 from foldwise.model.labels import can_be_fitted_to, label_array, with_codes
 from foldwise.model.parts.ensemble import Member
@@ -30,6 +31,8 @@ class MemberFit:
 
 
 def fit_candidate(job_data: JobData, params: Params) -> MemberFit:
+    if job_data.spec.forecast:
+        return MemberFit(Member(None, fit_method(job_data.backtests.panel, params, job_data.spec.seed)), None)
     with warnings.catch_warnings(action="ignore"):
         shares_work = job_data.spec.solver == "auto"
         if shares_work and (gram := from_gram_matrix(job_data.main.context, params, job_data.metric)):

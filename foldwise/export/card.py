@@ -15,6 +15,7 @@ from foldwise.export.pickles import write_joblib
 from foldwise.learners import learner_of
 from foldwise.model import Model
 from foldwise.model.coefficients import coefficients_of
+from foldwise.model.forecaster import NO_EXPORTS
 from foldwise.model.input_columns import fragile_columns
 from foldwise.model.monotone import monotone_sentence
 from foldwise.model.requirements import installed_versions
@@ -60,8 +61,8 @@ def model_card(model: Model) -> ModelCard:
         ],
         python=python,
         retains=model.retained,
-        size_bytes=None if model.has_only_graph else _size(model),
-        prediction_seconds=None if model.has_only_graph else _prediction_seconds(model),
+        size_bytes=None if "joblib" not in formats else _size(model),
+        prediction_seconds=None if "joblib" not in formats else _prediction_seconds(model),
         threshold=recipe.threshold,
         positive_label=about.positive_label if recipe.threshold is not None or about.monotone else None,
         monotone=about.monotone,
@@ -120,6 +121,8 @@ def _prediction_seconds(model: Model) -> float:
 
 
 def _notes(model: Model, task: Task) -> list[str]:
+    if model.description.forecast:
+        return [NO_EXPORTS[0].upper() + NO_EXPORTS[1:], *_retention(model)]
     notes = [
         "The model takes the typed table, or what `pandas.read_csv` makes of a clean file. For a file with variant "
         "spellings, units or markers of missing values, use Foldwise's own predictions, which read it as the upload "

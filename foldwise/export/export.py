@@ -37,7 +37,8 @@ def export_model(model: Model, format: ModelFormat, path: Path, rows: pa.Table |
     if format not in MODEL_FORMATS:
         raise InvalidInput("format", f"there is no format {shown(format)}. {suggestion(str(format), MODEL_FORMATS)}")
     if reason := why_not_offered(format, model):
-        raise InvalidInput("format", f"{reason} Use one of {', '.join(offered(model))}.")
+        others = ", ".join(offered(model))
+        raise InvalidInput("format", f"{reason} Use one of {others}." if others else reason)
     with TemporaryDirectory(prefix=".foldwise-", dir=path.parent) as folder:
         draft = Path(folder, f"model.{format}")
         _write(model, format, draft)

@@ -9,6 +9,7 @@ from foldwise.export.readers.from_skops import TRUSTED
 from foldwise.export.weights import why_no_weights
 from foldwise.learners import learner_of
 from foldwise.model import Model
+from foldwise.model.forecaster import NO_EXPORTS
 from foldwise.model.old_pipelines import old_pipeline
 from foldwise.model.requirements import changed_libraries, listed_changes
 from foldwise.onnx_graph import NoOnnxForm
@@ -16,6 +17,8 @@ from foldwise.schemas.model_card import MODEL_FORMATS, ModelFormat
 
 
 def why_not_offered(format: ModelFormat, model: Model) -> str | None:
+    if model.description.forecast:
+        return NO_EXPORTS
     if model.has_only_graph:
         changes = listed_changes(changed_libraries(model.description.versions))
         return None if format == "onnx" else f"the model was made by {changes}, so only its graph can be used."

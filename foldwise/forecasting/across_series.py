@@ -23,6 +23,7 @@ from foldwise.schemas.base import Params
 REPEATS = 4
 """How many origins one period is forecast from, at most."""
 _MOST_NAMED_SERIES, _MOST_LEVELS, _MOST_COMPARED = 100, 60, 12
+_CYCLES = 6
 _ROWS_AT_ONCE = 100_000
 
 
@@ -49,12 +50,21 @@ class _Examples:
         else:
             place, scale = same_phase(seen, steps, season), panel.scale(series, seen)
             level = panel.mean(series, seen, max(season, min(grid.horizon // 2, 4 * season)))
-            centre = level if base == "level" else panel.at(series, place, seen)
+            centre = (
+                panel.at(series, place, seen) if base == "season" else level + _usual_rise(panel, series, seen, place)
+            )
             numbers += [steps, np.clip(level / scale, -1e3, 1e3), (centre - level) / scale]
             numbers += [term / scale for term in _lag_terms(panel, series, seen, steps, centre)]
             then = panel.latest_columns[panel.starts[series] + np.clip(place, 0, seen - 1), : grid.known]
             numbers += list((known - then).T[~np.array(grid.is_category[: grid.known], bool)][:_MOST_COMPARED])
         return cls(np.array([*categories, *numbers], np.float32).T, len(categories), centre, scale)
+
+
+def _usual_rise(panel: Panel, series: Ints, seen: Ints, place: Ints) -> Floats:
+    """How far the latest seasons lay above their mean at the point of the season where `place` is."""
+    cycles = np.minimum(seen // panel.season, _CYCLES)
+    values = sum(panel.at(series, place - back * panel.season, seen) * (back < cycles) for back in range(_CYCLES))
+    return np.where(cycles > 0, values / cycles - panel.mean(series, seen, cycles * panel.season), 0)
 
 
 def _lag_terms(panel: Panel, series: Ints, seen: Ints, steps: Ints, centre: Floats) -> list[Floats]:

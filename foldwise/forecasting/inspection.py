@@ -80,8 +80,8 @@ def series_notices(backtests: Backtests, metric: str) -> list[Notice]:
         tell(
             "series_gaps",
             which,
-            f"There are gaps in {{}}: {gaps:,} periods of {frequency_text(panel.grid.frequency)} have no {target}. They "
-            "count as unknown, and are not scored. If they mean 0, add rows that say so.",
+            f"There are gaps in {{}}: {gaps:,} periods of {frequency_text(panel.grid.frequency)} have no "
+            f"{target}. They count as unknown, and are not scored. If they mean 0, add rows that say so.",
         )
     has_values = panel.lengths > 0
     last_time = layout.time(panel.end - 1)

@@ -71,9 +71,12 @@ class Model:
         self._is_warm, self._warming = False, threading.Lock()
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: Path) -> "Model":
         """The model that `save` wrote. It is unpickled, so never load a caller's file. Raises `ChangedLibraries`."""
-        return cls(*stored.read_model(path))
+        from foldwise.model.forecaster import Forecaster  # It is a subclass.
+
+        parts = stored.read_model(path)
+        return (Forecaster if parts[0].forecast else cls)(*parts)
 
     def save(self, path: Path, with_graph: bool = True) -> None:
         """With its graph, the model still predicts after an upgrade of its libraries."""

@@ -27,7 +27,7 @@ def as_ensemble(old: Pipeline, labels: list[Label] | None) -> Ensemble:
 def old_pipeline(ensemble: Ensemble) -> Pipeline | None:
     """The Pipeline that `as_ensemble` was given; None for a model of a later release."""
     first = ensemble.members[0]
-    return first.learner if isinstance(first.features, AsFrame) else None
+    return first.learner if isinstance(getattr(first, "features", None), AsFrame) else None
 
 
 def old_learners(old: Pipeline) -> list[Estimator]:

@@ -7,7 +7,7 @@ from foldwise.schemas.datasets import ColumnType
 from foldwise.schemas.notices import Notice
 
 Standing = Literal["better", "unclear", "no_better", "unknown"]
-ChartedSection = Literal["estimates", "search", "held-out", "reasons"]
+ChartedSection = Literal["estimates", "search", "held-out", "reasons", "forecast"]
 
 
 class Verdict(Value):

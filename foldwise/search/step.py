@@ -29,8 +29,6 @@ from foldwise.search.member_fits import MemberFits
 from foldwise.search.nested import nested
 from foldwise.search.searching import Search
 
-_BASELINE = {0: {"learner": "constant"}}
-
 
 def next_step(job_data: JobData, history: History) -> Round | Conclusion:
     """Call it when every unit has ended, and store a round's log with its units. Raises SearchFailed without a g."""
@@ -52,7 +50,8 @@ class _Step:
         self._diagnostics: dict[str, Any] = {}
 
     def search(self) -> Round | None:
-        requests = self._results_of("baseline").missing(_BASELINE, required=True) + self._main.advance()
+        baseline = self._results_of("baseline").missing({0: self._job_data.plan.baseline}, required=True)
+        requests = baseline + self._main.advance()
         if not requests:
             return None
         proposed = [params for request in requests for params in request.candidates.values()]

@@ -20,6 +20,8 @@ _SCALES = {"standard": "standardised numbers", "minmax": "numbers mapped onto [â
 
 
 def model_section(job_data: JobData, g: Model) -> ModelSection:
+    if g.description.forecast:
+        return ModelSection(weights=None, note="It holds the series' history, and forecasts from newer rows too.")
     if not g.inputs:
         return ModelSection(weights=None, note="The model is a constant: it reads no column.")
     weights = _weights(job_data, g)

@@ -21,7 +21,7 @@ class Auto(Strategy):
     name = "auto"
 
     def applies(self, job_data: JobData) -> bool:
-        return bool(job_data.spec.auto)
+        return bool(job_data.spec.auto) and not job_data.spec.forecast
 
     def propose(self, view: SearchView) -> Proposal | None:
         results = TrialResults(view, AutoState.model_validate(view.state or {}))

@@ -90,7 +90,7 @@ class _Portfolio:
             yield from list(larger.values())[:: -1 if trees_lead else 1]
 
     def _trees(self, base: str, size: int = 1) -> Params:
-        loss = {"objective": "huber", "alpha": 0.5} if self._is_absolute else {}
+        loss = {"objective": "huber", "alpha": 1.0} if self._is_absolute else {}
         keys = {"n_estimators": round(200 * size**0.5), "learning_rate": 0.08, "num_leaves": round(31 * size**0.5)}
         keys |= {"min_child_samples": 30, "colsample_bytree": 0.6, "max_bin": 63 if base == "season" else 255}
         return {"learner": "lightgbm", **keys, **loss, "base": base, "samples": 30_000 * size}
