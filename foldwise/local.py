@@ -11,6 +11,7 @@ from time import monotonic
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 from joblib import cpu_count
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
@@ -32,6 +33,7 @@ from foldwise.arguments import (
     document,
     document_with_estimators,
     file_of,
+    forecast_frame,
     is_frame,
     model_format,
     predictions_frame,
@@ -46,7 +48,9 @@ from foldwise.export.pickles import portable
 from foldwise.export.tables import leaderboard_table
 from foldwise.field_errors import validated
 from foldwise.metrics.function import ErrorFunction
+from foldwise.model import Model
 from foldwise.model.coefficients import coefficients_of
+from foldwise.model.forecaster import as_forecaster
 from foldwise.model.predict_table import dict_rows, predict_table, records_frame
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_and_split
@@ -177,6 +181,13 @@ class Selection:
         table, notices = predict_table(self._model, cells, keep, warnings)
         return predictions_frame(table, notices, data)
 
+    def forecast(self, history: Data | None = None, *, options: Document | None = None) -> pd.DataFrame:
+        """For a spec with `forecast`: a row for each series and period ahead.
+
+        `history` adds newer rows, with no new search. Its rows without a target give the known columns' future.
+        """
+        return forecast_frame(*forecast_table(self._model, history, options))
+
     def test(self, data: Data, *, options: Document | None = None) -> Evaluation:
         """The error on other rows, without any that the model was trained on. Only a service counts their uses."""
         return tested(self._trained, data, options)
@@ -303,6 +314,15 @@ def select_again(
     found = Selection(found._job_data, conclusion, found._history, found._dataset_name)
     found.drift = drift
     return found
+
+
+def forecast_table(model: Model, history: Data | None, options: Document | None) -> tuple[pa.Table, list[Notice]]:
+    """`Selection.forecast`, for a saved model."""
+    forecaster, notices = as_forecaster(model, "model"), list[Notice]()
+    if history is not None:
+        cells = cells_of(history, forecaster.expected_history, options, model.limits)
+        forecaster, notices = forecaster.with_history(cells, "history")
+    return forecaster.forecast("history"), notices
 
 
 def tested(model: TrainedModel, data: Data, options: Document | None) -> Evaluation:

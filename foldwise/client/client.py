@@ -236,6 +236,18 @@ class Client(Calls):
         """
         return self._predict_file(_route(job), data, path, keep, options, warnings)
 
+    def forecast(
+        self, job: Job | str, history: Data | None = None, *, options: Document | None = None
+    ) -> "pd.DataFrame":
+        """A row for each series and period ahead. `history` adds newer rows, and the known columns' future."""
+        return self._forecast(_route(job), history, options)
+
+    def forecast_file(
+        self, job: Job | str, path: FilePath, history: Data | None = None, *, options: Document | None = None
+    ) -> list[Notice]:
+        """Write the forecast as .csv or .parquet. Returns what was doubtful in `history`."""
+        return self._forecast_file(_route(job), path, history, options)
+
     def test(self, job: Job | str, dataset: Dataset | str) -> RecordedEvaluation:
         """g's error on another stored dataset. The service counts every test."""
         return self._create(RecordedEvaluation, _route(job, "/tests"), json={"dataset_id": id_of(dataset)})

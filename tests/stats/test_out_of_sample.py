@@ -27,7 +27,7 @@ def with_keys(frame):
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", [name for name in METRICS if name != "mase"])  # Only a forecast has it.
 def test_every_metric_has_an_interval_under_every_scheme(metric, scheme):
     kind = METRICS[metric]
     if scheme == "loo" and kind.needs == "scores":
