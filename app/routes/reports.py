@@ -91,7 +91,8 @@ def get_report_charts(
     from foldwise.report.charts import charts_of  # It loads matplotlib.
 
     job = finished_job(store, owner, job_id)
-    return charts_of(job, section, stored_reasons(store, job_id) if section == "reasons" else None)
+    model = models.model_of(store, owner, job_id) if section == "forecast" and job.spec.forecast else None
+    return charts_of(job, section, stored_reasons(store, job_id) if section == "reasons" else None, model)
 
 
 @router.get("/v1/jobs/{job_id}/report/decisions", responses=problems(404, 409))

@@ -135,6 +135,7 @@ METRICS: dict[str, Metric] = {
         RowMetric("mse", "regression", losses=formulas.squared),
         RowMetric("rmse", "regression", losses=formulas.squared, finish="root"),
         RowMetric("mae", "regression", losses=formulas.absolute),
+        RowMetric("mase", "regression", losses=formulas.scaled_absolute),
         RowMetric("r2", "regression", is_score=True, losses=formulas.squared, finish="over_variance"),
         RowMetric("mape", "regression", losses=formulas.relative),
         RowMetric("rmsle", "regression", losses=formulas.squared_log, finish="root"),

@@ -4,10 +4,12 @@ from typing import assert_never
 from xml.etree import ElementTree
 
 from foldwise.analysis.timeline import timeline
+from foldwise.model import Model
 from foldwise.report.formatting import METRIC_WORDS
 from foldwise.report.plots.canvas import Plot
 from foldwise.report.plots.classes import class_plots
 from foldwise.report.plots.estimates import estimates_plot
+from foldwise.report.plots.forecasts import forecast_plots
 from foldwise.report.plots.model import reasons_plots
 from foldwise.report.plots.regression import regression_plots
 from foldwise.report.plots.search import search_plots
@@ -22,8 +24,10 @@ from foldwise.schemas.report import Chart, ChartedSection, HeldOutSection, Legen
 _FONT = 'text{font-family:system-ui,"Segoe UI",Roboto,Arial,sans-serif!important}'
 
 
-def charts_of(job: ReportedJob, section: ChartedSection, reasons: Reasons | None) -> list[Chart]:
-    """`reasons` are the job's, if they have been measured."""
+def charts_of(
+    job: ReportedJob, section: ChartedSection, reasons: Reasons | None, model: Model | None = None
+) -> list[Chart]:
+    """`reasons` are the job's, if they have been measured. Only a forecast's charts need its `model`."""
     words = METRIC_WORDS[job.result.metric]
     match section:
         case "estimates":
@@ -34,6 +38,8 @@ def charts_of(job: ReportedJob, section: ChartedSection, reasons: Reasons | None
             plots = held_out_plots(held_out_section(job), job.spec.target)
         case "reasons":
             plots = reasons_plots(reasons, words) if reasons else []
+        case "forecast":
+            plots = forecast_plots(job, model)
         case _:
             assert_never(section)
     return [_chart(plot) for plot in plots]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import assert_never
 
 from foldwise.schemas.base import Params
-from foldwise.schemas.schemes import Holdout, LeaveOneOut, MonteCarlo, Predefined, TimeSeries, VFold
+from foldwise.schemas.schemes import Backtest, Holdout, LeaveOneOut, MonteCarlo, Predefined, TimeSeries, VFold
 from foldwise.schemas.spec import Spec
 
 
@@ -93,6 +93,7 @@ METRIC_WORDS = {
     "mse": MetricWords("mean squared error"),
     "rmse": MetricWords("root mean squared error"),
     "mae": MetricWords("mean absolute error"),
+    "mase": MetricWords("mean absolute scaled error"),
     "r2": MetricWords("R²", "an", is_score=True),
     "mape": MetricWords("mean absolute percentage error", is_share=True),
     "rmsle": MetricWords("root mean squared logarithmic error"),
@@ -160,6 +161,9 @@ def validation_name(spec: Spec) -> str:
             )
         case Predefined() if type(scheme) is not Predefined:
             name = "validation on the splits of your `cv`"
+        case Backtest():
+            name = counted(scheme.folds or 1, "backtest")
+            name += f" of {counted(spec.forecast.horizon, 'period')}" if spec.forecast else ""
         case Predefined():
             name = f"validation on the folds in {quoted(scheme.column)}"
         case _:

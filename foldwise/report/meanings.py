@@ -8,6 +8,8 @@ _MEANINGS = {
     "rmse": "The root mean squared error is in the units of {target}. It weighs large misses most, so most misses "
     "are smaller than it.",
     "mae": "The mean absolute error is the average miss, in the units of {target}.",
+    "mase": "The mean absolute scaled error is a series’ average miss, over what repeating the season before missed "
+    "by in its past. Every series counts alike.",
     "r2": "R² is the share of the variance of {target} that the model explains: 1 is perfect, and 0 is no better than "
     "its mean.",
     "mape": "The mean absolute percentage error is the average miss, as a share of the actual {target}.",

@@ -14,6 +14,7 @@ from foldwise.report.charts import held_out_plots
 from foldwise.report.formatting import METRIC_WORDS
 from foldwise.report.plots.canvas import Plot
 from foldwise.report.plots.estimates import diagnostic_plots, estimates_plot
+from foldwise.report.plots.forecasts import forecast_plots
 from foldwise.report.plots.leaderboard import Standings, leaderboard_plots
 from foldwise.report.plots.model import model_plots
 from foldwise.report.plots.parameters import parameter_plots
@@ -62,6 +63,7 @@ def render_report(
         answer=answer_section(job, held_out),
         pools_folds=len(job_data.splits) > 1 and not job_data.metric.is_mean and result.metric != "roc_auc",
         estimates=estimates_plot(estimates_section(job), result),
+        forecast_plots=forecast_plots(job, g),
         decisions=decisions_section(job),
         threshold_plots=_threshold_plots(job),
         search=search,

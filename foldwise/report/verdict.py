@@ -125,7 +125,8 @@ def _expect(result: Result, spec: Spec) -> str:
     if e_out.estimate is None:
         return "The data are too few to say how it will do on new rows."
     span = words.span(e_out.low, e_out.high)
-    text = f"On new rows like these, expect {words.phrase(e_out.estimate, bool(spec.weight_column))}"
+    when = f"Over the next {counted(spec.forecast.horizon, 'period')}" if spec.forecast else "On new rows like these"
+    text = f"{when}, expect {words.phrase(e_out.estimate, bool(spec.weight_column))}"
     text += f" (95% interval: {span})." if span else "; the data cannot put a range on that."
     if result.metric == "mse":
         text += f" Its square root, in the units of {quoted(spec.target)}, is {compact(math.sqrt(e_out.estimate))}."
@@ -148,7 +149,9 @@ def _standing(result: Result) -> Standing:
 def _baseline(result: Result, spec: Spec, standing: Standing) -> str:
     if result.baseline is None:
         return "There is no baseline to compare it with."
-    if result.metric in _GUESSES:
+    if spec.forecast:
+        guess = "Repeating the last value" if spec.forecast.seasons == [1] else "Repeating the last season"
+    elif result.metric in _GUESSES:
         guess = f"Always predicting {_GUESSES[result.metric]}"
     elif spec.task == "regression":
         guess = "Always predicting the mean"

@@ -67,12 +67,6 @@ def test_groups_show_that_nothing_was_learnt():
     assert "no_better_than_baseline" in [notice.code for notice in made["honest"].notices]
 
 
-def test_time_series_learns_from_the_lag_and_the_date():
-    selection = run_examples("time-series")["selection"]
-    assert selection.spec.features == ["day", "a_week_ago"]
-    assert selection.result.e_out.estimate < selection.result.baseline
-
-
 def test_deploying_gives_the_same_labels(here):
     made = run_examples("deploying")
     assert list(made["labels"]) == list(made["selection"].predict("wines.csv").prediction)

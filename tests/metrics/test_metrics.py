@@ -66,7 +66,8 @@ def by_scikit_learn(metric, classes, y, model, features, weights):
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize(
     ("metric", "classes"),
-    [(name, k) for name, metric in METRICS.items() for k in ((0,) if metric.task == "regression" else (2, 3))],
+    # scikit-learn has no `mase`, which tests/forecasting computes with pandas.
+    [(name, k) for name in METRICS if name != "mase" for k in ((0,) if METRICS[name].task == "regression" else (2, 3))],
 )
 def test_fold_errors_equal_scikit_learn(metric, classes, weighted):
     table = mixed(90, classes).assign(w=np.random.default_rng(1).uniform(0.2, 5, 90) if weighted else 1.0)

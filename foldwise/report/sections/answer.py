@@ -51,5 +51,6 @@ def _figures(job: ReportedJob, misses: Misses | None) -> list[KeyFigure]:
         detail = f"against {words.figure(earlier.first_error)} for this one, on {counted(earlier.rows, 'new row')}"
         figures.append(KeyFigure(label="The earlier model", value=words.figure(earlier.second_error), detail=detail))
     if result.baseline is not None:
-        figures.append(KeyFigure(label="Baseline", value=words.figure(result.baseline), detail="a constant guess"))
+        detail = "the seasonal naive forecast" if job.spec.forecast else "a constant guess"
+        figures.append(KeyFigure(label="Baseline", value=words.figure(result.baseline), detail=detail))
     return figures
