@@ -20,15 +20,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from foldwise.arguments import Document, is_frame
 from foldwise.arrays import Floats
 from foldwise.errors import InvalidInput
-from foldwise.local import Selection, select, table_of
+from foldwise.local import select, table_of
 from foldwise.metrics.prediction_format import PredictionFormat
+from foldwise.model.predicted import Predicted
 from foldwise.resampling.given_splits import GivenSplits, splits_from
 from foldwise.schemas.base import Task
 from foldwise.schemas.limits import Limits
-from foldwise.scikit_learn.training_table import as_given, free_name, numbers_of, with_columns
+from foldwise.scikit_learn.training_table import TrainingTable, numbers_of
 from foldwise.tables import cells_of_frame, conform_table
-from foldwise.tables.types.typed import Typed
 
+_ARGUMENTS = {"weight_column": "sample_weight", "group_column": "groups", "validation": "cv"}
 _NUMBERS = {"accept_sparse": ("csr", "csc"), "dtype": float, "ensure_all_finite": "allow-nan"}
 
 
@@ -84,50 +85,44 @@ class _SelectingEstimator(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Choose a model and fit it to all rows. `groups` go to `cv`, or else each stays on one side of every split."""
         name = getattr(y, "name", None)
+        validate_data(self, X, y, skip_check_array=True)
         self._takes_frames = is_frame(X)
         if self._takes_frames:
-            validate_data(self, X, y, skip_check_array=True)
-            read, typed = table_of(X, self.options, self.limits), {}
+            table = TrainingTable(table_of(X, self.options, self.limits))
         else:
-            X = validate_data(self, X, y, skip_check_array=True)[0]
             X = check_array(X, ensure_min_samples=2, input_name="X", estimator=self, **_NUMBERS)
-            numbers = numbers_of(X, self.limits or Limits())
-            read, typed = None, {each: Typed(numbers[each], "number") for each in numbers.column_names}
-        self._columns = read.data.column_names if read else list(typed)
+            table = TrainingTable(numbers_of(X, self.limits or Limits()))
+        self._columns = table.names
         y = self._target(column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True))
-        check_consistent_length(np.empty(read.profile.rows) if read else X, y, sample_weight, groups)
+        check_consistent_length(np.empty(table.rows), y, sample_weight, groups)
         keys = {key: value for key, value in self.get_params(deep=False).items() if value is not None}
-        keys = {key: value for key, value in keys.items() if key not in ("cv", "options")}
+        keys |= {"target": table.add(name if isinstance(name, str) else "target", y), "task": self._task}
+        keys |= self._keys_for_rows(table, X, y, sample_weight, groups)
+        keys.pop("cv", None)
+        self.selection_ = selection = select(table.whole(), **keys)
+        self.result_, self.notices_, self._model = selection.result, selection.notices, selection._model
+        return self
 
-        def added(wanted: str, values: NDArray[Any]) -> str:
-            typed[column := free_name(wanted, [*self._columns, *typed])] = as_given(values)
-            return column
-
-        def state(key: str, argument: str, value: Any) -> None:
-            if key in keys:
-                raise InvalidInput(argument, f"`{key}` says the same thing. Give one of them.")
-            keys[key] = value
-
-        keys |= {"target": added(name if isinstance(name, str) else "target", y), "task": self._task}
-        if sample_weight is not None:
-            weights = column_or_1d(check_array(sample_weight, ensure_2d=False, input_name="sample_weight"), dtype=float)
-            state("weight_column", "sample_weight", added("sample_weight", weights))
+    def _keys_for_rows(self, table: TrainingTable, X: Any, y: Any, weights: Any, groups: Any) -> dict[str, Any]:
+        """The spec's keys for the weights, groups and splits, whose columns are added to the table."""
+        keys: dict[str, Any] = {}
+        if weights is not None:
+            weights = column_or_1d(check_array(weights, ensure_2d=False, input_name="sample_weight"), dtype=float)
+            keys["weight_column"] = table.add("sample_weight", weights)
         if groups is not None:
             codes = pd.factorize(column_or_1d(groups), sort=True)[0]
             if (codes < 0).any():
                 raise InvalidInput("groups", f"{(codes < 0).sum():,} of the rows have none. Give each row its group.")
-            state("group_column", "groups", added("groups", codes))
+            keys["group_column"] = table.add("groups", codes)
         if self.cv is not None:
             splits = splits_from(check_cv(self.cv, y, classifier=is_classifier(self)).split(X, y, groups), len(y))
             last = np.full(len(y), -1)
             last[splits.held] = np.repeat(np.arange(len(splits)), splits.sizes)
-            state("validation", "cv", GivenSplits.of(splits, added("cv", last)))
-        return self._selected(select(with_columns(read, typed), **keys))
-
-    def _selected(self, selection: Selection) -> Self:
-        self.selection_, self.result_, self.notices_ = selection, selection.result, selection.notices
-        self._model = selection._model
-        return self
+            keys["validation"] = GivenSplits.of(splits, table.add("cv", last))
+        for key in keys:
+            if getattr(self, key) is not None:
+                raise InvalidInput(_ARGUMENTS[key], f"`{key}` says the same thing. Give one of them.")
+        return keys
 
     def _target(self, y: NDArray[Any]) -> NDArray[Any]:
         return y.astype(float)
@@ -147,7 +142,7 @@ class _SelectingEstimator(BaseEstimator):  # type: ignore[misc]
             warnings.warn(notice.message, stacklevel=4)
         return data
 
-    def _predicted(self, X: Any) -> Any:
+    def _predicted(self, X: Any) -> Predicted:
         rows = self._rows(X)
         with _raising_value_errors():
             return self._model.predict(rows, "X")

@@ -1,6 +1,5 @@
 """An estimator's `X`, `y` and weights as one table. Only a frame's columns are read as a file's would be."""
 
-from collections.abc import Iterable
 from itertools import count
 from typing import Any
 
@@ -34,7 +33,7 @@ def numbers_of(matrix: Any, limits: Limits) -> pa.Table:
     return pa.table({f"x{at}": pa.array(np.array(values), from_pandas=True) for at, values in enumerate(matrix.T)})
 
 
-def as_given(values: NDArray[Any]) -> Typed:
+def _as_given(values: NDArray[Any]) -> Typed:
     """Numbers, booleans or strings, with none of them changed, merged or taken for missing."""
     if values.dtype.kind in "iuf":
         numbers = values.astype(float if values.dtype.kind == "f" else np.int64)
@@ -43,18 +42,31 @@ def as_given(values: NDArray[Any]) -> Typed:
     return Typed(pc.cast(pa.chunked_array([values]), pa.string()), "category", spelling)
 
 
-def free_name(wanted: str, taken: Iterable[str]) -> str:
-    folded, stem = {name.casefold() for name in taken}, clean(wanted) or "target"
-    return next(name for n in count(1) if (name := stem if n == 1 else f"{stem}_{n}").casefold() not in folded)
+class TrainingTable:
+    """The features, and columns that are added to them as they are."""
 
+    def __init__(self, features: Table | pa.Table) -> None:
+        """The features are a frame that has been read, or else plain numbers."""
+        self._read = features.profile if isinstance(features, Table) else None
+        self._data = features.data if isinstance(features, Table) else features
+        self._typed = {} if self._read else {name: Typed(self._data[name], "number") for name in self.names}
+        self.rows = len(self._data)
 
-def with_columns(table: Table | None, more: dict[str, Typed]) -> Table:
-    """The table, if there is one, and columns that have their types already."""
-    cells = dict(zip(table.data.column_names, table.data.columns, strict=True)) if table else {}
-    data = pa.table(cells | {name: typed.values for name, typed in more.items()})
-    room = room_for_levels(data.num_columns)
-    columns = [profile_column(name, typed, False, room)[0] for name, typed in more.items()]
-    if table is None:
-        return profiled_table(data, columns, Reading(rules=RULES), [], content_hash(data))
-    known = table.profile
-    return profiled_table(data, known.columns + columns, known.reading, known.notices, content_hash(data))
+    @property
+    def names(self) -> list[str]:
+        return list(self._data.column_names)
+
+    def add(self, wanted: str, values: NDArray[Any]) -> str:
+        """The new column's name, which is the one wanted unless that is taken."""
+        taken, stem = {name.casefold() for name in self.names}, clean(wanted) or "target"
+        name = next(name for n in count(1) if (name := stem if n == 1 else f"{stem}_{n}").casefold() not in taken)
+        self._typed[name] = _as_given(values)
+        self._data = self._data.append_column(name, self._typed[name].values)
+        return name
+
+    def whole(self) -> Table:
+        room, read, digest = room_for_levels(self._data.num_columns), self._read, content_hash(self._data)
+        columns = [profile_column(name, typed, False, room)[0] for name, typed in self._typed.items()]
+        if read is None:
+            return profiled_table(self._data, columns, Reading(rules=RULES), [], digest)
+        return profiled_table(self._data, read.columns + columns, read.reading, read.notices, digest)

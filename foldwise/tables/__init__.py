@@ -1,6 +1,6 @@
 """From bytes to typed columns, and what is known of each."""
 
-from foldwise.tables.formats.frames import table_from_arrow, table_from_frame
+from foldwise.tables.formats.frames import table_from_frame
 from foldwise.tables.hashing import row_hashes
 from foldwise.tables.new_rows.apply_schema import NewRows, conform_records, conform_table, names_of
 from foldwise.tables.new_rows.cells import Expected, cells_of_frame, read_cells
@@ -30,7 +30,6 @@ __all__ = [
     "read_table",
     "row_hashes",
     "subset",
-    "table_from_arrow",
     "table_from_frame",
     "write_mapped",
     "write_parquet",

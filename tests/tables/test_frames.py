@@ -14,7 +14,6 @@ from foldwise.tables import (
     open_mapped,
     row_hashes,
     subset,
-    table_from_arrow,
     table_from_frame,
     write_mapped,
     write_parquet,
@@ -66,7 +65,7 @@ def test_an_empty_frame_is_refused():
 
 def test_nested_records_are_flattened_and_lists_left_out(read):
     data = pa.table({"tags": [[1], [2]], "home": [{"city": "a", "x": 1.5}, {"city": "b", "x": None}]})
-    for table in (table_from_arrow(data), read(as_parquet(data))):
+    for table in (table_from_frame(data), read(as_parquet(data))):
         assert table.data.to_pydict() == {"home.city": ["a", "b"], "home.x": [1.5, None]}
         assert codes(table) == ["nested_column"]
 

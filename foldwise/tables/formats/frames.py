@@ -24,7 +24,10 @@ _NO_OPTIONS = ReadOptions()
 
 def table_from_frame(frame: Frame, options: ReadOptions | None = None) -> Table:
     """A frame's columns, without its index. A categorical column stays a category; strings are read as a file's are."""
-    return _table(*_columns(frame), options)
+    raw = raw_from_frame(frame)
+    if not raw.rows:
+        raise InvalidInput("data", f"has no {'rows' if raw.columns else 'columns'}. Give a table with some.")
+    return assemble(raw, options or _NO_OPTIONS)
 
 
 def frame_cells(frame: Frame) -> pa.Table:
@@ -62,17 +65,6 @@ def _without_views(values: pa.ChunkedArray) -> pa.ChunkedArray:
 def _labels(frame: pd.DataFrame) -> list[str]:
     parts = (label if isinstance(label, tuple) else (label,) for label in frame.columns)
     return [as_text(" ".join(map(str, label))) or "" for label in parts]
-
-
-def table_from_arrow(data: pa.Table, options: ReadOptions | None = None) -> Table:
-    return table_from_frame(data, options)
-
-
-def _table(names: list[str], columns: list[pa.ChunkedArray], options: ReadOptions | None) -> Table:
-    raw = typed_cells(names, columns, Reading())
-    if not raw.rows:
-        raise InvalidInput("data", f"has no {'rows' if raw.columns else 'columns'}. Give a table with some.")
-    return assemble(raw, options or _NO_OPTIONS)
 
 
 def flattened(data: pa.Table) -> pa.Table:
