@@ -26,7 +26,7 @@ def with_generated(keys: Params, names: tuple[str, ...], context: AutoContext) -
 
 def _sizes(context: AutoContext) -> dict[str, int | None]:
     """How many columns each step pairs."""
-    if context.is_wide:
+    if context.is_wide or context.spec.monotone:
         return dict.fromkeys(("arithmetic", "interactions", "category_means"))
     shape = context.shape
     seconds = context.spec.time_budget or work_allowed(context.spec, shape.rows, shape.numbers)
