@@ -144,10 +144,11 @@ class RoundBuilder:
 
     def _fewest_rounds(self, family: str, key: str, wanted: int) -> int:
         """On one split of many rows any length is worth a try, unless the family has had a far longer one."""
-        if self.state.rounds and (self.view.splits > 1 or self.context.shape.train <= MANY_ROWS):
+        if self.state.rounds and self.view.splits > 1:
             return wanted // 4
         earlier = [trial for trial in self.state.trials if trial.family == family and trial.round < self.state.rounds]
-        return max([_FEWEST_ROUNDS, *(int(trial.keys[key]) // 4 for trial in earlier)])
+        own = wanted if self.state.rounds and self.context.shape.train <= MANY_ROWS else 0
+        return max([_FEWEST_ROUNDS, own // 4, *(int(trial.keys[key]) // 4 for trial in earlier)])
 
     @cached_property
     def _most_candidates(self) -> int:
