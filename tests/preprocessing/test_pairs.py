@@ -91,3 +91,4 @@ def test_a_linear_model_finds_the_formula_and_its_exports_agree(flats, tmp_path)
     for name in ("model.onnx", "model.skops"):  # An export that predicts otherwise is refused.
         found.export(tmp_path / name)
         assert (tmp_path / name).stat().st_size
+    assert {each.column for each in found.reasons().importances[:4]} == {"price", "area", "town", "kind"}
