@@ -69,7 +69,7 @@ class GeneralisedLinearModel(StockLearner):
         estimator = super().fit(training, params)
         if training.directions is not None and (training.directions * estimator.coef_ < 0).any():
             keys = self.filled(params, training.task)
-            power = {"poisson": 1.0, "gamma": 2.0}.get(keys["family"], keys["power"])
+            power = {"poisson": 1.0, "gamma": 2.0, "tweedie": keys["power"]}[keys["family"]]
             weights = _signed_weights(training, power, keys["alpha"])
             estimator.intercept_, estimator.coef_ = weights[0], weights[1:]
         return estimator

@@ -51,11 +51,14 @@ class _Term:
 
 def coefficients_of(model: Model) -> Coefficients | None:
     """None unless the model is one linear candidate, with steps that leave each column its unit."""
-    if model.has_only_graph or len(model.recipe.members) > 1:
+    if model.has_only_graph or len(model.recipe.members) != 1:
         return None
-    member, learner = model.ensemble.members[0], learner_of(model.recipe.members[0].params)
+    learner = learner_of(model.recipe.members[0].params)
     has_log_link = isinstance(learner, GeneralisedLinearModel)
-    if not (learner.is_linear or (has_log_link and member.target is None)) or not isinstance(member.features, Features):
+    if not (learner.is_linear or has_log_link):
+        return None
+    member = model.ensemble.members[0]
+    if not isinstance(member.features, Features) or (has_log_link and member.target is not None):
         return None
     if any(type(step) not in _KEEP_UNITS for step in member.features.leaves()):
         return None
@@ -132,8 +135,8 @@ def _levels(chain: Chain, slopes: Floats, model: Model) -> Iterator[tuple[_Term,
     for column, terms in by_column.items():
         counts = {level.value: level.count for level in profiles[column].levels}
         base = max(terms, key=lambda term: (not term.slopes.any(), counts.get(str(term.level), 0)))
-        for term in terms:
-            yield replace(term, slopes=term.slopes - base.slopes, reference=base.level), base.slopes * (term is base)
+        for each in terms:
+            yield replace(each, slopes=each.slopes - base.slopes, reference=base.level), base.slopes * (each is base)
 
 
 @np.errstate(over="ignore")
@@ -152,14 +155,14 @@ def _coefficient(term: _Term, label: Label | None, value: float, scale: Coeffici
 
 
 def _note(model: Model, scale: CoefficientScale, labels: list[Any], is_clipped: bool) -> str:
-    target, every = shown(model.target), model.labels or [None]
+    target, every = shown(model.target), model.labels or []
     of_label = f"{target} being {shown(labels[0])}" if len(labels) == 1 else "its label"
     measure = {
         "target": target,
         "log": f"the logarithm of {target}",
         "log1p": f"ln(1 + {target})",
         "sqrt": f"the square root of {target}",
-        "log_odds": f"the log-odds of {of_label}" + f" against {shown(every[0])}" * (len(every) > 2),
+        "log_odds": f"the log-odds of {of_label}" + (f" against {shown(every[0])}" if len(every) > 2 else ""),
         "score": f"the score of {of_label}",
     }[scale]
     sentences = [
