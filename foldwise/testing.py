@@ -42,7 +42,7 @@ STEP_SETS: dict[str, Params] = {
     "expanded": {"transform": "polynomial", "degree": 2, "terms": 4, "scale": "minmax", "distribution": "normal"}
     | {"splines": 3, "categories": "hybrid", "max_levels": 3, "select": 11},
     "sparse": {"text": "tfidf", "ngrams": "words", "text_shapes": True, "rare_identifiers": "keep"},
-    "gaps": {"missing": "native"},
+    "gaps": {"missing": "native", "extrapolation": "clip"},
     "categories": {"categories": "native", "codes": "both", "arithmetic": 2, "interactions": 2, "category_means": 1},
 }
 _PLAIN_COLUMNS = ["size", "postcode", "branch", "y"]
