@@ -4,6 +4,7 @@ import numpy as np
 
 from foldwise.analysis.conformal import fit_intervals
 from foldwise.analysis.ensembles import Weights, ensemble_weights, mean_predictions
+from foldwise.analysis.forecasts import with_band
 from foldwise.analysis.post_processing import (
     calibrated,
     choose_calibration,
@@ -33,6 +34,8 @@ def choose_recipe(job_data: JobData, ranking: Ranking) -> ModelRecipe:
     if not (spec.calibrate or rule or spec.interval):
         return recipe
     held = mean_predictions(ranking.results, [weights])[0]
+    if spec.forecast and spec.interval:
+        return with_band(job_data, recipe, held[0], spec.interval)
     if spec.calibrate:
         likely, rising = have_probabilities(member.params for member in members), bool(spec.monotone)
         calibration = choose_calibration(sampling, layout, held, likely, rising)

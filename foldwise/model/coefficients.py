@@ -51,7 +51,7 @@ class _Term:
 
 def coefficients_of(model: Model) -> Coefficients | None:
     """None unless the model is one linear candidate, with steps that leave each column its unit."""
-    if model.has_only_graph or len(model.recipe.members) != 1:
+    if model.has_only_graph or model.description.forecast or len(model.recipe.members) != 1:
         return None
     learner = learner_of(model.recipe.members[0].params)
     has_log_link = isinstance(learner, GeneralisedLinearModel)

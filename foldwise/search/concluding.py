@@ -4,6 +4,7 @@ from typing import Any
 
 from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.error_estimate import assess
+from foldwise.analysis.forecasts import forecast_errors
 from foldwise.analysis.leaderboard import final_standings
 from foldwise.analysis.ranking import Ranking
 from foldwise.analysis.search_notices import cut_short_notices, search_notices
@@ -56,6 +57,7 @@ def conclude(
         calibration=recipe.calibration,
         interval=recipe.coverage,
         simplicity_cost=simplicity_cost(job_data, ranking, recipe),
+        forecast=forecast_errors(job_data, ranking.results, recipe, baseline) if job_data.spec.forecast else None,
         versions=library_versions(recipe),
         **diagnostics,
     )

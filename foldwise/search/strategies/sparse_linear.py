@@ -25,7 +25,7 @@ class SparseLinear(Strategy):
     name = "sparse_linear"
 
     def applies(self, job_data: JobData) -> bool:
-        return job_data.spec.wants_simple_model
+        return job_data.spec.wants_simple_model and not job_data.spec.forecast
 
     def propose(self, view: SearchView) -> Proposal | None:
         """The finest path of penalties that the budget and the limits allow."""
