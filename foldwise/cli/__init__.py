@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from foldwise.cli import backups, explain, forecast, jobs, models, operate, predict, retraining, run
+from foldwise.cli import backups, explain, forecast, jobs, models, operate, predict, retraining, run, segments
 from foldwise.errors import FoldwiseError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -14,6 +14,7 @@ app.add_typer(run.commands)
 app.add_typer(predict.commands)
 app.add_typer(forecast.commands)
 app.add_typer(explain.commands)
+app.add_typer(segments.commands)
 app.add_typer(retraining.commands)
 app.add_typer(jobs.commands)
 app.add_typer(models.commands)

@@ -4,18 +4,20 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import typer
+from pydantic_core import to_json
 
 from foldwise.cli.answer import Answer
 from foldwise.cli.exits import Exit
 from foldwise.cli.explain import show_reasons
 from foldwise.cli.folder import REPORT, Source, save
+from foldwise.cli.segments import show_segments
 from foldwise.cli.terminal import progress_bar, say, say_json
-from foldwise.client import Client, Unreachable
+from foldwise.client import Client, ServiceError, Unreachable
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.schemas.model_card import MODEL_FORMATS
 from foldwise.schemas.reasons import Reasons
 
-REASONS = "reasons.json"
+REASONS, SEGMENTS = "reasons.json", "segments.json"
 
 
 def known_formats(formats: Sequence[str] | None) -> list[str]:
@@ -44,12 +46,14 @@ def deliver(
     top: int,
     as_json: bool,
     measure_reasons: Callable[[], Reasons] | None = None,
+    segment_columns: Sequence[str] = (),
 ) -> None:
-    """The answer comes first, since the files can take some seconds. A refused format makes the exit code 1."""
+    """The answer comes first, since the files can take some seconds. Any refusal makes the exit code 1."""
     if not as_json:
         answer.show(top)
     files, refusals = save(folder, answer, source, formats)
-    (folder / REASONS).unlink(missing_ok=True)
+    for stale in (REASONS, SEGMENTS):
+        (folder / stale).unlink(missing_ok=True)
     if measure_reasons:
         # After g is safe. The report is then drawn again, since it shows them.
         reasons = measure_reasons()
@@ -59,6 +63,18 @@ def deliver(
         if not as_json:
             say()
             show_reasons(reasons)
+    found = []
+    for column in segment_columns:
+        try:
+            found.append(source.segments(column))
+        except (InvalidInput, ServiceError) as error:
+            refusals.append(str(error))
+    if found:
+        (folder / SEGMENTS).write_bytes(to_json(found, indent=2) + b"\n")
+        files.append(folder / SEGMENTS)
+    for each in () if as_json else found:
+        say()
+        show_segments(each)
     if as_json:
         say_json(answer.as_json() | {"files": [str(path) for path in files], "refused": refusals})
     else:

@@ -31,6 +31,7 @@ from foldwise.planning.rerun import EarlierJob, spec_to_save
 from foldwise.schemas.base import Value
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.model_card import MODEL_FORMATS, ModelCard
+from foldwise.schemas.segments import Segments
 
 PREDICTOR, MODEL, CARD, SPEC = "predictor.json", f"model{SUFFIX}", "card.json", "spec.json"
 REPORT, LEADERBOARD, RECORD = "report.html", "leaderboard.csv", "training-rows.npz"
@@ -65,11 +66,14 @@ class Source:
     report: Callable[[Path], object]
     card: Callable[[], ModelCard]
     dataset: Callable[[], Profile]
+    segments: Callable[[str], Segments]
     selection: Selection | None = None
 
     @classmethod
     def local(cls, selection: Selection) -> Self:
-        return cls(selection.export, selection.report, selection.card, lambda: selection.dataset, selection)
+        return cls(
+            selection.export, selection.report, selection.card, lambda: selection.dataset, selection.segments, selection
+        )
 
     @classmethod
     def remote(cls, client: Client, job_id: str) -> Self:
@@ -78,6 +82,7 @@ class Source:
             partial(client.report, job_id),
             partial(client.card, job_id),
             lambda: client.dataset(client.job(job_id).dataset_id),
+            partial(client.segments, job_id),
         )
 
 

@@ -69,6 +69,9 @@ def run(
     reasons: Annotated[
         bool, typer.Option("--reasons", help="Also measure each column's importance and effect, by a few more fits.")
     ] = False,
+    segments: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Also give the errors by this column. Repeatable.")
+    ] = None,
     out: Out = None,
     formats: Formats = None,
     url: Annotated[
@@ -93,7 +96,7 @@ def run(
         forecast = {"time_column": time_column, "horizon": horizon, "series": series, "known": known}
         body = _merged(read_document(spec, "--spec"), keys | more, folds, forecast)
         reading = read_document(options, "--options")
-        if detach and (not url or out or formats or reasons):
+        if detach and (not url or out or formats or reasons or segments):
             remedy = "Give --url, and save the files later with `foldwise download`."
             raise InvalidInput("--detach", f"it leaves a job running on a service, and saves nothing. {remedy}")
         if url and workers:
@@ -119,11 +122,14 @@ def run(
                     job = client.submit(data, body, options=reading)
                     say(f"Submitted {job.id} to {client.url}", stderr=True)
                     answer, measure = follow(client, job.id), partial(client.reasons, job.id) if reasons else None
-                    deliver(answer, Source.remote(client, job.id), folder, wanted, top, as_json, measure)
+                    deliver(
+                        answer, Source.remote(client, job.id), folder, wanted, top, as_json, measure, segments or ()
+                    )
             else:
                 found = _select(data, body, reading, workers or -1)
                 answer = Answer(None, found.spec, found.result, found.candidates, found.notices)
-                deliver(answer, Source.local(found), folder, wanted, top, as_json, found.reasons if reasons else None)
+                measure_here = found.reasons if reasons else None
+                deliver(answer, Source.local(found), folder, wanted, top, as_json, measure_here, segments or ())
 
 
 def _merged(spec: dict[str, Any], keys: dict[str, Any], folds: int | None, forecast: dict[str, Any]) -> dict[str, Any]:
