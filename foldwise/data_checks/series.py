@@ -22,7 +22,7 @@ def possible_series(spec: Spec, table: Table, rows: Ints, target: Target) -> lis
     """A notice if a few columns give one row for each evenly spaced date, and the target follows its own past."""
     columns = table.profile.columns
     dates = [each for each in columns if each.type == "date" and each.distinct >= _FEWEST_TIMES and not each.missing]
-    if target.classes or not dates or not _FEWEST_TIMES <= len(rows) <= _MOST_ROWS:
+    if spec.defaults == 1 or target.classes or not dates or not _FEWEST_TIMES <= len(rows) <= _MOST_ROWS:
         return []
     time = max(dates, key=lambda column: column.distinct)
     times = table.data[time.name].to_numpy()

@@ -1,5 +1,7 @@
 """What planning finds out about a table's series: their faults, their season, and how many backtests they allow."""
 
+from math import ceil
+
 import numpy as np
 import pandas as pd
 
@@ -15,6 +17,8 @@ from foldwise.tables import Table
 # A clock that is put back repeats one hour in a year. More repeats than this mean that several series are mixed.
 _MOST_REPEATED = 0.01
 _HELD_ROWS, _MANY_HELD_ROWS = 4_000, 100_000
+_FEWEST_TIMES = 10
+"""The scored periods that the interval of the error to expect needs."""
 _LONGEST_SEASON, _SERIES_SEEN, _CLEAR_CORRELATION = 400, 200, 0.2
 
 
@@ -44,7 +48,8 @@ def check_repeats(layout: Layout, rows: Rows, table: Table) -> list[Notice]:
 def usual_folds(panel: Panel) -> int:
     """Few series need more origins for a steady choice. The backtests take at most half of the median series."""
     held = np.count_nonzero(panel.lengths) * panel.grid.horizon
-    wanted = 2 if held > _MANY_HELD_ROWS else int(np.clip(_HELD_ROWS // held, 3, 8))
+    wanted = int(np.clip(_HELD_ROWS // held, 3, 8))
+    wanted = 2 if held > _MANY_HELD_ROWS else max(wanted, ceil(_FEWEST_TIMES / panel.grid.horizon))
     return max(1, min(wanted, panel.typical_length // 2 // panel.grid.horizon))
 
 

@@ -1,7 +1,7 @@
 """One candidate, fitted to series. Backtests and the final model both go through `fit_method`."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -42,8 +42,7 @@ class Method:
     def _of_begun(self, panel: Panel, asked: Rows) -> Floats:
         steps = asked.periods - panel.last[asked.series]
         if self.takes_logs:
-            shifts = _shifts(panel)
-            values, shift = self.predictor.predict(_logged(panel, shifts), asked, steps), shifts[asked.series]
+            values, shift = self.predictor.predict(panel.logged, asked, steps), panel.shifts[asked.series]
             # An error in a logarithm grows without bound once it is undone.
             highest = np.log(10 * (panel.highest[asked.series] + shift))
             values = np.where(np.isnan(shift), values, np.exp(np.minimum(values, highest)) - shift)
@@ -62,7 +61,7 @@ def fit_method(panel: Panel, params: Params, seed: int) -> Method:
         predictor = EachSeries(theta if name == "theta" else exponential_smoothing, season)
     else:
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            panel = _logged(panel, _shifts(panel)) if keys[LOG.name] else panel
+            panel = panel.logged if keys[LOG.name] else panel
             if name in FORECASTERS:
                 predictor = WindowModel.fit(panel, keys, seed)
             else:
@@ -80,18 +79,6 @@ def keys_of(params: Params) -> Params:
 def own_params(params: Params) -> Params:
     """An ordinary learner's candidate, without the keys that a forecast adds."""
     return {name: value for name, value in params.items() if all(name != key.name for key in ACROSS_SERIES)}
-
-
-def _shifts(panel: Panel) -> Floats:
-    """What keeps each series clear of 0 before its logarithm is taken; NaN for one that has none."""
-    series, lengths = np.arange(len(panel)), panel.lengths
-    means = panel.mean(series, lengths, lengths)
-    return np.where((panel.lowest >= 0) & (means > 0), np.maximum(0.1 * means - panel.lowest, 0), np.nan)
-
-
-def _logged(panel: Panel, shifts: Floats) -> Panel:
-    shift = np.repeat(shifts, panel.lengths)
-    return replace(panel, y=np.where(np.isnan(shift), panel.y, np.log(panel.y + shift)))
 
 
 def peers(panel: Panel) -> Ints:

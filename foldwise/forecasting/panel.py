@@ -1,4 +1,4 @@
-"""Many series on one grid of periods. Whatever is derived for a cell depends only on the cells up to it."""
+"""Many series on one grid of periods. A backtest gets a copy that ends at its origin, and so can read no further."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -170,12 +170,14 @@ class Panel:
 
     def naive_error(self, series: Ints, stop: Ints, count: Ints | int) -> Floats:
         """The seasonal naive forecast's MAE over the same values; the naive one's within the first season; else NaN."""
-        with np.errstate(invalid="ignore"):
-            errors = [
-                self._summed(changes, series, stop, count) / self._summed(pairs, series, stop, count)
-                for changes, pairs in self._changes[: 1 + bool((stop <= 2 * self.season).any())]
-            ]
-        return np.where(np.isnan(errors[0]) & (stop <= 2 * self.season), errors[-1], errors[0])
+
+        def mean(sums: tuple[Floats, NDArray[np.int32]]) -> Floats:
+            with np.errstate(invalid="ignore"):
+                return self._summed(sums[0], series, stop, count) / self._summed(sums[1], series, stop, count)
+
+        errors = mean(self._seasonal_changes)
+        is_short = np.isnan(errors) & (stop <= 2 * self.season)
+        return np.where(is_short, mean(self._changes), errors) if is_short.any() else errors
 
     def scale(self, series: Ints, stop: Ints) -> Floats:
         """The recent size of a series' errors, which is never 0."""
@@ -183,6 +185,18 @@ class Panel:
         ever, size = self.naive_error(series, stop, stop), np.abs(self.mean(series, stop, stop))
         scale = np.where(ever > 0, np.fmax(0.8 * recent + 0.2 * ever, 0.2 * ever), 0.1 * size)
         return np.where(scale > 0, np.maximum(scale, 1e-6 * size), 1.0)
+
+    @cached_property
+    def shifts(self) -> Floats:
+        """What keeps each series clear of 0 before its logarithm is taken; NaN for one that has none."""
+        with np.errstate(invalid="ignore"):
+            means = self.mean(np.arange(len(self)), self.lengths, self.lengths)
+        return np.where((self.lowest >= 0) & (means > 0), np.maximum(0.1 * means - self.lowest, 0), np.nan)
+
+    @cached_property
+    def logged(self) -> Self:
+        shift = np.repeat(self.shifts, self.lengths)
+        return replace(self, y=np.where(np.isnan(shift), self.y, np.log(self.y + shift)))
 
     @cached_property
     def lowest(self) -> Floats:
@@ -207,8 +221,12 @@ class Panel:
         return running_sums(self.filled, self.starts, 0)[0]
 
     @cached_property
-    def _changes(self) -> list[tuple[Floats, NDArray[np.int32]]]:
-        return [running_sums(self.y, self.starts, lag) for lag in dict.fromkeys((self.season, 1))]
+    def _seasonal_changes(self) -> tuple[Floats, NDArray[np.int32]]:
+        return running_sums(self.y, self.starts, self.season)
+
+    @cached_property
+    def _changes(self) -> tuple[Floats, NDArray[np.int32]]:
+        return running_sums(self.y, self.starts, 1)
 
 
 def _spans(rows: Rows, count: int) -> tuple[Ints, Ints]:

@@ -41,6 +41,7 @@ def as_series(spec: Spec, table: Table, is_validation_open: bool) -> tuple[Spec,
     assert spec.forecast is not None
     _check_keys(spec, is_validation_open)
     forecast = _with_checked_columns(spec.forecast, spec.target, table.profile)
+    _check_numbered_times(table, forecast.time_column)
     features, notices = _features(spec, forecast, table.profile)
     filled = {"forecast": forecast, "features": features, "task": "regression", "metric": spec.metric or "mase"}
     spec = spec.model_copy(update=filled)
@@ -122,6 +123,23 @@ def _with_checked_columns(forecast: Forecast, target: str, profile: Profile) -> 
                 raise InvalidInput(field, f"{shown(name)} holds neither numbers nor a category. Remove it.")
             roles[name] = f"in `{key}`"
     return forecast.model_copy(update=lists | {"time_column": time.name})
+
+
+def _check_numbered_times(table: Table, name: str) -> None:
+    """202312 and 202401 are not 89 periods apart."""
+    if table.profile.column(name, _TIME).type != "number":
+        return
+    times = table.data[name].unique().drop_null().to_numpy()
+    if (times % 1).any() or np.abs(times).max() > 2**53:
+        raise InvalidInput(_TIME, f"{shown(name)} must hold dates, or whole numbers that count the periods.")
+    for size, largest in ((100, 53), (10_000, 1231)):
+        years, parts = np.divmod(times, size)
+        if 1_800 <= years.min() < years.max() <= 2_200 and parts.min() >= 1 and parts.max() <= largest:
+            raise InvalidInput(
+                _TIME,
+                f"{shown(name)} seems to hold dates written as numbers, such as {times[0]:.0f}, which are not evenly "
+                "spaced. Name it a date in `column_types`, or write dates.",
+            )
 
 
 def _features(spec: Spec, forecast: Forecast, profile: Profile) -> tuple[list[str], list[Notice]]:

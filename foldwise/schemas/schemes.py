@@ -97,7 +97,7 @@ class Backtest(SpecPart):
     scheme: Literal["backtest"]
     """Rolling origins, a horizon apart."""
     folds: Annotated[int, Field(ge=1, le=1_000)] | None = None
-    """How many origins; unless given, up to 8, and fewer for many or short series."""
+    """How many origins; unless given, up to 10, and fewer for many or short series."""
 
 
 class Predefined(SpecPart):

@@ -131,6 +131,15 @@ def test_what_cannot_be_forecast_is_refused_with_its_cause(change, keys, field, 
     assert raised.value.field == field
 
 
+@pytest.mark.parametrize(
+    ("times", "words"),
+    [(np.arange(36) / 100, "whole numbers"), (202001 + np.arange(36) // 12 * 100 + np.arange(36) % 12, "as numbers")],
+)
+def test_numbers_that_count_no_periods_are_refused(times, words):
+    with pytest.raises(InvalidInput, match=words):
+        run(pd.DataFrame({"t": times, "sold": np.arange(36.0) ** 2}), {"time_column": "t", "horizon": 3})
+
+
 def test_rows_in_the_past_or_past_the_horizon_and_exports_are_refused(tmp_path):
     found = run(sales(60))
     for day, words in (("2024-02-29", "not in the future"), ("2024-03-08", "ends at 2024-03-07")):

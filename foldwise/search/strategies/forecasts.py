@@ -29,10 +29,10 @@ class AutoForecast(Strategy):
     def propose(self, view: SearchView) -> Proposal | None:
         portfolio, tried = _Portfolio(view), set(map(identity, view.candidates))
         if view.state is None:
-            first, *others = (params for params in portfolio.opening() if identity(params) not in tried)
-            added = [first]
-            for params in others:
-                added += [params] * portfolio.allows([*added, params], _OPENING_SHARE)
+            added: list[Params] = []
+            for params in portfolio.opening():
+                if identity(params) not in tried and (not added or portfolio.allows([*added, params], _OPENING_SHARE)):
+                    added.append(params)
             return Proposal(run=dict.fromkeys(view.alive), add=added, state="opened")
         ideas = (each for each in (*portfolio.opening(), *portfolio.later()) if identity(each) not in tried)
         idea = next((params for params in ideas if portfolio.allows([params])), None)
@@ -84,28 +84,35 @@ class _Portfolio:
         if self._has_longer_season:
             yield {"learner": "exponential_smoothing", "longer": True, **usual}
         for size in (3, 10):
-            larger = {"network": network | usual | {"width": 256, "updates": 1_000 * size, "samples": 30_000 * size}}
-            larger["trees"] = self._trees("level", size) | usual
-            trees_lead = self._lowest("lightgbm") < self._lowest("window_network")
-            yield from list(larger.values())[:: -1 if trees_lead else 1]
+            wider = network | usual | {"width": 256, "updates": 1_000 * size, "samples": 30_000 * size}
+            deeper = self._trees(self._best_base(), size) | usual
+            yield from sorted((wider, deeper), key=lambda params: self._lowest(params["learner"]))
 
     def _trees(self, base: str, size: int = 1) -> Params:
         loss = {"objective": "huber", "alpha": 1.0} if self._is_absolute else {}
         keys = {"n_estimators": round(200 * size**0.5), "learning_rate": 0.08, "num_leaves": round(31 * size**0.5)}
-        keys |= {"min_child_samples": 30, "colsample_bytree": 0.6, "max_bin": 63 if base == "season" else 255}
+        keys |= {
+            "min_child_samples": 30,
+            "colsample_bytree": 0.6,
+            "max_bin": 255 if base == "mean" or len(self._shape.seasons) > 1 else 63,
+        }
         return {"learner": "lightgbm", **keys, **loss, "base": base, "samples": 30_000 * size}
 
     @property
     def _has_longer_season(self) -> bool:
         return len(self._shape.seasons) > 1 and self._shape.length >= 3 * self._shape.seasons[-1]
 
-    def _favours_logs(self) -> bool:
-        return self._lowest("autoregression", log=True) < self._lowest("autoregression", log=False)
+    def _best_base(self) -> str:
+        return min(("level", "season", "mean"), key=lambda base: self._lowest("lightgbm", base=base))
 
-    def _lowest(self, learner: str, log: bool | None = None) -> float:
+    def _favours_logs(self) -> bool:
+        return self._lowest("autoregression", log=True) < self._lowest("autoregression", log=None)
+
+    def _lowest(self, learner: str, **keys: object) -> float:
+        """The best error of the learner's candidates that have these keys. None stands for a key that is absent."""
         indexes = [
             index
             for index, params in enumerate(self._view.candidates)
-            if params["learner"] == learner and log in (None, params.get("log", False))
+            if params["learner"] == learner and all(params.get(key) == value for key, value in keys.items())
         ]
         return float(np.fmin.reduce(self._view.mean_errors(indexes), initial=np.inf))

@@ -1,0 +1,1 @@
+"""Forecasts beside those of statsforecast and mlforecast, and on many series."""
