@@ -10,6 +10,8 @@ import argparse
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import httpx
@@ -41,7 +43,11 @@ class Trial:
         self._http, self._bystander = http, bystander
         self.operations = operations_of(http.get("/openapi.json").json())
         self._routes = routes or list(self.operations)
-        self.records, self.faults = [], []
+        self.records, self.faults, self._part = [], [], ""
+
+    def run(self, part):
+        self._part = part
+        self.legal(part) if part in SUBJECTS else getattr(self, part)()
 
     def legal(self, subject):
         session = self._prepared(subject)
@@ -104,22 +110,22 @@ class Trial:
             f"the API grew {seen.api_bytes / 1e6:.0f} MB, a child had {seen.child_bytes / 1e6:.0f} MB"
         )
         print(line, flush=True)
-        self.records.append((name, kind, seen, reply.status_code))
+        self.records.append((self._part, name, kind, seen, reply.status_code))
         if seen.seconds >= MOST_SECONDS or seen.api_bytes >= MOST_BYTES or reply.status_code == 500:
             self.faults.append(line)
         return reply
 
     def summary(self):
-        yield "| Requests | Count | The other owner's slowest | The API's growth | The largest child |"
+        yield "| Part | Requests | The other owner's slowest | The API's growth | The largest child |"
         yield "| --- | --- | --- | --- | --- |"
-        for kind in ("legal", "malformed"):
-            if seen := [each for _, its_kind, each, _ in self.records if its_kind == kind]:
-                seconds, _, api, child = (max(values) for values in zip(*(vars(s).values() for s in seen), strict=True))
-                yield f"| {kind} | {len(seen)} | {seconds * 1000:.0f} ms | {api / 1e6:.0f} MB | {child / 1e6:.0f} MB |"
+        for part, records in groupby(self.records, itemgetter(0)):
+            seen = [each for *_, each, _ in records]
+            seconds, _, api, child = (max(values) for values in zip(*(vars(s).values() for s in seen), strict=True))
+            yield f"| {part} | {len(seen)} | {seconds * 1000:.0f} ms | {api / 1e6:.0f} MB | {child / 1e6:.0f} MB |"
 
     def never_answered(self):
         """The routes whose every legal request was refused, and so proved nothing."""
-        answered = {name for name, kind, _, status in self.records if kind == "legal" and status < 400}
+        answered = {name for _, name, kind, _, status in self.records if kind == "legal" and status < 400}
         return sorted(set(self._routes) - answered)
 
 
@@ -145,7 +151,7 @@ def main():
             trial = Trial(http, bystander, options.routes)
             trial.faults += [f"{name} has no worst request" for name in uncovered(trial.operations)]
             for part in options.parts:
-                trial.legal(part) if part in SUBJECTS else getattr(trial, part)()
+                trial.run(part)
         if options.parts == parts:
             trial.faults += [f"{name} refused every legal request" for name in trial.never_answered()]
         errors = [line for line in running.api.log.read_text().splitlines() if '"level": "error"' in line]

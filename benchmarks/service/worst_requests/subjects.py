@@ -18,6 +18,8 @@ from benchmarks.generated import generated
 class Subject:
     frame: pd.DataFrame
     spec: dict
+    later: pd.DataFrame | None = None
+    """The rows that follow a forecast's table."""
 
 
 def _subject(frame, learner, folds=2, **block):
@@ -58,6 +60,27 @@ def forest(trees):
     return _subject(generated(4_000, 3).round(3), "extra_trees", n_estimators=trees, min_samples_leaf=[1, 1000])
 
 
+def series(count):
+    periods, horizon = 400, 100
+    frame = pd.DataFrame(
+        {"shop": np.repeat([f"s{number}" for number in range(count)], periods), "t": np.tile(range(periods), count)}
+    )
+    frame["y"] = (50 + 10 * (frame.t % 7) + np.random.default_rng(0).normal(size=len(frame))).round(1)
+    spec = {
+        "target": "y",
+        "forecast": {"time_column": "t", "horizon": horizon, "series": ["shop"]},
+        "validation": {"scheme": "backtest", "folds": 2},
+        "candidates": [
+            {"learner": ["exponential_smoothing", "autoregression"]},
+            {"learner": "lightgbm", "samples": 5_000},
+        ],
+        "ensemble": True,
+        "interval": 0.8,
+    }
+    is_past = frame.t < periods - horizon
+    return Subject(frame[is_past], spec, frame[~is_past])
+
+
 SUBJECTS: dict[str, Callable[[], Subject]] = {
     f"{make.__name__}-{size}": partial(make, amount)
     for make, amounts in {
@@ -68,6 +91,7 @@ SUBJECTS: dict[str, Callable[[], Subject]] = {
         classes: (4_500, 100_000),
         text: (600, 20_000),
         forest: (25, 500),
+        series: (100, 2_000),
     }.items()
     for size, amount in zip(("small", "large"), amounts, strict=True)
 }
