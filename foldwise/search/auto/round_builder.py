@@ -131,7 +131,7 @@ class RoundBuilder:
         fewest = self._fewest_rounds(family, key, keys[key])
         rounds = max(fewest, int(keys[key] * (room - fixed) / max(seconds - fixed, 1e-9)))
         if rounds >= keys[key]:
-            return keys
+            return {**keys, key: max(fewest, keys[key])}
         rate = min(HIGHEST_RATE, keys["learning_rate"] * keys[key] / rounds)
         return {**keys, key: rounds, "learning_rate": float(f"{rate:.2g}")}
 
