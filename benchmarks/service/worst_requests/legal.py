@@ -1,16 +1,24 @@
 """The costliest sound requests to each route, on one subject."""
 
+import io
 import json
-from functools import cached_property
+from functools import cache, cached_property
+
+import openpyxl
+import pandas as pd
 
 from benchmarks.service.worst_requests.subjects import Subject
 from foldwise.settings import Settings
 
 FORMATS = ("joblib", "skops", "onnx", "json")
-SECTIONS = ("estimates", "search", "held-out", "reasons")
+SECTIONS = ("estimates", "search", "held-out", "reasons", "forecast")
 JSON = {"Content-Type": "application/json"}
 MOST_JSON_BYTES = Settings.model_fields["max_json_bytes"].default
 _LONGEST_PAGE = {"params": {"limit": 1000}}
+
+
+def _csv(frame, name="table.csv"):
+    return {"files": {"file": (name, frame.to_csv(index=False).encode())}}
 
 
 class Session:
@@ -22,17 +30,39 @@ class Session:
 
     @cached_property
     def file(self):
-        return {"files": {"file": ("table.csv", self.subject.frame.to_csv(index=False).encode())}}
+        return _csv(self.subject.frame)
+
+    @property
+    def file_to_predict(self):
+        return (self.file if self.subject.later is None else self.other_file) | {"params": {"warnings": True}}
+
+    @cached_property
+    def file_to_train_on(self):
+        if self.subject.later is None:
+            return self.other_file
+        return _csv(pd.concat([self.subject.frame, self.subject.later]))
+
+    @cached_property
+    def histories(self):
+        """The next rows; and new series of one row each, whose forecast is a horizon's times as long as their file."""
+        if (later := self.subject.later) is None:
+            return [_csv(self.subject.frame.head(1))]
+        return [self.other_file] + [
+            _csv(later.iloc[[0] * count].assign(shop=[f"n{number}" for number in range(count)]))
+            for count in (100, 20_000)
+        ]
 
     @cached_property
     def other_file(self):
         """As large a table, with rows that the job has not seen."""
+        if self.subject.later is not None:
+            return _csv(self.subject.later, "other.csv")
         frame = self.subject.frame.copy()
         for seed, name in enumerate(frame.columns):
             frame[name] = (
                 frame[name].str[::-1] if name == "text" else frame[name].sample(frac=1, random_state=seed).array
             )
-        return {"files": {"file": ("other.csv", frame.to_csv(index=False).encode())}}
+        return _csv(frame, "other.csv")
 
     @property
     def spec(self):
@@ -41,7 +71,7 @@ class Session:
     @cached_property
     def rows(self):
         """One row, and as many as the API predicts itself; or also as many as a body holds, and as are explained."""
-        frame = self.subject.frame.drop(columns="y")
+        frame = (self.subject.frame if self.subject.later is None else self.subject.later).drop(columns="y")
         (row,) = json.loads(frame.head(1).to_json(orient="records"))
         fitting = (MOST_JSON_BYTES - 100) // (len(json.dumps(row)) + 2)
         bodies = [
@@ -81,6 +111,21 @@ def _widest_cuts(session):
     return [{"params": {"column": name}} for name in ("y", session.subject.frame.drop(columns="y").nunique().idxmax())]
 
 
+@cache
+def _workbooks():
+    """One of many sheets, and one of many cells."""
+    files = []
+    for sheets, rows in ((1_000, 1), (1, 10_000)):
+        book, content = openpyxl.Workbook(write_only=True), io.BytesIO()
+        for _ in range(sheets):
+            sheet = book.create_sheet()
+            for row in range(rows):
+                sheet.append([row] * 10)
+        book.save(content)
+        files.append({"files": {"file": ("table.xlsx", content.getvalue())}})
+    return files
+
+
 def _comparisons(session):
     both = {"first": session.ids["job_id"], "second": session.ids["job_id"]}
     return [{"json": both}, {"json": both | {"dataset_id": session.ids["other_id"]}}]
@@ -91,12 +136,15 @@ LEGAL = {
     "upload_dataset": lambda session: [session.file],
     "dry_run_job": lambda session: [{"json": session.spec}],
     "submit_job": lambda session: [{"json": session.spec}],
-    **_plain("get_job", "follow_job", "stop_job", "cancel_job"),
+    **_plain("get_job", "get_given_spec", "follow_job", "stop_job", "cancel_job"),
     **_plain("get_dataset", "download_table", "download_original_file"),
     "list_histograms": _once(params={"position": list(range(100))}),
+    "list_sheets": lambda session: [session.file, *_workbooks()],
     "split_off_test_set": _once(json={}),
     "predict_rows": lambda session: session.rows,
-    "predict_file": lambda session: [session.file | {"params": {"warnings": True}}],
+    "predict_file": lambda session: [session.file_to_predict],
+    "get_forecast": _once(),
+    "forecast_from_file": lambda session: session.histories,
     "evaluate_model": lambda session: [{"json": {"dataset_id": session.ids["other_id"]}}],
     "compare_jobs": _comparisons,
     "download_model": _each("format", FORMATS),
@@ -114,12 +162,14 @@ LEGAL = {
     "move_alias": _once(json={"version": 1}),
     **_plain("get_model", "get_model_version", "get_version_card", "get_version_spec"),
     "predict_rows_by_name": lambda session: session.rows,
-    "predict_file_by_name": lambda session: [session.file | {"params": {"warnings": True}}],
+    "predict_file_by_name": lambda session: [session.file_to_predict],
+    "get_forecast_by_name": _once(),
+    "forecast_from_file_by_name": lambda session: session.histories,
     "get_model_usage": _once(),
     "download_model_version": _each("format", FORMATS),
     "upload_and_submit_job": lambda session: [session.file | {"data": {"spec": json.dumps(session.subject.spec)}}],
-    "rerun_job": lambda session: [session.other_file],
-    "retrain_model": lambda session: [session.other_file],
+    "rerun_job": lambda session: [session.file_to_train_on],
+    "retrain_model": lambda session: [session.file_to_train_on],
     "get_retraining": lambda session: [{"ids": {"job_id": session.ids["retraining"]}}],
     "rename_job": _once(json={"name": "n" * 200}),
     "rename_dataset": _once(json={"name": "n" * 200}),
