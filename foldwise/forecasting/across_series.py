@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from foldwise.arrays import Floats, Ints
 from foldwise.forecasting.frequency import calendar
 from foldwise.forecasting.panel import Panel, Rows, same_phase
-from foldwise.forecasting.windows import drawn_places
+from foldwise.forecasting.windows import Singles, drawn_places
 from foldwise.learners import Estimator, Training, learner_of
 from foldwise.schemas.base import Params
 
@@ -29,7 +29,7 @@ _ROWS_AT_ONCE = 100_000
 
 @dataclass(frozen=True)
 class _Examples:
-    z: Floats  # [examples, terms], the categories first
+    z: Singles  # [examples, terms], the categories first
     categories: int
     base: Floats
     scale: Floats

@@ -68,9 +68,8 @@ def times_of(frequency: Frequency, periods: Ints) -> Times:
     counts, within = periods * frequency.every + frequency.offset, np.timedelta64(frequency.within, "us")
     if frequency.unit == "month":
         start, end = ((counts + later).astype("M8[M]").astype("M8[us]") for later in (0, 1))
-        return (
-            end + within if frequency.within < 0 else start + np.minimum(within, end - start - np.timedelta64(1, "us"))
-        )
+        latest = end - np.timedelta64(1, "us")
+        return np.asarray(end + within if frequency.within < 0 else np.minimum(start + within, latest))
     if frequency.unit == "weekday":
         return np.asarray(np.busday_offset(_FIRST_DAY, counts) + within)
     return counts if frequency.unit == "number" else counts.astype("M8[us]")

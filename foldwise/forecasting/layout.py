@@ -94,7 +94,7 @@ class Layout:
         return pa.table({**named, self.forecast.time_column: times})
 
     def name(self, series: int) -> dict[str, str]:
-        return {} if self.names is None else dict(zip(self.forecast.series, self.names[series], strict=True))
+        return {} if self.names is None else dict(zip(self.forecast.series, map(str, self.names[series]), strict=True))
 
     def describe(self, series: int, period: int | None = None) -> str:
         """A series, or one of its periods, as a message shows it."""

@@ -146,6 +146,7 @@ def test_rows_in_the_past_or_past_the_horizon_and_exports_are_refused(tmp_path):
         with pytest.raises(InvalidInput, match=words):
             found.predict({"shop": "shop 0", "day": day})
     assert found.card().snippets == {}
+    assert run(sales(60), candidates=[{"learner": "ridge"}]).card().coefficients is None
     with pytest.raises(InvalidInput, match="has no export"):
         found.export(tmp_path / "model.onnx")
 
