@@ -97,7 +97,11 @@ def search_too_large(clustered: ClusterLosses, chosen: int, found: ErrorEstimate
         effect = (
             f"and luck made the winner's error look about {found.e_out.estimate - clustered.error(seen):.2g} too low"
         )
-    more = 'use the scheme "vfold", ' if 2 * sampling.rows < sampling.scoring.splits.rows else ""
+    more = (
+        'use the scheme "vfold", '
+        if sampling.times is None and 2 * sampling.rows < sampling.scoring.splits.rows
+        else ""
+    )
     message = (
         f"{candidates:,} candidates were compared on {sampling.rows:,} held-out rows, {effect}. Report the "
         "error to expect (`e_out`), not the winner's validation error. "
