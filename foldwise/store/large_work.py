@@ -18,6 +18,7 @@ import psutil
 
 from foldwise.errors import TooLarge
 from foldwise.schemas.datasets import Profile
+from foldwise.schemas.forecasts import Forecast
 from foldwise.schemas.limits import Limits
 
 Read = TypeVar("Read")
@@ -96,6 +97,11 @@ def leave_api_if_large_table(size: int, profile: Profile) -> None:
     leave_api_if(
         size > (MOST_TEXT_TABLE_BYTES if has_text else MOST_TABLE_BYTES) or len(profile.columns) > _MOST_COLUMNS
     )
+
+
+def leave_api_if_forecast(forecast: Forecast | None) -> None:
+    """No size of a file bounds a forecast's work, which fits each series anew and answers for a whole horizon."""
+    leave_api_if(forecast is not None)
 
 
 def read_within_bounds(read: Callable[[Limits], Read], path: Path, limits: Limits) -> Read:

@@ -19,6 +19,7 @@ from foldwise.store.db.schema import JobRow, Now, UnitRow
 from foldwise.store.errors import Conflict, NotFound, Rebuilding
 from foldwise.store.files.artifacts import JobArtifacts, made_by
 from foldwise.store.jobs import NOTICES
+from foldwise.store.large_work import leave_api_if_forecast
 from foldwise.store.model_cache import MODELS
 from foldwise.store.queue.leases import OPEN, Lease, holding
 from foldwise.store.queue.turns import enqueue
@@ -46,7 +47,9 @@ def current_model_key(store: Store, owner: str, job_id: str) -> str:
 def model_of(store: Store, owner: str, job_id: str) -> Model:
     """The model of an owner's job. Raises `Rebuilding` until there is one that this process may load."""
     key = current_model_key(store, owner, job_id)
-    return MODELS.get((store, key), lambda: stored_model(JobArtifacts(store, job_id), store, key))
+    model = MODELS.get((store, key), lambda: stored_model(JobArtifacts(store, job_id), store, key))
+    leave_api_if_forecast(model.description.forecast)
+    return model
 
 
 def exportable_model(store: Store, owner: str, job_id: str) -> Model:

@@ -43,6 +43,20 @@ def test_the_splits_of_many_repeats_are_not_made_in_the_api(make_api):
     assert items(api, "/v1/jobs") == [job]
 
 
+def test_a_forecast_for_many_new_series_is_not_made_in_the_api(make_api, tmp_path):
+    api, past = make_api(), pd.DataFrame({"shop": ["a"] * 200 + ["b"] * 200, "t": [*range(200)] * 2, "y": [3, 4] * 200})
+    forecast = {"time_column": "t", "horizon": 100, "series": ["shop"], "seasons": [1]}
+    job = submit(api, {"target": "y", "forecast": forecast, "candidates": [{"learner": "seasonal_naive"}]}, past)
+    drain(api.app.state.store, Slot(tmp_path))
+    body(api.post("/v1/models/demand/versions", json={"job_id": job["id"]}), 201)
+    file = as_file(pd.DataFrame({"shop": [f"new {number}" for number in range(4_000)], "t": 199, "y": 7}))
+    for place in (f"jobs/{job['id']}", "models/demand"):
+        # One column of the answer takes 3 MB, and making it takes ten times that.
+        with allocating_at_most(10):
+            reply = api.post(f"/v1/{place}/forecast", files=file, params={"format": "parquet"})
+        assert pd.read_parquet(io.BytesIO(reply.content)).prediction.value_counts().to_dict() == {7: 400_000, 4: 200}
+
+
 def test_a_child_process_gives_the_same_answers_and_errors(make_api, tmp_path, monkeypatch):
     api = make_api()
     job = submit(api)

@@ -23,7 +23,7 @@ from foldwise.store import Store
 from foldwise.store.db.model_schema import AliasRow, ModelRow, VersionRow
 from foldwise.store.db.schema import FORMAT_VERSION
 from foldwise.store.errors import Conflict, DamagedFile, NotFound, storage_errors
-from foldwise.store.large_work import MOST_MODEL_BYTES, leave_api_if
+from foldwise.store.large_work import MOST_MODEL_BYTES, leave_api_if, leave_api_if_forecast
 from foldwise.store.model_cache import MODELS
 
 Read = TypeVar("Read")
@@ -61,9 +61,11 @@ def find_version(store: Store, owner: str, name: str, version: str | int = LIVE)
 def load_version(store: Store, version: Version) -> Model:
     """The version's model, from memory if it is there."""
     try:
-        return MODELS.get((store, version.model_key), lambda: _read(store, version.model_key, Model.load))
+        model = MODELS.get((store, version.model_key), lambda: _read(store, version.model_key, Model.load))
     except ChangedLibraries as error:  # The caller's input is not at fault.
         raise Conflict(f"Version {version.number} of {version.name} cannot be loaded: {error.message}") from None
+    leave_api_if_forecast(model.description.forecast)
+    return model
 
 
 def training_of(store: Store, version: Version) -> Training:
