@@ -17,12 +17,19 @@ SOURCE, SHARED = HERE.parent / "foldwise", HERE / "foldwise_client" / "_shared"
 
 
 def imported_by(file: Path) -> set[Path]:
-    """The modules of `foldwise` that a file imports from, but no `__init__.py`, which would load the engine."""
+    """The modules of `foldwise` that a file imports from.
+
+    An `__init__.py` may load the engine, so it counts only where a name is taken from it.
+    """
     found = set()
     for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith("foldwise."):
             place = SOURCE.joinpath(*node.module.split(".")[1:])
-            found |= {place.with_suffix(".py"), *(place / f"{name.name}.py" for name in node.names)}
+            modules = (place / f"{name.name}.py" for name in node.names)
+            found |= {
+                place.with_suffix(".py"),
+                *(each if each.is_file() else place / "__init__.py" for each in modules),
+            }
     return {path for path in found if path.is_file()}
 
 
