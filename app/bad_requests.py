@@ -30,7 +30,7 @@ def explain_request(error: RequestValidationError, request: Request) -> list[Inv
     for (source, name), complaints in parts.items():
         # A column's name in quotes is valid JSON, and still no spec.
         is_text = name == "spec" and not complaints[0]["loc"] and isinstance(complaints[0]["input"], str)
-        if complaints[0]["type"] == "json_invalid" or (is_text and complaints[0]["type"] == "model_type"):
+        if complaints[0]["type"] == "json_invalid" or (is_text and complaints[0]["type"] == "model_attributes_type"):
             found.append(_not_json(name, error.body.get(name) if is_form else None, complaints[0]))
         elif source != "body":
             found += explain(complaints, None, None, name)
