@@ -58,7 +58,7 @@ def test_a_format_that_cannot_hold_g_names_those_that_can(tmp_path):
     found = fitted(awkward(), learner="decision_tree")
     with pytest.raises(foldwise.InvalidInput, match=r"linear model .* Use one of joblib, skops, onnx\."):
         found.export(tmp_path / "model.json")
-    with pytest.raises(foldwise.InvalidInput, match="'pkl' is no format"):
+    with pytest.raises(foldwise.InvalidInput, match="'pkl' is no model format"):
         found.export(tmp_path / "model.pkl")
 
 

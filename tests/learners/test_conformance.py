@@ -63,7 +63,7 @@ class NotWhatItSays(Unseeded):
         return Ridge(50).fit(training.z, training.y).set_params(alpha=1)
 
 
-@pytest.mark.parametrize(("learner", "message"), [(Unseeded, "another result"), (NotWhatItSays, "clone of g")])
+@pytest.mark.parametrize(("learner", "message"), [(Unseeded, "another result"), (NotWhatItSays, "clone of the model")])
 def test_the_kit_refuses(learner, message):
     with pytest.raises(AssertionError, match=message):
         check_learner(learner())

@@ -27,6 +27,8 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 AUTO = {
     "target": "mpg",
     "features": ["horsepower"],
+    # The cars are in order of their year, and would be validated forward.
+    "validation": {"scheme": "vfold"},
     "candidates": [{"learner": "linear_regression", "transform": "polynomial", "degree": [1, 2, 3, 4]}],
 }
 

@@ -12,6 +12,7 @@ def test_a_file_damaged_between_its_check_and_its_reading_is_a_fault_of_storage(
     table = read_table(tmp_path / "table.csv")
     row = DatasetRow(id="dataset_1", profile=table.profile.model_dump_json())
     with table_files.staged_table(store, table) as staged:
+        row.bytes = staged.bytes
         table_files.publish(store, staged, row)
     if reader == "ParquetFile":
         row.id = "dataset_2"  # It has no cached copy, so the stored file is read.
