@@ -1,6 +1,6 @@
 """The worst legal and the worst malformed requests to each route, while another owner keeps making small ones.
 
-python -m benchmarks.service.worst_requests [malformed] [crowd] [SUBJECT...] [--routes OPERATION_ID...]
+python -m benchmarks.service.worst_requests [malformed] [crowd] [specs] [SUBJECT...] [--routes OPERATION_ID...]
 
 It fails if the other owner waits 250 ms, if the API's process grows by 200 MB during a request, if one gets a 500,
 or if the OpenAPI document has a route that is not tried. It starts its own service on loopback.
@@ -17,7 +17,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.service.worst_requests.bystander import Bystander
-from benchmarks.service.worst_requests.legal import LEGAL, Session, uncovered
+from benchmarks.service.worst_requests.legal import LEGAL, SHOW_A_SPEC, Session, longest_specs, uncovered
 from benchmarks.service.worst_requests.malformed import malformed
 from benchmarks.service.worst_requests.subjects import SUBJECTS
 from tests.services import run_foldwise, stack
@@ -75,6 +75,16 @@ class Trial:
             for name in ("list_histograms", "get_report_held_out", "predict_file"):
                 self._send(name, f"{subject}, {_AT_ONCE} at once", session, LEGAL[name](session)[0], copies=_AT_ONCE)
 
+    def specs(self):
+        """A job whose spec is long, which every answer about it repeats."""
+        session = Session("specs", SUBJECTS["candidates-small"]())
+        session.ids["dataset_id"] = self._http.post("/v1/datasets", **session.file).json()["id"]
+        for label, spec in longest_specs(session).items():
+            if (reply := self._send("submit_job", label, session, {"json": spec})).is_success:
+                session.ids["job_id"] = reply.json()["id"]
+                for name in SHOW_A_SPEC:
+                    self._send(name, label, session, LEGAL[name](session)[0])
+
     def _prepared(self, subject):
         session = Session(subject, SUBJECTS[subject]())
         for name, made in zip(_MAKE_THE_JOB, ("dataset_id", "job_id"), strict=True):
@@ -130,7 +140,7 @@ class Trial:
 
 
 def main():
-    parts = [*SUBJECTS, "malformed", "crowd"]
+    parts = [*SUBJECTS, "malformed", "crowd", "specs"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
     parser.add_argument("--routes", nargs="+", help="only these operation IDs")

@@ -185,6 +185,19 @@ LEGAL = {
 }
 
 
+SHOW_A_SPEC = ("cancel_job", "get_job", "get_given_spec", "follow_job", "rename_job", "list_jobs", "search_jobs")
+
+
+def longest_specs(session):
+    """By label. Unlike a range, each lists its values one by one."""
+    alphas = [1 + number / 7 for number in range(10_000)]
+    block = {"learner": "ridge", "scale": "standard"}
+    return {
+        "10,000 blocks": session.spec | {"candidates": [block | {"alpha": alpha} for alpha in alphas]},
+        "10,000 values": session.spec | {"candidates": [block | {"alpha": alphas}]},
+    }
+
+
 def uncovered(operations):
     """The routes of an OpenAPI document that have no request here."""
     return sorted(operations.keys() - LEGAL.keys())
