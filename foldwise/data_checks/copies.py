@@ -27,11 +27,28 @@ def suspected_copies(table: Table, features: list[Column]) -> list[Grouping]:
     codes = group_codes(table, [column.name for column in columns])
     if not _FEWEST_DISTINCT <= (distinct := int(codes.max()) + 1) <= (1 - _LEAST_SHARE) * rows:
         return []
-    is_telling = (each.type == "text" or (each.type == "number" and not each.whole) for each in columns)
-    has_mark = any(telling and 2 * each.distinct > distinct for each, telling in zip(columns, is_telling, strict=True))
+    has_mark = any(2 * each.distinct > distinct and _is_telling(table, each, columns) for each in columns)
     if not has_mark and _are_equal_by_chance(table, columns, codes):
         return []
     return [Grouping([column.name for column in columns], codes, are_copies=True)]
+
+
+def _is_telling(table: Table, column: Column, columns: list[Column]) -> bool:
+    """Whether rows that share its value are unlikely to do so by chance, as rows with a rounded price do.
+
+    By chance, as many rows are one last digit apart in a number, and otherwise equal, as are wholly equal.
+    """
+    if column.type != "number" or column.whole:
+        return column.type == "text"
+    values, levels = coded(table.data[column.name])
+    spacing = np.diff(levels.to_numpy())
+    has_next = np.append(spacing < 1.5 * spacing.min(initial=np.inf), [False, False])
+    others = [each.name for each in columns if each is not column]
+    cells, counts = np.unique(
+        len(has_next) * (group_codes(table, others) if others else 0) + values, return_counts=True
+    )
+    are_next = (np.diff(cells) == 1) & has_next[cells[:-1] % len(has_next)]
+    return bool(counts @ (counts - 1) > 2 * counts[:-1][are_next] @ counts[1:][are_next])
 
 
 def _are_equal_by_chance(table: Table, columns: list[Column], codes: Ints) -> bool:

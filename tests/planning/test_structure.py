@@ -37,6 +37,13 @@ def walk(rows=300, seed=0, **dates):
     return pd.DataFrame({"day": days, "x": random.normal(size=rows), "y": random.normal(size=rows).cumsum()})
 
 
+def priced(rows, kinds):
+    """Rows drawn one by one, many of which have the same price and kind."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"price": random.uniform(2, 5, rows).round(2), "kind": random.choice(list(kinds), rows)})
+    return table.assign(y=random.normal(9 * table.price))
+
+
 def noise(rows, seed=0):
     return pd.DataFrame(np.random.default_rng(seed).normal(size=(rows, 3)).round(3), columns=[*"aby"])
 
@@ -65,6 +72,7 @@ GROUPED = {
     "some copies with their own IDs": pd.concat([noise(200), noise(200)[:50]]).assign(row_id=range(250)),
     "copies of one feature": pd.concat([noise(60)[["a", "y"]]] * 2),
     "copies of whole numbers": pd.concat([(noise(80) * 20).round().astype(int)] * 2),
+    "copies of rounded prices": pd.concat([priced(100, "pqr")] * 3),
     "a long table": visits(people=5_000, name="v1").sample(frac=1, random_state=0),
 }
 
@@ -108,6 +116,8 @@ INDEPENDENT = {
     "levels in turn": noise(600).assign(v1=np.arange(600) % 40 * 7 % 40, y=lambda table: table.y + table.v1 % 3 * 2),
     "patients who share nothing": visits().assign(y=noise(600).y.to_numpy()),
     "rows equal by chance": few_categories(),
+    "rounded prices equal by chance": priced(500, "pqr"),
+    "a rounded price alone": priced(500, "p")[["price", "y"]],
     "a curve on a grid": curve(),
     "a file sorted by the target": noise(300).sort_values("y"),
     "dates that do not matter": walk().assign(y=noise(300).y),
