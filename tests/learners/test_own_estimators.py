@@ -86,7 +86,8 @@ def test_the_report_the_card_and_the_files(tmp_path):
     assert "lightgbm" in found.card().versions
     for name in ("g.joblib", "g.skops"):
         found.export(tmp_path / name)
-    assert b"foldwise" not in (tmp_path / "g.joblib").read_bytes()
+    without_foldwise = "import joblib, sys; sys.modules['foldwise'] = None; joblib.load('g.joblib')"
+    subprocess.run([sys.executable, "-c", without_foldwise], cwd=tmp_path, check=True)
     np.testing.assert_allclose(joblib.load(tmp_path / "g.joblib").predict(frame), found.predict(frame).prediction)
 
 
