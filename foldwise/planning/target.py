@@ -70,7 +70,9 @@ def read_target(spec: Spec, table: Table, rows: Ints) -> tuple[Target, list[Labe
         weights = read_weights(cells(table.data, spec.weight_column, rows), spec.weight_column)
     if spec.task == "regression":
         return Target(floats(column), weights), None
-    codes, levels = coded(as_labels(column, table.profile.column(spec.target, "target")))
+    if spec.defaults > 1:
+        column = as_labels(column, table.profile.column(spec.target, "target"))
+    codes, levels = coded(column)
     labels: list[Label] = levels.to_pylist()
     if _is_continuous(labels, len(rows)):
         raise InvalidInput(
