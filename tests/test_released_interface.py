@@ -16,7 +16,12 @@ LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
 TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 # Each has its upgrade step in the changelog.
-ANNOUNCED = ("api.get /.", "list_reports for get / ", "settings.auth ")
+ANNOUNCED = (
+    "api.get /.",
+    "list_reports for get / ",
+    "settings.auth ",
+    "api.get /v1/jobs/{job_id}/report/model.200.application/json.moves ",
+)
 
 
 class Comparison:
