@@ -52,6 +52,14 @@ def test_exports(selection, tmp_path):
     assert json.dumps(json.loads((tmp_path / "model.json").read_text())["labels"]) == "[false, true]"
 
 
+def test_the_old_defaults_keep_the_words_as_written():
+    old = foldwise.select(table("False", "True"), SPEC, defaults=1)
+    for predicted in old.predict(NEW), old.rerun(table(False, True)).predict(NEW):
+        assert list(predicted) == ["prediction", "probability:False", "probability:True"]
+        assert predicted.prediction.tolist() == ["False", "True"]
+    assert old.test(table(False, True).assign(x=X + 1e-3)).e_test < 0.2
+
+
 def test_a_rerun_keeps_booleans_and_words_apart(selection):
     assert selection.rerun(table(0, 1)).predict(NEW).prediction.dtype == bool
     words = foldwise.select(table("late", "on time"), SPEC).rerun(table("Late", "On Time"))
