@@ -30,6 +30,23 @@ def allocating_at_most(megabytes):
         tracemalloc.stop()
 
 
+@contextmanager
+def answering_into(path, app):
+    """Bodies go to a file, since the test's client would hold three copies of each in this process."""
+    stack = app.middleware_stack
+
+    async def diverted(scope, receive, send):
+        async def save(message):
+            file.write(message.pop("body", b""))
+            await send(message)
+
+        await stack(scope, receive, save)
+
+    with path.open("wb") as file, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(app, "middleware_stack", diverted)
+        yield
+
+
 def test_the_splits_of_many_repeats_are_not_made_in_the_api(make_api):
     api = make_api()
     spec = RIDGE | {"dataset_id": upload(api, table(20_000))["id"], "validation": {"folds": 2, "repeats": 150}}
@@ -152,9 +169,10 @@ def test_many_rows_of_many_classes_are_predicted_in_little_memory(make_api, tmp_
     few = body(api.post(path, json={"rows": rows[-3:]}))
     with allocating_at_most(45):
         as_json = api.post(path, json={"rows": rows})
-    with allocating_at_most(60):
-        as_parquet = api.post(f"{path}/file", files=file, params={"format": "parquet"})
-    many, written = body(as_json), pd.read_parquet(io.BytesIO(as_parquet.content))
+    # The answer alone takes 20 MB.
+    with answering_into(tmp_path / "answer", api.app), allocating_at_most(15):
+        api.post(f"{path}/file", files=file, params={"format": "parquet"})
+    many, written = body(as_json), pd.read_parquet(tmp_path / "answer")
     assert many.keys() == few.keys()
     assert (many["predictions"][-3:], many["probabilities"][-1]) == (
         few["predictions"],
