@@ -27,6 +27,7 @@ from foldwise.preprocessing.transformers.numbers import (
     MissingFlags,
     NumberColumns,
     Standardise,
+    WithinRange,
 )
 from foldwise.preprocessing.transformers.selection import BestTerms
 from foldwise.schemas.base import Label, finite_or_none
@@ -35,9 +36,10 @@ from foldwise.schemas.reasons import Coefficient, Coefficients, CoefficientScale
 MOST_TERMS = 1_000
 _KEEP_UNITS = (
     *(NumberColumns, DateParts, FirstNumber, LevelCodes),
-    *(FillMedian, MissingFlags, Standardise, MinMax, Clip, OneHot, NeverEmpty, BestTerms),
+    *(FillMedian, MissingFlags, Standardise, MinMax, Clip, WithinRange, OneHot, NeverEmpty, BestTerms),
 )
-_SCALES: dict[str, CoefficientScale] = {"log1p": "log1p", "log1p_standard": "log1p", "sqrt": "sqrt"}
+_SCALES: dict[str, CoefficientScale] = {"standard": "target", "log1p": "log1p", "log": "log1p", "sqrt": "sqrt"}
+"""By `target_transform`, less any suffix "_standard"."""
 
 
 @dataclass(frozen=True)
@@ -71,13 +73,15 @@ def coefficients_of(model: Model) -> Coefficients | None:
         scale = "log_odds" if learner.has_probabilities else "score"
         weights, labels = _by_label(weights, model, scale)
     elif member.target is not None:
-        scale, weights = _SCALES.get(member.target.name, scale), weights * member.target.scale_
+        if (function := member.target.name.removesuffix("_standard")) not in _SCALES:
+            return None
+        scale, weights = _SCALES[function], weights * member.target.scale_
         weights[:, 0] += member.target.mean_
     constant, *terms = _terms(member.features, weights, model)
     used = [term for term in terms if term.slopes.any()]
     return Coefficients(
         scale=scale,
-        note=_note(model, scale, labels, any(isinstance(step, Clip) for step in member.features.leaves())),
+        note=_note(model, scale, labels),
         count=len(used),
         terms=[
             _coefficient(term, label, float(term.slopes[output]), scale)
@@ -154,13 +158,16 @@ def _coefficient(term: _Term, label: Label | None, value: float, scale: Coeffici
     )
 
 
-def _note(model: Model, scale: CoefficientScale, labels: list[Any], is_clipped: bool) -> str:
+def _note(model: Model, scale: CoefficientScale, labels: list[Any]) -> str:
+    member = model.ensemble.members[0]
+    unit = getattr(member.target, "unit_", 1)
+    is_clipped = any(isinstance(step, Clip | WithinRange) for step in member.features.leaves())
     target, every = shown(model.target), model.labels or []
     of_label = f"{target} being {shown(labels[0])}" if len(labels) == 1 else "its label"
     measure = {
         "target": target,
         "log": f"the logarithm of {target}",
-        "log1p": f"ln(1 + {target})",
+        "log1p": f"ln(1 + {target})" if unit == 1 else f"ln(1 + {target} / {unit:.10g})",
         "sqrt": f"the square root of {target}",
         "log_odds": f"the log-odds of {of_label}" + (f" against {shown(every[0])}" if len(every) > 2 else ""),
         "score": f"the score of {of_label}",
@@ -170,6 +177,6 @@ def _note(model: Model, scale: CoefficientScale, labels: list[Any], is_clipped: 
         "reference, with the other columns unchanged.",
         "Any penalty has drawn them towards 0, and they have no confidence intervals.",
         "They hold before the probabilities are calibrated." * bool(model.recipe.calibrator),
-        "Far outside a number's training range, the model stays level." * is_clipped,
+        "They hold within each number's training range. Further out, the model stays level." * is_clipped,
     ]
     return " ".join(filter(None, sentences))

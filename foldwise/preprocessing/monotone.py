@@ -17,6 +17,9 @@ from foldwise.preprocessing.transformers import Transformer
 from foldwise.preprocessing.transformers.selection import BestTerms
 from foldwise.schemas.base import Params
 
+_ORDER_KEEPING = ("none", "standard", "log", "log1p")
+"""Transforms of the target whose inverse rises at every score, a negative one too."""
+
 
 def step_obstacle(params: Params) -> str | None:
     """Why the candidate's steps may break a constraint, and the remedy."""
@@ -24,8 +27,8 @@ def step_obstacle(params: Params) -> str | None:
         return (
             "squares and products of a number can rise and then fall. Remove `transform`; `splines` can bend instead."
         )
-    if params.get("target_transform") == "sqrt":
-        return 'undoing "sqrt" turns a falling negative score into a rise. Use "log1p" as `target_transform`.'
+    if (function := params.get("target_transform", "none")).removesuffix("_standard") not in _ORDER_KEEPING:
+        return f'undoing "{function}" can turn a falling score into a rise. Use "log1p" as `target_transform`.'
     if keys := breaking_keys(params):
         return f"the terms that `{keys[0]}` makes may move either way. Remove that key."
     return None

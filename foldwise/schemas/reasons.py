@@ -86,7 +86,7 @@ class Coefficient(Value):
     odds_ratio: float | None
     """On the scale `log_odds`, the factor by which that multiplies the label's odds."""
     ratio: float | None
-    """On the scale `log`, the factor by which it multiplies the prediction; on `log1p`, 1 + the prediction."""
+    """On the scale `log`, the factor by which it multiplies the prediction; on `log1p`, the sum in the `note`."""
 
 
 class Coefficients(Value):

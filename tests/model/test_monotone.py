@@ -41,7 +41,8 @@ STEP_KEYS = {
     "categories": ["one_hot", "target"],
     "splines": [None, 4],
     "select": [None, 12],
-    "target_transform": ["none", "log1p", "standard"],
+    "target_transform": ["none", "log1p", "log_standard"],
+    "extrapolation": ["allow", "near", "clip"],
 }
 
 
@@ -174,6 +175,7 @@ def test_auto_tries_only_what_keeps_it(metric, tmp_path):
         ({"learner": "ridge", "transform": "quadratic"}, "rise and then fall"),
         ({"learner": "ridge", "target_transform": "sqrt"}, "log1p"),
         ({"learner": "lightgbm", "objective": "quantile"}, "sets each leaf anew"),
+        ({"learner": "lightgbm", "arithmetic": 2}, "`arithmetic`"),
         ({"learner": "lightgbm", "linear_tree": True}, "`linear_tree`"),
         ({"learner": "lightgbm", "path_smooth": {"from": 0, "to": 5}, "trials": 3}, "`path_smooth`"),
         ({"learner": "hist_gradient_boosting", "loss": "absolute_error"}, "sets each leaf anew"),
