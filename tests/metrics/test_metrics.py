@@ -74,7 +74,8 @@ def test_fold_errors_equal_scikit_learn(metric, classes, weighted):
     learner = "logistic_regression" if classes else "ridge"
     table["y"] = table.y if classes else table.y + 10
     keys = {"metric": metric, "weight_column": "w" if weighted else None, **NEEDS.get(metric, {})}
-    job = finished(table, {"learner": learner}, **keys)
+    # Costs would set a threshold, and scikit-learn predicts the likeliest label.
+    job = finished(table, {"learner": learner}, threshold=False, **keys)
     features, expected = table[["a", "place", "b"]], []
     for train, held in splits_of(job.job_data):
         model = pipeline(features, LogisticRegression(tol=1e-12, max_iter=1000) if classes else Ridge())
