@@ -22,7 +22,7 @@ def as_utf8(path: Path, given: str | None, scratch: Path, earlier: str | None) -
     `earlier` is the encoding of the training file, if this one follows it.
     """
     with path.open("rb") as file:
-        start = file.read(_EXAMINED_BYTES)
+        start = file.read(min(path.stat().st_size, _EXAMINED_BYTES))  # `read` allocates all that it is asked for.
     offered = ["ascii", *_MULTI_BYTE, earlier if earlier and earlier.startswith("cp125") else "cp1252"]
     found = given or chardet.detect(start, max_bytes=_EXAMINED_BYTES, include_encodings=offered)["encoding"]
     if found is None:
