@@ -84,7 +84,7 @@ class TrainingData:
         return found
 
     def remembered(self, key: Hashable, make: Callable[[], Any]) -> Any:
-        """What every fold would compute alike from all rows' features."""
+        """What every fold would compute alike from all rows' features. `take` passes it on, if it has `of_rows`."""
         if key not in self._memo:
             self._memo[key] = make()
         return self._memo[key]
@@ -93,7 +93,9 @@ class TrainingData:
         by_row = {"table_rows": self.table_rows, "groups": self.groups, "times": self.times}
         taken: dict[str, Any] = {name: None if values is None else values[rows] for name, values in by_row.items()}
         columns = [values[rows] for values in self.columns]
-        return replace(self, columns=columns, codes=self.codes[rows], target=self.target.take(rows), **taken)
+        part = replace(self, columns=columns, codes=self.codes[rows], target=self.target.take(rows), **taken)
+        part._memo.update({key: each.of_rows(rows) for key, each in self._memo.items() if hasattr(each, "of_rows")})
+        return part
 
     def only(self, names: Collection[str]) -> "TrainingData":
         """Without the other features."""

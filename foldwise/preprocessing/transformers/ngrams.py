@@ -29,6 +29,9 @@ class Tally:
     private: Any
     """Not zero where a text has the n-gram only inside long numbers and addresses. [texts, n-grams]"""
 
+    def of_rows(self, rows: Ints) -> "Tally":
+        return Tally(self.ngrams, self.counts[rows], self.private[rows])
+
 
 class NGrams(Transformer):
     """The count of each n-gram that `least` training rows have. `kind` is "words", "characters" or "shapes"."""
