@@ -69,7 +69,7 @@ def test_a_run_that_diverges_fails_only_its_longer_sizes():
 def test_a_fit_that_raises_is_left_to_refit_to_explain():
     found = both(messy(), grid("random_forest", n_estimators=[2, 3], criterion="poisson"))
     found.agree()
-    assert "negative" in found.shared.failures[0].reason
+    assert "needs a target of 0 or more" in found.shared.failures[0].reason
 
 
 @pytest.mark.parametrize(

@@ -65,13 +65,14 @@ def test_a_job_whose_candidates_all_fail_says_why(api, work):
     assert "too large" in get_job(api, job)["error"]
 
 
-def test_a_g_of_another_scikit_learn_is_rebuilt_and_never_unpickled(api, work, monkeypatch):
+def test_a_g_of_another_scikit_learn_is_rebuilt_and_never_unpickled(api, make_api, work, monkeypatch):
     job = submit(api)
     work()
     address = f"/v1/jobs/{job['id']}"
     before, result = body(api.post(f"{address}/predictions", json=ROWS)), get_job(api, job)["result"]
     stored_model(api).write_bytes(b"Loading this would raise.")
     monkeypatch.setattr(sklearn, "__version__", "99.0")
+    api = make_api()  # An upgrade restarts the API, which would else still hold the model in memory.
     for reply in (api.post(f"{address}/predictions", json=ROWS), api.get(f"{address}/model")):
         assert "99.0" in problem(reply, 503)["detail"]
         assert reply.headers["retry-after"]
