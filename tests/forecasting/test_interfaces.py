@@ -50,14 +50,13 @@ def test_a_service_forecasts_as_select_does_and_a_named_forecaster_outlives_its_
         with pytest.raises(ServiceError, match="has no export"):
             client.export(job, tmp_path / "model.joblib")
         client.models.add("demand", job)
-        client.delete(job)
+        client.delete_job(job)
         same(client.models.forecast("demand", newer), local.forecast(newer))
         assert list(client.models.predict("demand", newer).high) == pytest.approx(list(local.forecast().high))
         assert client.models.card("demand").snippets == {}
         assert client.models.retrain("demand", sales()).version == 2
         assert client.models.forecast("demand", version=2).day.min() > newer.day.max()
-        client.models.delete("demand", alias="live")
-        client.models.delete("demand")
+        client.models.delete("demand", force=True)
 
 
 def test_the_manuals_example_forecasts_from_the_table_and_from_newer_history():
