@@ -32,7 +32,7 @@ def allocating_at_most(megabytes):
 
 @contextmanager
 def answering_into(path, app):
-    """Bodies go to a file, since the test's client would hold three copies of each in this process."""
+    """Bodies go to a file, since the test's client would hold them in this process."""
     stack = app.middleware_stack
 
     async def diverted(scope, receive, send):
