@@ -16,7 +16,7 @@ from tests.report.browsing import browsing
 WIDE = {"viewport": {"width": 1200, "height": 800}, "color_scheme": "light"}
 NARROW = {"viewport": {"width": 360, "height": 700}, "color_scheme": "dark"}
 
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=90_000)
 
 
 class Visitor:

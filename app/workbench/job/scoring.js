@@ -10,7 +10,7 @@ import { card, noticeList, table } from "../lib/parts.js";
 import { LABELS } from "../lib/vocabulary.js";
 
 const SHOWN_ROWS = 8;
-const SHOWN_COLUMNS = 8;
+const SHOWN_COLUMNS = 6;
 const SEARCHED_BYTES = 5e6;
 
 /**
@@ -18,7 +18,7 @@ const SEARCHED_BYTES = 5e6;
  * `reasons` is {columns, show(row)}, for a model that can explain a row.
  */
 export function scoringCard({ path, dataset, stem, reasons }) {
-  const identifier = dataset?.columns.find((column) => column.is_id)?.name;
+  const identifier = (dataset?.columns.find((column) => column.is_id) ?? dataset?.columns.find(({ name }) => /(\b|_)id$/i.test(name)))?.name;
   const answer = h("div", { role: "status" });
   let [keep, warnings] = [identifier, true];
   const send = async (fields, onProgress) => {
@@ -39,8 +39,8 @@ export function scoringCard({ path, dataset, stem, reasons }) {
       answer,
       h("h3.spaced", `Predictions for ${fields.file.name}`),
       notices.length ? noticeList(notices) : h("p.notice.calm", "Nothing in the file was doubtful."),
+      h("p", button("Download the predictions", () => save(sent.response, `${fields.file.name.replace(/\.[^.]*$/, "")}-by-${stem}.csv`), ".primary")),
       preview([...csvRecords(await sent.response.slice(0, SEARCHED_BYTES).text())], kept.length, explain),
-      button("Download the predictions", () => save(sent.response, `${fields.file.name.replace(/\.[^.]*$/, "")}-by-${stem}.csv`), ".primary"),
     );
   };
   const columns = [[undefined, "None"], ...(dataset?.columns ?? []).map(({ name }) => [name, name])];
@@ -58,7 +58,7 @@ function preview([names, ...records], kept, explain) {
   const rows = h("div");
   const written = (cell, place) => (place > kept ? cellText(cell) : cell);
   const places = [...names.keys()].filter((place) => place < SHOWN_COLUMNS || place === names.length - 1);
-  const columns = places.map((place) => [names[place], (record) => written(record[place], place), ".labelled"]);
+  const columns = places.map((place) => [names[place], (record) => written(record[place], place), names[place].startsWith("probability:") ? ".wide" : ".labelled"]);
   const why = [h("span.hidden", "Reasons"), ([number]) => action(["Why", h("span.hidden", ` row ${number}`)], () => explain(number), ".quiet")];
   const draw = (search = "") => {
     const found = records.filter((record) => record.slice(0, kept + 1).some((cell) => cell.toLowerCase().includes(search.toLowerCase())));

@@ -94,8 +94,16 @@ export function choiceText(key, value) {
 // A user's own text in quotes, which stays as it is; a key with its value, as JSON; a key in backticks; a value in double quotes.
 const SPEC_WORDS = /(?<!\w)'[^\n]*?'(?!\w)|“[^”]*”|(?:"validation": \{)?"(\w+)": ("\w+"|true|false)(?:(?<=\{"scheme": "\w+")\})?|`([^`\n]{1,60})`|"(\w+)"/g;
 
+// Advice that takes another verb on a page.
+const PHRASES = [
+  [/add it to `exclude`/g, "untick it under `features`"],
+  [/Name it in `features`/g, "Tick it under `features`"],
+  [/(u)pload (?:it )?(?:again )?with `column_types` (?:set to|naming it a)/gi, (_, first) => `${first === "U" ? "Set" : "set"} its \`column_types\` to`],
+];
+
 /** A message of the service, with the controls on screen in place of a spec's keys and values. */
-export function inPageWords(message) {
+export function inPageWords(written) {
+  const message = PHRASES.reduce((text, phrase) => text.replace(...phrase), written);
   const parts = [];
   let end = 0;
   for (const found of message.matchAll(SPEC_WORDS)) {

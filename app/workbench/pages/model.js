@@ -46,7 +46,7 @@ function versionTable(path, { name, versions, aliases }) {
     aliasesOf(version).length === 0 && deleteButton(`${path}/versions/${version}`, `${name}, version ${version}`, () => h("p", "No alias names it. Its number is not used again."), refresh),
   ];
   return table("Versions", [
-    ["Version", (each) => [h("b", String(each.version)), aliasesOf(each.version).map((alias) => [" ", tag(alias, "good")]), h("small", moment(each.created_at))]],
+    ["Version", (each) => [h("b", `Version ${each.version}`), aliasesOf(each.version).map((alias) => [" ", tag(alias, "good")]), h("small", moment(each.created_at))]],
     ["Trained on", (each) => [each.dataset_name, h("small", counted(each.rows, "row"))], ".name"],
     ["To expect", expected],
     [h("span.hidden", "Actions"), (each) => h(".actions", manage(each)), ".manage"],

@@ -12,6 +12,7 @@ import { jobAsCode } from "../setup/code.js";
 import { columnPicker } from "../setup/columns.js";
 import { decisionFields } from "../setup/decisions.js";
 import { Draft } from "../setup/draft.js";
+import { forecastFields } from "../setup/forecast.js";
 import { goalFields } from "../setup/goal.js";
 import { planOf } from "../setup/plan.js";
 import { searchFields } from "../setup/search.js";
@@ -90,6 +91,7 @@ function basics(draft) {
       field(LABELS.get("target"), select([[undefined, "Choose a column"], ...targets], targets.find(([, name]) => name === spec.target)?.[0], onTarget)),
       field(LABELS.get("name"), textInput(spec.name, (name) => draft.set({ name }), { maxlength: 200, placeholder: "Optional" })),
     ),
+    draft.target && draft.task === "regression" && forecastFields(draft),
     !spec.forecast && checkbox(LABELS.get("test"), spec.test, onTest, "They play no part in any choice. After the test, the model learns from them too."),
     spec.test && h(".fields", draft.numberField("test.fraction", { min: 0, max: 1, placeholder: FIFTH.fraction })),
   ];

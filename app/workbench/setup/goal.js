@@ -6,6 +6,8 @@ import { capital, metrics } from "../lib/format.js";
 import { CHOICES, LABELS, OPEN } from "../lib/vocabulary.js";
 import { changed, withTarget } from "./spec.js";
 
+const OF_FORECASTS = ["mase", "mae", "rmse", "mse", "mape", "rmsle", "r2"];
+
 /** The target's classes, as far as its profile tells them. */
 export function classesOf({ levels, distinct, minimum, maximum, spelling }) {
   const labelOf = ({ value }) => (spelling?.boolean ? value.toLowerCase() === "true" : value);
@@ -14,7 +16,8 @@ export function classesOf({ levels, distinct, minimum, maximum, spelling }) {
 
 /** The metrics of the draft's task, as choices. */
 function metricChoices({ task, spec }) {
-  return [...metrics.values()].filter((metric) => metric.task === task && (metric.name !== "mase" || spec.forecast)).map(({ name, title }) => [name, capital(title)]);
+  const suits = (metric) => (spec.forecast ? OF_FORECASTS.includes(metric.name) : metric.task === task && metric.name !== "mase");
+  return [...metrics.values()].filter(suits).map(({ name, title }) => [name, capital(title)]);
 }
 
 export function goalFields(draft) {

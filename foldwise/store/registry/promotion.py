@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from foldwise.report.formatting import METRIC_WORDS
 from foldwise.schemas.api import Job
 from foldwise.schemas.notices import Notice
 
@@ -21,13 +22,14 @@ def judge(job: Job, earlier_notices: Sequence[Notice]) -> tuple[bool, str]:
     for notice in job.notices:
         if notice.code in _DOUBTS and (notice.code, notice.column) not in known:
             return False, f"The new table casts doubt on the comparison. {notice.message}"
+    words = METRIC_WORDS[found.metric]
     errors = (
-        f"On {found.rows:,} rows that neither model had seen, the new one's error ({found.metric}) is "
-        f"{found.first_error:.4g} and the earlier one's {found.second_error:.4g}."
+        f"On {found.rows:,} rows that neither model had seen, the new one has {words.phrase(found.first_error)}, "
+        f"against {words.figure(found.second_error)} for the earlier one."
     )
     if found.low is None or found.high is None:
         return False, f"{errors} Those rows are too few to tell which is better."
-    errors += f" The difference has the 95% interval {found.low:.3g} to {found.high:.3g}."
+    errors += f" The rise in error has the 95% interval {words.error(found.low, 3)} to {words.error(found.high, 3)}."
     if found.difference <= 0:
         return True, f"{errors} So the new model is not worse."
     if found.low > 0:
