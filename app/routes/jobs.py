@@ -44,7 +44,9 @@ router = APIRouter(prefix="/v1", tags=["Jobs"], route_class=JsonRoute)
 SpecField = Annotated[
     Json[UploadSpec],
     *json_field(
-        UploadSpec, "The spec, as JSON: see the schema `UploadSpec`. Only `target` is required.", '{"target": "y"}'
+        UploadSpec,
+        "The spec, as JSON: see the schema `UploadSpec`. Only `target` is required.",
+        '{"target": "y", "effort": "quick"}',
     ),
 ]
 
