@@ -1,6 +1,8 @@
+import io
 import json
 import re
 
+import pandas as pd
 import pytest
 
 from foldwise.samples import SAMPLES
@@ -18,6 +20,8 @@ def operations(document):
 
 def test_every_named_example_runs_as_it_stands(http, document):
     job_ids, ran, own = [], 0, upload(http, table())
+    flowers = pd.read_csv(io.BytesIO(http.get("/v1/datasets/sample_iris/file").content))
+    unseen = upload(http, flowers.assign(sepal_width=flowers.sepal_width + 0.03))
     # Predictions need the jobs and the named model that other examples make.
     for method, path, operation in sorted(operations(document), key=lambda each: "/predictions" in each[1]):
         content = operation.get("requestBody", {}).get("content", {}).get("application/json")
@@ -27,7 +31,8 @@ def test_every_named_example_runs_as_it_stands(http, document):
         given = {each["name"]: each["example"] for each in operation.get("parameters", ()) if "example" in each}
         for name, example in content["examples"].items():
             url = path.format(**{"dataset_id": own["id"]} | given, job_id=job_ids and job_ids[0])
-            sent = {key: job_ids[0] if value == "JOB_ID" else value for key, value in example["value"].items()}
+            ids = {"JOB_ID": job_ids and job_ids[0], "DATASET_ID": unseen["id"]}
+            sent = {key: ids.get(str(value), value) for key, value in example["value"].items()}
             reply = http.request(method, url, json=sent)
             assert reply.is_success, f"{path}, {name}: {reply.text}"
             if reply.status_code == 202:
