@@ -1,6 +1,7 @@
 """Using a finished job, and finding it again."""
 
 import re
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -92,12 +93,22 @@ def test_two_jobs_files_have_different_names(visit, service_url, jobs):
     assert user.downloaded == [f"predicting-outcome-{job['id'][-6:]}-card.json" for job in jobs]
 
 
-def test_the_report_is_dark_in_the_dark(visit, service_url, jobs):
+def test_the_report_is_dark_in_the_dark_and_long_names_do_not_overprint(visit, service_url, jobs):
     with visit(f"{service_url}/", **NARROW) as user:
         user.page.goto(f"{service_url}/v1/jobs/{jobs[1]['id']}/report")
         background = user.page.evaluate("getComputedStyle(document.body).backgroundColor")
         assert max(map(int, re.findall(r"\d+", background))) < 60
         user.audit()
+        texts = user.page.locator("svg text").evaluate_all(
+            "all => all.map((each) => ({ text: each.textContent, ...each.getBoundingClientRect().toJSON() }))"
+        )
+
+    def overlap(one, other, start, end):
+        return min(one[end], other[end]) - max(one[start], other[start])
+
+    assert any(LEAVES[:10] in each["text"] for each in texts)
+    pairs = [pair for pair in combinations(texts, 2) if overlap(*pair, "left", "right") > 1]
+    assert [[each["text"] for each in pair] for pair in pairs if overlap(*pair, "top", "bottom") > 4] == []
 
 
 def test_jobs_are_found_by_what_their_rows_show_and_told_apart(visit, service_url, jobs):
