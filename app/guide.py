@@ -138,6 +138,13 @@ _BODIES = {
             "Two flowers, one with a value missing", _OF_FIRST_JOB, {"rows": [_FLOWER, _FLOWER | {"sepal_width": None}]}
         )
     },
+    "add_model_version": {
+        "job": _example("A job's model", "Put in the `id` of a job that has succeeded.", {"job_id": "JOB_ID"})
+    },
+    "move_alias": {"back": _example("Back to the first version", "For any model.", {"version": 1})},
+    "predict_rows_by_name": {
+        "flower": _example("One flower", "For a model of the job that *Only a target* makes.", {"rows": [_FLOWER]})
+    },
     "compare_jobs": {
         "held_out": _example(
             "On the rows that both held out",
@@ -148,15 +155,20 @@ _BODIES = {
     "rename_job": {"label": _example("A new label", "For any job.", {"name": "First try"})},
     "rename_dataset": {"label": _example("A new label", "For a dataset that you uploaded.", {"name": "March"})},
     "evaluate_model": {
-        "seen": _example(
-            "A test on rows that the model has seen",
-            f"{_OF_FIRST_JOB} The notices say why this is no fair test: give the `id` of a sealed part instead.",
-            {"dataset_id": "sample_iris"},
+        "new_rows": _example(
+            "A test on new rows",
+            "Put in the `id` of a dataset that the model was not trained on, such as a sealed part.",
+            {"dataset_id": "DATASET_ID"},
         )
     },
 }
 # By name, wherever a route takes them. Swagger UI fills them in.
-_PARAMETERS = {("query", "wait"): 60, ("path", "dataset_id"): "sample_breast_cancer"}
+_PARAMETERS = {
+    ("query", "wait"): 60,
+    ("path", "dataset_id"): "sample_breast_cancer",
+    ("path", "name"): "flowers",
+    ("path", "alias"): "live",
+}
 
 
 def add_guide(document: dict[str, Any]) -> None:
