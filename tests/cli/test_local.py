@@ -38,7 +38,8 @@ def test_run_prints_the_answer_and_saves_the_files(ran):
     assert f"{best.e_cv:.4g}" in next(line for line in done.stdout.splitlines() if "chosen" in line)
     assert "On new rows like these, expect" in done.stdout
     assert "Notice (column_left_out)" in done.stdout
-    files = "card.json leaderboard.csv model.foldwise model.joblib model.onnx predictor.json report.html spec.json training-rows.npz"
+    files = "card.json leaderboard.csv model.foldwise model.joblib model.onnx predictor.json report.html spec.json"
+    files += " training-rows.npz"
     assert sorted(path.name for path in (root / "out").iterdir()) == files.split()
 
 

@@ -48,7 +48,7 @@ def _refuse(name: str, cell: object, why: str, remedy: str = _REMEDY) -> NoRetur
 def _mapped(cells: "pd.Series[Any]", read: Callable[[list[Any]], list[Any]], dtype: Any) -> NDArray[Any]:
     """Each cell's value, where `read` gets the distinct cells."""
     codes, distinct = pd.factorize(cells.array)
-    return np.take(np.array([*read(list(distinct)), None], dtype), codes)
+    return np.asarray(np.take(np.array([*read(list(distinct)), None], dtype), codes))
 
 
 def text_of(name: str, cell: Any) -> str:
