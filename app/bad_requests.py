@@ -8,8 +8,8 @@ from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from starlette.datastructures import FormData, UploadFile
 
+from foldwise.caller_input.field_errors import Complaint, explain
 from foldwise.errors import InvalidInput
-from foldwise.field_errors import Complaint, explain
 
 from .forms import body_fields
 

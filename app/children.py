@@ -19,8 +19,8 @@ from fastapi import FastAPI
 from starlette.types import Message, Scope
 
 from foldwise.errors import FoldwiseError, InvalidInput
-from foldwise.logs import configure_logging, logged_field, logged_with
-from foldwise.settings import Settings
+from foldwise.process.logs import configure_logging, logged_field, logged_with
+from foldwise.process.settings import Settings
 from foldwise.store.errors import storage_errors
 from foldwise.store.large_work import memory_limit
 

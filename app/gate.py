@@ -10,7 +10,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from foldwise.errors import TooLarge
-from foldwise.logs import logged_with
+from foldwise.process.logs import logged_with
 from foldwise.store import Store
 from foldwise.store.db.rows import is_id
 from foldwise.store.owners import DEFAULT_OWNER, Identity

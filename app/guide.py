@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from foldwise.samples import SAMPLES
+from foldwise.tables.samples import SAMPLES
 
 SWAGGER_SETTINGS = {"defaultModelsExpandDepth": 0, "displayRequestDuration": True, "validatorUrl": None}
 

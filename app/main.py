@@ -10,7 +10,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import Store, open_store
 from foldwise.store.files.cleanup import EVERY_SECONDS, trim_cache
 from foldwise.store.model_cache import MODELS

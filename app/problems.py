@@ -12,7 +12,7 @@ from fastapi.routing import iter_route_contexts
 from starlette.exceptions import HTTPException
 
 from foldwise.errors import FoldwiseError, InvalidInput, TooLarge
-from foldwise.logs import logged_field
+from foldwise.process.logs import logged_field
 from foldwise.schemas.api import FieldError, Problem
 from foldwise.store.errors import (
     Conflict,

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.model_selection import KFold, LeaveOneOut, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_and_split
 from foldwise.schemas.base import Params

@@ -15,7 +15,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 
 from benchmarks.contest import Outcome, Peer, Timing, cpu_seconds
-from foldwise.arrays import Floats
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.base import Params
 
 _ESTIMATORS = {  # For regression, and for classes.

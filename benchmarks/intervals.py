@@ -13,7 +13,7 @@ from sklearn.model_selection import KFold
 from threadpoolctl import threadpool_limits
 
 import foldwise
-from foldwise.arrays import Floats
+from foldwise.numerics.arrays import Floats
 from foldwise.tables import table_from_frame
 
 _COVERAGE, _FOLDS = 0.9, 5

@@ -14,7 +14,7 @@ from benchmarks import specialists
 from benchmarks.contest import Options, Peer, Row, compared, contest, cpu_seconds, run_engine
 from benchmarks.generated import generated
 from benchmarks.grid_search import grid_search
-from foldwise.arrays import Floats
+from foldwise.numerics.arrays import Floats
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan, plan_job
 from foldwise.planning.resamplings import Resampling

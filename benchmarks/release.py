@@ -22,7 +22,7 @@ import pandas as pd
 
 from benchmarks import linear, staged
 from benchmarks.contest import Options, Peer, Row, Timing, compared
-from foldwise.arrays import Floats
+from foldwise.numerics.arrays import Floats
 
 MAX_SLOWDOWN = 1.3
 _ROOT = Path(__file__).parents[1]

@@ -15,7 +15,7 @@ from sklearn.linear_model import LassoCV, LogisticRegressionCV, RidgeCV
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.contest import Outcome, Peer, Timing, cpu_seconds
-from foldwise.arrays import Floats
+from foldwise.numerics.arrays import Floats
 
 _PATH_SPLITS = 2
 

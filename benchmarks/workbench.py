@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import open_store
 from tests.app.calls import succeed
 from tests.services import serve

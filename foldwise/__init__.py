@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from foldwise.client import Client, JobFailed, ServiceError, Unreachable
     from foldwise.errors import FoldwiseError, InvalidInput, SearchFailed
-    from foldwise.local import Selection, select
+    from foldwise.local.selection import Selection, select
     from foldwise.schemas.api import Dataset, Job
     from foldwise.schemas.limits import Limits
     from foldwise.schemas.model_card import ModelCard
@@ -47,7 +47,7 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "client": ("Client", "JobFailed", "ServiceError", "Unreachable"),
     "errors": ("FoldwiseError", "InvalidInput", "SearchFailed"),
-    "local": ("Selection", "select"),
+    "local.selection": ("Selection", "select"),
     "schemas.api": ("Dataset", "Job"),
     "schemas.limits": ("Limits",),
     "schemas.model_card": ("ModelCard",),

@@ -25,7 +25,7 @@ from sklearn.model_selection import KFold, cross_val_score
 from foldwise.candidates.simplicity import complexity
 from foldwise.export.pickles import carried_copy
 from foldwise.learners import LEARNERS, FitSize, Learner, Training
-from foldwise.local import Selection, select
+from foldwise.local.selection import Selection, select
 from foldwise.onnx_graph import Graph, NoOnnxForm
 from foldwise.preprocessing.registry import step_conflict, step_parameters
 from foldwise.preprocessing.transformers.matrix import Dense, Joined

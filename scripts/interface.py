@@ -18,7 +18,7 @@ import foldwise
 from foldwise.candidates.description import keys_of
 from foldwise.cli import app
 from foldwise.learners import LEARNERS, Parameter
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 
 Schema = dict[str, Any]
 

@@ -9,7 +9,7 @@ import typer
 from foldwise.app.main import create_app
 
 from foldwise.cli import app
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 # A lone g counts as a word in a sentence, and not as a unit, a format or a file's name.

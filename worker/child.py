@@ -8,9 +8,9 @@ from pathlib import Path
 
 from celery import shared_task, signals
 
-from foldwise.imports import lasting_imports
-from foldwise.logs import configure_logging
-from foldwise.settings import Settings
+from foldwise.process.imports import lasting_imports
+from foldwise.process.logs import configure_logging
+from foldwise.process.settings import Settings
 from foldwise.store import Store, open_store
 from foldwise.store.queue.broker import WORK_TASK
 

@@ -10,8 +10,8 @@ import warnings
 from celery import Celery
 from celery.exceptions import SecurityWarning
 
-from foldwise.logs import configure_logging
-from foldwise.settings import Settings
+from foldwise.process.logs import configure_logging
+from foldwise.process.settings import Settings
 from foldwise.store.queue.broker import celery_app
 
 from . import SETTINGS_VARIABLE, SLOTS_VARIABLE

@@ -17,8 +17,8 @@ from typing import Literal
 
 import psutil
 
-from foldwise.imports import ONE_THREAD
-from foldwise.settings import Settings
+from foldwise.process.imports import ONE_THREAD
+from foldwise.process.settings import Settings
 from foldwise.store.queue.leases import Lease
 
 from .slots import Activity, read_slot

@@ -6,7 +6,7 @@ from foldwise.errors import SearchFailed
 from foldwise.execution.final_fit import rebuild
 from foldwise.execution.running import run_unit
 from foldwise.execution.units import Outcome, Unit
-from foldwise.search.step import next_step
+from foldwise.search.scheduler import next_round
 from foldwise.solvers import OnFit
 from foldwise.store import Store, recovery, stored_jobs
 from foldwise.store.errors import DamagedFile
@@ -37,7 +37,7 @@ def repair(store: Store, claim: Claim, artifacts: JobArtifacts, on_fit: OnFit) -
             for key in assembled:
                 replace(key, g.model)
         if damaged_among(store, damaged):
-            # What is left was written by the job's last step.
+            # What is left was written by the job's conclusion.
             with suppress(SearchFailed, DamagedFile):
-                next_step(job_data, stored_jobs.history_of(store, artifacts))
+                next_round(job_data, stored_jobs.history_of(store, artifacts))
     return damaged_among(store, damaged)

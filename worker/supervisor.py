@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import Store, open_store
 from foldwise.store.errors import Unavailable
 from foldwise.store.files import cleanup, discards

@@ -14,9 +14,9 @@ from foldwise.execution.final_fit import rebuild
 from foldwise.execution.running import run_unit
 from foldwise.execution.units import Round, Unit
 from foldwise.learners.registry import check_plugins
-from foldwise.logs import logged_with
 from foldwise.planning.fit_time import why_hopeless
-from foldwise.search.step import next_step
+from foldwise.process.logs import logged_with
+from foldwise.search.scheduler import next_round
 from foldwise.store import Store, models, reasons, recovery, reruns, stored_jobs
 from foldwise.store.errors import Conflict, DamagedFile, NotFound, Unavailable
 from foldwise.store.files.artifacts import JobArtifacts, is_loadable
@@ -80,30 +80,30 @@ def _attempt(store: Store, slot: Slot, claim: Claim) -> Commit:
 def _compute(store: Store, slot: Slot, claim: Claim) -> Commit:
     artifacts = JobArtifacts(store, claim.job_id)
     try:
-        if claim.kind in ("step", "work"):  # A finished job's model is rebuilt with the installed version.
+        if claim.kind in ("schedule", "work"):  # A finished job's model is rebuilt with the installed version.
             check_plugins(stored_jobs.job_data_of(store, claim.job_id).plan.plugins)
-        return _step(store, claim, artifacts) if claim.kind == "step" else _fit(store, slot, claim, artifacts)
+        return _schedule(store, claim, artifacts) if claim.kind == "schedule" else _fit(store, slot, claim, artifacts)
     finally:
         # Neither a result nor an error counts if it came of a file that was damaged meanwhile.
         stored_jobs.require_unchanged(store, artifacts)
 
 
-def _step(store: Store, claim: Claim, artifacts: JobArtifacts) -> Commit:
+def _schedule(store: Store, claim: Claim, artifacts: JobArtifacts) -> Commit:
     history = stored_jobs.history_of(store, artifacts)
     # A member of g that was fitted before an upgrade may not be loaded. Without its record it is fitted again.
     usable = [each for each in history.records if not each.outcome.model or is_loadable(each.outcome.model)]
     try:
-        step = next_step(stored_jobs.job_data_of(store, claim.job_id), replace(history, records=usable))
+        scheduled = next_round(stored_jobs.job_data_of(store, claim.job_id), replace(history, records=usable))
     except (SearchFailed, InvalidInput) as error:
         log.info("The job failed")
         return partial(outcomes.fail, store, claim.lease, str(error))
-    if isinstance(step, Round):
-        return partial(outcomes.add_round, store, claim.lease, step)
-    step = reruns.with_comparison(store, claim.job_id, history, step)
+    if isinstance(scheduled, Round):
+        return partial(outcomes.add_round, store, claim.lease, scheduled)
+    scheduled = reruns.with_comparison(store, claim.job_id, history, scheduled)
     log.info("The job succeeded")
     stored_jobs.require_unchanged(store, artifacts)
     stored_jobs.forget_job_data(store, claim.job_id)
-    return partial(outcomes.conclude, store, claim.lease, step, artifacts.bytes_saved)
+    return partial(outcomes.conclude, store, claim.lease, scheduled, artifacts.bytes_saved)
 
 
 def _fit(store: Store, slot: Slot, claim: Claim, artifacts: JobArtifacts) -> Commit:

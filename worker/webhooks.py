@@ -9,7 +9,7 @@ import httpx
 from pydantic import AnyHttpUrl
 from standardwebhooks import Webhook as Signer
 
-from foldwise.logs import logged_with
+from foldwise.process.logs import logged_with
 from foldwise.store import Store
 from foldwise.store.errors import Unavailable
 from foldwise.store.webhooks import Webhook, is_allowed, record_attempt, take_due

@@ -9,10 +9,10 @@ from fastapi.responses import FileResponse, HTMLResponse
 from foldwise.metrics.registry import METRICS
 from foldwise.report.formatting import METRIC_WORDS
 from foldwise.report.histograms import histograms
-from foldwise.samples import SAMPLES
 from foldwise.schemas.workbench import Histogram, MetricInfo, SampleInfo
 from foldwise.store import datasets
 from foldwise.store.files.table_files import opened_table
+from foldwise.tables.samples import SAMPLES
 
 from ..gate import DOCS_FILES
 from ..guide import SWAGGER_SETTINGS

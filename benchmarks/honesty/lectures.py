@@ -13,9 +13,9 @@ import pandas as pd
 from numpy.polynomial import legendre
 
 from benchmarks.honesty.trials import held_out, job_data_of
-from foldwise.arrays import Floats
 from foldwise.metrics.registry import METRICS
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats
 from foldwise.planning.plan import Plan, split_shape
 from foldwise.resampling.splits import Splits
 from foldwise.resampling.training_data import TrainingData

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from foldwise.arrays import Floats
+from foldwise.numerics.arrays import Floats
 
 Random = np.random.Generator
 Draw = Callable[[Random, int], tuple[pd.DataFrame, Floats | None]]

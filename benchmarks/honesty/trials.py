@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.honesty.settings import NOISE, Setting
 from foldwise.analysis.conclusion import Conclusion
-from foldwise.arrays import Floats
+from foldwise.numerics.arrays import Floats
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.schemas.base import Params

@@ -15,7 +15,7 @@ import kombu
 import psutil
 import redis
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store.queue.broker import Broker
 from tests.operations.s3 import bucket
 from tests.services import Stack, eventually, pool_children

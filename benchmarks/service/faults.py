@@ -23,7 +23,7 @@ from sqlalchemy import func, select
 from benchmarks.caller import Caller
 from benchmarks.service import model_faults
 from benchmarks.service.fault_kinds import FAULTS, SETTINGS, TIMES_A_ROUND, Target
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store.db.database import Database
 from foldwise.store.db.schema import UnitRow
 from tests.app.calls import table

@@ -12,7 +12,7 @@ from sqlalchemy import insert, text
 
 from benchmarks.service.load import cpu_seconds, megabytes
 from foldwise.execution.units import Outcome
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import open_store
 from foldwise.store.db.migrate import migrate
 from foldwise.store.db.schema import DatasetRow, JobRow, OwnerTurnRow, UnitRow

@@ -15,10 +15,10 @@ from foldwise.analysis.judged_rows.fair_rows import FEWEST_ROWS
 from foldwise.analysis.judged_rows.mistaken_tests import require_same_scale
 from foldwise.analysis.testing import TrainedModel
 from foldwise.analysis.training_record import Familiarity
-from foldwise.arrays import Floats, Ints
 from foldwise.data_checks.equal_rows import Mask
 from foldwise.errors import InvalidInput
 from foldwise.execution.final_fit import fit_recipe
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Label, label_text
 from foldwise.schemas.notices import Notice

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foldwise.arrays import Floats
 from foldwise.execution.results import ResampleResults
 from foldwise.metrics.constants import best_label, best_value
+from foldwise.numerics.arrays import Floats
 from foldwise.planning.job_data import JobData
 from foldwise.resampling.scoring import Scoring
 from foldwise.schemas.base import finite_or_none

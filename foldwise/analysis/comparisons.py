@@ -13,12 +13,12 @@ from foldwise.analysis.judged_rows.paired_rows import paired_rows
 from foldwise.analysis.post_processing import g_held_out
 from foldwise.analysis.recipe_choice import sampling_of
 from foldwise.analysis.testing import TrainedModel, evaluation_of, scored_rows
-from foldwise.arrays import Floats, Ints
 from foldwise.errors import InvalidInput, shown
 from foldwise.execution.results import results_by_name
 from foldwise.execution.units import History
 from foldwise.metrics.registry import Metric
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.job_data import JobData
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits

@@ -7,11 +7,11 @@ classes      every label whose probability reaches a quantile of the true label'
 import numpy as np
 import pandas as pd
 
-from foldwise.arrays import Floats, Ints
 from foldwise.decisions.bounds import ends_around, label_sets
 from foldwise.decisions.error_scale import fit_scale
 from foldwise.learners import learner_of
 from foldwise.model.recipe import ModelRecipe
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.decisions import Coverage, IntervalRule
 from foldwise.stats.sampling import Sampling

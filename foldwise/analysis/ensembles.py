@@ -11,13 +11,13 @@ from functools import cached_property
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
 from foldwise.decisions.greedy import BlendLoss, greedy_weights
 from foldwise.execution.results import ResampleResults
 from foldwise.learners import learner_of
 from foldwise.metrics import formulas
 from foldwise.metrics.registry import METRICS, RowMetric
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.stats.sampling import Sampling
 
 Weights = dict[int, float]

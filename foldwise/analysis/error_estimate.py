@@ -11,11 +11,11 @@ from foldwise.analysis.post_processing import g_held_out, nothing_flagged
 from foldwise.analysis.ranking import Ranking
 from foldwise.analysis.recipe_choice import sampling_of
 from foldwise.analysis.resampled_recipes import resampled_predictions
-from foldwise.arrays import Floats
 from foldwise.execution.results import ResampleResults
 from foldwise.learners import learner_of
 from foldwise.metrics.registry import Metric
 from foldwise.model.recipe import ModelRecipe
+from foldwise.numerics.arrays import Floats
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.decisions import Ensemble, EnsembleMember, MetricEstimate
 from foldwise.schemas.notices import Notice

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from foldwise.analysis.ensembles import mean_predictions
-from foldwise.arrays import Floats, Ints
 from foldwise.execution.results import ResampleResults
 from foldwise.forecasting.bands import band_ends, fit_band, scales_and_steps
 from foldwise.forecasting.frequency import frequency_text
 from foldwise.metrics.registry import RowMetric
 from foldwise.model.recipe import ModelRecipe
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.decisions import Coverage
 from foldwise.schemas.forecasts import ForecastErrors, SeriesError, StepError

@@ -21,7 +21,7 @@ _UNFINISHED_ORDER = ("pending", "dropped", "failed")
 def standings(plan: Plan, history: History) -> list[Candidate]:
     """The leaderboard of a job that has not ended. It loads no array."""
     status = status_by_resampling(history.records)["main"]
-    search = SearchState.after(plan.candidates, history.steps, "main")
+    search = SearchState.after(plan.candidates, history.rounds, "main")
     finished, others = [], []
     for index, params in (dict(enumerate(search.candidates)) | status.params).items():
         candidate = Candidate(index=index, params=params, solver=status.solver(index))

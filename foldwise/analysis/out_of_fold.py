@@ -7,7 +7,6 @@ from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.error_estimate import paired
 from foldwise.analysis.post_processing import g_held_out, score_offset
 from foldwise.analysis.ranking import stored_ranking
-from foldwise.arrays import Floats
 from foldwise.decisions.thresholds import ThresholdCurve, positive_scores
 from foldwise.errors import InvalidInput
 from foldwise.execution.results import results_by_name
@@ -15,6 +14,7 @@ from foldwise.execution.units import History
 from foldwise.learners import learner_of
 from foldwise.metrics.registry import FUNCTION
 from foldwise.model.recipe import ModelRecipe
+from foldwise.numerics.arrays import Floats
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import finite_or_none, label_text
 from foldwise.schemas.decisions import ThresholdPoint

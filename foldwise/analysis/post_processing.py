@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldwise.analysis.ensembles import mean_predictions
-from foldwise.arrays import Floats, Ints
 from foldwise.decisions.calibration import KEEP_LABELS, METHODS, Calibrator, validated_log_losses
 from foldwise.decisions.least_cost import LeastCostRule
 from foldwise.decisions.thresholds import flagged_codes, positive_scores
@@ -15,6 +14,7 @@ from foldwise.execution.results import ResampleResults
 from foldwise.learners import learner_of
 from foldwise.metrics.prediction_format import UNSEEN_CLASS_SCORE, PredictionFormat
 from foldwise.model.recipe import ModelRecipe
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Params
 from foldwise.schemas.decisions import Calibration, CalibrationMethod, ThresholdGoal

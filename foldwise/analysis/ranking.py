@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.analysis.conclusion import Conclusion
-from foldwise.arrays import Floats
 from foldwise.candidates.simplicity import complexity, readability
 from foldwise.execution.results import ResampleResults
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.base import Params
 from foldwise.schemas.spec import Spec
 from foldwise.stats.selection import rank_order

@@ -7,8 +7,8 @@ import numpy as np
 from foldwise.analysis.ensembles import EnsemblePool, Weights, mean_predictions
 from foldwise.analysis.post_processing import calibrated, fit_calibrator, have_probabilities
 from foldwise.analysis.ranking import Ranking
-from foldwise.arrays import Floats
 from foldwise.model.recipe import ModelRecipe
+from foldwise.numerics.arrays import Floats
 from foldwise.planning.job_data import JobData
 from foldwise.stats.cluster_losses import ClusterLosses
 from foldwise.stats.optimism import winners

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from foldwise.analysis.judged_rows.fair_rows import fair_rows
 from foldwise.analysis.judged_rows.mistaken_tests import require_same_labels, require_same_scale, require_some_input
 from foldwise.analysis.training_record import Familiarity, TrainingRecord
-from foldwise.arrays import Floats, Ints
+from foldwise.caller_input.name_matching import name_key
 from foldwise.data_checks.equal_rows import Mask
 from foldwise.errors import InvalidInput, shown
 from foldwise.metrics.function import ErrorFunction, FunctionMetric
@@ -22,7 +22,7 @@ from foldwise.metrics.target import Target
 from foldwise.model import Model
 from foldwise.model.forecaster import Forecaster
 from foldwise.model.predicted import Predicted
-from foldwise.name_matching import name_key
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.decisions import metric_of, other_metrics
 from foldwise.planning.job_data import JobData
 from foldwise.planning.target import read_weights

@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from foldwise.arrays import Floats, Ints
+from foldwise.caller_input.name_matching import name_key
 from foldwise.data_checks.equal_rows import (
     SLIGHT_CHANCE,
     Mask,
@@ -27,7 +27,7 @@ from foldwise.data_checks.equal_rows import (
 from foldwise.errors import InvalidInput
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.model.description import input_schema
-from foldwise.name_matching import name_key
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Value
 from foldwise.schemas.datasets import Column, Profile

@@ -19,7 +19,7 @@ from foldwise.client import Client, ServiceError
 from foldwise.data_checks.drift import Quantiles
 from foldwise.errors import InvalidInput, shown
 from foldwise.export.tables import leaderboard_table, write_table
-from foldwise.local import Selection
+from foldwise.local.selection import Selection
 from foldwise.model import ChangedLibraries, Model
 from foldwise.model.description import Description
 from foldwise.model.old_pipelines import as_ensemble

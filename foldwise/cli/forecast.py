@@ -30,7 +30,7 @@ def forecast(
         reading = read_document(options, "--options")
         if check_arguments(model, history, out):
             from foldwise.cli.folder import load_model
-            from foldwise.local import forecast_table
+            from foldwise.local.selection import forecast_table
 
             table, notices = forecast_table(load_model(Path(model)), history, reading)
         else:

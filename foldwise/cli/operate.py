@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from foldwise.errors import FoldwiseError, InvalidInput
-from foldwise.imports import ONE_THREAD, lasting_imports
+from foldwise.process.imports import ONE_THREAD, lasting_imports
 
 if TYPE_CHECKING:
-    from foldwise.settings import Settings
+    from foldwise.process.settings import Settings
     from foldwise.store.db.database import Database
 
 PANEL = "Run the service"
@@ -144,7 +144,7 @@ def load_settings(data_dir: Path | None) -> "Settings":
     """The settings in the environment, with `--data-dir` over them."""
     from pydantic import ValidationError
 
-    from foldwise.settings import Settings
+    from foldwise.process.settings import Settings
 
     try:
         return Settings() if data_dir is None else Settings(data_dir=data_dir)
@@ -181,7 +181,7 @@ def open_database(settings: "Settings", *, migrated: bool = True, wait_seconds: 
 
 def _start(data_dir: Path | None) -> "Settings":
     """Prepare a process that runs until it is told to stop. Call it before any numerical library is loaded."""
-    from foldwise.logs import configure_logging
+    from foldwise.process.logs import configure_logging
 
     # Without the second, a helper process would import a csv.py from the current folder.
     os.environ.update(ONE_THREAD, PYTHONSAFEPATH="1")

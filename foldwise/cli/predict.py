@@ -60,7 +60,7 @@ def predict(
 
 def check_arguments(model: str, data: Path | None, out: Path | None) -> bool:
     """Whether the model is a folder, and not a job."""
-    from foldwise.arguments import table_format
+    from foldwise.caller_input.arguments import table_format
 
     if out:
         table_format(out)
@@ -74,7 +74,7 @@ def check_arguments(model: str, data: Path | None, out: Path | None) -> bool:
 
 def deliver_table(table: "pa.Table", notices: list["Notice"], out: Path | None, as_json: bool) -> None:
     """Save the predictions, or print them."""
-    from foldwise.arguments import table_format
+    from foldwise.caller_input.arguments import table_format
     from foldwise.cli.terminal import say, say_json, say_notices
     from foldwise.export.tables import write_table
 
@@ -95,7 +95,7 @@ def _from_folder(
     folder: Path, data: Path, keep: Sequence[str], warnings: bool, options: dict[str, Any]
 ) -> tuple["pa.Table", list["Notice"]]:
     from foldwise.cli.folder import load_model
-    from foldwise.local import cells_of
+    from foldwise.local.selection import cells_of
     from foldwise.model.predict_table import predict_table
 
     model = load_model(folder)

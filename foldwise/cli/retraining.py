@@ -36,7 +36,7 @@ def measure(
     with exit_codes(as_json):
         from foldwise.cli.documents import read_document
         from foldwise.cli.terminal import say, say_json, say_notices
-        from foldwise.local import tested
+        from foldwise.local.selection import tested
         from foldwise.report.headline import Tested
         from foldwise.report.verdict import evaluation_verdict
 
@@ -72,7 +72,7 @@ def rerun(
         from foldwise.cli.finishing import deliver, follow, known_formats
         from foldwise.cli.folder import Source, claimed, read_predictor
         from foldwise.cli.terminal import progress_bar
-        from foldwise.local import select_again
+        from foldwise.local.selection import select_again
         from foldwise.planning.rerun import EarlierJob
 
         reading, wanted = read_document(options, "--options"), known_formats(formats)
@@ -110,7 +110,7 @@ def compare(
     with exit_codes(as_json):
         from foldwise.cli.documents import read_document
         from foldwise.cli.terminal import say, say_json, say_notices
-        from foldwise.local import compared
+        from foldwise.local.selection import compared
 
         reading, folders = read_document(options, "--options"), _is_folder(first) + _is_folder(second)
         if folders == 1:

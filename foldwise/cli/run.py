@@ -12,7 +12,7 @@ from foldwise.cli.flags import PANEL, AsJson, DataFile, Formats, Options, Out, T
 from foldwise.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from foldwise.local import Selection
+    from foldwise.local.selection import Selection
     from foldwise.schemas.limits import Limits
 
 commands = typer.Typer()
@@ -147,14 +147,14 @@ def _merged(spec: dict[str, Any], keys: dict[str, Any], folds: int | None, forec
 def _select(data: Path, spec: dict[str, Any], options: dict[str, Any], workers: int) -> "Selection":
     """Under the limits that the environment sets, as a service would be."""
     from foldwise.cli.terminal import progress_bar
-    from foldwise.local import select
+    from foldwise.local.selection import select
 
     with progress_bar("Validating") as advance:
         return select(data, spec, options=options, limits=stated_limits(), on_progress=advance, workers=workers)
 
 
 def stated_limits() -> "Limits":
-    from foldwise.field_errors import validated
+    from foldwise.caller_input.field_errors import validated
     from foldwise.schemas.limits import Limits
 
     stated = {name: value for name in Limits.model_fields if (value := os.environ.get(f"FOLDWISE_{name.upper()}"))}

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from foldwise.arguments import (
+from foldwise.caller_input.arguments import (
     Data,
     Document,
     FilePath,

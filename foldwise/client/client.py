@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import httpx
 
-from foldwise.arguments import (
+from foldwise.caller_input.arguments import (
     Data,
     Document,
     FilePath,

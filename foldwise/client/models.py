@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import httpx
 
-from foldwise.arguments import Data, Document, FilePath, document, model_format
+from foldwise.caller_input.arguments import Data, Document, FilePath, document, model_format
 from foldwise.client.calls import Calls, form_of, id_of
 from foldwise.client.connection import Connection
 from foldwise.errors import InvalidInput, shown

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
-from foldwise.arrays import Floats, Ints
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,9 @@ class Autocorrelation:
         """0 if the paired rows' targets are equal, and about 1 if pairing says nothing."""
         if not len(firsts) or not self.chance:
             return 1.0
-        gaps = self.values[firsts] - self.values[seconds]
-        total = np.count_nonzero(gaps) - forgiven if self.classes else gaps @ gaps
-        return float(total / len(gaps) / self.chance)
+        differences = self.values[firsts] - self.values[seconds]
+        total = np.count_nonzero(differences) - forgiven if self.classes else differences @ differences
+        return float(total / len(differences) / self.chance)
 
     def along(self, order: Ints, forgiven: int = 0) -> float:
         """Between each row of `order` and the next."""

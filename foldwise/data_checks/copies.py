@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from foldwise.arrays import Ints
 from foldwise.data_checks.evidence import MOST_ROWS, sample_of_groups
 from foldwise.data_checks.groups import Grouping
+from foldwise.numerics.arrays import Ints
 from foldwise.resampling.splitters import group_codes
 from foldwise.schemas.datasets import Column
 from foldwise.tables import Table

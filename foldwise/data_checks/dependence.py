@@ -3,11 +3,11 @@
 import numpy as np
 import pyarrow as pa
 
-from foldwise.arrays import Ints
 from foldwise.data_checks.autocorrelation import Autocorrelation, sorted_at_random
 from foldwise.data_checks.names import named_kind, names_time
 from foldwise.errors import shown
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Ints
 from foldwise.schemas.datasets import Column
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.schemes import TimeSeries

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special, stats
 
-from foldwise.arrays import Floats, Ints
 from foldwise.data_checks.binning import Bins, ordered_values
 from foldwise.errors import InvalidInput, shown
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.datasets import Column, Profile
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.retraining import ColumnDrift

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 from scipy.stats import chi2, rankdata
 
-from foldwise.arrays import Floats, Ints
 from foldwise.data_checks.autocorrelation import Autocorrelation
 from foldwise.data_checks.names import named_kind
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.datasets import Column
 from foldwise.tables.arrays import coded, floats
 

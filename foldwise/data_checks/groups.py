@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from foldwise.arrays import Ints
 from foldwise.data_checks.autocorrelation import Autocorrelation, one_way_share, pairs_within
 from foldwise.data_checks.evidence import MOST_ROWS, Evidence, is_even, sample_of_groups
 from foldwise.data_checks.names import named_kind, names_time
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Ints
 from foldwise.resampling.splitters import group_codes
 from foldwise.schemas.datasets import Column
 from foldwise.tables import Table

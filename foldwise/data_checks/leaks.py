@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from foldwise.arrays import Floats, Ints
 from foldwise.data_checks.autocorrelation import Autocorrelation
 from foldwise.errors import shown
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.notices import Notice
 from foldwise.tables.arrays import coded, floats
 

@@ -5,11 +5,11 @@ import json
 import numpy as np
 import pandas as pd
 
-from foldwise.arrays import Floats, Ints
 from foldwise.errors import shown
 from foldwise.forecasting.frequency import find_frequency, periods_of
 from foldwise.forecasting.layout import group_codes
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.spec import Spec
 from foldwise.tables import Table

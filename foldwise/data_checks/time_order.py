@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from foldwise.arrays import Ints
 from foldwise.data_checks.autocorrelation import one_way_share, sorted_at_random
 from foldwise.data_checks.evidence import MOST_ROWS, Evidence, is_even
 from foldwise.data_checks.names import names_time, names_years
+from foldwise.numerics.arrays import Ints
 from foldwise.resampling.splitters import filled_time_codes
 from foldwise.schemas.datasets import Column
 from foldwise.tables import Table

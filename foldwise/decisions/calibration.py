@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.utils.metaestimators import available_if
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.base import Value
 from foldwise.schemas.decisions import CalibrationMethod
 

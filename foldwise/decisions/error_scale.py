@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from foldwise.arrays import Floats, Ints
 from foldwise.decisions.bounds import level_of
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.decisions import ScaleTerm
 
 _MOST_TERMS = 8

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 
 MOST_MEMBERS = 8
 _STEPS = 20

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.arrays import Floats
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
 from foldwise.metrics.registry import Metric
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.decisions import ThresholdGoal
 
 _MOST_TRIED = 5_000

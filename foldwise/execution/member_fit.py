@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
 from foldwise.forecasting.methods import fit_method
 from foldwise.learners import Estimator, Training, learner_of
 from foldwise.model.labels import can_be_fitted_to, label_array, with_codes
 from foldwise.model.parts.ensemble import Member
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.job_data import JobData
 from foldwise.preprocessing.fitted import FittedSteps, fit_features, fit_steps
 from foldwise.preprocessing.fold import preprocessing_of, training_of, transformed_target

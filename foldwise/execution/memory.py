@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from foldwise.arrays import Floats
 from foldwise.execution.units import Artifacts, Outcome
+from foldwise.numerics.arrays import Floats
 
 
 class MemoryArtifacts:

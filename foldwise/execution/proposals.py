@@ -1,4 +1,4 @@
-"""What strategies have decided. A step's decisions are stored with its round's units, and never made twice."""
+"""What strategies have decided. A round's decisions are stored with its units, and never made twice."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -38,8 +38,8 @@ class StrategyDecision(Value):
     """Whether it was made to finish, because time ran out or the job was stopped."""
 
 
-class StepLog(Value):
-    """What one step decided."""
+class RoundLog(Value):
+    """What the scheduler decided for one round."""
 
     format: Literal[1] = 1
     decisions: list[StrategyDecision] = Field(default_factory=list)
@@ -62,9 +62,9 @@ class SearchState:
     cut_short: bool = False
 
     @classmethod
-    def after(cls, planned: list[Params], steps: Iterable[StepLog], resampling: str) -> "SearchState":
+    def after(cls, planned: list[Params], rounds: Iterable[RoundLog], resampling: str) -> "SearchState":
         state = cls(list(planned))
-        for decision in (decision for step in steps for decision in step.decisions):
+        for decision in (decision for log in rounds for decision in log.decisions):
             if decision.resampling == resampling:
                 state.apply(decision)
         return state

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.arrays import Floats
 from foldwise.execution.batching import FitRequest
 from foldwise.execution.units import Artifacts, Batch, FitSummary, History, Outcome, Record, batch_arrays
+from foldwise.numerics.arrays import Floats
 from foldwise.planning.job_data import JobData
 from foldwise.planning.resamplings import Resampling
 from foldwise.resampling.splits import Splits
@@ -52,14 +52,14 @@ class FitStatus:
 
     def covered(self, index: int, stop: int) -> bool:
         """Whether the candidate has the first `stop` splits."""
-        return not self.gaps(index, range(stop))
+        return not self.unfitted(index, range(stop))
 
-    def gaps(self, index: int, block: range) -> tuple[range, ...]:
-        gaps, reached = [], block.start
+    def unfitted(self, index: int, block: range) -> tuple[range, ...]:
+        unfitted, reached = [], block.start
         for first, stop in sorted((fit.batch.first, fit.batch.stop) for fit in self.fits[index]):
-            gaps.append(range(reached, min(first, block.stop)))
+            unfitted.append(range(reached, min(first, block.stop)))
             reached = max(reached, stop)
-        return tuple(gap for gap in [*gaps, range(reached, block.stop)] if gap)
+        return tuple(span for span in [*unfitted, range(reached, block.stop)] if span)
 
     def mean_error(self, index: int) -> float | None:
         """Over the splits that it has. A pooled metric has none, since it needs the predictions."""
@@ -120,14 +120,14 @@ class ResampleResults:
     ) -> list[FitRequest]:
         """The work that would give each candidate its own block. One that was skipped runs again only if required."""
         status, priority = self.status, {index: place for place, index in enumerate(blocks)} if in_order else None
-        by_gap: dict[tuple[range, int | None], dict[int, Params]] = defaultdict(dict)
+        by_span: dict[tuple[range, int | None], dict[int, Params]] = defaultdict(dict)
         for index, block in blocks.items():
             if index not in status.failed and (required or index not in status.skipped):
-                for gap in status.gaps(index, block):
-                    by_gap[gap, index if index in status.suspects else None][index] = candidates[index]
+                for span in status.unfitted(index, block):
+                    by_span[span, index if index in status.suspects else None][index] = candidates[index]
         return [
-            FitRequest(self.name, self.resampling.shape, group, gap, suspect is not None, required, priority)
-            for (gap, suspect), group in by_gap.items()
+            FitRequest(self.name, self.resampling.shape, group, span, suspect is not None, required, priority)
+            for (span, suspect), group in by_span.items()
         ]
 
     def errors(self, indexes: Sequence[int]) -> Floats:
@@ -183,8 +183,8 @@ def gather_held_out(
 ) -> Floats:
     found = np.empty((len(indexes), width, len(splits.held)))
     for place, index in enumerate(indexes):
-        for gap in status.gaps(index, range(len(splits))):
-            found[place, :, splits.span(gap.start, gap.stop)] = np.nan
+        for span in status.unfitted(index, range(len(splits))):
+            found[place, :, splits.span(span.start, span.stop)] = np.nan
     for place, fit, held in read_fits(status, indexes, artifacts, width):
         found[place, :, splits.span(fit.batch.first, fit.batch.stop)] = held
     return found

@@ -4,10 +4,10 @@ from time import monotonic
 
 import numpy as np
 
-from foldwise.arrays import Floats
 from foldwise.execution.final_fit import fit_member
 from foldwise.execution.units import Artifacts, Batch, FitSummary, Outcome, Unit, batch_arrays
 from foldwise.learners.sklearn_config import default_sklearn
+from foldwise.numerics.arrays import Floats
 from foldwise.planning.job_data import JobData
 from foldwise.solvers import SOLVERS, OnFit, solve
 from foldwise.solvers.refit import Refit

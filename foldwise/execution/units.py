@@ -5,9 +5,9 @@ from typing import Any, Literal, Protocol
 
 from pydantic import ConfigDict, Field
 
-from foldwise.arrays import Floats
-from foldwise.execution.proposals import StepLog
+from foldwise.execution.proposals import RoundLog
 from foldwise.model.recipe import ModelRecipe
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.base import Params, Value, optional
 
 
@@ -113,14 +113,14 @@ class Round:
     """Units that can all run at once, and the decisions that led to them."""
 
     units: list[Unit]
-    log: StepLog = field(default_factory=StepLog)
+    log: RoundLog = field(default_factory=RoundLog)
     deadline: float | None = None
     """Seconds from the job's start after which its skippable units are skipped."""
 
 
 @dataclass(frozen=True)
 class Clock:
-    """All that a step knows of the world outside the job. Without a time budget or a stop, it changes nothing."""
+    """All that the scheduler knows of the world outside the job. It matters only with a time budget or a stop."""
 
     elapsed: float = 0
     """Seconds since the job started."""
@@ -132,18 +132,18 @@ class Clock:
 
 @dataclass(frozen=True)
 class History:
-    """Units stand in the order in which they were made. A job that 1.0 began has units and no steps."""
+    """Units stand in the order in which they were made. A job that 1.0 began has units and no rounds."""
 
     records: list[Record]
     artifacts: Artifacts
-    steps: list[StepLog] = field(default_factory=list)
+    rounds: list[RoundLog] = field(default_factory=list)
     clock: Clock = field(default_factory=Clock)
     fold_errors: dict[tuple[str, int], Floats] = field(default_factory=dict)
-    """A cache, by array key and batch, that spares each step reading every unit's file again."""
+    """A cache, by array key and batch, that spares the scheduler reading every unit's file again."""
 
     @property
     def recipe(self) -> ModelRecipe | None:
-        return next((step.recipe for step in reversed(self.steps) if step.recipe), None)
+        return next((log.recipe for log in reversed(self.rounds) if log.recipe), None)
 
 
 def batch_arrays(flat: Floats, start: int, stop: int, batch: Batch, width: int) -> tuple[Floats, Floats]:

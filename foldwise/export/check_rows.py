@@ -54,7 +54,7 @@ class CheckRows:
         typed = first.take(np.arange(0, len(first), 1 + len(first) // _RAW_ROWS)).to_pandas()
         categories = [column.name for column in self._columns if column.type == "category"]
         written = set()
-        # One gap turns a column of whole numbers into floats, and one of booleans into objects.
+        # One missing value turns a column of whole numbers into floats, and one of booleans into objects.
         for rows in (typed, typed.reindex(range(len(typed) + 1))):
             for is_messy in (False, True):
                 cells = pd.DataFrame(
@@ -78,7 +78,7 @@ class CheckRows:
                 )
 
     def _with_true_gaps(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Where pandas would make a gap of a level, an export is told of a true gap by "", as its card says."""
+        """Where pandas would read a level as missing, "" marks the cells that are, as the card says."""
         return frame.fillna(dict.fromkeys(self._fragile, ""))
 
 
@@ -95,5 +95,5 @@ def _written(values: "pd.Series[Any]", column: Column, is_messy: bool) -> "pd.Se
     else:
         variants = {level: variant for variant, level in spelling.merged.items() if is_messy}
         cells = values.astype(object).map(lambda value: variants.get(value, str(value)), na_action="ignore")
-    gap = next(filter(None, spelling.read_as_missing), "") if is_messy else ""
-    return pd.Series(cells, dtype=object).fillna(gap).astype(str)
+    missing = next(filter(None, spelling.read_as_missing), "") if is_messy else ""
+    return pd.Series(cells, dtype=object).fillna(missing).astype(str)

@@ -13,11 +13,11 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from foldwise.arrays import Floats, Ints
 from foldwise.forecasting.frequency import calendar
 from foldwise.forecasting.panel import Panel, Rows, same_phase
 from foldwise.forecasting.windows import Singles, drawn_places
 from foldwise.learners import Estimator, Training, learner_of
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.base import Params
 
 REPEATS = 4

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from foldwise.arrays import Floats, Ints
 from foldwise.errors import InvalidInput
 from foldwise.forecasting.frequency import calendar_seasons, find_frequency
 from foldwise.forecasting.layout import Layout, times_in
 from foldwise.forecasting.panel import Grid, Panel, Rows
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.resampling.splits import Splits
 from foldwise.schemas.schemes import Backtest
 from foldwise.schemas.spec import Spec

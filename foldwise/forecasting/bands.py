@@ -4,9 +4,9 @@ from math import ceil
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
 from foldwise.forecasting.methods import peers
 from foldwise.forecasting.panel import Panel, Rows
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.forecasts import Band
 
 # Errors never shrink with the step, and those of a drifting trend grow in proportion to it.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
 from foldwise.forecasting.loops import holt_winters
 from foldwise.forecasting.panel import Panel, Rows, same_phase
+from foldwise.numerics.arrays import Floats, Ints
 
 _FEWEST_VALUES = 4
 _NO_SEASON = np.zeros(1)

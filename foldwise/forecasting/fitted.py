@@ -9,13 +9,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.arrays import Floats, Ints
 from foldwise.errors import InvalidInput, shown
 from foldwise.forecasting.backtests import mase_scales
 from foldwise.forecasting.bands import band_ends, scales_and_steps
 from foldwise.forecasting.layout import Layout
 from foldwise.forecasting.methods import Method
 from foldwise.forecasting.panel import Panel, Rows
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.forecasts import Band
 
 

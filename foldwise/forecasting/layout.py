@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.arrays import Ints
 from foldwise.errors import InvalidInput, shown
 from foldwise.forecasting.frequency import Times, frequency_text, periods_of, time_text, times_of
 from foldwise.forecasting.panel import Grid, Rows
+from foldwise.numerics.arrays import Ints
 from foldwise.schemas.forecasts import Forecast
 from foldwise.tables.arrays import codes_among, floats
 

@@ -6,13 +6,13 @@ from typing import Protocol
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
 from foldwise.forecasting.across_series import AcrossSeries
 from foldwise.forecasting.each_series import EachSeries, SeasonalAverage, exponential_smoothing, theta
 from foldwise.forecasting.panel import Panel, Rows
 from foldwise.forecasting.windows import WindowModel
 from foldwise.learners import learner_of
 from foldwise.learners.forecasters import ACROSS_SERIES, FORECASTERS, LOG
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.base import Params
 
 _MOST_PEERS = 200

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.arrays import Floats, Ints
 from foldwise.errors import InvalidInput
 from foldwise.forecasting.frequency import frequency_text
 from foldwise.forecasting.loops import carried_forward, running_sums, seasonally_filled
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.forecasts import Frequency
 
 _MOST_CELLS_A_ROW, _FEW_CELLS = 30, 100_000

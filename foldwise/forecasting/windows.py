@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
-from foldwise.arrays import Floats, Ints
 from foldwise.forecasting.network import Network
 from foldwise.forecasting.panel import Panel, Rows
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.base import Params
 
 Singles = NDArray[np.float32]

@@ -7,7 +7,6 @@ import numpy as np
 from sklearn import linear_model
 from sklearn.exceptions import ConvergenceWarning
 
-from foldwise.arrays import Floats
 from foldwise.learners.learner import Estimator, FitSize, StockLearner, Training
 from foldwise.learners.onnx import Answers, Matrix, of_scores
 from foldwise.learners.onnx.answers import linear_scores
@@ -15,6 +14,7 @@ from foldwise.learners.optimisers.bounded import bounded_minimum, term_sizes
 from foldwise.learners.parameters import Bounds, Parameter
 from foldwise.learners.squared import ALPHA
 from foldwise.learners.weights import weight_signs, with_constant
+from foldwise.numerics.arrays import Floats
 from foldwise.onnx_graph import Graph
 from foldwise.schemas.base import Params
 

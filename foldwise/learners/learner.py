@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
-from foldwise.arrays import Floats, Ints
 from foldwise.learners.onnx import Answers, Matrix, of_scores
 from foldwise.learners.onnx.answers import linear_scores
 from foldwise.learners.parameters import CLASS_WEIGHT, Parameter
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.onnx_graph import Graph, NoOnnxForm
 from foldwise.schemas.base import Params, Task
 

@@ -7,12 +7,12 @@ import numpy as np
 from scipy import sparse
 from sklearn import linear_model
 
-from foldwise.arrays import Floats
 from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training
 from foldwise.learners.optimisers.logistic import MAX_NEWTON_WEIGHTS, Objective, logistic
 from foldwise.learners.optimisers.penalty import INTERCEPT, REGULARIZER, Penalty
 from foldwise.learners.parameters import NOT_NEGATIVE, POSITIVE, Bounds, Parameter
 from foldwise.learners.weights import LinearLearner, dense, scores_at, with_weights
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.base import Params, Task
 
 ETA = Parameter("eta", "η, the size of a gradient step, with `T`.", 0.1, real=POSITIVE)

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from foldwise.arrays import Floats
 from foldwise.learners.learner import Estimator, FitSize, Training
 from foldwise.learners.logistic import LogisticRegression
 from foldwise.learners.parameters import Bounds, Parameter
 from foldwise.learners.weights import LinearLearner, weights_by_class
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.base import Params
 
 _C = Parameter("C", "The inverse strength of the L2 penalty.", 1.0, real=Bounds(1e-100, 1e100))

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn import linear_model
 
-from foldwise.arrays import Floats
 from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training
 from foldwise.learners.logistic import ETA
 from foldwise.learners.parameters import Parameter
 from foldwise.learners.weights import LinearLearner, scores_at, signs, with_constant, with_weights
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.base import Params
 
 UPDATES = Parameter("T", "The most updates to make.", 1_000, integer=(1, 10**7))

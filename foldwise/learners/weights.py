@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import RidgeClassifier
 
-from foldwise.arrays import Floats, Ints
 from foldwise.learners.learner import Estimator, FitSize, Learner, StagedPredictions, Training
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.base import Params, Task
 
 

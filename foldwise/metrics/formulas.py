@@ -7,8 +7,8 @@ a probability of 0. `registry.py` gives the shapes.
 import numpy as np
 from scipy import special
 
-from foldwise.arrays import Floats
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats
 
 _TINY = float(np.finfo(float).eps)
 

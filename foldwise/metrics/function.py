@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.arrays import Floats
 from foldwise.errors import InvalidInput
 from foldwise.metrics.registry import FUNCTION, Metric
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.base import Label, Task
 from foldwise.schemas.spec import Spec
 

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from foldwise.arrays import Floats, Ints
 from foldwise.learners import Estimator
+from foldwise.numerics.arrays import Floats, Ints
 
 UNSEEN_CLASS_SCORE = -1e30
 _CACHED_CELLS = 2**16

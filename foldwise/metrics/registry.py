@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from foldwise.arrays import Floats, Ints
 from foldwise.metrics import formulas
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.base import Task
 from foldwise.schemas.decisions import MetricEstimate
 

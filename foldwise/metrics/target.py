@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.base import Task
 
 

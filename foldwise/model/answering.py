@@ -7,12 +7,12 @@ from functools import lru_cache
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from foldwise.arrays import Floats
 from foldwise.errors import InvalidInput
 from foldwise.learners.sklearn_config import default_sklearn
 from foldwise.model.assembly import Ensemble
 from foldwise.model.parts.ensemble import Answers
 from foldwise.model.parts.inputs import Columns
+from foldwise.numerics.arrays import Floats
 from foldwise.solvers.refit import reason_of
 
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.arrays import Floats
 from foldwise.errors import shown
 from foldwise.learners import learner_of
 from foldwise.learners.glm import GeneralisedLinearModel
 from foldwise.model.model import Model
+from foldwise.numerics.arrays import Floats
 from foldwise.preprocessing.transformers import Chain, Features
 from foldwise.preprocessing.transformers.compose import NeverEmpty
 from foldwise.preprocessing.transformers.dates import DateParts

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from sklearn.pipeline import Pipeline
 
-from foldwise.arrays import Floats
+from foldwise.caller_input.name_matching import name_key
 from foldwise.errors import InvalidInput
 from foldwise.forecasting.fitted import FittedForecast
 from foldwise.model.answering import require_finite
@@ -18,7 +18,7 @@ from foldwise.model.model import Model
 from foldwise.model.onnx.graph import OnnxFile
 from foldwise.model.parts.inputs import Columns
 from foldwise.model.predicted import Predicted
-from foldwise.name_matching import name_key
+from foldwise.numerics.arrays import Floats
 from foldwise.onnx_graph import NoOnnxForm
 from foldwise.schemas.model_card import Retained
 from foldwise.schemas.notices import Notice

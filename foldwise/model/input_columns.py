@@ -39,14 +39,14 @@ def typed_columns(profile: Profile, names: list[str]) -> TypedColumns:
 
 
 def own_spellings(column: Column, profile: Profile) -> dict[str, str | None]:
-    """The texts that stand for a level, or for a gap, in this category or text column and not in every other."""
+    """The texts that stand for a level, or for a missing value, in this column and not in every other."""
     found = _input(column, profile.reading, Conventions.of(profile).markers)
     usual = MARKERS.difference(column.spelling.read_as_missing, profile.reading.missing) | {""}
     return {text: level for text, level in getattr(found, "spellings", {}).items() if text not in usual}
 
 
 def fragile_columns(profile: Profile, names: list[str]) -> dict[str, dict[str, Any]]:
-    """The columns in which `pd.read_csv` makes one value of `250.1` and `250.10`, or of `None` and a gap."""
+    """The columns in which `pd.read_csv` makes one value of `250.1` and `250.10`, or of `None` and a missing value."""
     return {
         each.name: {
             "lost_levels": each.lost_levels,
@@ -68,14 +68,14 @@ def _input(column: Column, reading: Reading, markers: Markers) -> NumberColumn |
         return DateColumn(column.name, date_patterns(column), spelling.first_year, reading.local_times, missing)
     levels = Levels(column, markers)
     candidates = sorted({*MARKERS, *spelling.read_as_missing, *reading.missing})
-    gaps: dict[str, str | None] = {text: None for text in candidates if levels.read(text) is None}
-    return TextColumn(column.name, gaps) if column.type == "text" else _category(column, levels, gaps, reading)
+    missing: dict[str, str | None] = {text: None for text in candidates if levels.read(text) is None}
+    return TextColumn(column.name, missing) if column.type == "text" else _category(column, levels, missing, reading)
 
 
-def _category(column: Column, levels: Levels, gaps: dict[str, str | None], reading: Reading) -> CategoryColumn:
+def _category(column: Column, levels: Levels, missing: dict[str, str | None], reading: Reading) -> CategoryColumn:
     counts = {level.value: level.count for level in column.levels}
     # What pandas makes of the levels that look like numbers, and of markers such as -1.
-    numbers = {text: value for text in (*levels.known, *gaps) if (value := _number(text)) is not None}
+    numbers = {text: value for text in (*levels.known, *missing) if (value := _number(text)) is not None}
     written = {
         text: levels.read(as_text(value) or "")
         for value in numbers.values()
@@ -92,7 +92,7 @@ def _category(column: Column, levels: Levels, gaps: dict[str, str | None], readi
     lost = sorted(_MISSING_TO_PANDAS.intersection(counts))
     return CategoryColumn(
         column.name,
-        gaps | spellings,
+        missing | spellings,
         levels=np.sort(fingerprints(counts)),
         loose_levels=np.unique(fingerprints(map(loosely, [*levels.known, *reading.missing]))),
         ambiguous=[text for text, count in shared.items() if count > 1],

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.arrays import Ints
 from foldwise.learners import Estimator
 from foldwise.model.parts.ensemble import can_be_fitted_to, label_array
+from foldwise.numerics.arrays import Ints
 from foldwise.schemas.base import Label
 
 __all__ = ["can_be_fitted_to", "label_array", "with_codes"]

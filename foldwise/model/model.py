@@ -20,7 +20,6 @@ import pandas as pd
 import pyarrow as pa
 from sklearn.pipeline import Pipeline
 
-from foldwise.arrays import Floats
 from foldwise.decisions.bounds import intervals, label_sets
 from foldwise.errors import InvalidInput
 from foldwise.learners import learner_of
@@ -41,6 +40,7 @@ from foldwise.model.requirements import require_same_libraries
 from foldwise.model.retained import retained_by
 from foldwise.model.trial_rows import trial_rows
 from foldwise.model.typed_rows import OneRow, columns_of, row_count
+from foldwise.numerics.arrays import Floats
 from foldwise.onnx_graph import NoOnnxForm
 from foldwise.schemas.model_card import Retained
 from foldwise.schemas.notices import Notice

@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.caller_input.name_matching import match_name
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.model.model import Model
-from foldwise.name_matching import match_name
 from foldwise.schemas.notices import Notice
 from foldwise.tables import RawTable, RowWarnings, conform_table
 from foldwise.tables.types.text import STORED

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.arrays import Floats
 from foldwise.errors import shown
 from foldwise.model.labels import label_array
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.base import Label, label_text
 from foldwise.schemas.decisions import PredictionInterval
 

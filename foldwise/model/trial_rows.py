@@ -15,12 +15,12 @@ _WORDS = (
 
 
 def trial_rows(columns: list[Column], count: int) -> pa.Table:
-    """Each column is drawn on its own. It has a gap and, for a category, its commonest levels and an unseen one."""
+    """Rows whose columns are drawn apart. Each has a missing value, and a category also an unseen level."""
     random, cells = np.random.default_rng(0), {}
     for column in columns:
         drawn = _drawn(column, count, random)
-        gap = np.arange(count) == random.integers(count)
-        cells[column.name] = pa.array(drawn, mask=gap)
+        missing = np.arange(count) == random.integers(count)
+        cells[column.name] = pa.array(drawn, mask=missing)
     return pa.table(cells or {"": np.zeros(count)})
 
 

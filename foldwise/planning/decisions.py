@@ -8,7 +8,6 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.arrays import Floats
 from foldwise.decisions.least_cost import LeastCostRule
 from foldwise.decisions.thresholds import ThresholdRule
 from foldwise.errors import InvalidInput, shown
@@ -16,6 +15,7 @@ from foldwise.learners import learner_of
 from foldwise.metrics import formulas
 from foldwise.metrics.registry import METRICS, Metric, RowMetric, needs_of
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats
 from foldwise.planning.target import code_of, known_metric
 from foldwise.resampling.splits import Splits
 from foldwise.schemas.base import Label, Params

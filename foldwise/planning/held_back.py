@@ -2,25 +2,25 @@
 
 import numpy as np
 
-from foldwise.arrays import Ints
 from foldwise.errors import InvalidInput, shown
 from foldwise.metrics.registry import METRICS, RankingMetric
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Ints
 from foldwise.resampling.split_off import cut
-from foldwise.resampling.splitters import SplitKeys
+from foldwise.resampling.splitters import RowStructure
 from foldwise.schemas.base import Label
 from foldwise.schemas.spec import Spec
 from foldwise.schemas.splits import SplitOff
 
 
-def selection_and_test(spec: Spec, target: Target, keys: SplitKeys) -> tuple[Ints, Ints]:
+def selection_and_test(spec: Spec, target: Target, keys: RowStructure) -> tuple[Ints, Ints]:
     """The places, among all rows with a target, of those that the selection sees and of the test part."""
     rows = len(target.y)
     if spec.test is None:
         return np.arange(rows), np.arange(0)
     how, classes = SplitOff(fraction=spec.test.fraction, seed=spec.seed), target.y if target.classes else None
     if not getattr(spec.validation, "shuffle", True) and keys.groups is None and spec.validation.scheme == "holdout":
-        keys = SplitKeys(times=np.arange(rows))  # Its caller validates on the last rows, and so tests on them too.
+        keys = RowStructure(times=np.arange(rows))  # Its caller validates on the last rows, and so tests on them too.
     try:
         return cut(rows, keys, classes, how, getattr(spec.validation, "gap", 0))
     except InvalidInput as error:

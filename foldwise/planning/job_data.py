@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from foldwise.arrays import Ints
 from foldwise.errors import InvalidInput
 from foldwise.forecasting.backtests import Backtests
 from foldwise.metrics.function import ErrorFunction, FunctionMetric
 from foldwise.metrics.registry import FUNCTION, Metric
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Ints
 from foldwise.planning.decisions import metric_of, other_metrics, threshold_rule
 from foldwise.planning.held_back import selection_and_test
 from foldwise.planning.plan import Plan
@@ -20,7 +20,7 @@ from foldwise.planning.target import read_target
 from foldwise.resampling.column_kinds import is_category
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
-from foldwise.resampling.splitters import SplitKeys, make_splits
+from foldwise.resampling.splitters import RowStructure, make_splits
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Task
 from foldwise.schemas.splits import Split
@@ -74,7 +74,7 @@ class JobData:
         return self._every_target if self._places is None else self._every_target.take(self._places)
 
     @cached_property
-    def keys(self) -> SplitKeys:
+    def keys(self) -> RowStructure:
         return self._every_key if self._places is None else self._every_key.take(self._places)
 
     @property
@@ -110,10 +110,10 @@ class JobData:
         return read_target(self.spec, self.table, self._every_row)[0]
 
     @cached_property
-    def _every_key(self) -> SplitKeys:
+    def _every_key(self) -> RowStructure:
         if self.spec.forecast:
-            return SplitKeys(times=pd.factorize(self.backtests.rows.periods, sort=True)[0])
-        return SplitKeys.read(self.spec, self.table, self._every_row, self.plan.unnamed_keys)
+            return RowStructure(times=pd.factorize(self.backtests.rows.periods, sort=True)[0])
+        return RowStructure.read(self.spec, self.table, self._every_row, self.plan.unnamed_keys)
 
     @cached_property
     def _parts(self) -> tuple[Ints, Ints]:
@@ -148,7 +148,7 @@ class JobData:
 
     @cached_property
     def training_data(self) -> TrainingData:
-        """The features. A column of floats with no gaps is not copied."""
+        """The features. A column of floats with no missing values is not copied."""
         data = self.table.data
         numbers = [floats(cells(data, name, self.rows)) for name in self.number_names]
         complete = frozenset(place for place, name in enumerate(self.number_names) if not data[name].null_count)

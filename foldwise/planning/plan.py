@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from foldwise.arrays import Ints
 from foldwise.candidates.blocks import expand
 from foldwise.errors import InvalidInput, shown
 from foldwise.forecasting.candidates import expand_forecasters
@@ -12,6 +11,7 @@ from foldwise.learners.registry import plugin_versions
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.metrics.registry import METRICS, needs_of
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Ints
 from foldwise.planning.columns import choose_features, dropped_identifiers, merged_levels, with_exact_names
 from foldwise.planning.decisions import check_decisions
 from foldwise.planning.defaults import with_dates_and_text, with_decisions, with_search
@@ -36,7 +36,7 @@ from foldwise.preprocessing.registry import column_types_used, other_steps
 from foldwise.resampling.column_kinds import ColumnKinds
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
-from foldwise.resampling.splitters import SplitKeys, UnnamedKeys, make_splits, with_defaults
+from foldwise.resampling.splitters import RowStructure, UnnamedKeys, make_splits, with_defaults
 from foldwise.schemas.base import Label, Params, Value, optional
 from foldwise.schemas.datasets import Column, Profile
 from foldwise.schemas.limits import Limits
@@ -136,7 +136,7 @@ class _Request:
 def _plan(request: _Request, spec: Spec, unnamed: UnnamedKeys, on_splits: list[Notice]) -> tuple[Plan, Splits]:
     table, limits, labels, profile = request.table, request.limits, request.labels, request.table.profile
     spec, features, given, extremes, notices = _with_features(spec, profile, limits)
-    keys = SplitKeys.read(spec, table, request.rows, unnamed)
+    keys = RowStructure.read(spec, table, request.rows, unnamed)
     selection, test = selection_and_test(spec, request.target, keys)
     target = request.target
     if spec.test:
@@ -266,7 +266,7 @@ def _missing_target(name: str, count: int) -> list[Notice]:
     return [Notice(code="missing_target", message=message, column=name)] if count else []
 
 
-def _check_inner_splits(spec: Spec, target: Target, keys: SplitKeys, splits: Splits) -> None:
+def _check_inner_splits(spec: Spec, target: Target, keys: RowStructure, splits: Splits) -> None:
     for split in range(len(splits)):
         train = splits.train(split)
         try:

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from foldwise.caller_input.name_matching import name_key
 from foldwise.data_checks.drift import Quantiles, column_drift, drift_notices, quantiles_of
 from foldwise.errors import InvalidInput
-from foldwise.name_matching import name_key
 from foldwise.planning.columns import special_columns
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.notices import Notice

@@ -12,11 +12,11 @@ from math import ceil
 
 import numpy as np
 
-from foldwise.arrays import Ints
+from foldwise.numerics.arrays import Ints
 from foldwise.planning.plan import split_shape
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
-from foldwise.resampling.splitters import SplitKeys, make_splits
+from foldwise.resampling.splitters import RowStructure, make_splits
 from foldwise.schemas.spec import Spec
 from foldwise.solvers import JobShape, SolverContext
 
@@ -32,7 +32,7 @@ class Resampling:
     context: SolverContext
     scoring: Scoring
     shape: JobShape
-    keys: SplitKeys
+    keys: RowStructure
 
     @property
     def splits(self) -> Splits:

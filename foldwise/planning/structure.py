@@ -7,7 +7,6 @@ from itertools import product
 
 import numpy as np
 
-from foldwise.arrays import Ints
 from foldwise.data_checks.autocorrelation import one_way_share
 from foldwise.data_checks.copies import suspected_copies
 from foldwise.data_checks.evidence import Evidence
@@ -15,9 +14,10 @@ from foldwise.data_checks.groups import Grouping, suspected_groups
 from foldwise.data_checks.time_order import TimeOrder, suspected_times
 from foldwise.errors import InvalidInput, shown
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Ints
 from foldwise.planning.columns import choose_features, special_columns
 from foldwise.planning.held_back import selection_and_test
-from foldwise.resampling.splitters import SplitKeys, UnnamedKeys, filled_time_codes, group_codes
+from foldwise.resampling.splitters import RowStructure, UnnamedKeys, filled_time_codes, group_codes
 from foldwise.schemas.datasets import Column
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.schemes import Predefined, RandomSubset, TimeSeries
@@ -73,7 +73,7 @@ def structures_of(
         for structure in suspects.possible():
             with suppress(InvalidInput):
                 written, keys = structure.written_into(spec, table, unnamed)
-                is_safe[selection_and_test(written, target, SplitKeys.read(written, table, rows, keys))[1]] = False
+                is_safe[selection_and_test(written, target, RowStructure.read(written, table, rows, keys))[1]] = False
         evidence = evidence.take(np.flatnonzero(is_safe))
     return suspects.confirmed(evidence) if len(evidence.rows) else []
 
@@ -155,7 +155,7 @@ def with_table_date(spec: Spec, table: Table) -> tuple[Spec, UnnamedKeys, list[N
 
 
 def _with_time(spec: Spec, scheme: TimeSeries, column: Column | None) -> tuple[Spec, UnnamedKeys]:
-    """A spec may not name a date that has gaps or that can be read in two ways."""
+    """A spec may not name a date that has missing values or that can be read in two ways."""
     if column and (column.missing or column.date_ambiguous):
         scheme = scheme.model_copy(update={"time_column": None})
         return spec.model_copy(update={"validation": scheme}), UnnamedKeys(time=column.name)

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.arrays import Floats, Ints
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.metrics.registry import METRICS
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.base import Label, Task, label_text
 from foldwise.schemas.datasets import Column
 from foldwise.schemas.decisions import ThresholdGoal

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.preprocessing.transformers.encoders import level_places
 from foldwise.preprocessing.transformers.numbers import median
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from sklearn.model_selection import GroupKFold
 
-from foldwise.arrays import Ints
 from foldwise.learners import Learner, Parameter
+from foldwise.numerics.arrays import Ints
 from foldwise.preprocessing.arrays import MAX_LEVELS
 from foldwise.preprocessing.numbers import filling, scaling
 from foldwise.preprocessing.step import Branch, FeatureShape, Sides, Stage, Step, Width, each_side

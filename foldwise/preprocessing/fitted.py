@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.arrays import Ints
 from foldwise.learners import Training
+from foldwise.numerics.arrays import Ints
 from foldwise.preprocessing.arrays import medians
 from foldwise.preprocessing.fold import preprocessing_of, training_of, transformed_target
 from foldwise.preprocessing.pairs import PAIRING_KEYS

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from foldwise.arrays import Floats, Ints
 from foldwise.learners import Training
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.preprocessing.builder import Preprocessing
 from foldwise.preprocessing.monotone import term_directions
 from foldwise.preprocessing.step import Branch, FeatureShape, Sides, Stage, identity

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from foldwise.arrays import Ints
 from foldwise.errors import shown
+from foldwise.numerics.arrays import Ints
 from foldwise.preprocessing.polynomial import stated_degree
 from foldwise.preprocessing.registry import STEPS, other_steps
 from foldwise.preprocessing.step import Branch

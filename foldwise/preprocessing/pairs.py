@@ -6,8 +6,8 @@ Each step first keeps the k columns that are most useful on the training rows, a
 from dataclasses import replace
 from math import comb
 
-from foldwise.arrays import Ints
 from foldwise.learners import Parameter
+from foldwise.numerics.arrays import Ints
 from foldwise.preprocessing.categories import category_counts, level_codes, target_means
 from foldwise.preprocessing.numbers import filling, scaling
 from foldwise.preprocessing.step import Branch, FeatureShape, Sides, Stage, Step, Width, each_side

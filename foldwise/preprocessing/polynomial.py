@@ -6,8 +6,8 @@ from math import comb
 
 import numpy as np
 
-from foldwise.arrays import Ints
 from foldwise.learners.parameters import Parameter
+from foldwise.numerics.arrays import Ints
 from foldwise.preprocessing.step import Stage
 from foldwise.preprocessing.transformers.products import Products
 from foldwise.schemas.base import Params

@@ -12,8 +12,8 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from foldwise.arrays import Ints
 from foldwise.learners import Learner, Parameter
+from foldwise.numerics.arrays import Ints
 from foldwise.preprocessing.transformers import TargetScale, Transformer
 from foldwise.preprocessing.transformers.base import Reader
 from foldwise.preprocessing.transformers.pairs import MixedColumns

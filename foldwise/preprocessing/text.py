@@ -3,9 +3,9 @@
 from itertools import product
 from math import sqrt
 
-from foldwise.arrays import Ints
 from foldwise.learners import Learner, Parameter
 from foldwise.learners.parameters import FLAG
+from foldwise.numerics.arrays import Ints
 from foldwise.preprocessing.step import Branch, FeatureShape, Sides, Stage, Step, Width, each_side
 from foldwise.preprocessing.transformers import Chain, Transformer
 from foldwise.preprocessing.transformers.compose import SideBySide, side_by_side

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from pydantic import PrivateAttr
 
-from foldwise.arrays import Ints
 from foldwise.errors import InvalidInput
+from foldwise.numerics.arrays import Ints
 from foldwise.resampling.splits import Splits
 from foldwise.schemas.schemes import Predefined
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from foldwise.arrays import Floats
 from foldwise.decisions.least_cost import LeastCostRule
 from foldwise.decisions.thresholds import ThresholdRule
 from foldwise.metrics.prediction_format import few_at_a_time
 from foldwise.metrics.registry import Metric, RankingMetric, RowMetric
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats
 from foldwise.resampling.splits import Splits
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.arrays import Ints
 from foldwise.errors import InvalidInput
 from foldwise.metrics.target import Target
-from foldwise.resampling.splitters import SplitKeys, key_codes, make_splits, time_codes
+from foldwise.numerics.arrays import Ints
+from foldwise.resampling.splitters import RowStructure, key_codes, make_splits, time_codes
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.schemes import Holdout
 from foldwise.schemas.splits import SplitOff
@@ -32,7 +32,7 @@ def split_off(table: Table, how: SplitOff) -> tuple[Table, Table]:
         groups = key_codes(table, table.profile.column(how.group_column, "group_column").name, rows, "group_column")
     if how.time_column is not None:
         times = time_codes(table, how.time_column, rows, "time_column")
-    kept, held = cut(len(rows), SplitKeys(groups, times), classes, how)
+    kept, held = cut(len(rows), RowStructure(groups, times), classes, how)
     train = subset(table, kept)
     if between := len(rows) - len(kept) - len(held):
         message = f"{between:,} rows are in neither part: they are of other groups than the test part, but no earlier."
@@ -41,7 +41,7 @@ def split_off(table: Table, how: SplitOff) -> tuple[Table, Table]:
     return train, subset(table, held)
 
 
-def cut(rows: int, keys: SplitKeys, classes: Ints | None, how: SplitOff, gap: int = 0) -> tuple[Ints, Ints]:
+def cut(rows: int, keys: RowStructure, classes: Ints | None, how: SplitOff, gap: int = 0) -> tuple[Ints, Ints]:
     """The places of the training rows and of the test rows. Of `how` it reads the fraction or size, and the seed.
 
     With groups and times, the groups that begin last are the test, and only rows from before all of theirs train.
@@ -97,7 +97,7 @@ def _drawn(rows: int, classes: Ints | None, how: SplitOff) -> Ints:
     places = np.arange(rows) if classes is None else np.flatnonzero(np.bincount(classes)[classes] > 1)
     scheme = Holdout(scheme="holdout", size=how.size, fraction=how.fraction, stratify=classes is not None)
     try:
-        drawn = make_splits(scheme, Target(places if classes is None else classes[places]), SplitKeys(), how.seed)
+        drawn = make_splits(scheme, Target(places if classes is None else classes[places]), RowStructure(), how.seed)
     except InvalidInput as error:
         message = error.message.replace(', or use "stratify": false', "")
         raise InvalidInput(error.field.removeprefix("validation."), message) from None

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from foldwise.arrays import Ints
+from foldwise.numerics.arrays import Ints
 
 
 @dataclass(frozen=True)

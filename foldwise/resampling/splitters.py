@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow.compute as pc
 from sklearn import model_selection as splitters
 
-from foldwise.arrays import Ints
 from foldwise.errors import InvalidInput, shown
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Ints
 from foldwise.resampling.given_splits import GivenSplits
 from foldwise.resampling.splits import Splits
 from foldwise.schemas.base import Value
@@ -32,11 +32,11 @@ class UnnamedKeys(Value):
     groups: list[str] = []
     """Rows that are equal in all of these form a group."""
     time: str | None = None
-    """A date that has gaps, or whose day and month were guessed."""
+    """A date that has missing values, or whose day and month were guessed."""
 
 
 @dataclass(frozen=True)
-class SplitKeys:
+class RowStructure:
     """Each row's place among the sorted values of the columns that steer the splits."""
 
     groups: Ints | None = None
@@ -45,7 +45,7 @@ class SplitKeys:
     folds: Ints | None = None
 
     @classmethod
-    def read(cls, spec: Spec, table: Table, rows: Ints, unnamed: UnnamedKeys) -> "SplitKeys":
+    def read(cls, spec: Spec, table: Table, rows: Ints, unnamed: UnnamedKeys) -> "RowStructure":
         scheme, groups, times, folds = spec.validation, None, None, None
         if spec.group_column:
             groups = key_codes(table, spec.group_column, rows, "group_column")
@@ -59,9 +59,9 @@ class SplitKeys:
             folds = key_codes(table, scheme.column, rows, "validation.column")
         return cls(groups, times, folds)
 
-    def take(self, rows: Ints) -> "SplitKeys":
+    def take(self, rows: Ints) -> "RowStructure":
         keys = (self.groups, self.times, self.folds)
-        return SplitKeys(*(None if key is None else _dense(key[rows]) for key in keys))
+        return RowStructure(*(None if key is None else _dense(key[rows]) for key in keys))
 
 
 def _dense(codes: Ints) -> Ints:
@@ -70,7 +70,7 @@ def _dense(codes: Ints) -> Ints:
 
 
 def group_codes(table: Table, names: list[str]) -> Ints:
-    """Each row's group among those that are equal in these columns. By one column, a row with a gap is on its own."""
+    """Each row's group among those that are equal in these columns. By one column, an empty cell is alone."""
     if len(names) > 1:
         return np.asarray(pd.factorize(row_hashes(table.data.select(names)))[0], np.intp)
     codes, levels = coded(table.data[names[0]])
@@ -130,7 +130,7 @@ def with_defaults(spec: Spec, has_groups: bool) -> Scheme:
     return scheme.model_copy(update={**filled, "stratify": not why_not and scheme.stratify is not False})
 
 
-def make_splits(scheme: Scheme, target: Target, keys: SplitKeys, seed: int) -> Splits:
+def make_splits(scheme: Scheme, target: Target, keys: RowStructure, seed: int) -> Splits:
     """Raises InvalidInput where the rows cannot be split so."""
     rows = len(target.y)
     match scheme:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from foldwise.arrays import Floats, Ints
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.resampling.column_kinds import ColumnKinds, is_category
 from foldwise.schemas.datasets import Column
 from foldwise.tables.arrays import cells

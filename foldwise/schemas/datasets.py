@@ -2,8 +2,8 @@
 
 from typing import Any, Literal
 
+from foldwise.caller_input.name_matching import match_name
 from foldwise.errors import InvalidInput, shown, suggestion
-from foldwise.name_matching import match_name
 from foldwise.schemas.base import Value, optional
 from foldwise.schemas.notices import Notice
 

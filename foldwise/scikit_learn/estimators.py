@@ -17,12 +17,12 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from foldwise.arguments import Document, is_frame
-from foldwise.arrays import Floats
+from foldwise.caller_input.arguments import Document, is_frame
 from foldwise.errors import InvalidInput
-from foldwise.local import select, table_of
+from foldwise.local.selection import select, table_of
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.model.predicted import Predicted
+from foldwise.numerics.arrays import Floats
 from foldwise.resampling.given_splits import GivenSplits, splits_from
 from foldwise.schemas.base import Task
 from foldwise.schemas.limits import Limits

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
+from foldwise.caller_input.name_matching import clean
 from foldwise.errors import InvalidInput
-from foldwise.name_matching import clean
 from foldwise.schemas.datasets import RULES, Reading, Spelling
 from foldwise.schemas.limits import Limits
 from foldwise.tables import Table

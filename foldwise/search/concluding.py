@@ -1,4 +1,4 @@
-"""A job's last step: assemble g from its fitted members, and say what to expect of it."""
+"""A job's conclusion: assemble g from its fitted members, and say what to expect of it."""
 
 from typing import Any
 

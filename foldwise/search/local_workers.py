@@ -18,10 +18,10 @@ from joblib.externals.loky import ProcessPoolExecutor
 from foldwise.execution.memory import MemoryArtifacts
 from foldwise.execution.running import run_unit
 from foldwise.execution.units import Artifacts, Outcome, Unit
-from foldwise.imports import ONE_THREAD
 from foldwise.metrics.function import ErrorFunction
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
+from foldwise.process.imports import ONE_THREAD
 from foldwise.tables import Table
 
 # A process takes about this long to load the libraries, so a shorter job starts none.

@@ -1,4 +1,4 @@
-"""Run a whole job on this machine, by the same steps and units as a service's workers."""
+"""Run a whole job on this machine, by the same scheduler and units as a service's workers."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,7 +14,7 @@ from foldwise.execution.units import Clock, History, Record, Round, Unit
 from foldwise.learners.sklearn_config import default_sklearn
 from foldwise.planning.job_data import JobData
 from foldwise.search.local_workers import LocalWorkers
-from foldwise.search.step import next_step
+from foldwise.search.scheduler import next_round
 
 _THREADS = ThreadpoolController()
 
@@ -39,14 +39,16 @@ def run_search(
 
     with _THREADS.limit(limits=1), LocalWorkers(job_data, history.artifacts, workers) as pool:
         while isinstance(
-            step := next_step(job_data, replace(history, clock=Clock(monotonic() - began, workers))), Round
+            scheduled := next_round(job_data, replace(history, clock=Clock(monotonic() - began, workers))), Round
         ):
             records = {}
-            for place, outcome in pool.run(step.units, partial(is_late, step.deadline)):
-                records[place] = Record(step.units[place], outcome.model_copy(update={"ended": monotonic() - began}))
+            for place, outcome in pool.run(scheduled.units, partial(is_late, scheduled.deadline)):
+                records[place] = Record(
+                    scheduled.units[place], outcome.model_copy(update={"ended": monotonic() - began})
+                )
                 ended.append(records[place])
                 if on_progress:
-                    on_progress(len(ended), len(history.records) + len(step.units))
-            history.steps.append(step.log)
+                    on_progress(len(ended), len(history.records) + len(scheduled.units))
+            history.rounds.append(scheduled.log)
             history.records.extend(records[place] for place in sorted(records))
-    return step, history
+    return scheduled, history

@@ -19,7 +19,7 @@ _LAST_RESORT = "last_resort"
 
 
 class Search:
-    """A search that lives for one step, and starts from the decisions that earlier steps stored.
+    """A search that lives for one call of the scheduler, and starts from the decisions that earlier calls stored.
 
     A job that 1.0 began has none. Its strategies then propose what has already run, until they have caught up.
     """
@@ -27,9 +27,9 @@ class Search:
     def __init__(self, job_data: JobData, history: History, results: ResampleResults, time: TimeBudget | None) -> None:
         self._job_data, self._stopped, self._time = job_data, history.clock.stopped, time
         self.results = results
-        self.state = SearchState.after(job_data.plan.candidates, history.steps, results.name)
+        self.state = SearchState.after(job_data.plan.candidates, history.rounds, results.name)
         self.decisions: list[StrategyDecision] = []
-        """The decisions of this step."""
+        """The decisions of this call."""
 
     def advance(self) -> list[FitRequest]:
         """The work that the search needs next; none once it has ended."""

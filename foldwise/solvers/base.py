@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from foldwise.arrays import Floats, Ints
 from foldwise.forecasting.backtests import Backtests
 from foldwise.learners import learner_of
 from foldwise.metrics.prediction_format import PredictionFormat
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.preprocessing.fold import Fold, StageCache
 from foldwise.preprocessing.registry import step_parameters
 from foldwise.resampling.splits import Splits

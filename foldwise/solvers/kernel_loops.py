@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numba.extending import get_cython_function_address
 
-from foldwise.arrays import Floats
-from foldwise.compiling import njit
+from foldwise.numerics.arrays import Floats
+from foldwise.numerics.compiling import njit
 
 Kernel = tuple[int, float, float, int]
 """Its place in `KINDS`, γ, c and the degree."""

@@ -13,10 +13,10 @@ import numpy as np
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 
-from foldwise.arrays import Floats
 from foldwise.learners import Estimator, Training, learner_of
 from foldwise.learners.kernel import SupportVectorMachine
 from foldwise.metrics.prediction_format import PredictionFormat
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import TRANSFORM_KEYS, Cost, FoldPredictions, OnFit, Solver, SolverContext
 from foldwise.solvers.shape import JobShape

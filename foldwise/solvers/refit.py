@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from foldwise.arrays import Floats
 from foldwise.learners import Estimator, Training, learner_of
+from foldwise.numerics.arrays import Floats
 from foldwise.preprocessing.fold import Fold
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import Cost, Failure, FoldPredictions, OnFit, Solver, SolverContext

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.arrays import Floats
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import Failure, Fallback, FoldPredictions, OnFit, Solver, SolverContext
 from foldwise.solvers.refit import refit_cells

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 from sklearn.utils import assert_all_finite
 
-from foldwise.arrays import Floats, Ints
 from foldwise.learners import Learner, StagedPredictions, identity, learner_of
 from foldwise.metrics.prediction_format import PredictionFormat
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.base import Params, Task
 from foldwise.solvers.base import Cost, Fallback, FoldPredictions, OnFit, Solver, SolverContext
 from foldwise.solvers.shape import JobShape

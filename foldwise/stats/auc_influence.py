@@ -14,8 +14,8 @@ from operator import iadd
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.stats.auc_influence_loops import Flags, misplacements, precision_losses
 
 _POSITIVES_FOR_PRECISION = 30

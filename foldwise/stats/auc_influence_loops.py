@@ -6,8 +6,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.arrays import Floats, Ints
-from foldwise.compiling import njit
+from foldwise.numerics.arrays import Floats, Ints
+from foldwise.numerics.compiling import njit
 
 Flags = NDArray[np.bool_]
 

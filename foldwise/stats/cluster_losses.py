@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from foldwise.arrays import Floats
 from foldwise.metrics.prediction_format import few_at_a_time
+from foldwise.numerics.arrays import Floats
 from foldwise.stats.losses import is_root
 from foldwise.stats.sampling import Sampling
 

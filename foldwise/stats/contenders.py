@@ -18,13 +18,16 @@ def ruled_out(clustered: ClusterLosses, top: float, widening: float) -> NDArray[
     The test compares each paired z with the 95% point of the largest z in a resample (max-t).
     """
     means, leader, (sums, weights) = clustered.means, clustered.means.argmin(), clustered.resampled
-    gaps, spreads = means - means[leader], clustered.std_errors(clustered.deviations - clustered.deviations[leader])
+    differences, spreads = (
+        means - means[leader],
+        clustered.std_errors(clustered.deviations - clustered.deviations[leader]),
+    )
     distinct = spreads > 1e-12 * np.abs(means)  # Any other differs from the leader by rounding alone.
-    scaled = (sums - sums[:, leader, None] - gaps * weights)[:, distinct] / spreads[distinct]
+    scaled = (sums - sums[:, leader, None] - differences * weights)[:, distinct] / spreads[distinct]
     largest = np.quantile(scaled.max(axis=1, initial=0), 0.95)
     critical = _MARGIN * widening * max(largest, 1.645) * quantile(clustered.sampling) / special.ndtri(0.975)
-    behind = gaps > 1e-9 * np.abs(means)
-    return np.asarray(behind & ((gaps > critical * spreads) | (clustered.expected_errors > top)))
+    behind = differences > 1e-9 * np.abs(means)
+    return np.asarray(behind & ((differences > critical * spreads) | (clustered.expected_errors > top)))
 
 
 def difference_margin(pair: ClusterLosses) -> float:

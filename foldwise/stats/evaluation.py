@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
 from foldwise.metrics.registry import Metric
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
 from foldwise.schemas.notices import Notice

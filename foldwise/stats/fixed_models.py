@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from foldwise.arrays import Floats
+from foldwise.numerics.arrays import Floats
 from foldwise.stats.cluster_losses import ClusterLosses
 from foldwise.stats.interval_checks import Widening, why_no_interval
 from foldwise.stats.intervals import interval

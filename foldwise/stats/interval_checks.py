@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from foldwise.arrays import Floats
 from foldwise.metrics.registry import FUNCTION, RankingMetric, RowMetric
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.notices import Notice
 from foldwise.stats.sampling import Sampling
 from foldwise.stats.tails import heavy_tails

@@ -7,9 +7,9 @@ taken last.
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
 from foldwise.metrics.registry import CountMetric, Metric, RowMetric
 from foldwise.metrics.target import Target
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.resampling.scoring import Scoring
 
 _STEP = 1e-6

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.arrays import Ints
+from foldwise.numerics.arrays import Ints
 from foldwise.stats.cluster_losses import ClusterLosses
 
 # Rows are both trained on and validated, so a chance pattern shows on both sides of a resample, and on pure noise a

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.arrays import Floats
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import OutOfSample
 from foldwise.stats.cluster_losses import ClusterLosses

@@ -11,8 +11,8 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from foldwise.arrays import Floats, Ints
 from foldwise.metrics.registry import FUNCTION, RowMetric
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.resampling.scoring import Scoring
 from foldwise.stats.losses import jackknife_losses, row_losses
 

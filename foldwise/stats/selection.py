@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foldwise.arrays import Floats
+from foldwise.numerics.arrays import Floats
 
 TIE = 1e-9
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from foldwise.arrays import Floats
 from foldwise.metrics.registry import FUNCTION
+from foldwise.numerics.arrays import Floats
 from foldwise.resampling.scoring import Scoring
 from foldwise.stats.losses import is_root, row_losses
 from foldwise.stats.sampling import resample_counts

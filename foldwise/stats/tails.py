@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from foldwise.arrays import Floats
 from foldwise.metrics.registry import RowMetric
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.notices import Notice
 from foldwise.stats.sampling import Sampling
 

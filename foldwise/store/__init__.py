@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store.db.database import Database
 from foldwise.store.files.blobs import Blobs
 from foldwise.store.queue.broker import Broker

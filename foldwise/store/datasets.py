@@ -12,7 +12,6 @@ from sqlalchemy.orm import Session
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.resampling.split_off import split_off
-from foldwise.samples import SAMPLES, sample_file
 from foldwise.schemas.api import Dataset, DatasetParts, Page
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.notices import Notice
@@ -31,6 +30,7 @@ from foldwise.store.large_work import MOST_JSON_BYTES, leave_api_if
 from foldwise.store.owners import SAMPLE_OWNER, content_record, lock_owner, require_storage
 from foldwise.store.uses import sample_used_rows
 from foldwise.tables import Table
+from foldwise.tables.samples import SAMPLES, sample_file
 from foldwise.tables.types.text import listed
 
 

@@ -10,7 +10,6 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from foldwise.report.headline import Tested, expected_figure, soundest_first, tested_figure
 from foldwise.report.sections.notices import notices_of_test, warnings_of
-from foldwise.samples import SAMPLES
 from foldwise.schemas.api import JobSpec
 from foldwise.schemas.results import Evaluation
 from foldwise.schemas.workbench import CountedPage, DatasetOrder, DatasetSummary, JobOrder, JobSummary
@@ -21,6 +20,7 @@ from foldwise.store.db.rows import owned, page_rows
 from foldwise.store.db.schema import DatasetRow, EvaluationRow, JobRow
 from foldwise.store.errors import Conflict
 from foldwise.store.jobs import created_between, job_filters, job_view
+from foldwise.tables.samples import SAMPLES
 
 _JOB_ORDERS: dict[JobOrder, list[Any]] = {
     "newest": [],

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from foldwise.planning.plan import Plan
 from foldwise.planning.rerun import EarlierJob, blaming, options_apart, require_read_as_stated, spec_for
+from foldwise.process.settings import Settings
 from foldwise.schemas.api import Delivery, Job, JobSpec, JobState, Page, Progress, UploadSpec
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.dry_run import DryRun
@@ -17,7 +18,6 @@ from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Result
 from foldwise.schemas.retraining import Rerun
 from foldwise.schemas.spec import Spec
-from foldwise.settings import Settings
 from foldwise.store import Store
 from foldwise.store.datasets import (
     Upload,
@@ -247,7 +247,7 @@ def _insert(
     content.candidates = ContentRow.candidates + len(plan.candidates)
     session.add(origin.stamp(row))
     session.flush()
-    enqueue(session, row, "step")
+    enqueue(session, row, "schedule")
     session.flush()
     session.refresh(row)
     return row

@@ -3,9 +3,9 @@
 from foldwise.planning.dry_run import dry_run
 from foldwise.planning.fit_time import refuse_if_hopeless
 from foldwise.planning.plan import Plan, plan_job
+from foldwise.process.settings import Settings
 from foldwise.schemas.dry_run import DryRun
 from foldwise.schemas.spec import Spec
-from foldwise.settings import Settings
 from foldwise.store.large_work import MOST_NUMBERS, leave_api_if
 from foldwise.tables import Table
 

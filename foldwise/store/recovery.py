@@ -53,8 +53,8 @@ def request_repair(store: Store, key: str) -> FoldwiseError:
 
 
 def redo_or_fail(store: Store, claim: Claim, key: str) -> None:
-    """For a unit that needed this file. If it is a step, all the units whose files are damaged run again."""
-    lease, is_follow_up = claim.lease, claim.kind not in ("step", "work", "repair")
+    """For a unit that needed this file. If it schedules, all the units whose files are damaged run again."""
+    lease, is_follow_up = claim.lease, claim.kind not in ("schedule", "work", "repair")
     if is_follow_up and isinstance(request_repair(store, key), Rebuilding):
         hand_back(store, lease, _WAIT_SECONDS)
         return
@@ -73,7 +73,11 @@ def redo_or_fail(store: Store, claim: Claim, key: str) -> None:
         )
         made = {unit_id: set(keys_in(job.id, outcome)) for unit_id, outcome in session.execute(done)}
         tries = session.scalar(select(func.count()).where(UnitRow.job_id == job.id, UnitRow.reason == key)) or 0
-        if unit.kind != "step" or tries > store.settings.max_attempts or not any(key in keys for keys in made.values()):
+        if (
+            unit.kind != "schedule"
+            or tries > store.settings.max_attempts
+            or not any(key in keys for keys in made.values())
+        ):
             end_job(session, job, "failed", str(DamagedFile(key, f"{_RESTORE} Then submit the job again.")))
             return
         again = [unit_id for unit_id, keys in made.items() if not keys.isdisjoint({key, *also})]

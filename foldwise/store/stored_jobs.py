@@ -7,10 +7,10 @@ from sqlalchemy import func, select
 
 from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.leaderboard import standings
-from foldwise.arrays import Floats
-from foldwise.execution.proposals import StepLog
+from foldwise.execution.proposals import RoundLog
 from foldwise.execution.units import Clock, History, Outcome, Record, Unit
 from foldwise.model.recipe import ModelRecipe
+from foldwise.numerics.arrays import Floats
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
 from foldwise.schemas.results import Candidate
@@ -91,8 +91,8 @@ def history_of(store: Store, artifacts: JobArtifacts) -> History:
         for row in rows
         if row.kind == "work"
     ]
-    steps = [StepLog.model_validate_json(row.outcome) for row in rows if row.kind == "step" and row.outcome]
-    return History(records, artifacts, steps, _clock(store, job_id), _fold_errors(store, job_id))
+    rounds = [RoundLog.model_validate_json(row.outcome) for row in rows if row.kind == "schedule" and row.outcome]
+    return History(records, artifacts, rounds, _clock(store, job_id), _fold_errors(store, job_id))
 
 
 def conclusion_of(store: Store, job_id: str) -> Conclusion | None:

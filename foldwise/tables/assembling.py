@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pyarrow as pa
 
+from foldwise.caller_input.name_matching import clean, match_names
 from foldwise.errors import InvalidInput, shown, suggestion
-from foldwise.name_matching import clean, match_names
 from foldwise.schemas.datasets import RULES, ColumnType, Profile
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import DATE_ORDERS, ReadOptions, RerunOptions

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.arrays import Ints
 from foldwise.errors import TooLarge
+from foldwise.numerics.arrays import Ints
 from foldwise.schemas.datasets import Reading
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.notices import Notice

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from foldwise.name_matching import name_key
+from foldwise.caller_input.name_matching import name_key
 from foldwise.schemas.base import Value
 from foldwise.tables.hashing import row_hashes
 from foldwise.tables.table import Table

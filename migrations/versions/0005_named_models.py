@@ -18,6 +18,7 @@ _FOLDED = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 def upgrade() -> None:
     _tie_storage()
     op.add_column("jobs", sa.Column("given_spec", sa.Text))
+    op.execute("UPDATE units SET kind = 'schedule' WHERE kind = 'step'")
     _add_listing_columns()
     _add_models()
 

@@ -5,7 +5,7 @@ import pytest
 from fastapi.testclient import TestClient
 from foldwise.app.main import create_app
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store.db.migrate import migrate
 from tests.app.calls import succeed, table
 

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 import pytest
 
-from foldwise.samples import SAMPLES
+from foldwise.tables.samples import SAMPLES
 from tests.app.calls import as_file, body, get_job, problem, table, upload
 
 

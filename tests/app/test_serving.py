@@ -9,7 +9,7 @@ from fastapi.testclient import TestClient
 from foldwise.app.main import create_app
 from sqlalchemy import event
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from tests.app.calls import as_file, body, problem, succeed, table
 from tests.services import eventually
 

@@ -2,7 +2,7 @@ from foldwise.app.main import create_app
 
 from benchmarks.service.worst_requests.__main__ import operations_of
 from benchmarks.service.worst_requests.legal import LEGAL, uncovered
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 
 
 def test_every_route_has_its_worst_request_and_a_new_one_is_noticed(tmp_path):

@@ -87,7 +87,8 @@ def test_keys_that_the_library_would_fail_on_are_refused_before_any_fit(block, m
 
 @pytest.mark.slow
 def test_no_library_is_imported_until_it_is_fitted():
-    code = "import sys, foldwise.local; print([n for n in ('lightgbm', 'xgboost', 'catboost') if n in sys.modules])"
+    code = "import sys, foldwise.local.selection; "
+    code += "print([n for n in ('lightgbm', 'xgboost', 'catboost') if n in sys.modules])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
 
 

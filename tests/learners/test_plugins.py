@@ -14,7 +14,7 @@ from foldwise.app.main import create_app
 from foldwise.worker.slots import Slot
 from foldwise.worker.units import drain
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.testing import check_learner
 from tests.app.calls import get_job, table
 
@@ -25,7 +25,7 @@ import json, sys
 from pathlib import Path
 from fastapi.testclient import TestClient
 from foldwise.app.main import create_app
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store.db.migrate import migrate
 from foldwise.worker.slots import Slot
 from foldwise.worker.units import drain

@@ -19,7 +19,7 @@ import pandas as pd
 from sqlalchemy import delete
 
 from benchmarks.caller import Caller
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import open_store
 from foldwise.store.db.schema import WorkerRow
 from tests.app.calls import table

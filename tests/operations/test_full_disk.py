@@ -11,7 +11,7 @@ from foldwise.app.main import create_app
 from typer.testing import CliRunner
 
 from foldwise.cli import app
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store.db.migrate import migrate
 from tests.app.calls import ENDLESS, as_file, body, items, problem, submit, succeed, table
 from tests.services import environment, eventually, foldwise_server

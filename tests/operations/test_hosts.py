@@ -41,7 +41,7 @@ def test_compiled_loops_run_where_no_cache_can_be_written(tmp_path):
     # Root may write to any folder, but nobody can make one inside a file.
     (tmp_path / "__pycache__").touch()
     (tmp_path / "loops.py").write_text(
-        "from foldwise.compiling import njit\nprint(njit(cache=True)(lambda x: x + 1)(41))"
+        "from foldwise.numerics.compiling import njit\nprint(njit(cache=True)(lambda x: x + 1)(41))"
     )
     env = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA_", "XDG_"))}
     env["HOME"] = str(tmp_path / "__pycache__")

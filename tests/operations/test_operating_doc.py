@@ -5,7 +5,7 @@ from contextlib import closing
 
 from foldwise.app.metrics import Metrics
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import open_store
 from foldwise.store.db.migrate import migrate
 from tests.manual.pages import page

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from benchmarks.caller import Caller
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import jobs, open_store
 from foldwise.store.files.backups import restore
 from tests.operations.make_release import RELEASES, held_out

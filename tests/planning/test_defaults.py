@@ -6,8 +6,8 @@ import pytest
 from sklearn.metrics import recall_score
 
 import foldwise
+from foldwise.caller_input.field_errors import validated
 from foldwise.errors import InvalidInput
-from foldwise.field_errors import validated
 from foldwise.planning.plan import plan_job
 from foldwise.schemas.spec import Spec
 from tests.jobs import job_data_of, mixed, notes

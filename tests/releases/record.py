@@ -28,7 +28,7 @@ NEW_ROWS = 6
 # A worker shows no lease between two turns, and this one ends there.
 _SOME_TURNS = """
 import os, sys, types
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import open_store
 from foldwise.worker.units import drain
 

@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 from benchmarks.caller import Caller
 from foldwise.cli import app as commands
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store.db.migrate import migrate
 from tests.operations.test_releases import assert_still_says
 from tests.releases.record import NEW_ROWS, RELEASES, columns_of, findings, new_rows

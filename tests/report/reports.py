@@ -9,7 +9,7 @@ import pandas as pd
 
 from foldwise.report.page import render_report
 from foldwise.report.reported_job import JobDetails
-from foldwise.samples import sample_file
+from foldwise.tables.samples import sample_file
 from tests import jobs
 
 AWKWARD = [

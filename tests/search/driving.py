@@ -5,7 +5,7 @@ from dataclasses import replace
 from foldwise.execution.memory import MemoryArtifacts
 from foldwise.execution.running import run_unit
 from foldwise.execution.units import Clock, History, Outcome, Record, Round
-from foldwise.search.step import next_step
+from foldwise.search.scheduler import next_round
 
 
 def stored(value):
@@ -21,9 +21,9 @@ def run_in_time(job_data, unit, history, slowdown=1):
 def drive(job_data, fate=lambda unit: None, history=None, rounds=None):
     """Run each round backwards and through JSON, as workers may; `fate` can stand in for a unit's outcome."""
     history = history or History([], MemoryArtifacts())
-    while len(history.steps) != rounds and isinstance(step := next_step(job_data, history), Round):
+    while len(history.rounds) != rounds and isinstance(step := next_round(job_data, history), Round):
         assert step.units
-        history.steps.append(stored(step.log))
+        history.rounds.append(stored(step.log))
         units = list(map(stored, step.units))
         outcomes = [fate(unit) or run_in_time(job_data, unit, history) for unit in reversed(units)]
         history.records.extend(map(Record, units, map(stored, reversed(outcomes))))
@@ -36,8 +36,8 @@ def drive_in_time(job_data, slowdown, workers=1):
     Returns the conclusion, the history and the seconds that the job took.
     """
     history, now = History([], MemoryArtifacts()), 0.0
-    while isinstance(step := next_step(job_data, replace(history, clock=Clock(now, workers))), Round):
-        history.steps.append(step.log)
+    while isinstance(step := next_round(job_data, replace(history, clock=Clock(now, workers))), Round):
+        history.rounds.append(step.log)
         free = [now] * workers
         for unit in step.units:
             start = free.pop(free.index(min(free)))

@@ -12,7 +12,7 @@ from foldwise.execution.proposals import Proposal
 from foldwise.execution.timing import Slowdown, Timing
 from foldwise.execution.units import Clock, History, Outcome
 from foldwise.learners import LEARNERS
-from foldwise.search.step import next_step
+from foldwise.search.scheduler import next_round
 from foldwise.search.strategies.base import Strategy
 from foldwise.search.strategies.grid import Grid
 from tests.jobs import job_data_of, mixed
@@ -111,13 +111,13 @@ def searched(only, monkeypatch):
 def test_a_late_winner_keeps_the_members_that_idle_workers_can_fit_beside_it(searched):
     job_data, history = searched
     for workers, members in ((1, ["ridge"]), (2, ["ridge", "decision_tree"])):
-        fitting = next_step(job_data, replace(history, clock=Clock(99, workers)))
+        fitting = next_round(job_data, replace(history, clock=Clock(99, workers)))
         assert [unit.refit["learner"] for unit in fitting.units] == members
 
 
 def test_g_goes_without_a_lesser_member_that_is_not_fitted_in_time(searched):
     job_data, history = searched
-    fitting = next_step(job_data, history)
+    fitting = next_round(job_data, history)
     assert [(unit.refit["learner"], unit.skippable) for unit in fitting.units] == [
         ("ridge", False),
         ("decision_tree", True),
@@ -131,13 +131,13 @@ def test_g_goes_without_a_lesser_member_that_is_not_fitted_in_time(searched):
 
 def test_a_job_that_was_stopped_in_its_search_still_gets_every_member(searched):
     job_data, history = searched
-    fitting = next_step(job_data, replace(history, clock=Clock(5, 1, stopped=True)))
+    fitting = next_round(job_data, replace(history, clock=Clock(5, 1, stopped=True)))
     assert [unit.skippable for unit in fitting.units] == [False, False]
 
 
 @pytest.mark.parametrize(("measured", "untried"), [(0.25, 1.0), (3.0, 3.0)])
 def test_an_untried_learner_is_expected_to_share_a_slowdown_but_not_a_speedup(measured, untried):
-    opening = next_step(job_data_of(mixed(), candidates=[TREE]), History([], MemoryArtifacts()))
+    opening = next_round(job_data_of(mixed(), candidates=[TREE]), History([], MemoryArtifacts()))
     batch = next(batch for unit in opening.units for batch in unit.batches if batch.params == [TREE])
     slowdown = Slowdown([Timing(batch, measured * batch.seconds)])
     assert slowdown.of([TREE]) == pytest.approx(measured)
@@ -150,7 +150,7 @@ def test_on_a_single_split_a_long_fit_does_not_leave_the_other_worker_idle(monke
         monkeypatch.setattr(learner, "seconds", lambda size, params, name=name: seconds.get(name, 4.0))
     job_data = job_data_of(mixed(200), auto=True, validation={"scheme": "holdout"}, time_budget=100)
     opened = replace(drive(job_data, rounds=1)[1], clock=Clock(0, 2))
-    *short, longest = sorted(unit.seconds for unit in next_step(job_data, opened).units)
+    *short, longest = sorted(unit.seconds for unit in next_round(job_data, opened).units)
     assert longest >= 30
     assert sum(short) >= longest / 2
 

@@ -8,7 +8,7 @@ from foldwise.worker.slots import Slot
 from foldwise.worker.units import drain
 
 from foldwise import Client, ServiceError, select
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store.db.migrate import migrate
 from foldwise.store.queue import leases
 from tests.jobs import mixed

@@ -14,7 +14,7 @@ from foldwise.errors import InvalidInput
 from foldwise.execution.proposals import Proposal
 from foldwise.execution.units import History
 from foldwise.planning.job_data import JobData
-from foldwise.search.step import next_step
+from foldwise.search.scheduler import next_round
 from foldwise.search.strategies.base import Strategy
 from tests.jobs import finished, job_data_of, mixed, splits_of
 from tests.oracle import pipeline
@@ -100,7 +100,7 @@ def test_units_follow_the_order_that_a_strategy_asks_for(only):
 
     only(Dearest())
     blocks = [{"learner": "ridge"}, {"learner": "random_forest", "n_estimators": 3000}, {"learner": "extra_trees"}]
-    units = next_step(job_data_of(mixed(), candidates=blocks), History([], None)).units
+    units = next_round(job_data_of(mixed(), candidates=blocks), History([], None)).units
     order = [batch.indexes[0] for unit in units for batch in unit.batches if batch.resampling == "main"]
     assert order == sorted(order, key=[1, 2, 0].index)
     assert order.count(1) > 1

@@ -4,7 +4,7 @@ from contextlib import ExitStack, closing
 import psycopg
 import pytest
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import open_store
 from foldwise.store.db.migrate import migrate
 from tests.services import STACKS, postgres_server

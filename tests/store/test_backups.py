@@ -10,8 +10,8 @@ from foldwise.worker.units import drain
 from sqlalchemy import event, select
 
 from foldwise.errors import FoldwiseError, InvalidInput
+from foldwise.process.settings import Settings
 from foldwise.schemas.api import JobSpec
-from foldwise.settings import Settings
 from foldwise.store import datasets, jobs, open_store, owners, stored_jobs
 from foldwise.store.db.migrate import migrate
 from foldwise.store.db.schema import Base

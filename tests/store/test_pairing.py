@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 import pytest
 from sqlalchemy import select, update
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import datasets, jobs, open_store
 from foldwise.store.db.migrate import migrate
 from foldwise.store.db.schema import DiscardRow

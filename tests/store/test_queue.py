@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import select, update
 
 from foldwise.execution.units import Outcome
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import open_store
 from foldwise.store.db.migrate import migrate
 from foldwise.store.db.rows import new_id, newest_first
@@ -38,7 +38,7 @@ def finish(store, claim):
             session, job, unit = held
             unit.status = "done"
             if unit.kind == "work":
-                leases.record_progress_and_schedule_step(session, job, 1)
+                leases.record_progress_and_schedule(session, job, 1)
     return held is not None
 
 
@@ -70,7 +70,7 @@ def test_racing_workers_finish_each_unit_once_and_each_round_leads_to_one_step(s
     with ThreadPoolExecutor(4) as threads:
         finished = [unit for each in threads.map(drain, range(4)) for unit in each]
     assert len(finished) == len(set(finished)) == 39
-    assert units(store) == {("work", "done"): 36, ("step", "done"): 3}
+    assert units(store) == {("work", "done"): 36, ("schedule", "done"): 3}
     assert [job(store, job_id).done for job_id in job_ids] == [12, 12, 12]
 
 
@@ -104,12 +104,12 @@ def test_a_unit_is_lost_after_too_many_crashes_but_never_for_being_handed_back(m
     leases.report_crash(store, leases.claim(store).lease)
     assert units(store) == {("work", "waiting"): 1}
     leases.report_crash(store, leases.claim(store).lease)
-    assert units(store) == {("work", "lost"): 1, ("step", "waiting"): 1}
+    assert units(store) == {("work", "lost"): 1, ("schedule", "waiting"): 1}
 
 
 def test_a_step_that_keeps_killing_its_process_fails_its_job(make_store):
     store = make_store(max_attempts=1)
-    job_id = add_job(store, 1, kind="step")
+    job_id = add_job(store, 1, kind="schedule")
     leases.report_crash(store, leases.claim(store).lease)
     assert job(store, job_id).status == "failed"
     assert "process died" in job(store, job_id).error
@@ -128,9 +128,9 @@ def test_a_small_job_passes_a_large_one_and_a_late_large_one_takes_turns(store):
 def test_a_stream_of_new_jobs_does_not_starve_an_old_one(store):
     old = add_job(store, 5)
     order = []
-    add_job(store, 1, seconds=0, kind="step")
+    add_job(store, 1, seconds=0, kind="schedule")
     for _ in range(20):
-        add_job(store, 1, seconds=0, kind="step")
+        add_job(store, 1, seconds=0, kind="schedule")
         order.append(leases.claim(store).job_id)
     assert order.count(old) >= 2
 
@@ -148,7 +148,7 @@ def test_owners_share_the_workers_however_many_jobs_each_has(store):
 def test_a_stream_of_new_owners_does_not_starve_an_old_one(store):
     old, order = add_job(store, 5, seconds=0), []
     for number in range(20):
-        add_job(store, 1, seconds=0, kind="step", owner=f"new-{number}")
+        add_job(store, 1, seconds=0, kind="schedule", owner=f"new-{number}")
         order.append(leases.claim(store).job_id)
     assert order.count(old) >= 2
 
@@ -191,7 +191,7 @@ def test_a_cursor_tells_nothing_of_other_owners(store):
 def test_no_skippable_unit_follows_one_that_ends_after_the_deadline(store):
     add_job(store, 3, skippable=True, time_budget=10, status="running", started_at=0)
     outcomes.finish_unit(store, leases.claim(store).lease, Outcome(), bytes_saved=0, seconds=1)
-    assert units(store) == {("work", "done"): 1, ("work", "skipped"): 2, ("step", "waiting"): 1}
+    assert units(store) == {("work", "done"): 1, ("work", "skipped"): 2, ("schedule", "waiting"): 1}
 
 
 def test_a_spent_time_budget_skips_only_what_may_be_skipped(store):
@@ -200,5 +200,5 @@ def test_a_spent_time_budget_skips_only_what_may_be_skipped(store):
     add_job(store, 1, skippable=True, time_budget=10)
     running = leases.claim(store)
     leases.enforce_time_budgets(store)
-    assert units(store) == {("work", "skipped"): 3, ("step", "waiting"): 1, ("work", "waiting"): 2}
+    assert units(store) == {("work", "skipped"): 3, ("schedule", "waiting"): 1, ("work", "waiting"): 2}
     assert not finish(store, running)

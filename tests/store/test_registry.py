@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import update
 
+from foldwise.process.settings import Settings
 from foldwise.schemas.models import AliasTarget
-from foldwise.settings import Settings
 from foldwise.store import open_store
 from foldwise.store.db.model_schema import AliasMoveRow, ServedRow, VersionRow
 from foldwise.store.errors import Conflict, DamagedFile, NotFound

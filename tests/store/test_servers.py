@@ -21,7 +21,7 @@ from typer.testing import CliRunner
 
 from foldwise.cli import app
 from foldwise.errors import FoldwiseError
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import open_store, owners
 from foldwise.store.db.migrate import migrate
 from foldwise.store.errors import DamagedFile, Unavailable

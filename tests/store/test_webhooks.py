@@ -1,7 +1,7 @@
 import pytest
 from pydantic import AnyHttpUrl
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store.webhooks import is_allowed
 
 LISTED = Settings(webhook_allow="https://hooks.example/foldwise, http://inside.example:8080").webhook_allow

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from babel.dates import format_date
 
-from foldwise.arguments import records_of
+from foldwise.caller_input.arguments import records_of
 from foldwise.schemas.datasets import Profile
 from foldwise.tables import cells_of_frame, conform_records, conform_table, table_from_frame
 from foldwise.tables.types.dates.names import LANGUAGES

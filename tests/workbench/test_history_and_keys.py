@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import open_store
 from foldwise.store.owners import create_key
 from tests.app.calls import ENDLESS, submit, succeed

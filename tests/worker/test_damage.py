@@ -11,7 +11,7 @@ from foldwise.worker import units
 from typer.testing import CliRunner
 
 from foldwise.cli import app
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import datasets, jobs, open_store
 from foldwise.store.files.artifacts import JobArtifacts
 from foldwise.store.files.cache import Cache

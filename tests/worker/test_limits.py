@@ -5,7 +5,7 @@ import psutil
 import pytest
 from sqlalchemy import select
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store.db.database import Database
 from foldwise.store.db.schema import UnitRow
 from tests.app.calls import RIDGE, body, get_job, items, submit, succeed, table

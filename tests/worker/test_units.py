@@ -11,7 +11,7 @@ from foldwise.worker.slots import Slot
 from foldwise.worker.units import drain
 from sqlalchemy import select, update
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.solvers import SOLVERS
 from foldwise.store import open_store
 from foldwise.store.db.schema import JobRow, UnitRow

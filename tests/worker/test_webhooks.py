@@ -9,7 +9,7 @@ from foldwise.worker.webhooks import deliver
 from sqlalchemy import update
 from standardwebhooks import Webhook
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import open_store
 from foldwise.store.db.migrate import migrate
 from foldwise.store.db.schema import DeliveryRow

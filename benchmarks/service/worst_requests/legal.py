@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 
 from benchmarks.service.worst_requests.subjects import Subject
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 
 FORMATS = ("joblib", "skops", "onnx", "json")
 SECTIONS = ("estimates", "search", "held-out", "reasons", "forecast")

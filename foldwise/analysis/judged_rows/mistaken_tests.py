@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from foldwise.analysis.training_record import Trained
-from foldwise.arrays import Floats, Ints
 from foldwise.errors import InvalidInput, shown
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.base import Label
 from foldwise.schemas.schemes import TimeSeries
 from foldwise.tables.types.text import listed

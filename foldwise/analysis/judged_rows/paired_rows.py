@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from foldwise.analysis.training_record import chance_of_equal_rows
-from foldwise.arrays import Floats, Ints
+from foldwise.caller_input.name_matching import name_key
 from foldwise.data_checks.equal_rows import hashes_of, joined, occurrences, shared_rows
 from foldwise.errors import InvalidInput
-from foldwise.name_matching import name_key
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.job_data import JobData
 
 _FEWEST_STRETCHES = 24

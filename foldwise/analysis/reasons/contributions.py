@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from foldwise.analysis.reasons.mixing import affordable_rows, leading_columns, output_of, predict_cases
-from foldwise.arrays import Floats, Ints
 from foldwise.errors import InvalidInput, shown, suggestion
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.model import Model
 from foldwise.model.forecaster import NO_REASONS
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Label, label_text
 from foldwise.schemas.reasons import Explanation

@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.analysis.reasons.mixing import affordable_rows, output_of, predict_mixed
-from foldwise.arrays import Ints
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.model import Model
+from foldwise.numerics.arrays import Ints
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.reasons import Effect, EffectCurve
 from foldwise.tables.arrays import cells, coded

@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from foldwise.analysis.reasons.mixing import affordable_rows, leading_columns, predict_mixed
-from foldwise.arrays import Floats, Ints
 from foldwise.errors import SearchFailed
 from foldwise.execution.final_fit import fit_recipe
 from foldwise.model import Model
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.job_data import JobData
 from foldwise.planning.resamplings import LEARNING_SHARES
 from foldwise.schemas.base import finite_or_none

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pyarrow as pa
 
-from foldwise.arrays import Floats, Ints
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.model import Model
+from foldwise.numerics.arrays import Floats, Ints
 
 _ROWS_AT_ONCE = 20_000
 _CELLS_AT_ONCE = 4_000_000

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from foldwise.arrays import Ints
+from foldwise.numerics.arrays import Ints
 from foldwise.schemas.segments import SegmentKind
 from foldwise.tables.arrays import codes_among
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from foldwise.analysis.post_processing import g_held_out
 from foldwise.analysis.segments.cutting import Part, cut
-from foldwise.arrays import Floats, Ints
 from foldwise.execution.results import results_by_name
 from foldwise.execution.units import History
 from foldwise.model.recipe import ModelRecipe
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.job_data import JobData
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits

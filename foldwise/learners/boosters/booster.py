@@ -11,9 +11,9 @@ from scipy import special
 from sklearn.ensemble import VotingClassifier
 from sklearn.pipeline import Pipeline
 
-from foldwise.arrays import Floats
 from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, StockLearner, Training
 from foldwise.learners.parameters import FLAG, NOT_NEGATIVE, SHARE, Bounds, Parameter
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.base import Params, Task
 
 RATE = Bounds(0, 10, open_low=True)

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from foldwise.arrays import Floats, Ints
 from foldwise.learners.onnx.trees import Trees, codes_in
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.onnx_graph import NoOnnxForm
 
 # The bits of a LightGBM split's `decision_type`.

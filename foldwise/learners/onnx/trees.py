@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from foldwise.arrays import Floats, Ints
 from foldwise.learners.onnx.answers import Matrix
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.onnx_graph import ML, Graph
 
 _BYTES_A_SPLIT = 40

@@ -11,12 +11,12 @@ from scipy import linalg, sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet
 
-from foldwise.arrays import Floats, Ints
 from foldwise.learners.learner import Training
 from foldwise.learners.optimisers.bounded import bounded_minimum, term_sizes
 from foldwise.learners.optimisers.penalty import Penalty
 from foldwise.learners.optimisers.quadratic import minimise_with_l1
 from foldwise.learners.weights import weight_signs, with_constant
+from foldwise.numerics.arrays import Floats, Ints
 
 _MAX_GRAM_TERMS = 4_000
 _LEAST_RECIPROCAL_CONDITION = 1e-10

@@ -11,12 +11,12 @@ import numpy as np
 from scipy import sparse, special
 from sklearn.exceptions import ConvergenceWarning
 
-from foldwise.arrays import Floats, Ints
 from foldwise.learners.learner import Training
 from foldwise.learners.optimisers.bounded import bounded_minimum, term_sizes
 from foldwise.learners.optimisers.penalty import Penalty
 from foldwise.learners.optimisers.quadratic import minimise_with_l1, solve_damped
 from foldwise.learners.weights import signs, weight_signs, with_constant
+from foldwise.numerics.arrays import Floats, Ints
 
 MAX_NEWTON_WEIGHTS = 2_000
 _MAX_STEPS = 100

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
 from foldwise.learners.parameters import Parameter
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.base import Params
 
 REGULARIZER = Parameter(

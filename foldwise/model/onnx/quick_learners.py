@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from foldwise.arrays import Floats
 from foldwise.learners import Estimator, Learner, learner_of
 from foldwise.model.assembly import Ensemble
 from foldwise.model.parts.ensemble import Member
 from foldwise.model.recipe import ModelRecipe
+from foldwise.numerics.arrays import Floats
 from foldwise.onnx_graph import Graph, NoOnnxForm
 from foldwise.preprocessing.transformers import Dense
 

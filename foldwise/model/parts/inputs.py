@@ -18,8 +18,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from foldwise.caller_input.name_matching import clean, fold
 from foldwise.errors import shown
-from foldwise.name_matching import clean, fold
 
 Columns = Mapping[str, Any]
 """An array for each column: doubles, naive datetime64, or strings. NaN, NaT and None are missing."""
@@ -37,7 +37,7 @@ _NAME = re.compile(
 _ZONE = re.compile(r" ?(?:Z|UTC|[A-Z]{1,4}T)?(?:[-+]\d\d?(?::?\d\d)?)?(?: \([^()]+\))?$")
 _REMEDY = "Clean the column, or use Foldwise's own predictions, which read it as the training file was read."
 _EXACT_IN_FLOAT = 2**53
-# Gaps that would come by chance less often than this are taken for a level that pandas has lost.
+# Missing values that would come by chance less often than this are taken for a level that pandas has lost.
 _UNLIKELY = 1e-3
 
 
@@ -126,9 +126,9 @@ class CategoryColumn(TextColumn):
     ambiguous: list[str]
     """The numbers that stand for several levels, as 250.1 does for `250.1` and `250.10`."""
     lost_levels: list[str]
-    """The levels, such as `None`, that `pandas.read_csv` makes gaps of."""
+    """The levels, such as `None`, that `pandas.read_csv` makes missing values of."""
     gap_share: float
-    """The share of true gaps among the training rows that had a gap or one of those levels."""
+    """The share of true missing values among the training rows that had a missing value or one of those levels."""
 
     def read(self, cells: "pd.Series[Any]") -> NDArray[Any]:
         if (
@@ -136,7 +136,7 @@ class CategoryColumn(TextColumn):
             and self.gap_share ** cells.isna().sum() < _UNLIKELY
             and not cells.isin(self.lost_levels).any()
         ):
-            remedy = 'Read the file with `keep_default_na=False, na_values=[""]`, and give a true gap as "".'
+            remedy = 'Read the file with `keep_default_na=False, na_values=[""]`, and give a true missing value as "".'
             _refuse(self.name, np.nan, f"which pandas may have made of the level {shown(self.lost_levels[0])}", remedy)
         return super().read(cells)
 

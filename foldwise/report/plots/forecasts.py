@@ -5,10 +5,10 @@ from contextlib import suppress
 import numpy as np
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from foldwise.arrays import Floats, Ints
 from foldwise.errors import InvalidInput
 from foldwise.model import Model
 from foldwise.model.forecaster import Forecaster
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.report.formatting import METRIC_WORDS
 from foldwise.report.plots.canvas import BLUE, INK, MUTED, ORANGE, Key, Plot, drawing, number_ticks
 from foldwise.report.reported_job import ReportedJob

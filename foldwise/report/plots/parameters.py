@@ -143,11 +143,11 @@ class _Scale:
         self.log = numbers[0] >= 0 and uneven and positive[-1] >= 20 * positive[0]
         self._numbers = positive if self.log else numbers
         self._low, self._high = self._position(self._numbers[0]), self._position(self._numbers[-1])
-        gap = (self._high - self._low) / 4
+        space = (self._high - self._low) / 4
         words = dict.fromkeys(setting(value) for value in values if not _is_number(value))
-        self._apart = {word: self._high + gap * count for count, word in enumerate(words, 1)}
+        self._apart = {word: self._high + space * count for count, word in enumerate(words, 1)}
         if self.log and numbers[0] == 0:
-            self._apart["0"] = self._low - gap
+            self._apart["0"] = self._low - space
 
     def place(self, value: Any) -> float:
         on_scale = _is_number(value) and (value > 0 or not self.log)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldwise.arrays import Floats
+from foldwise.numerics.arrays import Floats
 from foldwise.report.formatting import compact
 from foldwise.report.plots.canvas import BLUE, INK, MUTED, Canvas, Key, Plot, drawing, number_ticks
 from foldwise.schemas.report import HeldOutNumbers

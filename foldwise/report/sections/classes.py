@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from sklearn.metrics import auc, roc_curve
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.plan import Plan
 from foldwise.schemas.base import label_text
 from foldwise.schemas.report import CalibrationBin, ClassRow, Confusion, HeldOutClasses, Points, RocCurve

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from foldwise.arrays import Floats
 from foldwise.execution.old_models import with_new_steps
 from foldwise.model import Model
 from foldwise.model.old_pipelines import old_learners, old_pipeline
+from foldwise.numerics.arrays import Floats
 from foldwise.planning.job_data import JobData
 from foldwise.preprocessing.polynomial import Transform
 from foldwise.report.formatting import quoted

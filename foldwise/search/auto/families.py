@@ -214,17 +214,17 @@ def _step_space(context: AutoContext) -> Space:
 
 
 def _tree_steps(context: AutoContext) -> Params:
-    gaps = (
+    missing = (
         {"missing": "native"}
         if context.shape.kinds.incomplete and not context.shape.numbers > context.shape.train
         else {}
     )
-    return {**context.steps("svd"), "categories": "hybrid", "scale": "none", **({} if context.is_wide else gaps)}
+    return {**context.steps("svd"), "categories": "hybrid", "scale": "none", **({} if context.is_wide else missing)}
 
 
 def _smooth_steps(context: AutoContext) -> Params:
-    gaps = {"missing": "indicator"} if context.shape.kinds.incomplete else {}
-    return {**context.steps("svd"), "categories": "hybrid", **gaps, **_within_range(context)}
+    missing = {"missing": "indicator"} if context.shape.kinds.incomplete else {}
+    return {**context.steps("svd"), "categories": "hybrid", **missing, **_within_range(context)}
 
 
 def _within_range(context: AutoContext) -> Params:

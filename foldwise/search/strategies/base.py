@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from foldwise.analysis.ranking import Ranking, rank_candidates
-from foldwise.arrays import Floats
 from foldwise.execution.proposals import Proposal
 from foldwise.execution.results import ResampleResults
+from foldwise.numerics.arrays import Floats
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Params
 from foldwise.schemas.notices import Notice
@@ -56,8 +56,8 @@ class SearchView:
 
     def splits_done(self, index: int) -> int:
         """How many of the first splits a candidate has."""
-        gaps = self.results.status.gaps(index, range(self.splits))
-        return gaps[0].start if gaps else self.splits
+        unfitted = self.results.status.unfitted(index, range(self.splits))
+        return unfitted[0].start if unfitted else self.splits
 
     def mean_errors(self, indexes: Sequence[int], splits: int | None = None) -> Floats:
         """Each candidate's error over the first splits, or its E_cv over all; NaN if it lacks one of them."""

@@ -2,7 +2,7 @@
 
 A runner is compared with the leader on the same held-out rows. It is dropped if
 
-    gap > t · SE(gap),  t being Student's point for a one-sided 5% shared among the runners, at most 1% each,
+    lag > t · SE(lag),  t being Student's point for a one-sided 5% shared among the runners, at most 1% each,
 
 or if the errors that it has already made put its E_cv above the leader's upper bound even should it make no more. The
 second rule catches a fit that blew up on a few rows, whose own spread hides it from the first. Sharing the 5% means
@@ -16,9 +16,9 @@ from math import ceil
 import numpy as np
 from scipy import special
 
-from foldwise.arrays import Floats
 from foldwise.execution.proposals import Proposal
 from foldwise.execution.results import ResampleResults
+from foldwise.numerics.arrays import Floats
 from foldwise.planning.job_data import JobData
 from foldwise.planning.resamplings import Resampling
 from foldwise.schemas.notices import Notice
@@ -114,8 +114,8 @@ class _Standing:
     means: Floats
     floors: Floats
     """E_cv if no further error were made."""
-    gap_errors: Floats
-    """The standard error of each one's gap to the leader."""
+    lag_errors: Floats
+    """The standard error of each one's lag behind the leader."""
     leader_error: float
     freedom: float
 
@@ -129,15 +129,15 @@ def losers(spec: Spec, results: ResampleResults, runners: Sequence[int], stop: i
     # Under `one_se`, a candidate that far behind may still be m*.
     lead = standing.means[standing.leader]
     bar = lead * (1 + TIE) + (standing.leader_error if spec.rule == "one_se" else 0)
-    behind = standing.means - bar > critical * standing.gap_errors
+    behind = standing.means - bar > critical * standing.lag_errors
     spent = standing.floors > bar + critical * standing.leader_error
     dropped = {}
     for place in np.flatnonzero(behind | spent).tolist():
-        gap = f"the gap's standard error was {standing.gap_errors[place]:.2g}"
+        lag = f"the difference's standard error was {standing.lag_errors[place]:.2g}"
         dropped[runners[place]] = (
             f"Racing dropped it after {stop:,} of {len(results.resampling.splits):,} splits. Its error was "
             f"{standing.means[place]:.4g} against {lead:.4g} for candidate {runners[standing.leader]}, and "
-            + (gap if behind[place] else f"its validation error could not end below {standing.floors[place]:.4g}")
+            + (lag if behind[place] else f"its validation error could not end below {standing.floors[place]:.4g}")
         )
     return dropped
 

@@ -1,4 +1,4 @@
-"""A continuous λ: bisect, on a log scale, the gaps on both sides of the winner's `lambda`, `alpha` or `C`."""
+"""A continuous λ: bisect, on a log scale, the intervals on both sides of the winner's `lambda`, `alpha` or `C`."""
 
 from math import sqrt
 

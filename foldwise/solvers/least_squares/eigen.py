@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.solvers.least_squares.normal_equations import NormalEquations, RowEquations
 from foldwise.solvers.linear.design import EPSILON
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.blas import daxpy
 
-from foldwise.arrays import Floats
 from foldwise.learners import Estimator, Training, learner_of
 from foldwise.learners.squared import SquaredError
 from foldwise.learners.weights import with_weights
 from foldwise.metrics.registry import Metric
+from foldwise.numerics.arrays import Floats
 from foldwise.preprocessing.arrays import OneHot
 from foldwise.preprocessing.registry import other_steps
 from foldwise.resampling.training_data import TrainingData

@@ -11,7 +11,7 @@ from operator import add
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.preprocessing.arrays import medians
 from foldwise.solvers.base import SolverContext
 from foldwise.solvers.least_squares.left_out_rows import LeaveOutMedians, keeps_levels

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 
-from foldwise.arrays import Floats
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import TRANSFORM_KEYS, Cost, FoldPredictions, OnFit, Solver, SolverContext
 from foldwise.solvers.least_squares.gram import SplitEquations

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.preprocessing.arrays import MAX_LEVELS
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.solvers.least_squares.eigen import Eigendecomposition
 from foldwise.solvers.least_squares.loo_rescaling import Rescaling
 from foldwise.solvers.least_squares.loo_small_penalties import SmallPenalties

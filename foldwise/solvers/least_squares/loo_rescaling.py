@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.solvers.least_squares.eigen import Eigendecomposition
 
 _MAX_TERMS = 200

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.solvers.linear.design import MAX_OFFSET, Design, centre
 
 _LEAST_RESIDUAL = 1e-4

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.solvers.base import SolverContext
 from foldwise.solvers.least_squares.normal_equations import NormalEquations
 from foldwise.solvers.linear.margins import decided

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterable, Iterator
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
 from foldwise.learners import learner_of
 from foldwise.learners.optimisers.penalty import Penalty
 from foldwise.learners.squared import SquaredError
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import TRANSFORM_KEYS, Cost, FoldPredictions, OnFit, Solver, SolverContext
 from foldwise.solvers.least_squares.gram import SplitEquations, shares_gram

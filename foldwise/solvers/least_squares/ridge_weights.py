@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.solvers.least_squares.eigen import Eigendecomposition
 from foldwise.solvers.least_squares.normal_equations import NormalEquations, usable_columns
 from foldwise.solvers.linear.design import Design

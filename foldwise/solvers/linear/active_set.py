@@ -7,8 +7,8 @@ is updated for each, and carries over from one penalty to the next (Osborne, Pre
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
-from foldwise.compiling import njit
+from foldwise.numerics.arrays import Floats, Ints
+from foldwise.numerics.compiling import njit
 
 _TOLERANCE = 1e-12
 _LEAST_PIVOT = 1e-13

@@ -12,7 +12,7 @@ from itertools import chain, combinations_with_replacement, islice
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.preprocessing.polynomial import Transform
 
 

@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
 from foldwise.learners import Training
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.preprocessing.arrays import MAX_LEVELS, OneHot, impute, medians
 from foldwise.preprocessing.polynomial import Transform
 from foldwise.resampling.training_data import TrainingData

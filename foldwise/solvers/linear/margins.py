@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
 from foldwise.metrics.prediction_format import PredictionFormat
+from foldwise.numerics.arrays import Floats, Ints
 
 TIE_TOLERANCE = 1e-8
 """A class that is decided by less than this is left to the plain fit."""

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
 from foldwise.learners.optimisers.penalty import Penalty
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.solvers.linear.design import MAX_OFFSET, Design, centre
 from foldwise.solvers.linear.margins import AMBIGUITY, margins
 from foldwise.solvers.logistic.likelihood import Likelihood, likelihood

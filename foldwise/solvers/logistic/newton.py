@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.solvers.logistic.likelihood import Likelihood
 from foldwise.solvers.logistic.quadratic_model import L1Model, SmoothModel
 

@@ -10,11 +10,11 @@ from functools import partial
 
 import numpy as np
 
-from foldwise.arrays import Floats
 from foldwise.learners import learner_of
 from foldwise.learners.logistic import LogisticRegression
 from foldwise.learners.optimisers.logistic import MAX_NEWTON_WEIGHTS
 from foldwise.learners.optimisers.penalty import Penalty
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import TRANSFORM_KEYS, Cost, FoldPredictions, OnFit, Solver, SolverContext
 from foldwise.solvers.linear.design import Design, design_key

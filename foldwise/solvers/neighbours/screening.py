@@ -6,7 +6,7 @@ minima bounds the d-th distance from above, and only rows under that bound, wide
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
+from foldwise.numerics.arrays import Floats, Ints
 
 _FEWEST_GROUPS = 256
 _DEEPEST = 512

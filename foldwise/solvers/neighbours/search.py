@@ -13,10 +13,10 @@ from scipy.linalg.blas import dgemm
 from sklearn import get_config
 from sklearn.metrics import pairwise_distances_chunked
 
-from foldwise.arrays import Floats, Ints
 from foldwise.learners import Training, learner_of
 from foldwise.learners.neighbours import NearestNeighbours, minkowski_power, tie_breaker
 from foldwise.metrics.prediction_format import PredictionFormat
+from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import TRANSFORM_KEYS, Cost, FoldPredictions, OnFit, Solver, SolverContext
 from foldwise.solvers.neighbours.screening import Screen

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from foldwise.arrays import Floats, Ints
-from foldwise.compiling import njit
+from foldwise.numerics.arrays import Floats, Ints
+from foldwise.numerics.compiling import njit
 
 _EMPTY = np.finfo(float).max
 

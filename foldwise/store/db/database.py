@@ -10,7 +10,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_
 from sqlalchemy.orm import Session
 
 from foldwise.errors import InvalidInput
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import disk
 from foldwise.store.errors import DiskFull, Unavailable
 

@@ -271,7 +271,7 @@ class UnitRow(Base):
 
     id: Mapped[Serial]
     job_id: Mapped[OfJob]
-    # `step` decides what comes next, and `work` is the engine's unit. For a job that has finished, `rebuild` fits g
+    # `schedule` decides what comes next, and `work` is the engine's unit. For a job that has finished, `rebuild` fits g
     # with today's libraries, `repair` computes lost files again, and `promote` ends a retraining.
     kind: Mapped[str]
     # waiting → running → done, or else lost (with a reason), skipped or cancelled.

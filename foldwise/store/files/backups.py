@@ -20,8 +20,8 @@ from sqlalchemy import delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from foldwise.errors import InvalidInput
+from foldwise.process.settings import Settings
 from foldwise.schemas.base import Value
-from foldwise.settings import Settings
 from foldwise.store import Store
 from foldwise.store.db.database import Database
 from foldwise.store.db.migrate import migrate

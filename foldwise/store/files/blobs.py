@@ -20,7 +20,7 @@ from urllib.request import url2pathname
 
 from obstore.store import LocalStore, S3Store
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import disk
 from foldwise.store.errors import DamagedFile, storage_errors
 from foldwise.store.files.cache import Cache

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 
 from sqlalchemy import select, update
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store import Store, open_store
 from foldwise.store.db.database import Database
 from foldwise.store.db.schema import DiscardRow, ServiceRow

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from celery import Celery
 
-from foldwise.settings import Settings
+from foldwise.process.settings import Settings
 from foldwise.store.errors import Unavailable, storage_errors
 
 WORK_TASK = "foldwise.work"

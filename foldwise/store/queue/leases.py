@@ -147,17 +147,17 @@ def give_up(store: Store, lease: Lease, reason: str) -> None:
 
 def _lose(session: Session, job: JobRow, unit: UnitRow, reason: str) -> None:
     unit.status, unit.reason = "lost", reason
-    if unit.kind == "step":
+    if unit.kind == "schedule":
         end_job(session, job, "failed", f"The job could not go on: {reason}.")
     elif unit.kind == "work":
-        record_progress_and_schedule_step(session, job, 1)
+        record_progress_and_schedule(session, job, 1)
 
 
-def record_progress_and_schedule_step(session: Session, job: JobRow, units: int) -> None:
-    """Record progress and, if no unit is left, have a worker decide the next step."""
+def record_progress_and_schedule(session: Session, job: JobRow, units: int) -> None:
+    """Record progress and, if no unit is left, have a worker schedule the next round."""
     job.done += units
     if not _has_open_units(session, job):
-        session.add(UnitRow(job_id=job.id, kind="step"))
+        session.add(UnitRow(job_id=job.id, kind="schedule"))
 
 
 def _has_open_units(session: Session, job: JobRow) -> bool:
@@ -208,7 +208,7 @@ def skip_overdue_units(session: Session, job: JobRow) -> None:
         return
     skip = update(UnitRow).where(UnitRow.job_id == job.id, _SKIPPABLE).values(status="skipped")
     if skipped := session.scalars(skip.returning(UnitRow.id)).all():
-        record_progress_and_schedule_step(session, job, len(skipped))
+        record_progress_and_schedule(session, job, len(skipped))
 
 
 def _is_valid(leases: Collection[Lease]) -> ColumnElement[bool]:

@@ -18,7 +18,7 @@ from foldwise.store.queue.leases import (
     Lease,
     end_job,
     holding,
-    record_progress_and_schedule_step,
+    record_progress_and_schedule,
     skip_overdue_units,
 )
 from foldwise.store.queue.turns import charge, enqueue
@@ -37,14 +37,14 @@ def finish_unit(store: Store, lease: Lease, outcome: Outcome, bytes_saved: int, 
                 "done",
                 outcome.model_copy(update={"ended": ended}).model_dump_json(by_alias=True),
             )
-            record_progress_and_schedule_step(session, job, 1)
+            record_progress_and_schedule(session, job, 1)
             charge(session, job, seconds, in_place_of=unit.seconds)
             # Left to the next sweep, another unit would begin, and its process would have to be replaced.
             skip_overdue_units(session, job)
 
 
 def add_round(store: Store, lease: Lease, round_: Round) -> None:
-    """End a step with its decisions and the units that they ask for, and wake others to share them."""
+    """End a `schedule` unit with its decisions and the units that they ask for, and wake others to share them."""
     rows = [
         {
             "kind": "work",
@@ -57,8 +57,8 @@ def add_round(store: Store, lease: Lease, round_: Round) -> None:
     with holding(store, lease) as held:
         if not held:
             return
-        session, job, step = held
-        step.status, step.outcome = "done", round_.log.model_dump_json(by_alias=True)
+        session, job, unit = held
+        unit.status, unit.outcome = "done", round_.log.model_dump_json(by_alias=True)
         if round_.deadline is not None and job.time_budget != STOPPED:
             job.time_budget = round_.deadline if round_.deadline > STOPPED else math.ulp(1.0)
         job.total += len(rows)
@@ -69,11 +69,11 @@ def add_round(store: Store, lease: Lease, round_: Round) -> None:
 
 
 def conclude(store: Store, lease: Lease, conclusion: Conclusion, bytes_saved: int) -> None:
-    """End a step, and its job, with the result."""
+    """End a `schedule` unit, and its job, with the result."""
     with holding(store, lease) as held:
         if held:
-            session, job, step = held
-            step.status, job.done, job.model_key = "done", job.total, conclusion.model
+            session, job, unit = held
+            unit.status, job.done, job.model_key = "done", job.total, conclusion.model
             job.result = conclusion.result.model_dump_json(by_alias=True)
             job.conclusion = conclusion.model_dump_json(by_alias=True)
             job.notices = NOTICES.dump_json(conclusion.notices).decode()
@@ -85,11 +85,11 @@ def conclude(store: Store, lease: Lease, conclusion: Conclusion, bytes_saved: in
 
 
 def fail(store: Store, lease: Lease, error: str) -> None:
-    """End a step, and its job, with the reason why no candidate can be chosen."""
+    """End a `schedule` unit, and its job, with the reason why no candidate can be chosen."""
     with holding(store, lease) as held:
         if held:
-            session, job, step = held
-            step.status = "done"
+            session, job, unit = held
+            unit.status = "done"
             end_job(session, job, "failed", error)
 
 

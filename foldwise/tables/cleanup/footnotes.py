@@ -4,7 +4,7 @@ import re
 
 import pyarrow.compute as pc
 
-from foldwise.name_matching import clean
+from foldwise.caller_input.name_matching import clean
 from foldwise.tables.cleanup.totals import TOTAL
 from foldwise.tables.raw_table import IsCase, RawTable
 from foldwise.tables.types.numbers import parse_number

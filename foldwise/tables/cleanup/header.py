@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 
+from foldwise.caller_input.name_matching import clean, name_key
 from foldwise.errors import InvalidInput, shown
-from foldwise.name_matching import clean, name_key
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.tables.cleanup.row_shapes import Row, RowShape, cell_at, filled_count, kind_of

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from foldwise.caller_input.name_matching import LONGEST_NAME, clean
 from foldwise.errors import shown
-from foldwise.name_matching import LONGEST_NAME, clean
 from foldwise.schemas.notices import Notice
 from foldwise.tables.types.text import listed
 

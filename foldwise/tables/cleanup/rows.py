@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.arrays import Ints
+from foldwise.caller_input.name_matching import clean
 from foldwise.errors import shown
-from foldwise.name_matching import clean
+from foldwise.numerics.arrays import Ints
 from foldwise.tables.cleanup.footnotes import skip_footnotes
 from foldwise.tables.cleanup.row_shapes import kind_of
 from foldwise.tables.cleanup.totals import skip_inner_totals, skip_last_totals

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from foldwise.name_matching import clean
+from foldwise.caller_input.name_matching import clean
 from foldwise.tables.cleanup.row_shapes import Row, RowShape, kind_of
 
 _JUDGED_CELLS = 3

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from foldwise.arrays import Floats
+from foldwise.caller_input.name_matching import clean
 from foldwise.errors import shown
-from foldwise.name_matching import clean
+from foldwise.numerics.arrays import Floats
 from foldwise.schemas.datasets import Spelling
 from foldwise.tables.raw_table import IsCase, RawTable
 from foldwise.tables.types.numbers import common_unit, parse_number, present, read_numbers, shown_decimal

@@ -15,8 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from foldwise.caller_input.name_matching import clean
 from foldwise.errors import InvalidInput, shown
-from foldwise.name_matching import clean
 from foldwise.schemas.datasets import Reading
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions

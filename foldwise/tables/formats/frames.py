@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.arguments import Frame, arrow_table
+from foldwise.caller_input.arguments import Frame, arrow_table
 from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.datasets import Reading
 from foldwise.schemas.read_options import ReadOptions

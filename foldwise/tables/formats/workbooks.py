@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.caller_input.name_matching import clean
 from foldwise.errors import InvalidInput, TooLarge, shown, suggestion
-from foldwise.name_matching import clean
 from foldwise.schemas.datasets import Reading
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions

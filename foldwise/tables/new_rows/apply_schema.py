@@ -4,8 +4,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from foldwise.caller_input.name_matching import clean, match_names
 from foldwise.errors import InvalidInput, shown, suggestion
-from foldwise.name_matching import clean, match_names
 from foldwise.schemas.datasets import Column, Profile
 from foldwise.schemas.notices import Notice
 from foldwise.tables.formats.records import flat_record

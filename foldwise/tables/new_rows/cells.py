@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from foldwise.arguments import Frame
+from foldwise.caller_input.arguments import Frame
+from foldwise.caller_input.name_matching import clean, name_key
 from foldwise.errors import InvalidInput
-from foldwise.name_matching import clean, name_key
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions

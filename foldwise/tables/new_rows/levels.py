@@ -7,7 +7,7 @@ from functools import cached_property
 
 import pyarrow as pa
 
-from foldwise.name_matching import clean
+from foldwise.caller_input.name_matching import clean
 from foldwise.schemas.datasets import Column, Spelling
 from foldwise.tables.types import dates, numbers
 from foldwise.tables.types.dates.evidence import Fits

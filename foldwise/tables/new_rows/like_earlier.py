@@ -5,8 +5,8 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.caller_input.name_matching import clean, match_names
 from foldwise.errors import shown
-from foldwise.name_matching import clean, match_names
 from foldwise.schemas.datasets import RULES, Column, Profile, Reading, Spelling
 from foldwise.tables.new_rows.values import Conventions, read_number_column
 from foldwise.tables.types import dates, numbers

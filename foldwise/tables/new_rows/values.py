@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.caller_input.name_matching import clean, name_key
 from foldwise.errors import shown
-from foldwise.name_matching import clean, name_key
 from foldwise.schemas.datasets import Column, DecimalMark, Profile, Reading, Spelling
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import DATE_ORDERS, ReadOptions

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.caller_input.name_matching import clean
 from foldwise.errors import shown
-from foldwise.name_matching import clean
 from foldwise.schemas.datasets import Column
 from foldwise.schemas.notices import Notice
 from foldwise.tables.new_rows.values import ReadColumn

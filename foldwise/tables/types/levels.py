@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.caller_input.name_matching import clean, fold
 from foldwise.errors import shown
-from foldwise.name_matching import clean, fold
 from foldwise.schemas.datasets import ColumnType
 from foldwise.schemas.notices import Notice
 from foldwise.tables.types.missing import MARKERS, Markers

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from foldwise.name_matching import clean
+from foldwise.caller_input.name_matching import clean
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.tables.types.text import as_text, narrow
 

@@ -4,8 +4,8 @@ import re
 
 import pyarrow as pa
 
+from foldwise.caller_input.name_matching import clean
 from foldwise.errors import shown
-from foldwise.name_matching import clean
 from foldwise.schemas.datasets import Spelling
 from foldwise.schemas.notices import Notice
 from foldwise.tables.types import amounts, dates, numbers

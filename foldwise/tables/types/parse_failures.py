@@ -7,7 +7,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.name_matching import clean
+from foldwise.caller_input.name_matching import clean
 from foldwise.schemas.datasets import Spelling
 from foldwise.tables.types import dates, numbers
 from foldwise.tables.types.missing import Markers

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.name_matching import clean
+from foldwise.caller_input.name_matching import clean
 from foldwise.schemas.datasets import Spelling
 from foldwise.tables.types.dates import DateCells
 from foldwise.tables.types.levels import as_words

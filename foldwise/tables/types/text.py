@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.name_matching import SURROGATES, clean
+from foldwise.caller_input.name_matching import SURROGATES, clean
 
 # Stands before a fraction that a workbook or JSON held as a number, so that no decimal comma can turn 1.234 into 1234.
 STORED = "\x01"

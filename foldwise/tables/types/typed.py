@@ -8,8 +8,8 @@ from typing import Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.caller_input.name_matching import clean
 from foldwise.errors import shown
-from foldwise.name_matching import clean
 from foldwise.schemas.datasets import Column, ColumnType, DecimalMark, Spelling
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import ReadOptions

@@ -1,4 +1,4 @@
-"""`next_step`: from a job's history to its next round of units, or to its conclusion. It is a pure function.
+"""`next_round`: from a job's history to its next round of units, or to its conclusion. It is a pure function.
 
 A job goes through three phases:
 
@@ -16,7 +16,7 @@ from foldwise.analysis.ranking import Ranking
 from foldwise.analysis.recipe_choice import choose_recipe
 from foldwise.errors import SearchFailed
 from foldwise.execution.batching import FitRequest, pack_units
-from foldwise.execution.proposals import StepLog
+from foldwise.execution.proposals import RoundLog
 from foldwise.execution.results import results_by_name
 from foldwise.execution.units import History, Round, Unit
 from foldwise.model.recipe import ModelRecipe
@@ -30,13 +30,13 @@ from foldwise.search.nested import nested
 from foldwise.search.searching import Search
 
 
-def next_step(job_data: JobData, history: History) -> Round | Conclusion:
+def next_round(job_data: JobData, history: History) -> Round | Conclusion:
     """Call it when every unit has ended, and store a round's log with its units. Raises SearchFailed without a g."""
-    step = _Step(job_data, history)
-    return step.search() or step.fit() or step.conclude()
+    scheduler = _Scheduler(job_data, history)
+    return scheduler.search() or scheduler.fit() or scheduler.conclude()
 
 
-class _Step:
+class _Scheduler:
     """Each phase gives its next round, or None once it is over."""
 
     def __init__(self, job_data: JobData, history: History) -> None:
@@ -149,5 +149,5 @@ class _Step:
 
     def _round(self, units: list[Unit], deadline: float | None, recipe: ModelRecipe | None = None) -> Round:
         decisions = [decision for some in self._decisions for decision in some]
-        log = StepLog(decisions=decisions, recipe=None if recipe is self._history.recipe else recipe)
+        log = RoundLog(decisions=decisions, recipe=None if recipe is self._history.recipe else recipe)
         return Round(units, log, deadline)

@@ -25,7 +25,7 @@ from foldwise.analysis.reasons.overall import reasons_of
 from foldwise.analysis.segments.errors import segments_of
 from foldwise.analysis.testing import TrainedModel, evaluate
 from foldwise.analysis.timeline import timeline
-from foldwise.arguments import (
+from foldwise.caller_input.arguments import (
     Data,
     Document,
     FilePath,
@@ -39,14 +39,14 @@ from foldwise.arguments import (
     predictions_frame,
     records_of,
 )
+from foldwise.caller_input.field_errors import validated
 from foldwise.errors import InvalidInput, shown
-from foldwise.estimators import with_labels, with_named_learners
 from foldwise.execution.final_fit import finished_model
 from foldwise.execution.units import History
 from foldwise.export import export_model, model_card
 from foldwise.export.pickles import portable
 from foldwise.export.tables import leaderboard_table
-from foldwise.field_errors import validated
+from foldwise.local.own_estimators import with_labels, with_named_learners
 from foldwise.metrics.function import ErrorFunction
 from foldwise.model import Model
 from foldwise.model.coefficients import coefficients_of

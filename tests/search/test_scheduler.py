@@ -11,7 +11,7 @@ from foldwise.errors import SearchFailed
 from foldwise.execution.memory import MemoryArtifacts
 from foldwise.execution.running import run_unit
 from foldwise.execution.units import History, Outcome, Record
-from foldwise.search.step import next_step
+from foldwise.search.scheduler import next_round
 from tests.jobs import finished, job_data_of, mixed
 from tests.oracle import pipeline
 from tests.search.driving import drive, holds
@@ -104,7 +104,7 @@ def test_a_spent_time_budget_ends_with_the_candidates_that_finished():
 def test_the_leaderboard_so_far_shows_finished_candidates_first():
     job_data = job_data_of(mixed(), candidates=[{"learner": "random_forest", "n_estimators": 5000}, GRID[0]])
     artifacts = MemoryArtifacts()
-    units = [unit for unit in next_step(job_data, History([], artifacts)).units if not holds(unit, n_estimators=5000)]
+    units = [unit for unit in next_round(job_data, History([], artifacts)).units if not holds(unit, n_estimators=5000)]
     records = [Record(unit, run_unit(job_data, unit, artifacts)) for unit in units]
     shown = standings(job_data.plan, History(records, artifacts))
     expected = finished(mixed(), GRID[0], validation={}).conclusion.candidates
@@ -116,7 +116,7 @@ def test_a_job_of_several_seconds_has_ten_steps_or_more():
     job_data = job_data_of(
         mixed(), candidates=[{"learner": "random_forest", "n_estimators": 200}], validation={"folds": 10}
     )
-    assert len(next_step(job_data, History([], MemoryArtifacts())).units) >= 10
+    assert len(next_round(job_data, History([], MemoryArtifacts())).units) >= 10
 
 
 def test_refining_finds_the_minimum_between_grid_points():

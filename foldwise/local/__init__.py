@@ -1,0 +1,1 @@
+"""Model selection in the caller's own process, with no service."""

@@ -1,0 +1,1 @@
+"""What the numerical code shares: the types of its arrays, and compiling its loops."""
