@@ -10,7 +10,7 @@ from pathlib import Path
 _ROOT = Path(__file__).parents[1]
 CARRIED = (
     "errors.py",
-    "name_matching.py",
+    "caller_input/name_matching.py",
     "learners/own_estimators.py",
     "model/parts/*.py",
     "preprocessing/transformers/*.py",

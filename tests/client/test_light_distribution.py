@@ -76,5 +76,5 @@ def test_the_schemas_and_the_client_of_the_full_distribution_load_nothing_of_the
     program = f"import sys, foldwise.client, {', '.join(modules)}; print(*sys.modules)"
     loaded = run(sys.executable, "-c", program, cwd=tmp_path).split()
     ours = {name.split(".")[1] for name in loaded if name.startswith("foldwise.")}
-    assert ours == {"arguments", "client", "errors", "name_matching", "schemas"}
+    assert ours == {"caller_input", "client", "errors", "schemas"}
     assert not {"numpy", "pandas", "pyarrow", "sklearn"} & set(loaded)
