@@ -6,7 +6,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -106,10 +106,7 @@ class Monitor:
         while True:
             await asyncio.sleep(_FLUSH_SECONDS / 20)
             if self._waiting_bytes > _MOST_WAITING_BYTES or time.monotonic() > flushed + _FLUSH_SECONDS:
-                try:
-                    await asyncio.to_thread(self.flush)
-                except Exception:
-                    logging.getLogger(__name__).exception("Could not count what was served")
+                await asyncio.to_thread(self.flush)
                 flushed = time.monotonic()
 
     def flush(self) -> None:
@@ -118,8 +115,12 @@ class Monitor:
             with self._lock:
                 taken, self._waiting, self._waiting_bytes = self._waiting, {}, 0
             for version, waiting in taken.items():
-                with suppress(Unavailable, DamagedFile):
+                try:
                     add_served(self._store, version.id, _counted(waiting, _bins(self._store, version)))
+                except (Unavailable, DamagedFile):
+                    pass
+                except Exception:  # Counting must never cost a caller the predictions.
+                    logging.getLogger(__name__).exception("Could not count what was served")
 
 
 @lru_cache(maxsize=256)
@@ -132,9 +133,15 @@ def _counted(waiting: _Waiting, bins: dict[str, Bins]) -> Served:
     single = list(zip(*(note.cells for note in waiting.notes if note.cells is not None), strict=True))
     samples, columns = [note.sample for note in waiting.notes if note.sample is not None], {}
     for place, name in enumerate(waiting.names):
-        chunks = [chunk for sample in samples for chunk in sample[name].chunks]
-        if name in bins and (single or chunks):
-            chunks.append(pa.array(single[place] if single else [], _ARROW_TYPES[bins[name].column.type]))
+        if name in bins and (single or samples):
+            # One request's numbers may be whole, and the next one's not.
+            kind = _ARROW_TYPES[bins[name].column.type]
+            chunks = [chunk.cast(kind, safe=False) for sample in samples for chunk in sample[name].chunks]
+            chunks += [_array(single[place], kind)] if single else []
             columns[name] = bins[name].count(pa.chunked_array(chunks)).tolist()
     rows = sum(note.rows for note in waiting.notes)
     return Served(rows=rows, refused=waiting.refused, latencies=waiting.latencies, columns=columns)
+
+
+def _array(cells: tuple[Any, ...], kind: pa.DataType) -> pa.Array:
+    return pa.array(np.array(cells, float) if kind == pa.float64() else cells, kind, from_pandas=True)

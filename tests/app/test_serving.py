@@ -10,7 +10,7 @@ from foldwise.app.main import create_app
 from sqlalchemy import event
 
 from foldwise.process.settings import Settings
-from tests.app.calls import as_file, body, problem, succeed, table
+from tests.app.calls import RIDGE, as_file, body, problem, succeed, table
 from tests.services import eventually
 
 _names = (f"served-{number}" for number in itertools.count())
@@ -94,6 +94,27 @@ def test_usage_counts_requests_and_finds_the_columns_that_drifted(http):
     assert (drift["a"]["distance"], drift["kind"]["distance"]) == (pytest.approx(0.383, abs=0.1), 1)
     assert "a new level is 100%" in drift["kind"]["message"]
     assert "secret" not in reply.text
+
+
+def test_every_type_of_column_is_counted_however_its_rows_come(http):
+    frame = table(120).assign(
+        rooms=np.arange(120) % 5,
+        day=[f"2024-03-{1 + row % 28:02}" for row in range(120)],
+        note=[f"caller {row} said that order {7 * row} came late" for row in range(120)],
+    )
+    model = named(http, succeed(http, RIDGE | {"group_column": False}, frame))
+    rows = frame.drop(columns="y").to_dict("records")
+    for some in (
+        rows[:1],
+        rows[1:60],
+        [rows[60] | {"rooms": 2.5}, rows[61]],
+        [rows[62] | {"rooms": None, "day": None}],
+    ):
+        body(http.post(f"{model}/predictions", json={"rows": some}))
+    usage = body(http.get(f"{model}/usage"))
+    assert usage["rows"] == 63
+    assert {each["column"] for each in usage["drift"]} == set(rows[0])
+    assert not any(each["drifted"] for each in usage["drift"] if each["column"] in ("rooms", "day"))
 
 
 def test_a_request_that_a_child_process_answers_is_counted(http, ridge_job):

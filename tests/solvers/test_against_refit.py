@@ -12,7 +12,8 @@ from foldwise.solvers import SOLVERS, SolverContext, groups_of, solve
 from tests.solvers.awkward import TRAITS, awkward_problem, awkward_splits, shape_of
 from tests.solvers.beside_refit import grid
 
-ON_DENSE_TERMS = [name for name in SOLVERS if name not in ("refit", "sparse_logistic_path")]
+# tests/forecasting holds each backtest to a job on the earlier rows.
+ON_DENSE_TERMS = [name for name in SOLVERS if name not in ("refit", "sparse_logistic_path", "backtest")]
 DIRECT, ITERATIVE = 1e-8, 1e-5
 PREPARATIONS = [
     {},
