@@ -90,8 +90,8 @@ def test_bad_input_names_the_field_and_the_remedy(data, keys, message):
 
 def test_the_public_names_are_these_and_load_late():
     names = (
-        "Candidate Client Dataset Evaluation FoldwiseError InvalidInput Job JobFailed Limits ModelCard Notice Result "
-        "SearchFailed Selection ServiceError Spec Unreachable select"
+        "Candidate Client Dataset Evaluation FoldwiseClassifier FoldwiseError FoldwiseRegressor InvalidInput Job "
+        "JobFailed Limits ModelCard Notice Result SearchFailed Selection ServiceError Spec Unreachable select"
     )
     assert [getattr(foldwise, name).__name__ for name in foldwise.__all__] == names.split()
     program = (

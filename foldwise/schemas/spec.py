@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, WithJsonSchema, model_validator
 
-from foldwise.schemas.base import Direction, Task, optional
+from foldwise.schemas.base import Direction, Task
 from foldwise.schemas.decisions import Costs, Share, ThresholdGoal
 from foldwise.schemas.forecasts import Forecast
 from foldwise.schemas.read_options import ReadOptions
@@ -98,7 +98,7 @@ class Spec(SpecPart):
     """A coverage, such as 0.9. Each prediction then comes with an interval, or for classes with a set of labels."""
     monotone: Annotated[dict[str, Direction], Field(max_length=100_000)] | None = None
     """Numbers with which the prediction, or the probability of the positive label, may only rise or only fall."""
-    forecast: Forecast | None = optional()
+    forecast: Forecast | None = None
     """Forecast the target's series, in place of predicting it row by row. The metric is then `mase` unless given."""
     defaults: Literal[1, 2] = 2
     """The major release whose defaults hold. A spec that release 1 filled in is read with 1, and so keeps its sense."""

@@ -29,7 +29,7 @@ MOST_JSON_BYTES = 2**19
 MOST_TABLE_BYTES = 2**21
 # Each character becomes several n-grams.
 MOST_TEXT_TABLE_BYTES = 2**18
-MOST_MODEL_BYTES = 2**24
+MOST_MODEL_BYTES = 2**25
 # Writing and checking an export can take a hundred times the memory of its model.
 MOST_EXPORTED_BYTES = 2**19
 _MOST_COLUMNS = 500

@@ -156,7 +156,9 @@ def test_a_better_model_is_promoted_although_the_earlier_job_is_gone(make_api):
     assert (done["status"], done["version"], compared["rows"]) == ("promoted", 2, 200)
     earlier = joblib.load(io.BytesIO(api.get(f"{MODEL}/file", params={"version": 1}).content))
     assert compared["second_error"] == pytest.approx(np.mean((earlier.predict(new) - new.y) ** 2))
-    assert f"{compared['second_error']:.4g}" in items(api, f"{MODEL}/alias-moves")[0]["reason"] in done["reason"]
+    assert (
+        f"against {compared['second_error']:.3g} " in items(api, f"{MODEL}/alias-moves")[0]["reason"] in done["reason"]
+    )
     assert body(api.get(MODEL))["aliases"] == {"live": 2}
 
 

@@ -82,7 +82,7 @@ def test_a_job_whose_first_rounds_stored_no_decisions_ends_alike_and_repeats_no_
     job_data = job_data_of(mixed(300), candidates=[RIDGES], racing=True, refine=True)
     whole, full = drive(job_data)
     _, begun = drive(job_data, rounds=rounds)
-    resumed, history = drive(job_data, history=replace(begun, steps=[]))
+    resumed, history = drive(job_data, history=replace(begun, rounds=[]))
     assert "dropped" in {each.status for each in whole.candidates}
     assert (resumed.result, resumed.candidates) == (whole.result, whole.candidates)
     assert [record.unit for record in history.records] == [record.unit for record in full.records]

@@ -1,5 +1,6 @@
 """A visitor of the workbench, who meets no error, no outside request and no barrier."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from io import BytesIO
@@ -9,6 +10,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import Locator, Page, expect
 from sqlalchemy import insert, select
 
+from foldwise.store.db.listing_columns import job_listing_columns
 from foldwise.store.db.rows import new_id
 from foldwise.store.db.schema import JobRow
 from tests.report.browsing import browsing
@@ -130,4 +132,9 @@ def copy_job(database, job_id: str, count: int) -> None:
     with database.write() as session:
         row = dict(session.execute(select(JobRow.__table__).where(JobRow.id == job_id)).mappings().one())
         del row["seq"]
-        session.execute(insert(JobRow), [row | {"id": new_id("job"), "name": f"Run {n:04}"} for n in range(count)])
+
+        def named(name):
+            spec = json.dumps(json.loads(row["spec"]) | {"name": name})
+            return row | {"id": new_id("job"), "name": name, "spec": spec} | job_listing_columns(spec, row["result"])
+
+        session.execute(insert(JobRow), [named(f"Run {n:04}") for n in range(count)])
