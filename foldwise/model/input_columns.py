@@ -50,7 +50,7 @@ def fragile_columns(profile: Profile, names: list[str]) -> dict[str, dict[str, A
     return {
         each.name: {
             "lost_levels": each.lost_levels,
-            "gap_share": each.gap_share,
+            "missing_share": each.missing_share,
             "has_equal_numbers": bool(each.ambiguous),
         }
         for each in typed_columns(profile, names).columns
@@ -64,8 +64,8 @@ def _input(column: Column, reading: Reading, markers: Markers) -> NumberColumn |
         has_points = column.whole and spelling.decimal == ","
         return NumberColumn(column.name, list(missing_codes(column, reading)), has_points)
     if column.type == "date":
-        missing = [*spelling.read_as_missing, *reading.missing]
-        return DateColumn(column.name, date_patterns(column), spelling.first_year, reading.local_times, missing)
+        markings = [*spelling.read_as_missing, *reading.missing]
+        return DateColumn(column.name, date_patterns(column), spelling.first_year, reading.local_times, markings)
     levels = Levels(column, markers)
     candidates = sorted({*MARKERS, *spelling.read_as_missing, *reading.missing})
     missing: dict[str, str | None] = {text: None for text in candidates if levels.read(text) is None}
@@ -97,7 +97,7 @@ def _category(column: Column, levels: Levels, missing: dict[str, str | None], re
         loose_levels=np.unique(fingerprints(map(loosely, [*levels.known, *reading.missing]))),
         ambiguous=[text for text, count in shared.items() if count > 1],
         lost_levels=lost,
-        gap_share=column.missing / (column.missing + sum(counts[level] for level in lost)) if lost else 1.0,
+        missing_share=column.missing / (column.missing + sum(counts[level] for level in lost)) if lost else 1.0,
     )
 
 

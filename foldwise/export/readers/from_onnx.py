@@ -35,7 +35,7 @@ def refuse_garbled(frame: Any, fragile: dict[str, Any]) -> None:
     """`pd.read_csv` makes a gap of the level `None`, and one number of the levels `250.1` and `250.10`."""
     for name, known in fragile.items():
         cells = frame[name]
-        is_lost = known["gap_share"] ** cells.isna().sum() < 1e-3 and not cells.isin(known["lost_levels"]).any()
+        is_lost = known["missing_share"] ** cells.isna().sum() < 1e-3 and not cells.isin(known["lost_levels"]).any()
         if is_lost or (known["has_equal_numbers"] and any(not isinstance(cell, str) for cell in cells.dropna())):
             raise ValueError(f"Read the column {name!r} with `dtype=str, keep_default_na=False`.")
 

@@ -127,13 +127,13 @@ class CategoryColumn(TextColumn):
     """The numbers that stand for several levels, as 250.1 does for `250.1` and `250.10`."""
     lost_levels: list[str]
     """The levels, such as `None`, that `pandas.read_csv` makes missing values of."""
-    gap_share: float
+    missing_share: float
     """The share of true missing values among the training rows that had a missing value or one of those levels."""
 
     def read(self, cells: "pd.Series[Any]") -> NDArray[Any]:
         if (
             self.lost_levels
-            and self.gap_share ** cells.isna().sum() < _UNLIKELY
+            and self.missing_share ** cells.isna().sum() < _UNLIKELY
             and not cells.isin(self.lost_levels).any()
         ):
             remedy = 'Read the file with `keep_default_na=False, na_values=[""]`, and give a true missing value as "".'

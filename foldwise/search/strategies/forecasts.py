@@ -51,7 +51,7 @@ class _Portfolio:
     def allows(self, candidates: list[Params], share: float = 1) -> bool:
         view = self._view
         if view.time:
-            return view.wall_seconds(candidates) <= share * view.time.left(candidates)
+            return bool(view.wall_seconds(candidates) <= share * view.time.left(candidates))
         allowed = EFFORT_SECONDS[self._spec.effort] * max(1, self._shape.series / _USUAL_SERIES) ** 0.6
         return view.work(candidates) <= share * (allowed - view.work_done)
 
@@ -86,7 +86,7 @@ class _Portfolio:
         for size in (3, 10):
             wider = network | usual | {"width": 256, "updates": 1_000 * size, "samples": 30_000 * size}
             deeper = self._trees(self._best_base(), size) | usual
-            yield from sorted((wider, deeper), key=lambda params: self._lowest(params["learner"]))
+            yield from sorted((wider, deeper), key=lambda params: self._lowest(str(params["learner"])))
 
     def _trees(self, base: str, size: int = 1) -> Params:
         loss = {"objective": "huber", "alpha": 1.0} if self._is_absolute else {}
