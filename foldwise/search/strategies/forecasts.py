@@ -53,7 +53,7 @@ class _Portfolio:
         if view.time:
             return bool(view.wall_seconds(candidates) <= share * view.time.left(candidates))
         allowed = EFFORT_SECONDS[self._spec.effort] * max(1, self._shape.series / _USUAL_SERIES) ** 0.6
-        return view.work(candidates) <= share * (allowed - view.work_done)
+        return bool(view.work(candidates) <= share * (allowed - view.work_done))
 
     def opening(self) -> Iterator[Params]:
         yield {"learner": "seasonal_average", **self._loss}
