@@ -36,7 +36,7 @@ lint: $(VENV)/.installed-dev
 # Pins that still satisfy pyproject.toml stay as they are; `make lock UPGRADE=1` takes the newest.
 lock:
 	$(LOCK) $(if $(UPGRADE),--upgrade) --extra boosters -o requirements.lock
-	$(LOCK) $(if $(UPGRADE),--upgrade) --extra dev --extra boosters -c requirements.lock -o requirements-dev.lock
+	$(LOCK) $(if $(UPGRADE),--upgrade) --extra dev --extra boosters --extra embeddings -c requirements.lock -o requirements-dev.lock
 
 $(BIN)/pip:
 	@for python in $(PYTHON); do \
