@@ -17,7 +17,9 @@ from foldwise.schemas.datasets import Column
 from foldwise.tables import cells_of_frame, conform_table
 from foldwise.tables.types.dates.patterns import written
 
-_OWN_ROWS, _TRIAL_ROWS, _RAW_ROWS = (500, 10_000), 500, 100
+_OWN_ROWS, _TRIAL_ROWS, _RAW_ROWS = (500, 10_000), 500, (5, 100)
+# Raw cells are read one by one, so a very wide model gets fewer rows of them.
+_RAW_CELLS = 20_000
 # These bound the time: a slow model gets fewer of its own rows.
 _SECONDS, _SECONDS_A_NUMBER, _SECONDS_A_TEXT = 1.0, 1e-7, 5e-4
 
@@ -51,7 +53,8 @@ class CheckRows:
         if not self._columns:
             return
         first, garbled = self._tables[0], self._fragile
-        typed = first.take(np.arange(0, len(first), 1 + len(first) // _RAW_ROWS)).to_pandas()
+        count = int(np.clip(_RAW_CELLS // len(self._columns), *_RAW_ROWS))
+        typed = first.take(np.arange(0, len(first), 1 + len(first) // count)).to_pandas()
         categories = [column.name for column in self._columns if column.type == "category"]
         written = set()
         # One missing value turns a column of whole numbers into floats, and one of booleans into objects.
