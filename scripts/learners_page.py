@@ -5,58 +5,70 @@ from collections.abc import Iterable
 from inspect import getdoc
 
 from foldwise.learners import LEARNERS, Learner, Parameter
-from foldwise.preprocessing.registry import step_parameters
+from foldwise.learners.parameters import CLASS_WEIGHT
 
 _INTRODUCTION = """# Learners
 
-The values of `learner` in a [spec](spec.md), simplest first, and their keys, which are hyperparameters.
-Where a learner is scikit-learn's, its
-keys have scikit-learn's names and meanings, and it gets `random_state=seed`. `GET /v1/learners` gives the same as JSON.
-`scripts/learners_page.py` writes this page. To use another model, see [Your own learners](own-learners.md).
+These are the values of `learner` in a [spec](spec.md), simplest first, with their hyperparameters. All but `constant`
+also take the [preprocessing steps](steps.md). `GET /v1/learners` gives the same as JSON, with the allowed range of
+every number. For any other model, see [Your own learners](own-learners.md).
 
-Below, z is the vector of terms that the [steps](steps.md) make of a row, and w is a linear learner's weights.
-Its penalty is λΩ(w), where λ is the strength and Ω the regulariser.
+A learner from scikit-learn, LightGBM, XGBoost or CatBoost keeps its library's names and defaults, and gets the job's
+`seed`.
 
-`lightgbm`, `xgboost` and `catboost` have their libraries' parameter names and defaults. They run on one thread, print
-nothing and write no files. Where a default is `null`, the library chooses the value. The last two need
-the extra `boosters`.
+In the formulas, z is the vector of terms that the steps make of a row, and w is a linear learner's weights. The
+penalty is λΩ(w), where λ is its strength.
+
+## Balanced classes
+
+For classification, `"class_weight": "balanced"` makes every class count the same in the fit. All learners have this
+key unless they take no weights.
+
+With a `weight_column` as well, the linear learners give every class the same total weight, as `LogisticRegression`
+does. `RidgeClassifier` balances the counts instead. To get its result, multiply your weights by
+`compute_sample_weight("balanced", y)` and leave `class_weight` out. Other learners follow their library.
 
 ## Rounds
 
-Where a learner is marked as sharing a key, candidates that differ only in that key are read off one fit of the largest.
-They have the errors of separate fits, to within rounding. There are three exceptions:
+Where a learner "shares" a key, such as its number of rounds, one fit of the largest value serves all the smaller
+ones. The errors are those of separate fits. There are three exceptions:
 
-- `lightgbm` with `"boosting_type": "dart"` rescales its earlier trees, so each candidate is fitted.
-- `catboost` shares a fit only when `learning_rate` is given, because it derives the default from the number of rounds.
-- Below 200 rounds, CatBoost lowers the defaults of `leaf_estimation_iterations` and `max_ctr_complexity`. Unless
-  both are given, candidates below 200 rounds share one fit, and the others share a second.
-
-## Balanced classes with row weights
-
-With both `"class_weight": "balanced"` and a `weight_column`, the linear learners give every class the same total
-*weight*, as scikit-learn's `LogisticRegression` does. Its `RidgeClassifier` balances the classes' *counts* and then
-multiplies by the row weights, so that a class with heavier rows still dominates. `ridge` differs from it on purpose, so
-that the key means the same for every linear learner. To get `RidgeClassifier`'s result, multiply the weight column by
-scikit-learn's `compute_sample_weight("balanced", y)` and leave `class_weight` out. Other learners whose estimator has a
-`class_weight` of its own follow their library.
-
-## Steps
-
-Every learner but `constant` takes these too."""
+- `lightgbm` shares nothing under `dart`, which rescales its earlier trees.
+- `catboost` shares a fit only when `learning_rate` is given.
+- Below 200 rounds, CatBoost changes the defaults of `leaf_estimation_iterations` and `max_ctr_complexity`. Unless
+  both are given, the candidates below 200 rounds share a separate fit."""
 
 
 def page() -> str:
-    return "\n\n".join([_INTRODUCTION, _table(step_parameters()), *map(_section, LEARNERS.built_in.values())]) + "\n"
+    learners = list(LEARNERS.built_in.values())
+    sections = [_section(learner, learners[:index]) for index, learner in enumerate(learners)]
+    return "\n\n".join([_INTRODUCTION, *sections]) + "\n"
 
 
-def _section(learner: Learner) -> str:
-    facts = [f"For {' and '.join(learner.tasks)}."]
+def _section(learner: Learner, earlier: list[Learner]) -> str:
+    facts = [f"For {learner.tasks[0]} only."] if len(learner.tasks) == 1 else []
     facts += [] if learner.takes_weights else ["Takes no weights."]
     facts += [] if learner.has_probabilities else ["Gives no probabilities."]
-    inputs = {"sparse terms": learner.takes_sparse, "gaps": learner.takes_gaps, "categories": learner.takes_categories}
-    facts += [f"Takes {', '.join(name for name, takes in inputs.items() if takes)} natively."] * any(inputs.values())
+    inputs = {
+        "sparse terms": learner.takes_sparse,
+        "missing values": learner.takes_gaps,
+        "categories": learner.takes_categories,
+    }
+    if natively := [name for name, takes in inputs.items() if takes]:
+        facts.append(f"Takes {', '.join(natively)}.")
     facts += [f"Shares `{key}`."] if (key := learner.rounds_key({"T": 1, "learning_rate": 0.1})) else []
-    return f"## `{learner.name}`\n\n{getdoc(learner)} {' '.join(facts)}\n\n{_table(learner.declared())}"
+    keys = _keys(learner)
+    relative = max(earlier, key=lambda other: len(set(keys) & set(_keys(other))), default=learner)
+    if relative is not learner and len(same := [key for key in keys if key in _keys(relative)]) > 2:
+        names = ", ".join(dict.fromkeys(f"`{key.name}`" for key in same))
+        facts.append(f"These keys are as for [`{relative.name}`](#{relative.name}): {names}.")
+        keys = [key for key in keys if key not in same]
+    parts = [f"## `{learner.name}`", " ".join([getdoc(learner) or "", *facts])]
+    return "\n\n".join([*parts, _table(keys)] if keys else parts)
+
+
+def _keys(learner: Learner) -> list[Parameter]:
+    return [key for key in learner.declared() if key != CLASS_WEIGHT]
 
 
 def _table(keys: Iterable[Parameter]) -> str:
@@ -64,12 +76,19 @@ def _table(keys: Iterable[Parameter]) -> str:
         (
             f"`{key.name}`" + (f" ({key.task})" if key.task else ""),
             f"`{json.dumps(key.default)}`",
-            key.accepted,
+            _values(key),
             key.description.replace("|", "\\|"),
         )
         for key in keys
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in [("Key", "Default", "Values", "Meaning"), ("---",) * 4, *rows])
+
+
+def _values(key: Parameter) -> str:
+    if key.choices and all(isinstance(choice, bool) for choice in key.choices):
+        return "boolean"
+    kinds = {"integer": key.integer, "list": key.layers, "number": key.real}
+    return ", ".join([*(name for name, taken in kinds.items() if taken), *map(json.dumps, key.choices)])
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from typing import get_args
 import pytest
 
 from foldwise.metrics.registry import METRICS
+from foldwise.preprocessing.registry import step_parameters
 from foldwise.schemas.schemes import Scheme
 from foldwise.schemas.spec import Spec
 from scripts import learners_page
@@ -24,6 +25,11 @@ def table_rows(heading):
 
 def test_the_learners_page_is_what_the_registry_says():
     assert page("learners") == learners_page.page()
+
+
+def test_the_steps_page_names_every_key_and_choice():
+    words = [word for key in step_parameters() for word in (key.name, *key.choices) if isinstance(word, str)]
+    assert [word for word in words if f"`{word}`" not in page("steps")] == []
 
 
 def test_the_spec_page_lists_every_key_scheme_and_metric():
@@ -53,8 +59,8 @@ def anchors(path):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
-def test_links_lead_to_a_file_and_a_heading_and_the_readme_leads_here(path):
+@pytest.mark.parametrize("path", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda path: path.name)
+def test_links_lead_to_a_file_and_a_heading(path):
     def leads_somewhere(link):
         file, _, anchor = link.partition("#")
         target = path.parent / file if file else path
@@ -62,7 +68,12 @@ def test_links_lead_to_a_file_and_a_heading_and_the_readme_leads_here(path):
 
     links = re.findall(r"\]\(([^)]+)", re.sub(r"`[^`\n]*`", "", outside_examples(path)))
     assert [link for link in links if not link.startswith("http") and not leads_somewhere(link)] == []
-    assert path == PAGES[0] or f"({path.relative_to(ROOT)})" in page("README")
+
+
+def test_the_readme_leads_to_the_index_and_the_index_to_every_page():
+    names = [str(path.relative_to(ROOT / "docs")) for path in PAGES[1:]]
+    assert "(docs/index.md)" in page("README")
+    assert [name for name in names if f"({name})" not in page("index")] == ["index.md"]
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
