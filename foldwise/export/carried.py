@@ -12,6 +12,7 @@ CARRIED = (
     "errors.py",
     "caller_input/name_matching.py",
     "learners/own_estimators.py",
+    "learners/networks/periodic/*.py",
     "model/parts/*.py",
     "preprocessing/transformers/*.py",
 )

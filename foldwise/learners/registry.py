@@ -18,7 +18,8 @@ from foldwise.learners.learner import Learner
 from foldwise.learners.logistic import LogisticRegression
 from foldwise.learners.nb_logistic import NaiveBayesLogistic
 from foldwise.learners.neighbours import NearestNeighbours
-from foldwise.learners.network import MultilayerPerceptron
+from foldwise.learners.networks.mlp import MultilayerPerceptron
+from foldwise.learners.networks.periodic_mlp import PeriodicMlp
 from foldwise.learners.perceptron import Perceptron, Pocket
 from foldwise.learners.plugins import Plugins, load_plugins
 from foldwise.learners.squared import ElasticNet, Lasso, LinearRegression, Ridge
@@ -52,6 +53,7 @@ _BUILT_IN = (
     LinearDiscriminant(),
     NaiveBayesLogistic(),
     MultinomialNaiveBayes(),
+    PeriodicMlp(),
 )
 
 

@@ -23,6 +23,7 @@ SMALL = {
     "gradient_boosting": {"n_estimators": 4},
     "hist_gradient_boosting": {"max_iter": 4, "min_samples_leaf": 3},
     "mlp": {"max_iter": 4, "hidden_layer_sizes": [[5, 3]]},
+    "periodic_mlp": {"epochs": 3, "width": 6},
     "lasso": {"alpha": 0.02},
     "elastic_net": {"alpha": 0.02},
     "pla": {"T": 50},

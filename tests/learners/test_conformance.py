@@ -22,6 +22,7 @@ QUICK = {
     "lightgbm": {**FEW, "min_child_samples": 5, "min_data_per_group": 5},
     "xgboost": FEW,
     "catboost": {"iterations": 3, "depth": 3, "learning_rate": 0.3},
+    "periodic_mlp": {"epochs": 3, "width": 6, "batch_size": 16},
     "mlp": {"max_iter": 3, "hidden_layer_sizes": 5},
 }
 
