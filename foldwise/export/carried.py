@@ -11,6 +11,7 @@ _ROOT = Path(__file__).parents[1]
 CARRIED = (
     "errors.py",
     "caller_input/name_matching.py",
+    "decisions/calibration_maps.py",
     "learners/own_estimators.py",
     "learners/networks/periodic/*.py",
     "model/parts/*.py",
