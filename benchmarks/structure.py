@@ -77,7 +77,7 @@ def outcome(case: Case, spec: dict[str, Any]) -> tuple[bool, str]:
 def chosen(plan: Plan) -> str:
     parts = [f"groups of {', '.join(plan.group_by)}"] if plan.group_by else []
     if plan.spec.validation.scheme == "time_series":
-        parts.append(f"forward in {plan.spec.validation.time_column or plan.unnamed_keys.time or 'the rows'}")
+        parts.append(f"forward in {plan.spec.validation.time_column or plan.unnamed_columns.time or 'the rows'}")
     return " and ".join(parts) or "nothing"
 
 

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ import foldwise
 from tests.export.awkward import CATEGORY, COUNT, TARGET, awkward
 
 ALPHAS = np.logspace(-1, 3, 5)
+RIDGE = [{"learner": "ridge"}]
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +69,50 @@ def test_predictions_keep_the_frames_index_and_warn_of_an_unseen_level():
     assert list(predicted.columns) == ["prediction", *(f"probability:{label}" for label in found.model.classes_)]
     with pytest.raises(foldwise.InvalidInput, match="has no column '=1"):
         found.predict(new.drop(columns=COUNT))
+
+
+def test_rows_are_explained_in_every_form_that_is_predicted():
+    frame = pd.DataFrame({"x": np.arange(30.0), "day": pd.date_range("2024-01-01", periods=30), "y": np.arange(30) % 7})
+    found, new = foldwise.select(frame, target="y", candidates=RIDGE), frame[:1].assign(x=np.nan)
+    for rows in (new, new.to_dict("records"), new.to_dict("records")[0]):
+        explained = found.explain(rows)
+        total = explained.base + sum(explained.contributions[0].values())
+        assert total == pytest.approx(found.predict(new).prediction[0])
+
+
+def test_a_dicts_numbers_keep_their_values_where_the_file_had_decimal_commas(tmp_path):
+    (tmp_path / "d.csv").write_text("x;y\n" + "".join(f"{row},5;{row},5\n" for row in range(20)))
+    found = foldwise.select(tmp_path / "d.csv", target="y", candidates=[{"learner": "linear_regression"}])
+    predicted = [found.predict({"x": kind("1.125")}).prediction[0] for kind in (float, np.float32, Decimal)]
+    assert predicted == pytest.approx([1.125] * 3)
+
+
+@pytest.mark.parametrize("keys", [{}, {"calibrate": True}])
+def test_labels_with_fractions_are_decided_as_words_are(diabetes, keys):
+    frame, is_rare = diabetes.drop(columns="target"), diabetes.target > 270
+    numbers, words = (
+        foldwise.select(frame.assign(y=y), target="y", candidates=[{"learner": "logistic_regression"}], **keys)
+        for y in (np.where(is_rare, 1.5, 0.5), np.where(is_rare, "b", "a"))
+    )
+    assert numbers.result.threshold == words.result.threshold < 0.5
+    assert list(numbers.model.predict(frame) == 1.5) == list(words.predict(frame).prediction == "b")
+
+
+def test_a_rerun_keeps_the_limits():
+    frame = pd.DataFrame({"x": np.arange(204.0), "y": [f"class {row % 102}" for row in range(204)]})
+    keys = {
+        "candidates": [{"learner": "constant"}],
+        "validation": {"folds": 2},
+        "options": {"column_types": {"y": "category"}},
+    }
+    found = foldwise.select(frame, target="y", limits=foldwise.Limits(max_classes=102), **keys)
+    assert found.rerun(frame).result.rows == 204
+
+
+def test_a_rerun_that_ends_with_a_constant_is_compared(diabetes):
+    keys = {"candidates": [{"learner": "constant"}], "validation": {"scheme": "time_series"}}
+    found = foldwise.select(diabetes[:200], target="target", **keys).rerun(diabetes[:230]).result.against_earlier
+    assert found.first_error == pytest.approx(((diabetes.target[215:230] - diabetes.target[:215].mean()) ** 2).mean())
 
 
 @pytest.mark.parametrize(

@@ -97,8 +97,9 @@ def test_weights_count_in_the_fit_and_the_error():
     assert fitted.result_.best.e_cv == pytest.approx(expected)
 
 
-def test_groups_without_a_splitter_stay_whole():
-    held = FoldwiseRegressor(candidates=RIDGE).fit(X, Y, groups=GROUPS).selection_.held_out()
+@pytest.mark.parametrize("cv", [None, 3])
+def test_groups_without_a_splitter_stay_whole(cv):
+    held = FoldwiseRegressor(candidates=RIDGE, cv=cv).fit(X, Y, groups=GROUPS).selection_.held_out()
     assert set(held.groupby(GROUPS[held.row]).split.nunique()) == {1}
 
 

@@ -15,7 +15,6 @@ from foldwise.errors import InvalidInput
 from foldwise.export.tables import TableFormat, write_table
 from foldwise.model.predict_table import predict_table
 from foldwise.model.predicted import Predicted
-from foldwise.model.typed_rows import OneRow
 from foldwise.schemas.api import Predictions, Rows
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import ReadOptions
@@ -48,8 +47,7 @@ def is_one_row(body: Rows) -> bool:
 
 def of_one_row(found: Found, body: Rows, note: Note) -> Response:
     doubts = RowWarnings() if body.warnings else None
-    row, notices = found.model.read_few(body.rows, doubts)
-    assert isinstance(row, OneRow)
+    row, notices = found.model.read_row(body.rows[0], doubts)
     note.saw_row(row.cells)
     return _as_json(_predictions(found, found.model.predict_typed(row), notices, doubts.by_row(1) if doubts else None))
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from foldwise.analysis.comparisons import FinishedJob, compared, first_predictions, sampling_on
+from foldwise.analysis.comparisons import FinishedJob, compared, first_predictions, sampling_among
 from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.judged_rows.fair_rows import FEWEST_ROWS
 from foldwise.analysis.judged_rows.mistaken_tests import require_same_scale
@@ -48,13 +48,8 @@ def _against(job: FinishedJob, earlier: TrainedModel) -> JobComparison:
     data = conform_table(whole.table, trained.profile, trained.read)[0].take(whole.rows)
     usable, notices = _new_to(earlier.record.familiarity(whole.table, whole.rows, data), whole)
     rows, ours = _new_models_predictions(job, whole, usable)
-    theirs, target, keys = (
-        _in_new_layout(earlier, data.take(rows), whole),
-        whole.target.take(rows),
-        whole.keys.take(rows),
-    )
-    require_same_scale(trained, target.y, theirs[0])
-    sampling = sampling_on(whole.metric, target, whole.spec.seed, keys.groups, keys.times)
+    theirs, sampling = _in_new_layout(earlier, data.take(rows), whole), sampling_among(whole, rows)
+    require_same_scale(trained, whole.target.y[rows], theirs[0])
     found = compared(sampling, np.stack([ours, theirs]), "held_out", notices, (job.optimism, 0), ("new", "earlier"))
     return found.model_copy(update={"left_out": len(usable) - len(rows)})
 
@@ -109,7 +104,7 @@ def _refitted(job: FinishedJob, whole: JobData, usable: Mask) -> tuple[Ints, Flo
         raise InvalidInput("file", "no row is left to fit the new model to, without those to judge it on.")
     model = fit_recipe(whole.on_rows(whole.rows[before]), job.conclusion.recipe)
     return rows, model.scores(
-        whole.table.data.select(model.inputs).take(whole.rows[rows]), whole.plan.prediction_format
+        whole.table.data.select(model.expected.names).take(whole.rows[rows]), whole.plan.prediction_format
     )
 
 

@@ -77,7 +77,7 @@ def compare_on_test(
     one, other = one.take(kept), other.take(kept)
     tests = [evaluation_of(first, one), evaluation_of(second, other)]
     groups, times = _either(one.groups, other.groups), _either(one.times, other.times)
-    sampling = sampling_on(first.metrics[0], one.target, first.spec.seed, groups, times)
+    sampling = _sampling(first.metrics[0], one.target, first.spec.seed, groups, times)
     said = list(dict.fromkeys(notices + one.notices + other.notices))
     found = compared(sampling, np.concatenate([one.predictions, other.predictions]), "test", said)
     left_out = int((~kept).sum())
@@ -102,8 +102,8 @@ def compare_held_out(first: FinishedJob, second: FinishedJob) -> JobComparison:
         if both.sum() < FEWEST_ROWS:
             too_few = f"{both.sum()} of their rows were held out by both jobs, and a verdict needs {FEWEST_ROWS}."
             raise InvalidInput("second", f"{too_few} Compare them on a test set.")
-        held, keys = [each[:, place[both]] for each, place in zip(held, places, strict=True)], one.keys.take(ours[both])
-        sampling = sampling_on(one.metric, one.target.take(ours[both]), one.spec.seed, keys.groups, keys.times)
+        held = [each[:, place[both]] for each, place in zip(held, places, strict=True)]
+        sampling = sampling_among(one, ours[both])
     message = (
         "Each job chose its model on these same rows. The errors allow for that by an estimate. "
         "For the last word, compare them on a test set."
@@ -120,8 +120,13 @@ def first_predictions(splits: Splits) -> Ints:
     return found
 
 
-def sampling_on(metric: Metric, target: Target, seed: int, groups: Ints | None, times: Ints | None) -> Sampling:
-    """The sampling of rows that are each predicted once."""
+def sampling_among(job_data: JobData, rows: Ints) -> Sampling:
+    """The sampling of some of a job's rows, each predicted once."""
+    structure = job_data.keys.take(rows)
+    return _sampling(job_data.metric, job_data.target.take(rows), job_data.spec.seed, structure.groups, structure.times)
+
+
+def _sampling(metric: Metric, target: Target, seed: int, groups: Ints | None, times: Ints | None) -> Sampling:
     rows = len(target.y)
     return Sampling(Scoring(metric, target, Splits.of(rows, [np.arange(rows)])), seed, groups, times)
 

@@ -18,9 +18,9 @@ class Conclusion(Value):
     notices: list[Notice]
     """The plan's among them."""
     model: str
-    """The key of g."""
+    """The name under which the final model is stored."""
     fold_errors: str | None
-    """The key of an array [candidates, splits] with NaN for null; None for a pooled metric."""
+    """The name of a stored array [candidates, splits] with NaN for null; None for a pooled metric."""
     stored_recipe: ModelRecipe | None = None
     """Release 1.0 stored none. Read `recipe`."""
 

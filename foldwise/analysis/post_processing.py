@@ -13,6 +13,7 @@ from foldwise.errors import shown
 from foldwise.execution.results import ResampleResults
 from foldwise.learners import learner_of
 from foldwise.metrics.prediction_format import UNSEEN_CLASS_SCORE, PredictionFormat
+from foldwise.model.parts.ensemble import LOWEST_SCORE
 from foldwise.model.recipe import ModelRecipe
 from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.job_data import JobData
@@ -23,7 +24,6 @@ from foldwise.stats.sampling import Sampling
 
 _FEWEST_ROWS, _MOST_CELLS = 3_000, 60_000
 _FEWEST_OF_A_CLASS, _FEWEST_CLUSTERS = 10, 5
-_LOWEST_SCORE = -10.0  # In place of the score of a class that a fold never saw, which would swamp any fit.
 
 
 def have_probabilities(candidates: Iterable[Params]) -> bool:
@@ -101,7 +101,7 @@ def calibrated(layout: PredictionFormat, held: Floats, calibrator: Calibrator | 
 
 def _scores(layout: PredictionFormat, held: Floats, likely: bool) -> Floats:
     scores = layout.by_class(held, likely).T
-    return np.where(scores == UNSEEN_CLASS_SCORE, _LOWEST_SCORE, scores)
+    return np.where(scores == UNSEEN_CLASS_SCORE, LOWEST_SCORE, scores)
 
 
 def score_offset(positive: int | None, likely: bool) -> float:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from foldwise.analysis.judged_rows.fair_rows import fair_rows
 from foldwise.analysis.judged_rows.mistaken_tests import require_same_labels, require_same_scale, require_some_input
 from foldwise.analysis.training_record import Familiarity, TrainingRecord
-from foldwise.caller_input.name_matching import name_key
+from foldwise.caller_input.name_matching import folded_name
 from foldwise.data_checks.equal_rows import Mask
 from foldwise.errors import InvalidInput, shown
 from foldwise.metrics.function import ErrorFunction, FunctionMetric
@@ -130,7 +130,7 @@ def evaluation_of(trained: TrainedModel, scored: ScoredRows) -> Evaluation:
 def scored_rows(trained: TrainedModel, other: NewRows) -> tuple[ScoredRows, Familiarity]:
     """The predictions, and what the model knows of each row. Weights, groups and times count if the rows have them."""
     model, spec, described = trained.model, trained.spec, trained.record.trained
-    weight = [name for name in [spec.weight_column] if name and name_key(name) in map(name_key, names_of(other))]
+    weight = [name for name in [spec.weight_column] if name and folded_name(name) in map(folded_name, names_of(other))]
     data, notices = conform_table(other, described.profile, list(dict.fromkeys([*described.read, *weight])))
     # New groups are what a test should have.
     notices = [notice for notice in notices if notice.column != spec.group_column or notice.code == "stray_cells"]

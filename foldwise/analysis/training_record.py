@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from foldwise.caller_input.name_matching import name_key
+from foldwise.caller_input.name_matching import folded_name
 from foldwise.data_checks.equal_rows import (
     SLIGHT_CHANCE,
     Mask,
@@ -37,7 +37,7 @@ from foldwise.tables.arrays import coded, floats, used_rows
 from foldwise.tables.hashing import Words
 
 _MOST_COLUMNS = 6
-_STEPS_A_SPREAD = 100.3  # No round number lies on the border between two steps.
+_TICKS_A_SPREAD = 100.3  # No round number lies on the border between two ticks.
 
 
 class Trained(Value):
@@ -51,8 +51,8 @@ class Trained(Value):
     """The model's inputs, and last its target."""
     unread: list[str]
     """The most varied of the other columns, which can tell apart rows that are equal in `read`."""
-    steps: dict[str, float]
-    """The most varied of `read`, each with the coarse step to which it is rounded, or 0."""
+    ticks: dict[str, float]
+    """The most varied of `read`, each with the coarse unit to which it is rounded, or 0."""
     group_by: list[str]
     time: str | None
     chance: float
@@ -68,7 +68,7 @@ class Trained(Value):
 
 @dataclass(frozen=True)
 class Familiarity:
-    """What a model knows of each of some rows, and the keys by which those rows depend on each other."""
+    """What a model knows of each of some rows, and those rows' groups and times."""
 
     seen: Mask
     known_group: Mask
@@ -92,7 +92,7 @@ class TrainingRecord:
         """The record of a job's final model, which reads `inputs` and learnt from every row that has a target."""
         plan, table = job_data.plan, job_data.table
         spec, read, group_by = plan.spec, [*inputs, plan.spec.target], plan.group_by
-        time = getattr(spec.validation, "time_column", None) or plan.unnamed_keys.time
+        time = getattr(spec.validation, "time_column", None) or plan.unnamed_columns.time
         varied = sorted(table.profile.columns, key=lambda column: -column.distinct)
         needed = set(inputs)
         leading = [column.name for column in varied if column.name in needed][:_MOST_COLUMNS]
@@ -102,7 +102,7 @@ class TrainingRecord:
         columns = [column for column in table.schema.columns if column.name in names]
         data = table.data.select([column.name for column in columns])
         data = data.take(used_rows(data, spec.target)) if data[spec.target].null_count else data
-        steps = {name: _step(data[name]) for name in (*leading, spec.target)}
+        ticks = {name: _tick(data[name]) for name in (*leading, spec.target)}
         rows, cells = hashes_of(data.select(read)), [_cell_hashes(data[column.name]) for column in unread]
         whole = joined(rows, *(each for each, column in zip(cells, unread, strict=True) if not column.is_id))
         sizes = None if plan.labels else np.abs(floats(data[spec.target]))
@@ -111,7 +111,7 @@ class TrainingRecord:
             profile=input_schema(table.profile.model_copy(update={"columns": columns}), set(read)),
             read=read,
             unread=[column.name for column in unread],
-            steps=steps,
+            ticks=ticks,
             group_by=group_by,
             time=time,
             chance=chance_of_equal_rows(data.select(read), rows, whole, table.profile),
@@ -122,7 +122,7 @@ class TrainingRecord:
             target_sizes=None if sizes is None else (float(np.median(sizes)), float(sizes.max())),
         )
         groups = np.unique(hashes_of(data.select(group_by))) if group_by else rows[:0]
-        return cls(trained, rows, _rounded(data, steps), np.array(cells, np.uint32), groups)
+        return cls(trained, rows, _rounded(data, ticks), np.array(cells, np.uint32), groups)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -143,7 +143,7 @@ class TrainingRecord:
         trained, time, none = self.trained, self.trained.time, np.zeros(len(rows), bool)
         cells = {name: data[name] for name in data.column_names}
         for name in {*trained.unread, *trained.group_by, time} - {*cells, None}:
-            if name_key(str(name)) in set(map(name_key, names_of(other))):
+            if folded_name(str(name)) in set(map(folded_name, names_of(other))):
                 with suppress(InvalidInput):  # Under this name the other table holds something else.
                     cells[name] = conform_table(other, trained.profile, [str(name)])[0][0].take(rows)
         has_groups = trained.group_by and set(trained.group_by) <= set(cells)
@@ -166,7 +166,7 @@ class TrainingRecord:
             # A column that changed in saving, such as the time of an export, would hide every row.
             seen = sharper if 2 * sharper.sum() >= seen.sum() else seen
         if len(self.rounded) and (chance := max(chance, self._chance_when_rounded)) < SLIGHT_CHANCE:
-            near = np.isin(_rounded(data, self.trained.steps), self.rounded) & ~np.isin(rows, self.rows)
+            near = np.isin(_rounded(data, self.trained.ticks), self.rounded) & ~np.isin(rows, self.rows)
             if near.sum() > 3 + most_by_chance(len(rows), len(self.rows), 3 * chance + SLIGHT_CHANCE):
                 seen |= near
         return seen
@@ -217,18 +217,18 @@ def _times(cells: pa.ChunkedArray) -> Floats:
     return floats(cells.cast(pa.int64()) if pa.types.is_timestamp(cells.type) else cells)
 
 
-def _step(cells: pa.ChunkedArray) -> float:
+def _tick(cells: pa.ChunkedArray) -> float:
     if not pa.types.is_floating(cells.type) or cells.null_count == len(cells):
         return 0
     low, high = np.nanquantile(floats(cells), [0.25, 0.75])
-    return float(high - low) / _STEPS_A_SPREAD
+    return float(high - low) / _TICKS_A_SPREAD
 
 
-def _rounded(data: pa.Table, steps: dict[str, float]) -> Words:
-    if not any(steps.values()):
+def _rounded(data: pa.Table, ticks: dict[str, float]) -> Words:
+    if not any(ticks.values()):
         return np.empty(0, np.uint64)
     columns = {
-        name: pa.array((floats(data[name]) / step).round(), from_pandas=True) if step else data[name]
-        for name, step in steps.items()
+        name: pa.array((floats(data[name]) / tick).round(), from_pandas=True) if tick else data[name]
+        for name, tick in ticks.items()
     }
     return hashes_of(pa.table(columns))

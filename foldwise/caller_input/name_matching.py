@@ -38,12 +38,14 @@ def match_names(wanted: Sequence[str], names: Sequence[str], field: str) -> list
     folded: dict[str, list[int]] = {}
     for position, name in enumerate(names):
         cleaned.setdefault(clean(name), []).append(position)
-        folded.setdefault(name_key(name), []).append(position)
+        folded.setdefault(folded_name(name), []).append(position)
     # A column that one name spells exactly cannot stand in for another, as `X` would for an absent `x`.
     claimed = {exact[name] for name in wanted if name in exact}
     found: list[int | None] = []
     for name in wanted:
-        near = [place for place in cleaned.get(clean(name)) or folded.get(name_key(name), []) if place not in claimed]
+        near = [
+            place for place in cleaned.get(clean(name)) or folded.get(folded_name(name), []) if place not in claimed
+        ]
         matches = [exact[name]] if name in exact else near
         if len(matches) > 1:
             spellings = " and ".join(shown(names[position]) for position in matches[:5])
@@ -52,6 +54,6 @@ def match_names(wanted: Sequence[str], names: Sequence[str], field: str) -> list
     return found
 
 
-def name_key(name: str) -> str:
-    """`Body Mass`, `body_mass` and `bodyMass` have one key."""
+def folded_name(name: str) -> str:
+    """One spelling for `Body Mass`, `body_mass` and `bodyMass`."""
     return fold(clean(name)[:LONGEST_NAME]).replace("_", "").replace(" ", "")

@@ -59,6 +59,6 @@ def pairs_within(codes: Ints) -> tuple[Ints, Ints]:
 
 def one_way_share(values: Ints) -> float:
     """The share of the changes from row to row that go the commoner way: 1 if sorted, and about half if shuffled."""
-    steps = np.sign(np.diff(values))
-    moves = np.count_nonzero(steps)
-    return float(0.5 + abs(steps.sum()) / moves / 2) if moves else 0.5
+    signs = np.sign(np.diff(values))
+    moves = np.count_nonzero(signs)
+    return float(0.5 + abs(signs.sum()) / moves / 2) if moves else 0.5

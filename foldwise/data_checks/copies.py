@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from foldwise.data_checks.evidence import MOST_ROWS, sample_of_groups
+from foldwise.data_checks.evidence import sample_of_groups
 from foldwise.data_checks.groups import Grouping
 from foldwise.numerics.arrays import Ints
-from foldwise.resampling.splitters import group_codes
+from foldwise.resampling.row_structure import group_codes
 from foldwise.schemas.datasets import Column
 from foldwise.tables import Table
 from foldwise.tables.arrays import coded
@@ -56,7 +56,7 @@ def _are_equal_by_chance(table: Table, columns: list[Column], codes: Ints) -> bo
 
     Shuffling alone would take too many for copies where columns go together.
     """
-    places = np.arange(len(codes)) if len(codes) <= MOST_ROWS else sample_of_groups(codes)
+    places = sample_of_groups(codes)
     random, parts = np.random.default_rng(0), []
     for column in columns[:_MOST_COMPARED]:
         values = coded(table.data[column.name].take(places))[0]

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from foldwise.data_checks.autocorrelation import Autocorrelation, sorted_at_random
+from foldwise.data_checks.autocorrelation import Autocorrelation, one_way_share, sorted_at_random
 from foldwise.data_checks.names import named_kind, names_time
 from foldwise.errors import shown
 from foldwise.metrics.target import Target
@@ -88,8 +88,7 @@ def row_order(spec: Spec, table: Table, rows: Ints, target: Target) -> list[Noti
 
 
 def _time_matters(column: Column, times: Ints, target: Target) -> str | None:
-    steps = np.sign(np.diff(times))
-    if (moves := np.count_nonzero(steps)) >= 4 and abs(steps.sum()) >= 0.96 * moves:
+    if np.count_nonzero(np.diff(times)) >= 4 and one_way_share(times) >= 0.98:
         return f"The rows are in the order of {shown(column.name)}."
     if column.type != "date":
         return None
@@ -99,8 +98,8 @@ def _time_matters(column: Column, times: Ints, target: Target) -> str | None:
 
 
 def _is_sorted(values: Ints) -> bool:
-    steps = np.diff(values)
-    return bool((steps >= 0).all() or (steps <= 0).all())
+    changes = np.diff(values)
+    return bool((changes >= 0).all() or (changes <= 0).all())
 
 
 def _names_entity(name: str) -> bool:

@@ -37,8 +37,6 @@ class Evidence:
     def whole_groups(self, codes: Ints) -> tuple["Evidence", Ints]:
         """A sample of it in which rows that share a code stay neighbours, and their codes. `codes` are the table's."""
         codes = codes[self.rows]
-        if len(codes) <= MOST_ROWS:
-            return self, codes
         places = sample_of_groups(codes)
         return self.take(places), codes[places]
 
@@ -96,6 +94,8 @@ class Evidence:
 
 def sample_of_groups(codes: Ints) -> Ints:
     """The places of about `MOST_ROWS` rows: of some groups, each whole unless that would leave only a few."""
+    if len(codes) <= MOST_ROWS:
+        return np.arange(len(codes))
     random = np.random.default_rng(0)
     sizes = np.bincount(codes)
     share = max(MOST_ROWS / len(codes), 100 / np.count_nonzero(sizes))

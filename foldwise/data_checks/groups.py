@@ -11,18 +11,18 @@ import numpy as np
 import pandas as pd
 
 from foldwise.data_checks.autocorrelation import Autocorrelation, one_way_share, pairs_within
-from foldwise.data_checks.evidence import MOST_ROWS, Evidence, is_even, sample_of_groups
+from foldwise.data_checks.evidence import Evidence, is_even, sample_of_groups
 from foldwise.data_checks.names import named_kind, names_time
 from foldwise.metrics.target import Target
 from foldwise.numerics.arrays import Ints
-from foldwise.resampling.splitters import group_codes
+from foldwise.resampling.row_structure import group_codes
 from foldwise.schemas.datasets import Column
 from foldwise.tables import Table
 from foldwise.tables.arrays import coded
 
 _FEWEST_GROUPS, _FEWEST_NAMED_GROUPS = 10, 5
 _SMALL_GROUP = 30
-_MOST_KEYS, _MOST_SEEDS, _MOST_COMPARED, _MOST_SUSPECTS = 40, 5, 40, 2
+_MOST_IDENTIFIERS, _MOST_SEEDS, _MOST_COMPARED, _MOST_SUSPECTS = 40, 5, 40, 2
 _HEAD_ROWS = 20_000
 _LEAST_RESEMBLANCE = 0.1
 
@@ -34,7 +34,7 @@ class Grouping:
     columns: list[str]
     codes: Ints
     """Each row's group, for the whole table."""
-    is_key: bool = False
+    is_identifier: bool = False
     """Whether its one column only names the groups, and so is no feature."""
     are_copies: bool = False
     is_named: bool = False
@@ -63,13 +63,17 @@ class Grouping:
         return False
 
 
-def suspected_groups(table: Table, keys: list[Column], features: list[Column]) -> list[Grouping]:
-    """The likeliest first: by one of `keys`, or else by features that repeat together, as height and weight do."""
-    possible = sorted((key for key in keys if _may_be_key(key, table)), key=lambda key: not named_kind(key.name))
-    possible = [key for key in possible[: 5 * _MOST_KEYS] if _is_worth_reading(key, table)][:_MOST_KEYS]
-    scored = [found for key in possible if (found := _by_key(table, key, features))]
-    keyed = [grouping for _, grouping in sorted(scored, key=lambda found: found[0], reverse=True)]
-    return keyed[:_MOST_SUSPECTS] + list(_by_shared_values(table, features))[:1]
+def suspected_groups(table: Table, identifiers: list[Column], features: list[Column]) -> list[Grouping]:
+    """Groupings, the likeliest first: by an identifier, or by features such as height that repeat together."""
+    possible = sorted(
+        (each for each in identifiers if _may_identify(each, table)), key=lambda each: not named_kind(each.name)
+    )
+    possible = [each for each in possible[: 5 * _MOST_IDENTIFIERS] if _is_worth_reading(each, table)][
+        :_MOST_IDENTIFIERS
+    ]
+    scored = [found for identifier in possible if (found := _by_identifier(table, identifier, features))]
+    identified = [grouping for _, grouping in sorted(scored, key=lambda found: found[0], reverse=True)]
+    return identified[:_MOST_SUSPECTS] + list(_by_shared_values(table, features))[:1]
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,7 @@ class _Layout:
         return cls(len(sizes), are_even, is_in_runs, is_open_ended, is_small, are_alike)
 
 
-def _may_be_key(column: Column, table: Table) -> bool:
+def _may_identify(column: Column, table: Table) -> bool:
     kind = named_kind(column.name)
     fewest = _FEWEST_NAMED_GROUPS if kind else _FEWEST_GROUPS
     is_discrete = column.type in ("category", "text") or column.whole
@@ -113,20 +117,20 @@ def _is_worth_reading(column: Column, table: Table) -> bool:
     return bool(np.count_nonzero(np.diff(codes)) <= 1.1 * len(levels))
 
 
-def _by_key(table: Table, key: Column, features: list[Column]) -> tuple[tuple[int, int], Grouping] | None:
+def _by_identifier(table: Table, identifier: Column, features: list[Column]) -> tuple[tuple[int, int], Grouping] | None:
     """The grouping and its rank, if at least two signs speak for it."""
-    codes, kind = group_codes(table, [key.name]), named_kind(key.name)
+    codes, kind = group_codes(table, [identifier.name]), named_kind(identifier.name)
     layout = _Layout.of(codes)
     signs = layout.is_even + layout.is_in_runs + {"individual": 2, "cluster": 1}.get(kind or "", 0)
     if layout.is_open_ended and not (kind == "individual" or (kind and layout.is_in_runs)):
         return None
     if not signs and not layout.is_small:
         return None
-    unlike = _unlikeness(table, codes, [column for column in features if column is not key])
-    constant = [column for column, share in unlike if share < 0.02 and not _is_alias(column, key)]
-    if any(_is_alias(column, key) and named_kind(column.name) == "lasting" for column, _ in unlike):
+    unlike = _unlikeness(table, codes, [column for column in features if column is not identifier])
+    constant = [column for column, share in unlike if share < 0.02 and not _is_alias(column, identifier)]
+    if any(_is_alias(column, identifier) and named_kind(column.name) == "lasting" for column, _ in unlike):
         return None
-    is_ordered = key.type == "number" and not kind
+    is_ordered = identifier.type == "number" and not kind
     # What goes with a quantity or with a cycle of codes, as the warmth with the hour, is no mark of an individual.
     marks = bool(constant) or (any(share < 0.5 for _, share in unlike) and (not is_ordered or layout.is_in_runs))
     # Many small groups are telling too, unless they come round in turn, as the levels of a crossed factor do.
@@ -135,7 +139,9 @@ def _by_key(table: Table, key: Column, features: list[Column]) -> tuple[tuple[in
     if signs < 2:
         return None
     traits = [column.name for column in constant]
-    grouping = Grouping([key.name], codes, is_key=True, is_named=bool(kind), is_ordered=is_ordered, traits=traits)
+    grouping = Grouping(
+        [identifier.name], codes, is_identifier=True, is_named=bool(kind), is_ordered=is_ordered, traits=traits
+    )
     return (signs, -layout.count), grouping
 
 
@@ -169,7 +175,7 @@ def _goes_with(table: Table, column: Column, codes: Ints) -> bool:
     """Whether rows of one code mostly have one value, and not just as the same quantity in another unit."""
     if column.distinct > table.profile.rows / 2:
         return False
-    places = np.arange(len(codes)) if len(codes) <= MOST_ROWS else sample_of_groups(codes)
+    places = sample_of_groups(codes)
     places = places[np.argsort(codes[places], kind="stable")]
     values, same = coded(table.data[column.name].take(places))[0], np.diff(codes[places]) == 0
     measure, firsts = Autocorrelation.of(Target(values, classes=1)), np.flatnonzero(same)
@@ -179,7 +185,7 @@ def _goes_with(table: Table, column: Column, codes: Ints) -> bool:
 
 def _unlikeness(table: Table, codes: Ints, columns: list[Column]) -> list[tuple[Column, float]]:
     """How much each column differs within groups, as a share of how much it differs between any two rows."""
-    places = np.arange(len(codes)) if len(codes) <= MOST_ROWS else sample_of_groups(codes)
+    places = sample_of_groups(codes)
     pairs, found = pairs_within(codes[places]), []
     for column in columns[:_MOST_COMPARED]:
         values = coded(table.data[column.name].take(places))[0]
@@ -188,9 +194,9 @@ def _unlikeness(table: Table, codes: Ints, columns: list[Column]) -> list[tuple[
     return found
 
 
-def _is_alias(column: Column, key: Column) -> bool:
+def _is_alias(column: Column, identifier: Column) -> bool:
     """A name beside a code says the same thing, and is no trait of the group."""
-    return column.type != "number" and column.distinct == key.distinct
+    return column.type != "number" and column.distinct == identifier.distinct
 
 
 def _pairs_across(codes: Ints) -> tuple[Ints, Ints]:

@@ -29,14 +29,14 @@ def possible_series(spec: Spec, table: Table, rows: Ints, target: Target) -> lis
     periods, is_on = periods_of(find_frequency(np.sort(pd.unique(times))), times[rows])
     if not is_on.all():
         return []
-    keys = [
+    possible = [
         column.name
         for column in sorted(columns, key=lambda column: (column.type != "category", column.distinct))
         if column.type != "date" and column.name != spec.target and 1 < column.distinct <= len(rows) / _FEWEST_TIMES
     ]
     names, series, places = list[str](), np.zeros(len(rows), np.intp), pd.factorize(periods)[0]
     told_apart = places.max() + 1
-    for name in keys[:_MOST_COLUMNS]:
+    for name in possible[:_MOST_COLUMNS]:
         if told_apart == len(rows):
             break
         finer = group_codes(table.data, [*names, name])[rows]

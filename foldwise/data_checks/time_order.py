@@ -13,7 +13,7 @@ from foldwise.data_checks.autocorrelation import one_way_share, sorted_at_random
 from foldwise.data_checks.evidence import MOST_ROWS, Evidence, is_even
 from foldwise.data_checks.names import names_time, names_years
 from foldwise.numerics.arrays import Ints
-from foldwise.resampling.splitters import filled_time_codes
+from foldwise.resampling.row_structure import filled_time_codes
 from foldwise.schemas.datasets import Column
 from foldwise.tables import Table
 from foldwise.tables.arrays import coded

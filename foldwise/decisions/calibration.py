@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.utils.metaestimators import available_if
 
+from foldwise.decisions.calibration_maps import calibrated
 from foldwise.numerics.arrays import Floats, Ints
 from foldwise.schemas.base import Value
 from foldwise.schemas.decisions import CalibrationMethod
@@ -62,30 +63,18 @@ class Calibrator(Value):
         # A row of almost no weight for each class lets the fit cover a class that no held-out row has.
         scores = np.vstack([scores[counted], np.tile(scores.mean(axis=0), (classes, 1))])
         weights = np.r_[weights[counted] / weights[counted].mean(), np.full(classes, 1e-6)]
-        parts = _fitted(method, likely, scores, np.r_[y[counted], :classes], weights).calibrated_classifiers_[0]
-        numbers = [_numbers(method, part, len(y)) for part in parts.calibrators]
+        y, rows = np.r_[y[counted], :classes], np.arange(len(scores))
+        stock = CalibratedClassifierCV(_GivenScores(likely), method=method, cv=[(rows, rows)], ensemble=True)
+        parts = stock.fit(scores, y, sample_weight=weights).calibrated_classifiers_[0].calibrators
+        numbers = [_numbers(method, part, len(counted)) for part in parts]
         if rising and method == "sigmoid" and numbers[0][0] > 0:  # The best that does not fall is then level.
-            first, second = np.bincount(np.r_[y[counted], :classes], weights) + 1
+            first, second = np.bincount(y, weights) + 1
             numbers = [[0.0, float(np.log(first / second))]]
         return cls(method=method, likely=likely, numbers=numbers)
 
-    def estimator(self, labels: Any) -> CalibratedClassifierCV:
-        """The stock estimator with these numbers. Its input is the scores until it is given a model."""
-        model = _fitted(self.method, self.likely, np.eye(len(labels)), labels, None)
-        for part, numbers in zip(model.calibrated_classifiers_[0].calibrators, self.numbers, strict=True):
-            if self.method == "isotonic":
-                part.fit(*np.reshape(numbers, (2, -1)))
-            elif self.method == "sigmoid":
-                part.a_, part.b_ = numbers
-            else:
-                part.beta_ = np.array(numbers[0])
-        return model
-
     def probabilities(self, scores: Floats) -> Floats:
         """[rows, classes]"""
-        if self.method == "none":
-            return scores
-        return np.asarray(self.estimator(np.arange(scores.shape[1])).predict_proba(scores))
+        return calibrated(scores, self.method, self.likely, self.numbers)
 
     def keeps(self, classes: int) -> NDArray[np.bool_]:
         """Whether each class is still predicted for a row where the model is sure of it. [classes]"""
@@ -112,12 +101,6 @@ def validated_log_losses(
             true[held] = calibrator.probabilities(scores[held])[np.arange(held.sum()), y[held]]
         found[method] = float(np.average(-np.log(true.clip(_TINY)), weights=weights))
     return found
-
-
-def _fitted(method: str, likely: bool, scores: Floats, y: Any, weights: Floats | None) -> CalibratedClassifierCV:
-    rows = np.arange(len(y))
-    model = CalibratedClassifierCV(_GivenScores(likely), method=method, cv=[(rows, rows)], ensemble=True)
-    return model.fit(scores, y, sample_weight=weights)
 
 
 def _numbers(method: str, part: Any, rows: int) -> list[float]:

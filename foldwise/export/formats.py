@@ -26,7 +26,7 @@ def why_not_offered(format: ModelFormat, model: Model) -> str | None:
         return f"`{format}` cannot hold this model of an earlier release. To have it, rerun the job."
     if format == "onnx":
         try:
-            return None if model.onnx else ""
+            _ = model.onnx  # Only writing the graph shows whether there is one.
         except NoOnnxForm as error:
             return f"`onnx` cannot hold this model: {error}."
     return why_no_weights(model) if format == "json" else None

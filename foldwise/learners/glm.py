@@ -1,16 +1,14 @@
 """Generalised linear models, for counts and for positive amounts."""
 
-import warnings
 from collections.abc import Collection
 
 import numpy as np
 from sklearn import linear_model
-from sklearn.exceptions import ConvergenceWarning
 
 from foldwise.learners.learner import Estimator, FitSize, StockLearner, Training
 from foldwise.learners.onnx import Answers, Matrix, of_scores
 from foldwise.learners.onnx.answers import linear_scores
-from foldwise.learners.optimisers.bounded import bounded_minimum, term_sizes
+from foldwise.learners.optimisers.bounded import bounded_minimum, term_sizes, warn_unless
 from foldwise.learners.parameters import Bounds, Parameter
 from foldwise.learners.squared import ALPHA
 from foldwise.learners.weights import weight_signs, with_constant
@@ -111,7 +109,6 @@ def _signed_weights(training: Training, power: float, alpha: float) -> Floats:
         return float(shares @ losses + l2 @ w**2 / 2), x.T @ (shares * slopes) + l2 * w
 
     w, converged = bounded_minimum(smooth, np.zeros(len(l2)), weight_signs(training), 1e-10, term_sizes(x))
-    if not converged:
-        warnings.warn("the fit stopped short of its minimum", ConvergenceWarning, stacklevel=1)
+    warn_unless(converged)
     w[0] += np.log(mean) - w @ centre
     return w

@@ -1,60 +1,48 @@
-"""Model selection in this process, by the same steps as a service and with the same result."""
+"""`select`, and the `Selection` that it returns."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from pickle import PicklingError
-from time import monotonic
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
-from joblib import cpu_count
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
-from foldwise.analysis.against_earlier import with_comparison, without_comparison
-from foldwise.analysis.comparisons import FinishedJob, compare_held_out, compare_on_test
-from foldwise.analysis.conclusion import Conclusion
+from foldwise.analysis.comparisons import FinishedJob, compare_held_out
 from foldwise.analysis.out_of_fold import g_held_out_table, held_out_table, threshold_curve
 from foldwise.analysis.reasons.contributions import contributions
 from foldwise.analysis.reasons.overall import reasons_of
 from foldwise.analysis.segments.errors import segments_of
-from foldwise.analysis.testing import TrainedModel, evaluate
+from foldwise.analysis.testing import TrainedModel
 from foldwise.analysis.timeline import timeline
 from foldwise.caller_input.arguments import (
     Data,
     Document,
     FilePath,
     Records,
-    document,
     document_with_estimators,
-    file_of,
     forecast_frame,
     is_frame,
     model_format,
     predictions_frame,
-    records_of,
 )
 from foldwise.caller_input.field_errors import validated
-from foldwise.errors import InvalidInput, shown
+from foldwise.errors import InvalidInput
 from foldwise.execution.final_fit import finished_model
-from foldwise.execution.units import History
 from foldwise.export import export_model, model_card
 from foldwise.export.pickles import portable
 from foldwise.export.tables import leaderboard_table
-from foldwise.local.own_estimators import with_labels, with_named_learners
-from foldwise.metrics.function import ErrorFunction
-from foldwise.model import Model
+from foldwise.local.own_estimators import with_named_learners
+from foldwise.local.reading import cells_of, read_options, table_of
+from foldwise.local.saved_models import compared, forecast_table, tested
+from foldwise.local.searching import LocalSearch
 from foldwise.model.coefficients import coefficients_of
-from foldwise.model.forecaster import as_forecaster
 from foldwise.model.predict_table import dict_rows, predict_table, records_frame
-from foldwise.planning.job_data import JobData
-from foldwise.planning.plan import plan_and_split
-from foldwise.planning.rerun import EarlierJob, blaming, options_apart, spec_for
+from foldwise.planning.rerun import EarlierJob, options_apart
 from foldwise.report.notebook import notebook_summary
 from foldwise.report.reported_job import JobDetails
 from foldwise.report.verdict import verdict
@@ -64,24 +52,13 @@ from foldwise.schemas.decisions import ThresholdPoint
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.model_card import ModelCard, ModelFormat
 from foldwise.schemas.notices import Notice
-from foldwise.schemas.read_options import ReadOptions
 from foldwise.schemas.reasons import Explanation, Reasons
 from foldwise.schemas.results import Candidate, Evaluation, Result
 from foldwise.schemas.retraining import ColumnDrift, JobComparison
 from foldwise.schemas.segments import Segments
 from foldwise.schemas.spec import Spec
 from foldwise.schemas.timeline import BestSoFar
-from foldwise.search.run import run_search
-from foldwise.tables import (
-    Expected,
-    RawTable,
-    Table,
-    cells_of_frame,
-    conform_records,
-    read_cells,
-    read_table,
-    table_from_frame,
-)
+from foldwise.tables import Table, cells_of_frame, conform_records, conform_table
 
 # They say where a service finds the data and whom it tells, so a service's spec can be run here as it stands.
 _SERVICE_KEYS = ("dataset_id", "webhook_url")
@@ -90,21 +67,23 @@ _SERVICE_KEYS = ("dataset_id", "webhook_url")
 class Selection:
     """What `select` found. Printing it gives the verdict and the notices."""
 
-    def __init__(self, job_data: JobData, conclusion: Conclusion, history: History, dataset_name: str) -> None:
+    def __init__(self, job: FinishedJob, data: Data | Table, drift: list[ColumnDrift] | None = None) -> None:
+        job_data, conclusion, history = job.job_data, job.conclusion, job.history
         self._job_data, self._plan, self._conclusion, self._history = job_data, job_data.plan, conclusion, history
-        self._dataset_name = dataset_name
+        name = Path(data).name if isinstance(data, str | PathLike) else "DataFrame"
+        self._dataset_name = name.encode(errors="replace").decode()
         self._reasons: Reasons | None = None
         self.spec: Spec = job_data.spec
         """With every default filled in."""
         self.dataset: Profile = job_data.table.profile
         """How the table was read."""
         self.result: Result = conclusion.result
-        """m*, and the error to expect."""
+        """The best candidate, and the error to expect."""
         self.candidates: list[Candidate] = conclusion.candidates
         """Best first."""
         self.notices: list[Notice] = list(dict.fromkeys([*self.dataset.notices, *conclusion.notices]))
         """Those of reading the table, then the job's."""
-        self.drift: list[ColumnDrift] | None = None
+        self.drift = drift
         """After `rerun`: how each column differs from the earlier table's, the most changed first."""
         stored = history.artifacts.load_model(conclusion.model)
         self._model = finished_model(job_data, conclusion.recipe, conclusion.result, stored)
@@ -135,11 +114,11 @@ class Selection:
         return list(self._job_data.test_rows.tolist())
 
     def timeline(self) -> list[BestSoFar]:
-        """Each moment at which the lowest E_cv so far fell."""
+        """Each moment at which the lowest validation error so far fell."""
         return timeline(self.candidates, self._history)
 
     def held_out(self, index: int | None = None) -> pd.DataFrame:
-        """What a candidate, m* unless given, predicted for each row while that row was held out."""
+        """What a candidate, the best unless given, predicted for each row while that row was held out."""
         index = self.result.best.index if index is None else index
         if not 0 <= index < len(self.candidates):
             raise InvalidInput("index", f"there is no candidate {index}. Use an `index` from the leaderboard.")
@@ -147,12 +126,12 @@ class Selection:
         return frame
 
     def g_held_out(self) -> pd.DataFrame:
-        """The same for g: its members' held-out predictions, averaged, calibrated and thresholded as g does."""
+        """The final model's: its members' held-out predictions, averaged, calibrated and thresholded."""
         frame: pd.DataFrame = g_held_out_table(self._job_data, self._history, self._conclusion.recipe).to_pandas()
         return frame
 
     def thresholds(self) -> list[ThresholdPoint]:
-        """For two classes, g's held-out errors at each threshold, highest first."""
+        """For two classes, the model's held-out errors at each threshold, highest first."""
         return threshold_curve(self._job_data, self._history, self._conclusion.recipe)
 
     def segments(self, column: str) -> Segments:
@@ -167,7 +146,7 @@ class Selection:
         keep: Sequence[str] = (),
         warnings: bool = False,
     ) -> pd.DataFrame:
-        """g's `prediction` and probabilities for each row, under the frame's own index.
+        """The model's `prediction` and probabilities for each row, under the frame's own index.
 
         `data` is a file, a frame, or, for the quickest answer, one row as a dict or a list of such rows.
         The columns in `keep` are copied beside them. `warnings` adds a column that says what is doubtful in each row.
@@ -201,13 +180,13 @@ class Selection:
         on_progress: Callable[[int, int], None] | None = None,
         workers: int = 1,
     ) -> "Selection":
-        """Repeat this selection on a new table, with the same spec, reading options and column types.
+        """Repeat this selection on a new table, with the same spec, limits, reading options and column types.
 
         Its `result.against_earlier` says whether the new model is better than this one.
         """
-        function = self._job_data.function
-        earlier = EarlierJob.of(self.spec.model_copy(update={"metric": None} if function else {}), self._job_data.table)
-        return select_again(earlier, data, options, limits, on_progress, workers, self._trained, function)
+        spec = self.spec.model_copy(update={"metric": None} if self._job_data.function else {})
+        earlier = EarlierJob.of(spec, self._job_data.table)
+        return select_again(earlier, data, options, limits, on_progress, workers, self._trained)
 
     def compare(
         self, other: "Selection", data: Data | None = None, *, options: Document | None = None
@@ -235,9 +214,9 @@ class Selection:
         return pd.DataFrame(found.model_dump()["terms"])
 
     def export(self, path: FilePath, format: ModelFormat | None = None, *, best_only: bool = False) -> None:
-        """Save g, in the format that the suffix names unless one is given. The file is checked against g.
+        """Save the model, in the format that the suffix names unless one is given. The file is checked against it.
 
-        `best_only` saves m* alone in place of an ensemble.
+        `best_only` saves the best candidate alone in place of an ensemble.
         """
         model = self._model.best_alone() if best_only else self._model
         export_model(model, model_format(path, format), Path(path), self._job_data.table.data)
@@ -249,9 +228,13 @@ class Selection:
                 self._reasons = reasons_of(self._job_data, self._model)
         return self._reasons
 
-    def explain(self, rows: Records, *, label: Label | None = None) -> Explanation:
-        """Each column's share of g's output for each of up to 100 rows; for classes, of one `label`'s probability."""
-        data, notices = conform_records(records_of(rows), self._model.expected.profile, self._model.inputs)
+    def explain(self, rows: Records | Mapping[str, Any], *, label: Label | None = None) -> Explanation:
+        """Each column's share of the model's output for each of up to 100 rows; for classes, of one `label`'s."""
+        profile, names = self._model.expected.profile, self._model.inputs
+        if is_frame(rows):
+            data, notices = conform_table(cells_of_frame(rows), profile, names, "rows")
+        else:
+            data, notices = conform_records(dict_rows(rows, "rows"), profile, names)
         return contributions(self._job_data, self._model, data, label).model_copy(update={"notices": notices})
 
     def report(self, path: FilePath) -> None:
@@ -273,19 +256,22 @@ def select(
     workers: int = 1,
     **keys: Any,
 ) -> Selection:
-    """Validate the spec's candidates on a file or a DataFrame, choose m* and fit g.
+    """Validate the spec's candidates on a file or a DataFrame, choose the best, and fit the final model.
+
+        selection = select("houses.csv", target="price")
+        selection.predict({"area": 70, "district": "Harbour"})
 
     `keys`, such as `target="price"`, add to `spec`. `options` say how to read the table. `on_progress` gets the units
     done and the units known so far. `workers` is how many cores to use, or -1 for all; it changes no result.
     `metric` may also be a function `error(actual, predicted)`, which is lower when better.
     Raises `InvalidInput` before any work, or `SearchFailed`.
     """
-    began, processes = monotonic(), _processes(workers)
     function = keys["metric"] if callable(keys.get("metric")) else None
+    search = LocalSearch(limits, on_progress, workers, function)
     keys |= {"metric": None} if function else {}
     given = {key: value for key, value in document_with_estimators(spec, keys).items() if key not in _SERVICE_KEYS}
-    checked, reading = options_apart(validated(Spec, with_named_learners(given)), _reading(options))
-    return _search(checked, table_of(data, reading, limits), data, limits, on_progress, processes, began, function)
+    checked, reading = options_apart(validated(Spec, with_named_learners(given)), read_options(options))
+    return Selection(search.run(checked, table_of(data, reading, limits)), data)
 
 
 def select_again(
@@ -296,102 +282,11 @@ def select_again(
     on_progress: Callable[[int, int], None] | None,
     workers: int,
     model: TrainedModel | None = None,
-    function: ErrorFunction | None = None,
 ) -> Selection:
-    """`Selection.rerun`, for a job of which only a record is left. `model` is the job's, if it is at hand."""
-    began, processes = monotonic(), _processes(workers)
-    with blaming("data"):
-        table = table_of(data, earlier.options(_reading(options)), limits)
-    drift, notices = earlier.drift(table)
-    found = _search(
-        spec_for(earlier.spec, table), table, data, limits, on_progress, processes, began, function, notices
-    )
+    """A job repeated on a new table. `model` is the job's, if it is at hand, and gives its limits and its metric."""
     if model is None:
-        reason = "its folder was saved by another release or with other libraries."
-        conclusion = without_comparison(found._conclusion, reason)
+        search = LocalSearch(limits, on_progress, workers)
     else:
-        conclusion = with_comparison(found._finished(), model)
-    found = Selection(found._job_data, conclusion, found._history, found._dataset_name)
-    found.drift = drift
-    return found
-
-
-def forecast_table(model: Model, history: Data | None, options: Document | None) -> tuple[pa.Table, list[Notice]]:
-    """`Selection.forecast`, for a saved model."""
-    forecaster, notices = as_forecaster(model, "model"), list[Notice]()
-    if history is not None:
-        cells = cells_of(history, forecaster.expected_history, options, model.limits)
-        forecaster, notices = forecaster.with_history(cells, "history")
-    return forecaster.forecast("history"), notices
-
-
-def tested(model: TrainedModel, data: Data, options: Document | None) -> Evaluation:
-    """`Selection.test`, for a saved model."""
-    with _as_a_test():
-        return evaluate(model, cells_of(data, model.expected, options, model.model.limits))
-
-
-def compared(first: TrainedModel, second: TrainedModel, data: Data, options: Document | None) -> JobComparison:
-    """`Selection.compare` on a test table, for saved models."""
-    with _as_a_test():
-        tables = [cells_of(data, each.expected, options, each.model.limits) for each in (first, second)]
-        return compare_on_test(first, second, tables)[0]
-
-
-def _search(
-    checked: Spec,
-    table: Table,
-    data: Data | Table,
-    limits: Limits | None,
-    on_progress: Callable[[int, int], None] | None,
-    processes: int,
-    began: float,
-    function: ErrorFunction | None,
-    notices: Sequence[Notice] = (),
-) -> Selection:
-    plan, splits = plan_and_split(checked, table, limits, has_own_metric=function is not None)
-    plan = with_labels(plan)
-    job_data = JobData(plan.model_copy(update={"notices": [*plan.notices, *notices]}), table, function, splits)
-    name = Path(data).name.encode(errors="replace").decode() if isinstance(data, str | PathLike) else "DataFrame"
-    return Selection(job_data, *run_search(job_data, on_progress, processes, monotonic() - began), name)
-
-
-def _processes(workers: int) -> int:
-    if isinstance(workers, bool) or not isinstance(workers, Integral) or (workers < 1 and workers != -1):
-        raise InvalidInput(
-            "workers", f"{shown(workers)} is not allowed. Use a whole number from 1, or -1 for all cores."
-        )
-    return cpu_count() if workers == -1 else int(workers)
-
-
-def _reading(options: Document | None) -> ReadOptions:
-    if isinstance(options, ReadOptions):
-        return options
-    return validated(ReadOptions, document(options, "options"), "options")
-
-
-@contextmanager
-def _as_a_test() -> Iterator[None]:
-    try:
-        with threadpool_limits(1, "openmp"):
-            yield
-    except InvalidInput as error:
-        raise InvalidInput(error.field.replace("dataset_id", "data"), error.message) from None
-
-
-def table_of(data: Data | Table, options: Document | None, limits: Limits | None = None) -> Table:
-    """A file or a frame, typed as an upload would be."""
-    if isinstance(data, Table):
-        return data
-    reading = _reading(options)
-    if is_frame(data):
-        return table_from_frame(data, reading)
-    return read_table(file_of(data), reading, limits)
-
-
-def cells_of(data: Data, expected: Expected, options: Document | None, limits: Limits | None = None) -> RawTable:
-    """A file or a frame of new rows, not yet typed."""
-    reading = _reading(options)
-    if is_frame(data):
-        return cells_of_frame(data, reading)
-    return read_cells(file_of(data), expected, reading, limits)
+        search = LocalSearch(limits or model.model.limits, on_progress, workers, model.function)
+    job, drift = search.repeat(earlier, data, options, model)
+    return Selection(job, data, drift)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from sklearn.pipeline import Pipeline
 
-from foldwise.caller_input.name_matching import name_key
+from foldwise.caller_input.name_matching import folded_name
 from foldwise.errors import InvalidInput
 from foldwise.forecasting.fitted import FittedForecast
 from foldwise.model.answering import require_finite
@@ -40,8 +40,8 @@ class Forecaster(Model):
 
     def with_history(self, other: RawTable, field: str = "file") -> tuple[Self, list[Notice]]:
         """The model with a file's rows: newer history, and in rows without a target the known columns' future."""
-        given, layout = set(map(name_key, other.names)), self.fitted.layout
-        more = [name for name in (self.target, *layout.columns) if name_key(name) in given]
+        given, layout = set(map(folded_name, other.names)), self.fitted.layout
+        more = [name for name in (self.target, *layout.columns) if folded_name(name) in given]
         if not layout.grid.known:
             more.append(self.target)
         data, notices = conform_table(
@@ -51,10 +51,8 @@ class Forecaster(Model):
         notices = [
             notice for notice in notices if notice.column != layout.forecast.time_column or notice.code == "stray_cells"
         ]
-        return type(self)(self.description, cast(Ensemble, self.fitted.with_rows(data, field))), [
-            *other.notices,
-            *notices,
-        ]
+        extended = type(self)(self.description, cast(Ensemble, self.fitted.with_rows(data, field)))
+        return extended, [*other.notices, *notices]
 
     @property
     def expected_history(self) -> Expected:

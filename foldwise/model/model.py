@@ -199,13 +199,10 @@ class Model:
         """The typed table of JSON-like rows, which are read as the training table was."""
         return conform_records(rows, self.expected.profile, self.expected.names, warnings)
 
-    def read_few(self, rows: list[dict[str, Any]], warnings: RowWarnings | None = None) -> tuple[Columns, list[Notice]]:
-        """The same as an array for each column, which `predict_typed` takes."""
-        if len(rows) > 1:
-            data, notices = self.read_records(rows, warnings)
-            return columns_of(data, self._columns), notices
+    def read_row(self, row: dict[str, Any], warnings: RowWarnings | None = None) -> tuple[OneRow, list[Notice]]:
+        """One such row's typed cells, which `predict_typed` takes."""
         reader, layout = self._row_reader
-        cells, notices = reader.read(rows[0], warnings)
+        cells, notices = reader.read(row, warnings)
         return OneRow(cells, layout), notices
 
     def predict_records(
@@ -215,7 +212,7 @@ class Model:
         if len(rows) > 1:
             data, notices = self.read_records(rows, warnings)
             return self.predict_as_served(data), notices
-        columns, notices = self.read_few(rows, warnings)
+        columns, notices = self.read_row(rows[0], warnings)
         return self.predict_typed(columns), notices
 
     def predict_as_served(self, data: pa.Table) -> Predicted:

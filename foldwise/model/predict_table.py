@@ -41,12 +41,12 @@ def predict_table(
     return table, [*other.notices, *notices]
 
 
-def dict_rows(given: Mapping[str, Any] | Sequence[Any]) -> list[dict[str, Any]]:
+def dict_rows(given: Any, field: str = "data") -> list[dict[str, Any]]:
     """A Python caller's row, or list of rows."""
     rows = [given] if isinstance(given, Mapping) else given
-    if not rows or not all(isinstance(row, Mapping) for row in rows):
-        remedy = "Give a file's path, a pandas DataFrame, a dict for one row, or a list of such dicts."
-        raise InvalidInput("data", f"{shown(given)} will not do. {remedy}")
+    if not isinstance(rows, Sequence) or not rows or not all(isinstance(row, Mapping) for row in rows):
+        remedy = "Give a pandas DataFrame, a dict for one row, or a list of such dicts."
+        raise InvalidInput(field, f"{shown(given)} will not do. {remedy}")
     return [row if type(row) is dict else dict(row) for row in rows]
 
 

@@ -99,9 +99,6 @@ def check_decisions(spec: Spec, target: Target, labels: list[Label] | None, spli
     _check_held_out_rows(spec, target, splits)
     if labels is None:
         return []
-    if (spec.calibrate or spec.threshold) and not all(isinstance(x, str) or float(x).is_integer() for x in labels):
-        message = "scikit-learn takes labels with fractions for a regression's target. Write them as words."
-        raise InvalidInput("calibrate" if spec.calibrate else "threshold", message)
     if spec.costs is not None and not _cost_matrix(spec, labels)[:-1].any():
         raise InvalidInput("costs", 'every cost is 0. Give a mistake its cost, as in {"yes": {"no": 10}}.')
     if spec.threshold:

@@ -15,6 +15,7 @@ from foldwise.schemas.notices import Notice
 from foldwise.schemas.schemes import Backtest
 from foldwise.schemas.spec import Spec
 from foldwise.tables import Table
+from foldwise.tables.types.text import listed
 
 _METRICS = ("mase", "mae", "rmse", "mse", "mape", "rmsle", "r2")
 _KEYS = {
@@ -163,7 +164,7 @@ def _features(spec: Spec, forecast: Forecast, profile: Profile) -> tuple[list[st
         if each.name not in used
     ]
     if used:
-        names = ", ".join(map(shown, used[:5])) + (f" and {len(used) - 5:,} more" if len(used) > 5 else "")
+        names = listed([shown(name) for name in used])
         message = (
             f"Of {names}, a forecast uses only the latest value before it is made. If you will know a column's future, "
             "as with a planned price or a holiday, name it in `forecast.known`."

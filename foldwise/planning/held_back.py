@@ -6,23 +6,29 @@ from foldwise.errors import InvalidInput, shown
 from foldwise.metrics.registry import METRICS, RankingMetric
 from foldwise.metrics.target import Target
 from foldwise.numerics.arrays import Ints
+from foldwise.resampling.row_structure import RowStructure
 from foldwise.resampling.split_off import cut
-from foldwise.resampling.splitters import RowStructure
 from foldwise.schemas.base import Label
 from foldwise.schemas.spec import Spec
 from foldwise.schemas.splits import SplitOff
 
 
-def selection_and_test(spec: Spec, target: Target, keys: RowStructure) -> tuple[Ints, Ints]:
+def selection_and_test(spec: Spec, target: Target, structure: RowStructure) -> tuple[Ints, Ints]:
     """The places, among all rows with a target, of those that the selection sees and of the test part."""
     rows = len(target.y)
     if spec.test is None:
         return np.arange(rows), np.arange(0)
     how, classes = SplitOff(fraction=spec.test.fraction, seed=spec.seed), target.y if target.classes else None
-    if not getattr(spec.validation, "shuffle", True) and keys.groups is None and spec.validation.scheme == "holdout":
-        keys = RowStructure(times=np.arange(rows))  # Its caller validates on the last rows, and so tests on them too.
+    if (
+        not getattr(spec.validation, "shuffle", True)
+        and structure.groups is None
+        and spec.validation.scheme == "holdout"
+    ):
+        structure = RowStructure(
+            times=np.arange(rows)
+        )  # Its caller validates on the last rows, and so tests on them too.
     try:
-        return cut(rows, keys, classes, how, getattr(spec.validation, "gap", 0))
+        return cut(rows, structure, classes, how, getattr(spec.validation, "gap", 0))
     except InvalidInput as error:
         raise InvalidInput("test.fraction", error.message) from None
 

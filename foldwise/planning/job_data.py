@@ -18,9 +18,10 @@ from foldwise.planning.plan import Plan
 from foldwise.planning.resamplings import Resampling, derived_resampling
 from foldwise.planning.target import read_target
 from foldwise.resampling.column_kinds import is_category
+from foldwise.resampling.row_structure import RowStructure
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
-from foldwise.resampling.splitters import RowStructure, make_splits
+from foldwise.resampling.splitters import make_splits
 from foldwise.resampling.training_data import TrainingData
 from foldwise.schemas.base import Task
 from foldwise.schemas.splits import Split
@@ -55,8 +56,6 @@ class JobData:
         self.features = {name: profiles[name] for name in plan.features}
         self.number_names = [name for name, column in self.features.items() if column.type == "number"]
         self.category_names = [name for name, column in self.features.items() if is_category(column)]
-        if isinstance(self.metric, FunctionMetric):
-            self.metric.check(self.target, plan.spec)
         self._latest: tuple[str, Resampling] | None = None
 
     @cached_property
@@ -75,7 +74,7 @@ class JobData:
 
     @cached_property
     def keys(self) -> RowStructure:
-        return self._every_key if self._places is None else self._every_key.take(self._places)
+        return self._every_structure if self._places is None else self._every_structure.take(self._places)
 
     @property
     def whole(self) -> "JobData":
@@ -110,14 +109,14 @@ class JobData:
         return read_target(self.spec, self.table, self._every_row)[0]
 
     @cached_property
-    def _every_key(self) -> RowStructure:
+    def _every_structure(self) -> RowStructure:
         if self.spec.forecast:
             return RowStructure(times=pd.factorize(self.backtests.rows.periods, sort=True)[0])
-        return RowStructure.read(self.spec, self.table, self._every_row, self.plan.unnamed_keys)
+        return RowStructure.read(self.spec, self.table, self._every_row, self.plan.unnamed_columns)
 
     @cached_property
     def _parts(self) -> tuple[Ints, Ints]:
-        return selection_and_test(self.spec, self._every_target, self._every_key)
+        return selection_and_test(self.spec, self._every_target, self._every_structure)
 
     @cached_property
     def _places(self) -> Ints | None:

@@ -34,9 +34,10 @@ from foldwise.preprocessing.arrays import MAX_LEVELS
 from foldwise.preprocessing.identifiers import with_identifying
 from foldwise.preprocessing.registry import column_types_used, other_steps
 from foldwise.resampling.column_kinds import ColumnKinds
+from foldwise.resampling.row_structure import RowStructure, UnnamedColumns
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
-from foldwise.resampling.splitters import RowStructure, UnnamedKeys, make_splits, with_defaults
+from foldwise.resampling.splitters import make_splits, with_defaults
 from foldwise.schemas.base import Label, Params, Value, optional
 from foldwise.schemas.datasets import Column, Profile
 from foldwise.schemas.limits import Limits
@@ -69,12 +70,12 @@ class Plan(Value):
     """For each of its learners that is a plug-in, the distribution as `name==version`."""
     limits: Limits = optional(Limits())
     """Candidates that are added during the search keep within them too."""
-    unnamed_keys: UnnamedKeys = optional(UnnamedKeys())
+    unnamed_columns: UnnamedColumns = optional(UnnamedColumns())
 
     @property
     def group_by(self) -> list[str]:
         """The columns whose equal values make a group; none if the rows are independent."""
-        return [self.spec.group_column] if self.spec.group_column else self.unnamed_keys.groups
+        return [self.spec.group_column] if self.spec.group_column else self.unnamed_columns.groups
 
     @property
     def baseline(self) -> Params:
@@ -109,12 +110,12 @@ def plan_and_split(
     spec, unnamed, on_date = with_table_date(spec, table)
     request = _Request(table, limits, rows, target, labels, is_metric_open, is_validation_open, has_own_metric)
     on_failure: list[Notice] = []
-    for structure in structures_of(spec, table, rows, target, unnamed, is_validation_open):
+    for found in structures_of(spec, table, rows, target, unnamed, is_validation_open):
         try:
-            on_splits = [*on_date, *structure.notices(), *on_failure]
-            return _plan(request, *structure.written_into(spec, table, unnamed), on_splits)
+            on_splits = [*on_date, *found.notices(), *on_failure]
+            return _plan(request, *found.written_into(spec, table, unnamed), on_splits)
         except InvalidInput as error:
-            on_failure = on_failure or [structure.why_not_kept(error)]
+            on_failure = on_failure or [found.why_not_kept(error)]
     return _plan(request, spec, unnamed, on_date + on_failure)
 
 
@@ -133,22 +134,22 @@ class _Request:
     has_own_metric: bool
 
 
-def _plan(request: _Request, spec: Spec, unnamed: UnnamedKeys, on_splits: list[Notice]) -> tuple[Plan, Splits]:
+def _plan(request: _Request, spec: Spec, unnamed: UnnamedColumns, on_splits: list[Notice]) -> tuple[Plan, Splits]:
     table, limits, labels, profile = request.table, request.limits, request.labels, request.table.profile
     spec, features, given, extremes, notices = _with_features(spec, profile, limits)
-    keys = RowStructure.read(spec, table, request.rows, unnamed)
-    selection, test = selection_and_test(spec, request.target, keys)
+    structure = RowStructure.read(spec, table, request.rows, unnamed)
+    selection, test = selection_and_test(spec, request.target, structure)
     target = request.target
     if spec.test:
-        target, keys = target.take(selection), keys.take(selection)
-    groups = None if keys.groups is None else int(keys.groups.max()) + 1
-    if request.is_validation_open and keys.times is None:
+        target, structure = target.take(selection), structure.take(selection)
+    groups = None if structure.groups is None else int(structure.groups.max()) + 1
+    if request.is_validation_open and structure.times is None:
         spec = spec.model_copy(update={"validation": validation_for(spec, profile, groups)})
     spec = spec.model_copy(update={"validation": with_defaults(spec, has_groups=bool(groups))})
     if not request.has_own_metric:
         spec, on_metric = with_decisions(spec, target, labels, given + extremes, request.is_metric_open)
         notices += on_metric
-    splits = make_splits(spec.validation, target, keys, spec.seed)
+    splits = make_splits(spec.validation, target, structure, spec.seed)
     notices += on_splits + _missing_target(spec.target, profile.rows - len(request.rows))
     notices += check_decisions(spec, target, labels, splits) + positive_by_rarity(spec, labels, target)
     notices += check_scoring(Scoring(METRICS[str(spec.metric)], target, splits), labels)
@@ -165,7 +166,7 @@ def _plan(request: _Request, spec: Spec, unnamed: UnnamedKeys, on_splits: list[N
     check_target_transforms(candidates + extremes, target)
     notices += merged_levels(candidates + extremes, shape.kinds) + dropped_identifiers(candidates, shape.kinds)
     if spec.nested:
-        _check_inner_splits(spec, target, keys, splits)
+        _check_inner_splits(spec, target, structure, splits)
 
     positive = None if labels is None or target.positive is None else labels[target.positive]
     spec = spec.model_copy(update={"features": names, "positive_label": positive})
@@ -176,14 +177,9 @@ def _plan(request: _Request, spec: Spec, unnamed: UnnamedKeys, on_splits: list[N
         labels=labels,
         shape=shape,
         notices=notices,
-        splits_hash=splits.digest(request.rows[test]),
-        unnamed_keys=unnamed,
-        limits=limits,
-        plugins=plugin_versions(spec.candidates or []),
+        unnamed_columns=unnamed,
     )
-    count = len(candidates) + count_trials(spec)
-    check_predictions_fit(count, len(splits.held) * passes(spec, shape), plan.prediction_format, limits)
-    return plan, splits
+    return _completed(plan, splits, limits, request.rows[test])
 
 
 def _plan_forecast(spec: Spec, table: Table, limits: Limits, is_validation_open: bool) -> tuple[Plan, Splits]:
@@ -194,19 +190,18 @@ def _plan_forecast(spec: Spec, table: Table, limits: Limits, is_validation_open:
     shape = _shape(features, table, target, splits).model_copy(update={"forecast": series_shape(backtests)})
     candidates = expand_forecasters(spec.candidates or [FORECAST_BASELINE], limits.max_candidates)
     check_fits(candidates, spec, shape, limits)
-    plan = Plan(
-        spec=spec,
-        candidates=candidates,
-        features=names,
-        labels=None,
-        shape=shape,
-        notices=notices,
-        splits_hash=splits.digest(),
-        limits=limits,
-        plugins=plugin_versions(spec.candidates or []),
-    )
-    check_predictions_fit(len(candidates), len(splits.held), plan.prediction_format, limits)
-    return plan, splits
+    plan = Plan(spec=spec, candidates=candidates, features=names, labels=None, shape=shape, notices=notices)
+    return _completed(plan, splits, limits)
+
+
+def _completed(plan: Plan, splits: Splits, limits: Limits, *test_rows: Ints) -> tuple[Plan, Splits]:
+    """The plan with all that a worker checks it by, unless its held-out predictions would be too many to keep."""
+    count, rows = len(plan.candidates) + count_trials(plan.spec), len(splits.held) * passes(plan.spec, plan.shape)
+    check_predictions_fit(count, rows, plan.prediction_format, limits)
+    plugins = plugin_versions(plan.spec.candidates or [])
+    return plan.model_copy(
+        update={"splits_hash": splits.digest(*test_rows), "limits": limits, "plugins": plugins}
+    ), splits
 
 
 def _with_features(
@@ -266,11 +261,11 @@ def _missing_target(name: str, count: int) -> list[Notice]:
     return [Notice(code="missing_target", message=message, column=name)] if count else []
 
 
-def _check_inner_splits(spec: Spec, target: Target, keys: RowStructure, splits: Splits) -> None:
+def _check_inner_splits(spec: Spec, target: Target, structure: RowStructure, splits: Splits) -> None:
     for split in range(len(splits)):
         train = splits.train(split)
         try:
-            inner = make_splits(spec.validation, target.take(train), keys.take(train), spec.seed)
+            inner = make_splits(spec.validation, target.take(train), structure.take(train), spec.seed)
             check_scoring(Scoring(METRICS[str(spec.metric)], target.take(train), inner), None)
         except InvalidInput as error:
             message = f"the {len(train):,} training rows of split {split} cannot be split again: {error.message}"

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from foldwise.caller_input.name_matching import name_key
+from foldwise.caller_input.name_matching import folded_name
 from foldwise.data_checks.drift import Quantiles, column_drift, drift_notices, quantiles_of
 from foldwise.errors import InvalidInput
 from foldwise.planning.columns import special_columns
@@ -38,11 +38,11 @@ class EarlierJob:
         used = {*_modelled(self.spec), *special_columns(self.spec).values()}
         new = given.model_dump(exclude_unset=True) if given else {}
         stated = new.pop("column_types", None) or {}
-        retyped = {name_key(name): kind for name, kind in stated.items()}
+        retyped = {folded_name(name): kind for name, kind in stated.items()}
         columns = [
             column
             for column in self.profile.columns
-            if column.name in used and retyped.get(name_key(column.name), column.type) == column.type
+            if column.name in used and retyped.get(folded_name(column.name), column.type) == column.type
         ]
         kept = {
             "column_types": {column.name: column.type for column in columns} | stated,
@@ -90,8 +90,8 @@ def require_read_as_stated(spec: Spec, profile: Profile) -> None:
 
 def spec_for(spec: AnySpec, table: Table) -> AnySpec:
     """A column that was excluded need not be there again."""
-    present = set(map(name_key, table.data.column_names))
-    return spec.model_copy(update={"exclude": [name for name in spec.exclude if name_key(name) in present]})
+    present = set(map(folded_name, table.data.column_names))
+    return spec.model_copy(update={"exclude": [name for name in spec.exclude if folded_name(name) in present]})
 
 
 @contextmanager

@@ -14,9 +14,10 @@ import numpy as np
 
 from foldwise.numerics.arrays import Ints
 from foldwise.planning.plan import split_shape
+from foldwise.resampling.row_structure import RowStructure
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
-from foldwise.resampling.splitters import RowStructure, make_splits
+from foldwise.resampling.splitters import make_splits
 from foldwise.schemas.spec import Spec
 from foldwise.solvers import JobShape, SolverContext
 
@@ -41,11 +42,11 @@ class Resampling:
 
 def derived_resampling(main: Resampling, spec: Spec, name: str) -> Resampling:
     kind, _, number = name.partition(":")
-    training_data, keys, everything = main.context.training_data, main.keys, np.arange(main.splits.rows)
+    training_data, structure, everything = main.context.training_data, main.keys, np.arange(main.splits.rows)
     if kind == "inner":
         train = main.splits.train(int(number))
-        training_data, keys = training_data.take(train), keys.take(train)
-        splits = make_splits(spec.validation, training_data.target, keys, spec.seed)
+        training_data, structure = training_data.take(train), structure.take(train)
+        splits = make_splits(spec.validation, training_data.target, structure, spec.seed)
     elif kind == "all":
         splits = _explicit(len(training_data), [everything], [everything])
     elif kind == "holdout":
@@ -60,7 +61,7 @@ def derived_resampling(main: Resampling, spec: Spec, name: str) -> Resampling:
         SolverContext(training_data, splits, main.context.prediction_format),
         replace(main.scoring, target=training_data.target, splits=splits),
         main.shape.model_copy(update=split_shape(splits)),
-        keys,
+        structure,
     )
 
 

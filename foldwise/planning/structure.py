@@ -17,12 +17,13 @@ from foldwise.metrics.target import Target
 from foldwise.numerics.arrays import Ints
 from foldwise.planning.columns import choose_features, special_columns
 from foldwise.planning.held_back import selection_and_test
-from foldwise.resampling.splitters import RowStructure, UnnamedKeys, filled_time_codes, group_codes
+from foldwise.resampling.row_structure import RowStructure, UnnamedColumns, filled_time_codes, group_codes
 from foldwise.schemas.datasets import Column
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.schemes import Predefined, RandomSubset, TimeSeries
 from foldwise.schemas.spec import Spec
 from foldwise.tables import Table
+from foldwise.tables.types.text import listed
 
 _INDEPENDENT = 'if the rows are independent, set "group_column": false.'
 
@@ -34,7 +35,7 @@ class Structure:
     groups: Grouping | None = None
     time: TimeOrder | None = None
 
-    def written_into(self, spec: Spec, table: Table, unnamed: UnnamedKeys) -> tuple[Spec, UnnamedKeys]:
+    def written_into(self, spec: Spec, table: Table, unnamed: UnnamedColumns) -> tuple[Spec, UnnamedColumns]:
         """The spec with what it can name, and `unnamed` with the rest."""
         if self.time:
             column, folds = self.time.column, min(5, int(self.time.codes.max()))
@@ -46,9 +47,9 @@ class Structure:
             share = {"size": None, "fraction": scheme.size / table.profile.rows}
             spec = spec.model_copy(update={"validation": scheme.model_copy(update=share)})
         name = self.groups.columns[0]
-        if self.groups.is_key and not table.profile.column(name, "group_column").missing:
+        if self.groups.is_identifier and not table.profile.column(name, "group_column").missing:
             return spec.model_copy(update={"group_column": name}), unnamed
-        if self.groups.is_key:
+        if self.groups.is_identifier:
             spec = spec.model_copy(update={"exclude": list(dict.fromkeys([*spec.exclude, name]))})
         return spec, unnamed.model_copy(update={"groups": self.groups.columns})
 
@@ -62,7 +63,7 @@ class Structure:
 
 
 def structures_of(
-    spec: Spec, table: Table, rows: Ints, target: Target, unnamed: UnnamedKeys, is_time_open: bool
+    spec: Spec, table: Table, rows: Ints, target: Target, unnamed: UnnamedColumns, is_time_open: bool
 ) -> list[Structure]:
     """What the rows call for, then its parts for a table that cannot be split so. `rows` are those with a target."""
     suspects = _Suspects.of(spec, table, unnamed, is_time_open)
@@ -72,8 +73,10 @@ def structures_of(
         is_safe = np.ones(len(rows), bool)
         for structure in suspects.possible():
             with suppress(InvalidInput):
-                written, keys = structure.written_into(spec, table, unnamed)
-                is_safe[selection_and_test(written, target, RowStructure.read(written, table, rows, keys))[1]] = False
+                written, columns = structure.written_into(spec, table, unnamed)
+                is_safe[selection_and_test(written, target, RowStructure.read(written, table, rows, columns))[1]] = (
+                    False
+                )
         evidence = evidence.take(np.flatnonzero(is_safe))
     return suspects.confirmed(evidence) if len(evidence.rows) else []
 
@@ -91,7 +94,7 @@ class _Suspects:
     """What the spec itself says."""
 
     @classmethod
-    def of(cls, spec: Spec, table: Table, unnamed: UnnamedKeys, is_time_open: bool) -> "_Suspects":
+    def of(cls, spec: Spec, table: Table, unnamed: UnnamedColumns, is_time_open: bool) -> "_Suspects":
         scheme, taken = spec.validation, {spec.target, *special_columns(spec).values()}
         is_cut_by_caller = isinstance(scheme, Predefined) or not getattr(scheme, "shuffle", True)
         seeks_groups = spec.group_column is None and not is_cut_by_caller
@@ -101,10 +104,10 @@ class _Suspects:
         features = choose_features(spec, table.profile, {"date", "text"})[0]
         groupings, stated = [], _stated(spec, table, unnamed)
         if seeks_groups:
-            keys = [column for column in columns if column.name not in (spec.features or ())]
-            found = suspected_copies(table, features) + suspected_groups(table, keys, features)
+            unlisted = [column for column in columns if column.name not in (spec.features or ())]
+            found = suspected_copies(table, features) + suspected_groups(table, unlisted, features)
             # A column that names the groups goes first. Of the others, larger groups keep the smaller ones whole too.
-            groupings = sorted(found, key=lambda each: 0 if each.is_key else each.codes.max())
+            groupings = sorted(found, key=lambda each: 0 if each.is_identifier else each.codes.max())
         needs_times = is_time_open or (groupings and not stated.time)
         return cls(
             groupings, suspected_times(table, columns, features) if needs_times else [], features, is_time_open, stated
@@ -134,35 +137,35 @@ class _Suspects:
         return [Structure(groups, time), *parts] if groups or time else []
 
 
-def with_table_date(spec: Spec, table: Table) -> tuple[Spec, UnnamedKeys, list[Notice]]:
+def with_table_date(spec: Spec, table: Table) -> tuple[Spec, UnnamedColumns, list[Notice]]:
     """A `time_series` that names no column follows the table's date, since the file may be in any order."""
     scheme = spec.validation
     if spec.defaults == 1 or not isinstance(scheme, TimeSeries) or scheme.time_column is not None:
-        return spec, UnnamedKeys(), []
+        return spec, UnnamedColumns(), []
     dates = [column for column in table.profile.columns if column.type == "date" and column.distinct > 1]
     dates = [column for column in dates if 2 * column.missing < table.profile.rows]
     shares = {column.name: one_way_share(filled_time_codes(table, column.name)) for column in dates}
     if not (column := max(dates, key=lambda column: (shares[column.name], column.distinct), default=None)):
-        return spec, UnnamedKeys(), []
+        return spec, UnnamedColumns(), []
     if len(dates) > 1 and shares[column.name] < 0.8:
         message = f"the rows follow none of the dates {', '.join(map(shown, list(shares)[:5]))}."
         raise InvalidInput("validation.time_column", f"{message} Name the one that is the time, or give false.")
     if column.distinct <= scheme.folds and (np.diff(filled_time_codes(table, column.name)) >= 0).all():
-        return spec, UnnamedKeys(), []
+        return spec, UnnamedColumns(), []
     message = f'The time is {shown(column.name)}; to go by the order of the rows, set "time_column": false.'
     notice = Notice(code="chosen_time_order", message=message, column=column.name)
     return *_with_time(spec, scheme.model_copy(update={"time_column": column.name}), column), [notice]
 
 
-def _with_time(spec: Spec, scheme: TimeSeries, column: Column | None) -> tuple[Spec, UnnamedKeys]:
+def _with_time(spec: Spec, scheme: TimeSeries, column: Column | None) -> tuple[Spec, UnnamedColumns]:
     """A spec may not name a date that has missing values or that can be read in two ways."""
     if column and (column.missing or column.date_ambiguous):
         scheme = scheme.model_copy(update={"time_column": None})
-        return spec.model_copy(update={"validation": scheme}), UnnamedKeys(time=column.name)
-    return spec.model_copy(update={"validation": scheme}), UnnamedKeys()
+        return spec.model_copy(update={"validation": scheme}), UnnamedColumns(time=column.name)
+    return spec.model_copy(update={"validation": scheme}), UnnamedColumns()
 
 
-def _stated(spec: Spec, table: Table, unnamed: UnnamedKeys) -> Structure:
+def _stated(spec: Spec, table: Table, unnamed: UnnamedColumns) -> Structure:
     groups = Grouping([spec.group_column], group_codes(table, [spec.group_column])) if spec.group_column else None
     if not isinstance(spec.validation, TimeSeries):
         return Structure(groups)
@@ -193,17 +196,17 @@ def _last_through(groups: Grouping, time: TimeOrder) -> bool:
 
 
 def _on_groups(groups: Grouping) -> Notice:
-    count, names = int(groups.codes.max()) + 1, ", ".join(map(shown, groups.columns[:4]))
+    count = int(groups.codes.max()) + 1
     if groups.are_copies:
         repeats = f"{len(groups.codes) - count:,} of {len(groups.codes):,} rows repeat an earlier row"
         message = f"{repeats}, so copies stay on one side of every split; {_INDEPENDENT}"
         return Notice(code="duplicate_rows", message=message)
-    names += " and more" * (len(groups.columns) > 4)
+    names = listed([shown(name) for name in groups.columns], most=4)
     message = (
         f"Rows that share {names} have like targets, so each of those {count:,} groups stays on one side of every "
         f"split and the error is that for new groups; {_INDEPENDENT}"
     )
-    return Notice(code="chosen_groups", message=message, column=groups.columns[0] if groups.is_key else None)
+    return Notice(code="chosen_groups", message=message, column=groups.columns[0] if groups.is_identifier else None)
 
 
 def _on_time(time: TimeOrder) -> Notice:

@@ -28,14 +28,14 @@ class StageCache:
     size: int = 0
     _outputs: dict[Hashable, Sides] = field(default_factory=dict)
 
-    def get(self, key: Hashable) -> Sides | None:
-        if (sides := self._outputs.pop(key, None)) is not None:
-            self._outputs[key] = sides
+    def get(self, settings: Hashable) -> Sides | None:
+        if (sides := self._outputs.pop(settings, None)) is not None:
+            self._outputs[settings] = sides
         return sides
 
-    def put(self, key: Hashable, sides: Sides) -> None:
+    def put(self, settings: Hashable, sides: Sides) -> None:
         if _bytes(sides) <= self.limit:
-            self._outputs[key] = sides
+            self._outputs[settings] = sides
             self.size += _bytes(sides)
         while self.size > self.limit:
             self.size -= _bytes(self._outputs.pop(next(iter(self._outputs))))
@@ -92,15 +92,15 @@ class Fold:
         *earlier, stage = stages
         if stage.is_only_for_new_rows:
             return self._output(branch, earlier, y)
-        key = (self.split, identity(branch.reader), *(each.settings for each in stages))
-        if (sides := self._cache.get(key)) is None:
+        settings = (self.split, identity(branch.reader), *(each.settings for each in stages))
+        if (sides := self._cache.get(settings)) is None:
             if stage.shortcut:
                 sides = stage.shortcut(self.train, self.validation)[1]
             else:
                 (trained, held), transformer = self._output(branch, earlier, y), stage.make(self.train)
                 sides = transformer.fit_transform(trained, y), transformer.transform(held)
             if stage.is_shared:
-                self._cache.put(key, sides)
+                self._cache.put(settings, sides)
         return sides
 
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from foldwise.errors import InvalidInput
 from foldwise.metrics.target import Target
 from foldwise.numerics.arrays import Ints
-from foldwise.resampling.splitters import RowStructure, key_codes, make_splits, time_codes
+from foldwise.resampling.row_structure import RowStructure, complete_codes, time_codes
+from foldwise.resampling.splitters import make_splits
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.schemes import Holdout
 from foldwise.schemas.splits import SplitOff
@@ -29,7 +30,9 @@ def split_off(table: Table, how: SplitOff) -> tuple[Table, Table]:
             message = "one of its values has only one row, which cannot be in both parts. Name a column of classes."
             raise InvalidInput("stratify_column", message)
     if how.group_column is not None:
-        groups = key_codes(table, table.profile.column(how.group_column, "group_column").name, rows, "group_column")
+        groups = complete_codes(
+            table, table.profile.column(how.group_column, "group_column").name, rows, "group_column"
+        )
     if how.time_column is not None:
         times = time_codes(table, how.time_column, rows, "time_column")
     kept, held = cut(len(rows), RowStructure(groups, times), classes, how)
@@ -41,19 +44,21 @@ def split_off(table: Table, how: SplitOff) -> tuple[Table, Table]:
     return train, subset(table, held)
 
 
-def cut(rows: int, keys: RowStructure, classes: Ints | None, how: SplitOff, gap: int = 0) -> tuple[Ints, Ints]:
+def cut(rows: int, structure: RowStructure, classes: Ints | None, how: SplitOff, gap: int = 0) -> tuple[Ints, Ints]:
     """The places of the training rows and of the test rows. Of `how` it reads the fraction or size, and the seed.
 
     With groups and times, the groups that begin last are the test, and only rows from before all of theirs train.
     """
-    if keys.times is not None:
-        units = keys.times if keys.groups is None else _by_first_time(keys.groups, keys.times)
-        is_held = _first_units(units.max() - units, how, "distinct times" if keys.groups is None else "starting times")
-        if not (is_kept := keys.times < keys.times[is_held].min() - gap).any():
+    if structure.times is not None:
+        units = structure.times if structure.groups is None else _by_first_time(structure.groups, structure.times)
+        is_held = _first_units(
+            units.max() - units, how, "distinct times" if structure.groups is None else "starting times"
+        )
+        if not (is_kept := structure.times < structure.times[is_held].min() - gap).any():
             raise InvalidInput("fraction", f"a gap of {gap:,} before the test part leaves no rows to train on.")
         return np.flatnonzero(is_kept), np.flatnonzero(is_held)
-    if keys.groups is not None:
-        is_held = _first_units(_shuffled(keys.groups, classes, how.seed), how, "groups")
+    if structure.groups is not None:
+        is_held = _first_units(_shuffled(structure.groups, classes, how.seed), how, "groups")
     else:
         is_held = np.isin(np.arange(rows), _drawn(rows, classes, how))
     return np.flatnonzero(~is_held), np.flatnonzero(is_held)

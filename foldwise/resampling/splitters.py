@@ -1,108 +1,24 @@
 """A scheme's splits, made by scikit-learn's own splitters wherever it has one."""
 
 import warnings
-from dataclasses import dataclass
 from math import ceil
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow.compute as pc
 from sklearn import model_selection as splitters
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.metrics.target import Target
 from foldwise.numerics.arrays import Ints
 from foldwise.resampling.given_splits import GivenSplits
+from foldwise.resampling.row_structure import RowStructure
 from foldwise.resampling.splits import Splits
-from foldwise.schemas.base import Value
 from foldwise.schemas.schemes import Backtest, Holdout, LeaveOneOut, MonteCarlo, Predefined, Scheme, TimeSeries, VFold
 from foldwise.schemas.spec import Spec
-from foldwise.tables import Table, row_hashes
-from foldwise.tables.arrays import cells, coded
 
 _FRACTION = 0.2
 # The splitters pass over all rows for each split, and a request waits while they do.
 _MOST_ROWS_DEALT = 5 * 10**8
-
-
-class UnnamedKeys(Value):
-    """Columns that were found to steer the splits, and that a spec has no way to name."""
-
-    groups: list[str] = []
-    """Rows that are equal in all of these form a group."""
-    time: str | None = None
-    """A date that has missing values, or whose day and month were guessed."""
-
-
-@dataclass(frozen=True)
-class RowStructure:
-    """Each row's place among the sorted values of the columns that steer the splits."""
-
-    groups: Ints | None = None
-    times: Ints | None = None
-    """Set for every `time_series` job: the rows' order, where no column is named."""
-    folds: Ints | None = None
-
-    @classmethod
-    def read(cls, spec: Spec, table: Table, rows: Ints, unnamed: UnnamedKeys) -> "RowStructure":
-        scheme, groups, times, folds = spec.validation, None, None, None
-        if spec.group_column:
-            groups = key_codes(table, spec.group_column, rows, "group_column")
-        elif unnamed.groups:
-            groups = _dense(group_codes(table, unnamed.groups)[rows])
-        if unnamed.time:
-            times = _dense(filled_time_codes(table, unnamed.time)[rows])
-        elif isinstance(scheme, TimeSeries):
-            times = time_codes(table, scheme.time_column or None, rows, "validation.time_column")
-        if isinstance(scheme, Predefined):
-            folds = key_codes(table, scheme.column, rows, "validation.column")
-        return cls(groups, times, folds)
-
-    def take(self, rows: Ints) -> "RowStructure":
-        keys = (self.groups, self.times, self.folds)
-        return RowStructure(*(None if key is None else _dense(key[rows]) for key in keys))
-
-
-def _dense(codes: Ints) -> Ints:
-    """The same order and ties, with no code left unused."""
-    return np.asarray((np.cumsum(np.bincount(codes) > 0) - 1)[codes])
-
-
-def group_codes(table: Table, names: list[str]) -> Ints:
-    """Each row's group among those that are equal in these columns. By one column, an empty cell is alone."""
-    if len(names) > 1:
-        return np.asarray(pd.factorize(row_hashes(table.data.select(names)))[0], np.intp)
-    codes, levels = coded(table.data[names[0]])
-    is_alone = codes == len(levels)
-    return np.asarray(np.where(is_alone, len(levels) - 1 + is_alone.cumsum(), codes), np.intp)
-
-
-def filled_time_codes(table: Table, name: str) -> Ints:
-    """Each row's place among the sorted times. A row without one has that of the row before it."""
-    times = table.data[name]
-    return coded(pc.fill_null_backward(pc.fill_null_forward(times)) if times.null_count else times)[0]
-
-
-def key_codes(table: Table, name: str, rows: Ints, field: str) -> Ints:
-    column = cells(table.data, name, rows)
-    if column.null_count:
-        message = f"{shown(name)} is missing in {column.null_count:,} of the rows. Fill those in, or remove them."
-        raise InvalidInput(field, message)
-    return coded(column)[0]
-
-
-def time_codes(table: Table, name: str | None, rows: Ints, field: str) -> Ints:
-    if name is None:
-        return np.arange(len(rows))
-    column = table.profile.column(name, field)
-    if column.date_ambiguous:
-        message = f"in {shown(name)} day and month cannot be told apart. Upload the file with a `date_format`."
-        raise InvalidInput(field, message)
-    if column.type not in ("date", "number"):
-        message = f"{shown(name)} holds neither dates nor numbers. If they are dates, upload with a `date_format`."
-        raise InvalidInput(field, message)
-    return key_codes(table, column.name, rows, field)
 
 
 def with_defaults(spec: Spec, has_groups: bool) -> Scheme:
@@ -130,25 +46,27 @@ def with_defaults(spec: Spec, has_groups: bool) -> Scheme:
     return scheme.model_copy(update={**filled, "stratify": not why_not and scheme.stratify is not False})
 
 
-def make_splits(scheme: Scheme, target: Target, keys: RowStructure, seed: int) -> Splits:
+def make_splits(scheme: Scheme, target: Target, structure: RowStructure, seed: int) -> Splits:
     """Raises InvalidInput where the rows cannot be split so."""
     rows = len(target.y)
     match scheme:
         case VFold():
             with warnings.catch_warnings(action="ignore"):  # A class rarer than the folds gets a notice of our own.
-                return _vfold(scheme, target, keys.groups, seed)
+                return _vfold(scheme, target, structure.groups, seed)
         case Holdout() | MonteCarlo():
-            return _subsets(scheme, target, keys.groups, seed)
+            return _subsets(scheme, target, structure.groups, seed)
         case LeaveOneOut():
-            return _leave_one_out(scheme, np.arange(rows) if keys.groups is None else keys.groups, seed)
+            return _leave_one_out(scheme, np.arange(rows) if structure.groups is None else structure.groups, seed)
         case TimeSeries():
-            return _forward(scheme, np.arange(rows) if keys.times is None else keys.times, keys.groups)
+            return _forward(scheme, np.arange(rows) if structure.times is None else structure.times, structure.groups)
         case Backtest():
             raise InvalidInput("validation", "backtests are cut from a forecast's series, and cannot be cut again.")
         case GivenSplits():
             return scheme.splits_of(rows)
         case Predefined():
-            return _predefined(scheme, np.zeros(rows, np.intp) if keys.folds is None else keys.folds, keys.groups)
+            return _predefined(
+                scheme, np.zeros(rows, np.intp) if structure.folds is None else structure.folds, structure.groups
+            )
 
 
 def _check_dealing(splits: int, rows: int) -> None:

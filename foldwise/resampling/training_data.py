@@ -83,18 +83,18 @@ class TrainingData:
             found[name] = values if rows is None else values[rows]
         return found
 
-    def remembered(self, key: Hashable, make: Callable[[], Any]) -> Any:
+    def remembered(self, identity: Hashable, make: Callable[[], Any]) -> Any:
         """What every fold would compute alike from all rows' features. `take` passes it on, if it has `of_rows`."""
-        if key not in self._memo:
-            self._memo[key] = make()
-        return self._memo[key]
+        if identity not in self._memo:
+            self._memo[identity] = make()
+        return self._memo[identity]
 
     def take(self, rows: Ints) -> "TrainingData":
         by_row = {"table_rows": self.table_rows, "groups": self.groups, "times": self.times}
         taken: dict[str, Any] = {name: None if values is None else values[rows] for name, values in by_row.items()}
         columns = [values[rows] for values in self.columns]
         part = replace(self, columns=columns, codes=self.codes[rows], target=self.target.take(rows), **taken)
-        part._memo.update({key: each.of_rows(rows) for key, each in self._memo.items() if hasattr(each, "of_rows")})
+        part._memo.update({name: each.of_rows(rows) for name, each in self._memo.items() if hasattr(each, "of_rows")})
         return part
 
     def only(self, names: Collection[str]) -> "TrainingData":

@@ -1,4 +1,4 @@
-"""The parts of a spec, and of a result, that turn g's scores into decisions."""
+"""The parts of a spec, and of a result, that turn the model's scores into decisions."""
 
 from typing import Annotated, Any, Literal, Self
 

@@ -53,7 +53,7 @@ class Reasons(Value):
 
 
 class Explanation(Value):
-    """Why g says what it does of some rows."""
+    """Why the model says what it does of some rows."""
 
     base: float
     """The model's mean output on typical training rows."""

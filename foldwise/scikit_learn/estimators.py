@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
@@ -19,7 +20,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from foldwise.caller_input.arguments import Document, is_frame
 from foldwise.errors import InvalidInput
-from foldwise.local.selection import select, table_of
+from foldwise.local.reading import table_of
+from foldwise.local.selection import select
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.model.predicted import Predicted
 from foldwise.numerics.arrays import Floats
@@ -83,7 +85,7 @@ class _SelectingEstimator(BaseEstimator):  # type: ignore[misc]
 
     @_raising_value_errors()
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Choose a model and fit it to all rows. `groups` go to `cv`, or else each stays on one side of every split."""
+        """Choose a model and fit it to all rows. Each of the `groups` stays whole, unless `cv` is a splitter."""
         name = getattr(y, "name", None)
         validate_data(self, X, y, skip_check_array=True)
         self._takes_frames = is_frame(X)
@@ -115,7 +117,7 @@ class _SelectingEstimator(BaseEstimator):  # type: ignore[misc]
                 raise InvalidInput("groups", f"{(codes < 0).sum():,} of the rows have none. Give each row its group.")
             keys["group_column"] = table.add("groups", codes)
         if self.cv is not None:
-            splits = splits_from(check_cv(self.cv, y, classifier=is_classifier(self)).split(X, y, groups), len(y))
+            splits = splits_from(self._splitter(y, groups is not None).split(X, y, groups), len(y))
             last = np.full(len(y), -1)
             last[splits.held] = np.repeat(np.arange(len(splits)), splits.sizes)
             keys["validation"] = GivenSplits.of(splits, table.add("cv", last))
@@ -123,6 +125,11 @@ class _SelectingEstimator(BaseEstimator):  # type: ignore[misc]
             if getattr(self, key) is not None:
                 raise InvalidInput(_ARGUMENTS[key], f"`{key}` says the same thing. Give one of them.")
         return keys
+
+    def _splitter(self, y: Any, has_groups: bool) -> Any:
+        if has_groups and isinstance(self.cv, Integral):  # scikit-learn's plain folds would cut through the groups.
+            return (StratifiedGroupKFold if is_classifier(self) else GroupKFold)(self.cv)
+        return check_cv(self.cv, y, classifier=is_classifier(self))
 
     def _target(self, y: NDArray[Any]) -> NDArray[Any]:
         return y.astype(float)

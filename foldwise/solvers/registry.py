@@ -44,11 +44,11 @@ def groups_of(candidates: Mapping[int, Params], shape: JobShape, share: bool = T
             continue  # It would learn every level from the table's codes, the rare identifiers too.
         if shape.kinds.monotone and not solver.keeps_monotone:
             continue
-        by_key: dict[Hashable, list[int]] = defaultdict(list)
+        by_group: dict[Hashable, list[int]] = defaultdict(list)
         for index, params in waiting.items():
-            if solver.claims(params) and (key := solver.group(params, shape)) is not None:
-                by_key[key].append(index)
-        for indexes in by_key.values():
+            if solver.claims(params) and (group := solver.group(params, shape)) is not None:
+                by_group[group].append(index)
+        for indexes in by_group.values():
             if solver.worthwhile([waiting[index] for index in indexes], shape):
                 groups.append((solver, indexes))
                 for index in indexes:

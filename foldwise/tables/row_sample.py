@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from foldwise.caller_input.name_matching import name_key
+from foldwise.caller_input.name_matching import folded_name
 from foldwise.schemas.base import Value
 from foldwise.tables.hashing import row_hashes
 from foldwise.tables.table import Table
@@ -20,7 +20,7 @@ class RowSample(Value):
     """Hashes of the cells of some rows."""
 
     columns: list[str]
-    """The keys of the names of the most varied columns."""
+    """The folded names of the most varied columns."""
     hashes: str
     """32 bits for each cell, [columns, rows], in base 64."""
 
@@ -31,7 +31,7 @@ class RowSample(Value):
         names = [column.name for column in sorted(columns, key=lambda column: -column.distinct)[:_MOST_COLUMNS]]
         rows = np.random.default_rng(0).choice(table.profile.rows, min(table.profile.rows, _MOST_ROWS), replace=False)
         hashes = b"".join(_cell_hashes(table.data[name].take(rows)).tobytes() for name in names)
-        return cls(columns=[name_key(name) for name in names], hashes=base64.b64encode(hashes).decode())
+        return cls(columns=[folded_name(name) for name in names], hashes=base64.b64encode(hashes).decode())
 
 
 class RowFinder:
@@ -39,16 +39,16 @@ class RowFinder:
 
     def __init__(self, table: Table) -> None:
         self._data = table.data
-        self._names = {name_key(name): name for name in table.data.column_names}
+        self._names = {folded_name(name): name for name in table.data.column_names}
         self._hashed: dict[tuple[str, ...], NDArray[np.uint64]] = {}
 
     def has_rows_of(self, sample: RowSample) -> bool:
         """Whether more rows are equal, in the columns that both have, than would be by chance."""
-        common = sorted((key, place) for place, key in enumerate(sample.columns) if key in self._names)
+        common = sorted((name, place) for place, name in enumerate(sample.columns) if name in self._names)
         if len(common) < 2 or 2 * len(common) < min(len(sample.columns), len(self._names)):
             return False
         cells = np.frombuffer(base64.b64decode(sample.hashes), "<u4").reshape(len(sample.columns), -1)
-        theirs, ours = _combined([cells[place] for _, place in common]), self._rows(tuple(key for key, _ in common))
+        theirs, ours = _combined([cells[place] for _, place in common]), self._rows(tuple(name for name, _ in common))
         fewer, more = sorted((np.sort(theirs), ours), key=len)
         found = np.count_nonzero(more[np.searchsorted(more, fewer).clip(max=len(more) - 1)] == fewer)
         # Good and Turing's estimate: a new row repeats one of these about as often as they repeat each other.
@@ -57,11 +57,11 @@ class RowFinder:
         expected = len(fewer) * by_chance
         return bool(found > expected + _STANDARD_DEVIATIONS * np.sqrt(expected * (1 - by_chance)) + 1)
 
-    def _rows(self, keys: tuple[str, ...]) -> NDArray[np.uint64]:
+    def _rows(self, names: tuple[str, ...]) -> NDArray[np.uint64]:
         """Sorted. An owner's tables mostly have the same columns, so the last answer is kept."""
-        if keys not in self._hashed:
-            self._hashed = {keys: np.sort(_combined([_cell_hashes(self._data[self._names[key]]) for key in keys]))}
-        return self._hashed[keys]
+        if names not in self._hashed:
+            self._hashed = {names: np.sort(_combined([_cell_hashes(self._data[self._names[name]]) for name in names]))}
+        return self._hashed[names]
 
 
 def _cell_hashes(cells: pa.ChunkedArray) -> NDArray[np.uint32]:

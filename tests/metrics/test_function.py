@@ -31,6 +31,15 @@ def test_a_function_gives_what_the_metric_that_it_computes_does(keys):
     assert own.e_out.high - own.e_out.low == pytest.approx(named.e_out.high - named.e_out.low, rel=0.4)
 
 
+def test_a_function_serves_the_refits_of_reasons_and_of_a_rerun():
+    table = plane_and_step(240)
+    found, named = (select(table[:200], metric, validation={"scheme": "time_series"}) for metric in (absolute, "mae"))
+    (own, theirs) = (each.reasons().importances[0] for each in (found, named))
+    assert (own.column, own.importance) == (theirs.column, pytest.approx(theirs.importance))
+    own, theirs = (each.rerun(table[:230]).result.against_earlier for each in (found, named))
+    assert (own.rows, own.difference) == (15, pytest.approx(theirs.difference))
+
+
 def test_a_function_gets_the_labels_and_serves_tests_and_the_report(tmp_path):
     table, test = fraud(300, shift=0)[0], fraud(200, 1, shift=0)[0]
 

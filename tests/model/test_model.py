@@ -44,7 +44,7 @@ def both_engines(model, frame):
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("method", ["temperature", "sigmoid", "isotonic"])
 @pytest.mark.parametrize("candidates", [[{"learner": "ridge"}], [{"learner": "logistic_regression"}, BOOSTER]], ids=len)
-def test_both_engines_calibrate_as_scikit_learn_does(classes, method, candidates):
+def test_both_engines_calibrate_as_the_held_out_predictions_were(classes, method, candidates):
     frame, new, likely = mixed(90, classes), mixed(30, classes, seed=1), len(candidates) > 1
 
     def scores(rows):

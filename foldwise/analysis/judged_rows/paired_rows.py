@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from foldwise.analysis.training_record import chance_of_equal_rows
-from foldwise.caller_input.name_matching import name_key
+from foldwise.caller_input.name_matching import folded_name
 from foldwise.data_checks.equal_rows import hashes_of, joined, occurrences, shared_rows
 from foldwise.errors import InvalidInput
 from foldwise.numerics.arrays import Floats, Ints
@@ -34,14 +34,14 @@ def _common_columns(one: JobData, other: JobData) -> tuple[pa.Table, pa.Table]:
     """Each job's rows in the columns that both tables have, and last the target. IDs may be given out anew."""
     ours, theirs = (
         {
-            name_key(column.name): column.name
+            folded_name(column.name): column.name
             for column in job.table.profile.columns
             if not column.is_id and column.distinct > 1 and column.name != job.spec.target
         }
         for job in (one, other)
     )
     first, second = (
-        job.table.data.select([*(names[key] for key in ours if key in theirs), job.spec.target]).take(job.rows)
+        job.table.data.select([*(names[name] for name in ours if name in theirs), job.spec.target]).take(job.rows)
         for job, names in ((one, ours), (other, theirs))
     )
     return first, second

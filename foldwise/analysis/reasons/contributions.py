@@ -9,13 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from foldwise.analysis.reasons.mixing import affordable_rows, leading_columns, output_of, predict_cases
-from foldwise.errors import InvalidInput, shown, suggestion
+from foldwise.errors import InvalidInput, shown
 from foldwise.metrics.prediction_format import PredictionFormat
 from foldwise.model import Model
 from foldwise.model.forecaster import NO_REASONS
 from foldwise.numerics.arrays import Floats, Ints
 from foldwise.planning.job_data import JobData
-from foldwise.schemas.base import Label, label_text
+from foldwise.planning.target import code_of
+from foldwise.schemas.base import Label
 from foldwise.schemas.reasons import Explanation
 
 _REFERENCES = 32
@@ -53,11 +54,11 @@ def contributions(job_data: JobData, model: Model, data: pa.Table, label: Label 
 def _code(job_data: JobData, label: Label | None, predicted: int | None) -> int | None:
     if label is None:
         return predicted if job_data.target.positive is None else job_data.target.positive
-    labels = [label_text(each) for each in job_data.plan.labels or ()]
-    if label_text(label) not in labels:
-        remedy = suggestion(label_text(label), labels) if labels else "Leave it out: the model predicts a number."
-        raise InvalidInput("explain_label", f"there is no class {shown(label)}. {remedy}")
-    return labels.index(label_text(label))
+    if not (labels := job_data.plan.labels):
+        raise InvalidInput(
+            "explain_label", f"there is no class {shown(label)}. Leave it out: the model predicts a number."
+        )
+    return code_of(label, labels, job_data.spec.target, "explain_label")
 
 
 def _spread(outputs: Floats, weights: Floats) -> Ints:

@@ -140,9 +140,9 @@ def _capped(job_data: JobData, train: Ints, random: np.random.Generator) -> Ints
 
 
 def _refit(job_data: JobData, model: Model, train: Ints, on_fit: OnFit) -> Model:
-    # The solvers' shortcuts to model start from sums over all the job's rows.
+    # The solvers' shortcuts to a final fit start from sums over all the job's rows.
     plan = job_data.plan.model_copy(update={"spec": job_data.spec.model_copy(update={"solver": "refit"})})
-    part = JobData(plan, job_data.table)
+    part = JobData(plan, job_data.table, job_data.function)
     part.rows, part.target = job_data.rows[train], job_data.target.take(train)
     part.training_data = job_data.training_data.take(train)
     return fit_recipe(part, model.recipe, on_fit)
@@ -150,11 +150,11 @@ def _refit(job_data: JobData, model: Model, train: Ints, on_fit: OnFit) -> Model
 
 def _bootstrap_weights(job_data: JobData, positions: Ints, random: np.random.Generator) -> Floats:
     """Ones, and then how often each row is drawn, along with its group or its stretch of time. [1 + resamples, rows]"""
-    keys, units = job_data.keys, positions
-    if keys.groups is not None:
-        units = keys.groups[positions]
-    elif keys.times is not None:
-        ranks = np.unique(keys.times[positions], return_inverse=True)[1]
+    structure, units = job_data.keys, positions
+    if structure.groups is not None:
+        units = structure.groups[positions]
+    elif structure.times is not None:
+        ranks = np.unique(structure.times[positions], return_inverse=True)[1]
         units = ranks * _STRETCHES // (ranks.max() + 1)
     clusters = np.unique(units, return_inverse=True)[1]
     count = clusters.max() + 1

@@ -12,7 +12,7 @@ def text(cell: Any) -> str:
 
 
 def refuse_garbled(frame: Any, fragile: dict[str, Any]) -> None:
-    """`pd.read_csv` makes a gap of the level `None`, and one number of the levels `250.1` and `250.10`."""
+    """`pd.read_csv` reads the level `None` as missing, and the levels `250.1` and `250.10` as one number."""
     for name, known in fragile.items():
         cells = frame[name]
         is_lost = known["missing_share"] ** cells.isna().sum() < 1e-3 and not cells.isin(known["lost_levels"]).any()

@@ -3,11 +3,13 @@
 It needs only gradients, so it serves where there are too many weights to form a Hessian.
 """
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import optimize
+from sklearn.exceptions import ConvergenceWarning
 
 from foldwise.numerics.arrays import Floats, Ints
 
@@ -43,6 +45,11 @@ def bounded_minimum(
         options={"maxiter": 5_000, "maxcor": 30, "ftol": 1e-15, "gtol": tolerance},
     )
     return joined(found.x), found.status != 1
+
+
+def warn_unless(converged: bool) -> None:
+    if not converged:
+        warnings.warn("the fit stopped short of its minimum", ConvergenceWarning, stacklevel=1)
 
 
 def term_sizes(x: Any) -> Floats:

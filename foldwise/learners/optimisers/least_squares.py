@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet
 
 from foldwise.learners.learner import Training
-from foldwise.learners.optimisers.bounded import bounded_minimum, term_sizes
+from foldwise.learners.optimisers.bounded import bounded_minimum, term_sizes, warn_unless
 from foldwise.learners.optimisers.penalty import Penalty
 from foldwise.learners.optimisers.quadratic import minimise_with_l1
 from foldwise.learners.weights import weight_signs, with_constant
@@ -128,7 +128,7 @@ def _sparse(a: Floats, b: Floats, penalty: Penalty) -> Floats:
     if gram is not None and not converged:
         hessian = gram + penalty.l2 * np.eye(terms)
         w, converged = minimise_with_l1(hessian, a.T @ b, np.full(terms, penalty.l1 / 2), w)
-    _warn_unless(converged)
+    warn_unless(converged)
     return w
 
 
@@ -142,7 +142,7 @@ def _signed(a: Floats, b: Floats, penalty: Penalty, counted: Floats, signs: Ints
     if len(kept):
         l1 = penalty.l1 / 2 * counted[kept]
         w[kept], converged = minimise_with_l1(hessian, (a.T @ b)[kept], l1, w[kept], signs[kept])
-        _warn_unless(converged)
+        warn_unless(converged)
     return w
 
 
@@ -160,10 +160,5 @@ def _signed_by_gradients(training: Training, y: Floats, penalty: Penalty) -> Flo
 
     l1, tolerance = penalty.l1 / spread * counted, 1e-10 * training.total_weight
     w, converged = bounded_minimum(smooth, l1, weight_signs(training), tolerance, term_sizes(x))
-    _warn_unless(converged)
+    warn_unless(converged)
     return np.append(level + spread * w[0], spread * w[1:])
-
-
-def _warn_unless(converged: bool) -> None:
-    if not converged:
-        warnings.warn("the fit stopped short of its minimum", ConvergenceWarning, stacklevel=1)

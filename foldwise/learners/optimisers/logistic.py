@@ -4,15 +4,13 @@ scikit-learn has no penalty on only some of the weights. Its `saga` stops far sh
 gives up on terms with a large offset, such as timestamps, so that its probabilities are off by a half.
 """
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse, special
-from sklearn.exceptions import ConvergenceWarning
 
 from foldwise.learners.learner import Training
-from foldwise.learners.optimisers.bounded import bounded_minimum, term_sizes
+from foldwise.learners.optimisers.bounded import bounded_minimum, term_sizes, warn_unless
 from foldwise.learners.optimisers.penalty import Penalty
 from foldwise.learners.optimisers.quadratic import minimise_with_l1, solve_damped
 from foldwise.learners.weights import signs, weight_signs, with_constant
@@ -87,8 +85,7 @@ def logistic(training: Training, penalty: Penalty) -> Floats:
         centre = training.z.mean(axis=0)
         objective.x[:, 1:] -= centre
     flat, converged = (_newton if is_dense and len(objective.l2) <= MAX_NEWTON_WEIGHTS else _quasi_newton)(objective)
-    if not converged:
-        warnings.warn("logistic regression stopped short of a minimum", ConvergenceWarning, stacklevel=1)
+    warn_unless(converged)
     w = flat.reshape(objective.members.shape[1], -1)
     w[:, 0] -= w[:, 1:] @ centre
     return w

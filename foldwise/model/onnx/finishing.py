@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from foldwise.decisions.bounds import level_of
+from foldwise.decisions.calibration_maps import LEAST_PROBABILITY
 from foldwise.learners.onnx.answers import Answers
 from foldwise.model.description import Description
-from foldwise.model.parts.calibration import LEAST_PROBABILITY
 from foldwise.model.parts.ensemble import EnsembleClassifier
 from foldwise.onnx_graph import ML, Graph, NoOnnxForm
 from foldwise.schemas.decisions import ScaleTerm

@@ -60,9 +60,9 @@ class _Inputs:
 
     def __call__(self, kind: str, names: list[str]) -> str:
         """[rows, names]"""
-        if (key := (kind, *names)) not in self._taken:
-            self._taken[key] = self._take(kind, names)
-        return self._taken[key]
+        if (wanted := (kind, *names)) not in self._taken:
+            self._taken[wanted] = self._take(kind, names)
+        return self._taken[wanted]
 
     def zeros(self) -> str:
         """[rows, 1]"""

@@ -12,10 +12,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
-from foldwise.model.parts.calibration import calibrated
+from foldwise.decisions.calibration_maps import calibrated
 from foldwise.model.parts.inputs import Columns
 
-_LOWEST_SCORE = -10.0
+LOWEST_SCORE = -10.0
+"""The score of a class that a fit never saw. A lower one would swamp a calibration."""
 
 
 class Answers(NamedTuple):
@@ -155,7 +156,7 @@ class EnsembleClassifier(ClassifierMixin, _Ensemble):  # type: ignore[misc]
             found[:, places] = _by_label(own)[:, : len(places)]
             return found
 
-        scores = None if scores is None else widened(scores, _LOWEST_SCORE)
+        scores = None if scores is None else widened(scores, LOWEST_SCORE)
         scores = scores[:, 1] - scores[:, 0] if scores is not None and len(self.labels) == 2 else scores
         return places[codes], None if probabilities is None else widened(probabilities, 0.0), scores
 

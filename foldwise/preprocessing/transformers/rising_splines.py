@@ -22,11 +22,9 @@ class RisingSplines(Splines):
 
     def transform(self, x: Floats) -> Floats:
         z = super().transform(x).reshape(len(x), *self.peaks_.shape)
+        places = (x.clip(self.low_, self.high_) - self.low_) * self.scale_
         for number in np.flatnonzero(self.is_rising):
-            places = (x[:, number].clip(self.low_[number], self.high_[number]) - self.low_[number]) * self.scale_[
-                number
-            ]
-            past = places[:, None] - (self.peaks_[number] - 1.5)
+            past = places[:, [number]] - (self.peaks_[number] - 1.5)
             z[:, number] = 0.5 * (past.clip(0, 1) ** 2 - (2 - past).clip(0, 1) ** 2) + 0.5
         return z.reshape(len(x), self.peaks_.size)
 

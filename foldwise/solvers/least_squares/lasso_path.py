@@ -15,7 +15,7 @@ from foldwise.solvers.least_squares.gram import SplitEquations
 from foldwise.solvers.least_squares.normal_equations import NormalEquations, usable_columns
 from foldwise.solvers.least_squares.predictions import SplitPredictor
 from foldwise.solvers.least_squares.ridge_path import PenaltyGroup, equations_cost, penalty_of
-from foldwise.solvers.linear.design import design_key
+from foldwise.solvers.linear.design import design_identity
 from foldwise.solvers.linear.margins import AMBIGUITY
 from foldwise.solvers.shape import JobShape
 
@@ -30,7 +30,7 @@ class LassoPath(Solver):
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
         if (penalty := penalty_of(params)) is None or not penalty.l1 or shape.size(params).terms > _MAX_TERMS:
             return None
-        return design_key(params, shape.numbers), penalty.free_intercept
+        return design_identity(params, shape.numbers), penalty.free_intercept
 
     def cost(self, group: list[Params], shape: JobShape) -> Cost:
         sizes = [shape.size(params) for params in group]

@@ -33,8 +33,8 @@ class SharedLeaveOneOut(Solver):
     step_keys = TRANSFORM_KEYS
 
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
-        key, penalty = SharedLeastSquares().group(params, shape), penalty_of(params)
-        if key is None or penalty is None or not (shape.single_rows and shape.complement) or shape.rows < 4:
+        group, penalty = SharedLeastSquares().group(params, shape), penalty_of(params)
+        if group is None or penalty is None or not (shape.single_rows and shape.complement) or shape.rows < 4:
             return None
         # With weights, these would make each row's problem a different one.
         if shape.weighted and (params.get("class_weight") or penalty != penalty_of(params, 2.0)):
@@ -43,7 +43,7 @@ class SharedLeaveOneOut(Solver):
         transform = shape.transform(params)
         if penalty.l2 and transform.scale == "standard" and (transform.degree > 1 or not penalty.free_intercept):
             return None
-        return key if shape.size(params).terms <= max(2 * shape.rows, 200) else None
+        return group if shape.size(params).terms <= max(2 * shape.rows, 200) else None
 
     def cost(self, group: list[Params], shape: JobShape) -> Cost:
         sizes = [1 + shape.size(params).terms for params in group]

@@ -14,7 +14,7 @@ from foldwise.solvers.base import TRANSFORM_KEYS, Cost, FoldPredictions, OnFit, 
 from foldwise.solvers.least_squares.gram import SplitEquations, shares_gram
 from foldwise.solvers.least_squares.predictions import SplitPredictor
 from foldwise.solvers.least_squares.ridge_weights import eigen_seconds, factor_seconds, ridge_weights
-from foldwise.solvers.linear.design import Design, design_key
+from foldwise.solvers.linear.design import Design, design_identity
 from foldwise.solvers.linear.margins import TIE_TOLERANCE
 from foldwise.solvers.shape import JobShape
 
@@ -63,7 +63,7 @@ class SharedLeastSquares(Solver):
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
         if (penalty := penalty_of(params)) is None or penalty.l1:
             return None
-        return design_key(params, shape.numbers), penalty.free_intercept, penalty.odd_only
+        return design_identity(params, shape.numbers), penalty.free_intercept, penalty.odd_only
 
     def cost(self, group: list[Params], shape: JobShape) -> Cost:
         sizes = {min(shape.size(params).terms, shape.train) for params in group}

@@ -23,7 +23,7 @@ MAX_OFFSET = 1e6
 """A column whose mean is this many times its deviation is mostly rounding."""
 
 
-def design_key(params: Params, numbers: int) -> Hashable:
+def design_identity(params: Params, numbers: int) -> Hashable:
     """Equal for candidates whose terms are prefixes of one another's, and whose rows weigh the same."""
     scale = Transform.of(params, numbers).scale
     return scale, params.get("transform") == "legendre", params.get("class_weight")

@@ -17,7 +17,7 @@ from foldwise.learners.optimisers.penalty import Penalty
 from foldwise.numerics.arrays import Floats
 from foldwise.schemas.base import Params
 from foldwise.solvers.base import TRANSFORM_KEYS, Cost, FoldPredictions, OnFit, Solver, SolverContext
-from foldwise.solvers.linear.design import Design, design_key
+from foldwise.solvers.linear.design import Design, design_identity
 from foldwise.solvers.linear.margins import TIE_TOLERANCE, decided
 from foldwise.solvers.linear.memo import latest
 from foldwise.solvers.logistic.folds import Coordinates
@@ -42,7 +42,7 @@ class LogisticPath(Solver):
         if singular or size.outputs * (size.terms + 1) > MAX_NEWTON_WEIGHTS:
             return None
         kind = bool(penalty.l1), penalty.free_intercept, penalty.odd_only
-        return design_key(params, shape.numbers), shape.transform(params), kind
+        return design_identity(params, shape.numbers), shape.transform(params), kind
 
     def cost(self, group: list[Params], shape: JobShape) -> Cost:
         size = shape.size(group[0])
@@ -105,5 +105,5 @@ def _full_data(context: SolverContext, design: Design, kind: Penalty) -> Coordin
 
 
 def _warm_start(context: SolverContext, full_data: Coordinates, strengths: Floats) -> WarmStart:
-    key = (full_data.design.transform, full_data.design.balanced, full_data.kind, strengths.tobytes())
-    return latest(context, "logistic warm_start", key, partial(full_data.warm_start, strengths))
+    identity = (full_data.design.transform, full_data.design.balanced, full_data.kind, strengths.tobytes())
+    return latest(context, "logistic warm_start", identity, partial(full_data.warm_start, strengths))

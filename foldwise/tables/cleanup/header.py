@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 
-from foldwise.caller_input.name_matching import clean, name_key
+from foldwise.caller_input.name_matching import clean, folded_name
 from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import ReadOptions
@@ -33,7 +33,7 @@ class HeaderPosition:
 
 def holds_names(cells: list[str], known: Sequence[str]) -> bool:
     """Whether a row has each of the names that a file is known to need."""
-    return 0 < len(known) <= len(cells) and set(map(name_key, known)) <= set(map(name_key, cells))
+    return 0 < len(known) <= len(cells) and set(map(folded_name, known)) <= set(map(folded_name, cells))
 
 
 def find_header(head: list[Row], options: ReadOptions, word: str, known: Sequence[str] = ()) -> HeaderPosition:

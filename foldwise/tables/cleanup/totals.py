@@ -129,8 +129,8 @@ def _is_unlabelled_total(raw: RawTable) -> bool:
     if larger <= smaller:
         return False
     agreement = _agreement(raw, last, slice(0, last), _SUM)
-    has_gaps = any(not clean(cell) for cell in cells)
-    return sum(agreement) >= max(len(agreement) - 1, 1 if has_gaps else 2)
+    has_blanks = any(not clean(cell) for cell in cells)
+    return sum(agreement) >= max(len(agreement) - 1, 1 if has_blanks else 2)
 
 
 def _may_say_total(text: bytes) -> bool:

@@ -19,15 +19,11 @@ from foldwise.tables.types.dates import in_calendar, without_zone
 from foldwise.tables.types.text import as_text, blank, listed
 
 _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
-_NO_OPTIONS = ReadOptions()
 
 
 def table_from_frame(frame: Frame, options: ReadOptions | None = None) -> Table:
     """A frame's columns, without its index. A categorical column stays a category; strings are read as a file's are."""
-    raw = raw_from_frame(frame)
-    if not raw.rows:
-        raise InvalidInput("data", f"has no {'rows' if raw.columns else 'columns'}. Give a table with some.")
-    return assemble(raw, options or _NO_OPTIONS)
+    return assemble(raw_from_frame(frame), options or ReadOptions())
 
 
 def frame_cells(frame: Frame) -> pa.Table:
@@ -44,7 +40,10 @@ def frame_cells(frame: Frame) -> pa.Table:
 
 
 def raw_from_frame(frame: Frame) -> RawTable:
-    return typed_cells(*_columns(frame), Reading())
+    raw = typed_cells(*_columns(frame), Reading())
+    if not raw.rows:
+        raise InvalidInput("data", f"has no {'rows' if raw.columns else 'columns'}. Give a table with some.")
+    return raw
 
 
 def _columns(frame: Frame) -> tuple[list[str], list[pa.ChunkedArray]]:

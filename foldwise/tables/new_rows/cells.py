@@ -7,8 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from foldwise.caller_input.arguments import Frame
-from foldwise.caller_input.name_matching import clean, name_key
-from foldwise.errors import InvalidInput
+from foldwise.caller_input.name_matching import clean, folded_name
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions
@@ -38,14 +37,14 @@ class Expected:
         return Expected(self.profile, [*self.names, target], to_predict=False)
 
     @cached_property
-    def _by_key(self) -> dict[str, Levels]:
+    def _by_name(self) -> dict[str, Levels]:
         conventions = Conventions.of(self.profile)
-        return {name_key(column.name): conventions.levels(column) for column in self.profile.columns}
+        return {folded_name(column.name): conventions.levels(column) for column in self.profile.columns}
 
     def is_case(self, raw: RawTable, row: int) -> bool:
         """Whether a row that looks like a total or a note is labelled by a training level, or reads as any row does."""
         cells = raw.row(row)
-        trained = [self._by_key.get(name_key(name or f"column_{at}")) for at, name in enumerate(raw.names, 1)]
+        trained = [self._by_name.get(folded_name(name or f"column_{at}")) for at, name in enumerate(raw.names, 1)]
         filled = [position for position, cell in enumerate(cells) if clean(cell)]
         label = label_of(cells) or ((filled[0], cells[filled[0]]) if len(filled) == 1 else None)
         if label and (levels := trained[label[0]]) and levels.knows(label[1]):
@@ -77,11 +76,8 @@ def read_cells(
 
 
 def cells_of_frame(frame: Frame, options: ReadOptions | None = None) -> RawTable:
-    """Its numbers and dates keep their values."""
-    raw = raw_from_frame(frame)
-    if not raw.rows:
-        raise InvalidInput("data", f"has no {'rows' if raw.columns else 'columns'}. Give a table with some.")
-    return _named(raw, options or ReadOptions())
+    """A frame's cells, in which numbers and dates keep their values."""
+    return _named(raw_from_frame(frame), options or ReadOptions())
 
 
 def _named(raw: RawTable, options: ReadOptions) -> RawTable:

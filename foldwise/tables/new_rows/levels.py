@@ -11,7 +11,7 @@ from foldwise.caller_input.name_matching import clean
 from foldwise.schemas.datasets import Column, Spelling
 from foldwise.tables.types import dates, numbers
 from foldwise.tables.types.dates.evidence import Fits
-from foldwise.tables.types.levels import level_key
+from foldwise.tables.types.levels import folded_level
 from foldwise.tables.types.missing import MARKERS, Markers
 from foldwise.tables.types.text import STORED
 
@@ -37,7 +37,7 @@ class Levels:
         if text in self._missing or self.markers.is_declared(text):
             return None
         return (
-            self._alike.get(level_key(text))
+            self._alike.get(folded_level(text))
             or self._same_number(text, cell.startswith(STORED))
             or self._same_date(text)
             or self._padded(text)
@@ -62,19 +62,19 @@ class Levels:
 
     @cached_property
     def _alike(self) -> dict[str, str]:
-        alike = {level_key(old): new for old, new in self.known.items()}
+        alike = {folded_level(old): new for old, new in self.known.items()}
         if not self.column.spelling.exact_levels:
             return alike
         # A frame's boolean has no spelling.
-        return {key: level for key, level in alike.items() if key in _TRUTH and len(alike) == len(self.known)}
+        return {folded: level for folded, level in alike.items() if folded in _TRUTH and len(alike) == len(self.known)}
 
     @cached_property
     def _by_value(self) -> dict[float, set[str]]:
         found: dict[float, set[str]] = {}
-        is_boolean = set(map(level_key, self.known)) <= set(_TRUTH)
+        is_boolean = set(map(folded_level, self.known)) <= set(_TRUTH)
         for level in self.known.values():
             if is_boolean:
-                found.setdefault(_TRUTH[level_key(level)], set()).add(level)
+                found.setdefault(_TRUTH[folded_level(level)], set()).add(level)
             elif (number := numbers.parse_number(level)) and numbers.same_unit(number.unit, self.unit):
                 found.setdefault(float(number.digits(self.column.spelling.decimal) or 0), set()).add(level)
         return found

@@ -10,7 +10,7 @@ from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.datasets import Column
 from foldwise.tables.types import dates, numbers
 from foldwise.tables.types.columns import stored_as_text
-from foldwise.tables.types.levels import level_key
+from foldwise.tables.types.levels import folded_level
 from foldwise.tables.types.missing import MARKERS
 from foldwise.tables.types.text import STORED
 
@@ -60,8 +60,8 @@ def _check_same_numbers(theirs: Column, column: Column) -> None:
 def _with_lost_level(values: pa.ChunkedArray, theirs: Column, column: Column) -> pa.ChunkedArray:
     """Among its few rows, the other file may have taken one of the training levels for a missing value."""
     exact = {level.value for level in column.levels}
-    known, lost = set(map(level_key, exact)), theirs.spelling.read_as_missing
-    levels = [cell for cell in lost if level_key(cell) in known and (cell not in MARKERS or cell in exact)]
+    known, lost = set(map(folded_level, exact)), theirs.spelling.read_as_missing
+    levels = [cell for cell in lost if folded_level(cell) in known and (cell not in MARKERS or cell in exact)]
     if not levels:
         return values
     if len(lost) > 1:

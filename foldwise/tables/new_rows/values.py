@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.caller_input.name_matching import clean, name_key
+from foldwise.caller_input.name_matching import clean, folded_name
 from foldwise.errors import shown
 from foldwise.schemas.datasets import Column, DecimalMark, Profile, Reading, Spelling
 from foldwise.schemas.notices import Notice
@@ -52,7 +52,7 @@ class Conventions:
 
     def states_type(self, column: Column) -> bool:
         """Whether the new file's `column_types` names this column."""
-        return name_key(column.name) in map(name_key, self.options.column_types or ())
+        return folded_name(column.name) in map(folded_name, self.options.column_types or ())
 
 
 @dataclass(frozen=True)

@@ -45,8 +45,8 @@ class Words(NamedTuple):
         return frequencies
 
 
-def level_key(level: str) -> str:
-    """Equal for levels that differ only by case, character width, runs of spaces or a final period."""
+def folded_level(level: str) -> str:
+    """One spelling for levels that differ only by case, character width, runs of spaces or a final period."""
     folded = fold(level)
     return folded.removesuffix(".") or folded
 
@@ -83,21 +83,21 @@ def read_words(cells: pa.ChunkedArray, markers: Markers) -> tuple[Words, Counter
 
 
 def near_duplicates(frequencies: Counter[str]) -> list[list[str]]:
-    """Each set of levels with one key, the commonest first."""
-    by_key: dict[str, list[str]] = {}
+    """Each set of levels that fold to one, the commonest first."""
+    by_folded: dict[str, list[str]] = {}
     for level in frequencies:
-        by_key.setdefault(level_key(level), []).append(level)
+        by_folded.setdefault(folded_level(level), []).append(level)
     groups = [
-        sorted(group, key=lambda level: (-frequencies[level], level)) for group in by_key.values() if len(group) > 1
+        sorted(group, key=lambda level: (-frequencies[level], level)) for group in by_folded.values() if len(group) > 1
     ]
     return sorted(groups)
 
 
 def case_may_matter(group: list[str], frequencies: Counter[str]) -> bool:
     """Whether these are short codes in common use, like the genotypes AA, Aa and aa, and no slips of typing."""
-    key = level_key(group[0])
+    folded = folded_level(group[0])
     differ_by_case = len({level.removesuffix(".") for level in group if level.isascii()}) > 1
-    is_code = bool(re.fullmatch("[a-z]{1,2}", key)) and key not in _ANSWERS
+    is_code = bool(re.fullmatch("[a-z]{1,2}", folded)) and folded not in _ANSWERS
     return is_code and differ_by_case and 4 * frequencies[group[1]] >= frequencies[group[0]]
 
 

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import date
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -42,6 +43,8 @@ def as_text(value: object) -> str | None:
         if value != value:
             return None
         return str(int(value)) if value.is_integer() and abs(value) < 2**53 else STORED + repr(float(value))
+    if isinstance(value, np.floating) or (isinstance(value, Decimal) and "." in str(value)):
+        return as_text(float(value))
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, list | dict):

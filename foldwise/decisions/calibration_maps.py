@@ -1,4 +1,7 @@
-"""A fitted calibration's arithmetic, which is that of scikit-learn's `CalibratedClassifierCV`."""
+"""A fitted calibration's arithmetic, which is that of scikit-learn's `CalibratedClassifierCV`.
+
+An exported model carries this file's source, so it imports only numpy and SciPy.
+"""
 
 from typing import Any
 
