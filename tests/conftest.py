@@ -1,9 +1,14 @@
 """Marks the tests that `make test-fast` leaves out, where their file or their fixtures show it, and runs them first."""
 
+import os
+
 import pytest
 from hypothesis.internal.conjecture import providers
 
 pytest_plugins = ["tests.services"]
+
+# With the extra installed, every automatic job on text would download the sentence encoder and run it.
+os.environ["FOLDWISE_TEXT_ENCODER"] = "off"
 
 # Hypothesis also draws the constants of whichever of our modules are loaded, so a seeded test would draw other
 # examples after other tests. It has no setting for that. This keeps its pool of them empty.

@@ -65,6 +65,7 @@ def lacking(what: str):
 def environment(**settings) -> dict[str, str]:
     """This process's variables with these settings, such as `max_fit_seconds=2`, and no others of Foldwise's."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("FOLDWISE_", "AWS_"))}
+    settings = {"text_encoder": "off"} | settings
     return inherited | {f"FOLDWISE_{name.upper()}": str(value) for name, value in settings.items()}
 
 

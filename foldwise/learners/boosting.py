@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 from sklearn import ensemble
 
-from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, StockLearner, Training, refitted_leaves
+from foldwise.learners.learner import (
+    Estimator,
+    FitSize,
+    StagedPredictions,
+    StockLearner,
+    Training,
+    refitted_leaves,
+    trees_latency,
+)
 from foldwise.learners.onnx import Answers, Matrix, of_scores
 from foldwise.learners.onnx.sklearn_trees import binned_trees, exact_trees
 from foldwise.learners.onnx.trees import summed
@@ -92,6 +100,10 @@ class GradientBoosting(StockLearner):
     def seconds(self, size: FitSize, params: Params) -> float:
         stage = 5e-4 + tree_seconds(size, params.get("max_depth", 3), params.get("max_features"))
         return float(3e-3 + params.get("n_estimators", 100) * size.outputs * stage)
+
+    def latency(self, size: FitSize, params: Params) -> float:
+        leaves = min(2 ** min(params.get("max_depth", 3) or 30, 30), size.rows)
+        return trees_latency(params.get("n_estimators", 100) * size.outputs, leaves)
 
     def row_seconds(self, estimator: Estimator) -> float:
         return float(2e-8 * estimator.estimators_.size)
@@ -178,6 +190,10 @@ class HistGradientBoosting(StockLearner):
         leaves = min(leaves, 1 + size.rows // params.get("min_samples_leaf", 20))
         stage = 6e-4 + leaves * (8e-5 + 2e-6 * size.terms) + size.rows * (1e-7 + 4e-9 * size.terms)
         return float(1e-7 * size.rows * size.terms + params.get("max_iter", 100) * size.outputs * stage)
+
+    def latency(self, size: FitSize, params: Params) -> float:
+        leaves = min(params.get("max_leaf_nodes", 31) or size.rows, size.rows)
+        return trees_latency(params.get("max_iter", 100) * size.outputs, 2 * leaves)
 
     def row_seconds(self, estimator: Estimator) -> float:
         return float(7e-8 * estimator.n_iter_ * estimator.n_trees_per_iteration_)

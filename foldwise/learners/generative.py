@@ -33,6 +33,9 @@ class NaiveBayes(StockLearner):
     def seconds(self, size: FitSize, params: Params) -> float:
         return 2e-3 + 3e-8 * size.terms * (size.rows + size.held * size.classes)
 
+    def latency(self, size: FitSize, params: Params) -> float:
+        return 1e-5 + 5e-9 * size.terms * size.classes
+
     def write_onnx(self, graph: Graph, estimator: Estimator, z: Matrix) -> Answers:
         with np.errstate(divide="ignore"):
             constant = np.log(estimator.class_prior_) - 0.5 * np.log(2 * np.pi * estimator.var_).sum(axis=1)

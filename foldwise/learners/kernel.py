@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
-from foldwise.learners.learner import Estimator, FitSize, StockLearner, Training
+from foldwise.learners.learner import Estimator, FitSize, StockLearner, Training, points_latency
 from foldwise.learners.onnx import Answers, Matrix, of_scores
 from foldwise.learners.onnx.answers import affine, likeliest
 from foldwise.learners.onnx.distances import kernel_times
@@ -86,6 +86,9 @@ class SupportVectorMachine(StockLearner):
     def seconds(self, size: FitSize, params: Params) -> float:
         pair = 2.5e-8 + size.entries * (1e-9 if size.nonzeros is None else 1e-8)
         return 4e-3 + size.rows * (size.rows + size.held) * pair
+
+    def latency(self, size: FitSize, params: Params) -> float:
+        return points_latency(size.rows, size, by_products=True)
 
     def row_seconds(self, estimator: Estimator) -> float:
         return _kernel_seconds(estimator.support_vectors_, by_products=False)
@@ -169,6 +172,9 @@ class KernelRidge(PairwiseKernel):
     def may_stop_early(self, params: Params) -> bool:
         return False
 
+    def latency(self, size: FitSize, params: Params) -> float:
+        return points_latency(size.rows, size, params.get("kernel") != "laplacian")
+
     def row_seconds(self, estimator: Estimator) -> float:
         return _kernel_seconds(estimator.regressor_.X_fit_, estimator.regressor_.kernel != "laplacian")
 
@@ -221,6 +227,10 @@ class Nystroem(PairwiseKernel):
         features = (size.rows + size.held) * components * (4e-8 + self.pair_seconds(size, params))
         linear = 5e-8 * size.rows * components * size.outputs if size.classes else 0
         return float(1.7e-2 + 6e-10 * components**3 + features + linear)
+
+    def latency(self, size: FitSize, params: Params) -> float:
+        components = min(params.get("n_components", 100), size.rows)
+        return points_latency(components, size, params.get("kernel") != "laplacian")
 
     def row_seconds(self, estimator: Estimator) -> float:
         features = estimator["kernel"]

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
+from math import inf, log2
 from typing import Any
 
 import numpy as np
@@ -241,6 +242,10 @@ class Learner(ABC):
             raise NoOnnxForm(f"there is no ONNX form of {type(estimator).__name__}")
         return owner.write_onnx(graph, estimator, z)
 
+    def latency(self, size: FitSize, params: Params) -> float:
+        """Roughly the time that its graph takes for one row alone, on any machine. Infinite if that is not known."""
+        return 2e-9 * size.entries * size.outputs if self.is_linear else inf
+
     def row_seconds(self, estimator: Estimator) -> float:
         """Roughly the time that an estimator that `fit` gave takes for one row of a batch, on any machine."""
         if not self.is_linear and (owner := _built_in_owner(estimator)) and owner is not self:
@@ -251,6 +256,18 @@ class Learner(ABC):
     def estimator_types(self) -> Collection[type]:
         """The scikit-learn classes that its `write_onnx` can write, whoever fitted them."""
         return ()
+
+
+def trees_latency(trees: float, leaves: float) -> float:
+    """The `latency` of so many trees. The more nodes there are, the fewer of them lie in the processor's cache."""
+    return trees * log2(leaves + 1) * (1.3e-8 if leaves <= 64 else 3e-8)
+
+
+def points_latency(points: int, size: FitSize, by_products: bool) -> float:
+    """The `latency` of comparing a row with so many training rows."""
+    if size.nonzeros is not None:
+        return 1e-4 + points * (2e-8 + (4e-9 * size.nonzeros if by_products else 3e-9 * size.terms))
+    return 4e-5 + points * (2e-8 + size.terms * (7e-10 if by_products else 2e-9))
 
 
 def refitted_leaves(key: str, params: Params, losses: Collection[str]) -> str | None:

@@ -1,6 +1,7 @@
 """Nearest neighbours."""
 
 from dataclasses import replace
+from math import inf
 
 import numpy as np
 from sklearn.base import is_classifier
@@ -8,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.extmath import row_norms
 
-from foldwise.learners.learner import Estimator, FitSize, StockLearner, Training
+from foldwise.learners.learner import Estimator, FitSize, StockLearner, Training, points_latency
 from foldwise.learners.onnx import Answers, Matrix, of_means
 from foldwise.learners.onnx.distances import over_powered_distances
 from foldwise.learners.own_estimators import TieBreaker
@@ -84,6 +85,12 @@ class NearestNeighbours(StockLearner):
         euclidean = params.get("p", 2) == 2 and params.get("metric") not in ("manhattan", "chebyshev")
         term = 1e-10 if euclidean else 1.2e-9 if params.get("p", 1) == 1 else 2e-8  # Other powers call pow().
         return 3e-3 + size.rows * size.held * (4e-9 + size.entries * (term if size.nonzeros is None else 2e-10))
+
+    def latency(self, size: FitSize, params: Params) -> float:
+        if params.get("ties") != "first":  # No graph can follow scikit-learn's own rule.
+            return inf
+        is_euclidean = params.get("p", 2) == 2 and params.get("metric") not in ("manhattan", "chebyshev")
+        return points_latency(size.rows, size, is_euclidean) * (1 if params.get("p", 2) in (1, 2) else 20)
 
     def row_seconds(self, estimator: Estimator) -> float:
         model = estimator[-1] if isinstance(estimator, Pipeline) else estimator

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn import ensemble, tree
 from sklearn.utils import check_array
 
-from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, StockLearner, Training
+from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, StockLearner, Training, trees_latency
 from foldwise.learners.onnx import Answers, Matrix, of_means
 from foldwise.learners.onnx.sklearn_trees import exact_trees
 from foldwise.learners.onnx.trees import summed
@@ -96,12 +96,24 @@ def _spells_integer(label: object) -> bool:
         return False
 
 
+_MOST_BYTES_IN_GRAPH = 2**26
+"""A model of twice this size is served without its graph."""
+
+
 class MeanOfTrees(StockLearner):
     """A learner that predicts the mean of its trees' leaves."""
 
     takes_sparse = True
     takes_gaps = True
     trusted_types = ("sklearn.tree._tree.Tree",)
+
+    def latency(self, size: FitSize, params: Params) -> float:
+        keys = {"n_estimators": 1} | self.filled(params, "regression")
+        least = keys["min_samples_leaf"]
+        leaves = min((size.rows if least >= 1 else 1) / least, 2 ** min(keys["max_depth"] or 30, 30))
+        if keys["n_estimators"] * leaves * (128 + 16 * size.classes) > _MOST_BYTES_IN_GRAPH:
+            return 2e-2 + 2e-4 * keys["n_estimators"]
+        return trees_latency(keys["n_estimators"] * max(size.classes, 1), leaves**1.3)
 
     def row_seconds(self, estimator: Estimator) -> float:
         return 4e-7 * len(getattr(estimator, "estimators_", [estimator]))

@@ -13,6 +13,7 @@ from foldwise.model.input_columns import typed_columns
 from foldwise.model.parts.ensemble import EnsembleClassifier, EnsembleRegressor, Member, can_be_fitted_to
 from foldwise.model.recipe import ModelRecipe
 from foldwise.preprocessing.transformers import Features, share
+from foldwise.preprocessing.transformers.embeddings import SentenceEmbeddings
 from foldwise.schemas.base import Label
 
 Ensemble = EnsembleRegressor | EnsembleClassifier
@@ -53,6 +54,12 @@ def is_plain(ensemble: Ensemble) -> bool:
     finishing = (getattr(ensemble, part, None) for part in ("calibration", "threshold", "costs"))
     is_bare = first.target is None and all(part is None for part in finishing)
     return not others and is_bare and isinstance(first.features, Features)
+
+
+def encoder_of(ensemble: Ensemble) -> SentenceEmbeddings | None:
+    """The step that embeds texts, if a member has one."""
+    leaves = (leaf for fit in ensemble.members if isinstance(fit.features, Features) for leaf in fit.features.leaves())
+    return next((leaf for leaf in leaves if isinstance(leaf, SentenceEmbeddings)), None)
 
 
 def columns_read(members: Sequence[Member], recipe: ModelRecipe) -> set[str]:

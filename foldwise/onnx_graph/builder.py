@@ -15,6 +15,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 ML, MICROSOFT = "ai.onnx.ml", "com.microsoft"
+INLINE = "Inline"
+"""The kind of a node that stands for a whole file."""
 
 # A protocol buffer holds under 2 GiB.
 _MOST_BYTES = 2**30
@@ -126,14 +128,23 @@ class Graph:
         padding = self.op("Sub", self.op("Add", some, self.op("Mod", self.op("Neg", some), size)), given)
         padded = self.op("Pad", x, self.op("Concat", [0, 0], padding, [0], axis=0))
         batches = self.op("Reshape", padded, self.op("Concat", [-1], size, width, axis=0))
-        outer, batch = self._body, Port(self._new_name("batch"), np.dtype(float))
-        self._body = inner = Body([batch])
+        found = self.row_by_row(batches, float, compute, float)
+        return self.op("Slice", self.op("Flatten", found, axis=2), [0], given, [0])
+
+    def row_by_row(self, x: str, dtype: DTypeLike, compute: Callable[[str], str], gives: DTypeLike) -> str:
+        """`compute` of each entry along the first axis, of which there must be one at least."""
+        outer, row = self._body, Port(self._new_name("row"), np.dtype(dtype))
+        self._body = inner = Body([row])
         try:
-            inner.outputs.append(Port(compute(batch.name), np.dtype(float)))
+            inner.outputs.append(Port(compute(row.name), np.dtype(gives)))
         finally:
             self._body = outer
-        found = self.op("Scan", batches, body=inner.pruned(), num_scan_inputs=1)
-        return self.op("Slice", self.op("Flatten", found, axis=2), [0], given, [0])
+        return self.op("Scan", x, body=inner.pruned(), num_scan_inputs=1)
+
+    def inline(self, model: bytes, *inputs: str) -> str:
+        """The first output of a whole .onnx file, whose nodes become this graph's. It must have the same opsets."""
+        self.reserve(len(model))
+        return self.op(INLINE, *inputs, model=model)
 
     def reserve(self, size: int) -> None:
         """Count bytes towards the file's limit, so that a model too large is refused before its parts are made."""

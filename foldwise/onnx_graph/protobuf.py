@@ -1,6 +1,6 @@
 """A built graph as the protocol buffer of an .onnx file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -8,19 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import AttributeProto, GraphProto, ModelProto, TensorProto, helper, numpy_helper
 
-from foldwise.onnx_graph.builder import MICROSOFT, ML, Body
+from foldwise.onnx_graph.builder import INLINE, MICROSOFT, ML, Body, Node
 
 # The first in which trees add their leaves in double precision.
-_OPSETS = {"": 21, ML: 5, MICROSOFT: 1}
+OPSETS = {"": 21, ML: 5, MICROSOFT: 1}
 _IR_VERSION = 10
 
 
 def serialized(body: Body, constants: Mapping[str, NDArray[Any]], metadata: Mapping[str, str]) -> bytes:
-    nodes = body.all_nodes()
-    domains, read = {"", *(node.domain for node in nodes)}, {name for node in nodes for name in node.inputs}
+    read = {name for node in body.all_nodes() for name in node.inputs}
     model = ModelProto(ir_version=_IR_VERSION, producer_name="foldwise", producer_version=version("foldwise"))
-    model.opset_import.extend(helper.make_opsetid(domain, _OPSETS[domain]) for domain in sorted(domains))
     _write_body(model.graph, body)
+    model.opset_import.extend(helper.make_opsetid(each, OPSETS[each]) for each in sorted({"", *_domains(model.graph)}))
     model.graph.initializer.extend(_tensor(array, name) for name, array in constants.items() if name in read)
     helper.set_model_props(model, dict(metadata))
     return bytes(model.SerializeToString())
@@ -33,11 +32,43 @@ def _write_body(graph: GraphProto, body: Body) -> None:
             element_type = helper.np_dtype_to_tensor_dtype(port.dtype)
             written.append(helper.make_tensor_value_info(port.name, element_type, port.shape))
     for node in body.nodes:
+        if node.kind == INLINE:
+            _write_inline(graph, node)
+            continue
         attributes = graph.node.add(
             op_type=node.kind, input=node.inputs, output=node.outputs, domain=node.domain
         ).attribute
         for name, value in node.attributes.items():
             _write_attribute(attributes.add(name=name), value)
+
+
+def _write_inline(graph: GraphProto, node: Node) -> None:
+    inner = ModelProto.FromString(node.attributes["model"]).graph
+    _add_prefix(inner, f"{node.outputs[0]}/")
+    for given, port in zip(node.inputs, inner.input, strict=True):
+        graph.node.add(op_type="Identity", input=[given], output=[port.name])
+    graph.node.extend(inner.node)
+    graph.node.add(op_type="Identity", input=[inner.output[0].name], output=node.outputs)
+    graph.initializer.extend(inner.initializer)
+
+
+def _add_prefix(graph: GraphProto, prefix: str) -> None:
+    """A name may stand only once in a file. `onnx.compose` misses the outer names that a loop reads."""
+    for named in (*graph.input, *graph.output, *graph.initializer, *graph.value_info):
+        named.name = prefix + named.name
+    for node in graph.node:
+        node.ClearField("name")
+        for names in (node.input, node.output):
+            names[:] = [name and prefix + name for name in names]
+        for attribute in node.attribute:
+            _add_prefix(attribute.g, prefix)
+
+
+def _domains(graph: GraphProto) -> Iterator[str]:
+    for node in graph.node:
+        yield node.domain
+        for attribute in node.attribute:
+            yield from _domains(attribute.g)
 
 
 def _write_attribute(attribute: AttributeProto, value: Any) -> None:

@@ -10,6 +10,7 @@ from foldwise.metrics.registry import RankingMetric
 from foldwise.metrics.target import Target
 from foldwise.planning.decisions import probabilities_obstacle
 from foldwise.planning.monotone import monotone_obstacle
+from foldwise.planning.row_time import row_time_obstacle
 from foldwise.planning.trials import count_trials
 from foldwise.preprocessing.target_transform import unfit_target
 from foldwise.resampling.scoring import Scoring
@@ -31,7 +32,7 @@ def obstacle(params: Params, spec: Spec, shape: JobShape, limits: Limits) -> Inv
     if refusal := probabilities_obstacle(params, spec) or monotone_obstacle(params, shape):
         return refusal
     if not learner.reads_features:
-        return None
+        return row_time_obstacle(params, shape)
     transform, width = shape.transform(params), shape.width(params)
     if not width.terms:
         remedy = 'Give it "text": "tfidf" or "svd", or "dates": "parts".'
@@ -55,7 +56,7 @@ def obstacle(params: Params, spec: Spec, shape: JobShape, limits: Limits) -> Inv
             f"{name} on {shape.rows:,} rows of {full_size.terms:,} terms needs {_size(needed)}{note}, and "
             f"the limit for a fit is {_size(limits.max_fit_bytes)}. Use fewer rows or terms, or another learner.",
         )
-    return None
+    return row_time_obstacle(params, shape)
 
 
 def check_target_transforms(candidates: list[Params], target: Target) -> None:

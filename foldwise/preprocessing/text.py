@@ -1,7 +1,9 @@
-"""Free text as TF-IDF of n-grams of words, characters and shapes, or as their leading components."""
+"""Free text as TF-IDF of n-grams of words, characters and shapes, as their leading components, or as embeddings."""
 
 from itertools import product
 from math import sqrt
+
+import numpy as np
 
 from foldwise.learners import Learner, Parameter
 from foldwise.learners.parameters import FLAG
@@ -9,6 +11,7 @@ from foldwise.numerics.arrays import Ints
 from foldwise.preprocessing.step import Branch, FeatureShape, Sides, Stage, Step, Width, each_side
 from foldwise.preprocessing.transformers import Chain, Transformer
 from foldwise.preprocessing.transformers.compose import SideBySide, side_by_side
+from foldwise.preprocessing.transformers.embeddings import SentenceEmbeddings, TextColumns
 from foldwise.preprocessing.transformers.ngrams import NGrams, Tally
 from foldwise.preprocessing.transformers.text import Components, TextColumn, TfIdf
 from foldwise.resampling.training_data import TrainingData
@@ -27,9 +30,10 @@ class Text(Step):
         Parameter(
             "text",
             "`tfidf` uses free text as sparse n-grams, and `svd` as their leading components, which any learner takes. "
-            "A job uses one of them unless the block says `drop`.",
+            "`embeddings` is a pretrained sentence encoder's vector, and needs the extra `embeddings`. "
+            "A job uses `tfidf` or `svd` unless the block says `drop`.",
             "drop",
-            choices=("drop", "svd", "tfidf"),
+            choices=("drop", "svd", "tfidf", "embeddings"),
         ),
         Parameter(
             "ngrams",
@@ -48,6 +52,8 @@ class Text(Step):
 
     def branches(self, keys: Params, data: TrainingData) -> list[Branch]:
         used = {} if keys["text"] == "drop" else data.kinds.texts
+        if used and uses_embeddings(keys):
+            return [_embedded_branch(list(used), data)]
         return [_branch(name, kinds, keys, data) for kinds in _kinds_by_form(keys) for name in used]
 
     def column_types(self, keys: Params) -> set[ColumnType]:
@@ -55,6 +61,9 @@ class Text(Step):
 
     def width(self, keys: Params, shape: FeatureShape, before: Width) -> Width:
         lengths = () if keys["text"] == "drop" else shape.kinds.texts.values()
+        if uses_embeddings(keys):
+            terms = len(lengths) * (shape.kinds.encoder.width if shape.kinds.encoder else 0)
+            return before + Width.dense(terms, 2e-9 * terms)
         for kinds, length in product(_kinds_by_form(keys), lengths):
             ngrams = length * sum(_NGRAMS_A_CHARACTER[kind] for kind in kinds)
             vocabulary = round(min(30 * sqrt(ngrams * shape.rows), ngrams * shape.rows / 2)) + 1  # Heaps' law.
@@ -72,8 +81,8 @@ class Text(Step):
         return keys["text"] == "tfidf" and bool(shape.kinds.texts)
 
     def inactive(self, keys: Params) -> set[str]:
-        unused = {"drop": {"ngrams", "text_shapes", "text_components"}, "tfidf": {"text_components"}}
-        return unused.get(keys["text"], set())
+        unused = {"svd": set(), "tfidf": {"text_components"}}
+        return unused.get(keys["text"], {"ngrams", "text_shapes", "text_components"})
 
     def inactive_on(self, keys: Params, shape: FeatureShape) -> set[str]:
         return set() if shape.kinds.texts else {key.name for key in self.parameters}
@@ -86,6 +95,27 @@ class Text(Step):
         if "native" in (keys["categories"], keys["missing"]):
             return 'sparse terms cannot stand beside "native" categories or missing values. Use "text": "svd".'
         return None
+
+
+def uses_embeddings(params: Params) -> bool:
+    return params.get("text") == "embeddings"
+
+
+def _embedded_branch(names: list[str], data: TrainingData) -> Branch:
+    """One branch for all columns, so that a model holds the encoder once."""
+    vectors, table_rows, reader = data.text_vectors, data.table_rows, TextColumns(names)
+    assert vectors is not None
+    assert table_rows is not None
+
+    def encoder(rows: Ints) -> Transformer:
+        return SentenceEmbeddings(vectors.file, vectors.encoder.name, vectors.encoder.width, len(names))
+
+    def looked_up(train: Ints, validation: Ints) -> tuple[Transformer, Sides]:
+        sides = each_side(lambda rows: np.hstack([vectors.of(name, table_rows[rows]) for name in names]))
+        return encoder(train), sides(train, validation)
+
+    stage = Stage("embeddings", encoder, looked_up, is_shared=False)
+    return Branch(reader, [stage], each_side(lambda rows: reader.transform(data.typed(names, rows))))
 
 
 def _kinds_by_form(keys: Params) -> list[tuple[str, ...]]:

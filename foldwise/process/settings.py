@@ -34,6 +34,8 @@ class Settings(BaseSettings, Limits):
     """The size to which this host's cache is trimmed."""
     model_cache_bytes: PositiveInt = 2**29
     """The memory in which each API process keeps the models that were used last."""
+    text_encoder: str = "hub"
+    """Where sentence embeddings get their encoder: `hub`, a folder, or `off`."""
 
     auth: Literal["keys", "none"] = "keys"
     """`none` lets in whoever can reach the service, as the owner `default`."""
@@ -85,6 +87,13 @@ class Settings(BaseSettings, Limits):
         if not re.fullmatch(r"(?!/(v1|docs)(/|$))(/[\w~-][\w.~-]*)*/?", prefix, re.ASCII):
             raise ValueError("use a path such as /foldwise, which does not start with the service's own /v1 or /docs")
         return prefix.removesuffix("/")
+
+    @field_validator("text_encoder")
+    @classmethod
+    def _known_source(cls, source: str) -> str:
+        if source not in ("hub", "off") and not Path(source).expanduser().is_dir():
+            raise ValueError("use hub, off, or the path of a folder")
+        return source
 
     @field_validator("data_dir")
     @classmethod

@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field
 
-from foldwise.schemas.base import Value
+from foldwise.embeddings.source import Encoder
+from foldwise.schemas.base import Value, optional
 from foldwise.schemas.datasets import Column
 
 DATE_PARTS = {"month": pc.month, "day": pc.day, "day_of_week": pc.day_of_week, "hour": pc.hour}
@@ -27,6 +28,8 @@ class ColumnKinds(Value):
     """The parts of each date that vary."""
     texts: dict[str, float] = Field(default_factory=dict)
     """The mean length of each free text, and of each category whose many levels are phrases."""
+    encoder: Encoder | None = optional()
+    """What embeds the texts, if any candidate may use sentence embeddings."""
     quantities: list[str] = Field(default_factory=list)
     """Categories whose levels begin with a number and its unit, such as `190Nm@ 2000rpm`."""
     identifying: dict[str, int] = Field(default_factory=dict)

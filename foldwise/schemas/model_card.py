@@ -77,6 +77,8 @@ class ModelCard(Value):
     """The size of the model as a joblib file."""
     prediction_seconds: float | None = None
     """The CPU time of one call of `predict` on one row, on the machine that made this card."""
+    row_seconds: float | None = None
+    """The same for Foldwise's own prediction of one made-up row. `max_row_seconds` limits this time."""
     weight_column: str | None = None
     """The column by which `e_out` and `baseline` are weighted, if they are."""
     threshold: float | None = None
@@ -97,6 +99,6 @@ class ModelCard(Value):
     """For each format that is offered, Python that loads the file and predicts, with no Foldwise."""
 
     def __eq__(self, other: object) -> bool:
-        """The size and the time are measurements, which differ a little between two cards of one model."""
-        measured = {"size_bytes", "prediction_seconds"}
+        """The size and the times are measurements, which differ a little between two cards of one model."""
+        measured = {"size_bytes", "prediction_seconds", "row_seconds"}
         return isinstance(other, ModelCard) and self.model_dump(exclude=measured) == other.model_dump(exclude=measured)

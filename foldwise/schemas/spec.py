@@ -98,6 +98,8 @@ class Spec(SpecPart):
     """A coverage, such as 0.9. Each prediction then comes with an interval, or for classes with a set of labels."""
     monotone: Annotated[dict[str, Direction], Field(max_length=100_000)] | None = None
     """Numbers with which the prediction, or the probability of the positive label, may only rise or only fall."""
+    max_row_seconds: Annotated[float, Field(gt=0, le=10**8)] | None = None
+    """The most seconds that the model may take to predict one row, by an estimate that no machine changes."""
     forecast: Forecast | None = None
     """Forecast the target's series, in place of predicting it row by row. The metric is then `mase` unless given."""
     defaults: Literal[1, 2] = 2

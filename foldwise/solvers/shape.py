@@ -27,6 +27,8 @@ class JobShape(FeatureShape):
     """Whether a number has missing values."""
     weighted: bool
     forecast: SeriesShape | None = optional()
+    max_row_seconds: float | None = optional()
+    """The spec's."""
 
     @property
     def task(self) -> Task:

@@ -82,6 +82,8 @@ def test_all_that_the_source_imports_is_locked():
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 imported.add(node.module.partition(".")[0])
     providers, pinned = packages_distributions(), pins("requirements.lock")
+    extra = [canonicalize_name(Requirement(each).name) for each in PROJECT["optional-dependencies"]["embeddings"]]
+    pinned |= {name: pins("requirements-dev.lock")[name] for name in extra}
     outside = imported - sys.stdlib_module_names - {"foldwise"}
     assert "sklearn" in outside
     assert not {name for name in outside if not pinned.keys() & map(canonicalize_name, providers.get(name, []))}

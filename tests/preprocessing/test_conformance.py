@@ -29,7 +29,8 @@ WITHOUT_ONNX = {"quantities"}
 def _cases():
     for key in step_parameters():
         values = [*key.choices, *([max(key.integer[0], 3)] if key.integer else [])]
-        yield from ({key.name: value} for value in values if value != key.default)
+        # Embeddings need an encoder, and have their tests beside it.
+        yield from ({key.name: value} for value in values if value not in (key.default, "embeddings"))
     yield from ({"codes": "both", "categories": each, "max_levels": 5} for each in ("one_hot", "target", "native"))
     yield from ({"missing": "native", "distribution": each} for each in ("normal", "clipped"))
     pairs = {"arithmetic": 2, "interactions": 2, "category_means": 2}

@@ -59,7 +59,16 @@ def test_the_snippets_of_released_cards_load_todays_downloads(stored, tmp_path):
 
 def assert_snippets_load(job, caller, folder):
     path, card, then = f"/v1/jobs/{job['id']}", job["card"], pd.DataFrame(job["findings"]["predicted"])
-    free = ("notes", "snippets", "interval_snippet", "versions", "size_bytes", "prediction_seconds", "requirements")
+    free = (
+        "notes",
+        "snippets",
+        "interval_snippet",
+        "versions",
+        "size_bytes",
+        "prediction_seconds",
+        "row_seconds",
+        "requirements",
+    )
     now = caller.call("GET", f"{path}/model/card").json()
     assert_still_says(now, {key: value for key, value in card.items() if key not in free})
     assert now["snippets"].keys() >= card["snippets"].keys()

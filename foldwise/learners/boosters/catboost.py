@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OrdinalEncoder
 
 from foldwise.learners.boosters import booster
-from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training
+from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training, trees_latency
 from foldwise.learners.onnx import Answers, Matrix, of_scores
 from foldwise.learners.onnx.booster_trees import catboost_trees
 from foldwise.learners.onnx.trees import summed
@@ -206,6 +206,10 @@ class CatBoost(booster.Booster):
         splits *= 3.5 if size.is_monotone else 1  # It then puts the leaves in order for every split that it scores.
         tree = (rows + splits) * (4 if keys["boosting_type"] == "Ordered" else 1)
         return float(6e-3 + 2.1e-7 * size.rows * size.terms + keys["iterations"] * tree)
+
+    def latency(self, size: FitSize, params: Params) -> float:
+        keys = self.filled(params, "regression")
+        return trees_latency(keys["iterations"] * size.outputs, 2 ** keys["depth"])
 
     def row_seconds(self, estimator: Estimator) -> float:
         model = booster.unwrapped(estimator)

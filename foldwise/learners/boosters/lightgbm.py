@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.learners.boosters import booster
-from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training, refitted_leaves
+from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training, refitted_leaves, trees_latency
 from foldwise.learners.onnx import Answers, Matrix, of_scores
 from foldwise.learners.onnx.booster_trees import lightgbm_trees
 from foldwise.learners.onnx.trees import summed
@@ -158,6 +158,10 @@ class LightGbm(booster.Booster):
             cells *= share if share < 0.6 else 1  # It then copies out a tree's terms, and sums only those.
         tree = 1.1e-4 + 1.7e-9 * cells * log2(leaves + 1) + 1.1e-8 * leaves * bins * share
         return float(3e-3 + binning + keys["n_estimators"] * size.outputs * tree * (1.4 if keys["linear_tree"] else 1))
+
+    def latency(self, size: FitSize, params: Params) -> float:
+        keys = self.filled(params, "regression")
+        return trees_latency(keys["n_estimators"] * size.outputs, 2 * min(keys["num_leaves"], size.rows))
 
     def row_seconds(self, estimator: Estimator) -> float:
         return float(6e-8 * estimator.booster_.num_trees())

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from foldwise.learners.boosters import booster
-from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training, refitted_leaves
+from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training, refitted_leaves, trees_latency
 from foldwise.learners.onnx import Answers, Matrix, of_scores
 from foldwise.learners.onnx.booster_trees import xgboost_trees
 from foldwise.learners.onnx.trees import summed
@@ -131,6 +131,10 @@ class XgBoost(booster.Booster):
         considered = keys["colsample_bytree"] * keys["colsample_bylevel"] * keys["colsample_bynode"]
         tree = 6e-5 + 1.3e-9 * cells * log2(leaves + 1) + 1.1e-8 * leaves * bins * (0.3 + 0.7 * considered)
         return float(1e-2 + 3.4e-7 * cells + keys["n_estimators"] * size.outputs * tree)
+
+    def latency(self, size: FitSize, params: Params) -> float:
+        keys = self.filled(params, "regression")
+        return trees_latency(keys["n_estimators"] * size.outputs, min(2 ** min(keys["max_depth"] or 20, 20), size.rows))
 
     def row_seconds(self, estimator: Estimator) -> float:
         model = booster.unwrapped(estimator)

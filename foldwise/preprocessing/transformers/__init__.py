@@ -1,7 +1,7 @@
 """The transformers that turn typed columns into a learner's terms, in numpy and as ONNX nodes.
 
 An exported model carries this folder's source. So it imports only numpy, pandas, SciPy, scikit-learn and, by relative
-imports, itself.
+imports, itself. Sentence embeddings import onnxruntime once they run.
 """
 
 from .base import Columns, Retained, Term, Transformer

@@ -33,6 +33,8 @@ class Graph(Protocol):
 
     def cast(self, tensor: str, dtype: Any) -> str: ...
 
+    def inline(self, model: bytes, *inputs: str) -> str: ...
+
 
 class Term(NamedTuple):
     """One output of a transformer."""
