@@ -64,7 +64,10 @@ def test_sizes_and_durations(read_column, cells, expected):
 
 @pytest.mark.parametrize(
     "cells",
-    [["<=50K", ">50K"], ["<30", ">30", "NO"], ["4K", "8K"], ["3M", "6M", "12M"], ["16:9", "4:3"], ["P1M", "P2M"]],
+    [
+        *(["<=50K", ">50K"], ["<30", ">30", "NO"], ["4K", "8K"], ["3M", "6M", "12M"], ["16:9", "4:3"], ["P1M", "P2M"]),
+        *(["1d", "1w", "3m"], ["5m 27d", "11m 2d"], ["100m", "400m", "5k", "10k"]),
+    ],
     ids=str,
 )
 def test_classes_that_look_like_amounts_stay_classes(read_column, cells):

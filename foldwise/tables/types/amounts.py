@@ -81,7 +81,10 @@ def are_scaled(cells: pa.ChunkedArray) -> bool:
     powers = {_POWERS[suffix.lower()] for suffix in suffixes}
     if any(len(size[2]) > 2 or re.search(CURRENCY, text) for size, text in found) or "bn" in suffixes:
         return True
-    are_like_names = len(sized) <= _MOST_LABELS and all(re.fullmatch("[0-9]+[A-Z]", text) for _, text in found)
+    is_few = len(sized) <= _MOST_LABELS
+    if is_few and "m" in suffixes and all(re.fullmatch("[0-9]+[km]", text) for _, text in found):
+        return False  # Races, as in 400m and 5k.
+    are_like_names = is_few and all(re.fullmatch("[0-9]+[A-Z]", text) for _, text in found)
     if len(powers) > 1:
         return 6 in powers and (3 in powers or not are_like_names)
     is_unit = any(size[1] or re.search("[0-9]{4}", text[: size.start() + 1].partition(".")[0]) for size, text in found)

@@ -38,6 +38,8 @@ def as_durations(source: RawColumn, cells: pa.ChunkedArray, some: list[str]) -> 
     units = {unit[0] for text in texts for unit in re.findall("[a-z]+", text)}
     if len(units) < 2 and not any(":" in text for text in texts):
         return None
+    if "m" in units and units <= {"m", "w", "d"} and not any("min" in text or ":" in text for text in texts):
+        return None  # Beside weeks and days alone, as in 1w and 3m, the m may well be months.
     are_times_of_day = all(re.fullmatch("(?:[01]?[0-9]|2[0-4]):[0-9]{2}(?::00)?", text) for text in texts)
     if are_times_of_day and not source.wanted and pc.count_distinct(cells).as_py() <= _MOST_TIMES_OF_DAY:
         return None
