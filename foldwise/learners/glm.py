@@ -79,6 +79,9 @@ class GeneralisedLinearModel(StockLearner):
             return 5e-3 + 3e-8 * size.rows * size.terms
         return 5e-3 + 3e-7 * size.rows * size.nonzeros + 7e-6 * size.terms
 
+    def latency(self, size: FitSize, params: Params) -> float:
+        return 2e-9 * size.entries
+
     def estimator_types(self) -> Collection[type]:
         return _FAMILIES.values()
 

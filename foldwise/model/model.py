@@ -42,13 +42,15 @@ from foldwise.model.trial_rows import trial_rows
 from foldwise.model.typed_rows import OneRow, columns_of, row_count
 from foldwise.numerics.arrays import Floats
 from foldwise.onnx_graph import NoOnnxForm
+from foldwise.preprocessing.text import uses_embeddings
 from foldwise.schemas.model_card import Retained
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Result
 from foldwise.tables import Expected, RowReader, RowWarnings, conform_records
 
 _ROWS_A_BATCH, _NUMBERS_A_BATCH = (100, 20_000), 10**7
-_FEW_ROWS, _TRIAL_ROWS = 100, 200
+_FEW_ROWS, _TRIAL_ROWS, _EMBEDDED_TRIAL_ROWS = 100, 200, 20
+_NUMBERS_TO_EMBED = 5_000
 # From here on, a booster's graph saves more time than it takes to write.
 _MANY_ROWS = 5_000
 # A larger model is a forest, whose graph would take minutes to write and several times its memory.
@@ -67,6 +69,8 @@ class Model:
         self._rule = self.recipe.interval.model_dump() if self.recipe.interval else None
         self._columns = description.input_columns
         self._has_text = any(column.type == "text" for column in self._columns)
+        self.embeds_text = any(uses_embeddings(member.params) for member in self.recipe.members)
+        """Whether it runs a sentence encoder, which takes milliseconds for each text."""
         self._engine: Engine | None = None
         self._is_warm, self._warming = False, threading.Lock()
 
@@ -148,7 +152,7 @@ class Model:
     @property
     def numbers_a_row(self) -> int:
         """How many numbers it reads, works on and answers for one row."""
-        return 2 + len(self.labels or ()) + self.description.entries
+        return 2 + len(self.labels or ()) + self.description.entries + _NUMBERS_TO_EMBED * self.embeds_text
 
     @property
     def rows_a_batch(self) -> int:
@@ -163,7 +167,7 @@ class Model:
     @property
     def is_quick(self) -> bool:
         """Whether its graph is ready, so that a few rows take about a millisecond."""
-        return self._engine is not None
+        return self._engine is not None and not self.embeds_text
 
     def warm(self) -> None:
         """Write and check the graph, which the first prediction of a few rows would otherwise do."""
@@ -183,7 +187,8 @@ class Model:
             if self.onnx.may_differ:
                 return None
             engine = Engine(self.description, self.onnx.content)
-            rows = columns_of(trial_rows(self._columns, _TRIAL_ROWS), self._columns)
+            count = _EMBEDDED_TRIAL_ROWS if self.embeds_text else _TRIAL_ROWS
+            rows = columns_of(trial_rows(self._columns, count), self._columns)
             return None if self.by_learners(rows).difference(engine.predict(rows), self.onnx.tolerance) else engine
         except (NoOnnxForm, InvalidInput):
             return None

@@ -1,11 +1,14 @@
 """A plan together with its table. Each part is read or computed when it is first needed."""
 
+from collections.abc import Callable, Iterable
 from functools import cached_property
+from math import inf
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from foldwise.embeddings.vectors import TextVectors
 from foldwise.errors import InvalidInput
 from foldwise.forecasting.backtests import Backtests
 from foldwise.metrics.function import ErrorFunction, FunctionMetric
@@ -17,19 +20,22 @@ from foldwise.planning.held_back import selection_and_test
 from foldwise.planning.plan import Plan
 from foldwise.planning.resamplings import Resampling, derived_resampling
 from foldwise.planning.target import read_target
+from foldwise.preprocessing.text import uses_embeddings
 from foldwise.resampling.column_kinds import is_category
 from foldwise.resampling.row_structure import RowStructure
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits
 from foldwise.resampling.splitters import make_splits
 from foldwise.resampling.training_data import TrainingData
-from foldwise.schemas.base import Task
+from foldwise.schemas.base import Params, Task
 from foldwise.schemas.splits import Split
 from foldwise.solvers import SolverContext
 from foldwise.tables import Table
 from foldwise.tables.arrays import cells, coded, floats, used_rows
 
 _MOST_E_IN_ROWS = 5_000
+_MOST_EMBEDDING_SHARE = 0.6
+"""Of a time budget. Planning expects less, but this machine may be slower than its estimates."""
 
 
 class JobData:
@@ -90,7 +96,7 @@ class JobData:
             self.spec.model_copy(update={"test": None}),
         )
         part = JobData(self.plan.model_copy(update={"shape": shape, "spec": spec}), self.table, self.function, splits)
-        part.rows = rows
+        part.rows, part.text_vectors = rows, self.text_vectors
         return part
 
     @cached_property
@@ -169,7 +175,19 @@ class JobData:
             table_rows=self.rows,
             groups=self.keys.groups,
             times=self.keys.times,
+            text_vectors=self.text_vectors,
         )
+
+    @cached_property
+    def text_vectors(self) -> TextVectors | None:
+        encoder = self.plan.shape.kinds.encoder
+        return encoder and TextVectors(encoder, self.table.data, self._every_row)
+
+    def embed_texts(self, candidates: Iterable[Params], may_give_up: bool, on_chunk: Callable[[], None]) -> None:
+        """Embed the texts if a candidate needs them. Done before its fit, this does not count as that fit's time."""
+        if self.text_vectors and any(map(uses_embeddings, candidates)):
+            budget = self.spec.time_budget if may_give_up and self.spec.auto else None
+            self.text_vectors.prepare(self.plan.shape.kinds.texts, _MOST_EMBEDDING_SHARE * (budget or inf), on_chunk)
 
     @cached_property
     def e_in_rows(self) -> Ints | slice:

@@ -16,6 +16,7 @@ from foldwise.planning.columns import choose_features, dropped_identifiers, merg
 from foldwise.planning.decisions import check_decisions
 from foldwise.planning.defaults import with_dates_and_text, with_decisions, with_search
 from foldwise.planning.effort import validation_for
+from foldwise.planning.embeddings import with_encoder
 from foldwise.planning.feasibility import (
     check_fits,
     check_predictions_fit,
@@ -27,6 +28,7 @@ from foldwise.planning.feasibility import (
 from foldwise.planning.forecasts import as_series, refuse_forecast_keys, series_shape
 from foldwise.planning.held_back import check_test_part, selection_and_test
 from foldwise.planning.monotone import with_monotone
+from foldwise.planning.row_time import quick_candidates
 from foldwise.planning.structure import structures_of, with_table_date
 from foldwise.planning.target import positive_by_rarity, read_target, with_task
 from foldwise.planning.trials import count_trials, trial_extremes
@@ -158,7 +160,10 @@ def _plan(request: _Request, spec: Spec, unnamed: UnnamedColumns, on_splits: lis
 
     names = [column.name for column in features]
     spec, shape = with_monotone(spec, _shape(features, table, target, splits), profile, names, target)
-    candidates = given if spec.candidates else _BASELINE
+    shape, on_encoder = with_encoder(spec, shape, profile, given + extremes)
+    shape = shape.model_copy(update={"max_row_seconds": spec.max_row_seconds})
+    candidates, on_row_time = quick_candidates(given if spec.candidates else _BASELINE, shape)
+    notices += on_encoder + on_row_time
     for params in candidates + extremes:
         if refusal := obstacle(params, spec, shape, limits):
             raise refusal

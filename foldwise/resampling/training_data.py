@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from foldwise.embeddings.vectors import TextVectors
 from foldwise.metrics.target import Target
 from foldwise.numerics.arrays import Floats, Ints
 from foldwise.resampling.column_kinds import ColumnKinds, is_category
@@ -38,6 +39,7 @@ class TrainingData:
     """Which of its rows these are."""
     groups: Ints | None = None
     times: Ints | None = None
+    text_vectors: TextVectors | None = None
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:

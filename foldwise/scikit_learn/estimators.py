@@ -73,6 +73,7 @@ class _SelectingEstimator(BaseEstimator):  # type: ignore[misc]
     time_budget: Any = None
     ensemble: Any = None
     monotone: Any = None
+    max_row_seconds: Any = None
     rule: Any = None
     seed: Any = None
     refine: Any = None

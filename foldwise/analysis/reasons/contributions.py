@@ -22,7 +22,7 @@ from foldwise.schemas.reasons import Explanation
 _REFERENCES = 32
 _MOST_COLUMNS = 64
 _MOST_ROWS = 100
-_POOL = 1_000
+_POOL, _EMBEDDED_POOL = 1_000, 100
 _OTHERS = "(other columns)"
 
 
@@ -35,7 +35,8 @@ def contributions(job_data: JobData, model: Model, data: pa.Table, label: Label 
     if len(data) > (most := affordable_rows(len(names), walk or 1, 1, _MOST_ROWS)):
         raise InvalidInput("rows", f"{len(data):,} are too many to explain at once. Send at most {most:,}.")
     form, random, weights = PredictionFormat(job_data.target.classes), np.random.default_rng(0), job_data.target.weights
-    pool = np.sort(random.choice(len(job_data.rows), min(len(job_data.rows), _POOL), replace=False))
+    size = _EMBEDDED_POOL if model.embeds_text else _POOL
+    pool = np.sort(random.choice(len(job_data.rows), min(len(job_data.rows), size), replace=False))
     known = job_data.table.data.select(model.inputs).take(job_data.rows[pool])
     table = (
         pa.concat_tables([known, data.select(model.inputs)], promote_options="permissive") if model.inputs else known

@@ -25,7 +25,7 @@ MOST_TRAINING_ROWS = 100_000
 _MOST_SPLITS = 5
 _FEW_ROWS, _FEW_ROWS_SPLITS = 1_000, 10
 _FITTING_SECONDS, _PARSING_SECONDS = 30, 1
-_MOST_ROWS, _MOST_SHUFFLES = 5_000, 10
+_MOST_ROWS, _MOST_EMBEDDED_ROWS, _MOST_SHUFFLES = 5_000, 300, 10
 _RESAMPLES = 200
 _STRETCHES = 20
 
@@ -94,6 +94,8 @@ def _bounds(job_data: JobData, model: Model) -> tuple[int, int]:
     # A small table needs all its rows.
     splits = _FEW_ROWS_SPLITS if shape.rows <= _FEW_ROWS else _MOST_SPLITS
     splits = min(splits, int(_FITTING_SECONDS / max(sum(map(shape.fit_seconds, members)), 1e-3)))
+    if model.embeds_text:  # Every shuffled row's text is embedded anew.
+        return max(splits, 1), _MOST_EMBEDDED_ROWS
     if "text" not in {job_data.features[name].type for name in model.inputs}:
         return max(splits, 1), _MOST_ROWS
     # The job cut each text into n-grams once for all its splits. Here every fit and every shuffled row pays for that.
