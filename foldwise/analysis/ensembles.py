@@ -18,6 +18,7 @@ from foldwise.metrics import formulas
 from foldwise.metrics.registry import METRICS, RowMetric
 from foldwise.metrics.target import Target
 from foldwise.numerics.arrays import Floats, Ints
+from foldwise.planning.row_time import quick_members
 from foldwise.stats.sampling import Sampling
 
 Weights = dict[int, float]
@@ -79,10 +80,12 @@ class EnsemblePool:
         weightings = weightings[:, self._rows] * self._row_scale * self._importance()
         found = greedy_weights(self._values(), self._loss(), weightings, first)
         heaviest_first = np.argsort(-found, axis=1, kind="stable")
-        return [
+        means = (
             {indexes[place]: float(row[place]) for place in order[: np.count_nonzero(row)]}
             for row, order in zip(found, heaviest_first, strict=True)
-        ]
+        )
+        params, shape = self._results.status.params, self._results.resampling.shape
+        return [quick_members(mean, leader, params, shape) for mean, leader in zip(means, leaders, strict=True)]
 
     @cached_property
     def _indexes(self) -> list[int]:

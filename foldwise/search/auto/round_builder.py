@@ -7,6 +7,7 @@ from math import ceil, inf, isfinite, sqrt
 from foldwise.execution.proposals import Proposal
 from foldwise.learners import identity
 from foldwise.planning.effort import work_allowed
+from foldwise.planning.row_time import with_quick_rounds
 from foldwise.schemas.base import Params
 from foldwise.search.auto.next_trials import HIGHEST_RATE
 from foldwise.search.auto.portfolio import MANY_ROWS, block_of
@@ -51,6 +52,7 @@ class RoundBuilder:
     def start(self, family: str, keys: Params, probes: str | None = None) -> None:
         """Add a trial, unless it was tried, is ruled out, or costs too much even with fewer rounds."""
         wanted, keys = keys, self._affordable(family, keys)
+        keys = with_quick_rounds(keys, self.results.families[family].rounds_key, HIGHEST_RATE, self.context.shape)
         if keys != wanted and self._was_nearly_tried(family, keys):
             return
         known = {identity(params) for params in (*self.view.candidates, *self.added)}
