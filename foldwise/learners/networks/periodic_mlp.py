@@ -30,16 +30,9 @@ class PeriodicMlp(StockLearner):
         Parameter("epochs", "How many passes over the rows.", _DEFAULT.epochs, integer=(1, 100_000)),
         Parameter(
             "weight_decay",
-            "How fast the weights shrink, as a multiple of the learning rate.",
+            "How fast the weights shrink, as a multiple of the learning rate. It fades with the training error.",
             _DEFAULT.weight_decay,
             real=Bounds(0, 100),
-            simpler="higher",
-        ),
-        Parameter(
-            "dropout",
-            "The share of hidden units left out of an update at first. It falls with the training error.",
-            _DEFAULT.dropout,
-            real=Bounds(0, 0.9),
             simpler="higher",
         ),
         Parameter(
@@ -70,7 +63,7 @@ class PeriodicMlp(StockLearner):
     def memory(self, size: FitSize, params: Params) -> int:
         keys = self.filled(params, "regression")
         layout = _layout(size, keys)
-        activations = min(keys["batch_size"], size.rows) * sum(shape[-1] for shape in layout.shapes[2:])
+        activations = min(keys["batch_size"], size.rows) * sum(layout.inputs)
         return 2 * super().memory(size, params) + 16 * size.rows * size.outputs + 48 * layout.size + 24 * activations
 
     def seconds(self, size: FitSize, params: Params) -> float:
@@ -106,11 +99,13 @@ def _scores(graph: Graph, estimator: Estimator, z: str) -> str:
     weights = layout.views(estimator.weights_.astype(float))
     x = op("Clip", op("Mul", op("Sub", z, scaling.centres), scaling.factors), -FARTHEST, FARTHEST)
     x = op("Div", x, op("Sqrt", op("Add", op("Div", op("Mul", x, x), CLIP**2), 1.0)))
+    inputs = op("Mul", x, weights.scales[:, 0])
     if len(layout.embedded):
         numbers = op("Unsqueeze", op("Gather", op("Transpose", x), layout.embedded), [1])  # [embedded, 1, rows]
         sines = op("Sin", op("Add", op("Mul", numbers, weights.waves[..., :1]), weights.waves[..., 1:]))
         embeddings = op("Flatten", op("MatMul", weights.mixes, sines), axis=2)
-        x = op("Concat", x, op("Transpose", embeddings), axis=1)
-    for place, layer in enumerate(weights.dense):
-        x = affine(graph, op("Relu", x) if place else x, layer[:, :-1].T, layer[:, -1])
-    return x
+        inputs = op("Concat", inputs, op("Transpose", embeddings), axis=1)
+    for layer in weights.dense:
+        outputs = affine(graph, inputs, layer[:, :-1].T, layer[:, -1])
+        inputs = op("Mul", outputs, op("Add", op("Tanh", outputs), 1.0))
+    return outputs

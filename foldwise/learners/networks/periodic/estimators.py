@@ -24,10 +24,9 @@ class PeriodicNetwork(BaseEstimator):  # type: ignore[misc]
         width: int = 128,
         depth: int = 2,
         epochs: int = 16,
-        learning_rate: float = 0.007,
-        weight_decay: float = 0.3,
-        dropout: float = 0.15,
-        frequency_scale: float = 0.3,
+        learning_rate: float = 0.005,
+        weight_decay: float = 1.0,
+        frequency_scale: float = 0.5,
         batch_size: int = 128,
         random_state: int | None = None,
     ) -> None:
@@ -36,7 +35,6 @@ class PeriodicNetwork(BaseEstimator):  # type: ignore[misc]
         self.epochs = epochs
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
-        self.dropout = dropout
         self.frequency_scale = frequency_scale
         self.batch_size = batch_size
         self.random_state = random_state
@@ -59,7 +57,7 @@ class PeriodicNetwork(BaseEstimator):  # type: ignore[misc]
         )
         self.layout_ = Layout(z.shape[1], _worth_embedding(x, targets), [*[self.width] * self.depth, len(baseline)])
         rows = Rows(np.ascontiguousarray(x), targets, weights, self._link, baseline)
-        settings = Settings(self.learning_rate, self.weight_decay, self.dropout, self.frequency_scale, self.batch_size)
+        settings = Settings(self.learning_rate, self.weight_decay, self.frequency_scale, self.batch_size)
         epochs = descend(self.layout_, rows, settings, np.random.default_rng(self.random_state))
         for count, average in enumerate(islice(epochs, self.epochs), 1):
             self.weights_ = average

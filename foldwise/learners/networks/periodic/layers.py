@@ -2,12 +2,11 @@
 
     x = smoothly clipped, robustly scaled terms           (Holzmüller, Grinsztajn and Steinwart, 2024)
     e_j = M_j sin(f_j x_j + p_j) for each embedded term j (Gorishniy, Rubachev and Babenko, 2022)
-    scores = MLP([x, e]), with rectified linear units
+    scores = MLP([s x, e]), where s has a factor for each term, and a hidden unit gives h (1 + tanh h), a SiLU of 2h
 
 Activations are [units, rows], so that each term's embedding is a contiguous block. They have the dtype of x.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from math import prod
@@ -54,6 +53,7 @@ def flags(z: Array) -> Array:
 class Weights:
     """One number for each of a network's weights, by layer."""
 
+    scales: Array  # [terms, 1]
     waves: Array  # [embedded, FREQUENCIES, 2]: a frequency and a phase
     mixes: Array  # [embedded, EMBEDDING_SIZE, FREQUENCIES]
     dense: list[Array]  # [outputs, inputs + 1] each, with the biases last
@@ -70,11 +70,15 @@ class Layout:
     """Of each hidden layer, and then of the scores."""
 
     @property
+    def inputs(self) -> list[int]:
+        """How many values each dense layer reads."""
+        return [self.terms + len(self.embedded) * EMBEDDING_SIZE, *self.units[:-1]]
+
+    @property
     def shapes(self) -> list[tuple[int, ...]]:
         count = len(self.embedded)
-        widths = pairwise([self.terms + count * EMBEDDING_SIZE, *self.units])
-        dense = [(outputs, inputs + 1) for inputs, outputs in widths]
-        return [(count, FREQUENCIES, 2), (count, EMBEDDING_SIZE, FREQUENCIES), *dense]
+        dense = [(outputs, inputs + 1) for inputs, outputs in zip(self.inputs, self.units, strict=True)]
+        return [(self.terms, 1), (count, FREQUENCIES, 2), (count, EMBEDDING_SIZE, FREQUENCIES), *dense]
 
     @property
     def size(self) -> int:
@@ -82,8 +86,8 @@ class Layout:
 
     def views(self, vector: Array) -> Weights:
         parts = np.split(vector, np.cumsum([prod(shape) for shape in self.shapes[:-1]]))
-        waves, mixes, *dense = (part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True))
-        return Weights(waves, mixes, dense)
+        scales, waves, mixes, *dense = (part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True))
+        return Weights(scales, waves, mixes, dense)
 
 
 class Batch:
@@ -93,35 +97,38 @@ class Batch:
         count = len(layout.embedded)
         self._layout = layout
         self._numbers = np.ones((count, 2, rows), dtype)
-        self._inputs = [np.ones((width, rows), dtype) for _, width in layout.shapes[2:]]
+        self._inputs = [np.ones((width + 1, rows), dtype) for width in layout.inputs]
         self._embeddings = self._inputs[0][layout.terms : -1].reshape(count, EMBEDDING_SIZE, rows)
 
-    def forward(self, weights: Weights, x: Array, dropout: Iterator[Array] | None = None) -> Array:
-        """The scores [outputs, rows] of x [rows, terms]. `dropout` gives factors for each hidden layer's units."""
-        first = self._inputs[0]
-        first[: self._layout.terms] = x.T
-        self._numbers[:, 0] = first[self._layout.embedded]
+    def forward(self, weights: Weights, x: Array) -> Array:
+        """The scores [outputs, rows] of x [rows, terms]."""
+        self._terms = np.ascontiguousarray(x.T)
+        np.multiply(self._terms, weights.scales, out=self._inputs[0][: self._layout.terms])
+        self._numbers[:, 0] = self._terms[self._layout.embedded]
         self._angles = weights.waves @ self._numbers
         self._sines = np.sin(self._angles)
         np.matmul(weights.mixes, self._sines, out=self._embeddings)
-        self._slopes = []
-        for layer, (inputs, following) in zip(weights.dense, pairwise(self._inputs), strict=False):
+        self._gates = []
+        for layer, (inputs, following) in zip(weights.dense[:-1], pairwise(self._inputs), strict=True):
             hidden = np.matmul(layer, inputs, out=following[:-1])
-            slopes = (hidden > 0).astype(hidden.dtype)
-            if dropout:
-                slopes *= next(dropout)
-            hidden *= slopes
-            self._slopes.append(slopes)
+            gates = np.tanh(hidden)
+            gates += 1
+            hidden *= gates
+            self._gates.append(gates)
         return np.asarray(weights.dense[-1] @ self._inputs[-1])
 
     def backward(self, weights: Weights, errors: Array, gradient: Weights) -> None:
         """Fill `gradient` for the last pass, from the loss's derivatives in its scores."""
-        for place in range(len(self._slopes), 0, -1):
-            np.matmul(errors, self._inputs[place].T, out=gradient.dense[place])
+        for place, inputs in reversed(list(enumerate(self._inputs))):
+            np.matmul(errors, inputs.T, out=gradient.dense[place])
             errors = np.dot(weights.dense[place].T, errors)[:-1]  # With one score, `matmul` would not use BLAS.
-            errors *= self._slopes[place - 1]
-        np.matmul(errors, self._inputs[0].T, out=gradient.dense[0])
-        errors = (weights.dense[0][:, self._layout.terms : -1].T @ errors).reshape(self._embeddings.shape)
+            if place:
+                slopes = 2 - self._gates[place - 1]
+                slopes *= inputs[:-1]
+                slopes += self._gates[place - 1]
+                errors *= slopes
+        np.vecdot(errors[: self._layout.terms], self._terms, out=gradient.scales[:, 0])
+        errors = errors[self._layout.terms :].reshape(self._embeddings.shape)
         np.matmul(errors, self._sines.mT, out=gradient.mixes)
         errors = weights.mixes.mT @ errors
         errors *= np.cos(self._angles)
