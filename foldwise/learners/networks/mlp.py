@@ -65,6 +65,10 @@ class MultilayerPerceptron(StockLearner):
         epoch = 4e-4 + size.rows * (1.5e-6 + 2e-10 * read) + steps * (3.5e-4 + 2e-8 * weights)
         return float(8e-3 + params.get("max_iter", 200) * epoch)
 
+    def latency(self, size: FitSize, params: Params) -> float:
+        read = _weights(size, params) - (size.terms - size.entries) * _layers(params)[0]
+        return 1e-5 + read * (7e-10 if size.nonzeros is None else 3e-9)
+
     def row_seconds(self, estimator: Estimator) -> float:
         first, *later = estimator.coefs_
         return float(1e-10 * (first[:10_000].size + sum(layer.size for layer in later)) + 3e-9 * first.shape[1])

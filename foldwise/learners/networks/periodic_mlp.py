@@ -74,6 +74,10 @@ class PeriodicMlp(StockLearner):
         epoch = 1e-4 + size.rows * row + updates * (6e-5 + 1.5e-9 * layout.size)
         return float(3e-3 + 5e-8 * size.rows * size.terms + keys["epochs"] * epoch + size.held * _row_seconds(layout))
 
+    def latency(self, size: FitSize, params: Params) -> float:
+        layout = _layout(size, self.filled(params, "regression"))
+        return 5e-5 + 7e-10 * layout.size + 1e-6 * len(layout.embedded)
+
     def row_seconds(self, estimator: Estimator) -> float:
         return _row_seconds(estimator.layout_)
 
