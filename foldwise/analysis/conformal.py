@@ -23,7 +23,7 @@ _MOST_ROWS, _MOST_COLUMNS = 30_000, 200
 def fit_intervals(
     job_data: JobData, sampling: Sampling, recipe: ModelRecipe, held: Floats, coverage: float
 ) -> tuple[IntervalRule, Coverage]:
-    """From the model's out-of-fold predictions [width, rows]. Later folds of a time series count more."""
+    """The rule and its coverage, from out-of-fold predictions [width, rows]. Later folds in time count more."""
     rows, scale = sampling.subsample(_MOST_ROWS)
     weights, y = (sampling.weights * sampling.row_recency)[rows] * scale, sampling.scoring.held_target.y[rows]
     independent = sampling.rows if sampling.times is not None else sampling.effective_count

@@ -32,7 +32,7 @@ def held_out_table(job_data: JobData, history: History, index: int) -> pa.Table:
 
 
 def g_held_out_table(job_data: JobData, history: History, recipe: ModelRecipe) -> pa.Table:
-    """The same for g: its members' held-out predictions, averaged, calibrated and thresholded as g does."""
+    """The final model's held-out predictions: its members', averaged, calibrated and thresholded."""
     held = g_held_out(results_by_name(job_data, history)("main"), recipe)
     return _table(job_data, held, recipe.has_probabilities)
 

@@ -33,7 +33,7 @@ def have_probabilities(candidates: Iterable[Params]) -> bool:
 def choose_calibration(
     sampling: Sampling, layout: PredictionFormat, held: Floats, likely: bool, rising: bool = False
 ) -> Calibration:
-    """From one model's predictions [width, rows]. The folds keep a group, or a stretch of time, together.
+    """The best method for one model's predictions [width, rows], by folds that keep groups and times together.
 
     No method is tried that could erase a class of which these predictions say little.
     """
@@ -84,7 +84,7 @@ def fit_calibrator(
     weights: Floats,
     rising: bool = False,
 ) -> Calibrator | None:
-    """None where the probabilities stay as they are."""
+    """The fitted calibrator, or None where the probabilities stay as they are."""
     if method == "none" and likely:
         return None
     rows, scale = _calibration_rows(sampling, layout)
@@ -122,7 +122,7 @@ def g_held_out(results: ResampleResults, recipe: ModelRecipe) -> Floats:
 
 
 def nothing_flagged(job_data: JobData, held: Floats) -> list[Notice]:
-    """From g's out-of-fold predictions [width, rows], where it has a threshold."""
+    """A notice if the model's threshold flags none of its out-of-fold predictions [width, rows]."""
     if job_data.target.classes > 2 or (held[0] == job_data.target.positive).any():
         return []
     spec, reason = job_data.spec, "No threshold does better than that. Check the costs or the metric"

@@ -26,7 +26,7 @@ def search_notices(
 
 
 def cut_short_notices(job_data: JobData, history: History, ranking: Ranking, cut_short: bool) -> list[Notice]:
-    """Under `auto` a time budget is meant to end the search, so only an overrun or a lost diagnostic is told."""
+    """A notice of skipped work. A budget is meant to end an automatic search, so there only an overrun is told."""
     skipped = {
         batch.resampling for record in history.records if record.outcome.skipped for batch in record.unit.batches
     }

@@ -139,7 +139,7 @@ class TrainingRecord:
             np.savez(file, **{**vars(self), "trained": trained})
 
     def familiarity(self, other: NewRows, rows: Ints, data: pa.Table) -> Familiarity:
-        """Of those `rows` of another table. `data` holds them, typed, in the columns that the model reads."""
+        """What the model knows of these `rows` of another table. `data` holds them, typed, in the model's columns."""
         trained, time, none = self.trained, self.trained.time, np.zeros(len(rows), bool)
         cells = {name: data[name] for name in data.column_names}
         for name in {*trained.unread, *trained.group_by, time} - {*cells, None}:

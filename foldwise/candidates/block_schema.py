@@ -53,7 +53,7 @@ def _key_schema(uses: list[tuple[str, Parameter]]) -> Schema:
 
 
 def _choices(keys: list[Parameter]) -> list[Schema]:
-    """In separate lists: generators of clients refuse one that mixes types, or words that differ only by case."""
+    """The choices in separate lists, since client generators refuse mixed types and words that differ by case."""
     lists = dict.fromkeys(tuple(choice for choice in key.choices if isinstance(choice, str)) for key in keys)
     types = dict.fromkeys(type(choice) for key in keys for choice in key.choices if not isinstance(choice, str))
     words: list[Schema] = [{"type": "string", "enum": list(each)} for each in lists if each]

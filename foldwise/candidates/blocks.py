@@ -109,7 +109,7 @@ def _candidates(field: str, learner: Learner, axes: dict[str, GridValues], task:
 
 
 def candidate_of(field: str, learner: Learner, values: Params) -> Params:
-    """From checked values, without those that make no difference. Raises InvalidInput if they do not go together."""
+    """The candidate of checked values, less those that make no difference. Raises InvalidInput if they conflict."""
     params = {"learner": learner.name, **values}
     if conflict := learner.conflict(params) or step_conflict(params, learner):
         raise InvalidInput(field, conflict)

@@ -27,7 +27,7 @@ class TrialBlock:
     trials: int
 
     def candidate(self, point: Params) -> Params | None:
-        """None if the point's values do not go together."""
+        """The point's candidate, or None if its values do not go together."""
         try:
             return candidate_of(self.field, self.learner, point)
         except InvalidInput:

@@ -35,11 +35,11 @@ class Autocorrelation:
         return float(total / len(differences) / self.chance)
 
     def along(self, order: Ints, forgiven: int = 0) -> float:
-        """Between each row of `order` and the next."""
+        """The unexplained share between each row of `order` and the next."""
         return self.unexplained(order[:-1], order[1:], forgiven)
 
     def within(self, codes: Ints) -> float:
-        """Between rows of the same code; 1 where too few rows share theirs."""
+        """The unexplained share between rows of the same code; 1 where too few rows share theirs."""
         firsts, seconds = pairs_within(codes)
         return self.unexplained(firsts, seconds) if 3 * len(firsts) >= len(codes) else 1.0
 

@@ -34,7 +34,7 @@ class _Change(NamedTuple):
 
 
 def quantiles_of(table: Table, names: list[str]) -> Quantiles:
-    """With the profile, all that is needed of the old table."""
+    """The columns' quantiles, which with the profile are all that drift needs of the old table."""
     found = {}
     for name in set(names) - {column.name for column in table.profile.columns if column.type == "category"}:
         if len(ordered := ordered_values(table.data[name])):

@@ -115,7 +115,7 @@ def _holds_all(had: Ints, has: Ints) -> bool:
 
 
 def _expected_copies(had: Ints, has: Ints, copied: float, fresh: float) -> Floats:
-    """Of each distinct row, if that share of the old rows was copied and `fresh` new rows came for each old one."""
+    """Each distinct row's expected copies, given the share of old rows `copied`, and `fresh` new rows for each."""
     # Old counts overstate how common their rows are, since the rows never seen need their share too.
     once, twice, repeated = (int(np.count_nonzero(kind)) for kind in (had == 1, had == 2, had > 1))
     rate = np.where(had == 1, 2 * twice / max(once, 1), had - 2 * twice / max(repeated, 1)).clip(0)

@@ -65,7 +65,7 @@ class Evidence:
 
     @cached_property
     def _basis(self) -> Floats:
-        """Of a constant and the first features, with curves in the numbers if there is room. [rows, terms]"""
+        """An orthonormal basis of a constant, the first features and, if there is room, their curves. [rows, terms]"""
         terms, most = [np.ones(len(self.rows))], min(_MOST_TERMS, len(self.rows) // _ROWS_A_TERM)
         curves: list[Floats] = []
         for column in self.features:

@@ -109,7 +109,7 @@ def _may_identify(column: Column, table: Table) -> bool:
 
 
 def _is_worth_reading(column: Column, table: Table) -> bool:
-    """Of a long table, a column of large groups is read whole only if it is named so or its first rows are in runs."""
+    """Whether to read the column whole. In a long table, large groups need a telling name or first rows in runs."""
     rows = table.profile.rows
     if rows <= _HEAD_ROWS or named_kind(column.name) or column.distinct * _SMALL_GROUP >= rows:
         return True

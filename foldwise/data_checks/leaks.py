@@ -31,7 +31,7 @@ def target_leaks(features: pa.Table, rows: Ints, target: Target) -> list[Notice]
 
 
 def _sample(target: Target) -> Ints:
-    """In random order, with about as many of each class, so that a rare one weighs as much as the others."""
+    """A sample of rows in random order, with about as many of each class, so that a rare one counts as much."""
     random = np.random.default_rng(0)
     if not target.classes:
         return random.choice(len(target.y), min(_SAMPLE, len(target.y)), replace=False)

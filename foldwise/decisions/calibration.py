@@ -54,7 +54,7 @@ class Calibrator(Value):
     def fit(
         cls, method: CalibrationMethod, likely: bool, scores: Floats, y: Ints, weights: Floats, rising: bool = False
     ) -> Self:
-        """With `rising`, the map of two classes never falls as the score grows. Only a sigmoid otherwise can."""
+        """The method's map. With `rising`, that of two classes never falls, as only a sigmoid otherwise can."""
         if method == "none":
             return cls(method=method, likely=likely, numbers=[])
         if not weights.any():  # A resample drew none of these rows.

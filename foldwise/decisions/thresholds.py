@@ -13,7 +13,7 @@ _MOST_TRIED = 5_000
 
 
 def positive_scores(held: Floats, target: Target) -> Floats:
-    """From predictions [width, rows]: the positive label's probability, or a score that rises with it."""
+    """The positive label's probability, or a score that rises with it, from predictions [width, rows]."""
     # Rounding makes 1 − 0.9 the 0.1 that an estimator would give.
     return np.asarray(held[1] if target.positive else np.round(1 - held[1], 15))
 
@@ -46,12 +46,12 @@ class ThresholdCurve:
         return cls(np.r_[above, between, distinct[-1:]], hits, false_alarms, int(target.positive or 0))
 
     def thinned(self, most: int) -> "ThresholdCurve":
-        """At most about so many of the thresholds that flag one more positive row; no other can be best."""
+        """The curve at about `most` of the thresholds that flag one more positive row; no other can be best."""
         kept = np.flatnonzero(np.diff(self.hits, prepend=-1))
         return self._at(np.r_[kept[:: -(-len(kept) // most)], kept[-1]])
 
     def spread(self, most: int) -> "ThresholdCurve":
-        """At most about so many thresholds, half of them evenly over the positive rows and half over the others."""
+        """The curve at about `most` thresholds, half of them evenly over the positive rows and half over the others."""
         sides = (self.hits, self.false_alarms)
         return self._at(np.concatenate([side.searchsorted(np.linspace(0, side[-1], most // 2)) for side in sides]))
 
@@ -68,7 +68,7 @@ class ThresholdCurve:
         return np.asarray(self.hits / max(self.hits[-1], 1e-300))
 
     def errors(self, metric: Metric) -> Floats:
-        """By a metric of labels, which scores the four cells of each confusion matrix as four weighted rows."""
+        """Each threshold's error by a metric of labels, which scores a confusion matrix as four weighted rows."""
         yes, no = self.positive, 1 - self.positive
         cells = [self.hits, self.hits[-1] - self.hits, self.false_alarms, self.false_alarms[-1] - self.false_alarms]
         target, predicted = Target(np.array([yes, yes, no, no]), None, 2, yes), np.array([[[yes, no, yes, no]]], float)
@@ -87,7 +87,7 @@ class ThresholdRule:
         return not isinstance(self.goal, float)
 
     def threshold(self, target: Target, scores: Floats, weights: Floats) -> float:
-        """If no threshold reaches a least precision, nothing is flagged."""
+        """The threshold for these scores. If none reaches a least precision, nothing is flagged."""
         if isinstance(goal := self.goal, float):
             return goal
         curve = ThresholdCurve.of(target, scores, weights).thinned(_MOST_TRIED)

@@ -82,7 +82,7 @@ class LogisticRegression(LinearLearner):
         return with_weights(self._estimator(training, params, 1e-10), weights, training)
 
     def fit_sparse(self, training: Training, params: Params, start: Floats | None = None) -> Estimator:
-        """By scikit-learn's own solver, from zero or from the weights `start`. [outputs, 1 + terms]"""
+        """A fit by scikit-learn's own solver, from zero or from the weights `start`. [outputs, 1 + terms]"""
         estimator = self._estimator(training, params, 1e-4 if self.penalty(params).l1 else 1e-6)
         if start is not None:
             estimator.warm_start, estimator.intercept_, estimator.coef_ = True, start[:, 0], start[:, 1:]

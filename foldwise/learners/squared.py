@@ -42,7 +42,7 @@ class SquaredError(LinearLearner):
         return 1e-3 + (size.outputs * (gram + descent) if self.penalty(params, 1).l1 else gram)
 
     def refittable(self, params: Params, task: Task) -> bool:
-        """With no penalty, scikit-learn decides otherwise which of nearly dependent terms count."""
+        """Whether a clone refits alike. With no penalty, scikit-learn settles nearly dependent terms otherwise."""
         return not self.needs_dense(params) and self.penalty(params, 1).l2 > 0
 
     def convergence_remedy(self, params: Params) -> str:

@@ -43,7 +43,7 @@ def dense(training: Training) -> Training:
 
 
 def scores_at(weights: Floats, z: Any) -> StagedPredictions:
-    """From weights [stops, outputs, 1 + terms], by the arithmetic of a stock estimator, so that ties fall alike."""
+    """The scores of weights [stops, outputs, 1 + terms], by a stock estimator's arithmetic, so ties fall alike."""
     return StagedPredictions(np.stack([(z @ np.ascontiguousarray(w[:, 1:]).T + w[:, 0]).T for w in weights]))
 
 

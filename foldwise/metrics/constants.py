@@ -7,7 +7,7 @@ from foldwise.metrics.target import Target
 
 
 def best_label(metric: Metric, target: Target) -> int:
-    """For a metric of predicted labels. Each label is scored on one row for each class, weighted by its total."""
+    """The best constant by a metric of labels. Each is scored on one row for each class, weighted by its total."""
     codes = np.arange(target.classes)
     if metric.name == FUNCTION:
         return int(np.argmin([metric.error(target, np.full((1, 1, len(target.y)), code, float)) for code in codes]))
@@ -17,7 +17,7 @@ def best_label(metric: Metric, target: Target) -> int:
 
 
 def best_value(metric: Metric, target: Target, quantile: float | None) -> float | None:
-    """For a regression; None where the mean is best. For a function, the median is tried beside the mean."""
+    """A regression's best constant; None where that is the mean. For a function, it is the median."""
     y, weights = target.y, target.weights
     if metric.name == "rmsle":
         return float(np.expm1(np.average(np.log1p(y), weights=weights)))

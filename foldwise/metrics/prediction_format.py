@@ -58,11 +58,11 @@ class PredictionFormat:
         return self.of_parts(estimator.predict(z), probabilities, scores, present)
 
     def of_probabilities(self, probabilities: Floats, present: Ints) -> Floats:
-        """From [..., present, rows]; the first of the likeliest classes is predicted."""
+        """The layout of probabilities [..., present, rows]. The first of the likeliest classes is predicted."""
         return self.of_parts(present[probabilities.argmax(axis=-2)], probabilities, None, present)
 
     def of_scores(self, scores: Floats, present: Ints, logistic: bool = False) -> Floats:
-        """From a linear model's w·z: [..., outputs, rows], with one output for regression or two classes."""
+        """The layout of a linear model's w·z: [..., outputs, rows], with one output for regression or two classes."""
         if not self.classes:
             return scores
         if scores.shape[-2] > 1:
@@ -73,7 +73,7 @@ class PredictionFormat:
         return self.of_parts(np.where(scores[..., 0, :] > 0, present[-1], present[0]), probabilities, scores, present)
 
     def of_parts(self, codes: Ints, probabilities: Floats | None, scores: Floats | None, present: Ints) -> Floats:
-        """From codes [..., rows], and probabilities [..., present, rows], scores [..., outputs, rows] or both."""
+        """The layout of codes [..., rows], with probabilities [..., present, rows] or scores [..., outputs, rows]."""
         held = np.empty((*codes.shape[:-1], self.width, codes.shape[-1]))
         held[..., 0, :] = codes
         if probabilities is not None:

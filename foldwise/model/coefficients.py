@@ -52,7 +52,7 @@ class _Term:
 
 
 def coefficients_of(model: Model) -> Coefficients | None:
-    """None unless the model is one linear candidate, with steps that leave each column its unit."""
+    """The coefficients, if the model is one linear candidate, with steps that leave each column its unit."""
     if model.has_only_graph or model.description.forecast or len(model.recipe.members) != 1:
         return None
     learner = learner_of(model.recipe.members[0].params)
@@ -130,7 +130,7 @@ def _numbers(chain: Chain, slopes: Floats, model: Model) -> Iterator[tuple[_Term
 
 
 def _levels(chain: Chain, slopes: Floats, model: Model) -> Iterator[tuple[_Term, Floats]]:
-    """The same for one-hot terms. The reference is the commonest level, of those without a weight if there are any."""
+    """Each one-hot term, with the intercept's gain. The reference is the commonest level, if possible of weight 0."""
     by_column: dict[str, list[_Term]] = {}
     for term, w in zip(chain.terms(), slopes, strict=True):
         column = term.columns[0]

@@ -87,7 +87,7 @@ class Forecaster(Model):
         return replace(predicted, ends=self.predict(data).ends) if self.recipe.band else predicted
 
     def warm(self) -> None:
-        """It has no graph to write."""
+        """Do nothing, since a forecaster has no graph to write."""
 
     def best_alone(self) -> Self:
         raise InvalidInput("best_only", NO_EXPORTS)

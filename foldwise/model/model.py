@@ -83,7 +83,7 @@ class Model:
         return (Forecaster if parts[0].forecast else cls)(*parts)
 
     def save(self, path: Path, with_graph: bool = True) -> None:
-        """With its graph, the model still predicts after an upgrade of its libraries."""
+        """Write the model's file. With its graph, it still predicts after an upgrade of its libraries."""
         if not with_graph:
             return stored.write_model(self.description, self.ensemble, None, path)
         self.warm()
@@ -221,7 +221,7 @@ class Model:
         return self.predict_typed(columns), notices
 
     def predict_as_served(self, data: pa.Table) -> Predicted:
-        """As `predict`, for a caller who will ask again: a few rows go by the graph, which is made the first time."""
+        """The predictions for a caller who will ask again: a few rows go by the graph, which is made the first time."""
         return self.predict(data) if len(data) > _FEW_ROWS else self.predict_typed(columns_of(data, self._columns))
 
     def predict_typed(self, columns: Columns, field: str = "rows") -> Predicted:

@@ -69,7 +69,7 @@ def _position(name: str, other: RawTable) -> int:
 
 
 def _as_written(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """As numbers only if that changes no cell."""
+    """The cells, as numbers only if that changes no cell."""
     if cells.type != pa.string():
         return cells
     cells = pc.replace_substring_regex(cells, f"^{STORED}", "")

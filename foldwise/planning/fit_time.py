@@ -11,7 +11,7 @@ _MARGIN = 100
 
 
 def why_hopeless(params: Params, shape: JobShape, limit: float) -> str | None:
-    """None unless the learner never stops early, and its estimate is past the limit by far."""
+    """The reason, for a learner that never stops early and whose estimated time is far past the limit."""
     if learner_of(params).may_stop_early(params) or (seconds := shape.fit_seconds(params)) <= _MARGIN * limit:
         return None
     return f"one fit would take about {float(f'{seconds:.2g}'):,.0f} seconds, and the time limit is {limit:g} seconds"

@@ -26,7 +26,7 @@ _TIME = "forecast.time_column"
 
 
 def refuse_forecast_keys(spec: Spec) -> None:
-    """For a job that is no forecast."""
+    """Refuse the metric and the scheme of forecasts in a job that is no forecast."""
     uses = {
         "metric": spec.metric == "mase",
         "also": "mase" in (spec.also or ()),
@@ -99,7 +99,7 @@ def _check_keys(spec: Spec, is_validation_open: bool) -> None:
 
 
 def _with_checked_columns(forecast: Forecast, target: str, profile: Profile) -> Forecast:
-    """With each column spelt as the dataset spells it."""
+    """The forecast, checked, with each column spelt as the dataset spells it."""
     time, values = profile.column(forecast.time_column, _TIME), profile.column(target, "target")
     if values.type != "number" or values.distinct < 2:
         raise InvalidInput(

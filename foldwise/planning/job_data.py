@@ -131,7 +131,7 @@ class JobData:
 
     @cached_property
     def backtests(self) -> Backtests:
-        """Only a forecast has them."""
+        """A forecast's series, and the origins that they are cut at."""
         return Backtests.of(self.spec, self.table)
 
     @cached_property
@@ -207,7 +207,7 @@ class JobData:
         )
 
     def resampling(self, name: str) -> Resampling:
-        """Only the latest derived one is kept, since each inner one copies the features."""
+        """The resampling of that name. Only the latest derived one is kept, since an inner one copies the features."""
         if name in ("main", "baseline", "outer"):
             return self.main
         if self._latest is None or self._latest[0] != name:

@@ -91,7 +91,7 @@ class Plan(Value):
 
 
 def plan_job(spec: Spec, table: Table, limits: Limits | None = None) -> Plan:
-    """Raises InvalidInput for a spec that cannot run on this table."""
+    """The job's plan. Raises InvalidInput for a spec that cannot run on this table."""
     return plan_and_split(spec, table, limits)[0]
 
 

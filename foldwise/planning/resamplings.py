@@ -70,7 +70,7 @@ def _explicit(rows: int, trains: list[Ints], folds: list[Ints]) -> Splits:
 
 
 def _curve_splits(main: Resampling, seed: int) -> Splits:
-    """At most ten of the job's splits; where those are single rows, ten folds instead."""
+    """The learning curve's splits: up to ten of the job's, or ten folds where those are single rows."""
     splits = main.splits
     if splits.single_rows and main.keys.times is None:
         order = _order(main, seed)

@@ -77,7 +77,7 @@ class Categories(Step):
         return before
 
     def is_sparse(self, keys: Params, shape: FeatureShape, learner: Learner) -> bool:
-        """By default z stays dense, which the solvers that share work need."""
+        """Whether one-hot terms are sparse. By default they are dense, which the solvers that share work need."""
         is_default = keys["max_levels"] == MAX_LEVELS and keys["codes"] == "number"
         may_be = learner.takes_sparse and learner.is_linear and keys["missing"] != "native" and not is_default
         return may_be and self.width(keys, shape, Width()).levels > _SPARSE_FROM_TERMS
@@ -154,7 +154,7 @@ def _encoded(branch: Branch, method: str, keys: Params, data: TrainingData) -> B
 
 
 def target_means(keys: Params, data: TrainingData) -> list[Stage]:
-    """From level codes to terms."""
+    """The stages that turn level codes into the target's means."""
 
     def encoder(rows: Ints) -> TargetMeans:
         return TargetMeans(bool(data.target.classes), data.seed, _inner_splits(data, rows))

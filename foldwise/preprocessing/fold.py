@@ -66,7 +66,7 @@ class Fold:
         return self._latest[1:]
 
     def featureless(self) -> tuple[Training, Floats]:
-        """The same for a learner that reads no features."""
+        """What `transformed` gives, for a learner that reads no features."""
         z = np.zeros((len(self.train), 1))
         return training_of(self.data, z, self.target.y, self.target.weights), np.zeros((len(self.validation), 1))
 
@@ -86,7 +86,7 @@ class Fold:
         return training_of(self.data, z, y, self.target.weights, branches, widths, selectors), held
 
     def _output(self, branch: Branch, stages: Sequence[Stage], y: Any) -> Sides:
-        """Of the branch's first stages."""
+        """The output of the branch's first `stages`."""
         if not stages:
             return branch.values(self.train, self.validation)
         *earlier, stage = stages

@@ -67,7 +67,7 @@ class Transform:
         return {"scale": self.scale, "transform": kind, "degree": self.degree, "terms": self.terms or None}
 
     def stages(self) -> list[Stage]:
-        """From the scaled numbers to the terms. They learn nothing from rows, and their output is too large to keep."""
+        """The stages from scaled numbers to terms. They learn nothing, and their output is too large to keep."""
         is_needed = self.degree > 1 or self.terms < self.numbers
         return [Stage.of(Products(self.terms, self.legendre), is_shared=False)] if is_needed else []
 

@@ -75,6 +75,6 @@ def step_conflict(params: Params, learner: Learner) -> str | None:
 
 
 def column_types_used(params: Params) -> set[ColumnType]:
-    """Beyond numbers and categories."""
+    """The types of column, beyond numbers and categories, that the candidate reads."""
     keys = with_step_defaults(params)
     return {kind for step in STEPS for kind in step.column_types(keys)}

@@ -81,7 +81,7 @@ def each_side(values: Callable[[Ints], Any]) -> Callable[[Ints, Ints], Sides]:
 
 
 def identity(transformer: Transformer) -> str:
-    """Equal for unfitted transformers of one class with equal settings."""
+    """A text that is equal for unfitted transformers of one class with equal settings."""
     return "".join(f"{type(leaf)}{vars(leaf)}" for leaf in transformer.leaves())
 
 

@@ -45,7 +45,7 @@ class _TrainingRows:
 
 
 def splits_from(pairs: Iterable[tuple[Any, Any]], rows: int) -> Splits:
-    """From a splitter's training and validation rows, each as positions or as a mask."""
+    """The splits of a splitter's training and validation rows, each as positions or as a mask."""
     everything, held, listed = np.arange(rows), [], {}
     for split, pair in enumerate(pairs):
         if not all(map(len, pair)):

@@ -54,7 +54,7 @@ class RowStructure:
 
 
 def _dense(codes: Ints) -> Ints:
-    """The same order and ties, with no code left unused."""
+    """Codes with the same order and ties, and with no code left unused."""
     return np.asarray((np.cumsum(np.bincount(codes) > 0) - 1)[codes])
 
 

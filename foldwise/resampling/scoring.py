@@ -60,13 +60,13 @@ class Scoring:
         return held
 
     def e_cv(self, held: Floats) -> Floats:
-        """From the predictions for every split. [candidates]"""
+        """The validation error of the predictions for every split. [candidates]"""
         if self.pooled:
             return self.metric.error(self.held_target, held)
         return self.mean(self.fold_errors(held, range(len(self.splits))))[0]
 
     def fold_errors(self, held: Floats, block: range) -> Floats:
-        """From the predictions for a block of splits; NaN where a fold has no error. [candidates, splits]"""
+        """Each fold's error, or NaN, from the predictions for a block of splits. [candidates, splits]"""
         return np.concatenate([self._fold_errors(some, block) for some in few_at_a_time(held)])
 
     def _fold_errors(self, held: Floats, block: range) -> Floats:

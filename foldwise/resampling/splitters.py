@@ -47,7 +47,7 @@ def with_defaults(spec: Spec, has_groups: bool) -> Scheme:
 
 
 def make_splits(scheme: Scheme, target: Target, structure: RowStructure, seed: int) -> Splits:
-    """Raises InvalidInput where the rows cannot be split so."""
+    """The scheme's splits. Raises InvalidInput where the rows cannot be split so."""
     rows = len(target.y)
     match scheme:
         case VFold():

@@ -100,7 +100,7 @@ class TrainingData:
         return part
 
     def only(self, names: Collection[str]) -> "TrainingData":
-        """Without the other features."""
+        """The same rows with only these features."""
         kept = set(names)
         categories = [place for place, name in enumerate(self.category_names) if name in kept]
         return replace(

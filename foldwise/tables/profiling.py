@@ -95,7 +95,7 @@ def subset(table: Table, rows: Any) -> Table:
 
 
 def capped(notices: list[Notice]) -> list[Notice]:
-    """At most 20 notices of a code, and one that counts the rest."""
+    """The first 20 notices of each code, and one that counts the rest."""
     seen: Counter[str] = Counter()
     kept = []
     for notice in notices:

@@ -17,7 +17,7 @@ _BRANCHING = 4
 def predict_mixed(
     model: Model, form: PredictionFormat, table: pa.Table, own: Ints, other: Ints, swaps: Sequence[Ints]
 ) -> Floats:
-    """For each swap, the rows `own` with those columns taken from the rows `other`. [swaps, width, rows]
+    """The predictions for the rows `own`, with each swap's columns taken from the rows `other`. [swaps, width, rows]
 
     `other` is [rows], or [swaps, rows] if it differs from swap to swap.
     """
@@ -49,7 +49,7 @@ def predict_cases(
 
 
 def output_of(model: Model, predicted: Floats, code: int | None) -> Floats:
-    """From [..., width, rows]: the predicted number, or one class's probability, or else its score."""
+    """The predicted number, or one class's probability or else its score, from predictions [..., width, rows]."""
     if code is None:
         return predicted[..., 0, :]
     if len(model.labels or ()) > 2:

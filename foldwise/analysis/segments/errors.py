@@ -78,7 +78,7 @@ class HeldOut:
 
     @cached_property
     def losses(self) -> ClusterLosses | None:
-        """None if the rows are too few for an interval."""
+        """The clusters' losses, or None if the rows are too few for an interval."""
         if self.error is None or why_no_interval(self.sampling):
             return None
         losses = ClusterLosses.of(self.sampling, [self.held])

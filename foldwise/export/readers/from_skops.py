@@ -47,7 +47,7 @@ TRUSTED = [
 
 
 def load_pipeline(path: str, trusted: Sequence[str] = (), sources: dict[str, str] | None = None) -> Any:
-    """Given `sources`, it runs those in place of the file's."""
+    """The file's Pipeline. Given `sources`, it runs those in place of the file's."""
     import skops.io  # It takes a second to import.
 
     with ZipFile(path) as archive:

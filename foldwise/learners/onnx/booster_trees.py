@@ -21,7 +21,7 @@ _ON_LEVELS, _MISSING_LEFT, _HAS_NAN = 1, 2, 8
 
 
 def lightgbm_trees(booster: Any) -> Trees:
-    """Its text form is read, since `dump_model` takes many times as long."""
+    """The booster's trees, read from its text form, since `dump_model` takes many times as long."""
     text = booster.model_to_string()
 
     def by_tree(name: str) -> list[str]:
@@ -91,7 +91,7 @@ def xgboost_trees(booster: Any, start: Floats) -> Trees:
 
 
 def catboost_trees(model: Any, levels: list[Ints]) -> Trees:
-    """Its symmetric trees, in which all nodes of a depth share one split. `levels` are each category's codes in z."""
+    """Symmetric trees, in which all nodes of a depth share one split. `levels` are each category's codes in z."""
     with TemporaryDirectory() as folder:
         model.save_model(path := str(Path(folder, "model.json")), "json")
         saved = json.loads(Path(path).read_bytes())

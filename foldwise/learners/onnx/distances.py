@@ -26,7 +26,7 @@ def over_products(graph: Graph, z: Matrix, points: Any, reduce: Reduce) -> str:
 
 
 def over_squared_distances(graph: Graph, z: Matrix, points: Any, reduce: Reduce) -> str:
-    """By |x|² − 2x·p + |p|², as scikit-learn computes them."""
+    """The squared distances, reduced. They are |x|² − 2x·p + |p|², as scikit-learn computes them."""
 
     def reduced(squares: str, products: str) -> str:
         found = graph.op("Add", graph.op("Add", squares, products), row_norms(points, squared=True))

@@ -49,7 +49,7 @@ class Trees:
         return cls(links[starts], values=values[is_leaf], targets=targets, levels_left=levels_left, **by_split)
 
     def in_single_precision(self) -> "Trees":
-        """The same for a library that rounds z to single precision before it compares."""
+        """The same trees for a library that rounds z to single precision before it compares."""
         with np.errstate(over="ignore"):
             below = self.thresholds.astype(np.float32)
             below = np.where(below > self.thresholds, np.nextafter(below, -np.inf), below)

@@ -69,7 +69,7 @@ def _dense(a: Floats, b: Floats, l2: Floats, removed: Floats) -> Floats:
 
 
 def _by_cholesky(a: Floats, b: Floats, l2: Floats, norms: Floats) -> Floats | None:
-    """By the normal equations, refined against the rows; None where they are too ill-conditioned."""
+    """The weights by the normal equations, refined against the rows; None where they are too ill-conditioned."""
     gram = (a.T @ a + np.diag(l2)) / norms / norms[:, None]
     factor, failed = linalg.lapack.dpotrf(gram)
     reciprocal = 0.0 if failed else linalg.lapack.dpocon(factor, np.abs(gram).sum(axis=0).max())[0]
@@ -83,7 +83,7 @@ def _by_cholesky(a: Floats, b: Floats, l2: Floats, norms: Floats) -> Floats | No
 
 
 def _shortest(a: Floats, b: Floats, l2: Floats, norms: Floats) -> Floats:
-    """By an SVD of columns of equal length, so that a column's unit does not decide the rank."""
+    """The shortest minimiser, by an SVD of columns of equal length, so that no column's unit decides the rank."""
     terms, penalised = a.shape[1], np.flatnonzero(l2)
     system = np.zeros((len(a) + len(penalised), terms + b.shape[1]), order="F")
     system[: len(a), :terms], system[: len(a), terms:] = a, b
@@ -147,7 +147,7 @@ def _signed(a: Floats, b: Floats, penalty: Penalty, counted: Floats, signs: Ints
 
 
 def _signed_by_gradients(training: Training, y: Floats, penalty: Penalty) -> Floats:
-    """The same, the constant's weight first, where z is sparse or very wide."""
+    """The minimiser that keeps the signs, the constant's weight first, where z is sparse or very wide."""
     x, counted = with_constant(training.z), penalty.counted(training.degrees)
     weights = np.ones(len(y)) if training.weights is None else training.weights
     level = np.average(y, weights=weights) * penalty.free_intercept

@@ -67,7 +67,7 @@ def fingerprints(texts: Iterable[str]) -> NDArray[np.uint64]:
 
 
 def loosely(text: str) -> str:
-    """The same for all texts that Foldwise's reader might take for one level."""
+    """One spelling for all texts that Foldwise's reader might take for one level."""
     with suppress(ValueError):
         return repr(float(text)) if len(text) < 16 or not text.isdigit() else text.lstrip("0")
     return fold(text).removesuffix(".")
@@ -194,7 +194,7 @@ class DateColumn:
 
 
 def _strptime(text: str, pattern: str, local_times: bool) -> datetime:
-    """With English names whatever the locale. For local times, a final `%z` stands for any zone."""
+    """The text's moment, with English names whatever the locale. For local times, a final `%z` stands for any zone."""
     if local_times and pattern.endswith("%z"):
         text, pattern = _ZONE.sub("", text, 1), pattern.removesuffix("%z").rstrip()
     if not re.search("%[aAbBp]", pattern):

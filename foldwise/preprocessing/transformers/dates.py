@@ -38,7 +38,7 @@ class DateParts(Reader):
         return [term.renamed(f": {part}") for term in super().terms() for part in ("time", *self.parts)]
 
     def to_onnx(self, graph: Graph, x: Inputs) -> Matrix:
-        """In doubles, which hold these whole numbers exactly, and carry a NaN through."""
+        """The calendar's arithmetic in doubles, which hold these whole numbers exactly, and carry a NaN through."""
         op = graph.op
 
         def floored(value: str, times: float, plus: float, over: float) -> str:

@@ -18,7 +18,7 @@ _LONGEST_MARK = 6
 
 
 def skip_footnotes(raw: RawTable, is_case: IsCase) -> None:
-    """From the last row upwards."""
+    """Leave out the notes under the table, from the last row upwards."""
     notes: list[tuple[int, int]] = []
     for row in range(raw.rows - 1, max(raw.rows - _MOST_NOTES, 0), -1):
         position = _text_position(raw.row(row))
@@ -67,7 +67,7 @@ def _is_apart(raw: RawTable, row: int) -> bool:
 
 
 def _follows_blank(raw: RawTable, row: int) -> bool:
-    """In a text file, the row above takes a further line for each line break in its cells."""
+    """Whether a blank line precedes the row. In text, the row above takes a line more for each line break in it."""
     assert raw.lines is not None
     breaks = 0 if raw.reading.format == "workbook" else len(re.findall(r"\r\n?|\n", " ".join(raw.row(row - 1))))
     return bool(raw.lines[row] - raw.lines[row - 1] > 1 + breaks)

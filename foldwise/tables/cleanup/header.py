@@ -108,7 +108,7 @@ def _find_header(filled: list[Row], shape: RowShape) -> list[Row]:
 
 
 def _header_over_words(filled: list[Row], shape: RowShape) -> list[Row]:
-    """With no numbers or dates to go by, names are the words that do not stand again in their columns."""
+    """The header of a table without numbers or dates: words that do not stand again in their columns."""
     spanning = [row for row in filled if shape.spans(row)] or filled
     unique = list(takewhile(lambda row: not shape.recurs(row), spanning[:5]))
     complete = [row for row in unique if _is_complete(row, shape)]

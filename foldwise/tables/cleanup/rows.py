@@ -29,7 +29,7 @@ def keep_data(raw: RawTable, guess_layout: bool, is_case: IsCase = lambda raw, r
 
 
 def keep_cases(raw: RawTable, guess_layout: bool, is_case: IsCase) -> None:
-    """The same for rows to predict, among which an empty row is a case whose every value is missing."""
+    """Keep only the rows to predict. Among them, an empty row is a case whose every value is missing."""
     if not raw.rows or raw.lines is None:
         return
     lines = raw.lines
@@ -68,7 +68,7 @@ def _skip_other_rows(raw: RawTable, is_case: IsCase) -> None:
 
 
 def _note_second_header(raw: RawTable) -> None:
-    """Among words alone, a row of questions under the names differs from answers only by never recurring."""
+    """Point out a row of questions under the names. Among words, it differs from answers only by never recurring."""
     if raw.rows < 20 or not raw.reading.header_row:
         return
     first = [clean(cell) for cell in raw.row(0)[:50]]
@@ -108,7 +108,7 @@ def _may_hold(cells: pa.ChunkedArray, text: str) -> bool:
 
 
 def _drop_empty_columns(raw: RawTable) -> None:
-    """Those without a name, as trailing separators leave. A named one stays, and is reported as empty."""
+    """Drop the empty columns without a name, which trailing separators leave. A named one stays, and is reported."""
     empty = {
         position
         for position, (name, cells) in enumerate(zip(raw.names, raw.columns, strict=True))

@@ -30,7 +30,7 @@ def first_bytes(path: Path) -> bytes:
 
 
 def compression_of(path: Path, limits: Limits) -> Compression | None:
-    """None for a workbook too, though it is a zip file."""
+    """The file's compression. A workbook has none, though it is a zip file."""
     start = first_bytes(path)
     if start.startswith(b"\x1f\x8b"):
         return "gzip"

@@ -67,7 +67,7 @@ def _labels(frame: pd.DataFrame) -> list[str]:
 
 
 def flattened(data: pa.Table) -> pa.Table:
-    """With a column `address.city` for each field of a column of records."""
+    """The table with a column `address.city` for each field of a column of records."""
     while any(pa.types.is_struct(kind) and kind.num_fields for kind in data.schema.types):
         data = data.flatten()
     return data
@@ -98,7 +98,7 @@ def note_left_out(raw: RawTable, names: list[str]) -> None:
 
 
 def as_cells(values: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    """As int64, float64, timestamp[us] with its zone if it has one, or strings; None for lists and bytes."""
+    """The column as int64, float64, timestamp[us] with any zone, or strings; None for lists and bytes."""
     kind, types = values.type, pa.types
     if kind in (pa.float64(), pa.int64()):
         return values
@@ -128,7 +128,7 @@ def as_cells(values: pa.ChunkedArray) -> pa.ChunkedArray | None:
 
 
 def _moments(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """In microseconds. The zone stays until it is known by which rules they are read."""
+    """The times in microseconds. The zone stays until it is known by which rules they are read."""
     ticks, per_second = values.cast(pa.int64()), _TICKS_A_SECOND[values.type.unit]
     if per_second > 10**6:
         ticks = pc.divide(ticks, 1000)

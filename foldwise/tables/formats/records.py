@@ -49,7 +49,7 @@ def read_json(path: Path, options: ReadOptions, limits: Limits, known: Sequence[
 
 
 def flat_record(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """With `address.city` for a field of a record within the record."""
+    """The record with a key such as `address.city` for each field of a record within the record."""
     if not prefix and dict not in map(type, record.values()):
         return record
     flat = {}

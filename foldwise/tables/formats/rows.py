@@ -43,7 +43,7 @@ def append_rows(raw: RawTable, rows: Iterator[Row], limits: Limits, spare: int =
 
 
 def first_rows(rows: Iterator[Row], count: int, past_line: int) -> list[Row]:
-    """About `count` rows that are not empty beyond a line; fewer if they are wide or long."""
+    """The first rows, until `count` past that line are not empty; fewer if they are wide or long."""
     head, cells, characters = [], 0, 0
     for row in islice(rows, 100_000):
         head.append(row)

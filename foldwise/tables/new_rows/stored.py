@@ -58,7 +58,7 @@ def _check_same_numbers(theirs: Column, column: Column) -> None:
 
 
 def _with_lost_level(values: pa.ChunkedArray, theirs: Column, column: Column) -> pa.ChunkedArray:
-    """Among its few rows, the other file may have taken one of the training levels for a missing value."""
+    """The values, with any training level restored that their own file's few rows made look like a missing one."""
     exact = {level.value for level in column.levels}
     known, lost = set(map(folded_level, exact)), theirs.spelling.read_as_missing
     levels = [cell for cell in lost if folded_level(cell) in known and (cell not in MARKERS or cell in exact)]

@@ -39,7 +39,7 @@ class RowWarnings:
         return [self.found.get(row, []) for row in range(rows)]
 
     def column(self, rows: int) -> pa.Array:
-        """Null where a row has none."""
+        """Each row's warnings as one text, or null."""
         return pa.array([" ".join(self.found.get(row, ())) or None for row in range(rows)], pa.string())
 
 

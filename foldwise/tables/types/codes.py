@@ -130,7 +130,7 @@ def _is_code(value: float, count: int, low: float, high: float) -> bool:
 
 
 def _are_prices(ordered: NDArray[Any]) -> bool:
-    """Among 19, 49 and 79, a 999 is one more price."""
+    """Whether most of the numbers end in 9. Among 19, 49 and 79, a 999 is one more price."""
     some = np.unique(ordered[:: len(ordered) // 1000 + 1]).tolist()
     return 2 * sum(f"{value:.15g}".endswith("9") for value in some) > len(some)
 

@@ -31,7 +31,7 @@ def _text(cell: str) -> str | None:
 
 
 def as_durations(source: RawColumn, cells: pa.ChunkedArray, some: list[str]) -> Typed | None:
-    """None if the cells are no durations, have a single unit such as `45 min`, or are a few times of day."""
+    """The cells as seconds. None if they are no durations, have one unit as in `45 min`, or are a few times of day."""
     if not mostly(_text, some):
         return None
     texts = [text for cell in some if (text := _text(cell))]

@@ -124,7 +124,7 @@ def common_unit(numbers: list[Number]) -> str | None:
 
 
 def deciding_numbers(cells: pa.ChunkedArray, parse: Parser) -> tuple[list[Number], list[Number]]:
-    """From the whole column, some numbers that show their decimal mark and some that could have either."""
+    """Some of the column's numbers that show their decimal mark, and some that could have either."""
     marked = cells.filter(pc.match_substring_regex(cells, rf"^[^{STORED}]*[0-9][.,][0-9]"))
     either = pc.match_substring_regex(marked, rf"^[^0-9.,]*{_EITHER_WAY}(?:[^0-9.,eE]|$)")
     deciding, ambiguous = (
@@ -184,7 +184,7 @@ def read_numbers(
 
 
 def _exact(values: pa.ChunkedArray, digits: pa.ChunkedArray) -> pa.ChunkedArray:
-    """As integers where a float would round them."""
+    """The numbers, as integers where a float would round them."""
     if starts_with_fraction(values):
         return values
     ends = pc.min_max(values).as_py()
@@ -221,7 +221,7 @@ def sorted_values(values: pa.ChunkedArray) -> NDArray[Any]:
 
 
 def integers_if_possible(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """So that 3 and 3.0 make the same table, and the same class label."""
+    """The numbers, as integers if all are whole, so that 3 and 3.0 make the same table, and the same class label."""
     if values.type != pa.float64() or starts_with_fraction(values):
         return values
     numbers = present(values)

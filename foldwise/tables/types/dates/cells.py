@@ -133,7 +133,7 @@ def without_zone(values: pa.ChunkedArray, local: bool = True) -> pa.ChunkedArray
 
 
 def in_calendar(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Null for a moment outside the years 1 to 9999, which Python cannot hold."""
+    """The moments, with null for one outside the years 1 to 9999, which Python cannot hold."""
     ticks = values.cast(pa.int64())
     outside = pc.or_(pc.less(ticks, _FIRST), pc.greater(ticks, _LAST))
     return blank(values, outside) if pc.any(outside).as_py() else values

@@ -32,7 +32,7 @@ def parse_clock(cell: str, local: bool = True) -> int | None:
 
 @lru_cache(maxsize=256)
 def _half_and_offset(text: str, local: bool) -> tuple[bool | None, int] | None:
-    """From what stands around the digits: whether it says PM or AM, and the minutes to take off for its zone."""
+    """Whether the text around the digits says PM or AM, and the minutes to take off for its zone."""
     zone = ZONE.search(text)
     assert zone, "Every part of the pattern is optional."
     half = text[: zone.start()].strip()

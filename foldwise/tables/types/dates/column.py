@@ -54,7 +54,7 @@ def by_given_pattern(source: RawColumn, cells: pa.ChunkedArray, pattern: str) ->
 
 
 def as_dates(source: RawColumn, cells: pa.ChunkedArray, some: list[str]) -> Typed | None:
-    """None if the cells are no dates."""
+    """The cells as dates, or None if they are no dates."""
     is_wanted = source.wanted == "date"
     if not (mostly(looks_like_date, some) or _are_months(cells, some, is_wanted)):
         return None

@@ -29,7 +29,7 @@ class Day(NamedTuple):
     """Whether it names a month and no day."""
 
     def under(self, order: str | None) -> Parts | None:
-        """Its day in a column of this order; with no order, the only day that it can be."""
+        """The cell's day in a column of this order; with no order, the only day that it can be."""
         if order in ("day_first", "month_first"):
             return self.month_first if order == "month_first" else self.day_first
         if order == "year_first" and self.year_first:
