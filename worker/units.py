@@ -119,6 +119,8 @@ def _fit(store: Store, slot: Slot, claim: Claim, artifacts: JobArtifacts) -> Com
         if claim.kind == "promote":
             retraining.decide(store, claim)
             return partial(retraining.finish_promotion, store, claim.lease)
+        if claim.kind in ("rebuild", reasons.KIND):
+            models.reuse_encoder(store, artifacts)
         if claim.kind == "rebuild":
             rebuilt = rebuild(job_data, stored_jobs.recipe_of(store, claim.job_id), artifacts, on_fit)
             return partial(models.finish_rebuild, store, claim.lease, rebuilt)

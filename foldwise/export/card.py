@@ -2,23 +2,28 @@
 
 import platform
 import time
+import timeit
 import warnings
+from collections.abc import Callable
 from importlib.resources import files
 from tempfile import TemporaryFile
 
 from threadpoolctl import threadpool_limits
 
+from foldwise.embeddings.source import MOST_TOKENS
 from foldwise.errors import shown
 from foldwise.export.check_rows import CheckRows
 from foldwise.export.formats import offered, snippet
 from foldwise.export.pickles import write_joblib
 from foldwise.learners import learner_of
 from foldwise.model import Model
+from foldwise.model.assembly import encoder_of
 from foldwise.model.coefficients import coefficients_of
 from foldwise.model.forecaster import NO_EXPORTS
 from foldwise.model.input_columns import fragile_columns
 from foldwise.model.monotone import monotone_sentence
 from foldwise.model.requirements import installed_versions
+from foldwise.model.trial_rows import trial_rows
 from foldwise.schemas.base import Task
 from foldwise.schemas.datasets import Column
 from foldwise.schemas.model_card import ModelCard, ModelInput
@@ -38,7 +43,7 @@ def model_card(model: Model) -> ModelCard:
         "joblib",
         "pyarrow",
         *(["skops"] if "skops" in formats else []),
-        *(["onnxruntime"] if "onnx" in formats else []),
+        *(["onnxruntime"] if "onnx" in formats or model.embeds_text else []),
     ]
     pinned, python = about.versions | installed_versions(*readers), platform.python_version()
     return ModelCard(
@@ -63,6 +68,7 @@ def model_card(model: Model) -> ModelCard:
         retains=model.retained,
         size_bytes=None if "joblib" not in formats else _size(model),
         prediction_seconds=None if "joblib" not in formats else _prediction_seconds(model),
+        row_seconds=None if about.forecast else _row_seconds(model),
         threshold=recipe.threshold,
         positive_label=about.positive_label if recipe.threshold is not None or about.monotone else None,
         monotone=about.monotone,
@@ -110,14 +116,19 @@ def _size(model: Model) -> int:
 
 
 def _prediction_seconds(model: Model) -> float:
-    """The least of a few calls, by this thread's clock, so that other requests do not count."""
-    row, seconds = next(CheckRows(model, None).typed())[0][1][:1], []
+    row = next(CheckRows(model, None).typed())[0][1][:1]
     with threadpool_limits(1, "openmp"), warnings.catch_warnings(action="ignore"):
-        for _ in range(_TIMED_CALLS):
-            start = time.thread_time()
-            model.pipeline.predict(row)
-            seconds.append(time.thread_time() - start)
-    return float(f"{min(seconds):.2g}")
+        return _least_seconds(lambda: model.pipeline.predict(row))
+
+
+def _row_seconds(model: Model) -> float:
+    row = trial_rows(model.description.input_columns, 2).to_pylist()[0]
+    return _least_seconds(lambda: model.predict_records([dict.fromkeys(model.description.required) | row]))
+
+
+def _least_seconds(call: Callable[[], object]) -> float:
+    """The least of a few calls, by this thread's clock, so that other requests do not count."""
+    return float(f"{min(timeit.repeat(call, timer=time.thread_time, number=1, repeat=_TIMED_CALLS)):.2g}")
 
 
 def _notes(model: Model, task: Task) -> list[str]:
@@ -148,7 +159,7 @@ def _notes(model: Model, task: Task) -> list[str]:
         )
     if sentence := monotone_sentence(model.description):
         notes.append(f"{sentence} Calling `fit` on the exported model may not keep that.")
-    notes += _retention(model)
+    notes += _embeddings(model) + _retention(model)
     for member in members:
         learner = learner_of(member.params)
         notes += learner.notes(member.params)
@@ -158,6 +169,17 @@ def _notes(model: Model, task: Task) -> list[str]:
                 "calling `fit` on it would give another model."
             )
     return list(dict.fromkeys(notes))
+
+
+def _embeddings(model: Model) -> list[str]:
+    if model.has_only_graph or (encoder := encoder_of(model.ensemble)) is None:
+        return []
+    return [
+        f"The model reads text with a pretrained sentence encoder ({encoder.name}), up to its first {MOST_TOKENS} "
+        f"tokens. Every export holds that encoder and its tokenizer ({encoder.file.nbytes / 1e6:.0f} MB), and runs "
+        "them with `onnxruntime`: it needs neither the network nor the extra `embeddings`. The encoder's own licence "
+        "applies to that part."
+    ]
 
 
 def _retention(model: Model) -> list[str]:

@@ -8,13 +8,16 @@ import logging
 import signal
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from queue import Empty, SimpleQueue
+from tempfile import TemporaryDirectory
 from threading import Thread
 from time import monotonic
 from typing import Self
 
 from joblib.externals.loky import ProcessPoolExecutor
 
+from foldwise.embeddings.vectors import ArrayCache
 from foldwise.execution.memory import MemoryArtifacts
 from foldwise.execution.running import run_unit
 from foldwise.execution.units import Artifacts, Outcome, Unit
@@ -46,6 +49,10 @@ class LocalWorkers:
         self._returned: SimpleQueue[tuple[_Task, tuple[Outcome, MemoryArtifacts] | None]] = SimpleQueue()
         self._processes: list[ProcessPoolExecutor] = []
         self._closed = False
+        self._folder: TemporaryDirectory[str] | None = None
+        if count > 1 and job_data.text_vectors:
+            self._folder = TemporaryDirectory(prefix="foldwise-", ignore_cleanup_errors=True)
+            job_data.text_vectors.share_through(ArrayCache(Path(self._folder.name)))
 
     def __enter__(self) -> Self:
         return self
@@ -55,6 +62,9 @@ class LocalWorkers:
         for process in self._processes:
             self._waiting.put(None)
             process.shutdown(kill_workers=True)
+        if self._folder and self._job_data.text_vectors:
+            self._job_data.text_vectors.share_through(None)
+            self._folder.cleanup()
 
     def run(self, units: list[Unit], is_late: Callable[[Unit], bool]) -> Iterator[tuple[int, Outcome]]:
         """Each unit's place and outcome as it ends. Units start in their order, and one that is late is skipped."""
@@ -84,7 +94,12 @@ class LocalWorkers:
     def _start(self, wanted: int) -> None:
         while len(self._processes) < wanted:
             # loky replaces a process whose memory has grown, so each new one must load the job.
-            job = (self._job_data.plan, self._job_data.table, self._job_data.function)
+            job = (
+                self._job_data.plan,
+                self._job_data.table,
+                self._job_data.function,
+                self._folder and self._folder.name,
+            )
             self._processes.append(process := ProcessPoolExecutor(1, initializer=_load, initargs=job, env=ONE_THREAD))
             Thread(target=self._feed, args=(process,), daemon=True).start()
 
@@ -108,9 +123,11 @@ class LocalWorkers:
 _served: list[JobData] = []
 
 
-def _load(plan: Plan, table: Table, function: ErrorFunction | None) -> None:
+def _load(plan: Plan, table: Table, function: ErrorFunction | None, folder: str | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the caller's ends the others.
-    _served.append(JobData(plan, table, function))
+    _served.append(job_data := JobData(plan, table, function))
+    if folder and job_data.text_vectors:
+        job_data.text_vectors.share_through(ArrayCache(Path(folder)))
 
 
 def _run(unit: Unit) -> tuple[Outcome, MemoryArtifacts]:

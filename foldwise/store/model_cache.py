@@ -9,6 +9,8 @@ from foldwise.model import Model
 
 # Beside its file's bytes, a loaded model has its compiled graph and its readers.
 _MEMORY_PER_BYTE, _LEAST_MEMORY = 3, 2**20
+# A sentence encoder's weights are stored as bytes, and run as floats.
+_ENCODER_MEMORY = 2**27
 
 
 class ModelCache:
@@ -28,7 +30,8 @@ class ModelCache:
         with loading:
             model = self._by_key.get(key) or load()
             if not self.touch(model):
-                self._keep(key, model, _LEAST_MEMORY + _MEMORY_PER_BYTE * model.size_bytes)
+                memory = _MEMORY_PER_BYTE * model.size_bytes + _ENCODER_MEMORY * model.embeds_text
+                self._keep(key, model, _LEAST_MEMORY + memory)
         return model
 
     def touch(self, model: Model) -> bool:

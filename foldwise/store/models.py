@@ -84,6 +84,15 @@ def result_of(store: Store, job_id: str) -> Result:
     return Result.model_validate_json(result)
 
 
+def reuse_encoder(store: Store, artifacts: JobArtifacts) -> None:
+    """Give the job the sentence encoder that its model holds, so that a fit anew needs none from elsewhere."""
+    if vectors := stored_jobs.job_data_of(store, artifacts.job_id).text_vectors:
+        with store.database.read() as session:
+            key = session.scalar(select(JobRow.model_key).where(JobRow.id == artifacts.job_id))
+        if (file := artifacts.load_encoder(str(key))) is not None:
+            vectors.file = file
+
+
 def finish_rebuild(store: Store, lease: Lease, outcome: Outcome) -> None:
     """Put the new model in the old one's place, and say so on the job."""
     with holding(store, lease) as held:

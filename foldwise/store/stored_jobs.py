@@ -17,7 +17,7 @@ from foldwise.schemas.results import Candidate
 from foldwise.store import Store
 from foldwise.store.db.schema import FORMAT_VERSION, DatasetRow, JobRow, Now, UnitRow
 from foldwise.store.errors import Conflict, NotFound, Unavailable
-from foldwise.store.files.artifacts import JobArtifacts
+from foldwise.store.files.artifacts import JobArrayCache, JobArtifacts
 from foldwise.store.files.checksums import CheckedFile
 from foldwise.store.files.table_files import open_table_and_file
 from foldwise.store.large_work import MOST_JSON_BYTES, MOST_NUMBERS, leave_api_if, may_leave_api
@@ -41,6 +41,8 @@ def job_data_of(store: Store, job_id: str) -> JobData:
             raise NotFound("job", job_id)
         table, file = open_table_and_file(store, dataset)
         kept = JobData(plan_of(store, job_id), table), file
+        if vectors := kept[0].text_vectors:
+            vectors.share_through(JobArrayCache.of(store, job_id))
     with _lock:
         _recent[store, job_id] = kept
         while len(_recent) > _MOST_KEPT:

@@ -1,5 +1,7 @@
 """A job's arrays and models, as files in storage."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +10,12 @@ import numpy as np
 import sklearn
 from numpy.typing import NDArray
 
+from foldwise.embeddings.vectors import ArrayCache
 from foldwise.model import ChangedLibraries, Model
-from foldwise.model.stored import SUFFIX
+from foldwise.model.stored import SUFFIX, own_bytes, read_encoder
 from foldwise.store import Store
 from foldwise.store.errors import Conflict, storage_errors
+from foldwise.store.files.cache import Cache
 from foldwise.store.files.checksums import version_of
 from foldwise.store.large_work import MOST_MODEL_BYTES, leave_api_if
 
@@ -60,11 +64,17 @@ class JobArtifacts:
             )
         path = self._path(key)
         with storage_errors(key):
-            leave_api_if(path.stat().st_size > MOST_MODEL_BYTES)
+            leave_api_if(own_bytes(path) > MOST_MODEL_BYTES)
             try:
                 return Model.load(path) if key.endswith(SUFFIX) else joblib.load(path)
             except ChangedLibraries as error:
                 raise Conflict(f"The model cannot be used: {error.message}") from None
+
+    def load_encoder(self, key: str) -> NDArray[np.uint8] | None:
+        """The sentence encoder in a stored model, whichever libraries made that."""
+        path = self._path(key)
+        with storage_errors(key):
+            return read_encoder(path) if key.endswith(SUFFIX) else None
 
     def are_unchanged(self) -> bool:
         """Whether the files that were read are still as they were when they were checked."""
@@ -79,6 +89,24 @@ class JobArtifacts:
             file = self._blobs.open(key)
             self._checked[key] = file.path, file.version
         return self._checked[key][0]
+
+
+@dataclass(frozen=True)
+class JobArrayCache(ArrayCache):
+    """A job's part of this host's cache, whose files are checked, trimmed, and deleted with the job."""
+
+    cache: Cache
+
+    @classmethod
+    def of(cls, store: Store, job_id: str) -> "JobArrayCache":
+        return cls(store.blobs.cache.folder / "jobs" / job_id, store.blobs.cache)
+
+    def get(self, name: str, make: Callable[[], NDArray[Any]], waits: bool) -> NDArray[Any] | None:
+        with storage_errors():
+            return super().get(name, make, waits)
+
+    def _file(self, name: str, write: Callable[[Path], None]) -> Path:
+        return self.cache.get(f"jobs/{self.folder.name}/{name}", write).path
 
 
 def is_model(key: str) -> bool:

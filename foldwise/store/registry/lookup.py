@@ -14,7 +14,7 @@ from foldwise.analysis.training_record import TrainingRecord
 from foldwise.data_checks.drift import Quantiles
 from foldwise.model import Model
 from foldwise.model.requirements import ChangedLibraries, changed_libraries
-from foldwise.model.stored import read_description
+from foldwise.model.stored import own_bytes, read_description
 from foldwise.schemas.api import JobSpec
 from foldwise.schemas.base import Value
 from foldwise.schemas.datasets import Profile
@@ -122,5 +122,5 @@ def _version(name: str, row: VersionRow) -> Version:
 def _read(store: Store, key: str, read: Callable[[Path], Read]) -> Read:
     file = store.blobs.open(key)
     with storage_errors(key), file.unchanged():
-        leave_api_if(file.open_path.stat().st_size > MOST_MODEL_BYTES)
+        leave_api_if(own_bytes(file.path) > MOST_MODEL_BYTES)
         return read(file.path)
