@@ -3,9 +3,11 @@
 from time import monotonic
 
 import numpy as np
+from joblib import cpu_count
 
 from foldwise.execution.final_fit import fit_member
 from foldwise.execution.units import Artifacts, Batch, FitSummary, Outcome, Unit, batch_arrays
+from foldwise.learners.boosters.threads import fit_threads
 from foldwise.learners.sklearn_config import default_sklearn
 from foldwise.numerics.arrays import Floats
 from foldwise.planning.job_data import JobData
@@ -17,8 +19,15 @@ _LARGEST_ERROR = 1e150
 
 
 def run_unit(job_data: JobData, unit: Unit, artifacts: Artifacts, on_fit: OnFit = lambda fits: None) -> Outcome:
-    if unit.refit is not None:
-        return fit_member(job_data if unit.is_for_test else job_data.whole, unit.refit, artifacts, on_fit)
+    candidates = [unit.refit] if unit.refit else [params for batch in unit.batches for params in batch.params]
+    job_data.embed_texts(candidates, may_give_up=unit.refit is None, on_chunk=lambda: on_fit(1))
+    with fit_threads(min(unit.threads, cpu_count()) if unit.threads > 1 else 1):
+        if unit.refit is not None:
+            return fit_member(job_data if unit.is_for_test else job_data.whole, unit.refit, artifacts, on_fit)
+        return _run_batches(job_data, unit, artifacts, on_fit)
+
+
+def _run_batches(job_data: JobData, unit: Unit, artifacts: Artifacts, on_fit: OnFit) -> Outcome:
     width, starts, pieces, summaries = job_data.plan.prediction_format.width, [0], [], []
     seconds = []
     for batch in unit.batches:

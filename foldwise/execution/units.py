@@ -44,6 +44,8 @@ class Unit(Value):
     """A rough estimate."""
     skippable: bool = False
     """Whether a spent time budget may skip it."""
+    threads: int = optional(1)
+    """How many cores its fit may use: its own worker's, and those of workers that the round leaves idle."""
 
 
 class FitSummary(Value):
