@@ -151,6 +151,7 @@ def validation_name(spec: Spec) -> str:
             name += "" if scheme.shuffle else " without shuffling"
         case Holdout():
             name = "validation on one random holdout" if scheme.shuffle else "validation on the last rows"
+            name += f", with candidates fitted to at most {scheme.train_size:,} rows" if scheme.train_size else ""
         case MonteCarlo():
             name = f"validation on {counted(scheme.repeats, 'random holdout')}"
         case LeaveOneOut():

@@ -47,6 +47,11 @@ class Splits:
         return len(self.held) == len(self)
 
     @property
+    def is_sampled(self) -> bool:
+        """Whether it is one split that trains on only some of the other rows."""
+        return len(self) == 1 and self.training is not None and self.fewest_training_rows < self.rows - len(self.held)
+
+    @property
     def fewest_training_rows(self) -> int:
         if self.training is None:
             return self.rows - int(self.sizes.max())

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from foldwise.schemas.base import Value
+from foldwise.schemas.base import Value, optional
 
 Folds = Annotated[int, Field(ge=2, le=100_000)]
 Repeats = Annotated[int, Field(ge=1, le=1_000)]
@@ -58,6 +58,8 @@ class Holdout(RandomSubset):
     """A single validation set."""
     shuffle: bool = True
     """Whether to shuffle the rows first; if not, the last K validate."""
+    train_size: Rows | None = optional()
+    """How many of the other rows, drawn at random, candidates are fitted to. The final model has all rows."""
 
 
 class MonteCarlo(RandomSubset):

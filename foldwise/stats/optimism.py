@@ -36,6 +36,8 @@ class Corrected:
     mean: float
     deviation: float
     """Of the winners' losses on the clusters not drawn."""
+    gain: float
+    """What was taken off the mean for the further rows that the final model learns from."""
 
 
 def correct(choices: Choices, baseline: float) -> Corrected:
@@ -59,9 +61,9 @@ def correct(choices: Choices, baseline: float) -> Corrected:
         mean = min(baseline, mean + _UNSEEN_ON_NOISE * like_noise * (mean - seen))
     if choices.is_lowest:
         mean = max(mean, seen)
-    if mean < baseline:  # More rows help only as far as the model beats a constant.
-        mean *= 1 - choices.refit_gain * (1 - mean / baseline)
-    return Corrected(float(np.clip(mean, 0, sampling.scoring.metric.ceiling)), deviation)
+    # More rows help only as far as the model beats a constant.
+    share = choices.refit_gain * (1 - mean / baseline) if mean < baseline else 0
+    return Corrected(float(np.clip(mean * (1 - share), 0, sampling.scoring.metric.ceiling)), deviation, mean * share)
 
 
 def winners(clustered: ClusterLosses, rule: str) -> Ints:

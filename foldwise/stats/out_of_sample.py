@@ -51,6 +51,9 @@ def estimate_error(choices: Choices, held: Floats, baseline: float) -> ErrorEsti
     if metric.ceiling and sampling.kind == "rows":
         # With so many ties, winners change at every resample; their spread would only widen an interval that covers.
         deviation = inflation * float(clustered.std_errors(clustered.deviations[chosen]))
+    if sampling.scoring.splits.is_sampled:
+        # So many more rows may gain nothing, or twice what was foreseen, and that can outweigh the holdout's noise.
+        deviation = float(np.hypot(deviation, corrected.gain / 2))
     ends = interval(sampling, corrected.mean, deviation, widening, inflation)
     if ends is None:
         return _without_interval(clustered, corrected.mean, method, NO_SPREAD)
