@@ -40,8 +40,10 @@ class Use:
         return f"{figure(self.seconds)} s, {figure(self.peak / 1e9)} GB"
 
 
-def _peak() -> int:
-    if (status := Path("/proc/self/status")).exists():  # On Linux, ru_maxrss would inherit the parent's peak.
+def peak_bytes(pid: int | str = "self") -> int:
+    """The most memory that a process has held. Except on Linux, that of this one whichever is named."""
+    if sys.platform == "linux":  # There ru_maxrss would inherit the parent's peak.
+        status = Path(f"/proc/{pid}/status")
         return 1024 * int(status.read_text().split("VmHWM:")[1].split()[0])
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
@@ -54,9 +56,9 @@ def _run(path: Path, profile: Profile, spec: dict[str, Any]) -> Use:
 
     table = open_mapped(path, profile)
     search(subset(table, np.arange(60)), {**spec, "validation": {"folds": 2}})
-    idle = _peak()
+    idle = peak_bytes()
     seconds = cpu_seconds(partial(search, table, spec))[0]
-    return Use(seconds, _peak(), _peak() - idle)
+    return Use(seconds, peak_bytes(), peak_bytes() - idle)
 
 
 def measured(job: Job, rows: int, candidates: int) -> Use:
