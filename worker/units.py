@@ -22,6 +22,7 @@ from foldwise.store.errors import Conflict, DamagedFile, NotFound, Unavailable
 from foldwise.store.files.artifacts import JobArtifacts, is_loadable
 from foldwise.store.large_work import memory_limit
 from foldwise.store.queue import leases, outcomes
+from foldwise.store.queue.heartbeats import live_processes
 from foldwise.store.queue.leases import Claim
 from foldwise.store.registry import retraining
 
@@ -134,6 +135,9 @@ def _fit(store: Store, slot: Slot, claim: Claim, artifacts: JobArtifacts) -> Com
         for params in (params for batch in unit.batches for params in batch.params):
             if reason := why_hopeless(params, job_data.plan.shape, store.settings.max_fit_seconds):
                 return partial(leases.give_up, store, claim.lease, reason)
+        if unit.threads > 1:  # The scheduler counts the workers of every host.
+            here = live_processes(store.database, here=True)
+            unit = unit.model_copy(update={"threads": max(1, min(unit.threads, here))})
         outcome = run_unit(job_data, unit, artifacts, on_fit)
     seconds = time.monotonic() - started
     return partial(outcomes.finish_unit, store, claim.lease, outcome, artifacts.bytes_saved, seconds)

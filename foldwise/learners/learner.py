@@ -116,6 +116,10 @@ class Learner(ABC):
     """Whether z may begin with level codes. See `Training.categorical`."""
     keeps_monotone: bool = False
     """Whether its fits obey `Training.directions` exactly. A subclass may fit otherwise, so it does not inherit it."""
+    uses_threads: bool = False
+    """Whether its fit runs on `boosters.threads.FIT_THREADS` threads."""
+    threads_keep_bits: bool = False
+    """Whether any number of them gives the same model, to the bit."""
     is_linear: bool = False
     """Whether its score is `z @ coef_.T + intercept_`, and its prediction that score or the class that it favours."""
     graph_is_quicker: bool = False

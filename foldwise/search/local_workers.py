@@ -7,7 +7,9 @@ without a `__main__` guard is safe.
 import logging
 import signal
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from tempfile import TemporaryDirectory
@@ -25,10 +27,12 @@ from foldwise.metrics.function import ErrorFunction
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
 from foldwise.process.imports import ONE_THREAD
-from foldwise.tables import Table
+from foldwise.schemas.datasets import Profile
+from foldwise.tables.storage import open_mapped, write_mapped
 
 # A process takes about this long to load the libraries, so a shorter job starts none.
 _START_SECONDS = 2.0
+_TABLE_FILE = "table.arrow"
 
 log = logging.getLogger(__name__)
 
@@ -48,11 +52,10 @@ class LocalWorkers:
         self._waiting: SimpleQueue[_Task | None] = SimpleQueue()
         self._returned: SimpleQueue[tuple[_Task, tuple[Outcome, MemoryArtifacts] | None]] = SimpleQueue()
         self._processes: list[ProcessPoolExecutor] = []
-        self._closed = False
-        self._folder: TemporaryDirectory[str] | None = None
+        self._closed, self._cleanup = False, ExitStack()
         if count > 1 and job_data.text_vectors:
-            self._folder = TemporaryDirectory(prefix="foldwise-", ignore_cleanup_errors=True)
-            job_data.text_vectors.share_through(ArrayCache(Path(self._folder.name)))
+            job_data.text_vectors.share_through(ArrayCache(self._folder))
+            self._cleanup.callback(job_data.text_vectors.share_through, None)
 
     def __enter__(self) -> Self:
         return self
@@ -62,9 +65,7 @@ class LocalWorkers:
         for process in self._processes:
             self._waiting.put(None)
             process.shutdown(kill_workers=True)
-        if self._folder and self._job_data.text_vectors:
-            self._job_data.text_vectors.share_through(None)
-            self._folder.cleanup()
+        self._cleanup.close()
 
     def run(self, units: list[Unit], is_late: Callable[[Unit], bool]) -> Iterator[tuple[int, Outcome]]:
         """Each unit's place and outcome as it ends. Units start in their order, and one that is late is skipped."""
@@ -92,16 +93,26 @@ class LocalWorkers:
         return (task, None) if task else self._returned.get()
 
     def _start(self, wanted: int) -> None:
-        while len(self._processes) < wanted:
+        while len(self._processes) < wanted and self._has_table_file:
             # loky replaces a process whose memory has grown, so each new one must load the job.
-            job = (
-                self._job_data.plan,
-                self._job_data.table,
-                self._job_data.function,
-                self._folder and self._folder.name,
-            )
+            job = (self._job_data.plan, self._job_data.table.profile, self._job_data.function, self._folder)
             self._processes.append(process := ProcessPoolExecutor(1, initializer=_load, initargs=job, env=ONE_THREAD))
             Thread(target=self._feed, args=(process,), daemon=True).start()
+
+    @cached_property
+    def _folder(self) -> Path:
+        """For what the processes share."""
+        return Path(self._cleanup.enter_context(TemporaryDirectory(prefix="foldwise-", ignore_cleanup_errors=True)))
+
+    @cached_property
+    def _has_table_file(self) -> bool:
+        """It writes the table for the other processes to map. They then share one copy, and none is pickled."""
+        try:
+            write_mapped(self._job_data.table.data, self._folder / _TABLE_FILE)
+        except OSError as error:
+            log.warning("The table could not be written for other processes, so the job goes on in one: %s", error)
+            return False
+        return True
 
     def _feed(self, process: ProcessPoolExecutor) -> None:
         """A unit that the process does not finish comes back to this one, so a lost process changes no result."""
@@ -123,11 +134,14 @@ class LocalWorkers:
 _served: list[JobData] = []
 
 
-def _load(plan: Plan, table: Table, function: ErrorFunction | None, folder: str | None) -> None:
+def _load(plan: Plan, profile: Profile, function: ErrorFunction | None, folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the caller's ends the others.
-    _served.append(job_data := JobData(plan, table, function))
-    if folder and job_data.text_vectors:
-        job_data.text_vectors.share_through(ArrayCache(Path(folder)))
+    _served.append(job_data := JobData(plan, open_mapped(folder / _TABLE_FILE, profile), function))
+    if job_data.text_vectors:
+        job_data.text_vectors.share_through(ArrayCache(folder))
+    # Read later, the table would pass for a leak of memory, and loky would replace the process.
+    for column in job_data.main.context.training_data.columns:
+        column.max()
 
 
 def _run(unit: Unit) -> tuple[Outcome, MemoryArtifacts]:

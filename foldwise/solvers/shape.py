@@ -34,6 +34,11 @@ class JobShape(FeatureShape):
     def task(self) -> Task:
         return "classification" if self.classes else "regression"
 
+    @property
+    def has_many_rows(self) -> bool:
+        """Whether a budget buys only a few boosting fits."""
+        return self.train > 50_000
+
     def transform(self, params: Params) -> Transform:
         return Transform.of(params, self.numbers)
 
@@ -65,6 +70,15 @@ class JobShape(FeatureShape):
             return 0
         width = self.width(params)
         return 1.5e-3 + width.fixed_seconds + (self.train + self.held) * width.seconds
+
+    def refit_ratio(self, params: Params) -> float:
+        """How many times as long as a split's fit one to all rows takes."""
+        if self.train + self.held >= self.rows or not self.has_many_rows or self.forecast:
+            return self.rows / self.train
+        # Beside a small sample's rows, what a fit costs whatever their number is a large part.
+        shapes = self, self.model_copy(update={"train": self.rows})
+        split, whole = (shape.fit_seconds(params) + shape.fold_seconds(params) for shape in shapes)
+        return whole / split
 
     @cached_property
     def _widths(self) -> dict[Preprocessing, Width]:

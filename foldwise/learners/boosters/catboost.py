@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OrdinalEncoder
 
 from foldwise.learners.boosters import booster
+from foldwise.learners.boosters.threads import FIT_THREADS
 from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training, trees_latency
 from foldwise.learners.onnx import Answers, Matrix, of_scores
 from foldwise.learners.onnx.booster_trees import catboost_trees
@@ -40,6 +41,7 @@ class CatBoost(booster.Booster):
 
     name = "catboost"
     keeps_monotone = True
+    uses_threads = threads_keep_bits = True
     title = "CatBoost"
     class_names = {"regression": "CatBoostRegressor", "classification": "CatBoostClassifier"}
     requires = ("catboost",)
@@ -151,7 +153,7 @@ class CatBoost(booster.Booster):
             arguments.setdefault("bootstrap_type", "Bernoulli")
         if training.categorical:  # `clone` fails on a list here.
             arguments["cat_features"] = tuple(range(training.categorical))
-        fixed = {"thread_count": 1, "logging_level": "Silent", "allow_writing_files": False}
+        fixed = {"thread_count": FIT_THREADS.get(), "logging_level": "Silent", "allow_writing_files": False}
         model = self.estimator_class(training.task)(**arguments, **fixed, random_seed=training.seed)
         model = model if training.task == "regression" else booster.with_any_labels(model)
         if not training.categorical:

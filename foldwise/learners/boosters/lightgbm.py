@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.learners.boosters import booster
+from foldwise.learners.boosters.threads import FIT_THREADS
 from foldwise.learners.learner import Estimator, FitSize, StagedPredictions, Training, refitted_leaves, trees_latency
 from foldwise.learners.onnx import Answers, Matrix, of_scores
 from foldwise.learners.onnx.booster_trees import lightgbm_trees
@@ -25,6 +26,7 @@ class LightGbm(booster.Booster):
 
     name = "lightgbm"
     keeps_monotone = True
+    uses_threads = True  # Each sums its own rows, so their number changes how a histogram rounds.
     graph_is_quicker = True
     title = "LightGBM"
     class_names = {"regression": "LGBMRegressor", "classification": "LGBMClassifier"}
@@ -116,8 +118,11 @@ class LightGbm(booster.Booster):
         if training.categorical:  # Under this alias the constructor takes what is otherwise an argument of `fit`.
             arguments["categorical_column"] = list(range(training.categorical))
         # Left to itself, it chooses between row-wise and column-wise sums by timing both.
-        fixed = {"n_jobs": 1, "verbose": -1, "deterministic": True, "force_row_wise": True}
+        fixed = {"n_jobs": FIT_THREADS.get(), "verbose": -1, "deterministic": True, "force_row_wise": True}
         return self.estimator_class(training.task)(**arguments, **fixed, random_state=training.seed)
+
+    def fit(self, training: Training, params: Params) -> Estimator:
+        return super().fit(training, params).set_params(n_jobs=1)  # It would predict on as many threads.
 
     def refittable(self, params: Params, task: Task) -> bool:
         return super().refittable(params | {"class_weight": None}, task)  # Its estimator takes that key itself.
