@@ -35,19 +35,19 @@ class SeriesShape(Value):
     def seconds(self, params: Params) -> float:
         """For one fit, and its forecast of every series."""
         name, keys, asked = params["learner"], keys_of(params), self.series * self.horizon
-        reading = 2e-3 + 4e-8 * self.cells * (1 + 2 * keys.get("log", False))
+        reading = 1e-3 + 1.5e-8 * self.cells * (1 + 2 * keys.get("log", False))
         if name in ("seasonal_naive", "seasonal_average"):
             return float(reading + 2e-7 * asked * keys.get("cycles", 1))
         if name in ("exponential_smoothing", "theta"):
             length = min(self.length, periods_read(self.seasons[-1 if keys.get("longer") else 0]))
-            return float(reading + self.series * (2e-4 + 2e-7 * length if name == "theta" else 4e-4 + 2e-6 * length))
+            return float(reading + self.series * (1e-4 + 1e-7 * length if name == "theta" else 2e-4 + 1e-6 * length))
         if name not in FORECASTERS:
             size = self.size(params)
             terms = 6e-8 * (size.rows + asked) * size.terms
             return float(reading + terms + 5e-6 * asked + learner_of(params).seconds(size, own_params(params)))
         lags = keys["lags"] or usual_lags(self.seasons, self.horizon, self.length)
         windows = window_count(keys["samples"], self.cells, lags, self.horizon)
-        seconds = reading + windows * (5e-8 * (lags + 3 * self.horizon) + 1e-9 * lags * (self.horizon + lags / 10))
+        seconds = reading + windows * (3e-8 * (lags + 3 * self.horizon) + 5e-10 * lags * (self.horizon + lags / 10))
         if width := keys.get("width"):
             weights = width * (1.5 * lags + width + self.horizon)
             seconds += update_count(keys["updates"], windows) * (3e-4 + 1e-10 * BATCH * weights)

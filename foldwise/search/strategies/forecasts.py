@@ -1,10 +1,12 @@
 """`auto` for a forecast: quick methods first, and then dearer ones in the form that the backtests so far favour.
 
 Forecasters gain far more from being averaged with unlike ones than from tuning, so the list is short and varied. Each
-round takes its next entry that the time or the `effort` still allows, and the search ends with the list.
+round takes its next entry that the time or the `effort` still allows, and the search ends with the list. A short
+time budget gets a lighter form of an entry, which is worth more than none.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from math import inf
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from foldwise.schemas.base import Params
 from foldwise.search.strategies.base import SearchView, Strategy
 
 _OPENING_SHARE = 0.25
-_USUAL_SERIES = 1_000
+_USUAL_SERIES, _SAMPLES = 1_000, 30_000
 
 
 class AutoForecast(Strategy):
@@ -27,16 +29,25 @@ class AutoForecast(Strategy):
         return bool(job_data.spec.auto and job_data.spec.forecast)
 
     def propose(self, view: SearchView) -> Proposal | None:
-        portfolio, tried = _Portfolio(view), set(map(identity, view.candidates))
+        portfolio = _Portfolio(view)
         if view.state is None:
             added: list[Params] = []
-            for params in portfolio.opening():
-                if identity(params) not in tried and (not added or portfolio.allows([*added, params], _OPENING_SHARE)):
+            for idea in portfolio.opening():
+                if params := portfolio.affordable(idea, added, _OPENING_SHARE if added else inf):
                     added.append(params)
             return Proposal(run=dict.fromkeys(view.alive), add=added, state="opened")
-        ideas = (each for each in (*portfolio.opening(), *portfolio.later()) if identity(each) not in tried)
-        idea = next((params for params in ideas if portfolio.allows([params])), None)
-        return Proposal(add=[idea], state="opened") if idea else None
+        params = next(filter(None, map(portfolio.affordable, (*portfolio.opening(), *portfolio.later()))), None)
+        return Proposal(add=[params], state="opened") if params else None
+
+
+def _ever_lighter(params: Params) -> Iterator[Params]:
+    """The candidate, and then forms of it that take a third or less of the time before."""
+    yield params
+    if params["learner"] == "autoregression":
+        yield from (params | {"samples": samples} for samples in (10_000, 3_000))
+    elif params["learner"] == "lightgbm" and params["samples"] == _SAMPLES:
+        yield params | {"n_estimators": 70, "learning_rate": 0.18, "samples": 15_000}
+        yield params | {"n_estimators": 40, "learning_rate": 0.25, "num_leaves": 15, "samples": 8_000}
 
 
 class _Portfolio:
@@ -45,10 +56,20 @@ class _Portfolio:
         shape = view.job_data.plan.shape.forecast
         assert shape is not None
         self._shape: SeriesShape = shape
+        self._tried = set(map(identity, view.candidates))
         self._is_absolute = self._spec.metric in ("mase", "mae", "mape")
         self._loss = {} if self._is_absolute else {"loss": "squared"}
 
-    def allows(self, candidates: list[Params], share: float = 1) -> bool:
+    def affordable(self, idea: Params, beside: Sequence[Params] = (), share: float = 1) -> Params | None:
+        """The fullest form of an idea that is allowed, unless that or a fuller one has been tried."""
+        for params in _ever_lighter(idea) if self._view.time else [idea]:
+            if identity(params) in self._tried:
+                break
+            if share == inf or self._allows([*beside, params], share):
+                return params
+        return None
+
+    def _allows(self, candidates: list[Params], share: float) -> bool:
         view = self._view
         if view.time:
             return bool(view.wall_seconds(candidates) <= share * view.time.left(candidates))
@@ -84,7 +105,7 @@ class _Portfolio:
         if self._has_longer_season:
             yield {"learner": "exponential_smoothing", "longer": True, **usual}
         for size in (3, 10):
-            wider = network | usual | {"width": 256, "updates": 1_000 * size, "samples": 30_000 * size}
+            wider = network | usual | {"width": 256, "updates": 1_000 * size, "samples": _SAMPLES * size}
             deeper = self._trees(self._best_base(), size) | usual
             yield from sorted((wider, deeper), key=lambda params: self._lowest(str(params["learner"])))
 
@@ -96,7 +117,7 @@ class _Portfolio:
             "colsample_bytree": 0.6,
             "max_bin": 255 if base == "mean" or len(self._shape.seasons) > 1 else 63,
         }
-        return {"learner": "lightgbm", **keys, **loss, "base": base, "samples": 30_000 * size}
+        return {"learner": "lightgbm", **keys, **loss, "base": base, "samples": _SAMPLES * size}
 
     @property
     def _has_longer_season(self) -> bool:
