@@ -36,6 +36,7 @@ from foldwise.tables.arrays import cells, coded, floats, used_rows
 _MOST_E_IN_ROWS = 5_000
 _MOST_EMBEDDING_SHARE = 0.6
 """Of a time budget. Planning expects less, but this machine may be slower than its estimates."""
+_E_IN_SHARE_OF_HELD = 0.4
 
 
 class JobData:
@@ -192,9 +193,12 @@ class JobData:
     @cached_property
     def e_in_rows(self) -> Ints | slice:
         """The rows on which E_in is measured: a sample, where several fits would each predict a large table."""
-        if len(self.rows) <= _MOST_E_IN_ROWS or not (self.spec.auto or self.spec.wants_ensemble):
+        most = _MOST_E_IN_ROWS
+        if getattr(self.spec.validation, "train_size", None):  # The error to expect then leans on E_in.
+            most = max(most, round(_E_IN_SHARE_OF_HELD * self.plan.shape.held))
+        if len(self.rows) <= most or not (self.spec.auto or self.spec.wants_ensemble):
             return slice(None)
-        return np.sort(np.random.default_rng(self.spec.seed).choice(len(self.rows), _MOST_E_IN_ROWS, False))
+        return np.sort(np.random.default_rng(self.spec.seed).choice(len(self.rows), most, False))
 
     @cached_property
     def main(self) -> Resampling:

@@ -1,6 +1,7 @@
 """A scheme's splits, made by scikit-learn's own splitters wherever it has one."""
 
 import warnings
+from dataclasses import replace
 from math import ceil
 from typing import Any
 
@@ -53,6 +54,8 @@ def make_splits(scheme: Scheme, target: Target, structure: RowStructure, seed: i
         case VFold():
             with warnings.catch_warnings(action="ignore"):  # A class rarer than the folds gets a notice of our own.
                 return _vfold(scheme, target, structure.groups, seed)
+        case Holdout(train_size=int(size)):
+            return _with_training_sample(_subsets(scheme, target, structure.groups, seed), size, target, seed)
         case Holdout() | MonteCarlo():
             return _subsets(scheme, target, structure.groups, seed)
         case LeaveOneOut():
@@ -122,6 +125,17 @@ def _subsets(scheme: Holdout | MonteCarlo, target: Target, groups: Ints | None, 
     _check_dealing(repeats, rows)
     splitter = getattr(splitters, kind)(repeats, test_size=size, random_state=seed)
     return Splits.of(rows, [part for _, part in splitter.split(target.y, target.y, groups)], repeats)
+
+
+def _with_training_sample(holdout: Splits, size: int, target: Target, seed: int) -> Splits:
+    """Each class keeps its share of the training rows, rounded up so that none is lost."""
+    others = holdout.train(0)
+    if size >= len(others):
+        return holdout
+    random, classes = np.random.RandomState(seed), range(target.classes)
+    strata = [others[target.y[others] == code] for code in classes] or [others]
+    sample = np.sort(np.concatenate([random.permutation(own)[: ceil(size * len(own) / len(others))] for own in strata]))
+    return replace(holdout, training=lambda split: sample)
 
 
 def _fold_for_each(codes: Ints, chosen: Ints | None = None) -> Splits:

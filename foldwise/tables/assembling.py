@@ -81,6 +81,9 @@ def _take_column(raw: RawTable, position: int, source: RawColumn, before: Profil
             typed = _as_fractions(source.name, typed)
     if declared and declared.is_duration and typed.type == "number" and not typed.spelling.duration:
         typed = replace(typed, spelling=typed.spelling.model_copy(update={"duration": "hours"}))
+    if raw.rows > _MANY_ROWS and typed.type == "number" and typed.values.num_chunks > 1:
+        # In one piece, the column is itself the array that learners read, and a job holds no second copy of it.
+        typed = replace(typed, values=pa.chunked_array([typed.values.combine_chunks()]))
     raw.columns[position] = typed.values
     return typed
 

@@ -26,9 +26,9 @@ def write_parquet(table: Table, path: Path) -> None:
 
 
 def write_mapped(data: pa.Table, path: Path) -> None:
-    """Write uncompressed Arrow IPC, which `open_mapped` opens without reading."""
+    """Write uncompressed Arrow IPC, which `open_mapped` opens without reading. A column in one piece needs no copy."""
     with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, data.schema) as writer:
-        writer.write_table(data)
+        writer.write_table(data.combine_chunks())
 
 
 def open_mapped(path: Path, profile: Profile) -> Table:
