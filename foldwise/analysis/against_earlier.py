@@ -12,6 +12,7 @@ import pyarrow as pa
 from foldwise.analysis.comparisons import FinishedJob, compared, first_predictions, sampling_among
 from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.judged_rows.fair_rows import FEWEST_ROWS
+from foldwise.analysis.judged_rows.later_periods import forecasts_of_both
 from foldwise.analysis.judged_rows.mistaken_tests import require_same_scale
 from foldwise.analysis.testing import TrainedModel
 from foldwise.analysis.training_record import Familiarity
@@ -44,7 +45,10 @@ def without_comparison(conclusion: Conclusion, reason: str) -> Conclusion:
 def _against(job: FinishedJob, earlier: TrainedModel) -> JobComparison:
     whole, trained = job.job_data.whole, earlier.record.trained
     if whole.spec.forecast:
-        raise InvalidInput("file", "the two forecast from different origins. Compare their errors to expect.")
+        target, times, pair = forecasts_of_both(job, earlier.model)
+        require_same_scale(trained, target.y, pair[1, 0])
+        sampling = sampling_on(whole.metric, target, whole.spec.seed, None, times)
+        return compared(sampling, pair, "held_out", [], (job.optimism, 0), ("new", "earlier"))
     data = conform_table(whole.table, trained.profile, trained.read)[0].take(whole.rows)
     usable, notices = _new_to(earlier.record.familiarity(whole.table, whole.rows, data), whole)
     rows, ours = _new_models_predictions(job, whole, usable)
