@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from foldwise.analysis.comparisons import FinishedJob, compared, first_predictions, sampling_among
+from foldwise.analysis.comparisons import FinishedJob, compared, first_predictions, sampling_among, sampling_on
 from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.judged_rows.fair_rows import FEWEST_ROWS
 from foldwise.analysis.judged_rows.later_periods import forecasts_of_both

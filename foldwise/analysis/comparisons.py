@@ -77,7 +77,7 @@ def compare_on_test(
     one, other = one.take(kept), other.take(kept)
     tests = [evaluation_of(first, one), evaluation_of(second, other)]
     groups, times = _either(one.groups, other.groups), _either(one.times, other.times)
-    sampling = _sampling(first.metrics[0], one.target, first.spec.seed, groups, times)
+    sampling = sampling_on(first.metrics[0], one.target, first.spec.seed, groups, times)
     said = list(dict.fromkeys(notices + one.notices + other.notices))
     found = compared(sampling, np.concatenate([one.predictions, other.predictions]), "test", said)
     left_out = int((~kept).sum())
@@ -123,10 +123,13 @@ def first_predictions(splits: Splits) -> Ints:
 def sampling_among(job_data: JobData, rows: Ints) -> Sampling:
     """The sampling of some of a job's rows, each predicted once."""
     structure = job_data.keys.take(rows)
-    return _sampling(job_data.metric, job_data.target.take(rows), job_data.spec.seed, structure.groups, structure.times)
+    return sampling_on(
+        job_data.metric, job_data.target.take(rows), job_data.spec.seed, structure.groups, structure.times
+    )
 
 
-def _sampling(metric: Metric, target: Target, seed: int, groups: Ints | None, times: Ints | None) -> Sampling:
+def sampling_on(metric: Metric, target: Target, seed: int, groups: Ints | None, times: Ints | None) -> Sampling:
+    """The sampling of rows that are each predicted once."""
     rows = len(target.y)
     return Sampling(Scoring(metric, target, Splits.of(rows, [np.arange(rows)])), seed, groups, times)
 

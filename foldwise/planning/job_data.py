@@ -16,12 +16,12 @@ from foldwise.metrics.registry import FUNCTION, Metric
 from foldwise.metrics.target import Target
 from foldwise.numerics.arrays import Ints
 from foldwise.planning.decisions import metric_of, other_metrics, threshold_rule
-from foldwise.planning.held_back import selection_and_test
 from foldwise.planning.plan import Plan
 from foldwise.planning.resamplings import Resampling, derived_resampling
 from foldwise.planning.target import read_target
 from foldwise.preprocessing.text import uses_embeddings
 from foldwise.resampling.column_kinds import is_category
+from foldwise.resampling.held_back import selection_and_test
 from foldwise.resampling.row_structure import RowStructure
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits

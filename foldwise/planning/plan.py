@@ -26,7 +26,6 @@ from foldwise.planning.feasibility import (
     passes,
 )
 from foldwise.planning.forecasts import as_series, refuse_forecast_keys, series_shape
-from foldwise.planning.held_back import check_test_part, selection_and_test
 from foldwise.planning.monotone import with_monotone
 from foldwise.planning.row_time import quick_candidates
 from foldwise.planning.structure import structures_of, with_table_date
@@ -36,6 +35,7 @@ from foldwise.preprocessing.arrays import MAX_LEVELS
 from foldwise.preprocessing.identifiers import with_identifying
 from foldwise.preprocessing.registry import column_types_used, other_steps
 from foldwise.resampling.column_kinds import ColumnKinds
+from foldwise.resampling.held_back import check_test_part, selection_and_test
 from foldwise.resampling.row_structure import RowStructure, UnnamedColumns
 from foldwise.resampling.scoring import Scoring
 from foldwise.resampling.splits import Splits

@@ -16,7 +16,7 @@ from foldwise.errors import InvalidInput, shown
 from foldwise.metrics.target import Target
 from foldwise.numerics.arrays import Ints
 from foldwise.planning.columns import choose_features, special_columns
-from foldwise.planning.held_back import selection_and_test
+from foldwise.resampling.held_back import selection_and_test
 from foldwise.resampling.row_structure import RowStructure, UnnamedColumns, filled_time_codes, group_codes
 from foldwise.schemas.datasets import Column
 from foldwise.schemas.notices import Notice
