@@ -6,20 +6,12 @@ from typing import Annotated
 
 import typer
 
-from foldwise.cli import backups, explain, forecast, jobs, models, operate, predict, retraining, run, segments
+from foldwise.cli import backups, explain, jobs, models, operate, predict, run, segments, testing
 from foldwise.errors import FoldwiseError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.add_typer(run.commands)
-app.add_typer(predict.commands)
-app.add_typer(forecast.commands)
-app.add_typer(explain.commands)
-app.add_typer(segments.commands)
-app.add_typer(retraining.commands)
-app.add_typer(jobs.commands)
-app.add_typer(models.commands)
-app.add_typer(operate.commands)
-app.add_typer(backups.commands)
+for module in run, predict, explain, segments, testing, jobs, models, operate, backups:
+    app.add_typer(module.commands)
 
 
 def _print_version(asked: bool) -> None:

@@ -32,7 +32,7 @@ for _tag, _pattern in {
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Both formats would keep the last of two equal keys, and say nothing."""
+    """The pairs as a dict. Both formats would keep the last of two equal keys, and say nothing."""
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:
@@ -42,7 +42,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def read_document(given: str | None, field: str) -> dict[str, Any]:
-    """From a file's path, or from the text itself if it starts with `{`."""
+    """The keys and values in a file, or in the argument itself if it starts with `{`."""
     if given is None:
         return {}
     if not given.lstrip().startswith("{") and not Path(given).exists():

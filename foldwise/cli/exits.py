@@ -6,6 +6,7 @@ from enum import IntEnum
 
 import typer
 
+from foldwise.cli.terminal import say, say_json
 from foldwise.errors import FoldwiseError, InvalidInput
 
 
@@ -29,8 +30,6 @@ def exit_codes(as_json: bool = False) -> Iterator[None]:
     except BrokenPipeError:
         raise  # Its reader has seen enough; typer ends quietly.
     except (FoldwiseError, OSError) as error:
-        from foldwise.cli.terminal import say, say_json
-
         code, message = _described(error)
         say(f"Error: {message}", "red", stderr=True)
         if as_json:

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from foldwise.cli.documents import read_document
 from foldwise.cli.exits import exit_codes
 from foldwise.cli.flags import PANEL, AsJson, JobId, Url, connect
+from foldwise.cli.terminal import say, say_json, say_notices, say_table
 from foldwise.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -28,9 +30,6 @@ def explain(
 ) -> None:
     """Print the importances of a service's job's columns, or each column's share of one prediction."""
     with exit_codes(as_json):
-        from foldwise.cli.documents import read_document
-        from foldwise.cli.terminal import say_json
-
         if Path(job).is_dir():
             remedy = "Use `foldwise run --reasons`, or `Selection.explain` in Python."
             raise InvalidInput("job", f"a folder holds no training rows, which an explanation needs. {remedy}")
@@ -45,7 +44,6 @@ def explain(
 
 
 def show_reasons(reasons: "Reasons") -> None:
-    from foldwise.cli.terminal import say, say_table
 
     rows = [
         [each.column, f"{each.importance:.4g}", "" if each.std_error is None else f"{each.std_error:.2g}"]
@@ -56,7 +54,6 @@ def show_reasons(reasons: "Reasons") -> None:
 
 
 def _show_explanation(explanation: "Explanation") -> None:
-    from foldwise.cli.terminal import say_notices, say_table
 
     (parts,), label = explanation.contributions, explanation.explained_label
     total = "Prediction" if label is None else f"Output for the class {label}"

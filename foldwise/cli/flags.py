@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from foldwise.errors import InvalidInput, shown
+
 if TYPE_CHECKING:
     from foldwise.client import Client
 
@@ -13,6 +15,12 @@ _RETRY_SECONDS = 120
 _FIRST_CONTACT_SECONDS = 2
 
 JobId = Annotated[str, typer.Argument(metavar="JOB", help="The job's ID, from `run` or `list`.")]
+FolderOrJob = Annotated[
+    str,
+    typer.Argument(
+        metavar="FOLDER|JOB", help="A service's job, or a folder from `run` that you trust: its model is unpickled."
+    ),
+]
 DataFile = Annotated[Path, typer.Argument(help="A table: delimited text, a workbook, Parquet or JSON.")]
 Url = Annotated[
     str | None,
@@ -23,7 +31,10 @@ Url = Annotated[
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Top = Annotated[int, typer.Option(min=0, help="How many candidates to print.")]
+Top = Annotated[
+    int | None,
+    typer.Option(min=0, help="How many candidates to print.", show_default="10, or a search's best of each learner"),
+]
 Options = Annotated[
     str | None,
     typer.Option(metavar="FILE|JSON", help='How to read the table, such as {"sheet": 2}. Seldom needed.'),
@@ -40,7 +51,7 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 
 def connect(url: str | None, patience: float = _FIRST_CONTACT_SECONDS) -> "Client":
-    """A wrong address is told at once, while a service that has answered gets time to restart."""
+    """A client. A wrong address is told at once, while a service that has answered gets time to restart."""
     from foldwise.client import Client
 
     client = Client(url, retry_for=_RETRY_SECONDS)
@@ -50,3 +61,11 @@ def connect(url: str | None, patience: float = _FIRST_CONTACT_SECONDS) -> "Clien
         client.close()
         raise
     return client
+
+
+def is_folder(model: str) -> bool:
+    """Whether a `FolderOrJob` is a folder."""
+    if not Path(model).is_dir() and not model.startswith("job_"):
+        remedy = "Name the folder that `foldwise run` saved, or an ID from `foldwise list`."
+        raise InvalidInput("model", f"{shown(model, 200)} is neither a folder nor a job's ID. {remedy}")
+    return Path(model).is_dir()

@@ -7,6 +7,7 @@ import typer
 
 from foldwise.cli.exits import exit_codes
 from foldwise.cli.flags import PANEL, AsJson, Formats, JobId, Out, Status, Top, Url, connect
+from foldwise.cli.terminal import local_time, say_json, say_result, say_table
 
 if TYPE_CHECKING:
     from foldwise.schemas.api import Job
@@ -23,28 +24,23 @@ def list_jobs(
 ) -> None:
     """Print your jobs on a service, newest first."""
     with exit_codes(as_json), connect(url) as client:
-        from foldwise.cli.terminal import say, say_json, say_table
-
         jobs = list(islice(client.jobs(status) if status else client.jobs(), limit))
-        if as_json:
-            say_json({"items": jobs})
-        elif jobs:
+        if jobs and not as_json:
             say_table(("Job", "Status", "Created", "Name"), map(_row, jobs), wrap=("Name",))
         else:
-            say(f"No {status} jobs." if status else "No jobs.")
+            say_result(as_json, {"items": jobs}, f"No {status} jobs." if status else "No jobs.")
 
 
 def _row(job: "Job") -> list[str]:
     status = f"running {job.progress.done}/{job.progress.total}" if job.status == "running" else job.status
-    return [job.id, status, f"{job.created_at.astimezone():%Y-%m-%d %H:%M}", job.spec.name or job.spec.target]
+    return [job.id, status, local_time(job.created_at), job.spec.name or job.spec.target]
 
 
 @commands.command(rich_help_panel=PANEL)
-def watch(job: JobId, url: Url = None, top: Top = 10, as_json: AsJson = False) -> None:
+def watch(job: JobId, url: Url = None, top: Top = None, as_json: AsJson = False) -> None:
     """Wait for a service's job, and print its leaderboard and verdict."""
     with exit_codes(as_json), connect(url) as client:
-        from foldwise.cli.finishing import follow
-        from foldwise.cli.terminal import say_json
+        from foldwise.cli.answer import follow
 
         answer = follow(client, job)
         if as_json:
@@ -54,7 +50,7 @@ def watch(job: JobId, url: Url = None, top: Top = 10, as_json: AsJson = False) -
 
 
 @commands.command(rich_help_panel=PANEL)
-def stop(job: JobId, url: Url = None, top: Top = 10, as_json: AsJson = False) -> None:
+def stop(job: JobId, url: Url = None, top: Top = None, as_json: AsJson = False) -> None:
     """End a job's search and keep its best. Waits for the model, and prints as `watch` does."""
     with exit_codes(as_json), connect(url) as client:
         client.stop(job)
@@ -65,13 +61,10 @@ def stop(job: JobId, url: Url = None, top: Top = 10, as_json: AsJson = False) ->
 def cancel(job: JobId, url: Url = None, as_json: AsJson = False) -> None:
     """End a service's job with no result. One that has ended stays as it is."""
     with exit_codes(as_json), connect(url) as client:
-        from foldwise.cli.terminal import say, say_json
-
-        stopped = client.cancel(job)
-        if as_json:
-            say_json(stopped)
-        else:
-            say(f"{stopped.id} {'is' if stopped.status == 'cancelled' else 'had already'} {stopped.status}.")
+        ended = client.cancel(job)
+        say_result(
+            as_json, ended, f"{ended.id} {'is' if ended.status == 'cancelled' else 'had already'} {ended.status}."
+        )
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -85,11 +78,12 @@ def link(
 
 @commands.command(rich_help_panel=PANEL)
 def download(
-    job: JobId, out: Out = None, formats: Formats = None, url: Url = None, top: Top = 10, as_json: AsJson = False
+    job: JobId, out: Out = None, formats: Formats = None, url: Url = None, top: Top = None, as_json: AsJson = False
 ) -> None:
     """As `watch`, and save the model, its card, the leaderboard and the report. Nothing that it saves is loaded."""
     with exit_codes(as_json), connect(url) as client:
-        from foldwise.cli.finishing import deliver, follow, known_formats
+        from foldwise.cli.answer import follow
+        from foldwise.cli.finishing import deliver, known_formats
         from foldwise.cli.folder import Source, claimed
 
         wanted = known_formats(formats)

@@ -1,15 +1,17 @@
 """`foldwise models`: the commands for a service's named models."""
 
-from datetime import datetime
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from foldwise.cli.documents import read_document
 from foldwise.cli.exits import Exit, exit_codes
 from foldwise.cli.flags import PANEL, AsJson, DataFile, JobId, Options, Url, connect
-from foldwise.errors import InvalidInput
+from foldwise.cli.predict import History, Keep, OutFile, Warnings, check_out, deliver_table
+from foldwise.cli.terminal import local_time, say, say_json, say_result, say_table
 
 if TYPE_CHECKING:
     from foldwise.schemas.models import ModelVersion
@@ -28,18 +30,16 @@ def add(name: Name, job: JobId, url: Url = None, as_json: AsJson = False) -> Non
     """Keep a job's model as the next version of a name. The first version gets the alias `live`."""
     with exit_codes(as_json), connect(url) as client:
         added = client.models.add(name, job)
-        _say(added, f"Added version {added.version} of {name}.", as_json)
+        say_result(as_json, added, f"Added version {added.version} of {name}.")
 
 
 @models.command("list")
 def list_models(url: Url = None, as_json: AsJson = False) -> None:
     """Print your models, newest first."""
     with exit_codes(as_json), connect(url) as client:
-        from foldwise.cli.terminal import say_table
-
         found = list(client.models)
         if as_json or not found:
-            _say({"items": found}, "No models.", as_json)
+            say_result(as_json, {"items": found}, "No models.")
         else:
             named = (", ".join(f"{alias}: {number}" for alias, number in each.aliases.items()) for each in found)
             say_table(("Model", "Aliases"), zip((each.name for each in found), named, strict=True), wrap=("Aliases",))
@@ -49,8 +49,6 @@ def list_models(url: Url = None, as_json: AsJson = False) -> None:
 def show(name: Name, url: Url = None, as_json: AsJson = False) -> None:
     """Print a model's versions, and the latest moves of its aliases."""
     with exit_codes(as_json), connect(url) as client:
-        from foldwise.cli.terminal import say, say_json, say_table
-
         model, moves = client.models.get(name), list(islice(client.models.alias_moves(name), _MOVES_SHOWN))
         if as_json:
             say_json(dict(model) | {"alias_moves": moves})
@@ -59,7 +57,13 @@ def show(name: Name, url: Url = None, as_json: AsJson = False) -> None:
         say_table(("Version", "Aliases", "Added", "Expected error", "Dataset"), rows, wrap=("Dataset",))
         say()
         history = (
-            [_time(move.moved_at), move.alias, move.previous_version or "", move.version or "", move.moved_by or ""]
+            [
+                local_time(move.moved_at),
+                move.alias,
+                move.previous_version or "",
+                move.version or "",
+                move.moved_by or "",
+            ]
             for move in moves
         )
         say_table(("Moved", "Alias", "From", "To", "Key"), history)
@@ -77,7 +81,7 @@ def move_alias(
     """Have an alias name a version, as to promote it or to roll back."""
     with exit_codes(as_json), connect(url) as client:
         move = client.models.move_alias(name, alias, version, reason=reason)
-        _say(move, f"The alias {alias} of {name} now names version {version}.", as_json)
+        say_result(as_json, move, f"The alias {alias} of {name} now names version {version}.")
 
 
 @models.command()
@@ -91,13 +95,9 @@ def retrain(
 ) -> None:
     """Train a new version on a table. It takes the alias unless it is worse, and then the exit code is 6."""
     with exit_codes(as_json), connect(url) as client:
-        from foldwise.cli.documents import read_document
-        from foldwise.cli.terminal import say_notices
-
         done = client.models.retrain(name, data, alias=alias, options=read_document(options, "--options"))
-        _say(done, done.reason, as_json)
-        if not as_json:
-            say_notices(notice for notice in done.job.notices if notice.message not in done.reason)
+        unsaid = [notice for notice in done.job.notices if notice.message not in done.reason]
+        say_result(as_json, done, done.reason, notices=unsaid)
     raise typer.Exit({"promoted": 0, "not_promoted": Exit.NOT_PROMOTED}.get(done.status, Exit.FAILED))
 
 
@@ -105,27 +105,40 @@ def retrain(
 def predict(
     name: Name,
     data: DataFile,
-    out: Annotated[Path, typer.Option(dir_okay=False, help="A .csv or .parquet file.")],
+    out: OutFile = None,
     version: Version = "live",
-    keep: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="Copy it beside the predictions. Repeatable.")
-    ] = None,
+    keep: Keep = None,
+    warnings: Warnings = False,
     options: Options = None,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
     """Predict each row of a table, in the table's order."""
     with exit_codes(as_json), connect(url) as client:
-        from foldwise.cli.documents import read_document
-        from foldwise.cli.terminal import say_notices
+        from foldwise.client.calls import saved_table
 
-        if out.exists() and data.exists() and out.samefile(data):
-            raise InvalidInput("--out", "it is the table to predict for, which would be lost. Name another file.")
-        reading = read_document(options, "--options")
-        notices = client.models.predict_file(name, data, out, version=version, keep=keep or (), options=reading)
-        if not as_json:
-            say_notices(notices, stderr=True)
-        _say({"files": [str(out)], "notices": notices}, f"Saved the predictions in {out}", as_json)
+        check_out(out, data)
+        save = partial(client.models.predict_file, name, data, version=version, keep=keep or (), warnings=warnings)
+        deliver_table(*saved_table(partial(save, options=read_document(options, "--options"))), out, as_json)
+
+
+@models.command()
+def forecast(
+    name: Name,
+    history: History = None,
+    out: OutFile = None,
+    version: Version = "live",
+    options: Options = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Forecast each series over the horizon, by a version whose job had a `forecast`."""
+    with exit_codes(as_json), connect(url) as client:
+        from foldwise.client.calls import saved_table
+
+        check_out(out, history)
+        save = partial(client.models.forecast_file, name, history=history, version=version)
+        deliver_table(*saved_table(partial(save, options=read_document(options, "--options"))), out, as_json)
 
 
 @models.command()
@@ -144,7 +157,7 @@ def usage(
         if used.latency:
             lines.append(f"Half took at most {used.latency.median:g} ms, and 99% at most {used.latency.p99:g} ms.")
             lines += [f"Drifted: {each.message}" for each in used.drift if each.drifted] or ["No column has drifted."]
-        _say(used, lines, as_json)
+        say_result(as_json, used, *lines)
 
 
 @models.command()
@@ -158,7 +171,7 @@ def download(
     """Save a version as a file. The file is not loaded."""
     with exit_codes(as_json), connect(url) as client:
         client.models.export(name, file, version=version)
-        _say({"files": [str(file)]}, f"Saved {file}", as_json)
+        say_result(as_json, {"files": [str(file)]}, f"Saved {file}")
 
 
 @models.command()
@@ -180,21 +193,7 @@ def delete(
     print("Deleted.")
 
 
-def _say(document: object, lines: str | list[str], as_json: bool) -> None:
-    from foldwise.cli.terminal import say, say_json
-
-    if as_json:
-        say_json(document)
-    else:
-        for line in [lines] if isinstance(lines, str) else lines:
-            say(line, prose=True)
-
-
 def _version_row(version: "ModelVersion", aliases: dict[str, int]) -> list[object]:
     named = ", ".join(alias for alias, number in aliases.items() if number == version.version)
     error = "" if version.e_out.estimate is None else f"{version.e_out.estimate:.4g} ({version.metric})"
-    return [version.version, named, _time(version.created_at), error, version.dataset_name]
-
-
-def _time(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
+    return [version.version, named, local_time(version.created_at), error, version.dataset_name]

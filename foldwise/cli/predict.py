@@ -1,17 +1,19 @@
-"""`foldwise predict`."""
+"""`foldwise predict` and `foldwise forecast`."""
 
 import shutil
 import sys
-from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from foldwise.cli.documents import read_document
 from foldwise.cli.exits import exit_codes
-from foldwise.cli.flags import PANEL, AsJson, DataFile, Options, Url, connect
-from foldwise.errors import InvalidInput, shown
+from foldwise.cli.flags import PANEL, AsJson, DataFile, FolderOrJob, Options, Url, connect, is_folder
+from foldwise.cli.terminal import say, say_json, say_notices, say_table
+from foldwise.errors import InvalidInput
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -19,63 +21,88 @@ if TYPE_CHECKING:
     from foldwise.schemas.notices import Notice
 
 commands = typer.Typer()
-ModelArgument = Annotated[
-    str,
-    typer.Argument(
-        metavar="FOLDER|JOB", help="A service's job, or a folder from `run` that you trust: its model is unpickled."
-    ),
-]
 OutFile = Annotated[
     Path | None, typer.Option(dir_okay=False, help="A .csv or .parquet file.", show_default="standard output")
+]
+Keep = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Copy it beside the predictions. Repeatable.")]
+Warnings = Annotated[bool, typer.Option("--warnings", help="Add a column that says what is doubtful in each row.")]
+History = Annotated[
+    Path | None, typer.Argument(help="Newer history. Rows without a target give the known columns' future.")
 ]
 _ROWS_ON_A_TERMINAL = 20
 
 
 @commands.command(rich_help_panel=PANEL)
 def predict(
-    model: ModelArgument,
+    model: FolderOrJob,
     data: DataFile,
     out: OutFile = None,
-    keep: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="Copy it beside the predictions. Repeatable.")
-    ] = None,
-    warnings: Annotated[
-        bool, typer.Option("--warnings", help="Add a column that says what is doubtful in each row.")
-    ] = False,
+    keep: Keep = None,
+    warnings: Warnings = False,
     options: Options = None,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
     """Predict each row of a table, in the table's order."""
     with exit_codes(as_json):
-        from foldwise.cli.documents import read_document
+        from foldwise.client.calls import saved_table
 
         reading = read_document(options, "--options")
-        if check_arguments(model, data, out):
-            table, notices = _from_folder(Path(model), data, keep or (), warnings, reading)
+        check_out(out, data)
+        if is_folder(model):
+            from foldwise.cli.saved_model import load_model
+            from foldwise.local.selection import cells_of
+            from foldwise.model.predict_table import predict_table
+
+            saved = load_model(Path(model))
+            found = predict_table(saved, cells_of(data, saved.expected, reading, saved.limits), keep or (), warnings)
         else:
-            table, notices = _from_service(url, model, data, keep or (), warnings, reading)
-        deliver_table(table, notices, out, as_json)
+            with connect(url) as client:
+                found = saved_table(
+                    partial(client.predict_file, model, data, keep=keep or (), warnings=warnings, options=reading)
+                )
+        deliver_table(*found, out, as_json)
 
 
-def check_arguments(model: str, data: Path | None, out: Path | None) -> bool:
-    """Whether the model is a folder, and not a job."""
+@commands.command(rich_help_panel=PANEL)
+def forecast(
+    model: FolderOrJob,
+    history: History = None,
+    out: OutFile = None,
+    options: Options = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Forecast each series over the horizon, by a job that has a `forecast`."""
+    with exit_codes(as_json):
+        from foldwise.client.calls import saved_table
+
+        reading = read_document(options, "--options")
+        check_out(out, history)
+        if is_folder(model):
+            from foldwise.cli.saved_model import load_model
+            from foldwise.local.selection import forecast_table
+
+            found = forecast_table(load_model(Path(model)), history, reading)
+        else:
+            with connect(url) as client:
+                found = saved_table(partial(client.forecast_file, model, history=history, options=reading))
+        deliver_table(*found, out, as_json)
+
+
+def check_out(out: Path | None, data: Path | None) -> None:
+    """Refuse, before any work, an `--out` that has no table's suffix or that is the input."""
     from foldwise.caller_input.arguments import table_format
 
     if out:
         table_format(out)
     if out and data and out.exists() and data.exists() and out.samefile(data):
         raise InvalidInput("--out", "it is the table to predict for, which would be lost. Name another file.")
-    if not Path(model).is_dir() and not model.startswith("job_"):
-        remedy = "Name the folder that `foldwise run` saved, or an ID from `foldwise list`."
-        raise InvalidInput("model", f"{shown(model, 200)} is neither a folder nor a job's ID. {remedy}")
-    return Path(model).is_dir()
 
 
 def deliver_table(table: "pa.Table", notices: list["Notice"], out: Path | None, as_json: bool) -> None:
     """Save the predictions, or print them."""
     from foldwise.caller_input.arguments import table_format
-    from foldwise.cli.terminal import say, say_json, say_notices
     from foldwise.export.tables import write_table
 
     if out:
@@ -91,31 +118,8 @@ def deliver_table(table: "pa.Table", notices: list["Notice"], out: Path | None, 
         _show(table)
 
 
-def _from_folder(
-    folder: Path, data: Path, keep: Sequence[str], warnings: bool, options: dict[str, Any]
-) -> tuple["pa.Table", list["Notice"]]:
-    from foldwise.cli.folder import load_model
-    from foldwise.local.selection import cells_of
-    from foldwise.model.predict_table import predict_table
-
-    model = load_model(folder)
-    return predict_table(model, cells_of(data, model.expected, options, model.limits), keep, warnings)
-
-
-def _from_service(
-    url: str | None, job: str, data: Path, keep: Sequence[str], warnings: bool, options: dict[str, Any]
-) -> tuple["pa.Table", list["Notice"]]:
-    import pyarrow.parquet as pq
-
-    with connect(url) as client, TemporaryDirectory(prefix="foldwise-") as scratch:
-        path = Path(scratch, "predictions.parquet")
-        notices = client.predict_file(job, data, path, keep=keep, warnings=warnings, options=options)
-        return pq.read_table(path), notices
-
-
 def _show(table: "pa.Table") -> None:
-    """CSV for a pipe. A terminal gets the first rows, as text that cannot act on it."""
-    from foldwise.cli.terminal import say, say_table
+    """Print CSV to a pipe, and to a terminal the first rows, as text that cannot act on it."""
     from foldwise.export.tables import write_table
 
     if sys.stdout.isatty():

@@ -1,14 +1,16 @@
-"""`foldwise run` and `foldwise example`."""
+"""The commands that start a job: `foldwise run`, `rerun` and `example`."""
 
 import os
-from functools import partial
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from foldwise.cli.documents import read_document
 from foldwise.cli.exits import exit_codes
-from foldwise.cli.flags import PANEL, AsJson, DataFile, Formats, Options, Out, Top, Url, connect
+from foldwise.cli.flags import PANEL, AsJson, DataFile, FolderOrJob, Formats, Options, Out, Top, Url, connect, is_folder
+from foldwise.cli.terminal import progress_bar, say, say_result
 from foldwise.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -78,13 +80,11 @@ def run(
         str | None, typer.Option(envvar="FOLDWISE_URL", help="Run it on this service, not in this process.")
     ] = None,
     detach: Annotated[bool, typer.Option("--detach", help="With --url: print the job's ID, and do not wait.")] = False,
-    top: Top = 10,
+    top: Top = None,
     as_json: AsJson = False,
 ) -> None:
     """Compare models on a table. Prints the leaderboard and the verdict, and saves the model and the report."""
     with exit_codes(as_json):
-        from foldwise.cli.documents import read_document
-
         if independent and group_column:
             raise InvalidInput("--independent", "it says that there are no groups. Leave out it or --group-column.")
         keys: dict[str, Any] = {"target": target, "features": features, "exclude": exclude}
@@ -102,34 +102,60 @@ def run(
         if url and workers:
             raise InvalidInput("--workers", "a service decides how many of its workers a job gets. Leave it out.")
 
-        from foldwise.cli.answer import Answer
-        from foldwise.cli.finishing import deliver, follow, known_formats
+        from foldwise.cli.answer import Answer, follow
+        from foldwise.cli.finishing import deliver, known_formats
         from foldwise.cli.folder import Source, claimed
-        from foldwise.cli.terminal import say, say_json
 
         wanted = known_formats(formats)
-        if url and detach:
+        if detach:
             with connect(url) as client:
                 job = client.submit(data, body, options=reading)
-            if as_json:
-                say_json(job)
-            else:
-                say(job.id)
+            say_result(as_json, job, job.id)
             return
-        with claimed(out, data.name.partition(".")[0] or "table") as folder:
+        with claimed(out, data.name) as folder, ExitStack() as connected:
             if url:
-                with connect(url) as client:
-                    job = client.submit(data, body, options=reading)
-                    say(f"Submitted {job.id} to {client.url}", stderr=True)
-                    answer, measure = follow(client, job.id), partial(client.reasons, job.id) if reasons else None
-                    deliver(
-                        answer, Source.remote(client, job.id), folder, wanted, top, as_json, measure, segments or ()
-                    )
+                client = connected.enter_context(connect(url))
+                job = client.submit(data, body, options=reading)
+                say(f"Submitted {job.id} to {client.url}", stderr=True)
+                answer, source = follow(client, job.id), Source.remote(client, job.id)
             else:
-                found = _select(data, body, reading, workers or -1)
-                answer = Answer(None, found.spec, found.result, found.candidates, found.notices)
-                measure_here = found.reasons if reasons else None
-                deliver(answer, Source.local(found), folder, wanted, top, as_json, measure_here, segments or ())
+                from foldwise.local.selection import select
+
+                with progress_bar("Validating") as advance:
+                    found = select(
+                        data, body, options=reading, limits=_stated_limits(), on_progress=advance, workers=workers or -1
+                    )
+                answer, source = Answer.local(found), Source.local(found)
+            deliver(answer, source, folder, wanted, top, as_json, reasons, segments or ())
+
+
+@commands.command(rich_help_panel=PANEL)
+def rerun(
+    model: FolderOrJob,
+    data: DataFile,
+    options: Options = None,
+    out: Out = None,
+    formats: Formats = None,
+    url: Url = None,
+    top: Top = None,
+    as_json: AsJson = False,
+) -> None:
+    """Repeat a job on a new table, and say whether the new model is better and which columns have drifted."""
+    with exit_codes(as_json):
+        from foldwise.cli.answer import Answer, follow
+        from foldwise.cli.finishing import deliver, known_formats
+        from foldwise.cli.folder import Source, claimed
+
+        reading, wanted, is_local = read_document(options, "--options"), known_formats(formats), is_folder(model)
+        with claimed(out, data.name) as folder, ExitStack() as connected:
+            if is_local:
+                found = _select_again(Path(model), data, reading)
+                answer, source = Answer.local(found), Source.local(found)
+            else:
+                client = connected.enter_context(connect(url))
+                job = client.rerun(model, data, options=reading)
+                answer, source = follow(client, job.id), Source.remote(client, job.id)
+            deliver(answer, source, folder, wanted, top, as_json)
 
 
 def _merged(spec: dict[str, Any], keys: dict[str, Any], folds: int | None, forecast: dict[str, Any]) -> dict[str, Any]:
@@ -144,16 +170,21 @@ def _merged(spec: dict[str, Any], keys: dict[str, Any], folds: int | None, forec
     return body
 
 
-def _select(data: Path, spec: dict[str, Any], options: dict[str, Any], workers: int) -> "Selection":
-    """Under the limits that the environment sets, as a service would be."""
-    from foldwise.cli.terminal import progress_bar
-    from foldwise.local.selection import select
+def _select_again(folder: Path, data: Path, options: dict[str, Any]) -> "Selection":
+    from foldwise.cli.saved_model import load_trained, read_predictor
+    from foldwise.local.selection import select_again
+    from foldwise.planning.rerun import EarlierJob
 
+    saved, trained = read_predictor(folder), None
+    earlier = EarlierJob(saved.plan.spec, saved.profile, saved.quantiles)
+    with suppress(InvalidInput):  # The job can be repeated without its model.
+        trained = load_trained(folder)
     with progress_bar("Validating") as advance:
-        return select(data, spec, options=options, limits=stated_limits(), on_progress=advance, workers=workers)
+        return select_again(earlier, data, options, _stated_limits(), advance, -1, trained)
 
 
-def stated_limits() -> "Limits":
+def _stated_limits() -> "Limits":
+    """The limits that the environment sets, as it would for a service."""
     from foldwise.caller_input.field_errors import validated
     from foldwise.schemas.limits import Limits
 
@@ -170,15 +201,15 @@ def example(
 ) -> None:
     """Wait for a service, run a short automatic job on a made-up table, and print the leaderboard."""
     with exit_codes(), connect(url, wait) as client:
-        from foldwise.cli.finishing import follow
-        from foldwise.cli.terminal import say
+        from foldwise.cli.answer import follow
 
         job = client.submit(spec=EXAMPLE)
-        say("An example job: predict the rent of 600 made-up flats from their date, district, size and description.")
+        say("An example: predict the rent of 600 made-up flats from their date, district, size and description.")
         say()
-        follow(client, job.id).show(10)
+        follow(client, job.id).show()
         say()
-        say(f"Open this job:  {client.link(job)}", "bold")
+        say("Open this job:", "bold")
+        say(client.link(job), "bold")
         say("That link signs one browser in, which can then open these too. `foldwise link` prints another.")
         say(f"Its report:     {client.url}/v1/jobs/{job.id}/report")
         say(f"The API:        {client.url}/docs")

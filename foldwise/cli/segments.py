@@ -7,6 +7,7 @@ import typer
 
 from foldwise.cli.exits import exit_codes
 from foldwise.cli.flags import PANEL, AsJson, JobId, Url, connect
+from foldwise.cli.terminal import say, say_json, say_table
 from foldwise.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -24,8 +25,6 @@ def segments(
 ) -> None:
     """Print a service's job's held-out error for each value, or range of values, of a column."""
     with exit_codes(as_json):
-        from foldwise.cli.terminal import say_json
-
         if Path(job).is_dir():
             raise InvalidInput("job", "a folder holds no held-out predictions. Use `foldwise run --segments COLUMN`.")
         with connect(url) as client:
@@ -33,7 +32,6 @@ def segments(
 
 
 def show_segments(found: "Segments") -> None:
-    from foldwise.cli.terminal import say, say_table
     from foldwise.report.formatting import METRIC_WORDS, compact, percent
 
     words, are_flags = METRIC_WORDS[found.metric], any(each.flagged is not None for each in found.items)
@@ -52,5 +50,5 @@ def show_segments(found: "Segments") -> None:
         for each in found.items
     ]
     figures = ("Rows", "Error", "95% interval", *map(str.capitalize, means_shown))
-    say(f"{words.heading} on held-out rows, by {found.column}")
+    say(f"{words.heading} on held-out rows, by {found.column}", prose=True)
     say_table(("Segment", *figures, ""), rows, right=figures, wrap=("Segment",))

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,9 +15,7 @@ from foldwise.caller_input.arguments import (
     FilePath,
     document,
     file_of,
-    forecast_frame,
     is_frame,
-    predictions_frame,
     table_format,
 )
 from foldwise.client.connection import Connection
@@ -27,10 +25,12 @@ from foldwise.schemas.api import Dataset, Job, Page
 from foldwise.schemas.notices import Notice
 
 if TYPE_CHECKING:
-    import pandas as pd
+    import pyarrow as pa
 
 
 class Calls:
+    """The base of `Client` and `Models`."""
+
     _connection: Connection
 
     def _create(self, model: type[Model], path: str, key: str | None = None, **request: Any) -> Model:
@@ -44,15 +44,6 @@ class Calls:
             if page.next_cursor is None:
                 return
             params["cursor"] = page.next_cursor
-
-    def _predict(
-        self, route: str, data: Data, keep: Sequence[str], options: Document | None, warnings: bool, **params: Any
-    ) -> "pd.DataFrame":
-        import pyarrow.parquet as pq
-
-        with scratch_file("predictions.parquet") as path:
-            notices = self._predict_file(route, data, path, keep, options, warnings, **params)
-            return predictions_frame(pq.read_table(path), notices, data)
 
     def _predict_file(
         self,
@@ -69,13 +60,6 @@ class Calls:
             headers = self._connection.save(Path(path), "POST", f"{route}/predictions/file", params=params, **form)
         return _notices(headers)
 
-    def _forecast(self, route: str, history: Data | None, options: Document | None, **params: Any) -> "pd.DataFrame":
-        import pyarrow.parquet as pq
-
-        with scratch_file("forecast.parquet") as path:
-            notices = self._forecast_file(route, path, history, options, **params)
-            return forecast_frame(pq.read_table(path), notices)
-
     def _forecast_file(
         self, route: str, path: FilePath, history: Data | None, options: Document | None, **params: Any
     ) -> list[Notice]:
@@ -84,6 +68,15 @@ class Calls:
             return _notices(self._connection.save(Path(path), "GET", f"{route}/forecast", params=params))
         with form_of(history, options) as form:
             return _notices(self._connection.save(Path(path), "POST", f"{route}/forecast", params=params, **form))
+
+
+def saved_table(save: Callable[[Path], list[Notice]]) -> tuple["pa.Table", list[Notice]]:
+    """The table that a method such as `predict_file` saves at a path, and the notices that it returns."""
+    import pyarrow.parquet as pq
+
+    with scratch_file("table.parquet") as path:
+        notices = save(path)
+        return pq.read_table(path), notices
 
 
 def _notices(headers: Mapping[str, str]) -> list[Notice]:

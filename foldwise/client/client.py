@@ -8,6 +8,7 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -19,10 +20,12 @@ from foldwise.caller_input.arguments import (
     FilePath,
     Records,
     document,
+    forecast_frame,
     model_format,
+    predictions_frame,
     records_of,
 )
-from foldwise.client.calls import Calls, form_of, id_of, scratch_file
+from foldwise.client.calls import Calls, form_of, id_of, saved_table, scratch_file
 from foldwise.client.connection import Connection
 from foldwise.client.errors import JobFailed, ServiceError
 from foldwise.client.models import Models
@@ -99,7 +102,7 @@ class Client(Calls):
         return self._connection.value(Dataset, "GET", f"/v1/datasets/{id_of(dataset)}")
 
     def datasets(self) -> Iterator[Dataset]:
-        """Newest first."""
+        """Your datasets, newest first."""
         return self._items(Page[Dataset], "/v1/datasets", limit=50)
 
     def split(self, dataset: Dataset | str, **how: Any) -> DatasetParts:
@@ -156,15 +159,15 @@ class Client(Calls):
         return self.wait(self.submit(data, spec, **keys), on_progress=on_progress)
 
     def job(self, job: Job | str) -> Job:
-        """As it is now."""
+        """The job as it is now."""
         return self._connection.value(Job, "GET", _route(job))
 
     def jobs(self, *statuses: JobStatus) -> Iterator[Job]:
-        """Newest first: all, or those with one of these statuses."""
+        """Your jobs, newest first: all, or those with one of these statuses."""
         return self._items(Page[Job], "/v1/jobs", limit=50, status=statuses)
 
     def stop(self, job: Job | str) -> Job:
-        """End the search and keep its best. The job then fits g, so `wait` for it."""
+        """End the search and keep its best. The job then fits its model, so `wait` for it."""
         return self._connection.value(Job, "POST", _route(job, "/stop"))
 
     def cancel(self, job: Job | str) -> Job:
@@ -174,7 +177,7 @@ class Client(Calls):
         self._connection.call(httpx.Response.read, "DELETE", _route(job))
 
     def candidates(self, job: Job | str) -> list[Candidate]:
-        """Best first; while the job runs, the standings so far."""
+        """The candidates, best first. While the job runs, the standings so far."""
         return list(self._items(Page[Candidate], _route(job, "/candidates"), limit=1000))
 
     def test_rows(self, job: Job | str) -> list[int]:
@@ -182,7 +185,7 @@ class Client(Calls):
         return self._connection.value(HeldBackRows, "GET", _route(job, "/test-rows")).rows
 
     def timeline(self, job: Job | str) -> list[BestSoFar]:
-        """Each moment at which the lowest E_cv so far fell."""
+        """Each moment at which the lowest validation error so far fell."""
         return list(self._items(Page[BestSoFar], _route(job, "/timeline"), limit=1000))
 
     def leaderboard(self, job: Job | str) -> "pd.DataFrame":
@@ -190,18 +193,18 @@ class Client(Calls):
         return self._frame(_route(job, "/candidates"))
 
     def held_out(self, job: Job | str, index: int | None = None) -> "pd.DataFrame":
-        """What a candidate, m* unless given, predicted for each row while that row was held out."""
+        """What a candidate, the best unless given, predicted for each row while that row was held out."""
         if index is None:
             result = self.job(job).result
             index = result.best.index if result else 0  # With no result, the service says why.
         return self._frame(_route(job, f"/candidates/{index:d}/held-out"))
 
     def g_held_out(self, job: Job | str) -> "pd.DataFrame":
-        """The same for g: its members' held-out predictions, averaged, calibrated and thresholded as g does."""
+        """The model's held-out predictions: its members', averaged, calibrated and thresholded as it does."""
         return self._frame(_route(job, "/held-out"))
 
     def thresholds(self, job: Job | str) -> list[ThresholdPoint]:
-        """For two classes, g's held-out errors at each threshold, highest first."""
+        """For two classes, the model's held-out errors at each threshold, highest first."""
         return list(self._items(Page[ThresholdPoint], _route(job, "/thresholds"), limit=1000))
 
     def segments(self, job: Job | str, column: str) -> Segments:
@@ -217,8 +220,9 @@ class Client(Calls):
         keep: Sequence[str] = (),
         warnings: bool = False,
     ) -> "pd.DataFrame":
-        """g's `prediction` and probabilities for each row, under the frame's own index."""
-        return self._predict(_route(job), data, keep, options, warnings)
+        """The model's `prediction` and probabilities for each row, under the frame's own index."""
+        save = partial(self.predict_file, job, data, keep=keep, options=options, warnings=warnings)
+        return predictions_frame(*saved_table(save), data)
 
     def predict_file(
         self,
@@ -240,7 +244,7 @@ class Client(Calls):
         self, job: Job | str, history: Data | None = None, *, options: Document | None = None
     ) -> "pd.DataFrame":
         """A row for each series and period ahead. `history` adds newer rows, and the known columns' future."""
-        return self._forecast(_route(job), history, options)
+        return forecast_frame(*saved_table(partial(self.forecast_file, job, history=history, options=options)))
 
     def forecast_file(
         self, job: Job | str, path: FilePath, history: Data | None = None, *, options: Document | None = None
@@ -249,7 +253,7 @@ class Client(Calls):
         return self._forecast_file(_route(job), path, history, options)
 
     def test(self, job: Job | str, dataset: Dataset | str) -> RecordedEvaluation:
-        """g's error on another stored dataset. The service counts every test."""
+        """The model's error on another stored dataset. The service counts every test."""
         return self._create(RecordedEvaluation, _route(job, "/tests"), json={"dataset_id": id_of(dataset)})
 
     def rerun(
@@ -264,7 +268,7 @@ class Client(Calls):
         return list(self._items(Page[RecordedEvaluation], _route(job, "/tests")))
 
     def compare(self, first: Job | str, second: Job | str, dataset: Dataset | str | None = None) -> JobComparison:
-        """Two jobs' g on a stored test set, of which this is one use, or else on the rows that both held out."""
+        """Two jobs' models on a stored test set, which counts as a use, or else on the rows that both held out."""
         body = {
             "first": id_of(first),
             "second": id_of(second),
@@ -278,9 +282,9 @@ class Client(Calls):
     def export(
         self, job: Job | str, path: FilePath, format: ModelFormat | None = None, *, best_only: bool = False
     ) -> None:
-        """Save g, in the format that the suffix names unless one is given. The file is not loaded.
+        """Save the model, in the format that the suffix names unless one is given. The file is not loaded.
 
-        `best_only` saves m* alone in place of an ensemble.
+        `best_only` saves the best candidate alone in place of an ensemble.
         """
         params = {"format": model_format(path, format), "best_only": best_only}
         self._connection.save(Path(path), "GET", _route(job, "/model"), params=params)
@@ -288,7 +292,7 @@ class Client(Calls):
     def load_model(
         self, job: Job | str, *, allow_pickle: bool = False, best_only: bool = False, trusted: Sequence[str] = ()
     ) -> "Pipeline":
-        """g, through skops and a fixed list of types, to which `trusted` adds those of another package's learner.
+        """The model, through skops and a fixed list of types, to which `trusted` adds another package's.
 
         `allow_pickle` uses joblib: the service could then run code.
         """
@@ -313,7 +317,7 @@ class Client(Calls):
                     raise
 
     def explain(self, job: Job | str, rows: Records, *, label: Label | None = None) -> Explanation:
-        """Each column's share of g's output for each of up to 100 rows; for classes, of one `label`'s probability."""
+        """Each column's share of the prediction for up to 100 rows; for classes, of one `label`'s probability."""
         body = document({"rows": records_of(rows), "explain": True, "explain_label": label}, "label")
         return self._connection.value(Explanation, "POST", _route(job, "/predictions"), json=body)
 

@@ -3,13 +3,22 @@
 import re
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import httpx
 
-from foldwise.caller_input.arguments import Data, Document, FilePath, document, model_format
-from foldwise.client.calls import Calls, form_of, id_of
+from foldwise.caller_input.arguments import (
+    Data,
+    Document,
+    FilePath,
+    document,
+    forecast_frame,
+    model_format,
+    predictions_frame,
+)
+from foldwise.client.calls import Calls, form_of, id_of, saved_table
 from foldwise.client.connection import Connection
 from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.api import Job, Page
@@ -29,7 +38,7 @@ class Models(Calls):
         self._connection = connection
 
     def __iter__(self) -> Iterator[ModelSummary]:
-        """Newest first."""
+        """Your models, newest first."""
         return self._items(Page[ModelSummary], "/v1/models", limit=50)
 
     def add(self, name: str, job: Job | str) -> ModelVersion:
@@ -70,7 +79,8 @@ class Models(Calls):
         warnings: bool = False,
     ) -> "pd.DataFrame":
         """As `Client.predict`, by a version of a named model."""
-        return self._predict(_route(name), data, keep, options, warnings, version=version)
+        save = partial(self.predict_file, name, data, version=version, options=options, keep=keep, warnings=warnings)
+        return predictions_frame(*saved_table(save), data)
 
     def predict_file(
         self,
@@ -90,7 +100,20 @@ class Models(Calls):
         self, name: str, history: Data | None = None, *, version: int | str = LIVE, options: Document | None = None
     ) -> "pd.DataFrame":
         """As `Client.forecast`, by a version of a named model."""
-        return self._forecast(_route(name), history, options, version=version)
+        save = partial(self.forecast_file, name, history=history, version=version, options=options)
+        return forecast_frame(*saved_table(save))
+
+    def forecast_file(
+        self,
+        name: str,
+        path: FilePath,
+        history: Data | None = None,
+        *,
+        version: int | str = LIVE,
+        options: Document | None = None,
+    ) -> list[Notice]:
+        """As `Client.forecast_file`, by a version of a named model."""
+        return self._forecast_file(_route(name), path, history, options, version=version)
 
     def usage(self, name: str, version: int | str = LIVE, *, days: int = 7) -> Usage:
         """A version's recent requests, their latency, and how far their rows have drifted from its training table."""
@@ -125,7 +148,7 @@ class Models(Calls):
         self._connection.call(httpx.Response.read, "DELETE", _route(name, "aliases", alias))
 
     def delete_version(self, name: str, version: int) -> None:
-        """Refused while an alias names it."""
+        """Delete a version that no alias names."""
         self._connection.call(httpx.Response.read, "DELETE", _route(name, "versions", str(version)))
 
     def delete(self, name: str, *, force: bool = False) -> None:

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import pty
+import re
 import shutil
 from contextlib import redirect_stdout, suppress
 
@@ -36,11 +37,19 @@ def test_run_prints_the_answer_and_saves_the_files(ran):
     root, done = ran
     best = pd.read_csv(root / "out/leaderboard.csv").iloc[0]
     assert f"{best.e_cv:.4g}" in next(line for line in done.stdout.splitlines() if "chosen" in line)
-    assert "On new rows like these, expect" in done.stdout
+    assert "On new rows like these, expect" in " ".join(done.stdout.split())
     assert "Notice (column_left_out)" in done.stdout
     files = "card.json leaderboard.csv model.foldwise model.joblib model.onnx predictor.json report.html spec.json"
     files += " training-rows.npz"
     assert sorted(path.name for path in (root / "out").iterdir()) == files.split()
+
+
+def test_a_pipe_gets_a_page_with_learners_by_name_and_only_the_settings_that_differ(foldwise, ran, here):
+    fixed = {"learner": "hist_gradient_boosting", "max_iter": 3, "min_samples_leaf": 5, "l2_regularization": 0.12345}
+    spec = json.dumps({"candidates": [fixed | {"max_leaf_nodes": [2, 3]}], "validation": {"folds": 2}})
+    printed = foldwise("run", ran[0] / "data.csv", "--target", TARGET, "--spec", spec, "--workers", 1).stdout
+    assert re.search(r"^ +[12]  \D+ boosting +max_leaf_nodes=3 +\d", printed, re.M)
+    assert [line for line in printed.splitlines() if len(line) > 100 or line.endswith(" ")] == []
 
 
 def test_a_column_name_is_neither_markup_nor_a_control_sequence(ran):
@@ -132,11 +141,12 @@ def test_what_goes_wrong_gives_a_message_and_a_code_and_leaves_nothing(foldwise,
     assert not list(here.iterdir())
 
 
-def test_a_file_of_the_users_own_is_not_replaced(foldwise, ran, here):
-    (here / "spec.json").write_text(spec := json.dumps({"target": TARGET}))
-    done = foldwise("run", ran[0] / "data.csv", "--spec", "spec.json", "--out", ".", code=2)
-    assert "'spec.json' would be replaced" in done.stderr
-    assert (here / "spec.json").read_text() == spec
+@pytest.mark.parametrize("name", ["spec.json", "card.json", "reasons.json", "segments.json"])
+def test_a_file_of_the_users_own_is_not_replaced(foldwise, ran, here, name):
+    (here / name).write_text(spec := json.dumps({"target": TARGET}))
+    done = foldwise("run", ran[0] / "data.csv", "--spec", name, "--out", ".", code=2)
+    assert f"'{name}' would be replaced" in done.stderr
+    assert (here / name).read_text() == spec
 
 
 def test_the_environments_limits_hold(foldwise, ran, here):

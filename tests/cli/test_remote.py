@@ -1,6 +1,7 @@
 """The analyst's commands against a real service."""
 
 import json
+import re
 
 import httpx
 import pandas as pd
@@ -59,6 +60,10 @@ def test_a_stopped_job_abandons_its_endless_fits_and_prints_its_best(foldwise, s
 def test_the_example_prints_a_leaderboard_and_addresses_that_answer(foldwise, service_url):
     printed = foldwise("example", "--url", f"{service_url}/").stdout
     assert "chosen" in printed
+    assert "=" not in printed.partition("Open this job")[0]
+    assert [line for line in printed.splitlines() if len(line) > 100 and service_url not in line] == []
+    job = re.search(r"job_\w+", printed)[0]
+    assert "alpha=" in foldwise("watch", job, "--top", 20, "--url", service_url).stdout
     addresses = [word for word in printed.split() if word.startswith(service_url)]
     assert addresses[-2:] == [f"{service_url}/docs", f"{service_url}/"]
     assert all(httpx.get(address, timeout=60).is_success for address in addresses)

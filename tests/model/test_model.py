@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import foldwise
-from foldwise.cli.folder import Predictor, load_model
+from foldwise.cli.saved_model import Predictor, load_model
 from foldwise.decisions.calibration import Calibrator
 from foldwise.execution.final_fit import fit_recipe
 from foldwise.export import export_model, model_card

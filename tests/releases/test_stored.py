@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 
 from benchmarks.caller import Caller
 from foldwise.cli import app as commands
+from foldwise.cli.folder import claimed
 from foldwise.process.settings import Settings
 from foldwise.store.db.migrate import migrate
 from tests.operations.test_releases import assert_still_says
@@ -98,6 +99,11 @@ def test_jobs_stopped_while_racing_or_refining_end_as_their_twin_did(stored, tmp
             assert stored.caller.job(job_id)["status"] == "succeeded", progress
             found = findings(stored.caller, job_id, new_rows(stored.release))
             assert_still_says(found, stored.said["jobs"][name]["findings"], 1e-6, f"stopped at {progress}")
+
+
+def test_the_folder_of_a_run_is_known_as_an_earlier_jobs(stored):
+    with claimed(stored.folder / "run", "table") as folder:
+        assert (folder / "card.json").exists()
 
 
 def test_the_folder_of_a_run_predicts_what_it_predicted(stored):
