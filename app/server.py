@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import platform
+import signal
 import sys
 from types import FrameType
 
@@ -18,7 +19,7 @@ def collect_seldom() -> None:
 
 
 class Server(uvicorn.Server):
-    """On SIGTERM or Ctrl-C it answers the requests that wait on jobs, and returns."""
+    """The API's server. On SIGTERM or Ctrl-C it answers the requests that wait on jobs, and returns."""
 
     def __init__(self, app: FastAPI) -> None:
         # Idle connections outlast a client's, so that it never sends on one that is being closed.
@@ -30,11 +31,12 @@ class Server(uvicorn.Server):
         # A quick request needs Python's lock dozens of times, and each time waits this long for a thread that computes.
         sys.setswitchinterval(0.0005)
         collect_seldom()
-        # glibc gives each thread a heap of its own, and with requests on many threads their free gaps keep growing.
+        # glibc gives each thread a heap of its own, and with requests on many threads their unused parts keep growing.
         if platform.libc_ver()[0] == "glibc":
             ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         # uvicorn's own would raise the signal again on the way out, before the workers are stopped.
-        self.force_exit, self.should_exit = self.should_exit, True
+        # Only a second Ctrl-C is impatience. A SIGTERM may come twice, from a parent and to its whole group.
+        self.force_exit, self.should_exit = self.should_exit and sig == signal.SIGINT, True
         self._app.state.watcher.close()

@@ -36,9 +36,11 @@ def test_it_ends_with_a_link_to_a_finished_job_keeps_serving_and_ends_every_proc
         assert (job["status"], job["spec"]["auto"]) == ("succeeded", True)
         assert {"listed", "district", "description"} <= set(job["spec"]["features"])
         family = make.family()
-        make.process.terminate()
+        # To the whole group, as a container's end sends it, so that the service hears it twice.
+        os.killpg(make.process.pid, signal.SIGTERM)
         make.process.wait(30)
         assert_ended(family)
+    assert "Traceback" not in make.log.read_text()
 
 
 def test_ctrl_c_while_it_starts_ends_every_process(tmp_path):
