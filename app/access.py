@@ -24,7 +24,7 @@ _LookUp = Callable[[Database, str], Identity | None]
 
 
 def refuse_other_sites(request: Request) -> None:
-    """A browser lets any page send requests here, with its user's cookie."""
+    """Refuse a request from another site's page, which a browser would send with its user's cookie."""
     origin = request.headers.get("origin")
     # Behind a proxy that rewrites Host, only the browser knows that the page is ours.
     if origin is None or request.headers.get("sec-fetch-site") == "same-origin":

@@ -18,7 +18,7 @@ _EXAMPLES = {"spec": '{"target": "price", "auto": true}', "options": '{"separato
 
 
 def explain_request(error: RequestValidationError, request: Request) -> list[InvalidInput]:
-    """What is wrong with it."""
+    """An error for each bad field of a request."""
     is_form = isinstance(error.body, FormData)
     parts: dict[tuple[str, str], list[Complaint]] = defaultdict(list)
     for complaint in error.errors()[:_MOST_COMPLAINTS]:
@@ -44,7 +44,7 @@ def explain_request(error: RequestValidationError, request: Request) -> list[Inv
 
 
 def _not_json(name: str, sent: Any, complaint: Complaint) -> InvalidInput:
-    """The parser says where it stopped, and this adds what to write."""
+    """The error for text that is no JSON: where the parser stopped, and what to write."""
     if name == "spec" and isinstance(sent, str) and not sent.lstrip().startswith(("{", "[")) and ":" not in sent:
         spec = json.dumps({"target": sent.strip().strip("'\"")[:100]}, ensure_ascii=False)
         return InvalidInput(name, f"it is not valid JSON for a spec. To predict that column, write {spec}")

@@ -34,7 +34,7 @@ _HEADERS = {
 def file_responses(
     *media_types: str, cached: bool = True, more: Mapping[str, str] | None = None
 ) -> dict[int | str, dict[str, Any]]:
-    """For the `responses` of a route that answers with a file."""
+    """The `responses` of a route that answers with a file."""
     headers = {
         name: {"description": meaning, "schema": {"type": "string"}}
         for name, meaning in {**_HEADERS, **(more or {})}.items()
@@ -65,7 +65,7 @@ class _Download(Response):
 
 @dataclass(frozen=True)
 class Sender:
-    """Sends files in answer to one request."""
+    """The sender of files in answer to one request."""
 
     store: Store
     known_tags: str = ""
@@ -80,7 +80,7 @@ class Sender:
         return self._send(lambda: file, file.digest, name, media_type)
 
     def _send(self, file: Callable[[], CheckedFile], digest: str, name: str, media_type: str) -> Response:
-        headers = file_headers(digest, name)
+        headers = _file_headers(digest, name)
         if self.known_tags.strip() == "*" or headers["ETag"] in self.known_tags:
             return Response(status_code=304, headers={key: headers[key] for key in ("ETag", "Cache-Control")})
         return _Download(file(), media_type, headers)
@@ -93,11 +93,11 @@ def send_once(
     with store.blobs.scratch() as folder, storage_errors():
         write(folder / "answer")
         file = CheckedFile(folder / "answer")
-    return _Download(file, media_type, {**file_headers(file.digest, name), **headers} if name else headers)
+    return _Download(file, media_type, {**_file_headers(file.digest, name), **headers} if name else headers)
 
 
-def file_headers(digest: str, name: str) -> dict[str, str]:
-    """A name may be a caller's text: it can neither leave the header nor point outside a folder."""
+def _file_headers(digest: str, name: str) -> dict[str, str]:
+    """A download's headers. The name may be a caller's, and can neither leave its header nor name another folder."""
     safe = "".join(each if each.isprintable() and each not in '/\\:"' else "_" for each in name).lstrip(". ") or "file"
     plain = re.sub(r"[^A-Za-z0-9._ ()-]", "_", safe)
     return {

@@ -26,7 +26,7 @@ def body_fields(endpoint: Any) -> dict[str, Any]:
 
 
 async def _only_declared_fields(request: Request) -> None:
-    """An option sent under the wrong name must not be passed over in silence."""
+    """Refuse a form with an unknown or repeated field, which would be passed over in silence."""
     declared = list(body_fields(request.scope["route"].endpoint))
     form = await request.form()
     for name in form:

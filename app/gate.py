@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 class Gate:
-    """ASGI middleware. A dependency would run only after a stranger's gigabyte had been received."""
+    """The checks as ASGI middleware. A dependency would run only after a stranger's gigabyte had been received."""
 
     def __init__(self, app: ASGIApp, store: Store, callers: Callers | None, metrics: Metrics) -> None:
         self._app, self._store, self._callers, self._metrics = app, store, callers, metrics
@@ -77,7 +77,7 @@ class Gate:
             self._rate_limit.spend(identity.owner)
 
     def _bounded(self, request: Request, receive: Receive) -> Receive:
-        """Starlette's own limit answers in plain text, and names neither the limit nor the remedy."""
+        """`receive` with a limit on the body. Starlette's own names neither the limit nor the remedy."""
         settings, declared, received = self._store.settings, int(request.headers.get("content-length", 0)), 0
 
         async def receive_bounded() -> Message:

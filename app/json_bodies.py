@@ -24,7 +24,7 @@ _LONGEST_PLACE = 1_000
 
 
 def leave_api_if_many_values(text: str | bytes) -> None:
-    """In JSON, a comma or an opening bracket comes before each value."""
+    """Leave for JSON with many values, which are counted by the comma or opening bracket before each."""
     data = text.encode(errors="replace") if isinstance(text, str) else text
     leave_api_if(len(data) > _MOST_VALUES_IN_API and sum(map(data.count, b",[{")) > _MOST_VALUES_IN_API)
 

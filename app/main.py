@@ -112,7 +112,7 @@ def _routes(settings: Settings, access: Access) -> FastAPI:
 
 
 async def _keep_cache_small(store: Store) -> None:
-    """This host may have no worker to do it."""
+    """Trim the cache now and then, since this host may have no worker to do it."""
     while True:
         await asyncio.sleep(EVERY_SECONDS)
         try:

@@ -18,7 +18,7 @@ _BUCKETS = (0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
 
 
 class Metrics:
-    """No label holds an owner, an ID or a caller's text."""
+    """One API process's metrics. No label holds an owner, an ID or a caller's text."""
 
     def __init__(self, store: Store) -> None:
         self._registry = registry = CollectorRegistry()

@@ -24,7 +24,7 @@ _SCHEME = {
 
 
 def complete_openapi(app: FastAPI) -> None:
-    """The document is built when it is first asked for."""
+    """Have the app complete its document, when that is first asked for."""
     generate = app.openapi
     app.openapi = cache(lambda: _completed(generate()))  # type: ignore[method-assign]
 
@@ -51,7 +51,7 @@ def _completed(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_choices(schema: Any) -> Any:
-    """With the registries' keys and metrics, which `foldwise.schemas` does not know."""
+    """A schema with the registries' keys and metrics, which `foldwise.schemas` does not know."""
     if isinstance(schema, list):
         return [_with_choices(item) for item in schema]
     if not isinstance(schema, dict):

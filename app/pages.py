@@ -24,7 +24,7 @@ WORKBENCH_HEADERS = {
 
 
 class WorkbenchFiles(StaticFiles):
-    """Its scripts and styles."""
+    """The workbench's scripts and styles."""
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
@@ -46,6 +46,6 @@ def opens_page(request: Request, path: str) -> bool:
 
 
 def error_page(problem: Problem, request: Request, headers: Mapping[str, str]) -> HTMLResponse:
-    """It leads back to the workbench."""
+    """An error as a page that leads back to the workbench."""
     home = f"{request.scope['root_path']}/"
     return page(render("error.html", problem=problem, home=home), problem.status, headers)

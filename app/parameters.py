@@ -1,6 +1,6 @@
 """What routes take: the request's context, and the parameters that many share."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, File, Form, Header, Path, Query, Request, UploadFile
@@ -11,9 +11,11 @@ from foldwise.schemas.api import Page
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.store import Store
 from foldwise.store.datasets import Upload
+from foldwise.store.idempotency import Origin
 
 from .forms import FORM_FIELD_BYTES
 from .json_bodies import leave_api_if_many_values
+from .threads import slow
 from .watching import Watcher
 
 Item = TypeVar("Item")
@@ -37,6 +39,8 @@ TheStore = Annotated[Store, Depends(_store)]
 Owner = Annotated[str, Depends(_owner)]
 TheWatcher = Annotated[Watcher, Depends(_watcher)]
 
+ModelName = Annotated[str, Path(description="The model's name.")]
+VersionQuery = Annotated[str, Query(max_length=100, description="A version's number, or an alias.")]
 JobId = Annotated[str, Path(description="The job's `id`.")]
 DatasetId = Annotated[str, Path(description="The dataset's `id`.")]
 Index = Annotated[int, Path(ge=0, description="The candidate's `index`.")]
@@ -82,16 +86,20 @@ Options = Annotated[
 
 
 def upload_of(file: UploadFile, options: ReadOptions | None) -> Upload:
-    """Some browsers send the whole path as the file's name."""
+    """A form's file under its own name. Some browsers send its whole path."""
     return Upload(file.file, (file.filename or "").replace("\\", "/").rpartition("/")[2][:255] or "table", options)
+
+
+async def origin_of_upload(owner: str, idempotency_key: str | None, upload: Upload, *request: object) -> Origin:
+    """The origin of a request with a file, which is hashed only if a retry has to be recognised."""
+    return Origin.of(owner, idempotency_key, idempotency_key and await slow(upload.fingerprint)(), *request)
 
 
 def position(cursor: str | None) -> int | None:
     return None if cursor is None else int(cursor)
 
 
-def page_of(item: Callable[[int], Item], count: int, limit: int, cursor: str | None) -> Page[Item]:
+def page_of(items: Sequence[Item], limit: int, cursor: str | None) -> Page[Item]:
     """A page of a list that has a fixed order."""
-    start = position(cursor) or 0
-    end = min(start + limit, count)
-    return Page(items=[item(at) for at in range(start, end)], next_cursor=str(end) if end < count else None)
+    end = (start := position(cursor) or 0) + limit
+    return Page(items=list(items[start:end]), next_cursor=str(end) if end < len(items) else None)

@@ -72,7 +72,7 @@ class Unexpected(FoldwiseError):
 
 
 def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """For a route's `responses`: the errors that it can answer with."""
+    """The errors that a route can answer with, for its `responses`."""
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
 
@@ -119,7 +119,7 @@ def route_path(request: Request) -> str:
 
 
 def _allowed_methods(request: Request) -> dict[str, str]:
-    """The router names only those of the first route at this path. Static files have no route."""
+    """The `Allow` header. The router names only the methods of the first route, and static files have none."""
     routes = [each for each in iter_route_contexts(request.app.routes) if each.methods]
     methods = {method for each in routes if each.path_regex.match(route_path(request)) for method in each.methods or ()}
     return {"Allow": ", ".join(sorted(methods or {"GET", "HEAD"}))}
@@ -153,5 +153,5 @@ def _answer(
 
 
 def _encodable(words: str) -> str:
-    """A name in an odd encoding can carry half a surrogate pair into a message, and UTF-8 cannot carry it out."""
+    """Text that UTF-8 can carry. A name in an odd encoding may bring half a surrogate pair into a message."""
     return words.encode(errors="backslashreplace").decode()

@@ -25,7 +25,7 @@ class _Watch:
 
 
 class Watcher:
-    """Lives in the event loop."""
+    """The waiting requests of one API process. It is used only from the event loop."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

@@ -69,8 +69,8 @@ def environment(**settings) -> dict[str, str]:
     return inherited | {f"FOLDWISE_{name.upper()}": str(value) for name, value in settings.items()}
 
 
-def run_foldwise(*arguments, env: dict[str, str], check: bool = True) -> subprocess.CompletedProcess:
-    done = subprocess.run([FOLDWISE, *map(str, arguments)], env=env, capture_output=True, text=True, timeout=120)
+def run_foldwise(*arguments, env: dict[str, str], check: bool = True, seconds=120) -> subprocess.CompletedProcess:
+    done = subprocess.run([FOLDWISE, *map(str, arguments)], env=env, capture_output=True, text=True, timeout=seconds)
     assert not (check and done.returncode), done.stderr
     return done
 

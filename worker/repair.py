@@ -16,7 +16,7 @@ from foldwise.store.queue.leases import Claim
 
 
 def repair(store: Store, claim: Claim, artifacts: JobArtifacts, on_fit: OnFit) -> list[str]:
-    """Each stage may read the files of the one before. Return the keys that could not be restored."""
+    """Make the damaged files again, in the order of their making. Return the keys that could not be restored."""
     job_id = claim.job_id
     job_data = stored_jobs.job_data_of(store, job_id)
     damaged = damaged_among(store, job_keys(store.database, job_id))
@@ -33,11 +33,11 @@ def repair(store: Store, claim: Claim, artifacts: JobArtifacts, on_fit: OnFit) -
         replace(member, run_unit(job_data, Unit.model_validate_json(payload), artifacts, on_fit).model)
     if conclusion := stored_jobs.conclusion_of(store, job_id):
         if assembled := [key for key in damaged if is_model(key) and key not in members]:
-            g = rebuild(job_data, conclusion.recipe, artifacts, on_fit)
+            rebuilt = rebuild(job_data, conclusion.recipe, artifacts, on_fit)
             for key in assembled:
-                replace(key, g.model)
+                replace(key, rebuilt.model)
         if damaged_among(store, damaged):
             # What is left was written by the job's conclusion.
             with suppress(SearchFailed, DamagedFile):
-                next_round(job_data, stored_jobs.history_of(store, artifacts))
+                next_round(job_data, stored_jobs.history_of(store, job_id, artifacts))
     return damaged_among(store, damaged)

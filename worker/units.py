@@ -21,7 +21,7 @@ from foldwise.store import Store, models, reasons, recovery, reruns, stored_jobs
 from foldwise.store.errors import Conflict, DamagedFile, NotFound, Unavailable
 from foldwise.store.files.artifacts import JobArtifacts, is_loadable
 from foldwise.store.large_work import memory_limit
-from foldwise.store.queue import leases, outcomes
+from foldwise.store.queue import follow_ups, leases, outcomes
 from foldwise.store.queue.heartbeats import live_processes
 from foldwise.store.queue.leases import Claim
 from foldwise.store.registry import retraining
@@ -40,7 +40,7 @@ log = logging.getLogger(__name__)
 
 
 def drain(store: Store, slot: Slot, most_seconds: float = math.inf) -> None:
-    """Going straight on to the next unit spares each a trip through the broker."""
+    """Run units until none is left, which spares each a trip through the broker."""
     try:
         while claim := leases.claim(store, slot.show, most_seconds):
             with logged_with(job_id=claim.job_id, unit=claim.lease.unit_id):
@@ -90,8 +90,8 @@ def _compute(store: Store, slot: Slot, claim: Claim) -> Commit:
 
 
 def _schedule(store: Store, claim: Claim, artifacts: JobArtifacts) -> Commit:
-    history = stored_jobs.history_of(store, artifacts)
-    # A member of g that was fitted before an upgrade may not be loaded. Without its record it is fitted again.
+    history = stored_jobs.history_of(store, claim.job_id, artifacts)
+    # A member of the model that was fitted before an upgrade may not be loaded. Without its record it is fitted again.
     usable = [each for each in history.records if not each.outcome.model or is_loadable(each.outcome.model)]
     try:
         scheduled = next_round(stored_jobs.job_data_of(store, claim.job_id), replace(history, records=usable))
@@ -114,23 +114,25 @@ def _fit(store: Store, slot: Slot, claim: Claim, artifacts: JobArtifacts) -> Com
     def on_fit(fits: float) -> None:
         slot.show(claim.lease, max(fits, 1) * store.settings.max_fit_seconds)
 
+    finish = partial(follow_ups.finish, store, claim.lease)
     with memory_limit(store.settings.max_fit_bytes):
         if claim.kind == "repair":
-            return partial(recovery.finish_repair, store, claim.lease, repair(store, claim, artifacts, on_fit))
+            left = repair(store, claim, artifacts, on_fit)
+            return partial(finish, failure=f"the work no longer gives the very bits of {left[0]}" if left else None)
         if claim.kind == "promote":
             retraining.decide(store, claim)
-            return partial(retraining.finish_promotion, store, claim.lease)
+            return finish
         if claim.kind in ("rebuild", reasons.KIND):
             models.reuse_encoder(store, artifacts)
         if claim.kind == "rebuild":
             rebuilt = rebuild(job_data, stored_jobs.recipe_of(store, claim.job_id), artifacts, on_fit)
             return partial(models.finish_rebuild, store, claim.lease, rebuilt)
         if claim.kind == reasons.KIND:
-            g = models.stored_model(artifacts, store, str(claim.payload))
+            model = models.stored_model(artifacts, store, str(claim.payload))
             try:
-                return partial(reasons.finish_reasons, store, claim.lease, reasons_of(job_data, g, on_fit))
+                return partial(finish, outcome=reasons_of(job_data, model, on_fit).model_dump_json())
             except SearchFailed as error:
-                return partial(leases.give_up, store, claim.lease, str(error).rstrip("."))
+                return partial(finish, failure=str(error).rstrip("."))
         unit = Unit.model_validate_json(str(claim.payload))
         for params in (params for batch in unit.batches for params in batch.params):
             if reason := why_hopeless(params, job_data.plan.shape, store.settings.max_fit_seconds):
@@ -144,7 +146,7 @@ def _fit(store: Store, slot: Slot, claim: Claim, artifacts: JobArtifacts) -> Com
 
 
 def _persist(commit: Commit) -> None:
-    """Finished work is worth waiting out a database's restart for. A repeated commit does nothing."""
+    """Commit finished work, waiting out a restart of the database. A repeated commit does nothing."""
     for _ in range(_COMMIT_ATTEMPTS - 1):
         with suppress(Unavailable):
             return commit()

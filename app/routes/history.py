@@ -35,7 +35,7 @@ def search_jobs(
     limit: Limit = 50,
     cursor: Cursor = None,
 ) -> CountedPage[JobSummary]:
-    """Your jobs in brief, with their warnings and newest tests.
+    """Your jobs in brief, with their warnings and soundest tests.
 
     The search looks in a job's name, target and best learner, its dataset's name, and the start of its ID.
     """

@@ -32,6 +32,7 @@ from ..parameters import (
     TheWatcher,
     Wait,
     json_field,
+    origin_of_upload,
     page_of,
     position,
     upload_of,
@@ -79,8 +80,7 @@ async def upload_and_submit_job(
 ) -> Job:
     """Upload a table and start a job on it, in one call. If either is refused, neither is stored."""
     upload = upload_of(file, options)
-    fingerprint = idempotency_key and await slow(upload.fingerprint)()
-    origin = Origin.of(owner, idempotency_key, fingerprint, spec.model_dump(mode="json", exclude_unset=True))
+    origin = await origin_of_upload(owner, idempotency_key, upload, spec.model_dump(mode="json", exclude_unset=True))
     return await _accepted(request, response, await slow(jobs.submit_with_upload)(store, origin, upload, spec), wait)
 
 
@@ -113,7 +113,7 @@ async def rerun_job(
 ) -> Job:
     """Repeat a job on a new file, with the same spec, reading options and column types. See `rerun` for the drift."""
     upload = upload_of(file, options)
-    origin = Origin.of(owner, idempotency_key, idempotency_key and await slow(upload.fingerprint)(), job_id)
+    origin = await origin_of_upload(owner, idempotency_key, upload, job_id)
     return await _accepted(request, response, await slow(jobs.rerun_job)(store, origin, job_id, upload), wait)
 
 
@@ -204,7 +204,7 @@ def delete_job(store: TheStore, owner: Owner, job_id: JobId) -> None:
 def list_learners(limit: Limit = 100, cursor: Cursor = None) -> Page[LearnerInfo]:
     """The learners that a spec can name, with their parameters."""
     learners = describe_learners()
-    return page_of(learners.__getitem__, len(learners), limit, cursor)
+    return page_of(learners, limit, cursor)
 
 
 @router.get("/webhook-secret")

@@ -12,18 +12,11 @@ from foldwise.store.files.checksums import key_hash
 from foldwise.store.idempotency import Origin
 from foldwise.store.jobs import get_job
 from foldwise.store.large_work import MOST_EXPORTED_BYTES, leave_api_if
+from foldwise.store.stored_jobs import job_data_of
 
 from ..downloads import BINARY, Send, file_responses
 from ..json_bodies import JsonRoute
-from ..parameters import (
-    Cursor,
-    IdempotencyKey,
-    JobId,
-    Limit,
-    Owner,
-    TheStore,
-    position,
-)
+from ..parameters import Cursor, IdempotencyKey, JobId, Limit, Owner, TheStore, position
 from ..problems import problems
 from ..threads import slow
 
@@ -63,7 +56,8 @@ def download_model(
     def write(path: Path) -> None:
         model = models.exportable_model(store, owner, job_id)
         leave_api_if(model.size_bytes > MOST_EXPORTED_BYTES)
-        export_model(model.best_alone() if best_only else model, format, path, models.rows_to_check(store, job_id))
+        table = job_data_of(store, job_id).table
+        export_model(model.best_alone() if best_only else model, format, path, table.data)
 
     digest = key_hash(models.current_model_key(store, owner, job_id))
     key = f"jobs/{job_id}/{digest}.{EXPORT_REVISION}{'.best' * best_only}.{format}"

@@ -11,23 +11,16 @@ from foldwise.schemas.models import LIVE
 from foldwise.schemas.usage import Usage
 from foldwise.store.registry.usage import KEPT_DAYS, usage_of
 
-from ..downloads import CSV, PARQUET, file_responses
 from ..forms import UPLOAD
 from ..json_bodies import JsonRoute
-from ..parameters import JobId, Options, Owner, TableFile, TheStore
+from ..parameters import JobId, ModelName, Options, Owner, TableFile, TheStore, VersionQuery
 from ..problems import problems
 from ..serving import answers, finding
 from ..threads import slow
-from .registry import ModelName, VersionQuery
 
 router = APIRouter(prefix="/v1", tags=["Predictions"], responses=problems(404), route_class=JsonRoute)
 
 _OF_ROWS: dict[str, Any] = {"response_model": Predictions, "responses": problems(400, 409, 413)}
-_OF_A_FILE: dict[str, Any] = {
-    "response_class": Response,
-    "responses": file_responses(CSV, PARQUET, cached=False, more=answers.FILE_HEADERS) | problems(400, 409, 413),
-    "dependencies": [UPLOAD],
-}
 # Reading a row with more cells could hold up the event loop, if they are not plain values.
 _MOST_CELLS_ON_THE_LOOP = 200
 
@@ -51,7 +44,7 @@ async def predict_rows_by_name(request: Request, name: ModelName, body: Rows, ve
     return await _of_rows(request, await finding.of_name(request, name, version), body)
 
 
-@router.post("/jobs/{job_id}/predictions/file", **_OF_A_FILE)
+@router.post("/jobs/{job_id}/predictions/file", dependencies=[UPLOAD], **answers.TABLE_ROUTE)
 async def predict_file(
     request: Request, job_id: JobId, file: TableFile, asked: Annotated[_FileAnswer, Depends()], options: Options = None
 ) -> Response:
@@ -59,7 +52,7 @@ async def predict_file(
     return await _of_file(request, await finding.of_job(request, job_id), file, options, asked)
 
 
-@router.post("/models/{name}/predictions/file", **_OF_A_FILE)
+@router.post("/models/{name}/predictions/file", dependencies=[UPLOAD], **answers.TABLE_ROUTE)
 async def predict_file_by_name(
     request: Request,
     name: ModelName,

@@ -29,7 +29,7 @@ async def list_importances(
 ) -> Page[Importance]:
     """How much the error on held-out rows rises when each column is shuffled, largest first."""
     found = (await get_reasons(store, owner, job_id, wait)).importances
-    return page_of(found.__getitem__, len(found), limit, cursor)
+    return page_of(found, limit, cursor)
 
 
 @router.get("/reasons")

@@ -37,12 +37,15 @@ from ..parameters import (
     IdempotencyKey,
     JobId,
     Limit,
+    ModelName,
     Options,
     Owner,
     TableFile,
     TheStore,
     TheWatcher,
+    VersionQuery,
     Wait,
+    origin_of_upload,
     position,
     upload_of,
 )
@@ -60,8 +63,6 @@ async def _key_id(request: Request) -> str | None:
 
 
 KeyId = Annotated[str | None, Depends(_key_id)]
-ModelName = Annotated[str, Path(description="The model's name.")]
-VersionQuery = Annotated[str, Query(max_length=100, description="A version's number, or an alias.")]
 NewName = Annotated[str, Path(pattern=NAME_PATTERN, description="Up to 100 ASCII letters, digits and `. _ -`.")]
 Alias = Annotated[str, Path(pattern=ALIAS_PATTERN, description="Like a model's name, but it starts with a letter.")]
 
@@ -177,7 +178,7 @@ async def retrain_model(
     The alias moves only if the new model is not worse on rows that neither has seen. `reason` says why.
     """
     upload = upload_of(file, options)
-    origin = Origin.of(owner, idempotency_key, idempotency_key and await slow(upload.fingerprint)(), name, alias)
+    origin = await origin_of_upload(owner, idempotency_key, upload, name, alias)
     job = await slow(retraining.retrain)(store, origin, key_id, name, alias, upload)
     response.headers["Location"] = f"/v1/models/{name}/retrainings/{job.id}"
     return await _decided(store, watcher, owner, retraining.pending(name, alias, job), wait)

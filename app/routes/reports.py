@@ -34,7 +34,7 @@ from foldwise.schemas.segments import SegmentsSection
 from foldwise.store import Store, jobs, models, stored_jobs
 from foldwise.store.errors import Conflict, Rebuilding
 from foldwise.store.reasons import stored_reasons
-from foldwise.store.reports import dataset_name, finished_job
+from foldwise.store.reports import dataset_name, reported_job
 
 from ..pages import page
 from ..parameters import JobId, Owner, TheStore
@@ -64,7 +64,7 @@ def get_report(store: TheStore, owner: Owner, job_id: JobId) -> HTMLResponse:
 @slow
 def get_report_answer(store: TheStore, owner: Owner, job_id: JobId) -> AnswerSection:
     """The report's answer as data: the verdict in plain words, its figures, and what casts doubt on them."""
-    job = finished_job(store, owner, job_id)
+    job = reported_job(store, owner, job_id)
     return answer_section(job, held_out_section(job))
 
 
@@ -72,14 +72,14 @@ def get_report_answer(store: TheStore, owner: Owner, job_id: JobId) -> AnswerSec
 @slow
 def get_report_estimates(store: TheStore, owner: Owner, job_id: JobId) -> list[Estimate]:
     """The training, validation and expected errors and the tests, from the most flattering to the most trustworthy."""
-    return estimates_section(finished_job(store, owner, job_id))
+    return estimates_section(reported_job(store, owner, job_id))
 
 
 @router.get("/v1/jobs/{job_id}/report/tests", responses=problems(404, 409))
 @slow
 def get_report_tests(store: TheStore, owner: Owner, job_id: JobId) -> list[ReportedTest]:
     """The model's tests in plain words, the soundest first."""
-    return tests_section(finished_job(store, owner, job_id))
+    return tests_section(reported_job(store, owner, job_id))
 
 
 @router.get("/v1/jobs/{job_id}/report/charts/{section}", responses=problems(404, 409))
@@ -90,7 +90,7 @@ def get_report_charts(
     """A section's charts as SVG. Those of `reasons` are there once `/reasons` has answered."""
     from foldwise.report.charts import charts_of  # It loads matplotlib.
 
-    job = finished_job(store, owner, job_id)
+    job = reported_job(store, owner, job_id)
     model = models.model_of(store, owner, job_id) if section == "forecast" and job.spec.forecast else None
     return charts_of(job, section, stored_reasons(store, job_id) if section == "reasons" else None, model)
 
@@ -99,58 +99,58 @@ def get_report_charts(
 @slow
 def get_report_decisions(store: TheStore, owner: Owner, job_id: JobId) -> DecisionsSection:
     """The model's threshold, calibration and intervals in plain words, and its figures by the metrics in `also`."""
-    return decisions_section(finished_job(store, owner, job_id))
+    return decisions_section(reported_job(store, owner, job_id))
 
 
 @router.get("/v1/jobs/{job_id}/report/search", responses=problems(404, 409))
 @slow
 def get_report_search(store: TheStore, owner: Owner, job_id: JobId) -> SearchSection:
     """What was tried, learner by learner, and what the model is made of."""
-    return search_section(finished_job(store, owner, job_id))
+    return search_section(reported_job(store, owner, job_id))
 
 
 @router.get("/v1/jobs/{job_id}/report/parameters", responses=problems(404, 409))
 @slow
 def get_report_parameters(store: TheStore, owner: Owner, job_id: JobId) -> list[VariedKey]:
     """Each key that varied, with the candidates that had each of its values."""
-    return parameters_section(finished_job(store, owner, job_id).conclusion.candidates)
+    return parameters_section(reported_job(store, owner, job_id).conclusion.candidates)
 
 
 @router.get("/v1/jobs/{job_id}/report/held-out", responses=problems(404, 409))
 @slow
 def get_report_held_out(store: TheStore, owner: Owner, job_id: JobId) -> HeldOutSection:
     """The held-out predictions summed up: the misses, or the confusion matrix, ROC and calibration."""
-    return held_out_section(finished_job(store, owner, job_id))
+    return held_out_section(reported_job(store, owner, job_id))
 
 
 @router.get("/v1/jobs/{job_id}/report/segments", responses=problems(404, 409))
 @slow
 def get_report_segments(store: TheStore, owner: Owner, job_id: JobId) -> SegmentsSection:
     """The segments, of all columns, in which the model is clearly worse, allowing for how many were looked at."""
-    return segments_section(finished_job(store, owner, job_id))
+    return segments_section(reported_job(store, owner, job_id))
 
 
 @router.get("/v1/jobs/{job_id}/report/data", responses=problems(404, 409))
 @slow
 def get_report_data(store: TheStore, owner: Owner, job_id: JobId) -> DataSection:
     """How the file was read, how the rows were split, and each column's role."""
-    return data_section(finished_job(store, owner, job_id).job_data)
+    return data_section(reported_job(store, owner, job_id).job_data)
 
 
 @router.get("/v1/jobs/{job_id}/report/model", responses=problems(404, 409))
 @slow
 def get_report_model(store: TheStore, owner: Owner, job_id: JobId) -> ModelSection:
     """A linear model's weights. It needs no worker."""
-    g = models.model_of(store, owner, job_id)
-    return model_section(stored_jobs.job_data_of(store, job_id), g)
+    model = models.model_of(store, owner, job_id)
+    return model_section(stored_jobs.job_data_of(store, job_id), model)
 
 
 def _report(store: Store, owner: str, job_id: str) -> str:
     # matplotlib takes half a second and some memory to load, which a service that draws nothing need not spend.
     from foldwise.report.page import render_report
 
-    g = None
+    model = None
     with suppress(Rebuilding, Conflict):
-        g = models.model_of(store, owner, job_id)
-    job = finished_job(store, owner, job_id)
-    return render_report(job.job_data, job.conclusion, job.history, g, job.details, stored_reasons(store, job_id))
+        model = models.model_of(store, owner, job_id)
+    job = reported_job(store, owner, job_id)
+    return render_report(job.job_data, job.conclusion, job.history, model, job.details, stored_reasons(store, job_id))

@@ -57,7 +57,7 @@ def list_candidates(
     job = get_job(store, owner, job_id)
     candidates = stored_jobs.leaderboard(store, job_id)
     if format == "json":
-        return page_of(candidates.__getitem__, len(candidates), limit, cursor)
+        return page_of(candidates, limit, cursor)
     stage = f"{job.status}-{job.progress.done}"
     return _table(send, job_id, "candidates", format, lambda: leaderboard_table(candidates), stage)
 
@@ -85,9 +85,7 @@ def download_held_out_predictions(
     _require_candidates(store, owner, job_id, index)
 
     def table() -> pa.Table:
-        return held_out_table(
-            stored_jobs.job_data_of(store, job_id), stored_jobs.history_of(store, JobArtifacts(store, job_id)), index
-        )
+        return held_out_table(stored_jobs.job_data_of(store, job_id), stored_jobs.history_of(store, job_id), index)
 
     return _table(send, job_id, f"held-out-{index}", format, table)
 
@@ -110,7 +108,7 @@ def list_thresholds(
     """For two classes: the model's held-out error, precision and recall by threshold, highest first."""
     succeeded_job(store, owner, job_id)
     points = threshold_curve(*_finished(store, job_id))
-    return page_of(points.__getitem__, len(points), limit, cursor)
+    return page_of(points, limit, cursor)
 
 
 @router.get("/segments", responses=problems(404, 409))
@@ -134,8 +132,8 @@ def get_timeline(
     """The best error over time: each moment at which the lowest validation error fell, also while the job runs."""
     get_job(store, owner, job_id)
     candidates = stored_jobs.leaderboard(store, job_id)
-    points = timeline(candidates, stored_jobs.history_of(store, JobArtifacts(store, job_id)))
-    return page_of(points.__getitem__, len(points), limit, cursor)
+    points = timeline(candidates, stored_jobs.history_of(store, job_id))
+    return page_of(points, limit, cursor)
 
 
 @router.get("/comparison", responses=problems(404, 409))
@@ -149,11 +147,8 @@ def compare_candidates(
 ) -> Comparison:
     """Whether two candidates really differ: their difference on the same held-out rows, with a 95% interval."""
     _require_candidates(store, owner, job_id, first, second)
-    history = stored_jobs.history_of(store, JobArtifacts(store, job_id))
-    conclusion = stored_jobs.conclusion_of(store, job_id)
-    if conclusion is None:
-        raise NotFound("job", job_id)
-    return compare(stored_jobs.job_data_of(store, job_id), history, conclusion, first, second)
+    job = stored_jobs.finished_job(store, job_id)
+    return compare(job.job_data, job.history, job.conclusion, first, second)
 
 
 @router.get("/splits", response_model=Page[Split], responses=_TABLES | problems(404))
@@ -174,7 +169,8 @@ def list_splits(
         return _table(send, job_id, "splits", format, job_data.fold_table)
     last = job_data.describe_split(len(job_data.splits) - 1)
     fitting = _ROWS_A_PAGE // (len(last.validation) + len(last.train or ()))
-    return page_of(job_data.describe_split, len(job_data.splits), min(limit, max(fitting, 1)), cursor)
+    numbers = page_of(range(len(job_data.splits)), min(limit, max(fitting, 1)), cursor)
+    return Page(items=list(map(job_data.describe_split, numbers.items)), next_cursor=numbers.next_cursor)
 
 
 @router.get("/test-rows", responses=problems(404))
@@ -200,8 +196,8 @@ def _candidate(candidates: list[Candidate], index: int) -> Candidate:
 
 
 def _finished(store: Store, job_id: str) -> tuple[JobData, History, ModelRecipe]:
-    history = stored_jobs.history_of(store, JobArtifacts(store, job_id))
-    return stored_jobs.job_data_of(store, job_id), history, stored_jobs.recipe_of(store, job_id)
+    job = stored_jobs.finished_job(store, job_id)
+    return job.job_data, job.history, job.conclusion.recipe
 
 
 def _table(

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,6 +14,7 @@ from pydantic_core import to_json
 from foldwise.analysis.reasons.contributions import contributions
 from foldwise.errors import InvalidInput
 from foldwise.export.tables import TableFormat, write_table
+from foldwise.model.forecaster import as_forecaster
 from foldwise.model.predict_table import predict_table
 from foldwise.model.predicted import Predicted
 from foldwise.schemas.api import Predictions, Rows
@@ -21,20 +23,26 @@ from foldwise.schemas.read_options import ReadOptions
 from foldwise.schemas.reasons import Explanation
 from foldwise.store import Store
 from foldwise.store.errors import Conflict, NotFound
+from foldwise.store.files.new_rows import uploaded_cells
 from foldwise.store.large_work import MOST_NUMBERS, leave_api_if
-from foldwise.store.new_rows import uploaded_cells
 from foldwise.store.stored_jobs import job_data_of
 from foldwise.tables import RowWarnings
 
-from ..downloads import TABLE_TYPES, send_once
+from ..downloads import CSV, PARQUET, TABLE_TYPES, file_responses, send_once
+from ..problems import problems
 from .finding import Found
 from .monitor import Note
 
-FILE_HEADERS = {
+_FILE_HEADERS = {
     "Foldwise-Notices": "What was doubtful in the file: the first notices, as a JSON list.",
     "Foldwise-Version": "For a named model, the number of the version that made the predictions.",
 }
 
+# The arguments of a route that answers with a table.
+TABLE_ROUTE: dict[str, Any] = {
+    "response_class": Response,
+    "responses": file_responses(CSV, PARQUET, cached=False, more=_FILE_HEADERS) | problems(400, 409, 413),
+}
 # As JSON a number takes some 100 bytes of Python objects.
 _NUMBERS_A_PIECE = 200_000
 _MOST_HEADER_BYTES = 3_000
@@ -80,18 +88,32 @@ def of_file(
     warnings: bool,
     note: Note,
 ) -> Response:
-    model, version = found.model, found.version
-    headers = {"Foldwise-Version": str(version.number)} if version else {}
+    model = found.model
+    with uploaded_cells(store, file, model.expected, options) as cells:
+        leave_api_if(cells.rows * model.numbers_a_row > MOST_NUMBERS)
+        table, notices = predict_table(model, cells, keep, warnings, note.saw_table)
+        return _as_file(store, found, "predictions", table, notices, format)
 
-    def write(path: Path) -> None:
-        with uploaded_cells(store, file, model.expected, options) as cells:
-            leave_api_if(cells.rows * model.numbers_a_row > MOST_NUMBERS)
-            table, notices = predict_table(model, cells, keep, warnings, note.saw_table)
-        write_table(table, format, path)
-        headers["Foldwise-Notices"] = notices_header(notices)
 
-    name = f"{version.name}-{version.number}" if version else found.job_id
-    return send_once(store, write, f"{name}-predictions.{format}", TABLE_TYPES[format], headers)
+def of_forecast(
+    store: Store, found: Found, history: IO[bytes] | None, options: ReadOptions | None, format: TableFormat, note: Note
+) -> Response:
+    model, notices = as_forecaster(found.model), list[Notice]()
+    if history is not None:
+        with uploaded_cells(store, history, model.expected_history, options) as cells:
+            model, notices = model.with_history(cells)
+    note.rows = len(table := model.forecast())
+    return _as_file(store, found, "forecast", table, notices, format)
+
+
+def _as_file(
+    store: Store, found: Found, what: str, table: pa.Table, notices: list[Notice], format: TableFormat
+) -> Response:
+    name, headers = found.job_id, {"Foldwise-Notices": _notices_header(notices)}
+    if version := found.version:
+        name, headers["Foldwise-Version"] = f"{version.name}-{version.number}", str(version.number)
+    write = partial(write_table, table, format)
+    return send_once(store, write, f"{name}-{what}.{format}", TABLE_TYPES[format], headers)
 
 
 def _predictions(
@@ -122,16 +144,18 @@ def _explanation(store: Store, found: Found, data: pa.Table, body: Rows) -> Expl
         raise Conflict(f'{reason} Leave out "explain".') from None
 
 
-def _in_pieces(store: Store, rows: int, step: int, answer: Callable[[slice], Predictions]) -> Response:
-    """`answer` of all rows. Of its fields, every list but `notices` has an item for each row."""
-    if rows <= step:
+def _in_pieces(store: Store, rows: int, rows_a_piece: int, answer: Callable[[slice], Predictions]) -> Response:
+    """The answer for all rows, joined from pieces. Every list in it but `notices` has an item for each row."""
+    if rows <= rows_a_piece:
         return _as_json(answer(slice(0, rows)))
 
     def write(path: Path) -> None:
         single: dict[str, Any] = {}
         lists: dict[str, Path] = {}
-        for first in range(0, rows, step):
-            for name, value in answer(slice(first, first + step)).model_dump(mode="json", by_alias=True).items():
+        for first in range(0, rows, rows_a_piece):
+            for name, value in (
+                answer(slice(first, first + rows_a_piece)).model_dump(mode="json", by_alias=True).items()
+            ):
                 if name == "notices" or not isinstance(value, list):
                     single[name] = value
                     continue
@@ -149,7 +173,7 @@ def _in_pieces(store: Store, rows: int, step: int, answer: Callable[[slice], Pre
     return send_once(store, write, None, "application/json", {})
 
 
-def notices_header(notices: list[Notice]) -> str:
+def _notices_header(notices: list[Notice]) -> str:
     """The first notices, as many as every proxy lets through."""
     while len(text := json.dumps([notice.model_dump() for notice in notices])) > _MOST_HEADER_BYTES:
         notices = notices[:-1]

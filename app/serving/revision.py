@@ -18,7 +18,7 @@ _LONGEST_SECONDS = 60
 
 
 class Revision:
-    """Follows the database's revision from the event loop."""
+    """The database's revision, and the answers that hold for it. It is used only from the event loop."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -35,7 +35,7 @@ Document = Mapping[str, Any] | BaseModel
 
 
 def document(given: Document | None, field: str, keys: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """As JSON values, with `keys` over it. Arrays, ranges and tuples become lists."""
+    """A spec or options as JSON values, with `keys` over it. Arrays, ranges and tuples become lists."""
     if not isinstance(given, Mapping | BaseModel | None):
         raise InvalidInput(field, f'{shown(given)} will not do. Give a dict, or name the keys, as in target="price".')
 
@@ -89,7 +89,7 @@ def arrow_table(frame: ArrowStream) -> "pa.Table":
 
 
 def _is_pandas(data: object) -> TypeGuard["pd.DataFrame"]:
-    """Without importing pandas, which `foldwise-client` may lack: whoever has a frame has imported it."""
+    """Whether it is a DataFrame. `foldwise-client` may lack pandas, but whoever has a frame has imported it."""
     return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
 
 
@@ -119,7 +119,7 @@ def file_of(data: object) -> Path:
 
 
 def model_format(path: FilePath, format: ModelFormat | None) -> ModelFormat:
-    """The one given, or else the one that the file's suffix names."""
+    """The format that was given, or else the one that the file's suffix names."""
     wanted = format or Path(path).suffix.removeprefix(".").lower()
     for known in MODEL_FORMATS:
         if wanted == known:
@@ -136,7 +136,7 @@ def table_format(path: Path) -> Literal["csv", "parquet"]:
 
 
 def forecast_frame(table: "pa.Table", notices: Iterable[Notice]) -> "pd.DataFrame":
-    """A notice becomes a warning, which a notebook shows."""
+    """A forecast as a frame. A notice becomes a warning, which a notebook shows."""
     for notice in notices:
         warnings.warn(notice.message, stacklevel=3)
     frame: pd.DataFrame = table.to_pandas(date_as_object=False)
@@ -144,7 +144,7 @@ def forecast_frame(table: "pa.Table", notices: Iterable[Notice]) -> "pd.DataFram
 
 
 def predictions_frame(table: "pa.Table", notices: Iterable[Notice], data: Data) -> "pd.DataFrame":
-    """With the index of the frame that was predicted for. A notice becomes a warning, which a notebook shows."""
+    """Predictions as a frame with the index of `data`. A notice becomes a warning, which a notebook shows."""
     for notice in notices:
         warnings.warn(notice.message, stacklevel=3)
     frame: pd.DataFrame = table.to_pandas().set_index("row")

@@ -52,21 +52,21 @@ def explain(complaints: Sequence[Complaint], sent: Any, model: Any, whole: str =
 
 
 def _field(complaint: Complaint, value: Any) -> str:
-    """A location also holds the names of a union's members, which are no part of what was sent."""
-    steps, location = [], complaint["loc"]
-    for step in location:
-        if _has(value, step):
-            steps.append(step)
-            value = value[step]
+    """The field's dotted path, without the names of a union's members, which are no part of what was sent."""
+    segments, location = [], complaint["loc"]
+    for segment in location:
+        if _has(value, segment):
+            segments.append(segment)
+            value = value[segment]
     if complaint["type"] == "missing":
-        steps += location[-1:]
-    return ".".join(str(step)[:60] for step in steps)
+        segments += location[-1:]
+    return ".".join(str(segment)[:60] for segment in segments)
 
 
-def _has(value: Any, step: str | int) -> bool:
+def _has(value: Any, segment: str | int) -> bool:
     if isinstance(value, list | tuple):
-        return isinstance(step, int) and step < len(value)
-    return isinstance(value, dict) and step in value
+        return isinstance(segment, int) and segment < len(value)
+    return isinstance(value, dict) and segment in value
 
 
 def _message(complaints: list[Complaint], model: Any) -> str:
@@ -138,9 +138,9 @@ def _keys(model: type[BaseModel]) -> list[str]:
 
 def _models_at(place: Location, root: Any) -> list[type[BaseModel]]:
     models = list(_models_in(root))
-    for step in place:
-        fields = [model.model_fields[step] for model in models if step in model.model_fields]
-        tagged = [m for m in models if any(step in get_args(field.annotation) for field in m.model_fields.values())]
+    for segment in place:
+        fields = [model.model_fields[segment] for model in models if segment in model.model_fields]
+        tagged = [m for m in models if any(segment in get_args(field.annotation) for field in m.model_fields.values())]
         models = [model for field in fields for model in _models_in(field.annotation)] or tagged or models
     return models
 

@@ -13,7 +13,7 @@ SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 def clean(text: str) -> str:
-    """Without outer spaces and invisible characters, with plain spaces, and with accents in one Unicode form."""
+    """Text without outer spaces and invisible characters, with plain spaces, and in one Unicode form."""
     if text.isascii() and text.isprintable():
         return text.strip()
     text = _SPACES.sub(" ", _INVISIBLE.sub("", SURROGATES.sub("\ufffd", text)))

@@ -26,5 +26,5 @@ class Store:
 
 
 def open_store(settings: Settings) -> Store:
-    """Nothing connects until it is used."""
+    """A store, of which nothing connects until it is used."""
     return Store(settings, Database(settings), Blobs(settings), Broker(settings))

@@ -60,9 +60,7 @@ def create_dataset(store: Store, origin: Origin, upload: Upload, name: str | Non
         store.database.write() as session,
     ):
         lock_owner(session, origin.owner)
-        return dataset_view(
-            session, origin.owner, origin.earlier(session, DatasetRow) or insert_dataset(store, session, row, sealed)
-        )
+        return _insert_once(store, session, origin, row, sealed)
 
 
 def split_dataset(store: Store, origin: Origin, dataset_id: str, how: SplitOff) -> DatasetParts:
@@ -84,17 +82,15 @@ def split_dataset(store: Store, origin: Origin, dataset_id: str, how: SplitOff) 
         lock_owner(session, origin.owner)
         content_record(session, origin.owner, test_row.content_hash).parent = source.content_hash
         return DatasetParts(
-            train=dataset_view(
-                session,
-                origin.owner,
-                origin.earlier(session, DatasetRow) or insert_dataset(store, session, train_row, False),
-            ),
-            test=dataset_view(
-                session,
-                origin.owner,
-                test_origin.earlier(session, DatasetRow) or insert_dataset(store, session, test_row, True),
-            ),
+            train=_insert_once(store, session, origin, train_row, sealed=False),
+            test=_insert_once(store, session, test_origin, test_row, sealed=True),
         )
+
+
+def _insert_once(store: Store, session: Session, origin: Origin, row: DatasetRow, sealed: bool) -> Dataset:
+    """The dataset that an earlier try of the request made, or else this one."""
+    stored = origin.earlier(session, DatasetRow) or insert_dataset(store, session, row, sealed)
+    return dataset_view(session, origin.owner, stored)
 
 
 @contextmanager
@@ -133,7 +129,7 @@ def unsealed_content(store: Store, owner: str, dataset: DatasetRow) -> ContentRo
 
 
 def require_unsealed(content: ContentRow | None) -> None:
-    """A seal is on the content, so another upload of the same table does not lift it."""
+    """Refuse sealed content. Another upload of the same table does not lift a seal."""
     if content is not None and content.sealed:
         raise InvalidInput(
             "dataset_id",
@@ -152,7 +148,7 @@ def dataset_row(store: Store, owner: str, dataset_id: str) -> DatasetRow:
 
 
 def readable(session: Session, owner: str, dataset_id: str) -> DatasetRow:
-    """The same inside a transaction."""
+    """An owner's dataset or a stored sample, inside a transaction."""
     return owned(session, DatasetRow, SAMPLE_OWNER if dataset_id in SAMPLES else owner, dataset_id)
 
 
@@ -169,7 +165,7 @@ def list_datasets(store: Store, owner: str, limit: int, cursor: int | None = Non
 
 
 def delete_dataset(store: Store, owner: str, dataset_id: str, *, force: bool = False) -> None:
-    """What was done with its content stays on record."""
+    """Delete a dataset. What was done with its content stays on record."""
     if dataset_id in SAMPLES:
         raise Conflict("A sample is built in, and takes none of your storage. It cannot be deleted.")
     sample_used_rows(store, owner, DatasetRow.id == (dataset_id if is_id(dataset_id) else ""))
@@ -195,7 +191,7 @@ def _jobs_named(session: Session, which: ColumnElement[bool]) -> str:
 
 
 def _store_sample(store: Store, dataset_id: str) -> None:
-    """On first use. Racing requests write the same files, and one of them adds the row."""
+    """Store a sample on its first use. Racing requests write the same files, and one of them adds the row."""
     stored = select(DatasetRow.seq).where(DatasetRow.id == dataset_id)
     with store.database.read() as session:
         if session.scalar(stored) or not (sample := sample_file(dataset_id)):

@@ -35,11 +35,11 @@ class TooMany(FoldwiseError):
 
 
 class StorageQuota(FoldwiseError):
-    """The owner must delete something first."""
+    """The owner's storage is at its limit."""
 
 
 class Rebuilding(FoldwiseError):
-    """A worker is computing again a file that was lost, or a g that another scikit-learn made."""
+    """A worker is computing again a file that was lost, or a model that another scikit-learn made."""
 
 
 class DamagedFile(FoldwiseError):
@@ -65,7 +65,7 @@ class Unavailable(FoldwiseError):
 
 
 class DiskFull(Unavailable):
-    """Deleting and cancelling still work, on the room that is kept in reserve."""
+    """No room is left to store in. Deleting and cancelling still work, on the reserve."""
 
     def __str__(self) -> str:
         return (

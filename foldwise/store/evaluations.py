@@ -2,9 +2,8 @@
 
 from contextlib import ExitStack
 
-from foldwise.analysis.comparisons import FinishedJob, compare_held_out, compare_on_test
+from foldwise.analysis.comparisons import compare_held_out, compare_on_test
 from foldwise.analysis.testing import TrainedModel, evaluate
-from foldwise.analysis.training_record import TrainingRecord
 from foldwise.schemas.api import Page, RecordedEvaluation
 from foldwise.schemas.results import Evaluation
 from foldwise.schemas.retraining import ComparisonRequest, JobComparison
@@ -12,14 +11,12 @@ from foldwise.store import Store
 from foldwise.store.datasets import dataset_row, readable
 from foldwise.store.db.rows import moment, newest_first, owned
 from foldwise.store.db.schema import DatasetRow, EvaluationRow, JobRow
-from foldwise.store.errors import NotFound
-from foldwise.store.files.artifacts import JobArtifacts
+from foldwise.store.files.new_rows import rows_to_test
 from foldwise.store.files.table_files import opened_table
 from foldwise.store.idempotency import Origin
 from foldwise.store.models import model_of, succeeded_job
-from foldwise.store.new_rows import rows_to_test
 from foldwise.store.owners import lock_owner
-from foldwise.store.stored_jobs import conclusion_of, history_of, job_data_of
+from foldwise.store.stored_jobs import finished_job, job_data_of
 from foldwise.store.uses import count_test, used_relatives
 
 
@@ -29,21 +26,19 @@ def trained_model(store: Store, owner: str, job_id: str) -> TrainedModel:
     return TrainedModel.of(job_data_of(store, job_id), model)
 
 
-def record_of(store: Store, owner: str, job_id: str) -> TrainingRecord:
-    return trained_model(store, owner, job_id).record
-
-
 def evaluate_on(store: Store, origin: Origin, job_id: str, dataset_id: str) -> RecordedEvaluation:
     """Test a job's model. The use is committed before the figure is told, so no look goes uncounted."""
     with store.database.read() as session:
         if earlier := origin.earlier(session, EvaluationRow):
             return _view(earlier)
-    evaluation = _evaluation(store, origin.owner, job_id, dataset_id)
-    return _counted(store, origin, dataset_row(store, origin.owner, dataset_id), {job_id: evaluation})
+    trained, dataset = trained_model(store, origin.owner, job_id), dataset_row(store, origin.owner, dataset_id)
+    with rows_to_test(store, dataset, trained.expected, trained.spec.target) as other:
+        evaluation = evaluate(trained, other)
+    return _counted(store, origin, dataset, {job_id: evaluation})
 
 
 def compare_jobs(store: Store, origin: Origin, request: ComparisonRequest) -> JobComparison:
-    """On a dataset, this is one use of it, which is listed as a test of each job."""
+    """Compare two models. On a dataset this is one use of it, which is listed as a test of each job."""
     found, tests = _comparison(store, origin.owner, request)
     if request.dataset_id is None:
         return found
@@ -52,31 +47,18 @@ def compare_jobs(store: Store, origin: Origin, request: ComparisonRequest) -> Jo
     return found.model_copy(update={"notices": found.notices + uses, "prior_uses": recorded.prior_uses})
 
 
-def _evaluation(store: Store, owner: str, job_id: str, dataset_id: str) -> Evaluation:
-    """The computing of a test, which writes nothing."""
-    trained = trained_model(store, owner, job_id)
-    with rows_to_test(store, dataset_row(store, owner, dataset_id), trained.expected, trained.spec.target) as other:
-        return evaluate(trained, other)
-
-
 def _comparison(store: Store, owner: str, request: ComparisonRequest) -> tuple[JobComparison, dict[str, Evaluation]]:
     """The computing of a comparison, and of each job's test if there is a dataset. It writes nothing."""
     ids = request.first, request.second
     for job_id in ids:
         succeeded_job(store, owner, job_id)
     if request.dataset_id is None:
-        return compare_held_out(_finished(store, ids[0]), _finished(store, ids[1])), {}
+        return compare_held_out(finished_job(store, ids[0]), finished_job(store, ids[1])), {}
     dataset, models = dataset_row(store, owner, request.dataset_id), [trained_model(store, owner, i) for i in ids]
     with ExitStack() as stack:
         tables = [stack.enter_context(rows_to_test(store, dataset, each.expected, each.spec.target)) for each in models]
         found, tests = compare_on_test(models[0], models[1], tables)
     return found, dict(zip(ids, tests, strict=True))
-
-
-def _finished(store: Store, job_id: str) -> FinishedJob:
-    if (conclusion := conclusion_of(store, job_id)) is None:
-        raise NotFound("job", job_id)
-    return FinishedJob(job_data_of(store, job_id), history_of(store, JobArtifacts(store, job_id)), conclusion)
 
 
 def _counted(store: Store, origin: Origin, dataset: DatasetRow, tests: dict[str, Evaluation]) -> RecordedEvaluation:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, SQLColumnExpression, case, func, or_, select
+from sqlalchemy import ColumnElement, Select, SQLColumnExpression, Text, case, cast, func, or_, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from foldwise.report.headline import Tested, expected_figure, soundest_first, tested_figure
@@ -41,7 +41,8 @@ def job_history(
     store: Store, owner: str, limit: int, start: int, *, search: str = "", order: JobOrder = "newest", **filters: Any
 ) -> CountedPage[JobSummary]:
     """A page of the jobs that have every word of the search, and pass every one of `job_filters`."""
-    lines = func.aggregate_strings(EvaluationRow.evaluation, "\n")  # JSON holds no raw line break.
+    # JSON holds no raw line break. An aggregate has no order, so each line starts with its test's position.
+    lines = func.aggregate_strings(cast(EvaluationRow.position, Text) + " " + EvaluationRow.evaluation, "\n")
     tests = select(lines).where(EvaluationRow.job_id == JobRow.id).scalar_subquery()
     # Lists call a job without a name "Predicting" and its target.
     untitled = case((JobRow.name.is_(None), "predicting"), else_="")
@@ -91,7 +92,7 @@ def given_spec(store: Store, owner: str, job_id: str) -> dict[str, Any]:
 
 
 def _without_defaults(spec: JobSpec) -> dict[str, Any]:
-    """The nearest to what was given, for a job that did not keep it. It still repeats the job."""
+    """A short spec that repeats a job of release 1, which did not keep what its caller gave."""
     keys = spec.model_dump(mode="json", by_alias=True, exclude_defaults=True)
     usual = ["cost"] if spec.costs else [] if spec.quantile or spec.threshold else ["mse", "error_rate"]
     if spec.defaults == 1 and spec.metric in usual:
@@ -116,7 +117,7 @@ def rename_dataset(store: Store, owner: str, dataset_id: str, name: str) -> None
 def _has_words(
     search: str, row_id: InstrumentedAttribute[str], *texts: SQLColumnExpression[str]
 ) -> list[ColumnElement[bool]]:
-    """An ID matches only from its start, since a number such as a year turns up inside many by chance."""
+    """A condition for each word. An ID matches only from its start, since a year turns up inside many by chance."""
 
     def has(word: str) -> ColumnElement[bool]:
         in_text = or_(*(text.contains(word, autoescape=True) for text in texts))
@@ -128,15 +129,16 @@ def _has_words(
 def _page(
     session: Session, query: Select[*tuple[Any, ...]], limit: int, start: int, summary: Callable[..., Any]
 ) -> CountedPage[Any]:
-    """One statement reads all that the items need, so none can be deleted half way through."""
+    """A page of summaries. One statement reads all that they need, so none can be deleted half way through."""
     items = [summary(*row) for row in page_rows(session, query.offset(start).limit(limit))]
     total = session.scalars(select(func.count()).select_from(query.order_by(None).subquery())).one()
     return CountedPage(items=items, next_cursor=str(start + limit) if start + limit < total else None, total=total)
 
 
 def _job_summary(row: JobRow, dataset_name: str, stored_tests: str | None) -> JobSummary:
-    job, lines = job_view(row), stored_tests.split("\n") if stored_tests else []
-    result, tests = job.result, [Tested("", Evaluation.model_validate_json(line)) for line in reversed(lines)]
+    job, lines = job_view(row), [line.split(" ", 1) for line in stored_tests.split("\n")] if stored_tests else []
+    newest_first = sorted(lines, key=lambda line: -int(line[0]))
+    result, tests = job.result, [Tested("", Evaluation.model_validate_json(text)) for _, text in newest_first]
     test = next((each.evaluation for each in soundest_first(result, tests)), None) if result else None
     return JobSummary(
         id=job.id,

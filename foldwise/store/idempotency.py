@@ -24,11 +24,11 @@ class Origin:
 
     @classmethod
     def of(cls, owner: str, key: str | None, *request: object) -> "Origin":
-        """`request` is whatever decides the thing made, as JSON values."""
+        """The origin of a request. `request` is whatever decides the thing made, as JSON values."""
         return cls(owner) if key is None else cls(owner, _hash(key), _hash(request))
 
     def part(self, name: str) -> "Origin":
-        """For the second row of one kind that a request makes."""
+        """The origin of the second row of one kind that a request makes."""
         return self if self.key is None else Origin(self.owner, _hash([self.key, name]), self.request_hash)
 
     def stamp(self, row: Row) -> Row:

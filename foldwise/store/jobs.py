@@ -1,23 +1,23 @@
 """Jobs as their owners see them: accepting, finding, cancelling and deleting."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from foldwise.planning.plan import Plan
+from foldwise.planning.dry_run import dry_run
+from foldwise.planning.fit_time import refuse_if_hopeless
+from foldwise.planning.plan import Plan, plan_job
 from foldwise.planning.rerun import EarlierJob, blaming, options_apart, require_read_as_stated, spec_for
-from foldwise.process.settings import Settings
 from foldwise.schemas.api import Delivery, Job, JobSpec, JobState, Page, Progress, UploadSpec
-from foldwise.schemas.datasets import Profile
 from foldwise.schemas.dry_run import DryRun
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Result
 from foldwise.schemas.retraining import Rerun
-from foldwise.schemas.spec import Spec
 from foldwise.store import Store
 from foldwise.store.datasets import (
     Upload,
@@ -30,18 +30,18 @@ from foldwise.store.datasets import (
 )
 from foldwise.store.db.rows import is_id, moment, new_id, newest_first, owned
 from foldwise.store.db.schema import UNENDED, ContentRow, DatasetRow, JobRow
+from foldwise.store.errors import Unavailable
 from foldwise.store.files.discards import deleting
-from foldwise.store.files.table_files import Staged, open_table_and_file, opened_table, staged_upload
+from foldwise.store.files.table_files import Staged, opened_table, staged_upload
 from foldwise.store.idempotency import Origin
+from foldwise.store.large_work import MOST_NUMBERS, leave_api_if
 from foldwise.store.owners import content_record, lock_owner, require_queue_room, require_storage
-from foldwise.store.planning import dry_run_for, plan_for
 from foldwise.store.queue.leases import STOPPED, end_job, skip_overdue_units
 from foldwise.store.queue.turns import enqueue
 from foldwise.store.uses import sample_used_rows, sealed_rows_notices
 from foldwise.store.webhooks import require_allowed
 from foldwise.tables import Table
 
-_Planned = TypeVar("_Planned", Plan, DryRun)
 _Also = Callable[[Session, JobRow], None]
 NOTICES = TypeAdapter(list[Notice])
 
@@ -50,9 +50,7 @@ def submit_job(store: Store, origin: Origin, spec: JobSpec) -> Job:
     """Accept a job, or say now why it cannot run. Once this returns, no crash can lose it."""
     if earlier := earlier_job(store, origin):
         return earlier
-    dataset = dataset_row(store, origin.owner, spec.dataset_id)
-    require_read_as_stated(spec, Profile.model_validate_json(dataset.profile))
-    plan = _on_dataset(plan_for, store, dataset, options_apart(spec, None)[0])
+    plan = _plan_on_dataset(store, origin.owner, spec)
     with store.database.write() as session:
         lock_owner(session, origin.owner)
         row = origin.earlier(session, JobRow)
@@ -83,7 +81,7 @@ def rerun_job(store: Store, origin: Origin, job_id: str, upload: Upload) -> Job:
 def submit_rerun(
     store: Store, origin: Origin, upload: Upload, earlier: EarlierJob, also: _Also | None = None, **source: Any
 ) -> Job:
-    """`source` has the fields of `Rerun` that name what is repeated. `also` runs in the job's own transaction."""
+    """Accept a rerun. `source` has the fields of `Rerun` that name what it repeats; `also` joins its transaction."""
     with blaming("file"), staged_upload(store, upload.file, earlier.options(upload.options)) as staged:
         drift, notices = earlier.drift(staged.table)
         spec = UploadSpec.model_validate(
@@ -104,9 +102,7 @@ def _submit_staged(
     rerun: Rerun | None = None,
     also: _Also | None = None,
 ) -> Job:
-    require_allowed(store, spec.webhook_url)
-    plan = plan_for(store.settings, spec, staged.table)
-    plan = _with_notices(plan, [*notices, *sealed_rows_notices(store, origin.owner, staged.table)])
+    plan = _plan(store, origin.owner, spec, staged.table, notices)
     with (
         published(store, Origin(origin.owner), staged, name, name) as dataset,
         store.database.write() as session,
@@ -123,13 +119,11 @@ def _submit_staged(
     return _accepted(store, row)
 
 
-def _with_notices(plan: _Planned, notices: list[Notice]) -> _Planned:
-    return plan.model_copy(update={"notices": [*plan.notices, *notices]})
-
-
 def preview_job(store: Store, owner: str, spec: JobSpec) -> DryRun:
     """What a job would do. Nothing is stored."""
-    return _on_dataset(dry_run_for, store, dataset_row(store, owner, spec.dataset_id), spec)
+    plan = _plan_on_dataset(store, owner, spec)
+    with opened_table(store, dataset_row(store, owner, spec.dataset_id)) as table:
+        return dry_run(plan, table)
 
 
 def get_job(store: Store, owner: str, job_id: str) -> Job:
@@ -166,7 +160,7 @@ def job_filters(
 def created_between(
     table: type[JobRow | DatasetRow], after: datetime | None, before: datetime | None
 ) -> list[ColumnElement[bool]]:
-    """A row shows its time rounded to the millisecond, and is neither after nor before what it shows."""
+    """The conditions of a period. A row is neither after nor before the time that it shows, which is rounded."""
     later = [table.created_at > after.timestamp() + 0.0005] if after else []
     return later + ([table.created_at < before.timestamp() - 0.0005] if before else [])
 
@@ -182,7 +176,7 @@ def job_states(store: Store, job_ids: Collection[str]) -> dict[str, JobState]:
 
 
 def cancel_job(store: Store, owner: str, job_id: str) -> Job:
-    """A job that has already ended stays as it is."""
+    """End a job with no result. One that has already ended stays as it is."""
     with store.database.write() as session:
         if (row := owned(session, JobRow, owner, job_id, lock=True)).status in UNENDED:
             end_job(session, row, "cancelled")
@@ -200,7 +194,7 @@ def stop_job(store: Store, owner: str, job_id: str) -> Job:
 
 
 def delete_job(store: Store, owner: str, job_id: str) -> None:
-    """Its units go with it, which stops those that are running."""
+    """Delete a job with its units, which stops those that are running."""
     with deleting(store) as (session, prefixes):
         session.delete(owned(session, JobRow, owner, job_id, lock=True))
         prefixes.append(f"jobs/{job_id}")
@@ -213,15 +207,23 @@ def earlier_job(store: Store, origin: Origin) -> Job | None:
     return None if row is None else job_view(row)
 
 
-def _on_dataset(
-    planner: Callable[[Settings, Spec, Table], _Planned], store: Store, dataset: DatasetRow, spec: JobSpec
-) -> _Planned:
-    unsealed_content(store, dataset.owner, dataset)
+def _plan(store: Store, owner: str, spec: UploadSpec, table: Table, notices: Sequence[Notice] = ()) -> Plan:
+    """The plan of a job that is within the service's limits."""
     require_allowed(store, spec.webhook_url)
-    table, file = open_table_and_file(store, dataset)
-    with file.unchanged():
-        planned = planner(store.settings, spec, table)
-        return _with_notices(planned, sealed_rows_notices(store, dataset.owner, table))
+    # Planning lists the rows of every split.
+    leave_api_if(table.profile.rows * getattr(spec.validation, "repeats", 1) > MOST_NUMBERS)
+    plan = plan_job(spec, table, store.settings.limits)
+    refuse_if_hopeless(plan, store.settings.max_fit_seconds)
+    return plan.model_copy(update={"notices": [*plan.notices, *notices, *sealed_rows_notices(store, owner, table)]})
+
+
+def _plan_on_dataset(store: Store, owner: str, spec: JobSpec) -> Plan:
+    """The plan of a job on a stored dataset. The seals that count are the caller's, also on a sample."""
+    dataset = dataset_row(store, owner, spec.dataset_id)
+    unsealed_content(store, owner, dataset)
+    with opened_table(store, dataset) as table:
+        require_read_as_stated(spec, table.profile)
+        return _plan(store, owner, options_apart(spec, None)[0], table)
 
 
 def _insert(
@@ -255,8 +257,14 @@ def _insert(
 
 def _accepted(store: Store, row: JobRow) -> Job:
     store.broker.wake()
-    sample_used_rows(store, row.owner, DatasetRow.id == row.dataset_id)
+    # An accepted job must not be answered with an error. The sample is taken later, when it is needed.
+    with suppress(Unavailable):
+        sample_used_rows(store, row.owner, DatasetRow.id == row.dataset_id)
     return job_view(row)
+
+
+def add_notice(row: JobRow, notice: Notice) -> None:
+    row.notices = NOTICES.dump_json([*NOTICES.validate_json(row.notices), notice]).decode()
 
 
 def job_view(row: JobRow) -> Job:

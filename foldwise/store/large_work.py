@@ -92,7 +92,7 @@ def memory_limit(more: int) -> Iterator[None]:
 
 
 def leave_api_if_large_table(size: int, profile: Profile) -> None:
-    """`size` is the table's in bytes, when it is mapped into memory."""
+    """Leave for a large table. `size` is its bytes when it is mapped into memory."""
     has_text = any(column.type == "text" for column in profile.columns)
     leave_api_if(
         size > (MOST_TEXT_TABLE_BYTES if has_text else MOST_TABLE_BYTES) or len(profile.columns) > _MOST_COLUMNS
@@ -100,7 +100,7 @@ def leave_api_if_large_table(size: int, profile: Profile) -> None:
 
 
 def leave_api_if_forecast(forecast: Forecast | None) -> None:
-    """No size of a file bounds a forecast's work, which fits each series anew and answers for a whole horizon."""
+    """Leave for any forecast. It fits each series anew and answers for a whole horizon, however small the file."""
     leave_api_if(forecast is not None)
 
 

@@ -1,6 +1,5 @@
 """A job's model: loading it, or having a worker fit it again when a library that it is made of has changed."""
 
-import pyarrow as pa
 import sklearn
 from sqlalchemy import select
 
@@ -15,17 +14,14 @@ from foldwise.schemas.results import Result
 from foldwise.store import Store, stored_jobs
 from foldwise.store.db.changes import announce_change
 from foldwise.store.db.rows import owned
-from foldwise.store.db.schema import JobRow, Now, UnitRow
+from foldwise.store.db.schema import JobRow
 from foldwise.store.errors import Conflict, NotFound, Rebuilding
 from foldwise.store.files.artifacts import JobArtifacts, made_by
-from foldwise.store.jobs import NOTICES
+from foldwise.store.jobs import add_notice
 from foldwise.store.large_work import leave_api_if_forecast
 from foldwise.store.model_cache import MODELS
-from foldwise.store.queue.leases import OPEN, Lease, holding
-from foldwise.store.queue.turns import enqueue
-
-# After a rebuild that did not help, the operator has this long to put things right before a request starts another.
-_REBUILD_PAUSE_SECONDS = 60
+from foldwise.store.queue import follow_ups
+from foldwise.store.queue.leases import Lease, holding
 
 
 def succeeded_job(store: Store, owner: str, job_id: str) -> JobRow:
@@ -53,17 +49,12 @@ def model_of(store: Store, owner: str, job_id: str) -> Model:
 
 
 def exportable_model(store: Store, owner: str, job_id: str) -> Model:
-    """The same model, in the form that exports and registered versions take, which differs only for an old one."""
+    """A job's model as exports and named models take it. Only one of release 1 differs from `model_of`."""
     model = model_of(store, owner, job_id)
     if old_pipeline(model.ensemble) is None:
         return model
     key = store, current_model_key(store, owner, job_id), "exportable"
     return MODELS.get(key, lambda: with_new_steps(stored_jobs.job_data_of(store, job_id), model))
-
-
-def rows_to_check(store: Store, job_id: str) -> pa.Table:
-    """The job's typed table, on which its exports are checked."""
-    return stored_jobs.job_data_of(store, job_id).table.data
 
 
 def stored_model(artifacts: JobArtifacts, store: Store, key: str) -> Model:
@@ -99,9 +90,8 @@ def finish_rebuild(store: Store, lease: Lease, outcome: Outcome) -> None:
         if not held:
             return
         session, job, unit = held
-        unit.due_at = session.scalars(select(Now())).one()
         if outcome.model is None:
-            unit.status, unit.reason = "lost", (outcome.error or "the fit failed").rstrip(".")
+            follow_ups.end(session, unit, (outcome.error or "the fit failed").rstrip("."))
             return
         notice = Notice(
             code="model_rebuilt",
@@ -109,11 +99,12 @@ def finish_rebuild(store: Store, lease: Lease, outcome: Outcome) -> None:
             "fitted again from the stored data and spec. Its predictions may differ slightly. "
             "The errors reported are those of the original run; submit the spec again to renew them.",
         )
-        job.notices = NOTICES.dump_json([*NOTICES.validate_json(job.notices), notice]).decode()
+        add_notice(job, notice)
         # The model card tells a caller which versions to load the model with.
         result = Result.model_validate_json(str(job.result))
         job.result = result.model_copy(update={"versions": installed_versions(*result.versions)}).model_dump_json()
-        unit.status, job.model_key = "done", outcome.model
+        job.model_key = outcome.model
+        follow_ups.end(session, unit)
         announce_change(session)
 
 
@@ -126,18 +117,14 @@ def _changes(job: JobRow) -> dict[str, tuple[str, str | None]]:
 
 
 def _rebuilt_key(store: Store, owner: str, job_id: str) -> str:
-    latest = select(UnitRow, Now()).where(UnitRow.job_id == job_id, UnitRow.kind == "rebuild")
     with store.database.write() as session:
         job = owned(session, JobRow, owner, job_id, lock=True)
         if not (changes := _changes(job)):
             return str(job.model_key)
         mismatch = f"The model was made by {listed_changes(changes)}."
-        if any(now is None for _, now in changes.values()):
+        if any(installed is None for _, installed in changes.values()):
             raise Conflict(f"{mismatch} Ask the operator to install it, or submit the job with other learners.")
-        unit, now = session.execute(latest.order_by(UnitRow.id.desc()).limit(1)).first() or (None, 0)
-        if unit is None or (unit.status not in OPEN and now > unit.due_at + _REBUILD_PAUSE_SECONDS):
-            enqueue(session, job, "rebuild")
-        elif unit.status not in OPEN:
+        if unit := follow_ups.request(session, job, "rebuild"):
             reason = unit.reason or "the workers have another version than the API"
             raise Conflict(f"{mismatch} It could not be rebuilt: {reason}. Tell the operator, or submit the job again.")
     store.broker.wake()

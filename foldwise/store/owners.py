@@ -17,8 +17,8 @@ from foldwise.store import Store
 from foldwise.store.db.changes import announce_change
 from foldwise.store.db.database import Database
 from foldwise.store.db.model_schema import VersionRow
-from foldwise.store.db.rows import insert_unless_present
-from foldwise.store.db.schema import UNENDED, ContentRow, DatasetRow, JobRow, KeyRow, Now, OwnerRow
+from foldwise.store.db.rows import insert_unless_present, now
+from foldwise.store.db.schema import UNENDED, ContentRow, DatasetRow, JobRow, KeyRow, OwnerRow
 from foldwise.store.errors import NotFound, StorageQuota, TooMany, storage_errors
 
 # Owns everything while keys are off, so the key of `foldwise serve`, or any other made for it, reaches the same data.
@@ -90,7 +90,7 @@ def create_key(database: Database, owner: str, *, if_none: bool = False, id_pref
         lock_owner(session, owner)
         if if_none and session.scalar(OPERATORS_KEYS.limit(1)):
             return None
-        session.add(KeyRow(id=key_id, owner=owner, hash=_key_hash(key)))
+        session.add(KeyRow(id=key_id, owner=owner, hash=secret_hash(key)))
     return key
 
 
@@ -119,18 +119,18 @@ def revoke_key(database: Database, key_id: str) -> None:
     with database.write() as session:
         if (key := session.get(KeyRow, key_id)) is None:
             raise NotFound("key with the ID", key_id)
-        key.revoked_at = key.revoked_at or session.scalar(select(Now()))
+        key.revoked_at = key.revoked_at or now(session)
         announce_change(session)
 
 
 def key_identity(database: Database, key: str) -> Identity | None:
     """The identity of an API key, unless it is unknown or revoked."""
-    valid = KeyRow.hash == _key_hash(key), KeyRow.revoked_at.is_(None)
+    valid = KeyRow.hash == secret_hash(key), KeyRow.revoked_at.is_(None)
     with database.read() as session:
         found = session.execute(select(KeyRow.owner, KeyRow.id).where(*valid)).first()
     return Identity(*found) if found else None
 
 
-def _key_hash(key: str) -> str:
-    # 192 random bits cannot be guessed, so a slow hash would add nothing.
-    return hashlib.sha256(key.encode()).hexdigest()
+def secret_hash(secret: str) -> str:
+    """What is stored of an API key or a token. 192 random bits cannot be guessed, so a slow hash would add nothing."""
+    return hashlib.sha256(secret.encode()).hexdigest()

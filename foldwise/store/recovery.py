@@ -17,12 +17,10 @@ from foldwise.store.db.model_schema import VersionRow
 from foldwise.store.db.schema import DatasetRow, JobRow, Now, UnitRow
 from foldwise.store.errors import DamagedFile, NotFound, Rebuilding
 from foldwise.store.files.inventory import damaged_among, job_keys, keys_in
-from foldwise.store.jobs import NOTICES
-from foldwise.store.queue.leases import OPEN, Claim, Lease, end_job, hand_back, holding, lock_job
-from foldwise.store.queue.turns import enqueue
+from foldwise.store.jobs import add_notice
+from foldwise.store.queue import follow_ups
+from foldwise.store.queue.leases import Claim, Lease, end_job, hand_back, holding, lock_job
 
-# After a repair that did not help, the operator has this long to put things right before a request starts another.
-_PAUSE_SECONDS = 60
 _WAIT_SECONDS = 1
 _RESTORE = "The operator can put it back from a backup."
 
@@ -41,19 +39,14 @@ def request_repair(store: Store, key: str) -> FoldwiseError:
             return DamagedFile(key, f"{_RESTORE} Otherwise add a new version.")
         if (job := lock_job(session, JobRow.id == row_id)) is None:
             return NotFound("job", row_id)
-        if job.ended_at is not None:
-            repairs = select(UnitRow, Now()).where(UnitRow.job_id == job.id, UnitRow.kind == "repair")
-            unit, now = session.execute(repairs.order_by(UnitRow.id.desc()).limit(1)).first() or (None, 0)
-            if unit and unit.status == "lost" and now < unit.due_at + _PAUSE_SECONDS:
-                return DamagedFile(key, f"It could not be computed again: {unit.reason}. {_RESTORE}")
-            if unit is None or unit.status not in OPEN:
-                enqueue(session, job, "repair")
+        if job.ended_at is not None and (unit := follow_ups.request(session, job, "repair", again_if_done=True)):
+            return DamagedFile(key, f"It could not be computed again: {unit.reason}. {_RESTORE}")
     store.broker.wake()
     return Rebuilding(f"{DamagedFile(key)} A worker is computing it again. Try again shortly.")
 
 
 def redo_or_fail(store: Store, claim: Claim, key: str) -> None:
-    """For a unit that needed this file. If it schedules, all the units whose files are damaged run again."""
+    """End a unit that met a damaged file. If it schedules, the units whose files are damaged run again."""
     lease, is_follow_up = claim.lease, claim.kind not in ("schedule", "work", "repair")
     if is_follow_up and isinstance(request_repair(store, key), Rebuilding):
         hand_back(store, lease, _WAIT_SECONDS)
@@ -65,8 +58,7 @@ def redo_or_fail(store: Store, claim: Claim, key: str) -> None:
         session, job, unit = held
         unit.status, unit.reason = "cancelled", key
         if job.ended_at is not None:
-            unit.status, unit.reason = "lost", f"the stored file {key} is lost or damaged"
-            unit.due_at = session.scalars(select(Now())).one()
+            follow_ups.end(session, unit, f"the stored file {key} is lost or damaged")
             return
         done = select(UnitRow.id, UnitRow.outcome).where(
             UnitRow.job_id == job.id, UnitRow.kind == "work", UnitRow.status == "done"
@@ -89,7 +81,7 @@ def redo_or_fail(store: Store, claim: Claim, key: str) -> None:
 
 
 def units_that_made(store: Store, job_id: str, keys: Collection[str]) -> list[tuple[str, str]]:
-    """The payload and outcome of each."""
+    """The payload and outcome of each unit that wrote one of these files."""
     done = select(UnitRow.payload, UnitRow.outcome).where(
         UnitRow.job_id == job_id, UnitRow.kind == "work", UnitRow.status == "done"
     )
@@ -99,7 +91,7 @@ def units_that_made(store: Store, job_id: str, keys: Collection[str]) -> list[tu
 
 
 def replace_models(store: Store, lease: Lease, new_keys: Mapping[str, str]) -> None:
-    """Two pickles of one fit may differ, so a model that was fitted again takes the place of the lost one."""
+    """Put models that were fitted again in place of the lost ones. Two pickles of one fit may differ."""
     with holding(store, lease) as held:
         if not held:
             return
@@ -110,15 +102,6 @@ def replace_models(store: Store, lease: Lease, new_keys: Mapping[str, str]) -> N
             job.conclusion = job.conclusion and job.conclusion.replace(old, new)
             if job.model_key == old:
                 message = "The model's file was lost or damaged, so it was fitted again from the stored data and spec."
-                notices = [*NOTICES.validate_json(job.notices), Notice(code="model_rebuilt", message=message)]
-                job.model_key, job.notices = new, NOTICES.dump_json(notices).decode()
+                add_notice(job, Notice(code="model_rebuilt", message=message))
+                job.model_key = new
                 announce_change(session)
-
-
-def finish_repair(store: Store, lease: Lease, still_damaged: list[str]) -> None:
-    with holding(store, lease) as held:
-        if held:
-            session, _, unit = held
-            unit.status, unit.due_at = "lost" if still_damaged else "done", session.scalars(select(Now())).one()
-            if still_damaged:
-                unit.reason = f"the work no longer gives the very bits of {still_damaged[0]}"

@@ -4,17 +4,14 @@ from foldwise.report.headline import Tested
 from foldwise.report.reported_job import JobDetails, ReportedJob
 from foldwise.store import Store, datasets, evaluations, jobs, models, stored_jobs
 from foldwise.store.errors import NotFound
-from foldwise.store.files.artifacts import JobArtifacts
 
 _MOST_TESTS = 1_000
 
 
-def finished_job(store: Store, owner: str, job_id: str) -> ReportedJob:
+def reported_job(store: Store, owner: str, job_id: str) -> ReportedJob:
     """An owner's job, which must have succeeded."""
     models.succeeded_job(store, owner, job_id)
     job, tests = jobs.get_job(store, owner, job_id), evaluations.list_evaluations(store, owner, job_id, _MOST_TESTS)
-    if (conclusion := stored_jobs.conclusion_of(store, job_id)) is None:
-        raise NotFound("job", job_id)
     names = {each: dataset_name(store, owner, each) for each in {test.dataset_id for test in tests.items}}
     details = JobDetails(
         dataset=dataset_name(store, owner, job.dataset_id),
@@ -25,12 +22,12 @@ def finished_job(store: Store, owner: str, job_id: str) -> ReportedJob:
         tests=[Tested(names[test.dataset_id], test) for test in tests.items],
         prior_candidates=job.prior_candidates,
     )
-    history = stored_jobs.history_of(store, JobArtifacts(store, job_id))
-    return ReportedJob(stored_jobs.job_data_of(store, job_id), conclusion, history, details)
+    finished = stored_jobs.finished_job(store, job_id)
+    return ReportedJob(finished.job_data, finished.conclusion, finished.history, details)
 
 
 def dataset_name(store: Store, owner: str, dataset_id: str) -> str:
-    """A test outlives its dataset."""
+    """A dataset's name, or words in its place, since a test outlives its dataset."""
     try:
         return datasets.dataset_row(store, owner, dataset_id).name
     except NotFound:

@@ -4,7 +4,6 @@ Each holds a token in place of the API key. So signing out ends what a cookie ca
 worthless in a log or a browser's history.
 """
 
-import hashlib
 import secrets
 
 from sqlalchemy import delete, select
@@ -13,7 +12,7 @@ from sqlalchemy.orm import Session
 from foldwise.store.db.changes import announce_change
 from foldwise.store.db.database import Database
 from foldwise.store.db.schema import KeyRow, Now, SessionRow
-from foldwise.store.owners import Identity
+from foldwise.store.owners import Identity, secret_hash
 
 SIGN_IN_PATH = "/v1/sign-in"
 _SESSION_SECONDS, _LINK_SECONDS = 12 * 3600, 3600
@@ -35,7 +34,7 @@ def sign_in_path(database: Database, key: str) -> str:
 
 def spend_link(database: Database, token: str) -> str | None:
     """The token of a new session, unless the link is unknown, spent or too old."""
-    unspent = SessionRow.hash == _LINK + _hash(token), SessionRow.expires_at > Now()
+    unspent = SessionRow.hash == _LINK + secret_hash(token), SessionRow.expires_at > Now()
     # Anyone may ask, so a wrong token must not take the database's lock.
     with database.read() as session:
         if session.scalar(select(SessionRow.key_id).where(*unspent)) is None:
@@ -47,7 +46,7 @@ def spend_link(database: Database, token: str) -> str | None:
 
 def session_identity(database: Database, token: str) -> Identity | None:
     """The identity of a session, unless it has ended or its API key is revoked."""
-    alive = (SessionRow.hash == _hash(token), SessionRow.expires_at > Now(), KeyRow.revoked_at.is_(None))
+    alive = (SessionRow.hash == secret_hash(token), SessionRow.expires_at > Now(), KeyRow.revoked_at.is_(None))
     with database.read() as session:
         found = session.execute(select(KeyRow.owner, KeyRow.id).join(SessionRow).where(*alive)).first()
     return Identity(*found) if found else None
@@ -55,16 +54,12 @@ def session_identity(database: Database, token: str) -> Identity | None:
 
 def end_session(database: Database, token: str) -> None:
     with database.write() as session:
-        if session.scalar(delete(SessionRow).where(SessionRow.hash == _hash(token)).returning(SessionRow.key_id)):
+        if session.scalar(delete(SessionRow).where(SessionRow.hash == secret_hash(token)).returning(SessionRow.key_id)):
             announce_change(session)
 
 
 def _new_token(session: Session, key_id: str, seconds: float, kind: str = "") -> str:
     token = secrets.token_hex(24)
     session.execute(delete(SessionRow).where(SessionRow.expires_at <= Now()))
-    session.add(SessionRow(hash=kind + _hash(token), key_id=key_id, expires_at=Now() + seconds))
+    session.add(SessionRow(hash=kind + secret_hash(token), key_id=key_id, expires_at=Now() + seconds))
     return token
-
-
-def _hash(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from sqlalchemy import func, select
 
+from foldwise.analysis.comparisons import FinishedJob
 from foldwise.analysis.conclusion import Conclusion
 from foldwise.analysis.leaderboard import standings
 from foldwise.execution.proposals import RoundLog
@@ -79,9 +80,10 @@ def plan_of(store: Store, job_id: str) -> Plan:
     return plan
 
 
-def history_of(store: Store, artifacts: JobArtifacts) -> History:
+def history_of(store: Store, job_id: str, artifacts: JobArtifacts | None = None) -> History:
     """The history of what the job has decided and found so far."""
-    job_id, ended = artifacts.job_id, UnitRow.status.in_(("done", "lost", "skipped"))
+    artifacts = artifacts or JobArtifacts(store, job_id)
+    ended = UnitRow.status.in_(("done", "lost", "skipped"))
     units = select(UnitRow.kind, UnitRow.status, UnitRow.payload, UnitRow.outcome, UnitRow.reason)
     with store.database.read() as session:
         if may_leave_api():
@@ -107,16 +109,26 @@ def conclusion_of(store: Store, job_id: str) -> Conclusion | None:
 
 def recipe_of(store: Store, job_id: str) -> ModelRecipe:
     """The recipe of a job that is known to have succeeded."""
+    return _known_conclusion(store, job_id).recipe
+
+
+def finished_job(store: Store, job_id: str) -> FinishedJob:
+    """The data, history and conclusion of a job that is known to have succeeded."""
+    conclusion = _known_conclusion(store, job_id)
+    return FinishedJob(job_data_of(store, job_id), history_of(store, job_id), conclusion)
+
+
+def _known_conclusion(store: Store, job_id: str) -> Conclusion:
     if (conclusion := conclusion_of(store, job_id)) is None:
         raise NotFound("job", job_id)
-    return conclusion.recipe
+    return conclusion
 
 
 def leaderboard(store: Store, job_id: str) -> list[Candidate]:
     """The candidates, best first: the final standings, or those so far."""
     if conclusion := conclusion_of(store, job_id):
         return conclusion.candidates
-    return standings(plan_of(store, job_id), history_of(store, JobArtifacts(store, job_id)))
+    return standings(plan_of(store, job_id), history_of(store, job_id))
 
 
 def _outcome(status: str, stored: str | None, reason: str | None) -> Outcome:
@@ -126,7 +138,7 @@ def _outcome(status: str, stored: str | None, reason: str | None) -> Outcome:
 
 
 def _clock(store: Store, job_id: str) -> Clock:
-    """The workers are shared equally among the jobs that are running."""
+    """A job's time so far, and its share of the workers, which is equal among running jobs."""
     running = select(func.count()).where(JobRow.status == "running")
     with store.database.read() as session:
         job = session.execute(select(Now() - JobRow.started_at, JobRow.time_budget).where(JobRow.id == job_id)).first()

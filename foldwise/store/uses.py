@@ -66,7 +66,7 @@ def count_test(session: Session, owner: str, content_hash: str, relatives: Colle
 
 
 def sealed_rows_notices(store: Store, owner: str, table: Table) -> list[Notice]:
-    """For a job on a table that is not sealed itself."""
+    """The notice of a job whose table is not sealed itself, but holds sealed rows."""
     if not _relatives(store, owner, table, _SEALED):
         return []
     message = (

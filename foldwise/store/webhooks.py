@@ -10,7 +10,7 @@ from sqlalchemy import select, update
 
 from foldwise.errors import InvalidInput, shown
 from foldwise.store import Store
-from foldwise.store.db.rows import moment
+from foldwise.store.db.rows import moment, now
 from foldwise.store.db.schema import DeliveryRow, JobRow, Now, OwnerRow
 
 # Seconds from each failed attempt to the next: a little over three days in all.
@@ -60,9 +60,8 @@ def take_due(store: Store, most: int) -> list[Webhook]:
             return []
     taken = []
     with store.database.write() as session:
-        now = session.scalars(select(Now())).one()
         for delivery in session.scalars(due.with_for_update(skip_locked=True)).all():
-            delivery.attempts, delivery.due_at = delivery.attempts + 1, now + _SENDING_SECONDS
+            delivery.attempts, delivery.due_at = delivery.attempts + 1, now(session) + _SENDING_SECONDS
             job = session.scalars(select(JobRow).where(JobRow.id == delivery.job_id)).one()
             secret = session.get_one(OwnerRow, job.owner).webhook_secret
             taken.append(Webhook(job.id, delivery.attempts, str(job.webhook_url), secret, _body(job)))

@@ -10,7 +10,7 @@ import pytest
 
 from foldwise.model import Model, requirements
 from foldwise.store import owners
-from foldwise.store.queue import leases
+from foldwise.store.queue import follow_ups, leases
 from foldwise.store.registry import lookup, retraining
 from tests.app.calls import RIDGE, as_file, body, items, problem, submit, table
 from tests.operations.test_releases import assert_still_says, unpack
@@ -199,7 +199,11 @@ def test_a_rollback_during_a_retraining_stands(make_api):
     assert body(api.get(MODEL))["aliases"] == {"live": 2}
 
 
-@pytest.mark.parametrize("dies_in", ["insert_version", "point_alias", "finish_promotion"])
+@pytest.mark.parametrize(
+    "dies_in",
+    [(retraining, "insert_version"), (retraining, "point_alias"), (follow_ups, "finish")],
+    ids=lambda at: at[1],
+)
 def test_a_retraining_adds_one_version_wherever_its_worker_dies(make_api, monkeypatch, dies_in):
     api, frame = make_api(), table(200).assign(y=lambda rows: rows.y + 3 * rows.b)
     store = api.app.state.store
@@ -212,7 +216,7 @@ def test_a_retraining_adds_one_version_wherever_its_worker_dies(make_api, monkey
 
     with monkeypatch.context() as patched:
         patched.setattr(leases, "claim", lambda *arguments: claims.append(claim(*arguments)) or claims[-1])
-        patched.setattr(retraining, dies_in, die)
+        patched.setattr(*dies_in, die)
         with pytest.raises(SystemExit):
             work(store)
     leases.report_crash(store, claims[-1].lease)

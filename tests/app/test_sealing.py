@@ -80,3 +80,10 @@ def test_candidates_tried_on_a_content_are_counted_past_deletion(make_api):
     api.delete(f"/v1/datasets/{first['dataset_id']}")
     later = [submit(api, frame=frame), submit(api, frame=frame), submit(api)]
     assert [job["prior_candidates"] for job in (first, *later)] == [0, 3, 6, 0]
+
+
+def test_a_job_on_a_whole_sample_is_told_of_the_part_that_its_owner_sealed(make_api):
+    api, spec = make_api(), {"dataset_id": "sample_iris", "target": "species", "candidates": [{"learner": "lda"}]}
+    body(api.post("/v1/datasets/sample_iris/split", json={"fraction": 0.2}), 201)
+    for route, status in ("/v1/jobs/dry-run", 200), ("/v1/jobs", 202):
+        assert "sealed_rows" in [each["code"] for each in body(api.post(route, json=spec), status)["notices"]]

@@ -52,6 +52,10 @@ def test_a_service_forecasts_as_select_does_and_a_named_forecaster_outlives_its_
         client.models.add("demand", job)
         client.delete_job(job)
         same(client.models.forecast("demand", newer), local.forecast(newer))
+        command("models", "forecast", "demand", "--url", service_url, "--out", tmp_path / "named.parquet")
+        assert len(pd.read_parquet(tmp_path / "named.parquet")) == len(local.forecast())
+        used = client.models.usage("demand")
+        assert (used.requests, used.rows) == (2, 2 * len(local.forecast()))
         assert list(client.models.predict("demand", newer).high) == pytest.approx(list(local.forecast().high))
         assert client.models.card("demand").snippets == {}
         assert client.models.retrain("demand", sales()).version == 2

@@ -1,8 +1,11 @@
 """Lists that are searched and sorted in SQL, which both databases must do alike."""
 
-from sqlalchemy import event
+from sqlalchemy import event, update
 
 from foldwise.store import datasets, history, jobs
+from foldwise.store.db.schema import EvaluationRow
+from foldwise.store.evaluations import evaluate_on
+from foldwise.store.idempotency import Origin
 from tests.store.test_backups import submit, work
 
 
@@ -51,3 +54,14 @@ def test_a_list_answers_whenever_an_item_of_it_is_deleted(store):
 
         assert {kept.id, kept.dataset_id} & {each.id for each in listing(store, "ann", 9, 0).items}
         assert not doomed
+
+
+def test_the_earlier_of_two_equal_tests_is_shown_in_whatever_order_the_rows_lie(store):
+    job = submit(store)
+    work(store)
+    tests = [evaluate_on(store, Origin("ann"), job.id, submit(store).dataset_id) for _ in range(2)]
+    assert tests[0].e_test != tests[1].e_test
+    # As when Postgres puts a new row in the place of a deleted one.
+    with store.database.write() as session:
+        session.execute(update(EvaluationRow).values(position=99 - EvaluationRow.position))
+    assert history.job_history(store, "ann", 1, 0, order="oldest").items[0].test.e_test == tests[1].e_test

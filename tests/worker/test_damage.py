@@ -143,11 +143,11 @@ def test_damage_that_leaves_no_trace_is_seen_by_all_once_one_has_found_it(api, w
     assert findings(job) == expected
 
 
-@pytest.mark.parametrize(("module", "reader"), [(jobs, "plan_for"), (datasets, "split_off")])
+@pytest.mark.parametrize(("module", "reader"), [(jobs, "plan_job"), (datasets, "split_off")])
 def test_a_request_whose_table_is_damaged_meanwhile_stores_nothing(api, harmed, monkeypatch, module, reader):
     dataset_id, read = body(api.post("/v1/datasets", files=as_file(FRAME)), 201)["id"], getattr(module, reader)
     path, request = {
-        "plan_for": ("/v1/jobs", RIDGE | {"dataset_id": dataset_id}),
+        "plan_job": ("/v1/jobs", RIDGE | {"dataset_id": dataset_id}),
         "split_off": (f"/v1/datasets/{dataset_id}/split", {}),
     }[reader]
 

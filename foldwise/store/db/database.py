@@ -11,8 +11,8 @@ from sqlalchemy.orm import Session
 
 from foldwise.errors import InvalidInput
 from foldwise.process.settings import Settings
-from foldwise.store import disk
 from foldwise.store.errors import DiskFull, Unavailable
+from foldwise.store.files import disk
 
 _POOL: dict[str, Any] = {"pool_size": 5, "max_overflow": 10, "hide_parameters": True}
 _FULL_DISK = ("database or disk is full", "No space left on device")
@@ -35,11 +35,11 @@ class Database:
         self._writer = self.engine.execution_options(writes=True)
 
     def read(self) -> AbstractContextManager[Session]:
-        """Never waits for a writer."""
+        """A transaction that only reads, and never waits for a writer."""
         return self._transaction(self.engine)
 
     def write(self) -> AbstractContextManager[Session]:
-        """On SQLite this locks the database; on Postgres the caller locks the rows that it depends on."""
+        """A transaction that writes. It locks all of SQLite; on Postgres the caller locks the rows that it needs."""
         return self._transaction(self._writer)
 
     def hold_reserve(self) -> None:

@@ -7,7 +7,7 @@ from foldwise.store.db.schema import ContentRow, DatasetRow, EvaluationRow, JobR
 
 
 def is_its_sealed_set() -> ColumnElement[bool]:
-    """Of a dataset and a job: the dataset is sealed, and has tested the job or was split off the job's table."""
+    """The condition that a dataset is sealed, and has tested a job or was split off that job's table."""
     same_content = (ContentRow.owner == DatasetRow.owner) & (ContentRow.hash == DatasetRow.content_hash)
     sealed = exists().where(same_content, ContentRow.sealed).correlate_except(ContentRow)
     tested = exists().where(EvaluationRow.job_id == JobRow.id, EvaluationRow.dataset_id == DatasetRow.id)

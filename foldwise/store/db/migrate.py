@@ -15,7 +15,7 @@ _MIGRATION_LOCK = 0x466F6C64
 
 
 def migrate(database: Database) -> None:
-    """Safe to repeat, and to run from several hosts at once."""
+    """Apply the missing migrations. It is safe to repeat, and to run from several hosts at once."""
     with database.write() as session:
         connection = session.connection()
         if connection.dialect.name == "postgresql":

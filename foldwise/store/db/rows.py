@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Row, Select, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
-from foldwise.store.db.schema import FORMAT_VERSION, Base, Creation, DatasetRow, JobRow
+from foldwise.store.db.schema import FORMAT_VERSION, Base, Creation, DatasetRow, JobRow, Now
 from foldwise.store.errors import Conflict, NotFound
 from foldwise.store.large_work import MOST_JSON_BYTES, leave_api_if
 
@@ -24,7 +24,7 @@ def new_id(kind: str) -> str:
 
 
 def is_id(text: str) -> bool:
-    """Anything else names nothing, and need not be text that a database takes."""
+    """Whether text has the form of an ID. Other text names nothing, and a database may not even take it."""
     return re.fullmatch(r"[a-z]+_[0-9a-f]{24}|sample_[a-z_]{1,30}", text) is not None
 
 
@@ -61,9 +61,14 @@ def page_rows(session: Session, query: Select[*tuple[Any, ...]]) -> list[Row[*tu
 
 
 def insert_unless_present(session: Session, kind: type[Base], **values: object) -> None:
-    """Safe against a racing transaction."""
+    """Add a row, unless it is there or a racing transaction adds it."""
     insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
     session.execute(insert(kind).values(**values).on_conflict_do_nothing())
+
+
+def now(session: Session) -> float:
+    """The time by the database's clock."""
+    return session.scalars(select(Now())).one()
 
 
 def moment(seconds: float) -> datetime:

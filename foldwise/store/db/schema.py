@@ -127,7 +127,7 @@ class DiscardRow(Base):
 
 
 class OwnerRow(Base):
-    """Locked by every creation, so that an owner's limits, counts and idempotency keys see no races."""
+    """An owner. Every creation locks this row, so that limits, counts and idempotency keys see no races."""
 
     __tablename__ = "owners"
 
@@ -208,7 +208,7 @@ class DatasetRow(Creation, Base):
 
 
 class JobRow(Creation, Base):
-    """Whoever changes a job's units locks this row first."""
+    """A job. Whoever changes its units locks this row first."""
 
     __tablename__ = "jobs"
     __table_args__ = (
@@ -242,7 +242,7 @@ class JobRow(Creation, Base):
     fallbacks: Mapped[Count]
     time_budget: Mapped[float | None]
     webhook_url: Mapped[str | None]
-    # g. The key names the scikit-learn that made it, and changes when g is rebuilt.
+    # It names the scikit-learn that made the model, and changes when that is rebuilt.
     model_key: Mapped[str | None]
     bytes: Mapped[int] = mapped_column(default=0)
     started_at: Mapped[float | None]
@@ -271,8 +271,9 @@ class UnitRow(Base):
 
     id: Mapped[Serial]
     job_id: Mapped[OfJob]
-    # `schedule` decides what comes next, and `work` is the engine's unit. For a job that has finished, `rebuild` fits g
-    # with today's libraries, `repair` computes lost files again, and `promote` ends a retraining.
+    # `schedule` decides what comes next, and `work` is the engine's unit. A job that has ended gets follow-ups:
+    # `rebuild` fits its model with today's libraries, `repair` computes lost files again, `reasons` measures
+    # importances, and `promote` ends a retraining.
     kind: Mapped[str]
     # waiting → running → done, or else lost (with a reason), skipped or cancelled.
     status: Mapped[str] = mapped_column(default="waiting")

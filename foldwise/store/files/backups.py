@@ -117,7 +117,7 @@ def restore(store: Store, folder: Path) -> Manifest:
 
 @contextmanager
 def _new_folder(folder: Path) -> Iterator[None]:
-    """Only its owner may enter it, since it holds every owner's data. A failure takes it away again."""
+    """A folder that only its maker may enter, since it holds every owner's data. A failure takes it away again."""
     try:
         folder.mkdir(mode=0o700, parents=True)
     except OSError as error:
@@ -172,7 +172,7 @@ def _copy_rows(source: Session, target: Session) -> None:
 
 
 def _back_up_files(store: Store, copy: Database, target: Blobs) -> list[str]:
-    """A file is written before its row and deleted after it. So a row that outlives the copying had all its files."""
+    """Copy the files, and return their keys. Files go after their rows, so a row that is still there had them all."""
     prefixes = known_prefixes(copy)
     listed = (key for kind in KINDS for key, _, _ in store.blobs.listing(kind))
     keys = sorted({key for key in listed if _prefix(key) in prefixes} | set(all_keys(copy)))

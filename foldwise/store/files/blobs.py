@@ -21,8 +21,8 @@ from urllib.request import url2pathname
 from obstore.store import LocalStore, S3Store
 
 from foldwise.process.settings import Settings
-from foldwise.store import disk
 from foldwise.store.errors import DamagedFile, storage_errors
+from foldwise.store.files import disk
 from foldwise.store.files.cache import Cache
 from foldwise.store.files.checksums import CheckedFile, file_hash, key_hash
 
@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 
 class Blobs:
-    """A file that is lost or damaged raises `DamagedFile`, and every other failure `Unavailable`."""
+    """The storage. A file that is lost or damaged raises `DamagedFile`, and every other failure `Unavailable`."""
 
     def __init__(self, settings: Settings) -> None:
         self.cache = Cache(settings.data_dir / "cache")
@@ -163,7 +163,7 @@ def copy_to(source: IO[bytes], path: Path) -> None:
 
 
 def _client_options() -> Any:
-    """`timeout` covers a whole body, however large, and cannot be switched off. So only a silence is timed."""
+    """The S3 client's options. Only a silence is timed, since `timeout` covers a whole body, however large."""
     # obstore drops the variables' options when it is given any.
     given = {
         name: os.environ[variable] for name in _CLIENT_OPTIONS if (variable := f"AWS_{name.upper()}") in os.environ

@@ -14,15 +14,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from foldwise.store import disk
 from foldwise.store.errors import storage_errors
+from foldwise.store.files import disk
 from foldwise.store.files.checksums import CheckedFile
 
 log = logging.getLogger(__name__)
 
 
 class Cache:
-    """Every failure is raised as `Unavailable`."""
+    """The folder of copies. Every failure is raised as `Unavailable`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

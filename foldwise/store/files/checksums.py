@@ -29,19 +29,19 @@ class CheckedFile:
 
     @property
     def open_path(self) -> Path:
-        """Leads to the very file that was hashed, whereas another process may put a new copy at `path`."""
+        """A path to the very file that was hashed, whereas another process may put a new copy at `path`."""
         return Path(f"/dev/fd/{self.descriptor}")
 
     def matches_its_name(self) -> bool:
         return self.digest == key_hash(self.path.name)
 
     def is_unchanged(self) -> bool:
-        """A file that is mapped into memory shows every later write to it."""
+        """Whether the file has not been written to since. A mapping of it would show such a write."""
         return version_of(self.descriptor) == self.version
 
     @contextmanager
     def unchanged(self) -> Iterator[None]:
-        """Neither an answer nor an error of the block counts if the file was damaged after it was checked."""
+        """A block whose answer or error gives way to `Unavailable` if the file was changed meanwhile."""
         try:
             yield
         finally:
@@ -55,7 +55,7 @@ class CheckedFile:
 
 
 def version_of(file: Path | int) -> tuple[int, int, int]:
-    """Differs once the file has been written to or replaced."""
+    """Numbers that differ once the file has been written to or replaced."""
     status = os.stat(file)
     return status.st_ino, status.st_size, status.st_mtime_ns
 
@@ -67,7 +67,7 @@ def file_hash(path: Path) -> str:
 
 
 def stream_hash(file: IO[bytes]) -> str:
-    """The same for what is left of an open file."""
+    """The SHA-256 of what is left of an open file."""
     digest = hashlib.sha256()
     while chunk := file.read(2**20):
         digest.update(chunk)

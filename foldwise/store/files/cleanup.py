@@ -8,10 +8,11 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, delete, exists, select
 
-from foldwise.store import Store, disk
+from foldwise.store import Store
 from foldwise.store.db.dependants import is_its_sealed_set
 from foldwise.store.db.model_schema import AliasMoveRow, AliasRow, ServedRow, VersionRow
 from foldwise.store.db.schema import DatasetRow, JobRow, Now, OwnerRow
+from foldwise.store.files import disk
 from foldwise.store.files.blobs import KINDS
 from foldwise.store.files.discards import GRACE_SECONDS, deleting
 from foldwise.store.files.inventory import known_prefixes

@@ -52,7 +52,7 @@ def keys_in(job_id: str, stored: str | None) -> list[str]:
 
 
 def damaged_among(store: Store, keys: Iterable[str]) -> list[str]:
-    """Read each from storage itself. Raises `Unavailable` if storage is down."""
+    """The keys whose files storage itself has lost or damaged. Raises `Unavailable` if storage is down."""
     damaged = []
     for key in keys:
         try:

@@ -41,7 +41,7 @@ class Staged:
 
     @property
     def bytes(self) -> int:
-        """What it will take in storage, or in a host's cache if that is more, as it is for a file that packs well."""
+        """Its size in storage, or in a host's cache if that is more, as it is for a file that packs well."""
         stored = sum(path.stat().st_size for path in (self.original, self.folder / _PARQUET) if path)
         return max(stored, self.mapped.stat().st_size)
 
@@ -61,7 +61,7 @@ def staged_upload(store: Store, file: IO[bytes], options: ReadOptions | None) ->
 
 @contextmanager
 def staged_table(store: Store, table: Table) -> Iterator[Staged]:
-    """The same for a table that came from another."""
+    """A table that came from another, staged as an upload is."""
     with store.blobs.scratch() as folder:
         _write(table, folder)
         yield Staged(table, folder)
@@ -84,7 +84,7 @@ def opened_table(store: Store, row: DatasetRow) -> Iterator[Table]:
 
 
 def open_table_and_file(store: Store, row: DatasetRow) -> tuple[Table, CheckedFile]:
-    """For one who keeps the table, and so must see that the file behind it stays as it is."""
+    """A stored table and its file. A caller that keeps the table must check that the file is unchanged."""
 
     def write(draft: Path) -> None:
         stored = store.blobs.open(row.table_key)

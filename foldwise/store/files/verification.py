@@ -23,7 +23,7 @@ class Verification:
 
 
 def verify(store: Store) -> Verification:
-    """Safe beside a running service. It changes nothing but this host's cache, whose bad copies it drops."""
+    """Check every stored file, also beside a running service. Only this host's cache changes: bad copies go."""
     keys = list(all_keys(store.database))
     damaged = damaged_among(store, keys)
     # Files go after their rows, so one that is still named was not just deleted.

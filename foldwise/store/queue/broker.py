@@ -21,7 +21,7 @@ class Broker:
         self._celery = celery_app(settings, max_retries=0, socket_timeout=1, socket_connect_timeout=1)
 
     def wake(self, count: int = 1) -> bool:
-        """Call it after the commit. If it fails, a sweeper will make up for it."""
+        """Wake workers, after the commit. If that fails, the supervisor's sweep makes up for it."""
         try:
             for _ in range(count):
                 self._celery.send_task(WORK_TASK, retry=False, ignore_result=True)
@@ -64,7 +64,7 @@ def celery_app(settings: Settings, **transport_options: Any) -> Celery:
 
 
 def _verifying(url: str) -> str:
-    """kombu takes any certificate unless the address says otherwise."""
+    """The address with certificates required. Otherwise kombu takes any."""
     parts = urlsplit(url)
     if parts.scheme != "rediss" or "ssl_cert_reqs" in parse_qs(parts.query):
         return url

@@ -8,6 +8,7 @@ from sqlalchemy import delete, func, select
 
 from foldwise.store import Store
 from foldwise.store.db.database import Database
+from foldwise.store.db.rows import now
 from foldwise.store.db.schema import DeliveryRow, JobRow, Now, UnitRow, WorkerRow
 from foldwise.store.errors import DiskFull, Unavailable
 from foldwise.store.queue.leases import OPEN
@@ -28,7 +29,7 @@ class QueueStats:
 def record_heartbeat(store: Store, processes: int) -> None:
     """Say, for the length of a lease, how many processes this worker has ready."""
     with store.database.write() as session:
-        until = session.scalars(select(Now())).one() + store.settings.lease_seconds
+        until = now(session) + store.settings.lease_seconds
         session.merge(WorkerRow(host=socket.gethostname(), pid=os.getpid(), processes=processes, alive_until=until))
 
 

@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, and_, exists, select, tuple_, update
 from sqlalchemy.orm import Session
 
 from foldwise.store import Store
+from foldwise.store.db.rows import now
 from foldwise.store.db.schema import DeliveryRow, JobRow, Now, UnitRow
 from foldwise.store.queue.turns import charge, is_claimable, next_job
 
@@ -61,10 +62,10 @@ def _claim_from(session: Session, job: JobRow, lease_seconds: float, most_second
     waiting = select(UnitRow, Now()).where(UnitRow.job_id == job.id, is_claimable(most_seconds))
     if (found := session.execute(waiting.order_by(UnitRow.id).limit(1)).first()) is None:
         return None
-    unit, now = found
-    unit.status, unit.attempt, unit.due_at = "running", unit.attempt + 1, now + lease_seconds
+    unit, claimed_at = found
+    unit.status, unit.attempt, unit.due_at = "running", unit.attempt + 1, claimed_at + lease_seconds
     if job.status == "queued":
-        job.status, job.started_at = "running", now
+        job.status, job.started_at = "running", claimed_at
     charge(session, job, unit.seconds)
     return Claim(Lease(unit.id, unit.attempt), job.id, unit.kind, unit.payload)
 
@@ -119,7 +120,7 @@ def hand_back(store: Store, lease: Lease, delay: float = 0) -> None:
     with holding(store, lease) as held:
         if held:
             session, _, unit = held
-            unit.status, unit.due_at = "waiting", session.scalars(select(Now())).one() + delay
+            unit.status, unit.due_at = "waiting", now(session) + delay
 
 
 def report_crash(store: Store, lease: Lease, *, if_expired: bool = False) -> None:
@@ -128,12 +129,11 @@ def report_crash(store: Store, lease: Lease, *, if_expired: bool = False) -> Non
         if not held:
             return
         session, job, unit = held
-        now = session.scalars(select(Now())).one()
-        if if_expired and unit.due_at > now:
+        if if_expired and unit.due_at > now(session):
             return
         unit.crashes += 1
         if unit.crashes < store.settings.max_attempts:
-            unit.status, unit.due_at = "waiting", now
+            unit.status, unit.due_at = "waiting", now(session)
         else:
             _lose(session, job, unit, f"its process died {unit.crashes} times, perhaps for lack of memory")
 
@@ -166,7 +166,7 @@ def _has_open_units(session: Session, job: JobRow) -> bool:
 
 def end_job(session: Session, job: JobRow, status: str, error: str | None = None) -> None:
     """Give a locked job its final status. Its running units' leases lapse, which stops their processes."""
-    job.status, job.error, job.ended_at = status, error, session.scalar(select(Now()))
+    job.status, job.error, job.ended_at = status, error, now(session)
     job.in_queue = False
     session.execute(
         update(UnitRow).where(UnitRow.job_id == job.id, UnitRow.status.in_(OPEN)).values(status="cancelled")
@@ -204,7 +204,7 @@ def skip_overdue_units(session: Session, job: JobRow) -> None:
     """Past a locked job's deadline, end the units that it can do without. Running ones lose their leases."""
     if job.time_budget is None or job.started_at is None:
         return
-    if job.time_budget != STOPPED and job.started_at + job.time_budget >= session.scalars(select(Now())).one():
+    if job.time_budget != STOPPED and job.started_at + job.time_budget >= now(session):
         return
     skip = update(UnitRow).where(UnitRow.job_id == job.id, _SKIPPABLE).values(status="skipped")
     if skipped := session.scalars(skip.returning(UnitRow.id)).all():

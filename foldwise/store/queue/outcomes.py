@@ -10,7 +10,8 @@ from foldwise.execution.units import Outcome, Round
 from foldwise.planning.plan import Plan
 from foldwise.store import Store
 from foldwise.store.db.model_schema import RetrainingRow
-from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow, Now, UnitRow
+from foldwise.store.db.rows import now
+from foldwise.store.db.schema import ContentRow, DatasetRow, JobRow, UnitRow
 from foldwise.store.jobs import NOTICES
 from foldwise.store.queue.heartbeats import live_processes
 from foldwise.store.queue.leases import (
@@ -32,7 +33,7 @@ def finish_unit(store: Store, lease: Lease, outcome: Outcome, bytes_saved: int, 
             # Otherwise it ran again, for a file that was lost.
             if unit.outcome is None:
                 job.bytes, job.fallbacks = job.bytes + bytes_saved, job.fallbacks + outcome.fallbacks
-            ended = session.scalars(select(Now())).one() - (job.started_at or 0)
+            ended = now(session) - (job.started_at or 0)
             unit.status, unit.outcome = (
                 "done",
                 outcome.model_copy(update={"ended": ended}).model_dump_json(by_alias=True),

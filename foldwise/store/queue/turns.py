@@ -15,11 +15,11 @@ from foldwise.store.db.schema import JobRow, Now, OwnerTurnRow, UnitRow
 # What a unit costs a turn at the least, so that free units cannot hold the front of the queue.
 _LEAST_CHARGE = 0.02
 # How far behind the front one joins. Without it, a steady stream of newcomers would hold the front still.
-_JOB_GAP, _OWNER_GAP = 0.25, 0.05
+_JOB_OFFSET, _OWNER_OFFSET = 0.25, 0.05
 
 
 def is_claimable(most_seconds: float = math.inf) -> ColumnElement[bool]:
-    """Of a unit that is expected to take no longer than that."""
+    """The condition that a unit is waiting, due, and expected to take no longer than that."""
     due = and_(UnitRow.status == "waiting", UnitRow.due_at <= Now())
     return due if most_seconds == math.inf else and_(due, UnitRow.seconds <= most_seconds)
 
@@ -38,7 +38,7 @@ def enqueue(session: Session, job: JobRow, kind: str, payload: str | None = None
         front = session.scalar(_first_job(JobRow.owner == job.owner).with_only_columns(JobRow.turn))
         if last is None:
             _owner_joins(session, job.owner)
-        job.turn, job.in_queue = (front or last or 0) + _JOB_GAP, True
+        job.turn, job.in_queue = (front or last or 0) + _JOB_OFFSET, True
     session.add(UnitRow(job_id=job.id, kind=kind, payload=payload))
 
 
@@ -56,7 +56,7 @@ def _owner_joins(session: Session, owner: str) -> None:
     if front is None:
         front = session.scalar(select(turn).where(is_busy).order_by(turn.desc()).limit(1)) or 0
     insert_unless_present(session, OwnerTurnRow, owner=owner, turn=0)
-    session.execute(update(OwnerTurnRow).where(OwnerTurnRow.owner == owner).values(turn=front + _OWNER_GAP))
+    session.execute(update(OwnerTurnRow).where(OwnerTurnRow.owner == owner).values(turn=front + _OWNER_OFFSET))
 
 
 def _first_owner(most_seconds: float = math.inf) -> Select[OwnerTurnRow]:

@@ -54,7 +54,7 @@ def delete_version(store: Store, owner: str, name: str, number: int) -> None:
 
 
 def delete_model(store: Store, owner: str, name: str, *, force: bool = False) -> None:
-    """Its versions, aliases and history go with it. Its jobs stay."""
+    """Delete a model with its versions, aliases and history. Its jobs stay."""
     with deleting(store) as (session, prefixes):
         lock_owner(session, owner)
         model = model_row(session, owner, name)

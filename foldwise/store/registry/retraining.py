@@ -20,7 +20,7 @@ from foldwise.store.errors import Conflict, NotFound, Rebuilding, StorageQuota
 from foldwise.store.idempotency import Origin
 from foldwise.store.jobs import earlier_job, get_job, job_view, submit_rerun
 from foldwise.store.owners import lock_owner
-from foldwise.store.queue.leases import Claim, Lease, holding
+from foldwise.store.queue.leases import Claim
 from foldwise.store.registry.aliases import aliases_of, point_alias
 from foldwise.store.registry.lookup import find_version, model_row, training_of, version_row
 from foldwise.store.registry.promotion import judge
@@ -88,24 +88,18 @@ def decide(store: Store, claim: Claim) -> None:
                 request.decision = decision.model_dump_json()
 
 
-def finish_promotion(store: Store, lease: Lease) -> None:
-    with holding(store, lease) as held:
-        if held:
-            held[2].status = "done"
-
-
 def _add_and_promote(store: Store, session: Session, request: RetrainingRow, job: Job, version: VersionRow) -> Decision:
     model, alias = session.scalars(select(ModelRow).where(ModelRow.id == request.model_id)).one(), request.alias
-    number, now = insert_version(store, session, model, version).number, aliases_of(session, model).get(alias)
+    number, named = insert_version(store, session, model, version).number, aliases_of(session, model).get(alias)
     compared = job.rerun and job.rerun.version
-    if now is None or now != compared:
+    if named is None or named != compared:
         # Someone's later decision, such as a rollback, stands.
         passes, why = False, f"The job was set against version {compared}, and the alias has been moved since."
     else:
-        passes, why = judge(job, VersionFacts.model_validate_json(version_row(session, model, now).details).notices)
+        passes, why = judge(job, VersionFacts.model_validate_json(version_row(session, model, named).details).notices)
     if not passes:
         return Decision(status="not_promoted", version=number, reason=f"Version {number} did not take {alias}. {why}")
     point_alias(session, model, alias, version, request.key_id, why)
     return Decision(
-        status="promoted", version=number, reason=f"Version {number} took {alias} from version {now}. {why}"
+        status="promoted", version=number, reason=f"Version {number} took {alias} from version {named}. {why}"
     )

@@ -17,7 +17,7 @@ from foldwise.store.db.changes import announce_change
 from foldwise.store.db.model_schema import ModelRow, VersionRow
 from foldwise.store.db.rows import moment, new_id
 from foldwise.store.errors import storage_errors
-from foldwise.store.evaluations import record_of
+from foldwise.store.evaluations import trained_model
 from foldwise.store.files.discards import keep, provisional
 from foldwise.store.files.table_files import opened_table
 from foldwise.store.idempotency import Origin
@@ -29,7 +29,7 @@ from foldwise.store.registry.lookup import Training
 
 
 def add_version(store: Store, origin: Origin, key_id: str | None, name: str, job_id: str) -> ModelVersion:
-    """A name's first version makes the model, and gets the alias `live`."""
+    """Keep a job's model under a name. The first version makes the named model, and gets the alias `live`."""
     with store.database.read() as session:
         if earlier := origin.earlier(session, VersionRow):
             return version_view(name, earlier)
@@ -73,7 +73,7 @@ def copied_version(store: Store, origin: Origin, key_id: str | None, job_id: str
         earlier = EarlierJob.of(job.spec, table)
     profile = input_schema(earlier.profile, {job.spec.target, *(job.spec.features or ())})
     training = Training(spec=job.spec, profile=profile, quantiles=earlier.quantiles)
-    record = record_of(store, origin.owner, job_id)
+    record = trained_model(store, origin.owner, job_id).record
     with provisional(store, prefix := f"models/{row.id}"):
         with store.blobs.scratch() as folder, storage_errors():
             model.save(folder / "model")
