@@ -51,7 +51,7 @@ def predict(
         check_out(out, data)
         if is_folder(model):
             from foldwise.cli.saved_model import load_model
-            from foldwise.local.selection import cells_of
+            from foldwise.local.reading import cells_of
             from foldwise.model.predict_table import predict_table
 
             saved = load_model(Path(model))
@@ -81,7 +81,7 @@ def forecast(
         check_out(out, history)
         if is_folder(model):
             from foldwise.cli.saved_model import load_model
-            from foldwise.local.selection import forecast_table
+            from foldwise.local.saved_models import forecast_table
 
             found = forecast_table(load_model(Path(model)), history, reading)
         else:

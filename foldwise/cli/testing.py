@@ -33,7 +33,7 @@ def measure(
         reading = read_document(options, "--options")
         if is_folder(model):
             from foldwise.cli.saved_model import load_trained
-            from foldwise.local.selection import tested
+            from foldwise.local.saved_models import tested
 
             trained = load_trained(Path(model))
             found, metric = tested(trained, data, reading), trained.spec.metric
@@ -66,7 +66,7 @@ def compare(
                 found = client.compare(first, second, test and _dataset(client, test, reading))
         elif test:
             from foldwise.cli.saved_model import load_trained
-            from foldwise.local.selection import compared
+            from foldwise.local.saved_models import compared
 
             found = compared(load_trained(Path(first)), load_trained(Path(second)), test, reading)
         else:
