@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from foldwise.numerics.arrays import Floats
 from foldwise.schemas.notices import Notice
@@ -61,6 +62,22 @@ def estimate_error(choices: Choices, held: Floats, baseline: float) -> ErrorEsti
     caveat = " ".join(notice.message for notice in widening.notices) or None
     e_out = OutOfSample(estimate=estimate, low=low, high=high, method=method, caveat=caveat)
     return ErrorEstimate(e_out, corrected.mean, ends[1], widening, list(widening.notices))
+
+
+def for_next_origin(e_out: OutOfSample, sampling: Sampling, held: Floats) -> OutOfSample:
+    """A forecast's estimate, with an interval that also holds the error of one more horizon.
+
+    All the steps from one origin are hard or easy together. So it is widened to Student's prediction interval for the
+    logarithm of one more backtest's error. Two backtests get the quantile of three, since theirs is beyond any use.
+    """
+    scoring, count = sampling.scoring, len(sampling.scoring.splits)
+    spans = [scoring.splits.span(split, split + 1) for split in range(count)]
+    errors = np.log([scoring.metric.error(scoring.held_target.take(span), held[..., span])[0] for span in spans])
+    if e_out.estimate is None or e_out.low is None or e_out.high is None or count < 2 or not np.isfinite(errors).all():
+        return e_out
+    reach = np.exp(special.stdtrit(max(count - 1, 2), 0.975) * errors.std(ddof=1) * np.sqrt(1 + 1 / count))
+    ends = {"low": min(e_out.low, e_out.estimate / reach), "high": max(e_out.high, e_out.estimate * reach)}
+    return e_out.model_copy(update={name: float(end) for name, end in ends.items()})
 
 
 def refit_gain(sampling: Sampling, e_cv: float, e_in: float | None) -> float:
