@@ -22,6 +22,7 @@ _OWN_ROWS, _TRIAL_ROWS, _RAW_ROWS = (500, 10_000), 500, (5, 100)
 _RAW_CELLS = 20_000
 # These bound the time: a slow model gets fewer of its own rows.
 _SECONDS, _SECONDS_A_NUMBER, _SECONDS_A_TEXT = 1.0, 1e-7, 5e-4
+_EMBEDDED_ROWS = 30
 
 
 class CheckRows:
@@ -30,14 +31,15 @@ class CheckRows:
     def __init__(self, model: Model, table: pa.Table | None) -> None:
         self._model, self._columns = model, model.description.input_columns
         self._fragile = list(fragile_columns(model.description.profile, model.inputs))
-        self._tables = [trial_rows(self._columns, _TRIAL_ROWS)]
+        invented = _EMBEDDED_ROWS if model.embeds_text else _TRIAL_ROWS
+        self._tables = [trial_rows(self._columns, invented)]
         if table is not None and self._columns:
             texts = sum(column.type == "text" for column in self._columns)
             cost = sum(model.row_seconds) + _SECONDS_A_NUMBER * model.numbers_a_row + _SECONDS_A_TEXT * texts
-            count = min(len(table), int(np.clip(_SECONDS / cost, *_OWN_ROWS)))
+            count = min(len(table), _EMBEDDED_ROWS if model.embeds_text else int(np.clip(_SECONDS / cost, *_OWN_ROWS)))
             own = table.select(model.inputs).take(np.linspace(0, len(table) - 1, count).astype(int))
             # Rows that mix the cells of others fall on trees' thresholds, and midway between neighbours.
-            draws = np.random.default_rng(0).integers(count, size=(own.num_columns, _TRIAL_ROWS))
+            draws = np.random.default_rng(0).integers(count, size=(own.num_columns, invented))
             mixed = pa.table([cells.take(rows) for cells, rows in zip(own.columns, draws, strict=True)], model.inputs)
             self._tables = [own, mixed, *self._tables]
 

@@ -10,8 +10,12 @@ from foldwise.schemas.notices import Notice
 from foldwise.schemas.spec import Spec
 from foldwise.solvers import JobShape
 
-# The share of the budget that `auto` may spend on embedding: where text is most of the table, and where it is not.
-_SHARE_IF_MOSTLY_TEXT, _SHARE_OTHERWISE = 0.4, 0.1
+# The share of a time budget that `auto` may spend on embedding: where text is most of the table, and where it is not.
+# They gain most on few texts. On many, n-grams catch up, and the time is better spent on the search.
+_SHARE_IF_MOSTLY_TEXT, _SHARE_OTHERWISE = 0.2, 0.05
+_TIMES_WITHOUT_DEADLINE = 2
+"""An `effort` may spend more, since embedding then takes no work from the search."""
+_SHORTEST_SENTENCE = 30
 _CHARACTERS_A_COLUMN = 10
 _LOADING_SECONDS = 2.0
 _DOWNLOAD_SECONDS, _DOWNLOAD_SHARE = 30.0, 0.25
@@ -36,9 +40,10 @@ def with_encoder(spec: Spec, shape: JobShape, profile: Profile, listed: list[Par
 
 
 def _is_wanted(spec: Spec, shape: JobShape, profile: Profile) -> bool:
-    """Only for free text: a category's phrases are seen often enough to be learnt as levels."""
-    has_free_text = any(profile.column(name, "features").type == "text" for name in shape.kinds.texts)
-    return bool(spec.auto) and spec.defaults > 1 and not spec.wants_simple_model and has_free_text and is_enabled()
+    """Only for sentences. Names and codes mean nothing to the encoder, and a category is learnt by its levels."""
+    long = (name for name, length in shape.kinds.texts.items() if length >= _SHORTEST_SENTENCE)
+    has_sentences = any(profile.column(name, "features").type == "text" for name in long)
+    return bool(spec.auto) and spec.defaults > 1 and not spec.wants_simple_model and has_sentences and is_enabled()
 
 
 def _is_affordable(encoder: Encoder, spec: Spec, shape: JobShape, profile: Profile) -> bool:
@@ -48,4 +53,4 @@ def _is_affordable(encoder: Encoder, spec: Spec, shape: JobShape, profile: Profi
     share = _SHARE_IF_MOSTLY_TEXT if sum(lengths.values()) > _CHARACTERS_A_COLUMN * others else _SHARE_OTHERWISE
     if spec.time_budget:
         return _LOADING_SECONDS + seconds <= share * spec.time_budget
-    return seconds <= share * work_allowed(spec, shape.rows, others + len(lengths))
+    return seconds <= _TIMES_WITHOUT_DEADLINE * share * work_allowed(spec, shape.rows, others + len(lengths))

@@ -8,6 +8,7 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
+from tests.preprocessing.tables import shop
 from tests.worker.conftest import api, make_api, work  # noqa: F401
 
 WIDTH = 136
@@ -19,6 +20,11 @@ PIECES = [
     *(f"##{sign}" for sign in SIGNS),
 ]
 STATES = np.random.default_rng(0).normal(size=(len(PIECES), WIDTH)).astype(np.float32)
+
+
+def sentences(rows):
+    frame = shop(rows, 2)
+    return frame[["y"]].assign(remark="I found the whole visit " + frame.remark)
 
 
 def write_encoder(folder, states=STATES, **rules):

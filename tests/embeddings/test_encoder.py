@@ -15,7 +15,7 @@ from foldwise.embeddings.graph import encoder_file
 from foldwise.embeddings.source import MOST_TOKENS, NoEncoder, find_encoder
 from foldwise.embeddings.wordpiece import WordPiece
 from foldwise.onnx_graph.runtime import session_of
-from tests.embeddings.conftest import STATES, write_encoder
+from tests.embeddings.conftest import STATES, sentences, write_encoder
 from tests.jobs import job_data_of
 from tests.preprocessing.tables import shop
 from tests.services import lacking
@@ -24,7 +24,7 @@ TEXTS = [
     *("", " \t\n", "Lovely, DREADFUL; lovelyly loveful", "Café CAFÉ ΟΔΟΣ", "東京x 한 🙂 a🙂b", "lo\u200bve\x07ly\xa0a"),
     *("a" * 100, "a" * 101, "love " * 300, "##ful a##b", "“x”—y…$5^2"),
 ]
-REMARKS = shop(150, 2)[["remark", "y"]]
+REMARKS = sentences(150)
 
 
 def tokens_by_library(folder):
@@ -107,6 +107,11 @@ def test_a_job_that_would_not_use_them_leaves_the_network_alone(silent_hub, monk
     assert "no_embeddings" not in [notice.code for notice in plan.notices]
     with pytest.raises(BlockingIOError):
         silent_hub.accept()
+
+
+def test_auto_does_not_embed_texts_of_a_few_words(folder):
+    assert job_data_of(REMARKS).plan.shape.kinds.encoder
+    assert not job_data_of(shop(150, 2)[["remark", "y"]]).plan.shape.kinds.encoder
 
 
 def test_a_folder_that_is_no_encoder_is_refused_without_its_path(folder):

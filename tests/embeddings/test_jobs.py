@@ -19,7 +19,7 @@ from foldwise.embeddings.vectors import ArrayCache, TextVectors
 from foldwise.model import Model
 from foldwise.store import stored_jobs
 from tests.app.calls import body, get_job, submit
-from tests.embeddings.conftest import STATES, write_encoder
+from tests.embeddings.conftest import STATES, sentences, write_encoder
 from tests.export.elsewhere import assert_same, run_snippets
 from tests.jobs import job_data_of
 from tests.preprocessing.tables import shop
@@ -90,7 +90,7 @@ def test_an_encoder_that_changes_during_a_job_is_not_used(folder):
 
 @pytest.mark.slow
 def test_auto_tries_them_and_repeats_to_the_bit(folder):
-    frame = shop(150, 2)[["remark", "y"]]
+    frame = sentences(150)
     first, second = (foldwise.select(frame, target="y", effort="quick", validation={"folds": 2}) for _ in range(2))
     assert {each.status for each in first.candidates if each.params.get("text") == "embeddings"} == {"ok"}
     assert first.candidates == second.candidates
