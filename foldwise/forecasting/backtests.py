@@ -79,17 +79,18 @@ class Backtests:
 
     @cached_property
     def splits(self) -> Splits:
-        periods, horizon = self.rows.periods, self.panel.grid.horizon
-        held = [np.flatnonzero((periods >= origin) & (periods < origin + horizon)) for origin in self.origins]
-        return Splits.of(len(periods), held, 1, lambda split: np.flatnonzero(periods < self.origins[split]))
+        # The splits outlive planning, so they must not hold on to its series.
+        periods, horizon, origins = self.rows.periods, self.panel.grid.horizon, self.origins
+        held = [np.flatnonzero((periods >= origin) & (periods < origin + horizon)) for origin in origins]
+        return Splits.of(len(periods), held, 1, lambda split: np.flatnonzero(periods < origins[split]))
 
     def past(self, split: int) -> Panel:
-        """All that may be read at the split's origin."""
-        if split not in self._pasts:
-            if len(self.panel.y) * (1 + len(self._pasts)) > _MOST_CELLS_KEPT:
-                self._pasts.clear()
-            self._pasts[split] = self.panel.before(self.origins[split])
-        return self._pasts[split]
+        """All that may be read at the split's origin. A large one is not kept: its sums take far more memory."""
+        if (past := self._pasts.get(split)) is None:
+            past = self.panel.before(self.origins[split])
+            if len(self.panel.y) * (1 + len(self._pasts)) <= _MOST_CELLS_KEPT:
+                self._pasts[split] = past
+        return past
 
     def asked(self, split: int) -> Rows:
         """The split's validation rows, with only their known columns."""
