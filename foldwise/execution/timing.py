@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from foldwise.execution.threads import speedup
 from foldwise.execution.units import Batch, Record, Unit
 from foldwise.schemas.base import Params
 
@@ -14,11 +15,12 @@ class Timing:
 
     batch: Batch
     measured: float
+    """As if on one thread."""
 
 
 def timings(records: Sequence[Record]) -> list[Timing]:
     return [
-        Timing(batch, measured)
+        Timing(batch, measured * speedup(record.unit.threads))
         for record in records
         for batch, measured in zip(record.unit.batches, record.outcome.seconds, strict=False)
         if batch.seconds and batch.resampling != "baseline"
@@ -43,7 +45,7 @@ class Slowdown:
 
     def seconds(self, unit: Unit) -> float:
         """What a unit's batches are likely to take."""
-        return sum(batch.seconds * self.of(batch.params) for batch in unit.batches)
+        return sum(batch.seconds * self.of(batch.params) for batch in unit.batches) / speedup(unit.threads)
 
 
 def _ratio(found: Sequence[Timing]) -> float:

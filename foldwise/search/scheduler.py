@@ -18,6 +18,7 @@ from foldwise.errors import SearchFailed
 from foldwise.execution.batching import FitRequest, pack_units
 from foldwise.execution.proposals import RoundLog
 from foldwise.execution.results import results_by_name
+from foldwise.execution.threads import Work, in_rounds, most_threads_of
 from foldwise.execution.units import History, Round, Unit
 from foldwise.model.recipe import ModelRecipe
 from foldwise.planning.job_data import JobData
@@ -150,4 +151,22 @@ class _Scheduler:
     def _round(self, units: list[Unit], deadline: float | None, recipe: ModelRecipe | None = None) -> Round:
         decisions = [decision for some in self._decisions for decision in some]
         log = RoundLog(decisions=decisions, recipe=None if recipe is self._history.recipe else recipe)
-        return Round(units, log, deadline)
+        return Round(self._with_threads(units), log, deadline)
+
+    def _with_threads(self, units: list[Unit]) -> list[Unit]:
+        """The units to run now. Those that are put off are still missing when the next round is made."""
+        plan, workers = self._job_data.plan, self._history.clock.workers
+        most = [most_threads_of(unit, plan) for unit in units]
+        if min(workers, max(most)) == 1:
+            return units
+        *alone, rest = in_rounds([Work(self._seconds(unit), n) for unit, n in zip(units, most, strict=True)], workers)
+        # The rest go first, since they would be cut otherwise if packed again; but not before a member that is needed.
+        needed = {place for place, unit in enumerate(units) if unit.refit is not None and not unit.skippable}
+        now = next((threads for threads in alone if threads.keys() <= needed), rest)
+        return [units[place].model_copy(update={"threads": count}) for place, count in now.items()]
+
+    def _seconds(self, unit: Unit) -> float:
+        """On one thread; under a time budget, corrected by the times measured so far."""
+        if self._time:
+            return self._time.seconds_to_refit(unit.refit) if unit.refit else self._time.slowdown.seconds(unit)
+        return unit.seconds * (self._job_data.plan.shape.refit_ratio(unit.refit) if unit.refit else 1)

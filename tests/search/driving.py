@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from foldwise.execution.memory import MemoryArtifacts
 from foldwise.execution.running import run_unit
+from foldwise.execution.threads import speedup
 from foldwise.execution.units import Clock, History, Outcome, Record, Round
 from foldwise.search.scheduler import next_round
 
@@ -14,7 +15,7 @@ def stored(value):
 
 def run_in_time(job_data, unit, history, slowdown=1):
     """A unit's outcome, as if each batch had taken `slowdown` times its estimate on any machine."""
-    seconds = [slowdown * batch.seconds for batch in unit.batches]
+    seconds = [slowdown * batch.seconds / speedup(unit.threads) for batch in unit.batches]
     return run_unit(job_data, unit, history.artifacts).model_copy(update={"seconds": seconds})
 
 
@@ -41,8 +42,8 @@ def drive_in_time(job_data, slowdown, workers=1):
         free = [now] * workers
         for unit in step.units:
             start = free.pop(free.index(min(free)))
-            end = start + slowdown * unit.seconds
-            if unit.skippable and end > step.deadline:
+            end = start + slowdown * unit.seconds / speedup(unit.threads)
+            if unit.skippable and step.deadline is not None and end > step.deadline:
                 outcome, end = Outcome(skipped=True), max(start, step.deadline)
             else:
                 outcome = run_in_time(job_data, unit, history, slowdown)
