@@ -43,9 +43,9 @@ def test_a_service_forecasts_as_select_does_and_a_named_forecaster_outlives_its_
         command("forecast", job.id, "--url", service_url, "--out", tmp_path / "ahead.csv")
         same(pd.read_csv(tmp_path / "ahead.csv", parse_dates=["day"]), local.forecast())
         client.report(job, tmp_path / "report.html")
-        assert "Error by step ahead" in (tmp_path / "report.html").read_text()
+        assert "Error by periods ahead" in (tmp_path / "report.html").read_text()
         charts = httpx.get(f"{service_url}/v1/jobs/{job.id}/report/charts/forecast", timeout=120).json()
-        assert [chart["title"] for chart in charts][:2] == ["Error by step ahead", "1. shop 0"]
+        assert [chart["title"] for chart in charts][:2] == ["Error by periods ahead", "1. shop 0"]
         assert client.test(job, client.upload(newer)).e_test == pytest.approx(local.test(newer).e_test)
         with pytest.raises(ServiceError, match="has no export"):
             client.export(job, tmp_path / "model.joblib")

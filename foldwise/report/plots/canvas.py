@@ -1,13 +1,12 @@
 """One matplotlib plot, as SVG that can stand inside a page.
 
-Sizes are in points, which the page shows as about one pixel each. Margins are fixed, since measuring a layout takes
-longer than drawing. Text stays text, so the reader's browser sets it, in any script.
+Sizes are in points, which the page shows as about one pixel each. Margins follow from the labels' widths, since
+matplotlib's own layout takes longer than drawing. Text stays text, so the reader's browser sets it, in any script.
 """
 
 import io
 import re
 import threading
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,16 +20,20 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from foldwise.report.plots.lettering import FONT, FONT_SIZE, shortened, text_width
+
 INK, MUTED, FAINT, GRID = "#1b2430", "#5a6675", "#a3adba", "#e7ebf0"
 BLUE, ORANGE, GREEN = "#2563b0", "#d9590b", "#14805e"
 # Okabe and Ito's colours, which stay apart for colour-blind readers; orange is kept for the chosen candidate.
 SERIES = (BLUE, GREEN, "#b5589a", "#56b4e9", "#b08a00", "#5b4bb7", "#7a5230", INK)
 WIDTH, ROW = 400, 36
+LEGEND_ROOM = 240
+_RIGHT, _TOP, _AXIS_NAME, _SPACE = 14, 8, 28, 8
 
 _STYLE = {
     "svg.fonttype": "none",
-    "font.family": "DejaVu Sans",
-    "font.size": 12,
+    "font.family": FONT,
+    "font.size": FONT_SIZE,
     "text.color": INK,
     "figure.facecolor": "none",
     "axes.facecolor": "none",
@@ -50,7 +53,6 @@ _STYLE = {
     "lines.linewidth": 1.8,
     "lines.markeredgewidth": 0,
 }
-_BLANKED = ("Cc", "Cs", "Zl", "Zp")  # They would break the line, or the XML.
 # matplotlib's style belongs to the whole process.
 _lock = threading.Lock()
 
@@ -81,24 +83,19 @@ class Canvas:
 
     def __init__(self, title: str, height: float, left: float, bottom: float) -> None:
         self._title, self._labels = title, dict[str, str]()
+        self._height, self._left, self._bottom = height, left, bottom
+        self._axis_names: tuple[str, str | None] = ("", None)
         self._figure = Figure(figsize=(WIDTH / 72, height / 72))
-        self.axes = self._figure.add_axes(
-            (left / WIDTH, bottom / height, (WIDTH - left - 14) / WIDTH, (height - bottom - 8) / height)
-        )
+        self.axes = self._figure.add_axes(self._frame())
 
-    def label(self, text: str, width: int = 56) -> str:
+    def label(self, text: str, room: float = WIDTH) -> str:
         """A stand-in for the text, which matplotlib would read as a formula or miss the glyphs of."""
         stand_in = f"label{len(self._labels)}"
-        self._labels[stand_in] = shortened(text, width)
+        self._labels[stand_in] = shortened(text, room)
         return stand_in
 
     def name_axes(self, x: str, y: str | None = None) -> None:
-        self.axes.set_xlabel(self.label(x, 44), va="baseline")
-        middle = self.axes.get_position().intervalx.mean()
-        self.axes.xaxis.set_label_coords(middle, 10 / (72 * self._figure.get_figheight()), self._figure.transFigure)
-        if y is not None:
-            self.axes.set_ylabel(self.label(y, 38))
-            self.axes.yaxis.set_label_coords(14 / WIDTH, 0.56, self._figure.transFigure)
+        self._axis_names = x, y
 
     def name_rows(self, names: Sequence[str], figures: Sequence[str]) -> None:
         """Rows 0, 1, ... from the top, each named above its marks, where a phone has room for a long name."""
@@ -107,15 +104,59 @@ class Canvas:
         axes.spines["left"].set_visible(False)
         across = axes.get_yaxis_transform()
         for row, (name, figure) in enumerate(zip(names, figures, strict=True)):
-            axes.text(0, row - 0.28, self.label(name, 58 - len(figure)), transform=across)
+            room = WIDTH - self._left - _RIGHT - text_width(figure) - _SPACE
+            axes.text(0, row - 0.28, self.label(name, room), transform=across)
             axes.text(1, row - 0.28, self.label(figure), transform=across, ha="right", color=MUTED)
 
     def finish(self, caption: str = "", legend: Sequence[Key] = ()) -> Plot:
+        self._make_room_for_y_ticks()
+        self._thin_x_ticks()
+        self._write_axis_names()
         drawn = io.BytesIO()
         svg: Any = FigureCanvasSVG(self._figure)
         svg.print_svg(drawn, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
         inline = self._inline(ElementTree.fromstring(drawn.getvalue()))
         return Plot(self._title, inline, caption, legend, list(self._labels.values()))
+
+    def _frame(self) -> tuple[float, float, float, float]:
+        width, height = WIDTH - self._left - _RIGHT, self._height - self._bottom - _TOP
+        return self._left / WIDTH, self._bottom / self._height, width / WIDTH, height / self._height
+
+    def _ticks(self, axis: Axis) -> list[tuple[float, str, float]]:
+        """The place, text and width of each tick in view."""
+        places, (low, high) = axis.get_majorticklocs(), sorted(axis.get_view_interval())
+        texts = axis.get_major_formatter().format_ticks(list(places))
+        return [
+            (place, text, text_width(self._labels.get(text, text)))
+            for place, text in zip(places, texts, strict=True)
+            if low <= place <= high
+        ]
+
+    def _make_room_for_y_ticks(self) -> None:
+        if widths := [width for _, _, width in self._ticks(self.axes.yaxis)]:
+            self._left = max(self._left, _AXIS_NAME + max(widths))
+            self.axes.set_position(self._frame())
+
+    def _thin_x_ticks(self) -> None:
+        """Drop those whose text would touch the next or leave the drawing. Slanted ones never do."""
+        if any(each.get_rotation() for each in self.axes.get_xticklabels()[:1]):
+            return
+        (start, end), kept, free = self.axes.get_xlim(), dict[float, str](), float(WIDTH)
+        for place, text, width in sorted(self._ticks(self.axes.xaxis), reverse=True):
+            middle = self._left + (place - start) / (end - start) * (WIDTH - self._left - _RIGHT)
+            if width / 2 <= middle <= free - width / 2:
+                kept[place], free = text, middle - width / 2 - _SPACE / 2
+        self.axes.set_xticks(list(kept)[::-1], list(kept.values())[::-1])
+
+    def _write_axis_names(self) -> None:
+        """Each stands at the middle of its axis, and stays inside the drawing."""
+        (x, y), box, page = self._axis_names, self.axes.get_position(), self._figure.transFigure
+        across, up = box.intervalx.mean(), box.intervaly.mean()
+        self.axes.set_xlabel(self.label(x, 2 * (1 - across) * WIDTH), va="baseline")
+        self.axes.xaxis.set_label_coords(across, 10 / self._height, page)
+        if y is not None:
+            self.axes.set_ylabel(self.label(y, 2 * (1 - up) * self._height))
+            self.axes.yaxis.set_label_coords(16 / WIDTH, up, page)
 
     def _inline(self, root: ElementTree.Element) -> Markup:
         """HTML knows no namespaces, and all the plots of a page share one set of IDs."""
@@ -125,7 +166,11 @@ class Canvas:
             element.text, element.tail = self._labels.get(element.text or "", (element.text or "").strip()), None
             if element.tag == "g":
                 element.attrib.pop("id", None)
-        root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": shortened(self._title, 200)}
+        root.attrib = {
+            "viewBox": root.attrib["viewBox"],
+            "role": "img",
+            "aria-label": shortened(self._title, 3 * WIDTH),
+        }
         return Markup(ElementTree.tostring(root, encoding="unicode"))
 
 
@@ -144,7 +189,7 @@ def drawing_rows(title: str, rows: int) -> Iterator[Canvas]:
 
 
 def number_ticks(axis: Axis, share: bool = False, integer: bool = False) -> None:
-    """A few round ticks, short enough for the fixed margins."""
+    """A few round ticks, written briefly."""
     axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=integer))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{tick(100 * value)}%" if share else tick(value)))
 
@@ -155,27 +200,3 @@ def tick(value: float) -> str:
         if max(size, 1e4) <= abs(value) < 1000 * size:
             return tick(value / size) + suffix
     return re.sub(r"e\+?(-?)0?", r"e\1", f"{value + 0.0:,.6g}").replace("-", "−")
-
-
-def shortened(text: str, width: int) -> str:
-    """One line of about that many Latin letters. The middle goes, since long names tend to differ at an end."""
-    letters = [" " if unicodedata.category(each) in _BLANKED or each in "\ufffe\uffff" else each for each in text]
-    if text_width(text) <= width:
-        return "".join(letters)
-    head, tail = _fitting(letters, 0.6 * (width - 2)), _fitting(letters[::-1], 0.4 * (width - 2))
-    return "".join([*head, "…", *tail[::-1]])
-
-
-def text_width(text: str) -> float:
-    """Roughly, in small Latin letters."""
-    return sum(
-        2.0 if unicodedata.east_asian_width(letter) in "WF" else 1.0 + 0.35 * letter.isupper() + 0.25 * (letter > "ɏ")
-        for letter in text
-    )
-
-
-def _fitting(letters: list[str], width: float) -> list[str]:
-    for count, letter in enumerate(letters):
-        if (width := width - text_width(letter)) < 0:
-            return letters[:count]
-    return letters

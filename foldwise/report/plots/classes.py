@@ -11,6 +11,7 @@ from foldwise.report.plots.canvas import (
     BLUE,
     FAINT,
     INK,
+    LEGEND_ROOM,
     MUTED,
     SERIES,
     WIDTH,
@@ -20,10 +21,9 @@ from foldwise.report.plots.canvas import (
     drawing,
     drawing_rows,
     number_ticks,
-    shortened,
-    text_width,
     tick,
 )
+from foldwise.report.plots.lettering import shortened, text_width
 from foldwise.schemas.report import HeldOutClasses
 
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f4f7fb", BLUE])
@@ -35,16 +35,16 @@ def class_plots(held: HeldOutClasses) -> list[Plot]:
     return [*plots, *([_roc(held)] if held.roc else []), *([_calibration(held)] if held.calibration else [])]
 
 
-def _short_names(labels: list[str], width: int) -> dict[str, str]:
+def _short_names(labels: list[str], room: float) -> dict[str, str]:
     """Long names lose first the words that all of them share, and are numbered if some still look alike."""
     names = labels
-    if max(map(text_width, labels)) > width:
+    if max(map(text_width, labels)) > room:
         head = _shared_words(labels)
         tail = _shared_words([label[head:][::-1] for label in labels])
         names = ["…" * bool(head) + label[head : len(label) - tail].strip() + "…" * bool(tail) for label in labels]
-    short = [shortened(name, width) for name in names]
+    short = [shortened(name, room) for name in names]
     if len(set(short)) < len(labels):
-        short = [f"{place}. {shortened(name, width - 3)}" for place, name in enumerate(names, 1)]
+        short = [f"{place}. {shortened(name, room - text_width('12. '))}" for place, name in enumerate(names, 1)]
     return dict(zip(labels, short, strict=True))
 
 
@@ -57,12 +57,12 @@ def _shared_words(texts: list[str]) -> int:
 def _matrix(held: HeldOutClasses) -> Plot:
     counts, classes = np.array(held.matrix), len(held.labels)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    names = list(_short_names(held.labels, 18).values())
-    room = 6.6 * max(map(text_width, names))
-    slanted = room > (WIDTH - 60 - room) / classes
+    names = list(_short_names(held.labels, 120).values())
+    room = max(map(text_width, names))
+    slanted = room + 8 > (WIDTH - 50 - max(room, 38)) / classes
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    below = 0.7 * room * slanted
-    with drawing("Confusion matrix", 300 + below, left=34 + room, bottom=46 + below) as canvas:
+    below = 0.71 * room * slanted
+    with drawing("Confusion matrix", 300 + below, bottom=46 + below) as canvas:
         axes, centres = canvas.axes, np.arange(classes) + 0.5
         axes.pcolormesh(shares, cmap=_SHADES, vmin=0, vmax=1, edgecolors="white", lw=1.5)
         for actual, predicted in np.argwhere(counts if classes > 4 else np.ones_like(counts)):
@@ -81,7 +81,7 @@ def _matrix(held: HeldOutClasses) -> Plot:
 
 
 def _confusions(held: HeldOutClasses) -> Plot:
-    counts, names = [each.rows for each in held.confusions], _short_names(held.labels, 20)
+    counts, names = [each.rows for each in held.confusions], _short_names(held.labels, 125)
     with drawing_rows("The commonest confusions", len(counts)) as canvas:
         canvas.axes.barh(range(len(counts)), counts, height=0.3, color=BLUE)
         pairs = [f"{names[each.actual]} taken for {names[each.predicted]}" for each in held.confusions]
@@ -97,7 +97,7 @@ def _rightness(held: HeldOutClasses) -> str:
 
 
 def _roc(held: HeldOutClasses) -> Plot:
-    curves, names = held.roc, _short_names(held.labels, 30)
+    curves, names = held.roc, _short_names(held.labels, LEGEND_ROOM)
     named = len(curves) if len(curves) <= 6 else 3
     with drawing("ROC", height=300) as canvas:
         legend = []
@@ -117,7 +117,7 @@ def _roc(held: HeldOutClasses) -> Plot:
 def _calibration(held: HeldOutClasses) -> Plot:
     across, up = "Stated probability of the predicted class", "Share predicted rightly"
     if held.positive is not None:
-        name = quoted(_short_names(held.labels, 20)[held.positive])
+        name = quoted(_short_names(held.labels, 130)[held.positive])
         across, up = f"Stated probability of {name}", f"Share that are {name}"
     stated, observed, lows, highs = np.array([(b.stated, b.observed, b.low, b.high) for b in held.calibration]).T
     with drawing("Calibration", height=300) as canvas:

@@ -1,4 +1,4 @@
-"""A forecast's series with their backtests, forecasts and bands, and its error by step ahead."""
+"""A forecast's series with their backtests, forecasts and bands, and its error by periods ahead."""
 
 from contextlib import suppress
 
@@ -41,7 +41,7 @@ def _drawn(job: ReportedJob, errors: ForecastErrors) -> Ints:
 
 def _by_step(errors: ForecastErrors, metric: str) -> Plot:
     steps, marker = [each.step for each in errors.by_step], "o" if len(errors.by_step) < 30 else ""
-    with drawing("Error by step ahead") as canvas:
+    with drawing("Error by periods ahead") as canvas:
         canvas.axes.plot(steps, [each.baseline for each in errors.by_step], color=MUTED, ls=(0, (4, 3)), marker=marker)
         canvas.axes.plot(steps, [each.error for each in errors.by_step], color=BLUE, marker=marker)
         canvas.axes.set_ylim(bottom=0)

@@ -1,4 +1,4 @@
-"""The candidates' E_cv with error bars: the leaders by name, and all of them by rank."""
+"""The candidates' validation errors with error bars: the leaders by name, and all of them by rank."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ BEYOND = Key("off the scale", FAINT, "beyond")
 
 @dataclass(frozen=True)
 class Scored:
-    """A candidate that has an E_cv."""
+    """A candidate that has a validation error."""
 
     candidate: Candidate
     e_cv: float

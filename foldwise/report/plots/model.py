@@ -3,7 +3,8 @@
 import numpy as np
 
 from foldwise.report.formatting import MetricWords, number, quoted
-from foldwise.report.plots.canvas import BLUE, INK, SERIES, Key, Plot, drawing, drawing_rows, number_ticks, shortened
+from foldwise.report.plots.canvas import BLUE, INK, LEGEND_ROOM, SERIES, Key, Plot, drawing, drawing_rows, number_ticks
+from foldwise.report.plots.lettering import shortened
 from foldwise.report.sections.model import SHOWN
 from foldwise.schemas.reasons import Effect, Reasons
 from foldwise.schemas.report import ModelSection, RankedValues
@@ -42,7 +43,7 @@ def _ranked(title: str, ranked: RankedValues) -> Plot:
         number_ticks(canvas.axes.xaxis)
         signs = zip(ranked.signs or (), (BLUE, SERIES[2]), strict=False)
         return canvas.finish(
-            ranked.caption, [Key(shortened(sign, 40), colour) for sign, colour in signs if colour in colours]
+            ranked.caption, [Key(shortened(sign, LEGEND_ROOM), colour) for sign, colour in signs if colour in colours]
         )
 
 
@@ -62,7 +63,7 @@ def _effect(effect: Effect, measure: str, ends: list[float]) -> Plot:
     """All effects share the scale of `ends`, so that a small one looks small."""
     title, places = f"The effect of {effect.column}", np.arange(len(effect.values))
     curves = list(zip(effect.curves, SERIES, strict=False))
-    legend = [Key(quoted(shortened(str(c.label), 30)), colour) for c, colour in curves if c.label is not None]
+    legend = [Key(quoted(shortened(str(c.label), LEGEND_ROOM)), colour) for c, colour in curves if c.label is not None]
     if not effect.is_ordered:
         with drawing_rows(title, len(places)) as canvas:
             for curve, colour in curves:

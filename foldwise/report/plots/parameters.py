@@ -1,4 +1,4 @@
-"""E_cv against each key that varied: the best that was reached with each of its values."""
+"""The validation error against each hyperparameter that varied: the best that was reached with each of its values."""
 
 import math
 from collections import defaultdict
@@ -120,7 +120,7 @@ def _by_number(varied: VariedKey, colours: dict[str, str], standings: Standings)
         beyond = {place[each.candidate.index] for each in members if each.e_cv > ceiling}
         legend += mark_beyond(canvas, sorted(beyond))
         ticks = scale.ticks()
-        axes.set_xticks(list(ticks), [canvas.label(name, 12) for name in ticks.values()])
+        axes.set_xticks(list(ticks), [canvas.label(name, 80) for name in ticks.values()])
         canvas.name_axes(key + " (log scale)" * scale.log, standings.words.heading)
         number_ticks(axes.yaxis, standings.words.is_share)
         return canvas.finish(legend=legend)
