@@ -1,11 +1,14 @@
 """A job's report, as a page and as data."""
 
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, assert_never
 
-from fastapi import APIRouter, Path
+from fastapi import APIRouter, Path, Query
 from fastapi.responses import HTMLResponse
 
+from foldwise.analysis.segments.errors import segments_of
+from foldwise.model.coefficients import coefficients_of
+from foldwise.report import tables
 from foldwise.report.formatting import METRIC_WORDS
 from foldwise.report.sections.answer import answer_section, tests_section
 from foldwise.report.sections.decisions import decisions_section
@@ -17,6 +20,7 @@ from foldwise.report.sections.provenance import data_section
 from foldwise.report.sections.search import search_section
 from foldwise.report.sections.segments import segments_section
 from foldwise.report.templating import render
+from foldwise.schemas.api import Job
 from foldwise.schemas.report import (
     AnswerSection,
     Chart,
@@ -31,17 +35,19 @@ from foldwise.schemas.report import (
     VariedKey,
 )
 from foldwise.schemas.segments import SegmentsSection
+from foldwise.schemas.written_tables import TableName, WrittenTable
 from foldwise.store import Store, jobs, models, stored_jobs
 from foldwise.store.errors import Conflict, Rebuilding
 from foldwise.store.reasons import stored_reasons
 from foldwise.store.reports import dataset_name, reported_job
 
 from ..pages import page
-from ..parameters import JobId, Owner, TheStore
+from ..parameters import Cursor, JobId, Limit, Owner, TheStore, page_of
 from ..problems import problems
 from ..threads import slow
 
 router = APIRouter(tags=["Results"])
+_MOST_CANDIDATES = 500
 
 
 @router.get("/v1/jobs/{job_id}/report", response_class=HTMLResponse, responses=problems(404))
@@ -55,7 +61,7 @@ def get_report(store: TheStore, owner: Owner, job_id: JobId) -> HTMLResponse:
     job = jobs.get_job(store, owner, job_id)
     if job.status == "succeeded":
         return page(_report(store, owner, job_id))
-    candidates = [each for each in stored_jobs.leaderboard(store, job_id) if each.e_cv is not None or each.error]
+    candidates = _leaderboard(store, job, _MOST_CANDIDATES)
     dataset, words = dataset_name(store, owner, job.dataset_id), METRIC_WORDS[str(job.spec.metric)]
     return page(render("unfinished.html", job=job, dataset=dataset, candidates=candidates, words=words))
 
@@ -93,6 +99,51 @@ def get_report_charts(
     job = reported_job(store, owner, job_id)
     model = models.model_of(store, owner, job_id) if section == "forecast" and job.spec.forecast else None
     return charts_of(job, section, stored_reasons(store, job_id) if section == "reasons" else None, model)
+
+
+@router.get("/v1/jobs/{job_id}/report/leaderboard", responses=problems(404))
+@slow
+def get_report_leaderboard(
+    store: TheStore, owner: Owner, job_id: JobId, limit: Limit = 100, cursor: Cursor = None
+) -> WrittenTable:
+    """The candidates that have been tried, written for people, also while the job runs."""
+    return _leaderboard(store, jobs.get_job(store, owner, job_id), limit, cursor)
+
+
+@router.get("/v1/jobs/{job_id}/report/tables/{table}", responses=problems(404, 409))
+@slow
+def get_report_table(
+    store: TheStore,
+    owner: Owner,
+    job_id: JobId,
+    table: Annotated[TableName, Path(description="Which table.")],
+    column: Annotated[
+        str | None, Query(description="For `segments`, this column's. Without it, the worse ones of all columns.")
+    ] = None,
+) -> WrittenTable | None:
+    """A table written for people; null where the job has none. `importances` is there once `/reasons` has answered."""
+    job = finished_job(store, owner, job_id)
+    words = METRIC_WORDS[job.result.metric]
+    match table:
+        case "members":
+            return tables.member_table(search_section(job).members, words)
+        case "classes":
+            classes = held_out_section(job).classes
+            return classes and tables.class_table(classes.by_class)
+        case "segments" if column is not None:
+            found = segments_of(job.job_data, job.history, job.conclusion.recipe, column)
+            return tables.segment_table(found.items, job.spec)
+        case "segments":
+            section = segments_section(job)
+            return tables.segment_table(section.worse, job.spec, section.summary)
+        case "importances":
+            reasons = stored_reasons(store, job_id)
+            return reasons and tables.importance_table(reasons.importances, words)
+        case "coefficients":
+            coefficients = coefficients_of(models.model_of(store, owner, job_id))
+            return coefficients and tables.coefficient_table(coefficients)
+        case _:
+            assert_never(table)
 
 
 @router.get("/v1/jobs/{job_id}/report/decisions", responses=problems(404, 409))
@@ -143,6 +194,14 @@ def get_report_model(store: TheStore, owner: Owner, job_id: JobId) -> ModelSecti
     """A linear model's weights. It needs no worker."""
     model = models.model_of(store, owner, job_id)
     return model_section(stored_jobs.job_data_of(store, job_id), model)
+
+
+def _leaderboard(store: Store, job: Job, limit: int, cursor: str | None = None) -> WrittenTable:
+    known = [
+        each for each in stored_jobs.leaderboard(store, job.id) if each.e_cv is not None or each.status != "pending"
+    ]
+    shown, best = page_of(known.__getitem__, len(known), limit, cursor).items, job.result and job.result.best.index
+    return tables.candidate_table(shown, len(known), METRIC_WORDS[str(job.spec.metric)], best)
 
 
 def _report(store: Store, owner: str, job_id: str) -> str:

@@ -9,6 +9,8 @@ from foldwise.schemas.base import Params
 from foldwise.schemas.schemes import Backtest, Holdout, LeaveOneOut, MonteCarlo, Predefined, TimeSeries, VFold
 from foldwise.schemas.spec import Spec
 
+_LARGE = {"million": 1e6, "billion": 1e9, "trillion": 1e12, "quadrillion": 1e15, "quintillion": 1e18}
+
 
 def number(value: float, digits: int = 4) -> str:
     """With that many significant digits, or all those before the point."""
@@ -21,7 +23,7 @@ def number(value: float, digits: int = 4) -> str:
 
 def compact(value: float, digits: int = 3) -> str:
     """A number to take in at a glance: `1.52 billion`."""
-    for size, word in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
+    for word, size in _LARGE.items():
         if size <= abs(float(f"{value:.{digits}g}")) < 1000 * size:
             return f"{number(value / size, digits)}\N{NO-BREAK SPACE}{word}"
     return number(value, digits)
@@ -48,14 +50,19 @@ class MetricWords:
     is_share: bool = False
 
     @property
+    def title(self) -> str:
+        """The name, over a column."""
+        return self.name[0].upper() + self.name[1:]
+
+    @property
     def error_name(self) -> str:
-        """What E_cv measures."""
+        """The name of the error, which for a score is 1 − score."""
         return f"1 − {self.name}" if self.is_score else self.name
 
     @property
     def heading(self) -> str:
-        """The same, over a column or along an axis."""
-        return self.error_name[0].upper() + self.error_name[1:]
+        """The error's name, over a column or along an axis."""
+        return self.error_name if self.is_score else self.title
 
     def error(self, error: float | None, digits: int = 4) -> str:
         """An error as it is, finely enough to tell candidates apart."""

@@ -1,9 +1,10 @@
 """The figures to quote for a job. Of its tests that is the soundest, and not the newest."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from foldwise.report.formatting import METRIC_WORDS
+from foldwise.report.formatting import METRIC_WORDS, compact
 from foldwise.schemas.report import KeyFigure
 from foldwise.schemas.results import Evaluation, Result
 from foldwise.schemas.spec import Spec
@@ -43,20 +44,26 @@ def soundest_first(result: Result, tests: Iterable[Tested]) -> list[Tested]:
 
 
 def expected_figure(result: Result, spec: Spec) -> KeyFigure:
-    return _figure("Expected", spec, result.e_out.estimate, result.e_out.low, result.e_out.high)
+    e_out = result.e_out
+    return key_figure(_kind("Expected", spec), str(spec.metric), e_out.estimate, e_out.low, e_out.high)
 
 
 def tested_figure(test: Evaluation, spec: Spec) -> KeyFigure:
-    return _figure("Tested", spec, test.e_test, test.low, test.high)
+    return key_figure(_kind("Tested", spec), str(spec.metric), test.e_test, test.low, test.high)
 
 
-def _figure(kind: str, spec: Spec, error: float | None, low: float | None, high: float | None) -> KeyFigure:
-    words = METRIC_WORDS[str(spec.metric)]
-    return KeyFigure(
-        label=f"{kind} {'weighted ' if spec.weight_column else ''}{words.name}",
-        value="unknown" if error is None else words.figure(error),
-        detail=f"95% interval: {span}" if (span := words.span(low, high)) else "no interval",
-    )
+def key_figure(kind: str, metric: str, error: float | None, low: float | None, high: float | None) -> KeyFigure:
+    """An error with its interval, on the metric's own scale. A squared error comes with its root."""
+    words = METRIC_WORDS[metric]
+    detail = f"95% interval: {span}" if (span := words.span(low, high)) else "no interval"
+    if metric == "mse" and error is not None:
+        detail += f". Its root, in the target's units, is {compact(math.sqrt(error))}"
+    value = "unknown" if error is None else words.figure(error)
+    return KeyFigure(label=f"{kind} {words.name}", value=value, detail=detail)
+
+
+def _kind(word: str, spec: Spec) -> str:
+    return f"{word} weighted" if spec.weight_column else word
 
 
 def _unsoundness(test: Evaluation) -> tuple[bool, int, int]:

@@ -30,11 +30,13 @@ from foldwise.report.sections.parameters import by_rank, parameters_section
 from foldwise.report.sections.provenance import data_section
 from foldwise.report.sections.search import search_section
 from foldwise.report.sections.segments import segments_section
+from foldwise.report.tables import candidate_table, class_table, coefficient_table, member_table, segment_table
 from foldwise.report.templating import render
 from foldwise.schemas.reasons import Reasons
 
 __all__ = ["JobDetails", "render_report"]
 
+_MOST_CANDIDATES = 500
 _NO_MODEL = "The model was made by other versions of its libraries. It can be looked into once it is fitted again."
 
 
@@ -52,6 +54,8 @@ def render_report(
     result, spec = job.result, job.spec
     search, words = search_section(job), METRIC_WORDS[result.metric]
     standings, held_out = Standings.of(result, conclusion.candidates), held_out_section(job)
+    ranked, segments = by_rank(conclusion.candidates), segments_section(job)
+    coefficients = coefficients_of(g) if g else None
     return render(
         "report.html",
         details=details,
@@ -68,18 +72,20 @@ def render_report(
         threshold_plots=_threshold_plots(job),
         search=search,
         search_plots=search_plots(search, timeline(conclusion.candidates, job.history), words) if spec.auto else [],
-        candidates=by_rank(conclusion.candidates),
+        candidates=candidate_table(ranked[:_MOST_CANDIDATES], len(ranked), words, result.best.index),
+        members=member_table(search.members, words),
         leaderboard=leaderboard_plots(standings),
         # An automatic search changes many settings at once, so none of them can be judged alone.
         parameters=[] if spec.auto else parameter_plots(parameters_section(conclusion.candidates), standings),
         held_out=held_out,
         held_out_plots=held_out_plots(held_out, spec.target),
-        segments=segments_section(job),
+        classes=held_out.classes and class_table(held_out.classes.by_class),
+        segments=segment_table(segments.worse, spec, segments.summary),
         diagnostics=diagnostic_plots(result),
         model_plots=model_plots(model, reasons, words),
         model_note="" if reasons and reasons.importances else model.note if model else _NO_MODEL,
         constraints=g and monotone_sentence(g.description),
-        coefficients=g and coefficients_of(g),
+        coefficients=coefficients and coefficient_table(coefficients),
         data=data_section(job_data),
         spec_text=_spec_text(spec.model_dump(mode="json", by_alias=True)),
     )

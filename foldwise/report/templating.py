@@ -27,7 +27,6 @@ _environment = Environment(
 _environment.globals["content_policy"] = CONTENT_POLICY
 _environment.filters.update(
     counted=formatting.counted,
-    percent=formatting.percent,
     settings=formatting.settings,
     with_code=_with_code,
     thousands="{:,}".format,

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 from foldwise.schemas.api import Job
 from foldwise.schemas.base import Params, Value
 from foldwise.schemas.notices import Notice
+from foldwise.schemas.report import KeyFigure
 from foldwise.schemas.results import Evaluation, OutOfSample
 
 LIVE = "live"
@@ -69,6 +70,9 @@ class _NumberedVersion(Value):
 
 class ModelVersion(VersionFacts, _NumberedVersion):
     """A trained model under a name and a number. It never changes, and outlives its job and dataset."""
+
+    expected: KeyFigure
+    """`e_out`, written for people."""
 
 
 class ModelSummary(Value):

@@ -27,7 +27,7 @@ def bearer(api, owner):
 
 def requests_for_every_route(api, job):
     """A sound request for each route of the table, and whether it names something of the job's owner."""
-    ids = {"job_id": job["id"], "dataset_id": job["dataset_id"], "index": 0, "section": "search"}
+    ids = {"job_id": job["id"], "dataset_id": job["dataset_id"], "index": 0, "section": "search", "table": "members"}
     ids |= {"name": "anns-model", "version": 1, "alias": "live"}
     bodies = {
         "upload_dataset": {"files": as_file(table())},

@@ -50,6 +50,23 @@ def test_each_section_is_data_that_the_page_shows(http, ridge_job):
     assert section("data")["columns"][0]["role"] == "target"
 
 
+def test_the_tables_that_the_workbench_gets_are_those_of_the_page(http, ridge_job):
+    path, page = f"/v1/jobs/{ridge_job['id']}/report", report_of(http, ridge_job)
+
+    def figures(address, **params):
+        return [
+            [cell["text"] for cell in row[-2:]] for row in body(http.get(f"{path}/{address}", params=params))["rows"]
+        ]
+
+    assert figures("leaderboard") == [row[-2:] for row in page.by_id("leaderboard").rows]
+    assert figures("leaderboard", limit=1, cursor="1") == figures("leaderboard")[1:2]
+    assert [row[1] for row in figures("tables/coefficients")] == [row[1] for row in page.by_id("model").rows]
+    assert body(http.get(f"{path}/tables/classes")) is None
+    assert (
+        problem(http.get(f"{path}/tables/segments", params={"column": "none"}), 422)["errors"][0]["field"] == "column"
+    )
+
+
 def test_a_running_job_has_a_page_that_reloads_until_the_job_ends(http):
     job = submit(http, ENDLESS)
     try:

@@ -1,7 +1,7 @@
 // The answer in plain words, and what to worry about.
 
 import { get } from "../lib/api.js";
-import { chartsOf } from "../lib/charts.js";
+import { chartsOf } from "../lib/report.js";
 import { h } from "../lib/dom.js";
 import { whole } from "../lib/format.js";
 import { card, facts, loading, noticeList, tiles } from "../lib/parts.js";

@@ -2,7 +2,7 @@
 
 import { tableZone } from "../data/sheets.js";
 import { request, upload } from "../lib/api.js";
-import { chartsOf } from "../lib/charts.js";
+import { chartsOf } from "../lib/report.js";
 import { button } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { csvRecords, fileStem, save } from "../lib/files.js";

@@ -1,35 +1,38 @@
 // What the model relies on. A worker measures it when this tab is first opened.
 
 import { get } from "../lib/api.js";
-import { chartsOf } from "../lib/charts.js";
 import { h } from "../lib/dom.js";
-import { number } from "../lib/format.js";
-import { card, loading, table } from "../lib/parts.js";
+import { card, folded, loading } from "../lib/parts.js";
+import { chartsOf, tableOf, writtenTable } from "../lib/report.js";
 import { inPageWords } from "../lib/vocabulary.js";
 
-export async function reasonsTab({ path, words, signal }) {
-  return loading(async () => {
-    const [{ summary, importances, effects: [first] }, { coefficients }] = await Promise.all([measured(path, signal), get(`${path}/model/card`)]);
-    const [chart, ...effects] = await chartsOf(path, "reasons");
-    const labels = first?.curves.filter(({ label }) => label !== null).map(({ label }) => `“${label}”`).join(", ");
-    const columns = [["Column", (each) => each.column, ".name"], ["Importance", (each) => words.error(each.importance, 3), ".number"]];
-    return [
-      card("What the model relies on", chart ? h(".halves", chart, h("details", h("summary", "Every column"), table("Importances", columns, importances))) : h("p.muted", summary)),
-      effects.length > 0 && card(
-        "How the leading columns act",
-        h("p.muted", `${labels ? `How likely the model finds ${labels}` : "What the model predicts"} on average, when every row is given the same value of one column.`),
-        h(".halves", effects),
-      ),
-      coefficients && coefficientCard(coefficients),
-    ];
-  }, "Measuring on held-out rows. This takes a few more fits…");
+const MOST_TERMS_IN_SIGHT = 20;
+
+/** The coefficients need no measuring, so they do not wait for it. */
+export async function reasonsTab({ path, signal }) {
+  return [loading(() => measuredCards(path, signal), "Measuring on held-out rows. This takes a few more fits…"), loading(() => coefficientCard(path), null)];
 }
 
-function coefficientCard({ note, count, terms }) {
-  const figures = (name, key) => terms.some((each) => Number.isFinite(each[key])) && [name, (each) => (each[key] === null ? "–" : number(each[key])), ".number.labelled"];
-  const named = ({ term, reference, label }) => [term, h("small", [reference !== null && `against ${reference}`, label !== null && `for “${label}”`].filter(Boolean).join(", "))];
-  const columns = [["Term", named, ".name"], figures("Coefficient", "coefficient"), figures("Odds ratio", "odds_ratio"), figures("Ratio", "ratio")];
-  return card("The model's coefficients", h("p.muted", inPageWords(note)), h("details", { open: count <= 12 }, h("summary", "Every term"), table("Coefficients", columns.filter(Boolean), terms, ".stacked")));
+async function measuredCards(path, signal) {
+  const { summary, effects: [first] } = await measured(path, signal);
+  const [chart, ...effects] = await chartsOf(path, "reasons");
+  const labels = first?.curves.filter(({ label }) => label !== null).map(({ label }) => `“${label}”`).join(", ");
+  const every = () => loading(async () => writtenTable("Importances", await tableOf(path, "importances"), ""));
+  return [
+    card("What the model relies on", chart ? h(".halves", chart, folded("Every column", every)) : h("p.muted", summary)),
+    effects.length > 0 && card(
+      "How the leading columns act",
+      h("p.muted", `${labels ? `How likely the model finds ${labels}` : "What the model predicts"} on average, when every row is given the same value of one column.`),
+      h(".halves", effects),
+    ),
+  ];
+}
+
+async function coefficientCard(path) {
+  const terms = await tableOf(path, "coefficients");
+  if (!terms) return null;
+  const list = h("details", { open: terms.total <= MOST_TERMS_IN_SIGHT }, h("summary", "Every term"), writtenTable("Coefficients", terms));
+  return card("The model's coefficients", h("p.muted", inPageWords(terms.caption)), list);
 }
 
 async function measured(path, signal) {

@@ -7,12 +7,12 @@ import { ask } from "../lib/dialogs.js";
 import { fill, h } from "../lib/dom.js";
 import { duration, whole } from "../lib/format.js";
 import { card } from "../lib/parts.js";
-import { standings } from "./leaderboard.js";
+import { leaders, standings } from "./leaderboard.js";
 import { timelinePlot } from "./timeline.js";
 
 const SECONDS_APART = 1;
 
-export function runningView({ job, path, words, signal }) {
+export function runningView({ job, path, signal }) {
   const [bar, status, board, curve] = [h("progress", { "aria-label": "Progress" }), h("p.muted.status"), h(".live"), h("div")];
   const stop = async () => {
     await post(`${path}/stop`);
@@ -29,16 +29,16 @@ export function runningView({ job, path, words, signal }) {
     if (started) bar.value = advance(progress, seconds);
     const done = `${whole(progress.done)} of the ${whole(progress.total)} pieces of work known so far, in ${duration(seconds)}`;
     fill(status, stopping ? "Stopping, and fitting the best so far" : started ? done : "Waiting for a worker");
-    fill(board, standings(candidates, words));
-    fill(curve, timelinePlot(moments, seconds, words));
+    fill(board, standings(candidates));
+    fill(curve, timelinePlot(moments, seconds, job.spec.metric));
   };
   const follow = async () => {
     while (!signal.aborted) {
       try {
         const now = await get(path, { wait: SECONDS_APART });
         if (now.ended_at) break;
-        const [leaders, moments] = await Promise.all([get(`${path}/candidates`, { limit: 8 }), get(`${path}/timeline`, { limit: 1000 })]);
-        show(now, leaders.items, moments.items);
+        const [candidates, moments] = await Promise.all([leaders(path, 8), get(`${path}/timeline`, { limit: 1000 })]);
+        show(now, candidates, moments.items);
       } catch (error) {
         if (error.status === 401 || error.status === 404) break;
         fill(status, "The service does not answer. Trying again…");
@@ -47,7 +47,7 @@ export function runningView({ job, path, words, signal }) {
     }
     if (!signal.aborted) refresh();
   };
-  show(job, [], []);
+  show(job, { rows: [] }, []);
   follow();
   return [
     card("Searching for the best model", bar, status, h(".actions", action("Stop and keep the best", stop, ".primary"), button("Cancel the job", cancel))),

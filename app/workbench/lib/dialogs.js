@@ -51,7 +51,7 @@ export function deleteButton(path, name, loss, then) {
 
 export function deleteJobButton(id, name, then) {
   const loss = async () => {
-    const models = await Promise.all((await get("v1/models")).items.map((model) => get(`v1/models/${model.name}`)));
+    const models = await Promise.all((await get("v1/models", { limit: 1000 })).items.map((model) => get(`v1/models/${model.name}`)));
     const kept = models.flatMap(({ versions }) => versions).filter((version) => version.job_id === id);
     return [
       h("p", "Its results and its model go with it. Its dataset stays."),

@@ -1,9 +1,8 @@
-// Numbers, errors and candidates, written for people. The service writes every figure that a person would quote. Numbers that
-// arise in the page follow the rules of foldwise/report/formatting.py, and a test holds the two to the same text.
+// The numbers that arise in a page, such as a slider's or a prediction's. The service writes all errors and candidates.
 
 import { get } from "./api.js";
 
-const LARGE = [[1e12, "trillion"], [1e9, "billion"], [1e6, "million"]];
+const LARGE = [[1e6, "million"], [1e9, "billion"], [1e12, "trillion"], [1e15, "quadrillion"], [1e18, "quintillion"]];
 
 /** By name, as `GET /v1/metrics` gives them. */
 export const metrics = new Map();
@@ -55,24 +54,4 @@ export const learnerName = (learner) => learner.replaceAll("_", " ");
 export function duration(seconds) {
   if (seconds < 90) return counted(Math.max(1, Math.round(seconds)), "second");
   return seconds < 5400 ? counted(Math.round(seconds / 60), "minute") : counted(Math.round(seconds / 3600), "hour");
-}
-
-/** A candidate's keys other than `learner`. */
-export function settings(params) {
-  const text = (value) => (typeof value === "number" ? String(+value.toPrecision(4)) : typeof value === "string" ? value : JSON.stringify(value));
-  return Object.entries(params).filter(([key]) => key !== "learner").map(([key, value]) => `${key}=${text(value)}`).join(", ");
-}
-
-/** `error` writes an error as it is, finely enough to tell candidates apart. `figure` and `span` use the metric's own scale. */
-export function metricWords(name) {
-  const { title, is_score: isScore, is_share: isShare } = metrics.get(name);
-  const error = (value, digits = 4) => (value === null ? "–" : isShare ? `${number(100 * value, digits - 1)}%` : compact(value, digits));
-  const figure = (value) => {
-    if (value === null) return "–";
-    const shown = isScore ? 1 - value : value;
-    if (isShare) return percent(shown);
-    return !isScore || value > 100 ? compact(shown) : fixed(shown, value > 1e-9 ? Math.max(3, 1 - Math.floor(Math.log10(value))) : 3);
-  };
-  const span = (low, high) => (low === null || high === null ? null : (isScore ? [high, low] : [low, high]).map(figure).join(" to "));
-  return { title, isShare, errorName: isScore ? `1 − ${title}` : title, error, figure, span };
 }

@@ -51,7 +51,7 @@ export function table(label, columns, rows, classes = "") {
 
 /** A place that shows what `load` gives, or why it failed. `reload()` asks again, and the last to ask wins. */
 export function loading(load, waiting = "Loading…") {
-  const place = h("div", h("p.waiting", waiting));
+  const place = h("div", waiting && h("p.waiting", waiting));
   let latest = 0;
   place.reload = async () => {
     const mine = ++latest;

@@ -96,6 +96,7 @@ const SPEC_WORDS = /(?<!\w)'[^\n]*?'(?!\w)|“[^”]*”|(?:"validation": \{)?"(
 
 // Advice that takes another verb on a page.
 const PHRASES = [
+  [/name a `group_column`/g, "choose under `group_column` a column"],
   [/add it to `exclude`/g, "untick it under `features`"],
   [/Name it in `features`/g, "Tick it under `features`"],
   [/(u)pload (?:it )?(?:again )?with `column_types` (?:set to|naming it a)/gi, (_, first) => `${first === "U" ? "Set" : "set"} its \`column_types\` to`],

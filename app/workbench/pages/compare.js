@@ -3,9 +3,11 @@
 import { gapCard } from "../job/gap.js";
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { jobName, learnerName, moment, settings, whole } from "../lib/format.js";
+import { jobName, learnerName, moment, whole } from "../lib/format.js";
 import { card, heading, keyFigure, table, tag } from "../lib/parts.js";
+import { tableOf } from "../lib/report.js";
 import { choiceText, keyOf, LABELS } from "../lib/vocabulary.js";
+import { textOf } from "../setup/candidates.js";
 import { missingPage } from "./errors.js";
 
 export async function comparePage({ query }) {
@@ -26,7 +28,7 @@ export async function comparePage({ query }) {
       ["To expect", ({ summary }) => keyFigure(summary.expected)],
       ["Tested", ({ summary: { tested } }) => (tested ? keyFigure(tested) : "Not yet")],
       ["Warnings", ({ summary: { warnings } }) => (warnings.length ? h(".tags", warnings.map((each) => tag(each.heading, "warning"))) : "None")],
-      ["Best candidate", ({ job }) => [learnerName(job.result.best.params.learner), h("small", settings(job.result.best.params))]],
+      ["The model", ({ members }) => members.rows.map(([{ text, notes }, weight]) => [members.total > 1 ? `${text}: ${weight.text}` : text, h("small", notes.join(", "))])],
       ["Candidates", ({ job }) => whole(job.result.candidates)],
       ["Dataset", ({ job, summary }) => [summary.dataset_name, h("small", `${whole(job.result.rows)} rows`)]],
     ])),
@@ -36,7 +38,7 @@ export async function comparePage({ query }) {
 async function sideOf(id) {
   const [job, history] = await Promise.all([get(`v1/jobs/${id}`), get("v1/history/jobs", { search: id })]);
   if (!job.result) throw Object.assign(new Error(`“${jobName(job.spec)}” has no result to compare.`), { status: 409 });
-  return { job, summary: history.items.find((each) => each.id === id) };
+  return { job, summary: history.items.find((each) => each.id === id), members: await tableOf(`v1/jobs/${id}`, "members") };
 }
 
 function specValue(key, spec, other) {
@@ -48,10 +50,14 @@ function specValue(key, spec, other) {
   return linesOf(key, spec[key]).slice(0, 12).map((line) => h("div", line));
 }
 
+function blockText({ learner, ...settings }) {
+  return [h("b", learnerName([learner].flat().join(", "))), Object.entries(settings).map(([name, values]) => h("small", `${name}: ${textOf(values)}`))];
+}
+
 function linesOf(key, value) {
   if (Array.isArray(value)) return value.flatMap((each) => linesOf(key, each));
   if (value?.constructor !== Object) return [choiceText(key, value) ?? (typeof value === "boolean" ? (value ? "Yes" : "No") : String(value ?? "–"))];
-  if (key === "candidates") return [[h("b", `${learnerName([value.learner].flat().join(", "))} `), settings(value)]];
+  if (key === "candidates") return [blockText(value)];
   if (key === "costs") return Object.entries(value).flatMap(([actual, row]) => Object.entries(row).map(([predicted, cost]) => `“${actual}” taken for “${predicted}”: ${cost}`));
   return Object.entries(value).filter(([, part]) => part !== null).map(([name, part]) => {
     const inner = keyOf(`${key}.${name}`);

@@ -10,6 +10,7 @@ import { deleteDatasetButton, renameButton } from "../lib/dialogs.js";
 import { fill, h } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { card, folded, heading, noticeList, steps } from "../lib/parts.js";
+import { unstarted } from "../setup/draft.js";
 
 /** `query.spec` is a set-up under way, which passes through. `query.reading` holds corrections that are not yet applied. */
 export async function datasetPage({ id, query }) {
@@ -18,8 +19,9 @@ export async function datasetPage({ id, query }) {
   const { reading, name, sealed } = dataset;
   const correctable = (summary?.has_file ?? true) && !sealed;
   const options = query.reading ? JSON.parse(query.reading) : optionsOf(dataset);
+  const spec = query.spec ?? JSON.stringify(unstarted.get(id));
   const isCorrected = () => JSON.stringify(options) !== JSON.stringify(optionsOf(dataset));
-  const apply = async (page = "") => go(`/datasets/${(await readAgain(dataset, options)).id}${page}`, { from: page ? null : id, spec: query.spec });
+  const apply = async (page = "") => go(`/datasets/${(await readAgain(dataset, options)).id}${page}`, { from: page ? null : id, spec });
 
   const [pending, outlet] = [h("div"), h("div")];
   const showPending = () => fill(pending, isCorrected() && h(".pending", h("span", "Your corrections take effect when the file is read again."), action("Apply the corrections", apply, ".primary")));
@@ -32,7 +34,7 @@ export async function datasetPage({ id, query }) {
     onChange();
   };
   // Going on applies the corrections, so that none is dropped.
-  const onward = (label, classes = "") => h(`a${classes}`, { href: `#${withQuery(`/datasets/${id}/setup`, { spec: query.spec })}`, onclick: applyFirst }, label);
+  const onward = (label, classes = "") => h(`a${classes}`, { href: `#${withQuery(`/datasets/${id}/setup`, { spec })}`, onclick: applyFirst }, label);
   const applyFirst = (event) => {
     if (!isCorrected()) return;
     event.preventDefault();

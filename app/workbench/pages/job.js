@@ -4,7 +4,7 @@ import { answerTab } from "../job/answer.js";
 import { chartsTab } from "../job/charts.js";
 import { downloadTab } from "../job/download.js";
 import { forecastTab } from "../job/forecast.js";
-import { leaderboardTab, standings } from "../job/leaderboard.js";
+import { leaderboardTab, leaders, standings } from "../job/leaderboard.js";
 import { predictTab } from "../job/predict.js";
 import { reasonsTab } from "../job/reasons.js";
 import { retrainTab } from "../job/retrain.js";
@@ -16,13 +16,13 @@ import { go, refresh } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { deleteJobButton, renameButton } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
-import { jobName, metricWords, moment } from "../lib/format.js";
+import { jobName, moment } from "../lib/format.js";
 import { card, heading, loading } from "../lib/parts.js";
 import { inPageWords } from "../lib/vocabulary.js";
 import { setupAddress } from "../setup/spec.js";
 import { missingPage } from "./errors.js";
 
-// Each is an async function of {job, given, dataset, path, words, query, signal}. `given` is the spec as it was given,
+// Each is an async function of {job, given, dataset, path, query, signal}. `given` is the spec as it was given,
 // from which every new set-up starts. `job.spec` has it filled in.
 const TABS = new Map([
   ["answer", ["Answer", answerTab]],
@@ -42,7 +42,7 @@ export async function jobPage({ id, tab = "answer", query, signal }) {
   const path = `v1/jobs/${id}`;
   const [job, given] = await Promise.all([get(path), get(`${path}/given-spec`)]);
   const dataset = await get(`v1/datasets/${job.dataset_id}`);
-  const view = { job, given, dataset, path, words: metricWords(job.spec.metric), query, signal };
+  const view = { job, given, dataset, path, query, signal };
   const name = jobName(job.spec);
   const top = heading(
     name,
@@ -61,10 +61,10 @@ export async function jobPage({ id, tab = "answer", query, signal }) {
   return [top, h("nav.tabs", { "aria-label": "Result" }, [...tabs].map(link)), loading(() => tabs.get(tab)[1](view))];
 }
 
-function unfinished({ job, path, words }) {
+function unfinished({ job, path }) {
   const failed = job.status === "failed";
   return [
     card(failed ? "This job failed" : "This job was cancelled", failed ? h("p.notice.bad", inPageWords(job.error)) : h("p", "It chose no model.")),
-    card("The candidates when it ended", loading(async () => standings((await get(`${path}/candidates`, { limit: 25 })).items, words))),
+    card("The candidates when it ended", loading(async () => standings(await leaders(path, 25)))),
   ];
 }

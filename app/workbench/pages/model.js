@@ -9,8 +9,8 @@ import { action } from "../lib/controls.js";
 import { deleteButton } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
 import { downloadButton } from "../lib/files.js";
-import { counted, metricWords, moment, number, whole } from "../lib/format.js";
-import { card, heading, loading, noticeList, table, tag, tiles } from "../lib/parts.js";
+import { counted, moment, number, whole } from "../lib/format.js";
+import { card, heading, keyFigure, loading, noticeList, table, tag, tiles } from "../lib/parts.js";
 import { inPageWords } from "../lib/vocabulary.js";
 
 export async function modelPage({ name, query, signal }) {
@@ -36,10 +36,6 @@ export async function modelPage({ name, query, signal }) {
 
 function versionTable(path, { name, versions, aliases }) {
   const aliasesOf = (version) => Object.keys(aliases).filter((alias) => aliases[alias] === version);
-  const expected = ({ metric, e_out: { estimate, low, high } }) => {
-    const { title, figure, span } = metricWords(metric);
-    return [h("b", figure(estimate)), ` ${title}`, span(low, high) && h("small", `95% interval: ${span(low, high)}`)];
-  };
   const manage = ({ version }) => [
     version !== aliases.live && action(`Make version ${version} live`, () => put(`${path}/aliases/live`, { version }).then(refresh), ".quiet"),
     downloadButton(["Download", h("span.hidden", ` version ${version}`)], `${path}/file?version=${version}`, `${name}-${version}.joblib`, ".quiet"),
@@ -48,7 +44,7 @@ function versionTable(path, { name, versions, aliases }) {
   return table("Versions", [
     ["Version", (each) => [h("b", `Version ${each.version}`), aliasesOf(each.version).map((alias) => [" ", tag(alias, "good")]), h("small", moment(each.created_at))]],
     ["Trained on", (each) => [each.dataset_name, h("small", counted(each.rows, "row"))], ".name"],
-    ["To expect", expected],
+    ["To expect", (each) => keyFigure(each.expected)],
     [h("span.hidden", "Actions"), (each) => h(".actions", manage(each)), ".manage"],
   ], [...versions].reverse(), ".stacked");
 }

@@ -11,7 +11,7 @@ import { candidateFields } from "../setup/candidates.js";
 import { jobAsCode } from "../setup/code.js";
 import { columnPicker } from "../setup/columns.js";
 import { decisionFields } from "../setup/decisions.js";
-import { Draft } from "../setup/draft.js";
+import { Draft, unstarted } from "../setup/draft.js";
 import { forecastFields } from "../setup/forecast.js";
 import { goalFields } from "../setup/goal.js";
 import { planOf } from "../setup/plan.js";
@@ -99,5 +99,7 @@ function basics(draft) {
 
 async function start(draft) {
   if (!draft.target) throw new Error(NO_TARGET);
-  go(`/jobs/${(await post("v1/jobs", { ...draft.spec, dataset_id: draft.dataset.id })).id}`);
+  const job = await post("v1/jobs", { ...draft.spec, dataset_id: draft.dataset.id });
+  unstarted.delete(draft.dataset.id);
+  go(`/jobs/${job.id}`);
 }

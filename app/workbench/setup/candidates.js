@@ -59,7 +59,8 @@ function parsed(text) {
   }
 }
 
-function textOf(value) {
+/** A setting's values, as its control shows them. */
+export function textOf(value) {
   if (value === undefined) return "";
   const one = (each) => (typeof each === "string" ? each : JSON.stringify(each));
   if (Array.isArray(value)) return value.map(one).join(", ");

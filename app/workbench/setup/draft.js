@@ -5,6 +5,9 @@ import { checkbox, field, numberInput, select } from "../lib/controls.js";
 import { CHOICES, LABELS } from "../lib/vocabulary.js";
 import { changed, taskOf, valueAt, withRole } from "./spec.js";
 
+/** By dataset, the spec of a set-up that was left before Start, as by the browser's Back button. */
+export const unstarted = new Map();
+
 export class Draft {
   /** `onChange(redraw)` is told whether the form itself must change. */
   constructor(dataset, spec, onChange) {
@@ -13,6 +16,7 @@ export class Draft {
 
   become(spec, redraw = true) {
     this.spec = spec;
+    unstarted.set(this.dataset.id, spec);
     remember({ spec: JSON.stringify(spec) });
     this.onChange(redraw);
   }

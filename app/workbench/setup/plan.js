@@ -2,7 +2,7 @@
 
 import { button } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
-import { capital, counted, duration, metricWords, whole } from "../lib/format.js";
+import { capital, counted, duration, metrics, whole } from "../lib/format.js";
 import { facts, loading, noticeList } from "../lib/parts.js";
 import { errorWords, inPageWords } from "../lib/vocabulary.js";
 import { dryRun, hasRemedy, isChoice, remedyOfNotice, remedyOfRefusal } from "./remedies.js";
@@ -44,7 +44,7 @@ function summaryOf({ spec, ...plan }) {
   const automatic = `Automatic${spec.time_budget ? "" : `, with ${spec.effort} effort`}${spec.candidates ? `, beside your ${counted(plan.candidates.length, "candidate")}` : ""}`;
   const isForward = spec.forecast || spec.validation.scheme === "time_series";
   return facts({
-    Task: `${spec.forecast ? `A forecast of ${counted(spec.forecast.horizon, "period")}` : capital(spec.task)}, by ${metricWords(spec.metric).title}`,
+    Task: `${spec.forecast ? `A forecast of ${counted(spec.forecast.horizon, "period")}` : capital(spec.task)}, by ${metrics.get(spec.metric).title}`,
     Data: `${spec.forecast ? "" : `${counted(spec.features.length, "column")} and `}${counted(plan.rows, "row")}${spec.test ? ", beside the test part" : ""}`,
     Search: spec.auto ? automatic : listed,
     Validation: `${counted(plan.split_count, "split")}${isForward ? ", forward in time" : ""}${spec.group_column ? `, by “${spec.group_column}”` : ""}`,

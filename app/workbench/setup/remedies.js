@@ -34,17 +34,29 @@ export function remedyOfNotice(datasetId, spec, notice) {
 }
 
 /** The same for a refusal: its key is left to Foldwise, or the rows are split in a way that any table allows. */
-export function remedyOfRefusal(datasetId, spec, { errors }) {
-  const written = errors[0]?.field ?? "";
-  const whole = written.split(/[.[]/)[0];
-  const labelOf = (key) => (key === "test" ? "Do without the final test" : `Reset “${LABELS.get(key) ?? key}”`);
-  const resets = [...new Set([keyOf(written) ?? whole, whole])].map((key) => [labelOf(key), without(spec, [key])]);
+export async function remedyOfRefusal(datasetId, spec, refusal) {
+  const resets = resetsOf(spec, refusal);
   const others = [
-    [labelOf("test"), without(spec, ["test"])],
+    [resetLabel("test"), without(spec, ["test"])],
     ["Split without regard to the classes", changed(spec, { "validation.stratify": false })],
   ];
-  const isNew = ([, each]) => each.target && JSON.stringify(each) !== JSON.stringify(spec);
-  return firstThatStarts(datasetId, [...resets, ...others].filter(isNew));
+  const remedy = await firstThatStarts(datasetId, [...resets, ...others.filter(([, each]) => differs(each, spec))]);
+  if (remedy || !resets.length) return remedy;
+  // Another cause lies behind this one, so both go.
+  const [label, reset] = resets[0];
+  const [next, started] = (await dryRun(datasetId, reset).then(() => undefined, (error) => remedyOfRefusal(datasetId, reset, error))) ?? [];
+  return next && [`${label}, and ${next[0].toLowerCase()}${next.slice(1)}`, started];
+}
+
+const resetLabel = (key) => (key === "test" ? "Do without the final test" : `Reset “${LABELS.get(key) ?? key}”`);
+const differs = (one, other) => JSON.stringify(one) !== JSON.stringify(other);
+
+/** Without the refused key, and then without all that it is part of. */
+function resetsOf(spec, { errors = [] }) {
+  const written = errors[0]?.field ?? "";
+  const whole = written.split(/[.[]/)[0];
+  const resets = [...new Set([keyOf(written) ?? whole, whole])].map((key) => [resetLabel(key), without(spec, [key])]);
+  return resets.filter(([, each]) => each.target && differs(each, spec));
 }
 
 async function firstThatStarts(datasetId, remedies) {

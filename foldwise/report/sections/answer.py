@@ -9,6 +9,8 @@ from foldwise.report.sections.notices import notices_of_test, routine_notices, w
 from foldwise.report.verdict import evaluation_verdict, verdict
 from foldwise.schemas.report import AnswerSection, HeldOutSection, KeyFigure, Misses, ReportedTest
 
+_LONGEST_NAME_IN_LABEL = 24
+
 
 def answer_section(job: ReportedJob, held_out: HeldOutSection) -> AnswerSection:
     """A regression leads with its misses, which are in the target's units whatever the metric."""
@@ -41,9 +43,9 @@ def tests_section(job: ReportedJob) -> list[ReportedTest]:
 def _figures(job: ReportedJob, misses: Misses | None) -> list[KeyFigure]:
     result, words, figures = job.result, METRIC_WORDS[job.result.metric], []
     if misses:
-        label, detail = f"Predicts {quoted(job.spec.target)} to within", compact(misses.nine_in_ten)
-        detail = f"for half of the rows, and to within {detail} for nine in ten"
-        figures.append(KeyFigure(label=label, value=compact(misses.half), detail=detail))
+        target = quoted(job.spec.target) if len(job.spec.target) <= _LONGEST_NAME_IN_LABEL else "the target"
+        detail = f"for half of the rows, and to within {compact(misses.nine_in_ten)} for nine in ten"
+        figures.append(KeyFigure(label=f"Predicts {target} to within", value=compact(misses.half), detail=detail))
     figures.append(expected_figure(result, job.spec))
     for test in job.tests[:1]:
         figures.insert(0 if test.is_sound else len(figures), tested_figure(test.evaluation, job.spec))

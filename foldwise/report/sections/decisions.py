@@ -1,6 +1,7 @@
-"""g's threshold, calibration and intervals, and its other metrics."""
+"""The model's costs, threshold, calibration and intervals, and its other metrics."""
 
 from foldwise.report.formatting import METRIC_WORDS, compact, number, percent, quoted
+from foldwise.report.headline import key_figure
 from foldwise.report.reported_job import ReportedJob
 from foldwise.schemas.decisions import Calibration, Costs, Coverage, MetricEstimate, ThresholdGoal
 from foldwise.schemas.report import DecisionsSection, KeyFigure
@@ -70,10 +71,7 @@ def _coverage(coverage: Coverage, is_number: bool) -> str:
 
 
 def _figure(metric: str, estimate: MetricEstimate) -> KeyFigure:
-    words = METRIC_WORDS[metric]
-    ends = [None if end is None else 1 - end if words.is_score else end for end in (estimate.low, estimate.high)]
-    span = words.span(*(ends[::-1] if words.is_score else ends))
-    value = "unknown" if estimate.error is None else words.figure(estimate.error)
-    return KeyFigure(
-        label=f"Expected {words.name}", value=value, detail=f"95% interval: {span}" if span else "no interval"
-    )
+    low, high = estimate.low, estimate.high
+    if METRIC_WORDS[metric].is_score and low is not None and high is not None:
+        low, high = 1 - high, 1 - low
+    return key_figure("Expected", metric, estimate.error, low, high)

@@ -1,4 +1,4 @@
-"""What was tried, and what g is made of."""
+"""What was tried, and what the model is made of."""
 
 from collections import Counter, defaultdict
 

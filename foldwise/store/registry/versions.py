@@ -10,6 +10,7 @@ from foldwise.export import model_card
 from foldwise.model.description import input_schema
 from foldwise.model.stored import SUFFIX
 from foldwise.planning.rerun import EarlierJob
+from foldwise.report.headline import key_figure
 from foldwise.schemas.models import LIVE, ModelVersion, VersionFacts
 from foldwise.store import Store
 from foldwise.store.datasets import dataset_row
@@ -99,5 +100,13 @@ def insert_version(store: Store, session: Session, model: ModelRow, row: Version
 
 
 def version_view(name: str, row: VersionRow) -> ModelVersion:
-    facts = dict(VersionFacts.model_validate_json(row.details))
-    return ModelVersion(**facts, name=name, version=row.number, bytes=row.bytes, created_at=moment(row.created_at))
+    facts = VersionFacts.model_validate_json(row.details)
+    expected = key_figure("Expected", facts.metric, facts.e_out.estimate, facts.e_out.low, facts.e_out.high)
+    return ModelVersion(
+        **dict(facts),
+        name=name,
+        version=row.number,
+        bytes=row.bytes,
+        created_at=moment(row.created_at),
+        expected=expected,
+    )
