@@ -1,6 +1,7 @@
 import httpx
 import pytest
 
+from tests.workbench.customers import two_jobs
 from tests.workbench.visiting import browser_for_visits
 
 
@@ -15,3 +16,8 @@ def visit():
 def http(service_url):
     with httpx.Client(base_url=service_url, timeout=90) as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def jobs(http):
+    return two_jobs(http)

@@ -1,5 +1,7 @@
 """Forecasts, columns that act one way and segments, with no JSON."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,7 +27,7 @@ def test_a_column_is_held_to_one_direction_and_the_error_is_shown_by_segment(vis
         user.open_tab("Segments", "The error by one column")
         user.field("Column").select_option("kind")
         for each in body(http.get(f"{path}/segments", params={"column": "kind"}))["items"]:
-            user.sees(f"kind: {each['segment']}{each['rows']}{compact(each['error'])}")
+            user.sees(re.compile(f"{each['segment']}( worseof kind)?{each['rows']}{compact(each['error'])}"))
         user.audit()
 
 

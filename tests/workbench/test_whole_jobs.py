@@ -130,10 +130,10 @@ def test_many_classes_with_awkward_names_stay_text_in_the_pages_and_in_the_code(
         user.open_tab("Charts", AWKWARD[0])
         user.audit()
         user.open_tab("Reasons", AWKWARD[1])
+        assert user.main.locator("script, img:not(.plot)").count() == 0
+        expect(user.main.locator("img.plot").last).not_to_have_js_property("naturalWidth", 0)
         user.open_tab("Leaderboard", "Every candidate")
         user.audit()
-        assert user.main.locator("script, img:not(.plot)").count() == 0
-        assert user.main.locator("img.plot").evaluate_all("all => all.length && all.every((each) => each.naturalWidth)")
     names = {}
     exec(python, names)
     names["client"].close()

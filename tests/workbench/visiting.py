@@ -4,19 +4,36 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from io import BytesIO
+from itertools import combinations
+from urllib.parse import quote
 
+import numpy as np
 import pandas as pd
 from axe_playwright_python.sync_playwright import Axe
+from matplotlib.path import Path
 from playwright.sync_api import Locator, Page, expect
 from sqlalchemy import insert, select
 
 from foldwise.store.db.listing_columns import job_listing_columns
 from foldwise.store.db.rows import new_id
 from foldwise.store.db.schema import JobRow
+from tests.app.calls import table
 from tests.report.browsing import browsing
 
 WIDE = {"viewport": {"width": 1200, "height": 800}, "color_scheme": "light"}
 NARROW = {"viewport": {"width": 360, "height": 700}, "color_scheme": "dark"}
+
+# Of each drawing, its size and the four corners of each text, less the blank above and below the letters.
+_TEXT_CORNERS = """(drawings) => drawings.map((drawing) => {
+  const frame = drawing.getBoundingClientRect();
+  const texts = [...drawing.querySelectorAll("text")].map((text) => {
+    const { x, y, width, height } = text.getBBox();
+    const corners = [[0, 0.2], [1, 0.2], [1, 0.8], [0, 0.8]].map(([across, down]) =>
+      new DOMPoint(x + across * width, y + down * height).matrixTransform(text.getScreenCTM()));
+    return [text.textContent, corners.map((corner) => [corner.x - frame.x, corner.y - frame.y])];
+  });
+  return [[frame.width, frame.height], texts];
+})"""
 
 expect.set_options(timeout=90_000)
 
@@ -82,6 +99,17 @@ class Visitor:
         assert caught.value.status == 202, caught.value.text()
         return caught.value.json() | {"sent": caught.value.request.post_data_json}
 
+    def overprinted(self) -> list[tuple[str, ...]]:
+        """The texts that lie on each other in the page's drawings, or that leave theirs."""
+        found = []
+        for size, texts in self.page.locator("svg").evaluate_all(_TEXT_CORNERS):
+            shapes = [(text, Path([*corners, corners[0]])) for text, corners in texts if text]
+            found += [
+                (text,) for text, at in shapes if (at.vertices < -1).any() or (at.vertices > np.add(size, 1)).any()
+            ]
+            found += [(one, other) for (one, at), (other, by) in combinations(shapes, 2) if at.intersects_path(by)]
+        return found
+
     def audit(self) -> None:
         """The page fits its window, no table but the one of raw cells is cut off, and axe finds no fault."""
         expect(self.page.locator("[aria-busy=true]:not(.drop)")).to_have_count(0)
@@ -107,7 +135,8 @@ def browser_for_visits() -> Iterator[Callable[..., AbstractContextManager[Visito
             page = browser.new_page()
             try:
                 page.set_viewport_size(viewport)
-                page.emulate_media(color_scheme=color_scheme)
+                # A turning spinner takes the processor from the service that it waits for.
+                page.emulate_media(color_scheme=color_scheme, reduced_motion="reduce")
                 page.goto(url)
                 yield Visitor(page)
             finally:
@@ -118,6 +147,17 @@ def browser_for_visits() -> Iterator[Callable[..., AbstractContextManager[Visito
             assert not unexpected + outside, unexpected + outside
 
         yield visit
+
+
+def setup_address(service_url, dataset_id, spec) -> str:
+    return f"{service_url}/#/datasets/{dataset_id}/setup?spec={quote(json.dumps(spec))}"
+
+
+def visits(patients=40) -> pd.DataFrame:
+    """Patients who come one after another, four times each."""
+    frame = table(4 * patients).assign(patient=np.arange(4 * patients) // 4)
+    frame["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(frame.index, "D")
+    return frame.assign(y=frame.y + 9 * np.random.default_rng(0).normal(size=patients)[frame.patient])
 
 
 def workbook(**sheets: pd.DataFrame) -> bytes:
