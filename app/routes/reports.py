@@ -122,7 +122,7 @@ def get_report_table(
     ] = None,
 ) -> WrittenTable | None:
     """A table written for people; null where the job has none. `importances` is there once `/reasons` has answered."""
-    job = finished_job(store, owner, job_id)
+    job = reported_job(store, owner, job_id)
     words = METRIC_WORDS[job.result.metric]
     match table:
         case "members":

@@ -35,6 +35,7 @@ def random_spec(draw: random.Random) -> dict:
         "seed": [7],
         "interval": [0.8, 0.57],
         "time_budget": [90.5],
+        "max_row_seconds": [0.25],
         "ensemble": [True, False],
         "rule": ["one_se"],
         "e_in": [True],

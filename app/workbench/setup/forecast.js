@@ -22,7 +22,7 @@ export function forecastFields(draft) {
     return columns.length > 0 && h("fieldset", h("legend", LABELS.get(key)), h("p.muted", hint), h(".fields", draft.listBoxes(key, columns.slice(0, MOST_SHOWN))));
   };
   return [
-    checkbox(LABELS.get("forecast"), forecast, toggle, "Predict its next values from its past. This resets the test part, validation, weights, metric and candidates."),
+    checkbox(LABELS.get("forecast"), forecast, toggle, "Predict its next values from its past. This resets the test part, validation, weights, metric, shape and candidates."),
     forecast && [
       h(".fields", draft.roleField("forecast.time_column", "Choose one", mayBeTime), draft.numberField("forecast.horizon", { min: 1, step: 1 }, "Such as days, for daily rows.")),
       boxes("forecast.series", "Such as the shop and the product. Tick none if the table is one series."),

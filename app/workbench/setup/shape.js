@@ -1,4 +1,4 @@
-// What the model may look like: columns that act one way, and a preference for a simple model.
+// What the model may look like: how simple and how quick it must be, and columns that act one way.
 
 import { checkbox, field, select } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
@@ -9,6 +9,7 @@ export function shapeFields(draft) {
   const onRule = (on) => draft.become(changed(draft.spec, { rule: on ? "one_se" : undefined }));
   return [
     checkbox(LABELS.get("rule"), draft.spec.rule === "one_se", onRule, "The simplest one whose error is within one standard error of the lowest."),
+    !draft.spec.forecast && h(".fields", draft.numberField("max_row_seconds", { min: 0, placeholder: "No limit" }, "At most, such as 0.001. Slower models are not chosen.")),
     !draft.spec.forecast && (draft.task === "regression" || draft.target.distinct === 2) && monotoneFields(draft),
   ];
 }

@@ -78,7 +78,7 @@ export function withTarget(spec, column, givenTask) {
 /** Backtests validate a forecast, so what says otherwise goes, and the metric is left to Foldwise. */
 export function withForecast(spec, forecast) {
   if (!forecast) return changed(spec, { forecast, validation: undefined, metric: FIRST_METRIC.regression });
-  const timeless = ["test", "validation", "group_column", "weight_column", "monotone", "metric", "quantile", "candidates", "auto"];
+  const timeless = ["test", "validation", "group_column", "weight_column", "monotone", "max_row_seconds", "metric", "quantile", "candidates", "auto"];
   return withRole(without(spec, timeless), { forecast }, forecast.time_column);
 }
 
