@@ -12,7 +12,7 @@ from foldwise.store import Store
 from foldwise.store.errors import Unavailable
 from foldwise.store.jobs import get_job, job_states
 
-# The pause is a share of the shortest wait so far: a quick job is seen at once, and a long one costs little.
+# The pause is a share of the youngest job's age: a quick job is seen at once, and a long one costs little.
 _PAUSE_SHARE, _LEAST_PAUSE, _MOST_PAUSE = 0.03, 0.01, 0.2
 
 
@@ -20,6 +20,8 @@ _PAUSE_SHARE, _LEAST_PAUSE, _MOST_PAUSE = 0.03, 0.01, 0.2
 class _Watch:
     job_id: str
     state: JobState | None
+    created: float
+    """When the job was made, in seconds since 1970. A caller may wait anew each second."""
     since: float = field(default_factory=time.monotonic)
     changed: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -36,7 +38,7 @@ class Watcher:
 
     async def changes(self, job: Job, seconds: float = math.inf) -> AsyncGenerator[JobState, None]:
         """Each new state, until the job ends or is deleted, the time is over or the service stops."""
-        watch = _Watch(job.id, JobState(status=job.status, progress=job.progress))
+        watch = _Watch(job.id, JobState(status=job.status, progress=job.progress), job.created_at.timestamp())
         self._watches.add(watch)
         self._joined.set()
         if self._poller is None or self._poller.done():
@@ -83,6 +85,6 @@ class Watcher:
                     watch.changed.set()
             await asyncio.sleep(_LEAST_PAUSE)
             self._joined.clear()
-            youngest = time.monotonic() - max((watch.since for watch in self._watches), default=0)
+            youngest = time.time() - max((watch.created for watch in self._watches), default=0)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._joined.wait(), min(youngest * _PAUSE_SHARE, _MOST_PAUSE))
