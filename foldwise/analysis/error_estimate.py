@@ -29,6 +29,7 @@ from foldwise.stats.optimism import Choices, winners
 from foldwise.stats.out_of_sample import (
     ErrorEstimate,
     estimate_error,
+    for_next_origin,
     no_better_than_baseline,
     refit_gain,
     search_too_large,
@@ -92,8 +93,11 @@ def assess(
             of_g = replace(_choices_of_g(choices, other, held, resampled), is_lowest=False)
             least = float(ClusterLosses.of(other, constants).expected_errors.min())
             e_out = estimate_error(of_g, held, least).e_out if _has_error(of_g) else None
+            e_out = for_next_origin(e_out, other, held) if e_out and spec.forecast else e_out
             others[metric.name] = _as_quoted(metric, e_out)
 
+    if spec.forecast:
+        found = replace(found, e_out=for_next_origin(found.e_out, sampling, g_held_out(ranking.results, recipe)[None]))
     notices = found.notices + search_too_large(choices.losses, choices.chosen, found, tried)
     if any(learner_of(params).reads_features for params in ranking.candidates):
         notices += no_better_than_baseline(choices.losses, choices.chosen, found, constant_losses, bool(spec.forecast))
