@@ -55,11 +55,11 @@ def test_rows_of_no_weight_change_nothing():
     np.testing.assert_allclose(weighted.predict(z), without.predict(z), atol=1e-5)
 
 
-def test_a_prediction_levels_off_far_from_the_training_rows():
+def test_a_prediction_far_from_the_training_rows_keeps_to_their_range():
     z = np.random.default_rng(0).normal(size=(200, 1)) / 1e3
     far, farthest = PeriodicRegressor(**SMALL).fit(z, z[:, 0]).predict([[1e3], [1e200]])
     assert far == pytest.approx(farthest)
-    assert abs(far) < 0.01
+    assert far == z.max()
 
 
 @pytest.mark.parametrize("rows", [1, 20])

@@ -69,10 +69,10 @@ class PeriodicMlp(StockLearner):
     def seconds(self, size: FitSize, params: Params) -> float:
         keys = self.filled(params, "regression")
         layout = _layout(size, keys)
-        row = 7e-11 * layout.size + 2e-9 * sum(layout.units) + 3e-8 * len(layout.embedded)
+        row = 8e-11 * layout.size + 1.6e-8 * len(layout.embedded) + 2.5e-9 * size.outputs
         updates = -(-size.rows // keys["batch_size"])
-        epoch = 1e-4 + size.rows * row + updates * (6e-5 + 1.5e-9 * layout.size)
-        return float(3e-3 + 5e-8 * size.rows * size.terms + keys["epochs"] * epoch + size.held * _row_seconds(layout))
+        epoch = size.rows * row + updates * (4e-5 + 1.2e-9 * layout.size)
+        return float(1e-2 + 9e-8 * size.rows * size.terms + keys["epochs"] * epoch + size.held * _row_seconds(layout))
 
     def latency(self, size: FitSize, params: Params) -> float:
         layout = _layout(size, self.filled(params, "regression"))
@@ -85,6 +85,7 @@ class PeriodicMlp(StockLearner):
         scores = graph.in_batches(z.dense(), _GRAPH_ROWS, lambda some: _scores(graph, estimator, some))
         if isinstance(estimator, PeriodicRegressor):
             scores = graph.op("Add", graph.op("Mul", scores, estimator.deviation_), estimator.mean_)
+            scores = graph.op("Clip", scores, estimator.lowest_, estimator.highest_)
         return of_scores(graph, estimator, scores)
 
 
@@ -94,7 +95,7 @@ def _layout(size: FitSize, keys: Params) -> Layout:
 
 
 def _row_seconds(layout: Layout) -> float:
-    return 5e-11 * layout.size + 1e-7 * len(layout.embedded)
+    return 7e-11 * layout.size + 1.6e-7 * len(layout.embedded)
 
 
 def _scores(graph: Graph, estimator: Estimator, z: str) -> str:

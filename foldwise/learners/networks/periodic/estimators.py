@@ -80,12 +80,13 @@ class PeriodicNetwork(BaseEstimator):  # type: ignore[misc]
 
 
 class PeriodicRegressor(RegressorMixin, PeriodicNetwork):  # type: ignore[misc]
-    """The network under squared error, fitted to the standardised target."""
+    """The network under squared error, fitted to the standardised target, whose range it never leaves."""
 
     def predict(self, X: Any) -> Any:
-        return self._expected(X)[0] * self.deviation_ + self.mean_
+        return (self._expected(X)[0] * self.deviation_ + self.mean_).clip(self.lowest_, self.highest_)
 
     def _encoded(self, y: Array, weights: Array) -> tuple[Array, Array]:
+        self.lowest_, self.highest_ = float(y[weights > 0].min()), float(y[weights > 0].max())
         self.mean_ = float(np.average(y, weights=weights))
         self.deviation_ = float(np.sqrt(np.average((y - self.mean_) ** 2, weights=weights)))
         return (y[:, None] - self.mean_) / (self.deviation_ or 1), np.zeros(1)

@@ -14,8 +14,8 @@ from .layers import FREQUENCIES, Array, Batch, Layout
 
 _MOMENTUM, _SQUARES_MOMENTUM, _EPSILON = 0.9, 0.99, 1e-6
 _WARM_UP_UPDATES = 20
-_SCALES_RATE, _WAVES_RATE = 6, 100
-"""How many times faster these learn than the other weights."""
+_SCALES_RATE = 6
+"""How many times faster the terms' scales learn than the other weights."""
 _FREQUENCY_SPREAD = 5.5
 """A term's sines start from this many times slower than `frequency_scale` to this many times faster."""
 _UPDATES_A_DECAY = 4
@@ -44,7 +44,9 @@ class Rows:
 def descend(layout: Layout, rows: Rows, settings: Settings, random: np.random.Generator) -> Iterator[Array]:
     """The averaged weights after each epoch, without end. The next epoch overwrites them."""
     initial = _initial(layout, rows.baseline, settings.frequency_scale, random)
-    optimiser = _AveragedAdamW(layout, initial, settings.learning_rate)
+    # Fast waves are noisy, which keeps a small table from being learnt by heart. A large one gains from steadier waves.
+    waves_rate = min(100, max(20, 400_000 / len(rows.x)))
+    optimiser = _AveragedAdamW(layout, initial, settings.learning_rate, waves_rate)
     weights, gradient = layout.views(optimiser.weights), layout.views(optimiser.gradient)
     count = len(rows.x)
     batches = -(-count // settings.batch_size)
@@ -80,13 +82,13 @@ def _initial(layout: Layout, baseline: Array, frequency_scale: float, random: np
 
 
 class _AveragedAdamW:
-    def __init__(self, layout: Layout, weights: Array, learning_rate: float) -> None:
+    def __init__(self, layout: Layout, weights: Array, learning_rate: float, waves_rate: float) -> None:
         self._state = np.zeros((3, layout.size), np.float32)
         self.weights, self._sums, self._squares = self._state
         self.weights[:] = self.average = weights
         self.gradient = np.zeros_like(weights)
         self._moves = layout.views(self.gradient)
-        self._rate, self._updates = learning_rate, 0
+        self._rate, self._waves_rate, self._updates = learning_rate, waves_rate, 0
         self._decays = np.zeros_like(weights)
         by_layer = layout.views(self._decays)
         for decaying in (by_layer.mixes, *(layer[:, :-1] for layer in by_layer.dense)):
@@ -108,7 +110,7 @@ class _AveragedAdamW:
         )
         work *= self._rate * min(1, count / _WARM_UP_UPDATES) * unbiased
         self._moves.scales *= _SCALES_RATE
-        self._moves.waves *= _WAVES_RATE
+        self._moves.waves *= self._waves_rate
         self.weights -= work
         if count % _UPDATES_A_DECAY == 1:
             self.weights *= 1 + self._decays * expm1(-_UPDATES_A_DECAY * self._rate * weight_decay)
