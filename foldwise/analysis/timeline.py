@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from foldwise.execution.results import status_by_resampling
 from foldwise.execution.units import History
-from foldwise.schemas.results import Candidate
-from foldwise.schemas.timeline import BestSoFar
+from foldwise.schemas.results import BestSoFar, Candidate
 
 
 def timeline(candidates: Sequence[Candidate], history: History) -> list[BestSoFar]:

@@ -7,7 +7,7 @@ from foldwise.learners.parameters import Parameter
 from foldwise.learners.registry import LEARNERS
 from foldwise.preprocessing.registry import step_parameters
 from foldwise.schemas.base import Task
-from foldwise.schemas.learners import LearnerInfo, ParameterInfo
+from foldwise.schemas.workbench import LearnerInfo, ParameterInfo
 
 
 def keys_of(learner: Learner, task: Task | None = None) -> list[Parameter]:

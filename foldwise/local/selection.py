@@ -53,11 +53,10 @@ from foldwise.schemas.limits import Limits
 from foldwise.schemas.model_card import ModelCard, ModelFormat
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.reasons import Explanation, Reasons
-from foldwise.schemas.results import Candidate, Evaluation, Result
+from foldwise.schemas.results import BestSoFar, Candidate, Evaluation, Result
 from foldwise.schemas.retraining import ColumnDrift, JobComparison
 from foldwise.schemas.segments import Segments
 from foldwise.schemas.spec import Spec
-from foldwise.schemas.timeline import BestSoFar
 from foldwise.tables import Table, cells_of_frame, conform_records, conform_table
 
 # They say where a service finds the data and whom it tells, so a service's spec can be run here as it stands.

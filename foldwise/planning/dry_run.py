@@ -6,7 +6,7 @@ from foldwise.planning.feasibility import count_fits, passes
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan
 from foldwise.planning.trials import count_trials
-from foldwise.schemas.dry_run import DryRun, SolverGroup, SplitSize
+from foldwise.schemas.api import DryRun, SolverGroup, SplitSize
 from foldwise.solvers import groups_of
 from foldwise.tables import Table
 

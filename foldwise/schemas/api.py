@@ -5,7 +5,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import AnyHttpUrl, ConfigDict, Field
 
-from foldwise.schemas.base import Label, Value, optional
+from foldwise.schemas.base import Label, Params, Value, optional
 from foldwise.schemas.datasets import Profile
 from foldwise.schemas.decisions import PredictionInterval
 from foldwise.schemas.notices import Notice
@@ -243,3 +243,48 @@ class Health(Value):
 
     status: Literal["ok"] = "ok"
     """Always `ok`."""
+
+
+class SplitSize(Value):
+    """How many rows a split has on each side."""
+
+    train: int
+    """Rows that are fitted to."""
+    validation: int
+    """Rows that are held out."""
+
+
+class SolverGroup(Value):
+    """Candidates that share work."""
+
+    solver: str
+    """The way that their fits would be computed."""
+    candidates: list[int]
+    """Their indexes."""
+    seconds: float
+    """A rough time for them on one worker."""
+
+
+class DryRun(Value):
+    """A job's plan. Nothing is stored."""
+
+    spec: Spec
+    """With every default filled in."""
+    candidates: list[Params]
+    """Each candidate's keys, by index."""
+    rows: int
+    """How many rows the job would use."""
+    split_count: int
+    """How many splits it would have."""
+    splits: list[SplitSize]
+    """The sizes of the first 1,000 of them."""
+    fits: int
+    """Candidates × splits: the fits that a plain search would make."""
+    separate_fits: int
+    """The fits that are left when solvers share their work."""
+    groups: list[SolverGroup]
+    """Which solver would serve which candidates."""
+    seconds: float
+    """A rough time for the selection on one worker; expect it to be off by a factor of two or three."""
+    notices: list[Notice]
+    """What is already known to deserve attention."""

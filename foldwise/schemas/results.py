@@ -185,3 +185,16 @@ class Result(Value):
     """If the spec has a `forecast`: the errors by step ahead and by series."""
     versions: dict[str, str]
     """The versions of Foldwise and the libraries that made the model."""
+
+
+class BestSoFar(Value):
+    """A moment at which a candidate finished with a lower validation error than any before it."""
+
+    seconds: float
+    """Since the job started."""
+    index: int
+    """The candidate."""
+    e_cv: float
+    """Its validation error. It is the lowest of those so far, so it flatters: report `e_out`."""
+    finished: int
+    """How many candidates had finished by then."""

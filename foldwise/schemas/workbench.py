@@ -1,7 +1,7 @@
 """What a front end needs beside jobs and datasets: lists of them in brief, who is asking, and what can be chosen."""
 
 from datetime import datetime
-from typing import Annotated, Generic, Literal
+from typing import Annotated, Any, Generic, Literal
 
 from pydantic import ConfigDict, Field, StringConstraints
 
@@ -136,3 +136,35 @@ class SignInLink(Value):
 
     path: str
     """What follows the service's address. Add `#/jobs/ID` to open a job."""
+
+
+class ParameterInfo(Value):
+    """A key that a block of candidates may hold."""
+
+    name: str
+    """The key."""
+    description: str
+    """What it does."""
+    accepts: str
+    """The values that it takes."""
+    default: Any
+    """Its value unless given."""
+    task: Task | None
+    """The only task that it applies to, if there is one."""
+
+
+class LearnerInfo(Value):
+    """A value of a block's `learner`."""
+
+    name: str
+    """What a block calls it."""
+    description: str
+    """What it is."""
+    tasks: list[Task]
+    """What it can learn."""
+    takes_weights: bool
+    """Whether it works with a `weight_column`."""
+    has_probabilities: bool
+    """Whether it gives the probabilities that `log_loss` and `brier` need."""
+    parameters: list[ParameterInfo]
+    """Its own keys, then those of the transform."""
