@@ -27,6 +27,8 @@ Weights = dict[int, float]
 _MOST_ROWS = 60_000
 _MOST_CELLS = 1_500_000
 _FEWEST_IN_POOL = 32
+_MOST_ROWS_TO_RESAMPLE, _RESAMPLED_CELLS = 20_000, 100_000
+_FEWEST_RESAMPLES, _MOST_RESAMPLES = 6, 24
 # Where the metric is not the log loss itself, this share of a class's frequency is added to its probability, so
 # that no single confident mistake decides the weights.
 _SMOOTHING = 0.02
@@ -41,6 +43,15 @@ def ensemble_weights(results: ResampleResults, indexes: Sequence[int], seed: int
     sampling = Sampling(resampling.scoring, seed, resampling.keys.groups, resampling.keys.times)
     pool = EnsemblePool(results, indexes, sampling, splits)
     return pool.weights((sampling.weights * sampling.row_recency)[None], indexes[:1])[0]
+
+
+def steadied_weights(results: ResampleResults, indexes: Sequence[int], sampling: Sampling) -> Weights:
+    """The mean of the weights that several resamples of the rows choose, which follows the folds' noise less."""
+    if not 1 < sampling.count <= _MOST_ROWS_TO_RESAMPLE:
+        return ensemble_weights(results, indexes, sampling.seed)
+    count = int(np.clip(_RESAMPLED_CELLS // len(sampling.weights), _FEWEST_RESAMPLES, _MOST_RESAMPLES))
+    weightings = sampling.weightings(count) * sampling.row_recency
+    return EnsemblePool(results, indexes, sampling).mean_weights(weightings, indexes[0])
 
 
 def mean_predictions(results: ResampleResults, weights: Sequence[Weights]) -> Floats:
@@ -73,19 +84,32 @@ class EnsemblePool:
 
     def weights(self, weightings: Floats, leaders: Sequence[int]) -> list[Weights]:
         """For each weighting [B, rows] of the held-out predictions, starting from that weighting's best candidate."""
-        if len(indexes := self._indexes) < 2:
+        if len(self._indexes) < 2:
             return [{leader: 1.0} for leader in leaders]
-        places = {index: place for place, index in enumerate(indexes)}
-        first = np.array([places.get(leader, -1) for leader in leaders])
-        weightings = weightings[:, self._rows] * self._row_scale * self._importance()
-        found = greedy_weights(self._values(), self._loss(), weightings, first)
-        heaviest_first = np.argsort(-found, axis=1, kind="stable")
-        means = (
-            {indexes[place]: float(row[place]) for place in order[: np.count_nonzero(row)]}
-            for row, order in zip(found, heaviest_first, strict=True)
-        )
-        params, shape = self._results.status.params, self._results.resampling.shape
-        return [quick_members(mean, leader, params, shape) for mean, leader in zip(means, leaders, strict=True)]
+        found = greedy_weights(self._values(), self._loss(), self._on_rows(weightings), self._places(leaders))
+        return [self._by_index(row, leader) for row, leader in zip(found, leaders, strict=True)]
+
+    def mean_weights(self, weightings: Floats, leader: int) -> Weights:
+        """The leader and the few others whose predictions come closest to the mean of each weighting's ensemble."""
+        if len(self._indexes) < 2:
+            return {leader: 1.0}
+        values, weightings = self._values(), self._on_rows(weightings)
+        wanted = greedy_weights(values, self._loss(), weightings, np.full(len(weightings), -1)).mean(axis=0) @ values
+        distance = BlendLoss(lambda blend: (blend - wanted) ** 2, lambda blend: float(wanted.std()) or 1.0)
+        found = greedy_weights(values, distance, weightings.mean(axis=0)[None], self._places([leader]))
+        return self._by_index(found[0], leader)
+
+    def _on_rows(self, weightings: Floats) -> Floats:
+        return np.asarray(weightings[:, self._rows] * self._row_scale * self._importance())
+
+    def _places(self, leaders: Sequence[int]) -> Ints:
+        """Where they stand in the pool; −1 for one that cannot be averaged."""
+        return np.array([self._indexes.index(leader) if leader in self._indexes else -1 for leader in leaders])
+
+    def _by_index(self, weights: Floats, leader: int) -> Weights:
+        heaviest_first = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+        found = {self._indexes[place]: float(weights[place]) for place in heaviest_first}
+        return quick_members(found, leader, self._results.status.params, self._results.resampling.shape)
 
     @cached_property
     def _indexes(self) -> list[int]:

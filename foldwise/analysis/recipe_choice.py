@@ -3,7 +3,7 @@
 import numpy as np
 
 from foldwise.analysis.conformal import fit_intervals
-from foldwise.analysis.ensembles import Weights, ensemble_weights, mean_predictions
+from foldwise.analysis.ensembles import Weights, ensemble_weights, mean_predictions, steadied_weights
 from foldwise.analysis.forecasts import with_band
 from foldwise.analysis.post_processing import (
     calibrated,
@@ -55,12 +55,23 @@ def choose_recipe(job_data: JobData, ranking: Ranking) -> ModelRecipe:
 
 
 def _members(job_data: JobData, ranking: Ranking) -> Weights:
-    """m* alone, unless a weighted mean has a lower E_cv; under `one_se`, lower by a standard error."""
-    best, scoring = ranking.order[0], job_data.scoring
-    if not job_data.spec.wants_ensemble:
+    """m* alone, unless a weighted mean has a lower E_cv; under `one_se`, lower by a standard error.
+
+    Among the many candidates of `auto`, the lowest E_cv is partly luck. So there the weights are steadied, and their
+    mean may be a standard error behind m*.
+    """
+    best, spec, scoring = ranking.order[0], job_data.spec, job_data.scoring
+    if not spec.wants_ensemble:
         return {best: 1.0}
-    if len(weights := ensemble_weights(ranking.results, ranking.order, job_data.spec.seed)) == 1:
+    std_error = np.nan_to_num(ranking.std_error[best])
+    if spec.auto and spec.rule == "min" and not spec.forecast:
+        weights, margin = steadied_weights(ranking.results, ranking.order, sampling_of(job_data)), -std_error
+    else:
+        weights, margin = (
+            ensemble_weights(ranking.results, ranking.order, spec.seed),
+            std_error * (spec.rule == "one_se"),
+        )
+    if len(weights) == 1:
         return {best: 1.0}
-    margin = np.nan_to_num(ranking.std_error[best]) if job_data.spec.rule == "one_se" else 0
     e_cv = scoring.e_cv(scoring.decided(mean_predictions(ranking.results, [weights])))[0]
     return weights if e_cv + margin < ranking.e_cv[best] * (1 - TIE) else {best: 1.0}
