@@ -6,7 +6,7 @@ from foldwise.schemas.spec import Spec
 
 EFFORT_SECONDS = {"quick": 10.0, "standard": 60.0, "thorough": 600.0}
 _USUAL_CELLS = 3_000 * 20
-_MOST_HELD_ROWS = 100_000
+_FEWEST_ROWS_IN_THIRDS, _MOST_HELD_ROWS = 3_000, 100_000
 _CELLS_A_SECOND = 8_000
 """With more cells than this for each second of the budget, five folds would leave time for too few candidates."""
 
@@ -25,4 +25,6 @@ def validation_for(spec: Spec, profile: Profile, groups: int | None) -> Scheme:
     seconds = spec.time_budget or work_allowed(spec, rows, columns)
     if rows > 10_000 and units >= 100 and rows * max(columns, 10) > _CELLS_A_SECOND * seconds:
         return Holdout(scheme="holdout", fraction=round(max(0.01, min(0.2, _MOST_HELD_ROWS / rows)), 2))
+    if rows >= _FEWEST_ROWS_IN_THIRDS and units >= 100 and rows * max(columns, 10) > _CELLS_A_SECOND * seconds / 4:
+        return VFold(folds=3)  # It validates as many rows as five folds do, in half the time.
     return VFold(folds=max(2, min(5, units)), repeats=2 if rows < 500 and units > 5 else 1)
