@@ -11,7 +11,8 @@ from joblib import Parallel, delayed
 
 import foldwise
 from benchmarks.honesty import settings
-from benchmarks.honesty.large_tables import IN_GROUPS, IN_TIME_ORDER, TUNED_ON, UNSEEN, PublicTable
+from benchmarks.honesty.large_tables import IN_GROUPS, IN_TIME_ORDER, TUNED_ON, UNSEEN
+from benchmarks.public_tables import PublicTable
 
 _FRESH_ROWS = 5_000
 _QUICK = {"auto": True, "effort": "quick"}

@@ -12,6 +12,7 @@ from foldwise.analysis.simplicity_cost import simplicity_cost
 from foldwise.analysis.testing import TrainedModel, evaluation_of, scored_rows
 from foldwise.errors import InvalidInput
 from foldwise.execution.final_fit import assemble_fits, finished_model
+from foldwise.execution.proposals import SearchState
 from foldwise.execution.results import results_by_name
 from foldwise.execution.units import History
 from foldwise.model import Model
@@ -61,9 +62,10 @@ def conclude(
         versions=library_versions(recipe),
         **diagnostics,
     )
+    states = SearchState.after(job_data.plan.candidates, history.rounds, "main").states
     on_search = [
         *cut_short_notices(job_data, history, ranking, cut_short),
-        *(notice for strategy in strategies_of(job_data) for notice in strategy.notices(job_data)),
+        *(notice for each in strategies_of(job_data) for notice in each.notices(job_data, states.get(each.name))),
     ]
     if job_data.spec.test:
         model = finished_model(job_data, recipe, result, history.artifacts.load_model(str(selected.model)))

@@ -127,7 +127,7 @@ def test_in_time_order_a_trend_is_followed_for_a_while_and_no_further():
 def test_a_skewed_target_far_below_one_gets_a_logarithm_that_tames_it():
     y = 1e-6 * np.exp(np.random.default_rng(0).normal(size=150))
     job_data = job_data_of(pd.DataFrame({"a": np.arange(150) % 7, "y": y}), auto=True)
-    context = AutoContext(job_data.spec, job_data.plan.shape, job_data.target, job_data.plan.limits)
+    context = AutoContext.of(job_data, job_data.main)
     (probe,) = (entry for entry in portfolio.opening(context) if entry.probes == "target_transform")
     scale = TargetScale(probe.changes["target_transform"])
     np.testing.assert_allclose(scale.fit_transform(y), np.log1p(y / np.median(y)))
@@ -139,6 +139,13 @@ def test_it_finds_a_ratio_that_the_target_follows():
     found = searched(table.assign(y=table.a / table.b - table.c / table.d))
     plain = min(each.e_cv for each in found.candidates if each.e_cv and "arithmetic" not in each.params)
     assert found.result.best.e_cv < plain / 2
+
+
+def test_a_search_with_nothing_to_gain_ends_early_and_says_so():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=list("aby"))
+    found = foldwise.select(table, target="y", time_budget=3_600, validation={"folds": 2})
+    assert "ended_early" in [notice.code for notice in found.notices]
+    assert len(found.candidates) < 400
 
 
 def searched(table, **keys):
@@ -179,7 +186,7 @@ def test_the_unit_and_origin_of_the_target_cost_no_learner_its_fit(curved, unit,
 
 def context_of(table):
     job_data = job_data_of(table, auto=True)
-    return AutoContext(job_data.spec, job_data.plan.shape, job_data.target, job_data.plan.limits)
+    return AutoContext.of(job_data, job_data.main)
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,7 @@ _ROUTINE = (
     "pooled_metric",
     "rare_levels_merged",
     "not_raced",
+    "ended_early",
     "positive_label",
     "chosen_metric",
     "chosen_groups",

@@ -10,6 +10,8 @@ from foldwise.errors import InvalidInput
 from foldwise.learners import learner_of
 from foldwise.metrics.target import Target
 from foldwise.planning.feasibility import obstacle
+from foldwise.planning.job_data import JobData
+from foldwise.planning.resamplings import Resampling
 from foldwise.preprocessing.categories import FEW_LEVELS
 from foldwise.preprocessing.registry import with_step_defaults, without_inactive_steps
 from foldwise.schemas.base import Params
@@ -34,6 +36,14 @@ class AutoContext:
     shape: JobShape
     target: Target
     limits: Limits
+    independent_rows: int
+    """The groups, or without groups the rows."""
+
+    @classmethod
+    def of(cls, job_data: JobData, resampling: Resampling) -> "AutoContext":
+        groups, shape = resampling.keys.groups, resampling.shape
+        independent = shape.rows if groups is None else len(np.unique(groups))
+        return cls(job_data.spec, shape, job_data.target, job_data.plan.limits, independent)
 
     @property
     def is_regression(self) -> bool:

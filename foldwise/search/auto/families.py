@@ -18,6 +18,7 @@ _LIGHTGBM_OBJECTIVES = {
     "poisson_deviance": "poisson",
     "gamma_deviance": "gamma",
 }
+HIGHEST_RATE = 0.25
 ROWS_A_TREE = 100_000
 """With more training rows, CatBoost is a long fit whose trees each see a sample."""
 
@@ -36,7 +37,9 @@ class Family:
     """A block. The one key that holds a list is the path that a trial covers."""
     space: Space = field(default_factory=dict)
     rounds_key: str | None = None
-    """For boosting, the key that counts rounds. A trial is given its most, and read off at fewer too."""
+    """The key that counts rounds or epochs. A trial is given its most, and read off at fewer too."""
+    fewest_rounds: int = 20
+    shares_of_rounds: tuple[float, ...] = (0.1, 0.25, 0.5, 1.0)
 
 
 def linear(context: AutoContext) -> Family:
@@ -69,6 +72,11 @@ def multinomial_nb(context: AutoContext) -> Family:
     """For classes and text alone. It errs unlike logistic regression, and costs next to nothing."""
     start = {"learner": "multinomial_nb", **context.steps("tfidf"), "alpha": [0.05, 0.2, 0.8]}
     return Family(start, {key: _TEXT_SPACE[key] for key in ("ngrams", "text_shapes")})
+
+
+def discriminant(context: AutoContext) -> Family:
+    """For classes. Its shrunk covariance suits few rows of many related numbers."""
+    return Family({"learner": "lda", **_smooth_steps(context), "shrinkage": [0.003, 0.05, 0.3, 0.8]})
 
 
 def lightgbm(context: AutoContext) -> Family:
@@ -165,22 +173,35 @@ def kernel(context: AutoContext) -> Family:
 
 
 def network(context: AutoContext) -> Family:
+    """Noisy tables are best after two epochs, and clean ones after dozens."""
+    rows = context.shape.train
+    decay = _rounded(min(4.0, 4_000 / rows))
+    start = {
+        "learner": "periodic_mlp",
+        **_smooth_steps(context),
+        "epochs": min(48, max(4, round(1_400 / sqrt(rows)))),
+        "batch_size": 64 if rows < 1_000 else 128 if rows < 8_000 else 256,
+        "weight_decay": decay,
+    }
+    space: Space = {"weight_decay": _between(0.15 * decay, 3 * decay), "frequency_scale": _between(0.05, 3.0)}
+    return Family(start, space | _step_space(context), "epochs", 2, (0.03, 0.06, 0.12, 0.25, 0.5, 1.0))
+
+
+def text_network(context: AutoContext) -> Family:
+    """For text alone, whose n-grams are too many for the other network."""
     start = {
         "learner": "mlp",
         **_smooth_steps(context),
-        "hidden_layer_sizes": [[96, 48]],
-        "alpha": 0.1,
+        "text": "tfidf",
+        "text_counts": False,
+        "hidden_layer_sizes": 32,
+        "alpha": 0.001,
         "learning_rate_init": 0.003,
-        "max_iter": min(100, max(10, 100_000 // context.shape.train)),
+        "max_iter": 5,
         "batch_size": min(512, max(32, context.shape.train // 20)),
         **({"target_transform": "standard"} if context.is_regression else {}),
     }
-    space: Space = {"alpha": _between(0.003, 3.0), "learning_rate_init": _between(0.0007, 0.01)} | _step_space(context)
-    space |= {"distribution": ("original", "normal")} if context.shape.numbers else {}
-    return Family(
-        start,
-        space | ({"target_transform": ("standard", f"{context.logarithm}_standard")} if context.is_skewed else {}),
-    )
+    return Family(start, {"alpha": _between(0.0001, 0.1), "learning_rate_init": _between(0.0007, 0.01)})
 
 
 def neighbours(context: AutoContext) -> Family:
@@ -192,8 +213,27 @@ def neighbours(context: AutoContext) -> Family:
 
 FAMILIES: dict[str, Callable[[AutoContext], Family]] = {
     family.__name__: family
-    for family in (linear, nb_logistic, multinomial_nb, lightgbm, catboost, forest, kernel, network, neighbours)
+    for family in (
+        linear,
+        nb_logistic,
+        multinomial_nb,
+        discriminant,
+        lightgbm,
+        catboost,
+        forest,
+        kernel,
+        network,
+        text_network,
+        neighbours,
+    )
 }
+
+
+def with_rate(keys: Params, factor: float) -> Params:
+    """Boosting with larger steps, which make up for fewer rounds. A network's rate stays as it is."""
+    if "learning_rate" not in keys:
+        return keys
+    return keys | {"learning_rate": _rounded(min(HIGHEST_RATE, factor * keys["learning_rate"]))}
 
 
 def step_choices(context: AutoContext) -> dict[str, tuple[object, ...]]:

@@ -12,8 +12,7 @@ import numpy as np
 from foldwise.candidates.spaces import Interval
 from foldwise.preprocessing.registry import with_step_defaults
 from foldwise.schemas.base import Params
-from foldwise.search.auto.families import Space
-from foldwise.search.auto.generated import with_generated
+from foldwise.search.auto.families import Space, with_rate
 from foldwise.search.auto.portfolio import portfolio
 from foldwise.search.auto.trials import CLOSE, TrialResults
 from foldwise.search.suggesting import suggest
@@ -21,7 +20,6 @@ from foldwise.search.suggesting import suggest
 Idea = tuple[str, Params]
 """A family, and the keys of a trial in it."""
 
-HIGHEST_RATE = 0.25
 _MOST_ROUNDS = 6_000
 _LARGE_GAIN, _LEAST_GAIN = 0.04, 0.01
 _SUGGESTIONS_A_ROUND = 16
@@ -31,14 +29,14 @@ _KEYS_CHANGED, _NEAR = 2, 3.0
 def next_trials(results: TrialResults) -> Iterator[Idea]:
     """Taking one marks it as used in the state."""
     return chain(
-        _longer_boosting(results, _LARGE_GAIN),
+        _longer_fits(results, _LARGE_GAIN),
         _from_portfolio(results),
-        _longer_boosting(results, _LEAST_GAIN),
+        _longer_fits(results, _LEAST_GAIN),
         _near_the_best(results),
     )
 
 
-def _longer_boosting(results: TrialResults, least_gain: float) -> Iterator[Idea]:
+def _longer_fits(results: TrialResults, least_gain: float) -> Iterator[Idea]:
     """Three times the rounds, where the gains of the last two doublings promise enough to come close to the leader."""
     # The opening's trials are short on purpose, and the portfolio has their longer forms.
     for trial in sorted((trial for trial in results.state.trials if trial.round), key=results.error_of):
@@ -49,21 +47,16 @@ def _longer_boosting(results: TrialResults, least_gain: float) -> Iterator[Idea]
         promised = latest * min(1, latest / earlier) if min(earlier, latest) > 0 else 0
         if promised > least_gain and results.error_of(trial) * (1 - promised) <= CLOSE * results.lead:
             trial.is_extended = True
-            rate = min(HIGHEST_RATE, trial.keys["learning_rate"] * (1.3 if latest > 0.05 else 1))
-            yield trial.family, {**trial.keys, key: 3 * trial.keys[key], "learning_rate": float(f"{rate:.2g}")}
+            yield trial.family, with_rate(trial.keys, 1.3 if latest > 0.05 else 1) | {key: 3 * trial.keys[key]}
 
 
 def _from_portfolio(results: TrialResults) -> Iterator[Idea]:
     for entry in portfolio(results.context)[results.state.entries_used :]:
         results.state.entries_used += 1
         start = results.families[entry.family].start
-        keys = start | results.helpful_steps
-        if start.get("target_transform") == "standard" and keys["target_transform"].startswith("log"):
-            keys["target_transform"] += "_standard"
-        keys |= entry.changes
-        names = results.helpful_generated if entry.follows_ensemble else entry.generates
-        if (extended := with_generated(keys, names, results.context)) != keys or not entry.generates:
-            yield entry.family, extended
+        yield entry.family, entry.keys(start, results.context, results.helpful_steps, results.helpful_generated)
+    if results.state.portfolio_trials is None:
+        results.state.portfolio_trials = len(results.state.trials)
 
 
 def _near_the_best(results: TrialResults) -> Iterator[Idea]:

@@ -9,8 +9,9 @@ from foldwise.learners import identity
 from foldwise.planning.effort import work_allowed
 from foldwise.planning.row_time import with_quick_rounds
 from foldwise.schemas.base import Params
-from foldwise.search.auto.next_trials import HIGHEST_RATE
-from foldwise.search.auto.portfolio import MANY_ROWS, block_of
+from foldwise.search.auto.entries import block_of
+from foldwise.search.auto.families import HIGHEST_RATE, with_rate
+from foldwise.search.auto.portfolio import MANY_ROWS
 from foldwise.search.auto.trials import CLOSE, AutoTrial, TrialResults
 
 # Shares of the whole budget. Shorter rounds adapt sooner, and longer ones keep more workers busy.
@@ -18,7 +19,6 @@ _ROUND_SHARE, _OPENING_TRIAL_SHARE, _TRIAL_SHARE, _SCREENED_FROM_SHARE = 0.15, 0
 _BUSY_SHARE = 0.7
 """A round ends with its last fit, so every worker should have work for this share of it."""
 _MOST_CANDIDATES = 1_500
-_FEWEST_ROUNDS = 20
 _FEWEST_ROWS_TO_SCREEN = 1_000
 _LEAST_WEIGHT, _NOISE = 0.08, 2.0
 
@@ -134,8 +134,7 @@ class RoundBuilder:
         rounds = max(fewest, int(keys[key] * (room - fixed) / max(seconds - fixed, 1e-9)))
         if rounds >= keys[key]:
             return {**keys, key: max(fewest, keys[key])}
-        rate = min(HIGHEST_RATE, keys["learning_rate"] * keys[key] / rounds)
-        return {**keys, key: rounds, "learning_rate": float(f"{rate:.2g}")}
+        return with_rate(keys, keys[key] / rounds) | {key: rounds}
 
     def _was_nearly_tried(self, family: str, keys: Params) -> bool:
         """Whether the same boosting has had over half as many rounds. Its fit would then be paid for twice."""
@@ -146,11 +145,12 @@ class RoundBuilder:
 
     def _fewest_rounds(self, family: str, key: str, wanted: int) -> int:
         """On one split of many rows any length is worth a try, unless the family has had a far longer one."""
+        fewest = self.results.families[family].fewest_rounds
         if self.state.rounds and self.view.splits > 1:
-            return wanted // 4
+            return max(fewest, wanted // 4)
         earlier = [trial for trial in self.state.trials if trial.family == family and trial.round < self.state.rounds]
         own = wanted if self.state.rounds and self.context.shape.train <= MANY_ROWS else 0
-        return max([_FEWEST_ROUNDS, own // 4, *(int(trial.keys[key]) // 4 for trial in earlier)])
+        return max([fewest, own // 4, *(int(trial.keys[key]) // 4 for trial in earlier)])
 
     @cached_property
     def _most_candidates(self) -> int:

@@ -36,7 +36,10 @@ class AutoState(BaseModel):
     trials: list[AutoTrial] = []
     entries_used: int = 0
     """How far the portfolio has got."""
+    portfolio_trials: int | None = None
+    """How many trials had begun when it ended."""
     rounds: int = 0
+    has_plateaued: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,7 @@ class TrialResults:
 
     @cached_property
     def context(self) -> AutoContext:
-        job_data = self.view.job_data
-        return AutoContext(job_data.spec, self.view.results.resampling.shape, job_data.target, job_data.plan.limits)
+        return AutoContext.of(self.view.job_data, self.view.results.resampling)
 
     @cached_property
     def families(self) -> dict[str, Family]:

@@ -1,6 +1,6 @@
-"""`auto`: a portfolio, then more rounds and new settings for whatever the ensemble relies on, until the budget ends.
+"""`auto`: a portfolio, then more rounds and new settings for whatever the ensemble relies on, while that gains.
 
-After the opening, each round is filled, in this order, with:
+After the opening, and until the budget ends, each round is filled, in this order, with:
 
 1. the remaining splits of trials that looked useful on their first ones;
 2. boosting trials that were still improving fast at their last round, with three times as many;
@@ -8,9 +8,13 @@ After the opening, each round is filled, in this order, with:
 4. settings near each family's best, shared among the families as the ensemble's weights are.
 """
 
+from typing import Any
+
 from foldwise.execution.proposals import Proposal
 from foldwise.planning.job_data import JobData
+from foldwise.schemas.notices import Notice
 from foldwise.search.auto.next_trials import next_trials
+from foldwise.search.auto.plateau import has_plateaued
 from foldwise.search.auto.portfolio import opening
 from foldwise.search.auto.round_builder import RoundBuilder
 from foldwise.search.auto.trials import AutoState, TrialResults
@@ -25,6 +29,8 @@ class Auto(Strategy):
 
     def propose(self, view: SearchView) -> Proposal | None:
         results = TrialResults(view, AutoState.model_validate(view.state or {}))
+        if results.state.has_plateaued:
+            return None
         round_ = RoundBuilder(results)
         if not results.state.rounds:
             for entry in opening(results.context):
@@ -32,7 +38,19 @@ class Auto(Strategy):
             round_.run |= dict.fromkeys(view.alive)  # The spec's own candidates, and the constant.
         else:
             round_.follow_up_screening()
+            if not round_.run and has_plateaued(results):
+                results.state.has_plateaued = True
+                return Proposal(drop=round_.drop, state=results.state.model_dump())
             ideas = next_trials(results)
             while not round_.is_full and (idea := next(ideas, None)):
                 round_.start(*idea)
         return round_.proposal()
+
+    def notices(self, job_data: JobData, state: Any = None) -> list[Notice]:
+        if not AutoState.model_validate(state or {}).has_plateaued:
+            return []
+        message = (
+            "The search ended early, because further settings had stopped lowering the validation error by more than "
+            "noise. More rows or better columns are likelier to help than more time."
+        )
+        return [Notice(code="ended_early", message=message)]

@@ -117,5 +117,6 @@ class Strategy(ABC):
     def propose(self, view: SearchView) -> Proposal | None:
         """Asked when all that it proposed before has ended. None finishes it."""
 
-    def notices(self, job_data: JobData) -> list[Notice]:
+    def notices(self, job_data: JobData, state: Any = None) -> list[Notice]:
+        """`state` is that of its last proposal."""
         return []

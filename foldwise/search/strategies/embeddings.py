@@ -28,7 +28,7 @@ class Embeddings(Strategy):
         if view.state and not any(uses_embeddings(view.candidates[index]) for index in view.alive):
             return None
         job_data, shape = view.job_data, view.results.resampling.shape
-        context = AutoContext(job_data.spec, shape, job_data.target, job_data.plan.limits)
+        context = AutoContext.of(job_data, view.results.resampling)
         budget = view.time.left() if view.time else work_allowed(job_data.spec, shape.rows, len(job_data.plan.features))
         known = set(map(identity, view.candidates))
         for count, block in list(enumerate(_blocks(context), 1))[view.state or 0 :]:

@@ -60,7 +60,7 @@ class Racing(Strategy):
         run: dict[int, int | None] = {index: stops[reached + 1] for index in view.alive if index not in dropped}
         return Proposal(run=run, drop=dropped, state={"checkpoint": reached + 1, "failed": len(failed)})
 
-    def notices(self, job_data: JobData) -> list[Notice]:
+    def notices(self, job_data: JobData, state: object = None) -> list[Notice]:
         return _not_raced(job_data.spec, job_data.main)
 
 

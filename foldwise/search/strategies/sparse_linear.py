@@ -32,7 +32,7 @@ class SparseLinear(Strategy):
         if view.state:
             return None
         job_data, shape = view.job_data, view.results.resampling.shape
-        context = AutoContext(job_data.spec, shape, job_data.target, job_data.plan.limits)
+        context = AutoContext.of(job_data, view.results.resampling)
         budget = view.time.left() if view.time else work_allowed(job_data.spec, shape.rows, len(job_data.plan.features))
         bytes_each = 8 * shape.held * shape.splits * job_data.plan.prediction_format.width
         room = min(context.limits.max_candidates, context.limits.max_held_out_bytes // bytes_each) // 2

@@ -1,0 +1,1 @@
+"""How the order of the trials of `auto` is learnt."""
