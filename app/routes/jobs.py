@@ -10,10 +10,9 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import AwareDatetime, Json
 
 from foldwise.candidates.description import describe_learners
-from foldwise.schemas.api import Job, JobSpec, JobState, JobStatus, Page, UploadSpec, WebhookSecret
-from foldwise.schemas.dry_run import DryRun
-from foldwise.schemas.learners import LearnerInfo
+from foldwise.schemas.api import DryRun, Job, JobSpec, JobState, JobStatus, Page, UploadSpec, WebhookSecret
 from foldwise.schemas.retraining import ComparisonRequest, JobComparison
+from foldwise.schemas.workbench import LearnerInfo
 from foldwise.store import evaluations, jobs, owners
 from foldwise.store.errors import NotFound, Unavailable
 from foldwise.store.idempotency import Origin

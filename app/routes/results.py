@@ -16,10 +16,9 @@ from foldwise.model.recipe import ModelRecipe
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.api import CandidateDetail, Page
 from foldwise.schemas.decisions import ThresholdPoint
-from foldwise.schemas.results import Candidate, Comparison
+from foldwise.schemas.results import BestSoFar, Candidate, Comparison
 from foldwise.schemas.segments import Segments
 from foldwise.schemas.splits import HeldBackRows, Split
-from foldwise.schemas.timeline import BestSoFar
 from foldwise.store import Store, stored_jobs
 from foldwise.store.errors import NotFound
 from foldwise.store.files.artifacts import JobArtifacts

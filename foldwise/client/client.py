@@ -36,11 +36,10 @@ from foldwise.schemas.decisions import ThresholdPoint
 from foldwise.schemas.model_card import ModelCard, ModelFormat
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.reasons import Explanation, Reasons
-from foldwise.schemas.results import Candidate
+from foldwise.schemas.results import BestSoFar, Candidate
 from foldwise.schemas.retraining import JobComparison
 from foldwise.schemas.segments import Segments
 from foldwise.schemas.splits import HeldBackRows
-from foldwise.schemas.timeline import BestSoFar
 from foldwise.schemas.workbench import SignInLink
 
 if TYPE_CHECKING:

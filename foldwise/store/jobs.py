@@ -13,8 +13,7 @@ from foldwise.planning.dry_run import dry_run
 from foldwise.planning.fit_time import refuse_if_hopeless
 from foldwise.planning.plan import Plan, plan_job
 from foldwise.planning.rerun import EarlierJob, blaming, options_apart, require_read_as_stated, spec_for
-from foldwise.schemas.api import Delivery, Job, JobSpec, JobState, Page, Progress, UploadSpec
-from foldwise.schemas.dry_run import DryRun
+from foldwise.schemas.api import Delivery, DryRun, Job, JobSpec, JobState, Page, Progress, UploadSpec
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.results import Result
 from foldwise.schemas.retraining import Rerun
