@@ -7,6 +7,7 @@ from math import inf
 
 from foldwise.analysis.ranking import Ranking
 from foldwise.execution.results import FitStatus
+from foldwise.execution.threads import Work, makespan, most_threads, speedup
 from foldwise.execution.timing import Slowdown, Timing, timings
 from foldwise.execution.units import History
 from foldwise.model.recipe import ModelRecipe
@@ -15,6 +16,8 @@ from foldwise.schemas.base import Params
 from foldwise.solvers import groups_of
 
 _LIKELY_MEMBERS, _LEADERS_SEEN = 5, 60
+# On many rows, a candidate whose error is over this factor of the best one's is not worth the time of a member.
+_OUTCLASSED = 1.1
 # A member is fitted to more rows than a fold, predicts them all, and is saved.
 _MEMBER_FACTOR, _MEMBER_SECONDS = 1.2, 0.05
 # A share of the budget by which fitting the members may be expected to overrun before any is given up.
@@ -89,43 +92,56 @@ class TimeBudget:
         shape = self.job_data.plan.shape
         fold = (shape.fit_seconds(params) + shape.fold_seconds(params)) * self.slowdown.of([params])
         parsing = shape.rows * shape.width(params).parsing_seconds
-        once = _MEMBER_SECONDS + parsing + _MEMBER_FACTOR * fold * shape.rows / shape.train
+        once = _MEMBER_SECONDS + parsing + _MEMBER_FACTOR * fold * shape.refit_ratio(params)
         # With a test part it is fitted twice, the second time to more rows.
         return once * (1 + 1 / (1 - test.fraction)) if (test := self.job_data.spec.test) else once
 
     def too_slow(self, recipe: ModelRecipe, ranking: Ranking) -> set[int]:
         """If the members cannot be fitted in time, the candidates about as slow as the slowest. m* is never one."""
         best, budget = ranking.order[0], self.job_data.spec.time_budget or inf
-        seconds = {member.index: self.seconds_to_refit(member.params) for member in recipe.members}
-        slowest = max((each for index, each in seconds.items() if index != best), default=inf)
+        refits = {member.index: self._refit(member.params) for member in recipe.members}
+        slowest = max((each.seconds for index, each in refits.items() if index != best), default=inf)
         # m* is fitted even if it ends late, and until then other workers can fit members at no cost in time.
-        allowed = max(self.last_deadline - self.elapsed + _GRACE * budget, seconds.get(best, 0))
-        if self._makespan(list(seconds.values())) <= allowed:
+        alone = self._makespan([refits[best]] if best in refits else [])
+        if self._makespan(list(refits.values())) <= max(self.last_deadline - self.elapsed + _GRACE * budget, alone):
             return set()
         return {index for index in ranking.order[1:] if self.seconds_to_refit(ranking.candidates[index]) > slowest / 2}
 
     def _seconds_for_members(self, proposed: Sequence[Params]) -> float:
         """g is likely to be made of the leaders, or of those proposed that can finish in time."""
         shape, left = self.job_data.plan.shape, max(0.0, self.last_deadline - self.elapsed)
-        leaders = self._seconds_for_leaders
-        fresh = [max(map(self.seconds_to_refit, group)) for group in self._sharing(proposed)]
+        leaders = self._refits_of_leaders
+        dearest = [max(group, key=self.seconds_to_refit) for group in self._sharing(proposed)]
+        fresh = list(map(self._refit, dearest))
         # A candidate's splits take longer than its refit, which bounds what a round can add to the reserve.
-        turns = shape.splits / min(self.workers, shape.splits)
-        most = left / (1 + turns * shape.train / shape.rows / _MEMBER_FACTOR)
-        dearest = sorted(leaders + fresh, reverse=True)[: self._likely_members]
-        return min(self._makespan(dearest), self._makespan(leaders) + most)
+        turns, bounds = shape.splits / min(self.workers, shape.splits), []
+        for params, refit in zip(dearest, fresh, strict=True):
+            ratio = _MEMBER_FACTOR * shape.refit_ratio(params) / speedup(min(self.workers, refit.most_threads))
+            bounds.append(left / (1 + turns / ratio))
+        for_all = self._makespan(sorted(leaders + fresh, reverse=True)[: self._likely_members])
+        if not shape.has_many_rows:
+            return min(for_all, self._makespan(leaders) + max(bounds, default=0))
+        # A long fit is worth more than several members, so it is not shortened to leave time for the others.
+        for_each = [min(self._makespan([refit]), bound) for refit, bound in zip(fresh, bounds, strict=True)]
+        return max(self._makespan(leaders), *for_each, min([for_all, *bounds]))
 
     @cached_property
-    def _seconds_for_leaders(self) -> list[float]:
-        groups = self._sharing(self._leaders[:_LEADERS_SEEN])
-        return [self.seconds_to_refit(group[0]) for group in groups[: self._likely_members]]
+    def _refits_of_leaders(self) -> list[Work]:
+        errors = self._errors
+        best = min(errors.values(), default=inf)
+        bar = max(best, _OUTCLASSED * best) if self.job_data.plan.shape.has_many_rows else inf
+        leaders = [self.main.params[index] for index, error in errors.items() if error <= bar]
+        return [self._refit(group[0]) for group in self._sharing(leaders[:_LEADERS_SEEN])[: self._likely_members]]
 
     @property
     def _likely_members(self) -> int:
         return _LIKELY_MEMBERS if self.job_data.spec.wants_ensemble else 1
 
-    def _makespan(self, seconds: list[float]) -> float:
-        return max([sum(seconds) / self.workers, *seconds])
+    def _refit(self, params: Params) -> Work:
+        return Work(self.seconds_to_refit(params), most_threads(params, self.job_data.plan, is_final=True))
+
+    def _makespan(self, refits: list[Work]) -> float:
+        return makespan(sorted(refits, reverse=True), self.workers)
 
     def _sharing(self, candidates: Sequence[Params]) -> list[list[Params]]:
         """In their order. Candidates that share a fit are so alike that g is unlikely to hold two of them."""
@@ -138,8 +154,12 @@ class TimeBudget:
 
     @cached_property
     def _leaders(self) -> list[Params]:
-        """The candidates that have every split, best first."""
+        return [self.main.params[index] for index in self._errors]
+
+    @cached_property
+    def _errors(self) -> dict[int, float]:
+        """Of the candidates that have every split, best first."""
         status, splits = self.main, self.job_data.plan.shape.splits
         finished = [index for index in status.params if status.covered(index, splits)]
         errors = {index: inf if (error := status.mean_error(index)) is None else error for index in finished}
-        return [status.params[index] for index in sorted(finished, key=errors.__getitem__)]
+        return dict(sorted(errors.items(), key=lambda pair: pair[1]))
