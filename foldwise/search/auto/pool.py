@@ -12,6 +12,7 @@ _NATIVE = {"categories": "native", "max_levels": None}
 POOL = {
     "boosting": Entry("lightgbm"),
     "boosting, all generated": Entry("lightgbm", generates=_ALL),
+    "fine boosting": Entry("lightgbm", {"max_bin": 255, "learning_rate": 0.06}),
     "shallow boosting": Entry("lightgbm", {"learning_rate": 0.06, "n_estimators": 600}, factors={"num_leaves": 0.25}),
     "deep boosting, few columns": Entry(
         "lightgbm",
@@ -40,6 +41,10 @@ POOL = {
     "catboost": Entry("catboost", follows_ensemble=True),
     "catboost, all generated": Entry("catboost", generates=_ALL, factors={"rsm": 0.6}),
     "catboost, native categories": Entry("catboost", _NATIVE | {"one_hot_max_size": 8}),
+    "fine catboost": Entry(
+        "catboost",
+        _NATIVE | {"one_hot_max_size": 8, "border_count": 254, "learning_rate": 0.11, "random_strength": 0.3},
+    ),
     "forest": Entry("forest"),
     "forest, arithmetic": Entry(
         "forest", {"max_features": 0.15}, generates=("arithmetic",), factors={"min_samples_leaf": 2}
