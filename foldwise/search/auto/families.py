@@ -19,8 +19,6 @@ _LIGHTGBM_OBJECTIVES = {
     "gamma_deviance": "gamma",
 }
 HIGHEST_RATE = 0.25
-ROWS_A_TREE = 100_000
-"""With more training rows, CatBoost is a long fit whose trees each see a sample."""
 
 Space = dict[str, Interval | tuple[object, ...]]
 
@@ -127,11 +125,6 @@ def catboost(context: AutoContext) -> Family:
         "leaf_estimation_iterations": 1 if context.is_regression or context.shape.classes > 2 else 2,
         "max_ctr_complexity": 1,
     }
-    if context.shape.train > ROWS_A_TREE:
-        # So many rows bear far more rounds than there is time for, and a sample of them places a split as well.
-        share = _rounded(max(0.2, ROWS_A_TREE / context.shape.train))
-        start |= {"iterations": 2_000, "learning_rate": 0.08, "border_count": 254}
-        start |= {"bootstrap_type": "Bernoulli", "subsample": share}
     start |= {"loss_function": "MAE"} if context.spec.metric == "mae" else {}
     space: Space = {"depth": _between(3, 8), "l2_leaf_reg": _between(0.5, 20.0), "random_strength": _between(0.2, 5.0)}
     return Family(start, space | _step_space(context), "iterations")

@@ -12,6 +12,7 @@ import numpy as np
 from foldwise.candidates.spaces import Interval
 from foldwise.preprocessing.registry import with_step_defaults
 from foldwise.schemas.base import Params
+from foldwise.search.auto import large
 from foldwise.search.auto.families import Space, with_rate
 from foldwise.search.auto.portfolio import portfolio
 from foldwise.search.auto.trials import CLOSE, TrialResults
@@ -51,7 +52,8 @@ def _longer_fits(results: TrialResults, least_gain: float) -> Iterator[Idea]:
 
 
 def _from_portfolio(results: TrialResults) -> Iterator[Idea]:
-    for entry in portfolio(results.context)[results.state.entries_used :]:
+    entries = large.portfolio(results) if large.applies(results.context) else portfolio(results.context)
+    for entry in entries[results.state.entries_used :]:
         results.state.entries_used += 1
         start = results.families[entry.family].start
         yield entry.family, entry.keys(start, results.context, results.helpful_steps, results.helpful_generated)

@@ -7,8 +7,6 @@ from foldwise.search.auto.entries import PortfolioEntry
 from foldwise.search.auto.families import FAMILIES, step_choices
 from foldwise.search.auto.pool import POOL
 
-MANY_ROWS = 50_000
-"""With more training rows, a budget buys few boosting fits."""
 _FEW_ROWS, _FEW_GROUPS = 1_000, 100
 _HEAD = 8
 """So many of the learnt order's trials gain most of what all do."""

@@ -11,7 +11,6 @@ from foldwise.planning.row_time import with_quick_rounds
 from foldwise.schemas.base import Params
 from foldwise.search.auto.entries import block_of
 from foldwise.search.auto.families import HIGHEST_RATE, with_rate
-from foldwise.search.auto.portfolio import MANY_ROWS
 from foldwise.search.auto.trials import CLOSE, AutoTrial, TrialResults
 
 # Shares of the whole budget. Shorter rounds adapt sooner, and longer ones keep more workers busy.
@@ -128,7 +127,8 @@ class RoundBuilder:
         key = self.results.families[family].rounds_key
         if key is None or not (found := self.context.candidates(keys)):
             return keys
-        room, seconds = min(self._trial_seconds, 0.95 * self._left(found)), self.view.wall_seconds(found)
+        margin = 0.85 if self.context.shape.has_many_rows else 0.95  # A long fit that is cut off is a large loss.
+        room, seconds = min(self._trial_seconds, margin * self._left(found)), self.view.wall_seconds(found)
         fixed = self.view.wall_seconds([{**found[0], key: 1}])
         fewest = self._fewest_rounds(family, key, keys[key])
         rounds = max(fewest, int(keys[key] * (room - fixed) / max(seconds - fixed, 1e-9)))
@@ -149,7 +149,7 @@ class RoundBuilder:
         if self.state.rounds and self.view.splits > 1:
             return max(fewest, wanted // 4)
         earlier = [trial for trial in self.state.trials if trial.family == family and trial.round < self.state.rounds]
-        own = wanted if self.state.rounds and self.context.shape.train <= MANY_ROWS else 0
+        own = wanted if self.state.rounds and not self.context.shape.has_many_rows else 0
         return max([fewest, own // 4, *(int(trial.keys[key]) // 4 for trial in earlier)])
 
     @cached_property

@@ -13,6 +13,7 @@ from typing import Any
 from foldwise.execution.proposals import Proposal
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.notices import Notice
+from foldwise.search.auto import large
 from foldwise.search.auto.next_trials import next_trials
 from foldwise.search.auto.plateau import has_plateaued
 from foldwise.search.auto.portfolio import opening
@@ -33,7 +34,7 @@ class Auto(Strategy):
             return None
         round_ = RoundBuilder(results)
         if not results.state.rounds:
-            for entry in opening(results.context):
+            for entry in (large.opening if large.applies(results.context) else opening)(results.context):
                 round_.start(entry.family, results.families[entry.family].start | entry.changes, entry.probes)
             round_.run |= dict.fromkeys(view.alive)  # The spec's own candidates, and the constant.
         else:
