@@ -96,8 +96,8 @@ class Batch:
     def __init__(self, layout: Layout, rows: int, dtype: type) -> None:
         count = len(layout.embedded)
         self._layout = layout
-        self._numbers = np.ones((count, 2, rows), dtype)
-        self._inputs = [np.ones((width + 1, rows), dtype) for width in layout.inputs]
+        self._numbers: Array = np.ones((count, 2, rows), dtype)
+        self._inputs: list[Array] = [np.ones((width + 1, rows), dtype) for width in layout.inputs]
         self._embeddings = self._inputs[0][layout.terms : -1].reshape(count, EMBEDDING_SIZE, rows)
 
     def forward(self, weights: Weights, x: Array) -> Array:
