@@ -14,7 +14,7 @@ from foldwise.preprocessing.registry import with_step_defaults
 from foldwise.schemas.base import Params
 from foldwise.search.auto import large
 from foldwise.search.auto.families import Space, with_rate
-from foldwise.search.auto.portfolio import portfolio
+from foldwise.search.auto.portfolio import HEAD, portfolio
 from foldwise.search.auto.trials import CLOSE, TrialResults
 from foldwise.search.suggesting import suggest
 
@@ -30,7 +30,7 @@ _KEYS_CHANGED, _NEAR = 2, 3.0
 def next_trials(results: TrialResults) -> Iterator[Idea]:
     """Taking one marks it as used in the state."""
     return chain(
-        _longer_fits(results, _LARGE_GAIN),
+        _longer_fits(results, _LEAST_GAIN if results.state.entries_used > HEAD else _LARGE_GAIN),
         _from_portfolio(results),
         _longer_fits(results, _LEAST_GAIN),
         _near_the_best(results),

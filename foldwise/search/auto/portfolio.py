@@ -8,7 +8,9 @@ from foldwise.search.auto.families import FAMILIES, step_choices
 from foldwise.search.auto.pool import POOL
 
 _FEW_ROWS, _FEW_GROUPS = 1_000, 100
-_HEAD = 8
+_MOST_ROWS_FOR_A_KERNEL = 8_000
+"""On more, a network does what a kernel would, in less time."""
+HEAD = 8
 """So many of the learnt order's trials gain most of what all do."""
 _QUICK = {"n_estimators": 100, "learning_rate": 0.12}
 OPENING = {"opening boosting": PortfolioEntry("lightgbm", _QUICK), "linear": PortfolioEntry("linear")}
@@ -28,6 +30,8 @@ def portfolio(context: AutoContext) -> list[PortfolioEntry]:
         return _for_text_alone()
     is_few = context.shape.rows <= _FEW_ROWS or context.independent_rows <= _FEW_GROUPS
     learnt = [POOL[name] for name in (learnt_order.FEW_ROWS if is_few else learnt_order.MORE_ROWS)]
+    if context.shape.train > _MOST_ROWS_FOR_A_KERNEL:
+        learnt = [entry for entry in learnt if entry.family != "kernel"]
     first = [PortfolioEntry("linear")]  # The opening may have had no room for it.
     if context.is_in_time_order:
         first.append(PortfolioEntry("linear", {"extrapolation": "near"}))  # No other follows a trend.
@@ -36,7 +40,7 @@ def portfolio(context: AutoContext) -> list[PortfolioEntry]:
     later = [PortfolioEntry("linear", {"ngrams": "characters"})] if context.shape.kinds.texts else []
     if context.is_skewed and "objective" not in FAMILIES["lightgbm"](context).start:
         later.append(PortfolioEntry("lightgbm", _log_link(context)))
-    return [*first, *learnt[:_HEAD], *later, *learnt[_HEAD:]]
+    return [*first, *learnt[:HEAD], *later, *learnt[HEAD:]]
 
 
 def _for_text_alone() -> list[PortfolioEntry]:

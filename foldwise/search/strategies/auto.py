@@ -3,8 +3,8 @@
 After the opening, and until the budget ends, each round is filled, in this order, with:
 
 1. the remaining splits of trials that looked useful on their first ones;
-2. boosting trials that were still improving fast at their last round, with three times as many;
-3. the portfolio's next trials, and then boosting that was improving slowly;
+2. trials that were still improving at their last round, with three times as many;
+3. the portfolio's next trials;
 4. settings near each family's best, shared among the families as the ensemble's weights are.
 """
 
