@@ -58,7 +58,8 @@ def is_plain(ensemble: Ensemble) -> bool:
 
 def encoder_of(ensemble: Ensemble) -> SentenceEmbeddings | None:
     """The step that embeds texts, if a member has one."""
-    leaves = (leaf for fit in ensemble.members if isinstance(fit.features, Features) for leaf in fit.features.leaves())
+    steps = (getattr(fit, "features", None) for fit in ensemble.members)  # The members of a forecaster have none.
+    leaves = (leaf for each in steps if isinstance(each, Features) for leaf in each.leaves())
     return next((leaf for leaf in leaves if isinstance(leaf, SentenceEmbeddings)), None)
 
 

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 from warnings import warn
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pandas.api.internals import create_dataframe_from_blocks
 
 from foldwise.caller_input.name_matching import match_name
 from foldwise.errors import InvalidInput, shown, suggestion
@@ -15,6 +19,8 @@ from foldwise.model.model import Model
 from foldwise.schemas.notices import Notice
 from foldwise.tables import RawTable, RowWarnings, conform_table
 from foldwise.tables.types.text import STORED
+
+_TEXT = pd.StringDtype("pyarrow", np.nan)
 
 
 def predict_table(
@@ -59,7 +65,21 @@ def records_frame(model: Model, rows: list[dict[str, Any]], warnings: bool = Fal
     columns = predicted.columns()
     if found is not None:
         columns["warnings"] = found.column(len(rows)).to_numpy(zero_copy_only=False)
-    return pd.DataFrame(columns, pd.RangeIndex(len(rows), name="row"), copy=False)
+    # pandas' own constructor takes longer than most models do.
+    blocks = [
+        (_texts(cells) if cells.dtype == object else cells[None], np.array([place]))
+        for place, cells in enumerate(columns.values())
+    ]
+    return create_dataframe_from_blocks(blocks, pd.RangeIndex(len(rows), name="row"), _names(*columns).view())
+
+
+def _texts(cells: NDArray[Any]) -> Any:
+    return pd.arrays.ArrowStringArray(pa.array(cells, pa.large_string()), dtype=_TEXT)
+
+
+@lru_cache(maxsize=64)
+def _names(*names: str) -> "pd.Index[str]":
+    return pd.Index(names)
 
 
 def _position(name: str, other: RawTable) -> int:

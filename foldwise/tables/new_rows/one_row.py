@@ -6,6 +6,7 @@ A cell that may need a notice or an error goes to the reader of whole columns, s
 import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from math import inf
 from typing import Any
 
 from foldwise.schemas.datasets import Column, Profile, Spelling
@@ -16,6 +17,8 @@ from foldwise.tables.new_rows.values import Conventions
 from foldwise.tables.new_rows.warnings import (
     RowWarnings,
     column_notices,
+    far_notice,
+    far_warning,
     lists_every_level,
     unseen_notice,
     unseen_warning,
@@ -64,7 +67,7 @@ class RowReader:
 
     def _plain_reader(self, column: Column) -> Callable[[Any], Cell]:
         if column.type == "number":
-            return _number_reader(column, self._conventions)
+            return _number_reader(column, self._conventions, *usual_range(column))
         if column.type == "date":
             return _date_reader(column, self._conventions)
         levels = self._levels[column.name]
@@ -72,6 +75,12 @@ class RowReader:
         return lambda cell: known.get(cell, _NOT_PLAIN) if type(cell) is str else _NOT_PLAIN
 
     def _with_notices(self, cell: Any, column: Column, notices: list[Notice], warnings: RowWarnings | None) -> Cell:
+        is_number = column.type == "number" and type(cell) in (int, float)
+        if is_number and (far := _number_reader(column, self._conventions)(cell)) not in (_NOT_PLAIN, None):
+            notices.append(far_notice(column, far, 1))
+            if warnings is not None:
+                warnings.add_to_first(far_warning(column, far))
+            return far
         text = as_text(cell)
         if column.type in ("number", "date"):
             read = read_request_cells([text], column, self._conventions)
@@ -87,9 +96,10 @@ class RowReader:
         return level
 
 
-def _number_reader(column: Column, conventions: Conventions) -> Callable[[Any], Cell]:
+def _number_reader(
+    column: Column, conventions: Conventions, low: float = -inf, high: float = inf
+) -> Callable[[Any], Cell]:
     spelling, whole = column.spelling, column.whole
-    low, high = usual_range(column)
     low, high = max(low, 1 - EXACT_IN_FLOAT), min(high, EXACT_IN_FLOAT - 1)
     codes = set(missing_codes(column, conventions.trained))
     codes.update(numbers_among(spelling.read_as_missing))

@@ -109,14 +109,25 @@ def _out_of_range(column: Column, read: ReadColumn, warnings: RowWarnings | None
     is_far = pc.or_(pc.less(values, low), pc.greater(values, high))
     if not len(far := read.values.filter(is_far)):
         return None
-    name, outside = shown(column.name), f"far outside the training range, {column.minimum} to {column.maximum}"
     if warnings is not None:
-        warnings.add(is_far, read.values, lambda value: f"{name}: {_plain(value)} is {outside}.")
+        warnings.add(is_far, read.values, lambda value: far_warning(column, value))
+    return far_notice(column, far[0].as_py(), len(far))
+
+
+def far_warning(column: Column, value: object) -> str:
+    return f"{shown(column.name)}: {_plain(value)} is {_outside(column)}."
+
+
+def far_notice(column: Column, first: object, count: int) -> Notice:
     message = (
-        f"{name} has {counted(len(far), 'value')} {outside}, such as {_plain(far[0].as_py())}. "
+        f"{shown(column.name)} has {counted(count, 'value')} {_outside(column)}, such as {_plain(first)}. "
         "The model has seen nothing like it. Check the unit."
     )
     return Notice(code="out_of_range", message=message, column=column.name)
+
+
+def _outside(column: Column) -> str:
+    return f"far outside the training range, {column.minimum} to {column.maximum}"
 
 
 def _quoted(cell: object) -> str:
