@@ -1,5 +1,0 @@
-"""Moved."""
-
-from foldwise.schemas.api import DryRun, SolverGroup, SplitSize
-
-__all__ = ["DryRun", "SolverGroup", "SplitSize"]

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from foldwise.schemas.workbench import LearnerInfo, ParameterInfo
-
-__all__ = ["LearnerInfo", "ParameterInfo"]
