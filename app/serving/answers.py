@@ -46,6 +46,8 @@ TABLE_ROUTE: dict[str, Any] = {
 # As JSON a number takes some 100 bytes of Python objects.
 _NUMBERS_A_PIECE = 200_000
 _MOST_HEADER_BYTES = 3_000
+# To explain a row, the model predicts about this many: for each of its columns, and to find typical rows.
+_CASES_A_COLUMN, _REFERENCE_CASES = 64, 1_000
 
 
 def is_one_row(body: Rows) -> bool:
@@ -64,7 +66,8 @@ def of_rows(store: Store, found: Found, body: Rows, note: Note) -> Response:
     if body.explain_label is not None and not body.explain:
         raise InvalidInput("explain_label", 'it names the class to explain. Add "explain": true, or leave it out.')
     model, doubts = found.model, RowWarnings() if body.warnings else None
-    leave_api_if(body.explain or len(body.rows) * model.numbers_a_row > MOST_NUMBERS)
+    cases = len(body.rows) * (_CASES_A_COLUMN * len(model.inputs) + _REFERENCE_CASES if body.explain else 1)
+    leave_api_if(cases * model.numbers_a_row > MOST_NUMBERS)
     data, notices = model.read_records(body.rows, doubts)
     note.saw_table(data)
     warnings = doubts.by_row(len(data)) if doubts else None

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import multiprocessing
 import tracemalloc
 from contextlib import contextmanager
 
@@ -91,6 +92,16 @@ def test_a_child_process_gives_the_same_answers_and_errors(make_api, tmp_path, m
     assert [status for status, *_ in here] == [200, 200, 200, 200, 404]
     compared = {"first": job["id"], "second": job["id"], "dataset_id": upload(api)["id"]}
     assert body(api.post("/v1/comparisons", json=compared))["prior_uses"] == 0
+
+
+def test_only_an_explanation_of_many_rows_waits_for_a_child(make_api, tmp_path):
+    api, rows = make_api(), table(100).to_dict("records")
+    path = f"/v1/jobs/{submit(api)['id']}/predictions"
+    drain(api.app.state.store, Slot(tmp_path))
+    for count, children in (1, 0), (100, 1):
+        before = set(multiprocessing.active_children())
+        assert len(body(api.post(path, json={"rows": rows[:count], "explain": True}))["contributions"]) == count
+        assert len(set(multiprocessing.active_children()) - before) == children
 
 
 def test_a_job_that_a_child_accepted_is_waited_for(http):

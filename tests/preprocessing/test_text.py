@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
 from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -120,6 +121,13 @@ def test_a_job_keeps_no_phone_number_unless_it_was_planned_by_an_earlier_release
     assert b"07700900042" in pickle.dumps(fit_steps({**params, "rare_identifiers": "keep"}, data).features)
     stored = ColumnKinds.model_validate(data.kinds.model_dump(exclude={"has_legacy_rules"}))
     assert b"07700900042" in pickle.dumps(fit_steps(params, replace(data, kinds=stored)).features)
+
+
+def test_a_vocabulary_takes_little_more_than_its_letters_in_a_skops_file():
+    fitted = NGrams("words").fit([f"naïve w{row}" for row in range(500)] * MANY_ROWS)
+    file = skops.io.dumps(fitted)
+    assert len(file) < 30 * len(fitted.vocabulary_)
+    assert skops.io.loads(file, trusted=[NGrams]).vocabulary_ == fitted.vocabulary_
 
 
 def test_validation_rows_do_not_make_an_identifier_common():

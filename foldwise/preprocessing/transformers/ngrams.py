@@ -1,5 +1,6 @@
 """Counts of a text's n-grams, and the choice of those that make the vocabulary."""
 
+import json
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -39,6 +40,18 @@ class NGrams(Transformer):
     def __init__(self, kind: str, least: int = 1, is_legacy: bool = False, keeps_identifiers: bool = False) -> None:
         self.kind, self.least, self.is_legacy, self.keeps_identifiers = kind, least, is_legacy, keeps_identifiers
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The state with the vocabulary as one string. skops takes half a millisecond for each entry of a dict."""
+        state = dict(super().__getstate__())
+        if "vocabulary_" in state:
+            state["ngrams"] = json.dumps(list(state.pop("vocabulary_")), ensure_ascii=False)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({name: value for name, value in state.items() if name != "ngrams"})
+        if "ngrams" in state:
+            self.vocabulary_: dict[str, int] = dict(zip(json.loads(state["ngrams"]), count()))
+
     def fit(self, x: list[str], y: Any = None) -> Self:
         self.fit_transform(x)
         return self
@@ -72,7 +85,7 @@ class NGrams(Transformer):
         having = tally.counts[rows].getnnz(axis=0)
         openly = having if self.keeps_identifiers else having - tally.private[rows].getnnz(axis=0)
         kept = np.flatnonzero((openly >= self.least) | (having >= max(self.least, MANY_ROWS)))
-        self.vocabulary_: dict[str, int] = dict(zip(tally.ngrams[kept].tolist(), range(len(kept)), strict=True))
+        self.vocabulary_ = dict(zip(tally.ngrams[kept].tolist(), range(len(kept)), strict=True))
         return kept
 
     def terms(self, given: Sequence[Term] = ()) -> list[Term]:
