@@ -38,6 +38,7 @@ def in_mid_unit(fault):
 QUICK = {
     "sqlite": [
         in_mid_unit(fault_kinds.kill_child),
+        fault_kinds.kill_worker,
         fault_kinds.fill_disk,
         fault_kinds.flush_broker,
         fault_kinds.fail_storage,
@@ -46,6 +47,7 @@ QUICK = {
     ],
     "postgres": [
         in_mid_unit(fault_kinds.freeze_child),
+        fault_kinds.kill_worker,
         fault_kinds.restart_redis,
         fault_kinds.pass_visibility_timeout,
         fault_kinds.crash_postgres,
