@@ -7,8 +7,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from foldwise.export.tables import TableFormat
 from foldwise.schemas.api import Predictions, Rows
-from foldwise.schemas.models import LIVE
-from foldwise.schemas.usage import Usage
+from foldwise.schemas.models import LIVE, Usage
 from foldwise.store.registry.usage import KEPT_DAYS, usage_of
 
 from ..forms import UPLOAD

@@ -23,9 +23,17 @@ from foldwise.client.connection import Connection
 from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.api import Job, Page
 from foldwise.schemas.model_card import ModelCard, ModelFormat
-from foldwise.schemas.models import LIVE, NAME_PATTERN, AliasMove, ModelSummary, ModelVersion, NamedModel, Retraining
+from foldwise.schemas.models import (
+    LIVE,
+    NAME_PATTERN,
+    AliasMove,
+    ModelSummary,
+    ModelVersion,
+    NamedModel,
+    Retraining,
+    Usage,
+)
 from foldwise.schemas.notices import Notice
-from foldwise.schemas.usage import Usage
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,6 +1,6 @@
-"""Named models: their versions, their aliases, and retraining."""
+"""Named models: their versions, their aliases, retraining, and what they have served."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
@@ -10,6 +10,7 @@ from foldwise.schemas.base import Params, Value
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.report import KeyFigure
 from foldwise.schemas.results import Evaluation, OutOfSample
+from foldwise.schemas.retraining import ColumnDrift
 
 LIVE = "live"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
@@ -141,3 +142,35 @@ class Retraining(Decision):
     """The alias at stake."""
     job: Job
     """The job. `rerun.drift` says how the table has changed, and `result.against_earlier` holds the comparison."""
+
+
+class Latency(Value):
+    """The milliseconds that the service took for a request, from its body to its answer, to within a fifth."""
+
+    median: float
+    """Half of the requests took no longer."""
+    p95: float
+    """Nor did 95% of them take longer than this."""
+    p99: float
+    """Nor 99%."""
+
+
+class Usage(Value):
+    """A version's recent requests for predictions, and how their rows differ from its training table."""
+
+    name: str
+    """The model's name."""
+    version: int
+    """The version's number."""
+    since: date
+    """The first day that counts, in UTC."""
+    requests: int
+    """How many were answered with predictions."""
+    rows: int
+    """How many rows those had."""
+    refused: int
+    """How many requests had rows that it could not predict."""
+    latency: Latency | None
+    """Null without requests."""
+    drift: list[ColumnDrift]
+    """The columns that it reads, the most changed first. A request counts with at most 1,000 of its rows."""

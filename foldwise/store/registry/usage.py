@@ -12,7 +12,7 @@ from sqlalchemy import delete, select
 
 from foldwise.data_checks.drift import counted_drift
 from foldwise.schemas.base import Value
-from foldwise.schemas.usage import Latency, Usage
+from foldwise.schemas.models import Latency, Usage
 from foldwise.store import Store
 from foldwise.store.db.model_schema import ServedRow, VersionRow
 from foldwise.store.registry.lookup import find_version, training_of
