@@ -61,6 +61,8 @@ def assemble(raw: RawTable, options: ReadOptions) -> Table:
     if pattern and pattern not in DATE_ORDERS and not any(column.type == "date" for column in columns):
         raise InvalidInput("date_format", f"no column has dates like {shown(pattern)}. Correct it, or leave it out.")
     notices = raw.notices + notices + _marker_notices(said_missing)
+    if raw.rows > _MANY_ROWS:  # The pieces of the columns lay among one another, and are only now all free.
+        pa.default_memory_pool().release_unused()
     data = pa.Table.from_arrays([typed.values for typed in read], names)
     encoded = {name: typed.encoded for name, typed in zip(names, read, strict=True) if typed.encoded is not None}
     return profiled_table(data, columns, raw.reading, notices, content_hash(data, encoded))
