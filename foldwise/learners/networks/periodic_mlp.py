@@ -19,7 +19,11 @@ _GRAPH_ROWS = 256
 
 
 class PeriodicMlp(StockLearner):
-    """A neural network that embeds each number by sines of learnt frequencies. It scales terms and target itself."""
+    """A neural network that embeds each number by sines of learnt frequencies. It scales terms and target itself.
+
+    It embeds at most 48 numbers, those most correlated with the target, and reads the others as they are.
+    A regression's predictions stay within the range of the training target.
+    """
 
     name = "periodic_mlp"
     title = "a neural network with embeddings"
