@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from foldwise.report.formatting import MetricWords, counted
 from foldwise.report.plots.canvas import BLUE, Plot, drawing, drawing_rows, number_ticks
 from foldwise.schemas.report import LearnerTrials, SearchSection
-from foldwise.schemas.timeline import BestSoFar
+from foldwise.schemas.results import BestSoFar
 
 
 def search_plots(search: SearchSection, moments: Sequence[BestSoFar], words: MetricWords) -> list[Plot]:
