@@ -3,12 +3,14 @@
 import io
 import json
 from functools import cache, cached_property
+from typing import get_args
 
 import openpyxl
 import pandas as pd
 
 from benchmarks.service.worst_requests.subjects import Subject
 from foldwise.process.settings import Settings
+from foldwise.schemas.written_tables import TableName
 
 FORMATS = ("joblib", "skops", "onnx", "json")
 SECTIONS = ("estimates", "search", "held-out", "reasons", "forecast")
@@ -152,6 +154,8 @@ LEGAL = {
     **_plain(*(f"get_report_{part}" for part in ("answer", "estimates", "tests", "decisions", "search"))),
     **_plain(*(f"get_report_{part}" for part in ("parameters", "held_out", "segments", "data", "model"))),
     "get_report_charts": lambda session: [{"ids": {"section": section}} for section in SECTIONS],
+    "get_report_table": lambda session: [{"ids": {"table": table}} for table in get_args(TableName)],
+    "get_report_leaderboard": lambda session: [_LONGEST_PAGE],
     "list_candidates": _listed_or_table,
     "list_splits": _listed_or_table,
     **_plain("download_held_out_predictions", "download_held_out_predictions_of_g"),
