@@ -5,8 +5,13 @@ from sklearn import metrics
 from sklearn.base import clone
 
 import foldwise
+from foldwise.analysis.ensembles import ensemble_weights, steadied_weights
+from foldwise.analysis.recipe_choice import sampling_of
 from foldwise.decisions.greedy import MOST_MEMBERS, BlendLoss, greedy_weights
+from foldwise.execution.results import results_by_name
+from foldwise.search.run import run_search
 from tests.decisions.tables import LOGISTIC, plane_and_step
+from tests.jobs import job_data_of
 
 TREE = {"learner": "decision_tree", "max_depth": 4, "min_samples_leaf": 10}
 RIDGE = {"learner": "ridge"}
@@ -95,3 +100,22 @@ def test_an_ensemble_of_noise_promises_nothing():
         promised.append(found.result.e_out.estimate)
         assert found.result.e_out.low < 0.5 < found.result.e_out.high
     assert 0.5 - np.mean(promised) < 0.3 * (0.5 - np.mean(seen))
+
+
+def steadied_and_plain(table, *candidates):
+    job_data = job_data_of(table, candidates=list(candidates), validation={"folds": 3})
+    results = results_by_name(job_data, run_search(job_data)[1])("main")
+    best_first = np.argsort(results.errors(range(len(job_data.plan.candidates))).mean(axis=1)).tolist()
+    return steadied_weights(results, best_first, sampling_of(job_data)), ensemble_weights(results, best_first, 0)
+
+
+def test_steadied_weights_trust_a_lucky_winner_less():
+    rivals = {"learner": "knn", "n_neighbors": [3, 5, 8, 12, 18, 27]}, RIDGE, TREE
+    pairs = [steadied_and_plain(plane_and_step(45, 0, seed=seed), *rivals) for seed in range(5)]
+    steadied, plain = np.mean([[max(weights.values()) for weights in pair] for pair in pairs], axis=0)
+    assert steadied < plain
+
+
+def test_steadied_weights_leave_a_sure_winner_alone():
+    table = pd.DataFrame({"x": np.random.default_rng(0).normal(size=90)}).eval("y = 3 * x")
+    assert steadied_and_plain(table, TREE, {"learner": "ridge", "alpha": 1e-6})[0] == {1: 1.0}

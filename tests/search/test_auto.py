@@ -7,9 +7,11 @@ import pytest
 
 import foldwise
 from foldwise.preprocessing.transformers import TargetScale
-from foldwise.search.auto import portfolio
+from foldwise.search.auto import learnt_order, portfolio
 from foldwise.search.auto.context import AutoContext
+from foldwise.search.auto.entries import block_of
 from foldwise.search.auto.families import FAMILIES
+from foldwise.search.auto.pool import POOL
 from tests.jobs import job_data_of, mixed
 from tests.preprocessing.tables import saved, shop
 
@@ -70,6 +72,7 @@ def test_a_table_wider_than_it_is_long_is_searched_on_selected_terms():
         (100, {"group_column": "three"}, {"scheme": "vfold", "folds": 3, "repeats": 1}),
         (100, {"validation": {}}, {"scheme": "vfold", "folds": 10, "repeats": 1}),
         (30_000, {"time_budget": 600}, {"scheme": "vfold", "folds": 5, "repeats": 1}),
+        (30_000, {"time_budget": 60}, {"scheme": "vfold", "folds": 3, "repeats": 1}),
         (30_000, {"time_budget": 10}, {"scheme": "holdout", "fraction": 0.2}),
     ],
 )
@@ -146,6 +149,19 @@ def test_a_search_with_nothing_to_gain_ends_early_and_says_so():
     found = foldwise.select(table, target="y", time_budget=3_600, validation={"folds": 2})
     assert "ended_early" in [notice.code for notice in found.notices]
     assert len(found.candidates) < 400
+
+
+@pytest.mark.parametrize("classes", [0, 3])
+def test_every_trial_of_the_pool_is_ranked_and_gives_candidates(classes):
+    assert sorted(learnt_order.FEW_ROWS) == sorted(learnt_order.MORE_ROWS) == sorted(POOL)
+    job_data = job_data_of(mixed(400, classes), auto=True)
+    context = AutoContext.of(job_data, job_data.main)
+
+    def candidates(entry):
+        family = FAMILIES[entry.family](context)
+        return context.candidates(block_of(entry.keys(family.start, context, {}), family))
+
+    assert [name for name, entry in POOL.items() if not candidates(entry)] == ([] if classes else ["discriminant"])
 
 
 def searched(table, **keys):

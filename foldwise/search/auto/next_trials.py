@@ -57,8 +57,6 @@ def _from_portfolio(results: TrialResults) -> Iterator[Idea]:
         results.state.entries_used += 1
         start = results.families[entry.family].start
         yield entry.family, entry.keys(start, results.context, results.helpful_steps, results.helpful_generated)
-    if results.state.portfolio_trials is None:
-        results.state.portfolio_trials = len(results.state.trials)
 
 
 def _near_the_best(results: TrialResults) -> Iterator[Idea]:

@@ -6,18 +6,15 @@ from foldwise.search.auto.trials import TrialResults
 
 _NOISE = 0.2
 """Over the root of the rows, the share of the error that a gain must pass to count."""
-_FEWEST_TRIALS = 16
+_FEWEST_TRIALS = 20
 
 
 def has_plateaued(results: TrialResults) -> bool:
-    """Whether many trials in a row, after the portfolio's, have gained no more than noise.
+    """Whether many trials in a row have gained no more than noise.
 
     The fewer the rows, the larger that noise, and the sooner a search ends. Groups count in the place of rows.
     """
-    if (first := results.state.portfolio_trials) is None:
-        return False
-    root, errors = sqrt(results.context.independent_rows), list(map(results.error_of, results.state.trials))
-    to_beat, in_vain = min(errors[:first], default=inf), 0
-    for error in errors[first:]:
+    root, to_beat, in_vain = sqrt(results.context.independent_rows), inf, 0
+    for error in map(results.error_of, results.state.trials):
         to_beat, in_vain = (error, 0) if error < to_beat * (1 - _NOISE / root) else (to_beat, in_vain + 1)
-    return in_vain >= max(_FEWEST_TRIALS, root)
+    return in_vain >= max(_FEWEST_TRIALS, 2 * root)

@@ -66,6 +66,8 @@ POOL = {
     "network, all generated": Entry("network", {"frequency_scale": 0.2}, generates=_ALL),
     "smooth network": Entry("network", {"frequency_scale": 0.1}, factors={"weight_decay": 0.3}),
     "smooth kernel, selected": Entry("kernel", {"kernel": "rbf", "select": 30, "gamma": 0.02}),
-    "random boosting, selected": Entry("lightgbm", _RANDOMISED | {"select": 60, "colsample_bytree": 0.3}),
+    "random boosting, selected": Entry(
+        "lightgbm", _RANDOMISED | {"select": 60, "missing": "median", "colsample_bytree": 0.3}
+    ),
     "neighbours": Entry("neighbours"),
 }

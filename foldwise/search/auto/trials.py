@@ -36,8 +36,6 @@ class AutoState(BaseModel):
     trials: list[AutoTrial] = []
     entries_used: int = 0
     """How far the portfolio has got."""
-    portfolio_trials: int | None = None
-    """How many trials had begun when it ended."""
     rounds: int = 0
     has_plateaued: bool = False
 
