@@ -5,13 +5,14 @@ import time
 import timeit
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.resources import files
 from tempfile import TemporaryFile
 
 from threadpoolctl import threadpool_limits
 
 from foldwise.embeddings.source import MOST_TOKENS
-from foldwise.errors import shown
+from foldwise.errors import InvalidInput, shown
 from foldwise.export.check_rows import CheckRows
 from foldwise.export.formats import offered, snippet
 from foldwise.export.pickles import write_joblib
@@ -121,9 +122,12 @@ def _prediction_seconds(model: Model) -> float:
         return _least_seconds(lambda: model.pipeline.predict(row))
 
 
-def _row_seconds(model: Model) -> float:
+def _row_seconds(model: Model) -> float | None:
+    """None if the model refuses the made-up row."""
     row = trial_rows(model.description.input_columns, 2).to_pylist()[0]
-    return _least_seconds(lambda: model.predict_records([dict.fromkeys(model.description.required) | row]))
+    with suppress(InvalidInput):
+        return _least_seconds(lambda: model.predict_records([dict.fromkeys(model.description.required) | row]))
+    return None
 
 
 def _least_seconds(call: Callable[[], object]) -> float:

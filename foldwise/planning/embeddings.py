@@ -48,6 +48,8 @@ def _is_wanted(spec: Spec, shape: JobShape, profile: Profile) -> bool:
 
 def _is_affordable(encoder: Encoder, spec: Spec, shape: JobShape, profile: Profile) -> bool:
     lengths, others = shape.kinds.texts, shape.numbers + len(shape.kinds.level_counts)
+    if spec.max_row_seconds and sum(map(encoder.seconds, lengths.values())) > spec.max_row_seconds:
+        return False
     counts = {name: min(shape.rows, profile.column(name, "features").distinct) for name in lengths}
     seconds = sum(counts[name] * encoder.seconds(length) for name, length in lengths.items())
     share = _SHARE_IF_MOSTLY_TEXT if sum(lengths.values()) > _CHARACTERS_A_COLUMN * others else _SHARE_OTHERWISE

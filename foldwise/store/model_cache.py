@@ -10,7 +10,7 @@ from foldwise.model import Model
 # Beside its file's bytes, a loaded model has its compiled graph and its readers.
 _MEMORY_PER_BYTE, _LEAST_MEMORY = 3, 2**20
 # A sentence encoder's weights are stored as bytes, and run as floats.
-_ENCODER_MEMORY = 2**27
+_ENCODER_MEMORY = 180 * 2**20
 
 
 class ModelCache:

@@ -99,7 +99,10 @@ def test_without_the_hub_a_job_goes_on_says_so_and_asks_only_once(silent_hub):
         silent_hub.accept()
 
 
-@pytest.mark.parametrize(("setting", "keys"), [("off", {}), ("hub", {"time_budget": 2}), ("hub", {"rule": "one_se"})])
+@pytest.mark.parametrize(
+    ("setting", "keys"),
+    [("off", {}), ("hub", {"time_budget": 2}), ("hub", {"rule": "one_se"}), ("hub", {"max_row_seconds": 1e-3})],
+)
 def test_a_job_that_would_not_use_them_leaves_the_network_alone(silent_hub, monkeypatch, setting, keys):
     monkeypatch.setenv("FOLDWISE_TEXT_ENCODER", setting)
     plan = job_data_of(REMARKS, **keys).plan
