@@ -61,8 +61,8 @@ def _against(job: FinishedJob, earlier: TrainedModel) -> JobComparison:
 def _new_to(earlier: Familiarity, whole: JobData) -> tuple[Mask, list[Notice]]:
     """The rows of which the earlier model knows no more than the new job's folds do, and a notice of the others."""
     past = earlier.past
-    if whole.keys.times is not None and earlier.seen.any():  # Also where no column holds the time.
-        past = past | (whole.keys.times <= whole.keys.times[earlier.seen].max()) & (earlier.times is None)
+    if whole.structure.times is not None and earlier.seen.any():  # Also where no column holds the time.
+        past = past | (whole.structure.times <= whole.structure.times[earlier.seen].max()) & (earlier.times is None)
     kinds = {
         "rows that it was trained on": earlier.seen,
         "rows of groups that it knows": earlier.known_group & ~earlier.seen,
@@ -79,7 +79,7 @@ def _new_to(earlier: Familiarity, whole: JobData) -> tuple[Mask, list[Notice]]:
 
 def _new_models_predictions(job: FinishedJob, whole: JobData, usable: Mask) -> tuple[Ints, Floats]:
     """Some of the usable rows, and the predictions [width, rows] of fits that have not seen them."""
-    job_data, times = job.job_data, whole.keys.times
+    job_data, times = job.job_data, whole.structure.times
     splits, positions = job_data.splits, np.searchsorted(whole.rows, job_data.rows)
     places = np.full(len(usable), -1)
     places[positions] = first_predictions(splits)
@@ -95,14 +95,14 @@ def _new_models_predictions(job: FinishedJob, whole: JobData, usable: Mask) -> t
 
 def _refitted(job: FinishedJob, whole: JobData, usable: Mask) -> tuple[Ints, Floats]:
     """Some usable rows, as predicted by one more fit without them. In time order they are the later half."""
-    if (times := whole.keys.times) is None:
+    if (times := whole.structure.times) is None:
         rows = np.flatnonzero(usable)[-max(len(usable) // 5, 1) :]
         before = ~np.isin(np.arange(len(usable)), rows)
     else:
         start = np.sort(times[usable])[usable.sum() // 2]
         rows = np.flatnonzero(usable & (times >= start))
         before = times < start - getattr(whole.spec.validation, "gap", 0)
-    if (groups := whole.keys.groups) is not None:
+    if (groups := whole.structure.groups) is not None:
         before &= ~np.isin(groups, groups[rows])
     if not before.any():
         raise InvalidInput("file", "no row is left to fit the new model to, without those to judge it on.")

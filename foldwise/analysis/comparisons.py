@@ -122,7 +122,7 @@ def first_predictions(splits: Splits) -> Ints:
 
 def sampling_among(job_data: JobData, rows: Ints) -> Sampling:
     """The sampling of some of a job's rows, each predicted once."""
-    structure = job_data.keys.take(rows)
+    structure = job_data.structure.take(rows)
     return sampling_on(
         job_data.metric, job_data.target.take(rows), job_data.spec.seed, structure.groups, structure.times
     )
@@ -195,7 +195,7 @@ def _require_comparable(*jobs: tuple[Spec, object, list[Label] | None]) -> None:
 
 def _require_validated_alike(one: JobData, other: JobData, ours: Ints, theirs: Ints) -> None:
     """A job whose folds knew a row's group, or its future, would win for that alone."""
-    first, second = one.keys.take(ours), other.keys.take(theirs)
+    first, second = one.structure.take(ours), other.structure.take(theirs)
     groups = [np.arange(len(ours)) if each is None else each for each in (first.groups, second.groups)]
     pairs = np.unique(groups[0] * len(ours) + groups[1])
     if (first.times is None) != (second.times is None):

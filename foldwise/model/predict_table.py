@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from pandas.api.internals import create_dataframe_from_blocks
+from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 
 from foldwise.caller_input.name_matching import match_name
 from foldwise.errors import InvalidInput, shown, suggestion
@@ -70,11 +70,13 @@ def records_frame(model: Model, rows: list[dict[str, Any]], warnings: bool = Fal
         (_texts(cells) if cells.dtype == object else cells[None], np.array([place]))
         for place, cells in enumerate(columns.values())
     ]
-    return create_dataframe_from_blocks(blocks, pd.RangeIndex(len(rows), name="row"), _names(*columns).view())
+    index = pd.RangeIndex(len(rows), name="row")
+    frame: pd.DataFrame = create_dataframe_from_blocks(blocks, index, _names(*columns).view())
+    return frame
 
 
 def _texts(cells: NDArray[Any]) -> Any:
-    return pd.arrays.ArrowStringArray(pa.array(cells, pa.large_string()), dtype=_TEXT)
+    return pd.arrays.ArrowStringArray(pa.array(cells, pa.large_string()), dtype=_TEXT)  # type: ignore[call-arg]
 
 
 @lru_cache(maxsize=64)

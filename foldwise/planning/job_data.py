@@ -80,8 +80,12 @@ class JobData:
         return self._every_target if self._places is None else self._every_target.take(self._places)
 
     @cached_property
-    def keys(self) -> RowStructure:
+    def structure(self) -> RowStructure:
         return self._every_structure if self._places is None else self._every_structure.take(self._places)
+
+    @property
+    def keys(self) -> RowStructure:
+        return self.structure
 
     @property
     def whole(self) -> "JobData":
@@ -139,7 +143,7 @@ class JobData:
     def splits(self) -> Splits:
         if self.spec.forecast:
             return self.backtests.splits
-        splits = make_splits(self.spec.validation, self.target, self.keys, self.spec.seed)
+        splits = make_splits(self.spec.validation, self.target, self.structure, self.spec.seed)
         if self.plan.splits_hash not in (None, splits.digest(self.test_rows)):
             raise InvalidInput(
                 "validation",
@@ -174,15 +178,15 @@ class JobData:
             profiles=self.features,
             table=data,
             table_rows=self.rows,
-            groups=self.keys.groups,
-            times=self.keys.times,
+            groups=self.structure.groups,
+            times=self.structure.times,
             text_vectors=self.text_vectors,
         )
 
     @cached_property
     def text_vectors(self) -> TextVectors | None:
         encoder = self.plan.shape.kinds.encoder
-        return encoder and TextVectors(encoder, self.table.data, self._every_row)
+        return None if encoder is None else TextVectors(encoder, self.table.data, self._every_row)
 
     def embed_texts(self, candidates: Iterable[Params], may_give_up: bool, on_chunk: Callable[[], None]) -> None:
         """Embed the texts if a candidate needs them. Done before its fit, this does not count as that fit's time."""
@@ -207,7 +211,7 @@ class JobData:
             SolverContext(self.training_data, self.splits, self.plan.prediction_format, backtests=backtests),
             self.scoring,
             self.plan.shape,
-            self.keys,
+            self.structure,
         )
 
     def resampling(self, name: str) -> Resampling:

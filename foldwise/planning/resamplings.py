@@ -33,7 +33,11 @@ class Resampling:
     context: SolverContext
     scoring: Scoring
     shape: JobShape
-    keys: RowStructure
+    structure: RowStructure
+
+    @property
+    def keys(self) -> RowStructure:
+        return self.structure
 
     @property
     def splits(self) -> Splits:
@@ -42,7 +46,7 @@ class Resampling:
 
 def derived_resampling(main: Resampling, spec: Spec, name: str) -> Resampling:
     kind, _, number = name.partition(":")
-    training_data, structure, everything = main.context.training_data, main.keys, np.arange(main.splits.rows)
+    training_data, structure, everything = main.context.training_data, main.structure, np.arange(main.splits.rows)
     if kind == "inner":
         train = main.splits.train(int(number))
         training_data, structure = training_data.take(train), structure.take(train)
@@ -72,7 +76,7 @@ def _explicit(rows: int, trains: list[Ints], folds: list[Ints]) -> Splits:
 def _curve_splits(main: Resampling, seed: int) -> Splits:
     """The learning curve's splits: up to ten of the job's, or ten folds where those are single rows."""
     splits = main.splits
-    if splits.single_rows and main.keys.times is None:
+    if splits.single_rows and main.structure.times is None:
         order = _order(main, seed)
         folds = [np.flatnonzero(order % _CURVE_SPLITS == fold) for fold in range(min(_CURVE_SPLITS, order.max() + 1))]
         return Splits.of(splits.rows, folds)
@@ -82,9 +86,9 @@ def _curve_splits(main: Resampling, seed: int) -> Splits:
 
 def _order(main: Resampling, seed: int) -> Ints:
     """Each row's rank: by time, or else at random, with a group's rows sharing one."""
-    if main.keys.times is not None:
-        return main.keys.times
-    units = np.arange(main.splits.rows) if main.keys.groups is None else main.keys.groups
+    if main.structure.times is not None:
+        return main.structure.times
+    units = np.arange(main.splits.rows) if main.structure.groups is None else main.structure.groups
     return np.random.default_rng(seed).permutation(int(units.max()) + 1)[units]
 
 

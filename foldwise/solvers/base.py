@@ -101,11 +101,11 @@ class Solver(ABC):
 
     @abstractmethod
     def group(self, params: Params, shape: JobShape) -> Hashable | None:
-        """Equal for candidates that share work; None for a candidate that it cannot serve."""
+        """A value that is equal for candidates that share work; None for a candidate that it cannot serve."""
 
     @abstractmethod
     def cost(self, group: list[Params], shape: JobShape) -> Cost:
-        """It cuts units, so it must not depend on the machine."""
+        """The group's estimated time. It cuts units, so it must not depend on the machine."""
 
     @abstractmethod
     def solve(

@@ -22,7 +22,7 @@ _POSITIVES_FOR_PRECISION = 30
 
 
 def ranking_losses(name: str, target: Target, held: Floats, weights: Floats, starts: Ints) -> Floats:
-    """Past two classes, the mean over the classes of one against the rest. [candidates, rows]"""
+    """Each row's loss by a ranking metric; past two classes, the mean of one against the rest. [candidates, rows]"""
     of_label = _auc_losses if name == "roc_auc" else _precision_losses
     sides = {label: target.y == label for label in range(target.classes) if target.positive in (None, label)}
     scored = {label: folds for label in sides if (folds := _two_sided(sides[label], weights, starts))}

@@ -22,7 +22,7 @@ class ClusterLosses:
 
     @classmethod
     def of(cls, sampling: Sampling, chunks: Iterable[Floats]) -> "ClusterLosses":
-        """From held-out predictions, a few candidates at a time: each [candidates, width, rows]."""
+        """The losses of held-out predictions, given a few candidates at a time: each [candidates, width, rows]."""
         weights = sampling.cluster_weights
         sums = [
             sampling.summed(losses)
@@ -39,7 +39,7 @@ class ClusterLosses:
 
     @property
     def expected_errors(self) -> Floats:
-        """The same, with each cluster counted by its recency."""
+        """Each model's mean loss, with each cluster counted by its recency."""
         return np.asarray(self.sums @ self.sampling.recency)
 
     @cached_property
@@ -54,7 +54,7 @@ class ClusterLosses:
         return totals[:, :-1], totals[:, -1:]
 
     def std_errors(self, deviations: Floats) -> Floats:
-        """Of the means with these deviations, or of differences between means."""
+        """The standard errors of the means with these deviations, or of differences between means."""
         return np.asarray(np.sqrt((deviations**2).sum(axis=-1) / (1 - self.weights @ self.weights)))
 
     def error(self, mean: float) -> float:

@@ -9,7 +9,7 @@ _DELTA = 0.05
 
 
 def hoeffding_bound(sampling: Sampling, e_val: float, candidates: int) -> HoeffdingBound | None:
-    """None unless one split holds out independent rows of equal weight, each with a loss in [0, 1]."""
+    """The bound, if one split holds out independent rows of equal weight, each with a loss in [0, 1]."""
     scoring = sampling.scoring
     bounded = scoring.metric.ceiling == 1 or (scoring.metric.name == "brier" and scoring.target.classes == 2)
     alike = sampling.kind == "rows" and scoring.target.weights is None

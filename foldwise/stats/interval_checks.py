@@ -54,7 +54,7 @@ def why_no_interval(sampling: Sampling) -> str | None:
 
 
 def widening_for(sampling: Sampling, held: Floats) -> Widening:
-    """From one model's predictions [1, width, rows]."""
+    """The widening that one model's predictions [1, width, rows] call for in its interval."""
     if sampling.scoring.metric.name == FUNCTION:  # It has no losses of single rows to look at.
         return Widening()
     losses = sampling.row_losses(held)[0]

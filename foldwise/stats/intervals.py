@@ -26,7 +26,7 @@ def quantile(sampling: Sampling) -> float:
 def interval(
     sampling: Sampling, mean: float, deviation: float, widening: Widening, inflation: float = 1.0
 ) -> tuple[float, float] | None:
-    """None if an unbounded loss shows no spread. `inflation` is how far `deviation` exceeds a plain standard error."""
+    """The 95% interval; None if an unbounded loss has no spread. `deviation` is `inflation` standard errors."""
     t, deviation = quantile(sampling), deviation * widening.factor
     if ceiling := sampling.scoring.metric.ceiling:
         mean, deviation = min(max(mean / ceiling, 0.0), 1.0), deviation / ceiling

@@ -21,7 +21,7 @@ def is_root(metric: Metric) -> bool:
 
 
 def row_losses(scoring: Scoring, held: Floats, weights: Floats, drifting: bool = False) -> Floats:
-    """From predictions [candidates, width, rows] and `Scoring.row_weights`. [candidates, rows]
+    """Each row's loss, from predictions [candidates, width, rows] and `Scoring.row_weights`. [candidates, rows]
 
     `drifting` says that folds are stretches of time, each with a level of its own that R² must not take credit for.
     """
@@ -44,7 +44,7 @@ def row_losses(scoring: Scoring, held: Floats, weights: Floats, drifting: bool =
 
 
 def jackknife_losses(scoring: Scoring, held: Floats, weights: Floats, clusters: Ints) -> Floats:
-    """For a metric with no known derivative: each cluster's rows get its pseudo-value. [candidates, rows]"""
+    """Each row's loss as its cluster's pseudo-value, for a metric with no known derivative. [candidates, rows]"""
     shares = np.bincount(clusters, weights)
     kept = (weights * (clusters != cluster) for cluster in range(len(shares)))
     without = np.vstack([scoring.metric.errors(scoring.held_target, held, row[None]) for row in kept])

@@ -58,7 +58,7 @@ class Sampling:
         return self.scoring.metric.name == FUNCTION
 
     def row_losses(self, held: Floats) -> Floats:
-        """From predictions [candidates, width, rows]. Their weighted mean is the error. [candidates, rows]"""
+        """The losses [candidates, rows] of predictions [candidates, width, rows]. Their weighted mean is the error."""
         if self._is_function:
             return jackknife_losses(self.scoring, held, self.weights, self.clusters)
         return row_losses(self.scoring, held, self.weights, self.times is not None)
@@ -119,7 +119,7 @@ class Sampling:
 
     @property
     def resamples(self) -> Resamples:
-        """Of the clusters that carry weight."""
+        """The bootstrap resamples of the clusters that carry weight."""
         return _resamples(int(np.count_nonzero(self.cluster_weights)), self.seed)
 
     @cached_property
@@ -178,7 +178,7 @@ class Sampling:
 
     @cached_property
     def class_rows(self) -> Ints:
-        """The same for each class."""
+        """The number of scored rows in each class."""
         target = self.scoring.target
         return np.bincount(target.y[self._by_row > 0], minlength=target.classes)
 

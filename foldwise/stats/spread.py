@@ -13,7 +13,7 @@ _MOST_ROWS_TO_RESAMPLE = 5_000
 
 
 def std_errors(scoring: Scoring, held: Floats, seed: int) -> Floats:
-    """From predictions [candidates, width, rows]; NaN where there is none. [candidates]
+    """Each candidate's standard error, from predictions [candidates, width, rows]; NaN where there is none.
 
     For a single split it is the sample deviation of the rows' losses over √K. A pooled metric is bootstrapped; on
     many rows the bootstrap's limit, the same deviation of the rows' influences, takes its place.

@@ -152,7 +152,7 @@ def _refit(job_data: JobData, model: Model, train: Ints, on_fit: OnFit) -> Model
 
 def _bootstrap_weights(job_data: JobData, positions: Ints, random: np.random.Generator) -> Floats:
     """Ones, and then how often each row is drawn, along with its group or its stretch of time. [1 + resamples, rows]"""
-    structure, units = job_data.keys, positions
+    structure, units = job_data.structure, positions
     if structure.groups is not None:
         units = structure.groups[positions]
     elif structure.times is not None:

@@ -58,7 +58,9 @@ class HeldOut:
         """These predictions as one fold."""
         job, (rows, places) = self.job_data, np.unique(self.rows, return_inverse=True)
         scoring = Scoring(job.metric, job.target.take(rows), Splits(len(rows), places, np.array([0, len(places)])))
-        groups, times = (None if codes is None else codes[rows] for codes in (job.keys.groups, job.keys.times))
+        groups, times = (
+            None if codes is None else codes[rows] for codes in (job.structure.groups, job.structure.times)
+        )
         return Sampling(scoring, job.spec.seed, groups, times)
 
     @cached_property

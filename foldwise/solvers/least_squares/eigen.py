@@ -25,7 +25,7 @@ class Eigendecomposition:
 
     @classmethod
     def of(cls, equations: NormalEquations, columns: Ints, least: float, wide: bool = False) -> "Eigendecomposition":
-        """If the `least` λ needs it, directions in which the rows are proven not to vary are dropped."""
+        """The decomposition, without directions in which the rows provably do not vary if the `least` λ needs that."""
         z = equations.rows.z[columns] if wide else None
         values, vectors = _eigh(equations.gram(columns) if z is None else z.T @ z)
         if z is None:
@@ -51,7 +51,7 @@ class Eigendecomposition:
 
 
 def _eigh(matrix: Floats) -> tuple[Floats, Floats]:
-    """Of a symmetric matrix, which is overwritten."""
+    """The eigenvalues and eigenvectors of a symmetric matrix, which is overwritten."""
     values, vectors, failed = linalg.lapack.dsyevd(matrix.T, lower=True, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("the eigenvalues did not converge")

@@ -35,7 +35,7 @@ class GramFit:
 
 @np.errstate(all="ignore")
 def from_gram_matrix(context: SolverContext, params: Params, metric: Metric) -> GramFit | None:
-    """None unless it is a regression on the standardised numbers themselves that sums can decide."""
+    """The final fit, if it is a regression on the standardised numbers themselves that sums can decide."""
     training_data, learner, penalty = context.training_data, learner_of(params), penalty_of(params)
     if not isinstance(learner, SquaredError) or penalty is None or not penalty.free_intercept or other_steps(params):
         return None

@@ -209,7 +209,7 @@ class SharedGram:
         return left.mean() / left if (left * _MAX_CANCELLATION > total.products[:, -1, -1]).all() else None
 
     def _scaling(self, sums: GramSums, held: Ints, shift: Floats) -> Scaling | None:
-        """From the raw numbers to the split's, given how far its medians are shifted."""
+        """The scaling from the raw numbers to the split's, given how far its medians are shifted."""
         design, count = self.design, len(self.training_data) - len(held)
         origin = self.origin[design.first_term : design.first_term + self.used]
         first, second = sums.plain.copy()

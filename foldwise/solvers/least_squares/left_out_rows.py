@@ -18,15 +18,15 @@ class LeaveOutMedians:
         np.put_along_axis(self._ranks, order, np.arange(numbers.shape[1]), axis=1)
 
     def without(self, rows: Ints) -> Floats:
-        """With all of these rows left out. [numbers]"""
+        """The medians with all of these rows left out. [numbers]"""
         return self._medians(np.sort(self._ranks[:, None, rows], axis=2))[:, 0]
 
     def without_each(self, rows: Ints) -> Floats:
-        """With each of these rows left out in turn. [numbers, rows]"""
+        """The medians with each of these rows left out in turn. [numbers, rows]"""
         return self._medians(self._ranks[:, rows, None])
 
     def _medians(self, gone: Ints) -> Floats:
-        """From the rising ranks [numbers, sets, rows] of each set that is left out."""
+        """The medians, from the rising ranks [numbers, sets, rows] of each set that is left out."""
         left = self._counts[:, None] - (gone < self._counts[:, None, None]).sum(axis=2)
         kept_below = gone - np.arange(gone.shape[2])
         low, high = (

@@ -32,7 +32,7 @@ class FullFit:
     """Of a free intercept, for a unit of weight."""
 
     def scores(self, fitted: Floats, leverage: Floats, rounding: Floats | float, rows: slice) -> Floats:
-        """From w·z [models, outputs, rows] and zᵀA⁻¹z [models, rows] with its error; NaN where 1 − h is too near 0."""
+        """Left-out scores, from w·z [models, outputs, rows] and zᵀA⁻¹z [models, rows]; NaN where 1 − h is near 0."""
         weights, targets = self.weights[rows], self.targets[:, rows]
         rest = 1 - weights * (leverage + self.constant_leverage)
         rest[~(rest * _TOLERANCE > weights * rounding + 10 * EPSILON)] = np.nan

@@ -29,7 +29,7 @@ class Rescaling:
     changes: Floats  # [numbers, rows]: d
 
     def gains(self, l2: Floats, weights: Floats, allowed: Floats) -> tuple[Floats, Floats]:
-        """Of ŷ [λ, outputs, rows] and of zᵀA⁻¹z [λ, rows]; NaN where the series converges too slowly.
+        """The gains of ŷ [λ, outputs, rows] and of zᵀA⁻¹z [λ, rows]; NaN where the series converges too slowly.
 
         `allowed` [λ, rows] is how long a part of λ·t may be left out.
         """
@@ -69,7 +69,7 @@ class Rescaling:
 
 
 def _dots(first: Floats, second: Floats) -> Floats:
-    """Of each row's two vectors: [..., numbers, rows] to [..., rows]."""
+    """The dot product of each row's two vectors: [..., numbers, rows] to [..., rows]."""
     return np.asarray(np.einsum("...ij,...ij->...j", first, second))
 
 

@@ -39,7 +39,7 @@ class SmallPenalties:
 
     @classmethod
     def among(cls, l2: Floats, eigen: Eigendecomposition, numbers: int, rows: int) -> "SmallPenalties | None":
-        """As many of the least as it pays to serve this way. The numbers are the last columns."""
+        """The least penalties, as many as it pays to serve this way. The numbers are the last columns."""
         values, directions = eigen.values, eigen.directions
         # A direction that was dropped has no inverse, which is harmless only if it lies among the levels.
         spanned = np.vecdot(directions[-numbers:], directions[-numbers:]).min() > 1 - 1e-13
@@ -61,7 +61,7 @@ class SmallPenalties:
         return cls(rising[: last + 1], coefficients, inverse, reach, cross, error)
 
     def fits(self, z: Floats, changes: Floats) -> tuple[Floats, Floats, Floats]:
-        """From z [columns, rows] and d [numbers, rows]: ŷ [members, outputs, rows], zᵀA⁻¹z and its error."""
+        """ŷ [members, outputs, rows], zᵀA⁻¹z and its error, from z [columns, rows] and d [numbers, rows]."""
         sums = np.empty((self.coefficients.shape[1], len(self.cross) + 1, z.shape[1]))
         step = max(128, _CACHED_CELLS // len(z))
         for rows in (slice(start, start + step) for start in range(0, z.shape[1], step)):

@@ -119,7 +119,7 @@ class GramEquations(NormalEquations):
         return raw @ self._raw
 
     def mean_square(self, weights: Floats) -> float | None:
-        """Of one model's residuals on the training rows; None where so close a fit would leave mostly rounding."""
+        """One model's mean squared residual on the training rows; None where that would be mostly rounding."""
         residual = self._target_squares - weights @ (2 * self.cross[:, 0] - self._gram @ weights)
         terms = (np.sqrt(self._target_squares) + np.abs(weights) @ np.sqrt(self.squares)) ** 2
         return float(residual / self.total_weight) if residual > _LEAST_RESIDUAL * terms else None

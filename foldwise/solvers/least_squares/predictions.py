@@ -16,13 +16,13 @@ class SplitPredictor:
         self.counts = np.bincount(target.y, minlength=target.classes) if target.classes else np.empty(0, np.intp)
 
     def of(self, split: int, equations: NormalEquations, weights: Floats) -> Floats:
-        """From [models, outputs, columns] to [models, layout.width, rows]."""
+        """The predictions of weights [models, outputs, columns]. [models, layout.width, rows]."""
         lines, levels = weights.reshape(-1, weights.shape[2]), np.tile(equations.target_means, len(weights))
         scores = equations.scores(lines, levels).reshape(*weights.shape[:2], -1)
         return self.of_scores(scores, self._present(split)) if len(self.counts) else scores
 
     def of_scores(self, scores: Floats, present: Ints) -> Floats:
-        """From [models, outputs, rows], given the classes that the training rows had."""
+        """The predictions of scores [models, outputs, rows], given the classes that the training rows had."""
         prediction_format = self.context.prediction_format
         if prediction_format.classes and len(present) < 2:
             return np.full((len(scores), prediction_format.width, scores.shape[2]), np.nan)

@@ -22,7 +22,7 @@ _LONGEST_SETUP = 0.15
 
 
 def penalty_of(params: Params, total_weight: float = 1.0) -> Penalty | None:
-    """None unless the candidate minimises squared error."""
+    """The candidate's penalty, if it minimises squared error."""
     learner = learner_of(params)
     return learner.penalty(params, total_weight) if isinstance(learner, SquaredError) else None
 
@@ -43,7 +43,7 @@ class PenaltyGroup:
 
 
 def equations_cost(group: list[Params], shape: JobShape) -> Cost:
-    """Of making each split's normal equations and scoring its rows."""
+    """The cost of making each split's normal equations and scoring its rows."""
     width = 1 + max(shape.size(params).terms for params in group)
     row = width * (1.5e-8 + 5e-11 * min(width, shape.train))
     scoring = shape.held * len(group) * (1 + shape.classes) * (1e-8 + 1e-10 * width)

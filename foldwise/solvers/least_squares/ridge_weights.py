@@ -110,7 +110,7 @@ def _by_qr(models: RidgeModels, wanted: Ints) -> Found:
 
 
 def _narrow(models: RidgeModels, wanted: Ints) -> Ints:
-    """Those for which a factor with a line for each column is affordable."""
+    """The models for which a factor with a line for each column is affordable."""
     return wanted[models.sizes[wanted] <= max(2 * models.equations.count, 200)]
 
 

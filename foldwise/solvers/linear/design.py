@@ -24,7 +24,7 @@ MAX_OFFSET = 1e6
 
 
 def design_identity(params: Params, numbers: int) -> Hashable:
-    """Equal for candidates whose terms are prefixes of one another's, and whose rows weigh the same."""
+    """A value that is equal for candidates whose terms are prefixes of one another's, and whose rows weigh the same."""
     scale = Transform.of(params, numbers).scale
     return scale, params.get("transform") == "legendre", params.get("class_weight")
 
@@ -67,7 +67,7 @@ class Scaling:
         return cls(low + half, half)
 
     def apply(self, numbers: Floats) -> Floats:
-        """In place."""
+        """Scale the numbers in place."""
         numbers -= self.centre[:, None]
         numbers /= self.spread[:, None]
         return numbers

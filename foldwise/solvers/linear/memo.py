@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def latest(context: SolverContext, name: str, identity: Hashable, make: Callable[[], T]) -> T:
-    """Only one value is kept under each name, since a group's units come one after another."""
+    """The value for this identity. One is kept under each name, since a group's units come one after another."""
     if name not in context.memo or context.memo[name][0] != identity:
         context.memo.pop(name, None)
         context.memo[name] = identity, make()

@@ -30,7 +30,7 @@ class LogisticProblem:
         return np.outer(strengths[:, 0], l1), np.outer(strengths[:, 1], l2)
 
     def scores(self, optimiser: QuasiNewton) -> Floats:
-        """Of the validation rows, at the minimum; NaN where declined. [models, outputs, rows]"""
+        """The validation rows' scores at the minimum; NaN where declined. [models, outputs, rows]"""
         optimiser.converge(np.arange(len(optimiser.w)), _TOLERANCE)
         scores = self._scores(optimiser.w)
         if len(close := np.flatnonzero(margins(scores).min(axis=1) < _CLOSE_CALL)):
@@ -66,7 +66,7 @@ class Coordinates:
         """The problem of the rows that it was made on."""
 
     def optimiser(self, fit: LogisticProblem, strengths: Floats, start: Floats | None = None) -> QuasiNewton:
-        """With no start, a large table gets one from a sample of its rows."""
+        """The optimiser. With no start, a large table gets one from a sample of its rows."""
         (l1, l2), loss = fit.penalties(strengths, self.penalty_mask), fit.loss
         if start is None:
             start = np.zeros(l2.shape)
@@ -78,11 +78,11 @@ class Coordinates:
         return QuasiNewton(loss, l1, l2, start)
 
     def warm_start(self, strengths: Floats) -> WarmStart:
-        """From a rough fit to its own rows."""
+        """A start from a rough fit to its own rows."""
         return WarmStart.of(self.own.loss, _roughly(self.optimiser(self.own, strengths), _START_TOLERANCE))
 
     def split(self, train: Ints, held: Ints, share: Likelihood | None) -> LogisticProblem:
-        """It must have been made on all rows, and `train` must have all their classes.
+        """One split's problem. This one must be that of all rows, and `train` must have all their classes.
 
         `share` is the held rows' part of its loss, if all the others train.
         """

@@ -78,7 +78,7 @@ class Likelihood(ABC):
 
     @abstractmethod
     def _slopes(self, scores: Floats, rows: slice, weights: Floats) -> Floats:
-        """Of the weighted losses along the scores, which it may overwrite."""
+        """The slopes of the weighted losses along the scores, which it may overwrite."""
 
     @abstractmethod
     def _add_curvature(self, scores: Floats, x: Floats, roots: Floats, found: Floats) -> None: ...

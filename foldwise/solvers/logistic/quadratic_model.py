@@ -33,7 +33,7 @@ class QuadraticModel(ABC):
 
     @abstractmethod
     def reset(self, members: Ints, hessians: Floats) -> None:
-        """From the Hessians of the loss."""
+        """Start these members anew from the Hessians of the loss."""
 
     @abstractmethod
     def steps(self, members: Ints, w: Floats, gradients: Floats) -> Floats:
@@ -41,7 +41,7 @@ class QuadraticModel(ABC):
 
     @abstractmethod
     def learn(self, members: Ints, moves: Floats, changes: Floats) -> None:
-        """From how the gradients changed over the latest moves."""
+        """Update these members by how the gradients changed over the latest moves."""
 
     def _add(self, members: Ints, left: list[Floats], right: list[Floats]) -> None:
         self.matrices[members] += np.stack(left, axis=2) @ np.stack(right, axis=1)
@@ -91,7 +91,7 @@ class L1Model(QuadraticModel):
 
 
 def _inverses(matrices: Floats) -> Floats:
-    """By Cholesky factors where the matrices are large enough for that to pay, and rounding has left them definite."""
+    """The inverses, by Cholesky factors where the matrices are large enough and rounding has left them definite."""
     if matrices.shape[1] < _LARGE:
         return np.asarray(np.linalg.inv(matrices), float)
     for matrix in matrices:

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from foldwise.schemas.results import BestSoFar
-
-__all__ = ["BestSoFar"]
