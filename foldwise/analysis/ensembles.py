@@ -40,7 +40,7 @@ def ensemble_weights(results: ResampleResults, indexes: Sequence[int], seed: int
     `indexes` stand best first. The first is always a member, unless it gives no probabilities to average.
     """
     resampling = results.resampling
-    sampling = Sampling(resampling.scoring, seed, resampling.keys.groups, resampling.keys.times)
+    sampling = Sampling(resampling.scoring, seed, resampling.structure.groups, resampling.structure.times)
     pool = EnsemblePool(results, indexes, sampling, splits)
     return pool.weights((sampling.weights * sampling.row_recency)[None], indexes[:1])[0]
 

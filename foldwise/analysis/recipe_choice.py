@@ -21,7 +21,7 @@ from foldwise.stats.selection import TIE
 
 
 def sampling_of(job_data: JobData) -> Sampling:
-    return Sampling(job_data.scoring, job_data.spec.seed, job_data.keys.groups, job_data.keys.times)
+    return Sampling(job_data.scoring, job_data.spec.seed, job_data.structure.groups, job_data.structure.times)
 
 
 @np.errstate(all="ignore")

@@ -41,7 +41,7 @@ class AutoContext:
 
     @classmethod
     def of(cls, job_data: JobData, resampling: Resampling) -> "AutoContext":
-        groups, shape = resampling.keys.groups, resampling.shape
+        groups, shape = resampling.structure.groups, resampling.shape
         independent = shape.rows if groups is None else len(np.unique(groups))
         return cls(job_data.spec, shape, job_data.target, job_data.plan.limits, independent)
 

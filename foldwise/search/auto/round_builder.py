@@ -162,6 +162,6 @@ class RoundBuilder:
     def _screening_splits(self) -> int:
         """Enough of the first splits to judge by. That is all of a small table, and of a series, which drifts."""
         shape = self.context.shape
-        if self.view.results.resampling.keys.times is not None or shape.rows < _FEWEST_ROWS_TO_SCREEN:
+        if self.view.results.resampling.structure.times is not None or shape.rows < _FEWEST_ROWS_TO_SCREEN:
             return self.view.splits
         return min(self.view.splits, ceil(min(1_000, 0.35 * shape.rows) / shape.held))

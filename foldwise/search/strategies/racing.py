@@ -76,7 +76,7 @@ def checkpoints(spec: Spec, resampling: Resampling) -> list[int]:
     """After how many splits the candidates are compared, rising."""
     if not _split_at_random(spec) or resampling.scoring.pooled:
         return []
-    splits, groups, stops = resampling.splits, resampling.keys.groups, []
+    splits, groups, stops = resampling.splits, resampling.structure.groups, []
     stop = max(_FIRST_SPLITS, int(splits.starts.searchsorted(_FIRST_ROWS)))
     while stop < len(splits):
         seen = np.unique(splits.held[: splits.starts[stop]])
@@ -101,7 +101,7 @@ def _not_raced(spec: Spec, resampling: Resampling) -> list[Notice]:
     elif resampling.scoring.pooled:
         need = "folds large enough to have the metric"
     else:
-        groups = "" if resampling.keys.groups is None else f" of {_FIRST_GROUPS} groups"
+        groups = "" if resampling.structure.groups is None else f" of {_FIRST_GROUPS} groups"
         need = f"splits still to run once {_FIRST_SPLITS} splits and {_FIRST_ROWS} rows{groups} have been validated"
     return [Notice(code="not_raced", message=f"Every candidate ran on every split, since `racing` needs {need}.")]
 
@@ -168,5 +168,5 @@ def _cluster_losses(spec: Spec, results: ResampleResults, runners: Sequence[int]
     first = replace(
         resampling.splits, held=resampling.splits.held[:rows], starts=resampling.splits.starts[: stop + 1], repeats=1
     )
-    sampling = Sampling(replace(resampling.scoring, splits=first), spec.seed, resampling.keys.groups)
+    sampling = Sampling(replace(resampling.scoring, splits=first), spec.seed, resampling.structure.groups)
     return ClusterLosses.of(sampling, (held[..., :rows] for held in results.held_out_in_runs(runners)))
