@@ -25,7 +25,7 @@ _DESCRIPTION, _ENSEMBLE, _ENCODER, _GRAPH = "description.json", "ensemble.pickle
 
 
 def write_model(description: Description, ensemble: Ensemble, graph: bytes | None, path: Path) -> None:
-    encoder = None if description.forecast else encoder_of(ensemble)
+    encoder = encoder_of(ensemble)
 
     def stays_in_pickle(buffer: pickle.PickleBuffer) -> bool:
         return encoder is None or buffer.raw() != encoder.file.data

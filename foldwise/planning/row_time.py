@@ -44,9 +44,8 @@ def row_seconds(members: Sequence[Params], shape: JobShape) -> float:
 def _of_steps(steps: Preprocessing, shape: JobShape) -> float:
     keys, kinds = steps.keys, shape.kinds
     made = Preprocessing.of(keys | {"learner": "ridge", "select": None}, shape).width(shape)
-    seconds = _TERM * made.nonzeros + _CATEGORY * (
-        len(kinds.level_counts) + len(kinds.codes) * (keys["codes"] != "number")
-    )
+    categories = len(kinds.level_counts) + len(kinds.codes) * (keys["codes"] != "number")
+    seconds: float = _TERM * made.nonzeros + _CATEGORY * categories
     seconds += _DATE * len(kinds.dates) * (keys["dates"] != "drop")
     seconds += _PAIRING * sum(bool(keys[key]) for key in PAIRING_KEYS) + _CATEGORY * (keys["interactions"] or 0) ** 2
     seconds += (_RANKS + 3e-7 * shape.numbers) * (bool(keys["splines"]) + (keys["distribution"] == "normal"))

@@ -43,10 +43,10 @@ def _blocks(context: AutoContext) -> list[Params]:
     """A vector has length 1, so it needs a weaker penalty than standardised numbers do."""
     steps = context.steps("embeddings") | {"extrapolation": "clip" if context.is_in_time_order else "allow"}
     steps.pop("ngrams", None)
-    kernel = {"learner": "nystroem", "kernel": "rbf", "n_components": min(context.shape.train, 700)}
+    kernel: Params = {"learner": "nystroem", "kernel": "rbf", "n_components": min(context.shape.train, 700)}
     kernel["gamma"] = float(f"{1 / (len(context.shape.kinds.texts) + context.shape.numbers):.2g}")
     if context.is_regression:
-        learners = [{"learner": "ridge", "alpha": [0.1, 0.5, 2.5]}, kernel | {"alpha": 0.3}]
+        learners: list[Params] = [{"learner": "ridge", "alpha": [0.1, 0.5, 2.5]}, kernel | {"alpha": 0.3}]
     else:
         learners = [{"learner": "logistic_regression", "C": [1.0, 5.0, 25.0]}, kernel | {"C": 25.0}]
     return [learner | steps for learner in learners]
