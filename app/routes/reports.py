@@ -129,7 +129,7 @@ def get_report_table(
             return tables.member_table(search_section(job).members, words)
         case "classes":
             classes = held_out_section(job).classes
-            return classes and tables.class_table(classes.by_class)
+            return tables.class_table(classes.by_class) if classes else None
         case "segments" if column is not None:
             found = segments_of(job.job_data, job.history, job.conclusion.recipe, column)
             return tables.segment_table(found.items, job.spec)
@@ -138,10 +138,10 @@ def get_report_table(
             return tables.segment_table(section.worse, job.spec, section.summary)
         case "importances":
             reasons = stored_reasons(store, job_id)
-            return reasons and tables.importance_table(reasons.importances, words)
+            return tables.importance_table(reasons.importances, words) if reasons else None
         case "coefficients":
             coefficients = coefficients_of(models.model_of(store, owner, job_id))
-            return coefficients and tables.coefficient_table(coefficients)
+            return tables.coefficient_table(coefficients) if coefficients else None
         case _:
             assert_never(table)
 
@@ -200,7 +200,7 @@ def _leaderboard(store: Store, job: Job, limit: int, cursor: str | None = None) 
     known = [
         each for each in stored_jobs.leaderboard(store, job.id) if each.e_cv is not None or each.status != "pending"
     ]
-    shown, best = page_of(known.__getitem__, len(known), limit, cursor).items, job.result and job.result.best.index
+    shown, best = page_of(known, limit, cursor).items, job.result.best.index if job.result else None
     return tables.candidate_table(shown, len(known), METRIC_WORDS[str(job.spec.metric)], best)
 
 
