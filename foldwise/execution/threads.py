@@ -59,6 +59,15 @@ def most_threads_of(unit: Unit, plan: Plan) -> int:
     return most_threads(batch.params[0], plan, is_final=False)
 
 
+def can_share_cores(unit: Unit) -> bool:
+    """Whether a long fit may start on all cores beside the shorter ones, and so take up whatever those leave idle.
+
+    It must be a member's, since the times of validation are measured. And its threads must not each have a fixed part
+    of the rows, as those that change the bits do, or all would wait for the one that shares its core.
+    """
+    return unit.refit is not None and learner_of(unit.refit).threads_keep_bits
+
+
 def in_rounds(work: Sequence[Work], workers: int) -> list[Threads]:
     """The rounds in which this work ends soonest: long fits that run alone, longest first, and then all the rest."""
     places, alone = list(range(len(work))), list[Threads]()

@@ -18,7 +18,7 @@ from foldwise.errors import SearchFailed
 from foldwise.execution.batching import FitRequest, pack_units
 from foldwise.execution.proposals import RoundLog
 from foldwise.execution.results import results_by_name
-from foldwise.execution.threads import Work, in_rounds, most_threads_of
+from foldwise.execution.threads import Work, can_share_cores, in_rounds, most_threads_of
 from foldwise.execution.units import History, Round, Unit
 from foldwise.model.recipe import ModelRecipe
 from foldwise.planning.job_data import JobData
@@ -163,6 +163,8 @@ class _Scheduler:
         # The rest go first, since they would be cut otherwise if packed again; but not before a member that is needed.
         needed = {place for place, unit in enumerate(units) if unit.refit is not None and not unit.skippable}
         now = next((threads for threads in alone if threads.keys() <= needed), rest)
+        if alone and now in (alone[0], rest) and can_share_cores(units[min(alone[0])]):
+            now = alone[0] | dict.fromkeys(rest, 1)
         return [units[place].model_copy(update={"threads": count}) for place, count in now.items()]
 
     def _seconds(self, unit: Unit) -> float:

@@ -1,15 +1,21 @@
 """Long fits on the cores that would idle."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from foldwise.execution import running, threads
+from foldwise.execution.proposals import RoundLog
 from foldwise.execution.threads import Work, in_rounds, makespan
+from foldwise.execution.units import Clock
 from foldwise.learners import LEARNERS, Training
 from foldwise.learners.boosters.threads import fit_threads
+from foldwise.model.recipe import Member, ModelRecipe
+from foldwise.search.scheduler import next_round
 from tests.jobs import Finished, job_data_of, mixed
-from tests.search.driving import drive_in_time
+from tests.search.driving import drive, drive_in_time
 
 pytest.importorskip("catboost")
 
@@ -69,6 +75,16 @@ def test_threads_change_no_bit_of_a_job_without_a_time_budget():
     assert set(threads_of(three, "catboost")[1]) == {3}
     assert (one.result, one.conclusion.candidates) == (three.result, three.conclusion.candidates)
     assert np.array_equal(one.g.predict(mixed(seed=1)), three.g.predict(mixed(seed=1)))
+
+
+@pytest.mark.usefixtures("long_fits")
+def test_a_long_member_starts_on_all_cores_beside_the_short_ones():
+    job_data = job_data_of(mixed(200), candidates=[CATBOOST, {"learner": "ridge"}], validation={"scheme": "holdout"})
+    _, history = drive(job_data, rounds=1)
+    members = [Member(index=index, params=job_data.plan.candidates[index], weight=0.5) for index in (2, 1)]
+    history.rounds.append(RoundLog(recipe=ModelRecipe(members=members)))
+    units = next_round(job_data, replace(history, clock=Clock(workers=2))).units
+    assert [(unit.refit["learner"], unit.threads) for unit in units] == [("catboost", 2), ("ridge", 1)]
 
 
 @pytest.mark.usefixtures("long_fits")
