@@ -1,6 +1,7 @@
 """The trials for a table of many rows, where a budget buys few boosting fits, and one long fit beats several short.
 
-The opening runs each booster briefly. That measures its speed, and shows which of them gets the first long fit.
+The opening runs the boosters and the network briefly. That measures their speeds, and shows which booster gets
+the first long fit.
 """
 
 from math import inf, sqrt
@@ -14,6 +15,8 @@ from foldwise.search.auto.trials import TrialResults
 
 _ROWS_A_TREE = 100_000
 """A sample of so many rows places CatBoost's splits as well as more would."""
+_NETWORK_BYTES = 32
+"""For each value: the table's own, and the copies that scaling makes."""
 
 
 def applies(context: AutoContext) -> bool:
@@ -22,13 +25,15 @@ def applies(context: AutoContext) -> bool:
 
 
 def opening(context: AutoContext) -> list[PortfolioEntry]:
-    """The two boosters take about equally long."""
+    """The boosters and the network take about equally long."""
     quick = _lightgbm_keys(context) | {"n_estimators": 100, "learning_rate": 0.2}
     probes = [
         PortfolioEntry("lightgbm", {**quick, key: values[-1]}, key) for key, values in step_choices(context).items()
     ]
     catboost = _catboost_keys(context) | {"iterations": 200, "learning_rate": 0.25}
-    return [PortfolioEntry("lightgbm", quick), PortfolioEntry("catboost", catboost), PortfolioEntry("linear"), *probes]
+    network = [PortfolioEntry("network")] if _has_room_for_network(context) else []
+    first = [PortfolioEntry("lightgbm", quick), *network, PortfolioEntry("catboost", catboost)]
+    return [*first, PortfolioEntry("linear"), *probes]
 
 
 def portfolio(results: TrialResults) -> list[PortfolioEntry]:
@@ -51,10 +56,10 @@ def portfolio(results: TrialResults) -> list[PortfolioEntry]:
     wanted = [
         (True, PortfolioEntry("linear")),  # The opening may have had no room for it.
         (context.is_in_time_order, PortfolioEntry("linear", {"extrapolation": "near"})),  # No other follows a trend.
+        (_has_room_for_network(context), PortfolioEntry("network", factors={"epochs": 3})),
         by_category,
         arithmetic,
         (True, PortfolioEntry("lightgbm", shallow, follows_ensemble=True)),
-        (True, PortfolioEntry("network")),
         (True, PortfolioEntry("lightgbm", randomised, follows_ensemble=True)),
         interactions,
         (context.has_many_levels or bool(shape.kinds.codes), PortfolioEntry("catboost", native)),
@@ -63,6 +68,11 @@ def portfolio(results: TrialResults) -> list[PortfolioEntry]:
         (True, PortfolioEntry("forest")),
     ]
     return long + [entry for is_wanted, entry in wanted if is_wanted]
+
+
+def _has_room_for_network(context: AutoContext) -> bool:
+    terms = context.shape.width(context.steps("svd")).terms
+    return _NETWORK_BYTES * context.shape.rows * terms <= context.limits.max_fit_bytes
 
 
 def _lightgbm_keys(context: AutoContext) -> Params:
