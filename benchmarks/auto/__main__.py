@@ -123,7 +123,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, nargs="+", default=[15, 60], help="Foldwise's budgets (15 60)")
     parser.add_argument("--cores", type=int, default=1)
     parser.add_argument("--rows", type=int, default=1_000_000, help="of the table `large`")
-    parser.add_argument("--peers", nargs="*", default=["autogluon", "flaml"], help="each gets the longest budget")
+    parser.add_argument("--peers", nargs="*", default=["autogluon", "flaml"])
+    parser.add_argument("--peer-seconds", type=float, default=60, help="each peer's budget (60)")
     parser.add_argument("--peers-python", default=sys.executable, help="a Python that has the peers")
     parser.add_argument("--plot", type=Path, help="a PNG file to write")
     given, rows, peaks = parser.parse_args(), [], [0]
@@ -145,7 +146,7 @@ def main() -> None:
         threading.Thread(target=watch_memory, args=(peaks,), daemon=True).start()
         print("| Table | Tool | Budget | Seconds | Test error |\n| --- | --- | ---: | ---: | ---: |")
         for table in tables:
-            runs = [("Foldwise", each) for each in given.seconds] + [(peer, max(given.seconds)) for peer in given.peers]
+            runs = [("Foldwise", each) for each in given.seconds] + [(peer, given.peer_seconds) for peer in given.peers]
             for tool, budget in runs:
                 if tool == "Foldwise":
                     error, seconds = ours(table, budget, given.cores)
