@@ -27,7 +27,7 @@ from foldwise.export.readers import from_onnx
 from foldwise.onnx_graph.runtime import session_of
 
 COLUMNS = ("Selection.predict", "joblib", "ONNX", "Its learners", "LightGBM", "AutoGluon")
-_BOOSTING_ROUNDS = 500
+_BOOSTING_ROUNDS, _WARMING_ROWS = 500, 5_000
 
 
 def kept(path, make):
@@ -100,6 +100,8 @@ def measure(table, given, folder):
     selection = kept(folder / "selection.pickle", lambda: foldwise.select(train, spec))
     frame, times = pd.read_csv(test).drop(columns=table["target"]), {}
     ways = foldwise_ways(selection, folder)
+    # A first long table writes the boosters' graphs, which a batch that is scaled up would count many times.
+    selection.predict(frame.sample(_WARMING_ROWS, replace=True, random_state=0))
     ways["LightGBM"] = bare_booster(pd.read_csv(train), table["target"], table["task"] == "regression")
     for name, (predict, prepare) in ways.items():
         rows = [prepare(frame[at : at + 1]) for at in range(min(len(frame), 20))]
