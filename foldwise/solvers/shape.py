@@ -78,7 +78,8 @@ class JobShape(FeatureShape):
         # Beside a small sample's rows, what a fit costs whatever their number is a large part.
         shapes = self, self.model_copy(update={"train": self.rows})
         split, whole = (shape.fit_seconds(params) + shape.fold_seconds(params) for shape in shapes)
-        return whole / split
+        # Past about a million rows, each costs more, since ever fewer of them stay in the processor's caches.
+        return float(whole / split * max(1, self.rows / max(self.train, 10**6)) ** 0.17)
 
     @cached_property
     def _widths(self) -> dict[Preprocessing, Width]:

@@ -160,7 +160,8 @@ class LightGbm(booster.Booster):
             bins, share = min(10 * size.terms, cells / min(20, max(2, keys["min_child_samples"]))), (1 + share) / 2
         else:
             bins = booster.dense_bins(size, min(keys["max_bin"], size.rows / 3))
-            cells *= share if share < 0.6 else 1  # It then copies out a tree's terms, and sums only those.
+            # Under 0.6 it copies out a tree's terms, and sums only those. Many whole rows are summed more cheaply.
+            cells *= share if share < 0.6 else min(1, max(0.35, (50_000 / size.rows) ** 0.5))
         tree = 1.1e-4 + 1.7e-9 * cells * log2(leaves + 1) + 1.1e-8 * leaves * bins * share
         return float(3e-3 + binning + keys["n_estimators"] * size.outputs * tree * (1.4 if keys["linear_tree"] else 1))
 
