@@ -84,10 +84,6 @@ class JobData:
         return self._every_structure if self._places is None else self._every_structure.take(self._places)
 
     @property
-    def keys(self) -> RowStructure:
-        return self.structure
-
-    @property
     def whole(self) -> "JobData":
         """All the rows that have a target, from which the final model learns."""
         return self._with_test_part if self.spec.test else self

@@ -36,10 +36,6 @@ class Resampling:
     structure: RowStructure
 
     @property
-    def keys(self) -> RowStructure:
-        return self.structure
-
-    @property
     def splits(self) -> Splits:
         return self.context.splits
 

@@ -53,7 +53,7 @@ def _of_steps(steps: Preprocessing, shape: JobShape) -> float:
         ngrams = 0 if uses_embeddings(keys) else 1 + (keys["ngrams"] == "both") + keys["text_shapes"]
         passes = ngrams + keys["text_counts"]
         seconds += sum(_TEXT + passes * (_NGRAMS + _NGRAMS_A_CHARACTER * length) for length in kinds.texts.values())
-    return seconds
+    return float(seconds)
 
 
 def is_quick_enough(members: Sequence[Params], shape: JobShape) -> bool:
