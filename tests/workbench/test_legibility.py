@@ -60,7 +60,7 @@ def test_a_huge_squared_error_is_written_in_words_beside_its_root(visit, service
     job = succeed(http, RIDGE, table().eval("y = y * 9e8"))
     with visit(f"{service_url}/#/jobs?dataset_id={job['dataset_id']}") as user:
         user.sees("mean squared error")
-        expect(user.main).not_to_contain_text(re.compile(r"\de\+?\d"))
+        expect(user.main).not_to_contain_text(re.compile(r"\d[eE]\+?\d"))
         user.sees(f"Its root, in the target's units, is {compact(job['result']['e_out']['estimate'] ** 0.5)}")
 
 

@@ -74,8 +74,8 @@ def test_reasons_name_their_class_and_their_level(on_tab, jobs):
     with on_tab(jobs[0], "predict") as user:
         user.field("kind").select_option("green")
         user.press("Predict this row")
-        user.sees(re.compile(f"for and against “{STAYS}”|for and against “{LEAVES}”"))
         user.sees("kind: green")
+        user.sees(f"What speaks for and against “{LEAVES}”")
 
 
 def test_a_linear_model_shows_its_coefficients(on_tab, http, jobs):
