@@ -144,11 +144,6 @@ def settings(params: Params) -> list[str]:
     return [f"{key}={setting(value)}" for key, value in params.items() if key != "learner"]
 
 
-def candidate_name(params: Params) -> str:
-    """`ridge (alpha=0.1)`."""
-    return f"{params['learner']} ({', '.join(keys)})" if (keys := settings(params)) else str(params["learner"])
-
-
 def validation_name(spec: Spec) -> str:
     """How the rows were split, as it stands in a sentence."""
     match scheme := spec.validation:
