@@ -5,6 +5,7 @@ from functools import cached_property
 from math import ceil, inf, isfinite, sqrt
 
 from foldwise.execution.proposals import Proposal
+from foldwise.execution.threads import most_threads
 from foldwise.learners import identity
 from foldwise.planning.effort import work_allowed
 from foldwise.planning.row_time import with_quick_rounds
@@ -18,6 +19,7 @@ _ROUND_SHARE, _OPENING_TRIAL_SHARE, _TRIAL_SHARE, _SCREENED_FROM_SHARE = 0.15, 0
 _BUSY_SHARE = 0.7
 """A round ends with its last fit, so every worker should have work for this share of it."""
 _MOST_CANDIDATES = 1_500
+_MOST_CORES = 4
 _FEWEST_ROWS_TO_SCREEN = 1_000
 _LEAST_WEIGHT, _NOISE = 0.08, 2.0
 
@@ -70,7 +72,7 @@ class RoundBuilder:
         trial = AutoTrial(family=family, keys=keys, indexes=indexes, round=self.state.rounds, probes=probes)
         self.state.trials.append(trial)
         self.added += candidates
-        self._run(indexes, splits, seconds, splits)
+        self._run(indexes, splits, seconds, max(splits, self._cores_for(candidates[-1], seconds)))
 
     def follow_up_screening(self) -> None:
         """A trial goes on if, on its first splits, it is close to the leader or would join the ensemble."""
@@ -98,6 +100,12 @@ class RoundBuilder:
                     f"{lead:.4g} for the leader, and it would have added little to the ensemble"
                     for index in own
                 }
+
+    def _cores_for(self, params: Params, seconds: float) -> int:
+        """A long fit on one split takes several if it can, so that no worker is left to wait for its end."""
+        if self.view.splits > 1 or not self.state.rounds or seconds < _ROUND_SHARE * self._budget:
+            return 1
+        return min(_MOST_CORES, most_threads(params, self.view.job_data.plan, is_final=False))
 
     def _run(self, indexes: list[int], splits: int, seconds: float, fits: int) -> None:
         self.run |= dict.fromkeys(indexes, splits)
