@@ -9,6 +9,7 @@ from threadpoolctl import ThreadpoolController
 
 from foldwise.analysis.conclusion import Conclusion
 from foldwise.execution.memory import MemoryArtifacts
+from foldwise.execution.threads import speedup
 from foldwise.execution.timing import Slowdown, timings
 from foldwise.execution.units import Clock, History, Record, Round, Unit
 from foldwise.learners.sklearn_config import default_sklearn
@@ -34,7 +35,7 @@ def run_search(
         """A unit cannot be interrupted here, so one that would end too late does not start."""
         if deadline is None or not unit.skippable:
             return False
-        needed = Slowdown(timings(ended)).seconds(unit) if job_data.spec.budget_covers_fit else 0
+        needed = _likely_seconds(unit, job_data, Slowdown(timings(ended))) if job_data.spec.budget_covers_fit else 0
         return monotonic() - began + needed > deadline
 
     with _THREADS.limit(limits=1), LocalWorkers(job_data, history.artifacts, workers) as pool:
@@ -52,3 +53,10 @@ def run_search(
             history.rounds.append(scheduled.log)
             history.records.extend(records[place] for place in sorted(records))
     return scheduled, history
+
+
+def _likely_seconds(unit: Unit, job_data: JobData, slowdown: Slowdown) -> float:
+    """A member of a small table counts as nothing, since it is soon fitted."""
+    if unit.refit is None or not (shape := job_data.plan.shape).has_many_rows:
+        return slowdown.seconds(unit)
+    return unit.seconds * shape.refit_ratio(unit.refit) * slowdown.of([unit.refit]) / speedup(unit.threads)

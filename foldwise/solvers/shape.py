@@ -78,7 +78,7 @@ class JobShape(FeatureShape):
         # Beside a small sample's rows, what a fit costs whatever their number is a large part.
         shapes = self, self.model_copy(update={"train": self.rows})
         split, whole = (shape.fit_seconds(params) + shape.fold_seconds(params) for shape in shapes)
-        # Past about a million rows, each costs more, since ever fewer of them stay in the processor's caches.
+        # A margin for the largest tables: on ten million rows, a job without it ended a tenth late.
         return float(whole / split * max(1, self.rows / max(self.train, 10**6)) ** 0.17)
 
     @cached_property

@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 
 from foldwise.execution import threads
+from foldwise.execution.units import Round, Unit
 from foldwise.learners import LEARNERS
+from foldwise.search import run
 from foldwise.search.auto import trials
 from foldwise.search.auto.families import FAMILIES, Family
 from foldwise.solvers import JobShape
-from tests.jobs import job_data_of
+from tests.jobs import job_data_of, mixed
 from tests.search.driving import drive_in_time
 
 pytest.importorskip("catboost")
@@ -49,3 +51,13 @@ def test_each_booster_gets_a_fit_so_long_that_its_refit_on_all_cores_takes_much_
     assert len(refits) == sum(bool(record.unit.refit) for record in history.records)
     assert conclusion.result.best.params in [unit.refit for unit in refits]
     assert refits[0].threads == 2
+
+
+def test_a_lesser_member_that_would_end_late_is_not_begun(monkeypatch):
+    """In `select`, nothing can interrupt it."""
+    job_data = job_data_of(mixed(), candidates=[{"learner": "ridge"}], time_budget=BUDGET)
+    short, long = (Unit(refit={"learner": "ridge"}, seconds=each, skippable=True) for each in (1, 2 * BUDGET))
+    rounds = iter([Round([short, long], deadline=BUDGET), None])
+    monkeypatch.setattr(run, "next_round", lambda job_data, history: next(rounds))
+    _, history = run.run_search(job_data)
+    assert [record.outcome.skipped for record in history.records] == [False, True]
