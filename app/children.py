@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field
+from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,8 @@ CHUNK_BYTES = 2**18
 
 # A child is kept for the next request, with the models and tables that it has opened, unless it has grown too much.
 _IDLE_SECONDS, _MOST_KEPT_BYTES = 60, 2**30
+# Until then the workers load their own libraries.
+_PREPARE_AFTER_SECONDS = 10
 _SCOPE_KEYS = ("type", "asgi", "http_version", "method", "scheme", "path", "root_path", "query_string", "headers")
 _REMEDY = "Use fewer rows or columns, or ask the operator to raise"
 
@@ -59,6 +62,7 @@ class Children:
     def __init__(self, settings: Settings, make_app: Callable[[], FastAPI]) -> None:
         """`make_app` is pickled, and called in each child."""
         self._settings, self._make_app = settings, make_app
+        forkserver.set_forkserver_preload([f"{__package__}.main"])
         each = max(2, (os.cpu_count() or 1) // 2)
         self._turns = Turns(each, 2 * each)
         self._idle: dict[_Child, asyncio.TimerHandle] = {}
@@ -78,6 +82,12 @@ class Children:
             else:
                 child.end()
             return answer
+
+    async def prepare(self) -> None:
+        """Start the process from which children are forked, so that no request waits while it loads its libraries."""
+        await asyncio.sleep(_PREPARE_AFTER_SECONDS)
+        with suppress(OSError):  # The first child tries again.
+            await asyncio.to_thread(forkserver.ensure_running)
 
     def close(self) -> None:
         for child in list(self._idle):
@@ -100,7 +110,6 @@ class Children:
 class _Child:
     def __init__(self, settings: Settings, make_app: Callable[[], FastAPI]) -> None:
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload([f"{__package__}.main"])
         self._connection, theirs = context.Pipe()
         self._process = context.Process(target=_serve, args=(theirs, settings, make_app), daemon=True)
         with theirs:

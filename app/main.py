@@ -56,14 +56,20 @@ def create_app(settings: Settings, access: Access = "keys") -> FastAPI:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    chores = _keep_cache_small(app.state.store), app.state.revision.follow(), app.state.monitor.keep_flushing()
+    state = app.state
+    chores = (
+        _keep_cache_small(state.store),
+        state.revision.follow(),
+        state.monitor.keep_flushing(),
+        state.children.prepare(),
+    )
     tasks = [asyncio.create_task(chore) for chore in chores]
     yield
     for task in tasks:
         task.cancel()
-    await asyncio.to_thread(app.state.monitor.flush)
-    app.state.children.close()
-    app.state.store.close()
+    await asyncio.to_thread(state.monitor.flush)
+    state.children.close()
+    state.store.close()
 
 
 def _routes(settings: Settings, access: Access) -> FastAPI:
