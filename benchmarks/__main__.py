@@ -4,8 +4,8 @@ import argparse
 import sys
 from collections.abc import Callable, Iterable
 
-from benchmarks import constraints, decisions, linear, racing, release, scaling, served, staged, steps, workers
 from benchmarks.contest import RELEASE_1_0_0, Options, Row
+from benchmarks.speed import constraints, decisions, linear, racing, release, scaling, served, staged, steps, workers
 
 Benchmark = Callable[[Options], Iterable[Row]]
 

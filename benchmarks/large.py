@@ -25,7 +25,7 @@ import psutil
 
 import foldwise
 from benchmarks.auto.__main__ import TestedTable, large_table
-from benchmarks.scaling import peak_bytes
+from benchmarks.speed.scaling import peak_bytes
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.results import Result
 from tests.services import serve

@@ -17,8 +17,8 @@ from joblib.externals.loky import get_reusable_executor
 
 from benchmarks.contest import Options, Outcome, Peer, Row, Timing, compared, figure
 from benchmarks.generated import generated
-from benchmarks.grid_search import searched, whole_job
-from benchmarks.staged import KNN
+from benchmarks.speed.grid_search import searched, whole_job
+from benchmarks.speed.staged import KNN
 from foldwise.schemas.base import Params
 from tests.services import serve
 

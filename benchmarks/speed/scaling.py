@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.contest import Options, Row, cpu_seconds, figure
-from benchmarks.linear import LASSO, LEAVE_ONE_OUT, LOGISTIC, RIDGE, Job
+from benchmarks.speed.linear import LASSO, LEAVE_ONE_OUT, LOGISTIC, RIDGE, Job
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.schemas.datasets import Profile

@@ -7,7 +7,7 @@ from time import perf_counter
 import foldwise
 from benchmarks.contest import Options, Row, figure
 from benchmarks.generated import generated
-from benchmarks.staged import FAMILIES, LOGISTIC
+from benchmarks.speed.staged import FAMILIES, LOGISTIC
 
 FOREST = {"learner": "random_forest", "max_features": 0.33, "min_samples_leaf": [1, 5]}
 SPEC = {"target": "y", "candidates": [*FAMILIES, LOGISTIC, FOREST]}

@@ -7,7 +7,7 @@ from typing import Any
 
 from benchmarks.contest import Options, Row, contest
 from benchmarks.generated import generated
-from benchmarks.grid_search import grid_search
+from benchmarks.speed.grid_search import grid_search
 from foldwise.schemas.base import Params
 from foldwise.schemas.limits import Limits
 from foldwise.schemas.read_options import ReadOptions

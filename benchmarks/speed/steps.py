@@ -11,7 +11,7 @@ from sklearn.model_selection import GridSearchCV
 
 import foldwise
 from benchmarks.contest import Options, Outcome, Peer, Row, Timing, contest, cpu_seconds, figure
-from benchmarks.scaling import use_of
+from benchmarks.speed.scaling import use_of
 
 _TIMED_SPLITS = 3
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.contest import Options, Row, cpu_seconds, figure
 from benchmarks.generated import generated
-from benchmarks.staged import MIXED
+from benchmarks.speed.staged import MIXED
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import plan_job
 from foldwise.schemas.spec import Spec

@@ -10,10 +10,10 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks import specialists
 from benchmarks.contest import Options, Peer, Row, compared, contest, cpu_seconds, run_engine
 from benchmarks.generated import generated
-from benchmarks.grid_search import grid_search
+from benchmarks.speed import specialists
+from benchmarks.speed.grid_search import grid_search
 from foldwise.numerics.arrays import Floats
 from foldwise.planning.job_data import JobData
 from foldwise.planning.plan import Plan, plan_job

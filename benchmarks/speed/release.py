@@ -20,12 +20,12 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks import linear, staged
 from benchmarks.contest import Options, Peer, Row, Timing, compared
+from benchmarks.speed import linear, staged
 from foldwise.numerics.arrays import Floats
 
 MAX_SLOWDOWN = 1.3
-_ROOT = Path(__file__).parents[1]
+_ROOT = Path(__file__).parents[2]
 _SHORT = (*linear.JOBS, "knn")
 _FEWEST_SHORT_ROUNDS = 9
 

@@ -10,7 +10,7 @@ import pandas as pd
 import foldwise
 from benchmarks.contest import Options, Row
 from benchmarks.generated import generated
-from benchmarks.served import Service, service
+from benchmarks.speed.served import Service, service
 
 Run = Callable[[dict[str, Any]], float]
 """Runs a job with these keys, and gives its `e_out`."""
