@@ -42,7 +42,7 @@ def unseen(folder: Path) -> None:
     for table, rows in UNSEEN.items():
         name = table.name.partition("/")[2]
         for part, frame in zip(("train", "test"), table.sample(rows, seed=0), strict=True):
-            frame.to_csv(folder / f"{name}.{part}.csv.gz", index=False)
+            frame.convert_dtypes().to_csv(folder / f"{name}.{part}.csv.gz", index=False)
         index.append({"name": name, "target": table.target, "metric": table.metric})
     (folder / "index.json").write_text(json.dumps(index))
 
