@@ -149,7 +149,7 @@ class LightGbm(booster.Booster):
         return booster.accumulated(increments, training.task, params.get("objective") in _LOG_LINK)
 
     def seconds(self, size: FitSize, params: Params) -> float:
-        keys, cells = self.filled(params, "regression"), size.rows * size.entries
+        keys, cells = self.filled(params, "regression"), float(size.rows * size.entries)
         leaves = min(keys["num_leaves"], 1 + size.rows / (1.5 * max(keys["min_child_samples"], 1)))
         leaves = min(leaves, 2 ** min(keys["max_depth"], 20)) if keys["max_depth"] > 0 else leaves
         binning = 1.1e-7 * min(size.rows, 200_000) * size.entries + 1.5e-7 * cells
