@@ -1,5 +1,6 @@
 """The leaderboard as a table that fits a page."""
 
+import re
 from collections import defaultdict
 
 from foldwise.cli.terminal import say, say_table
@@ -24,7 +25,7 @@ def show_leaderboard(result: Result, candidates: list[Candidate], top: int | Non
 
     columns: dict[str, list[object]] = {
         "Rank": [each.rank or "" for each in shown],
-        "Learner": [learner_name(each.params) for each in shown],
+        "Learner": [re.sub("^(an?|the) ", "", learner_name(each.params)) for each in shown],
     }
     if in_brief:
         columns["Tried"] = [f"{len(by_learner[each.params['learner']]):,}" for each in shown]
