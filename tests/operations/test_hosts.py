@@ -23,8 +23,10 @@ STRAY = {
 @pytest.mark.service
 @pytest.mark.parametrize("start_method", ["fork", "spawn"])
 def test_a_job_runs_under_each_start_method_and_beside_another_celery_project(tmp_path, start_method):
-    # On macOS billiard spawns.
-    (tmp_path / "sitecustomize.py").write_text(f"import billiard; billiard.set_start_method({start_method!r})")
+    # What billiard does for itself on macOS.
+    (tmp_path / "sitecustomize.py").write_text(
+        f"import billiard.context as c; c._default_context._default_context = c._concrete_contexts[{start_method!r}]"
+    )
     env = environment(data_dir=tmp_path / "data") | STRAY | {"PYTHONPATH": str(tmp_path)}
     with foldwise_server("serve", tmp_path, env, "--workers", 1) as server:
         with httpx.Client(base_url=server.start().url, timeout=90) as http:
