@@ -22,8 +22,9 @@ from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import ReadOptions
 from foldwise.schemas.reasons import Explanation
 from foldwise.store import Store
-from foldwise.store.errors import Conflict, NotFound
+from foldwise.store.errors import Conflict
 from foldwise.store.files.new_rows import uploaded_cells
+from foldwise.store.jobs import job_states
 from foldwise.store.large_work import MOST_NUMBERS, leave_api_if
 from foldwise.store.stored_jobs import job_data_of
 from foldwise.tables import RowWarnings
@@ -138,13 +139,11 @@ def _as_json(predictions: Predictions) -> Response:
 
 
 def _explanation(store: Store, found: Found, data: pa.Table, body: Rows) -> Explanation:
-    try:
-        return contributions(job_data_of(store, found.job_id), found.model, data, body.explain_label)
-    except NotFound:
-        if found.version is None:
-            raise
+    # A version outlives its job, and so may this process's copy of the job's rows.
+    if found.version and not job_states(store, [found.job_id]):
         reason = "A row is explained by comparing it with training rows, which were deleted with this version's job."
-        raise Conflict(f'{reason} Leave out "explain".') from None
+        raise Conflict(f'{reason} Leave out "explain".')
+    return contributions(job_data_of(store, found.job_id), found.model, data, body.explain_label)
 
 
 def _in_pieces(store: Store, rows: int, rows_a_piece: int, answer: Callable[[slice], Predictions]) -> Response:
