@@ -25,7 +25,7 @@ def opening(context: AutoContext) -> list[PortfolioEntry]:
 
 
 def portfolio(context: AutoContext) -> list[PortfolioEntry]:
-    """The learnt order, with the trials that text, a trend or a skewed target calls for."""
+    """The learnt order, with the trials that codes, text, a trend or a skewed target call for."""
     if context.is_only_text:
         return _for_text_alone()
     is_few = context.shape.rows <= _FEW_ROWS or context.independent_rows <= _FEW_GROUPS
@@ -35,6 +35,8 @@ def portfolio(context: AutoContext) -> list[PortfolioEntry]:
     first = [PortfolioEntry("linear")]  # The opening may have had no room for it.
     if context.is_in_time_order:
         first.append(PortfolioEntry("linear", {"extrapolation": "near"}))  # No other follows a trend.
+    if context.shape.kinds.codes:
+        first.append(POOL["linear, codes"])  # It costs little, and a short budget would not reach its learnt place.
     if context.is_mostly_text:
         first += _on_ngrams()
     later = [PortfolioEntry("linear", {"ngrams": "characters"})] if context.shape.kinds.texts else []
