@@ -39,8 +39,11 @@ def portfolio(context: AutoContext) -> list[PortfolioEntry]:
         first.append(POOL["linear, codes"])  # It costs little, and a short budget would not reach its learnt place.
     if context.is_mostly_text:
         first += _on_ngrams()
+    boosting = FAMILIES["lightgbm"](context).start
+    if context.spec.monotone and not context.candidates(boosting):
+        first.append(POOL["forest"])  # It may be the only learner left that follows a curve.
     later = [PortfolioEntry("linear", {"ngrams": "characters"})] if context.shape.kinds.texts else []
-    if context.is_skewed and "objective" not in FAMILIES["lightgbm"](context).start:
+    if context.is_skewed and "objective" not in boosting:
         later.append(PortfolioEntry("lightgbm", _log_link(context)))
     return [*first, *learnt[:HEAD], *later, *learnt[HEAD:]]
 
