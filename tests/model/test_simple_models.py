@@ -1,5 +1,7 @@
 """`one_se` under `auto`, and a linear model's coefficients in its columns' own units."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,8 +58,8 @@ def test_odds_ratios_equal_those_of_a_plain_fit_to_the_raw_columns(tmp_path):
     assert list(found.odds_ratio[1:]) == pytest.approx(np.exp(plain.coef_[0]), rel=1e-6)
     selection.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "smoker = &lt;b&gt;yes</bdi>, against <bdi>no" in page
-    assert f"{found.odds_ratio[2]:.4g}</td>" in page
+    assert re.search(r"smoker = &lt;b&gt;yes</bdi> <bdi[^>]*>against no</bdi>", page)
+    assert f">{found.odds_ratio[2]:.4g}</" in page
 
 
 @pytest.mark.parametrize(

@@ -165,4 +165,6 @@ def test_transformers_import_nothing_that_an_export_lacks():
         for node in ast.walk(ast.parse(path.read_text())):
             names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
             names += [node.module] if isinstance(node, ast.ImportFrom) and not node.level else []
-            assert {name.partition(".")[0] for name in names} <= allowed, path.name
+            # Only a model that embeds text runs that import, and its card then requires the package.
+            required = {"onnxruntime"} if path.name == "embeddings.py" and names and node.col_offset else set()
+            assert {name.partition(".")[0] for name in names} <= allowed | required, path.name

@@ -7,6 +7,8 @@ MEGABYTE = 2**20
 
 
 class Sized:
+    embeds_text = False
+
     def __init__(self, megabytes):
         self.size_bytes = megabytes * MEGABYTE
 
