@@ -18,9 +18,7 @@ pytestmark = pytest.mark.service
 def long_named(http):
     """A job of twelve classes, whose names and columns are long and of wide letters, and one column's values close."""
     frame = table(240)
-    classes = pd.qcut(
-        frame.y, 12, [f"{code:02}0000 HOME WORKMANSHIP CLAIM {'MW'[code % 2] * 4}" for code in range(12)]
-    )
+    classes = pd.qcut(frame.y, 12, [f"{code:02}0000 HOME WORKMANSHIP CLAIM {'MW'[code % 2] * 4}" for code in range(12)])
     columns = {"AMOUNT OWED 2024-03-31 000000000000 MM WW 8800 EUROPEAN COMMON MARKET": 1000 + frame.a / 1000}
     columns["MEMBERSHIP_NUMBER_WHEN_MOVED_0000_1111_2222_3333_4444_5555"] = frame.b * 1e-4
     spec = {"target": "claim", "validation": {"folds": 2}, "candidates": [{"learner": "lda"}]}
