@@ -7,7 +7,6 @@ from math import ceil, inf, isfinite, sqrt
 from foldwise.execution.proposals import Proposal
 from foldwise.execution.threads import most_threads
 from foldwise.learners import identity
-from foldwise.planning.effort import work_allowed
 from foldwise.planning.row_time import with_quick_rounds
 from foldwise.schemas.base import Params
 from foldwise.search.auto.entries import block_of
@@ -114,9 +113,8 @@ class RoundBuilder:
 
     @cached_property
     def _budget(self) -> float:
-        if (time := self.view.time) is not None:
-            return time.left() + (0 if time.is_inner else time.elapsed)
-        return work_allowed(self.context.spec, self.context.shape.rows, len(self.view.job_data.plan.features))
+        time = self.view.time
+        return self.view.allowance + (0 if time is None or time.is_inner else time.elapsed)
 
     def _left(self, proposed: list[Params]) -> float:
         """From when enough workers are free for another trial's splits."""

@@ -12,6 +12,7 @@ from foldwise.analysis.ranking import Ranking, rank_candidates
 from foldwise.execution.proposals import Proposal
 from foldwise.execution.results import ResampleResults
 from foldwise.numerics.arrays import Floats
+from foldwise.planning.effort import work_allowed
 from foldwise.planning.job_data import JobData
 from foldwise.schemas.base import Params
 from foldwise.schemas.notices import Notice
@@ -79,6 +80,13 @@ class SearchView:
             return None
         means = self.mean_errors(list(begun), min(begun.values()))
         return list(begun)[int(np.argmin(np.nan_to_num(means, nan=np.inf)))]
+
+    @cached_property
+    def allowance(self) -> float:
+        """The seconds left of a time budget, or without one all the estimated seconds that `effort` allows."""
+        if self.time is not None:
+            return self.time.left()
+        return work_allowed(self.job_data.spec, self.results.resampling.shape.rows, len(self.job_data.plan.features))
 
     @property
     def work_done(self) -> float:

@@ -6,7 +6,6 @@ against the n-grams, which err otherwise.
 
 from foldwise.execution.proposals import Proposal
 from foldwise.learners import identity
-from foldwise.planning.effort import work_allowed
 from foldwise.planning.job_data import JobData
 from foldwise.preprocessing.text import uses_embeddings
 from foldwise.schemas.base import Params
@@ -27,14 +26,12 @@ class Embeddings(Strategy):
     def propose(self, view: SearchView) -> Proposal | None:
         if view.state and not any(uses_embeddings(view.candidates[index]) for index in view.alive):
             return None
-        job_data, shape = view.job_data, view.results.resampling.shape
-        context = AutoContext.of(job_data, view.results.resampling)
-        budget = view.time.left() if view.time else work_allowed(job_data.spec, shape.rows, len(job_data.plan.features))
+        context = AutoContext.of(view.job_data, view.results.resampling)
         known = set(map(identity, view.candidates))
         for count, block in list(enumerate(_blocks(context), 1))[view.state or 0 :]:
             added = [params for params in context.candidates(block) if identity(params) not in known]
             has_room = len(known) + len(added) <= context.limits.max_candidates // 2
-            if added and has_room and view.wall_seconds(added) <= _BUDGET_SHARE * budget:
+            if added and has_room and view.wall_seconds(added) <= _BUDGET_SHARE * view.allowance:
                 return Proposal(add=added, state=count)
         return None
 

@@ -8,7 +8,6 @@ import numpy as np
 from foldwise.candidates.blocks import expand
 from foldwise.execution.proposals import Proposal
 from foldwise.learners import identity
-from foldwise.planning.effort import work_allowed
 from foldwise.planning.feasibility import obstacle
 from foldwise.planning.job_data import JobData
 from foldwise.preprocessing.registry import without_inactive_steps
@@ -33,13 +32,12 @@ class SparseLinear(Strategy):
             return None
         job_data, shape = view.job_data, view.results.resampling.shape
         context = AutoContext.of(job_data, view.results.resampling)
-        budget = view.time.left() if view.time else work_allowed(job_data.spec, shape.rows, len(job_data.plan.features))
         bytes_each = 8 * shape.held * shape.splits * job_data.plan.prediction_format.width
         room = min(context.limits.max_candidates, context.limits.max_held_out_bytes // bytes_each) // 2
         known = set(map(identity, view.candidates))
         for stride in (1, 2, 4, 8):
             added = [each for each in _path(context, _CORRELATIONS[::-stride].tolist()) if identity(each) not in known]
-            if added and len(known) + len(added) <= room and view.wall_seconds(added) <= _BUDGET_SHARE * budget:
+            if added and len(known) + len(added) <= room and view.wall_seconds(added) <= _BUDGET_SHARE * view.allowance:
                 return Proposal(add=added, state="proposed")
         return None
 
