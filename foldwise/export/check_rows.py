@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from csv import QUOTE_ALL
 from datetime import timedelta, timezone
 from io import StringIO
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,14 @@ import pyarrow as pa
 from foldwise.model import Model
 from foldwise.model.input_columns import date_patterns, fragile_columns
 from foldwise.model.trial_rows import trial_rows
-from foldwise.schemas.datasets import Column
+from foldwise.schemas.datasets import Column, Spelling
 from foldwise.tables import cells_of_frame, conform_table
 from foldwise.tables.types.dates.patterns import written
 
 _OWN_ROWS, _TRIAL_ROWS, _RAW_ROWS = (500, 10_000), 500, (5, 100)
 # Raw cells are read one by one, so a very wide model gets fewer rows of them.
-_RAW_CELLS = 20_000
+_RAW_CELLS, _PLAIN_COLUMNS = 20_000, 100
+_PLAIN = (Spelling(), Spelling(decimal="."))
 # These bound the time: a slow model gets fewer of its own rows.
 _SECONDS, _SECONDS_A_NUMBER, _SECONDS_A_TEXT = 1.0, 1e-7, 5e-4
 _EMBEDDED_ROWS = 30
@@ -54,37 +56,43 @@ class CheckRows:
         """What Foldwise reads in files that are written as the training file was, and the frames that pandas makes."""
         if not self._columns:
             return
-        first, garbled = self._tables[0], self._fragile
-        count = int(np.clip(_RAW_CELLS // len(self._columns), *_RAW_ROWS))
+        first, columns = self._tables[0], _unlike_columns(self._columns)
+        names = [column.name for column in columns]
+        count = int(np.clip(_RAW_CELLS // len(columns), *_RAW_ROWS))
         typed = first.take(np.arange(0, len(first), 1 + len(first) // count)).to_pandas()
-        categories = [column.name for column in self._columns if column.type == "category"]
+        categories = [column.name for column in columns if column.type == "category"]
         written = set()
         # One missing value turns a column of whole numbers into floats, and one of booleans into objects.
-        for rows in (typed, typed.reindex(range(len(typed) + 1))):
-            for is_messy in (False, True):
-                cells = pd.DataFrame(
-                    {column.name: _written(rows[column.name], column, is_messy) for column in self._columns}
-                )
-                if (text := cells.to_csv(index=False, quoting=QUOTE_ALL)) in written:
-                    continue
-                written.add(text)
-                ours = conform_table(cells_of_frame(cells), self._model.expected.profile, self._model.inputs)[0]
-                read = pd.read_csv(StringIO(text), float_precision="round_trip", skip_blank_lines=False)
-                read = self._with_true_gaps(
-                    read.set_axis(cells.columns, axis=1).assign(**{name: cells[name] for name in garbled})
-                )
-                yield (
-                    ours,
-                    {
-                        "as `pd.read_csv` gives them": read,
-                        "with nullable dtypes": read.convert_dtypes(),
-                        "with categorical dtypes": read.astype(dict.fromkeys(categories, "category")),
-                    },
-                )
+        for rows, is_messy in product((typed, typed.reindex(range(len(typed) + 1))), (False, True)):
+            cells = pd.DataFrame({column.name: _written(rows[column.name], column, is_messy) for column in columns})
+            if (text := cells.to_csv(index=False, quoting=QUOTE_ALL)) in written:
+                continue
+            written.add(text)
+            others = rows.drop(columns=names).astype(float)
+            ours = conform_table(cells_of_frame(cells), self._model.expected.profile, names)[0]
+            read = pd.read_csv(StringIO(text), float_precision="round_trip", skip_blank_lines=False)
+            read = read.set_axis(cells.columns, axis=1).assign(**{name: cells[name] for name in self._fragile})
+            read = self._with_true_gaps(read)
+            frames = {
+                "as `pd.read_csv` gives them": read,
+                "with nullable dtypes": read.convert_dtypes(),
+                "with categorical dtypes": read.astype(dict.fromkeys(categories, "category")),
+            }
+            yield (
+                pa.table([*ours.columns, *others.to_numpy().T], [*names, *others.columns]),
+                {kind: pd.concat([frame, others], axis=1) for kind, frame in frames.items()},
+            )
 
     def _with_true_gaps(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Where pandas would read a level as missing, "" marks the cells that are, as the card says."""
         return frame.fillna(dict.fromkeys(self._fragile, ""))
+
+
+def _unlike_columns(columns: list[Column]) -> list[Column]:
+    """Without most of a wide model's plainly written numbers, whose cells are all read in one way."""
+    plain = [column.name for column in columns if column.type == "number" and column.spelling in _PLAIN]
+    passed_over = set(plain[_PLAIN_COLUMNS:])
+    return [column for column in columns if column.name not in passed_over]
 
 
 def _written(values: "pd.Series[Any]", column: Column, is_messy: bool) -> "pd.Series[Any]":

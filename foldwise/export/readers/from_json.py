@@ -28,8 +28,8 @@ def load(path: str = "model.json") -> Any:
         refuse_garbled(frame, model["fragile"])
         scaled = {}
         for number in model["numbers"]:
-            cells = frame[number["column"]].astype(float)
-            values = cells.mask(cells.isin(number["missing"])).fillna(number["median"]).to_numpy()
+            values = frame[number["column"]].astype(float).to_numpy()
+            values = np.where(np.isnan(values) | np.isin(values, number["missing"]), number["median"], values)
             scaled[number["column"]] = (values - number["center"]) / number["scale"]
         scores = np.tile(model["intercept"], (len(frame), 1))
         for term in model["terms"]:

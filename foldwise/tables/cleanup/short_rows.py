@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 from foldwise.caller_input.name_matching import clean
 from foldwise.tables.cleanup.row_shapes import Row, RowShape, kind_of
@@ -13,17 +14,16 @@ _JUDGED_CELLS = 3
 class FullRows:
     """What the rows that have every cell are like."""
 
-    kinds: list[str]
-    """The commonest kind of each column's filled cells, or `missing`."""
-    last_may_be_empty: bool
+    rows: list[Row]
 
-    @classmethod
-    def of(cls, rows: list[Row]) -> "FullRows":
+    @cached_property
+    def kinds(self) -> list[str]:
+        """The commonest kind of each column's filled cells, or `missing`."""
         kinds = []
-        for cells in zip(*(row.cells for row in rows), strict=True):
+        for cells in zip(*(row.cells for row in self.rows), strict=True):
             found = Counter(kind for cell in cells if (kind := kind_of(clean(cell))) != "missing")
             kinds.append(max(found, key=found.__getitem__, default="missing"))
-        return cls(kinds, any(not clean(row.cells[-1]) for row in rows))
+        return kinds
 
     def line_up_with(self, cells: list[str]) -> bool:
         """Whether a short row's first and last cells suit their columns. A note under the table is no row."""
@@ -36,8 +36,9 @@ class FullRows:
 
     def are_omissions(self, short: list[list[str]], rows: int) -> bool:
         """Whether rows that line up lack only their last cells: a shift would show, or they are too many for slips."""
+        last_may_be_empty = any(not clean(row.cells[-1]) for row in self.rows)
         return bool(short) and (
-            self.last_may_be_empty or self.kinds[-1] != self.kinds[-2] or len(short) > max(3, rows / 20)
+            last_may_be_empty or self.kinds[-1] != self.kinds[-2] or len(short) > max(3, rows / 20)
         )
 
 
@@ -55,7 +56,7 @@ def padded_to_names(head: list[Row]) -> list[Row]:
     above = [row for row in filled if row.line < names.line and len(row.cells) == usual]
     if not full or (above and usual > 1):
         return head
-    shape = FullRows.of(full)
+    shape = FullRows(full)
     return [
         Row(row.line, padded(row.cells, len(names.cells)))
         if row.line > names.line and shape.line_up_with(row.cells)

@@ -50,7 +50,7 @@ def read_delimited(path: Path, options: ReadOptions, limits: Limits, known: Sequ
         return raw
     first_line, width = head[header.start].line, len(raw.names)
     full = [row for row in head[header.start :] if len(row.cells) == width and any(row.cells)]
-    misfits = _Misfits(raw, dialect.separator, FullRows.of(full) if may_omit and full else None)
+    misfits = _Misfits(raw, dialect.separator, FullRows(full) if may_omit and full else None)
     following: Row | None = head[header.start]
     turn = _FIRST_TURN_CELLS // width + 1
     while following:

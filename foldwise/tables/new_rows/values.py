@@ -91,10 +91,19 @@ def read_number_column(cells: pa.ChunkedArray, column: Column, given: Convention
         return ReadColumn(_as_stored(values, column, given.markers), cells, failures, notices), column.spelling
     cells = cells if cells.type == pa.string() else stored_as_text(cells)
     filled = _filled(cells, column)
+    if _has_bare_numbers(column, given) and (plain := numbers.read_plain(filled, sample(filled), ".")) is not None:
+        return ReadColumn(_as_stored(plain, column, given.markers), cells), column.spelling
     spelling = _number_spelling(filled, column, given, notices)
     values = _as_stored(_numbers(filled, column, spelling, given, notices), column, given.markers)
     failures = parse_failures(lost_cells(cells, values), given.markers, spelling)
     return ReadColumn(values, cells, failures, notices), spelling
+
+
+def _has_bare_numbers(column: Column, given: Conventions) -> bool:
+    """Whether a cell such as 1.234 can only mean what it does in Python."""
+    spelling, reading = column.spelling, given.reading
+    is_alike = reading is None or reading.separator == given.trained.separator
+    return is_alike and "," not in (spelling.decimal, given.options.decimal) and not (spelling.unit or spelling.duration)
 
 
 def _filled(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
