@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from typing import get_args
 
 import httpx
 
@@ -20,6 +21,7 @@ from benchmarks.service.worst_requests.bystander import Bystander
 from benchmarks.service.worst_requests.legal import LEGAL, SHOW_A_SPEC, Session, longest_specs, uncovered
 from benchmarks.service.worst_requests.malformed import malformed
 from benchmarks.service.worst_requests.subjects import SUBJECTS
+from foldwise.schemas.written_tables import TableName
 from tests.services import run_foldwise, stack
 
 MOST_SECONDS, MOST_BYTES = 0.25, 200e6
@@ -60,7 +62,7 @@ class Trial:
 
     def malformed(self):
         session = self._prepared("long-small")
-        session.ids |= {"section": "search"}
+        session.ids |= {"section": "search", "table": get_args(TableName)[0]}
         self._http.post(f"/v1/models/{session.ids['name']}/versions", json={"job_id": session.ids["job_id"]})
         # Deletions come last, since one with an odd header is still carried out.
         for name in (name for name in LEGAL if name in self._routes):
