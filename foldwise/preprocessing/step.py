@@ -112,7 +112,7 @@ class Width:
     """For one row."""
     fixed_seconds: float = 0
     parsing_seconds: float = 0
-    """For one row. All folds share this work, and each member of g does it anew."""
+    """For one row. All folds and members share this work."""
     working_bytes: float = 0
     """For one row, on the way to z."""
 

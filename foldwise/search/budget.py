@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import inf
 
-from foldwise.analysis.ranking import Ranking
 from foldwise.execution.results import FitStatus
 from foldwise.execution.threads import Work, makespan, most_threads, speedup
 from foldwise.execution.timing import Slowdown, Timing, timings
@@ -91,21 +90,23 @@ class TimeBudget:
         """What one member of g is likely to take."""
         shape = self.job_data.plan.shape
         fold = (shape.fit_seconds(params) + shape.fold_seconds(params)) * self.slowdown.of([params])
-        parsing = shape.rows * shape.width(params).parsing_seconds
-        once = _MEMBER_SECONDS + parsing + _MEMBER_FACTOR * fold * shape.refit_ratio(params)
-        # With a test part it is fitted twice, the second time to more rows.
-        return once * (1 + 1 / (1 - test.fraction)) if (test := self.job_data.spec.test) else once
+        once = _MEMBER_SECONDS + _MEMBER_FACTOR * fold * shape.refit_ratio(params)
+        if (test := self.job_data.spec.test) is None:
+            return once
+        # With a test part it is fitted twice, the second time to more rows, whose texts no fold has parsed.
+        return once + (once + shape.rows * shape.width(params).parsing_seconds) / (1 - test.fraction)
 
-    def too_slow(self, recipe: ModelRecipe, ranking: Ranking) -> set[int]:
-        """If the members cannot be fitted in time, the candidates about as slow as the slowest. m* is never one."""
-        best, budget = ranking.order[0], self.job_data.spec.time_budget or inf
+    def affordable(self, recipe: ModelRecipe, best: int) -> set[int]:
+        """m*, and the members that there is time to fit, taken by their weight for each second."""
         refits = {member.index: self._refit(member.params) for member in recipe.members}
-        slowest = max((each.seconds for index, each in refits.items() if index != best), default=inf)
+        kept = {best: refits[best]} if best in refits else {}
         # m* is fitted even if it ends late, and until then other workers can fit members at no cost in time.
-        alone = self._makespan([refits[best]] if best in refits else [])
-        if self._makespan(list(refits.values())) <= max(self.last_deadline - self.elapsed + _GRACE * budget, alone):
-            return set()
-        return {index for index in ranking.order[1:] if self.seconds_to_refit(ranking.candidates[index]) > slowest / 2}
+        left = self.last_deadline - self.elapsed + _GRACE * (self.job_data.spec.time_budget or inf)
+        left = max(left, self._makespan(list(kept.values())))
+        for member in sorted(recipe.members, key=lambda member: -member.weight / refits[member.index].seconds):
+            if self._makespan(list((more := kept | {member.index: refits[member.index]}).values())) <= left:
+                kept = more
+        return {best, *kept}
 
     def _seconds_for_members(self, proposed: Sequence[Params]) -> float:
         """g is likely to be made of the leaders, or of those proposed that can finish in time."""

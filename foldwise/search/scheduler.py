@@ -118,9 +118,11 @@ class _Scheduler:
     def _affordable_recipe(self, ranking: Ranking) -> ModelRecipe:
         """A time budget keeps out the members that there is no time left to fit."""
         recipe = choose_recipe(self._job_data, ranking)
-        if self._time and self._job_data.spec.budget_covers_fit and (slow := self._time.too_slow(recipe, ranking)):
-            return self._affordable_recipe(replace(ranking, order=[i for i in ranking.order if i not in slow]))
-        return recipe
+        if not (self._time and self._job_data.spec.budget_covers_fit):
+            return recipe
+        if (kept := self._time.affordable(recipe, ranking.order[0])) >= recipe.weights.keys():
+            return recipe
+        return choose_recipe(self._job_data, replace(ranking, order=[i for i in ranking.order if i in kept]))
 
     def _diagnose(self) -> list[FitRequest]:
         """Keep the answers that are ready, by their names in the result, and give the work that the others need."""
