@@ -15,26 +15,35 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.portfolio.learning import learnt_order
-from benchmarks.portfolio.recording import Recorder, path_of
+from benchmarks.portfolio.recording import Record, Recorder, path_of
 from benchmarks.portfolio.tables import IN_GROUPS, IN_TIME_ORDER, MEDIUM, SMALL, UNSEEN
 from foldwise.search.auto import learnt_order as learnt
 from foldwise.search.auto.pool import POOL
-from foldwise.search.auto.portfolio import OPENING
-
-_TABLES = {"FEW_ROWS": SMALL | IN_GROUPS, "MORE_ROWS": MEDIUM | IN_TIME_ORDER}
+from foldwise.search.auto.portfolio import OPENING, is_still_falling
 
 
 def learn(folder: Path) -> None:
+    def recorded(tables):
+        return [Recorder(table, rows).filled(path_of(folder, table), OPENING | POOL) for table, rows in tables.items()]
+
+    larger = recorded(MEDIUM | IN_TIME_ORDER)
+    kinds = {
+        "FEW_ROWS": recorded(SMALL | IN_GROUPS),
+        "SOON_LEARNT": [record for record in larger if not _is_slowly_learnt(record)],
+        "SLOWLY_LEARNT": list(filter(_is_slowly_learnt, larger)),
+    }
     lines = [f'"""{learnt.__doc__}"""', ""]
-    for name, tables in _TABLES.items():
-        records = [
-            Recorder(table, rows).filled(path_of(folder, table), OPENING | POOL) for table, rows in tables.items()
-        ]
+    for name, records in kinds.items():
         order = list(learnt_order(records, list(OPENING), list(POOL)))
         print(f"\n{name}, {len(records)} tables\n\n| Trial | Cost | Test error so far |\n| --- | ---: | ---: |")
         print(*(f"| {choice.name} | {choice.cost:.2f} | {choice.error:.3f} |" for choice in order), sep="\n")
         lines += [f"{name} = (", *(f'    "{choice.name}",' for choice in order), ")"]
     Path(learnt.__file__).write_text("\n".join(lines) + "\n")
+
+
+def _is_slowly_learnt(record: Record) -> bool:
+    losses = record.losses(record.trials["opening boosting"].validated, record.validated_y) @ record.weights
+    return is_still_falling((losses ** (0.5 if record.metric == "rmse" else 1)).tolist())
 
 
 def unseen(folder: Path) -> None:

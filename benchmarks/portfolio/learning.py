@@ -9,7 +9,7 @@ from benchmarks.portfolio.recording import Record
 from foldwise.decisions.greedy import BlendLoss, greedy_weights
 
 _SHARES = np.array([0, 0.1, 0.25, 0.5, 0.75, 1], np.float32)[:, None, None]
-_MOST_GAIN = 0.05
+_MOST_GAIN = 0.03
 """So that no one table decides."""
 _LEAST_COST = 0.05
 

@@ -112,7 +112,8 @@ class Recorder:
             if (name := f"probe of {entry.probes}") not in record.trials:
                 record.trials[name] = self._fit(self._candidates(entry, {}))
             trial = record.trials[name]
-            errors[entry.probes] = min(record.losses(trial.validated, record.validated_y).mean(axis=1))
+            losses = record.losses(trial.validated, record.validated_y).mean(axis=1) if trial else [np.inf]
+            errors[entry.probes] = min(losses)
         return {each.probes: each.changes[each.probes] for each in entries if errors[each.probes] < errors[None]}
 
     def _candidates(self, entry: PortfolioEntry, helpful: dict) -> list[dict]:

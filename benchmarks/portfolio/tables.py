@@ -34,6 +34,8 @@ MEDIUM = {
     _keel("ring", "roc_auc"): 4_000,
     _keel("penbased"): 2_000,
     _keel("banana", "roc_auc"): 3_000,
+    _keel("chess"): 2_000,
+    _keel("optdigits"): 3_000,
     PublicTable("AER/CPS1988", "wage", "rmse"): 10_000,
     PublicTable("AER/NMES1988", "visits", "rmse"): 2_500,
     PublicTable("causaldata/abortion", "lnr", "rmse", "fip"): 3_000,
@@ -52,6 +54,13 @@ MEDIUM = {
     PublicTable("sandwich/InstInnovation", "tobinq", "rmse", "value"): 3_000,
     PublicTable("Stat2Data/Kershaw", "Swing", "roc_auc", "Outcome Class Result Time"): 2_000,
     PublicTable("stevedata/gss_abortion", "partyid", "log_loss", "id pid"): 2_000,
+    PublicTable("causaldata/close_elections_lmb", "score", "rmse", "id"): 8_000,
+    PublicTable("causaldata/scorecard", "earnings_med", "rmse", "unitid inst_name"): 10_000,
+    PublicTable("Ecdat/DoctorContacts", "mdu", "rmse"): 10_000,
+    PublicTable("Ecdat/VietNamI", "insurance", "roc_auc"): 12_000,
+    PublicTable("medicaldata/covid_testing", "drive_thru_ind", "log_loss", _PATIENT): 8_000,
+    PublicTable("stevedata/TV16", "votetrump", "roc_auc", "uid"): 12_000,
+    PublicTable("wooldridge/countymurders", "rpcpersinc", "rmse", "countyid countyfips"): 12_000,
 }
 IN_GROUPS = {
     PublicTable("nlme/Remifentanil", "conc", "rmse", "Subject", group="ID"): 800,
@@ -77,14 +86,14 @@ IN_TIME_ORDER = {
 TUNED_ON = SMALL | MEDIUM | IN_GROUPS | IN_TIME_ORDER
 
 UNSEEN = {
-    _keel("chess", "log_loss"): 2_000,
-    _keel("optdigits"): 3_000,
-    PublicTable("AER/CPSSW8", "earnings", "rmse"): 30_000,
-    PublicTable("causaldata/close_elections_lmb", "score", "rmse", "id"): 8_000,
-    PublicTable("causaldata/scorecard", "earnings_med", "rmse", "unitid inst_name"): 10_000,
-    PublicTable("Ecdat/DoctorContacts", "mdu", "rmse"): 10_000,
-    PublicTable("Ecdat/VietNamI", "insurance", "roc_auc"): 15_000,
-    PublicTable("medicaldata/covid_testing", "drive_thru_ind", "log_loss", _PATIENT): 8_000,
-    PublicTable("stevedata/TV16", "votetrump", "roc_auc", "uid"): 20_000,
-    PublicTable("wooldridge/countymurders", "rpcpersinc", "rmse", "countyid countyfips"): 15_000,
+    _keel("letter"): 5_000,
+    _keel("marketing"): 4_000,
+    PublicTable("AER/Fertility2", "morekids", "roc_auc"): 20_000,
+    PublicTable("COUNT/rwm5yr", "docvis", "rmse", "id"): 12_000,
+    PublicTable("mediation/student", "score", "rmse"): 6_000,
+    PublicTable("openintro/birds", "time_of_day", "log_loss", "date remarks"): 10_000,
+    PublicTable("stevedata/gss_wages", "realrinc", "rmse"): 25_000,
+    PublicTable("survival/flchain", "death", "roc_auc", "futime chapter"): 4_000,
+    PublicTable("wooldridge/happiness", "vhappy", "roc_auc", "happy"): 10_000,
+    PublicTable("wooldridge/school93_98", "math4", "rmse", "schid"): 6_000,
 }

@@ -196,4 +196,4 @@ class ExtraTrees(RandomForest):
     parameters = (*_FOREST, replace(_BOOTSTRAP, default=False))
 
     def growing_share(self, size: FitSize) -> float:
-        return 0.24 if size.nonzeros is None else 0.5
+        return 0.16 if size.nonzeros is None else 0.5

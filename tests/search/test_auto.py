@@ -153,7 +153,8 @@ def test_a_search_with_nothing_to_gain_ends_early_and_says_so():
 
 @pytest.mark.parametrize("classes", [0, 3])
 def test_every_trial_of_the_pool_is_ranked_and_gives_candidates(classes):
-    assert sorted(learnt_order.FEW_ROWS) == sorted(learnt_order.MORE_ROWS) == sorted(POOL)
+    for order in (learnt_order.FEW_ROWS, learnt_order.SOON_LEARNT, learnt_order.SLOWLY_LEARNT):
+        assert sorted(order) == sorted(POOL)
     job_data = job_data_of(mixed(400, classes), auto=True)
     context = AutoContext.of(job_data, job_data.main)
 

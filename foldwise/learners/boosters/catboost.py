@@ -201,10 +201,10 @@ class CatBoost(booster.Booster):
         combined = keys["max_ctr_complexity"] or (1 if keys["iterations"] < _SHORT_RUN else 4)
         terms = keys["rsm"] * (size.terms + size.categorical * (1 + min(combined, size.categorical)))
         bins = terms * booster.dense_bins(size, min(keys["border_count"], size.rows)) / max(size.terms, 1)
-        rows = size.outputs * size.rows * (1.8e-7 + 1.7e-10 * terms * keys["depth"])
+        rows = size.outputs * size.rows * (1.3e-7 + 1.2e-10 * terms * keys["depth"])
         if keys["bootstrap_type"] == "Bernoulli":
             rows *= 0.25 + 0.55 * (keys["subsample"] or 0.66)
-        splits = 1.9e-8 * 2 ** keys["depth"] * bins * size.outputs**0.6 + 2.7e-6 * terms * keys["depth"]
+        splits = 1.2e-8 * 2 ** keys["depth"] * bins * size.outputs**0.6 + 1.9e-6 * terms * keys["depth"]
         splits *= 3.5 if size.is_monotone else 1  # It then puts the leaves in order for every split that it scores.
         tree = (rows + splits) * (4 if keys["boosting_type"] == "Ordered" else 1)
         return float(6e-3 + 2.1e-7 * size.rows * size.terms + keys["iterations"] * tree)

@@ -12,7 +12,7 @@ from foldwise.metrics.target import Target
 from foldwise.planning.feasibility import obstacle
 from foldwise.planning.job_data import JobData
 from foldwise.planning.resamplings import Resampling
-from foldwise.preprocessing.categories import FEW_LEVELS
+from foldwise.preprocessing.categories import FEW_LEVELS, category_counts
 from foldwise.preprocessing.registry import with_step_defaults, without_inactive_steps
 from foldwise.schemas.base import Params
 from foldwise.schemas.limits import Limits
@@ -28,6 +28,8 @@ _MOST_BYTES = 2**31
 """One fit is kept well within a worker's memory, whatever the limit."""
 _MOST_KEPT_VALUES = 10**6
 """A sparse value counts twice, since it is slower to reach."""
+_ROWS_A_LEVEL = 50
+_CATEGORY_KEYS = ("one_hot_max_size", "min_data_per_group", "cat_smooth", "cat_l2")
 
 
 @dataclass(frozen=True)
@@ -68,15 +70,21 @@ class AutoContext:
     def has_many_levels(self) -> bool:
         return max(self.shape.kinds.level_counts.values(), default=0) > FEW_LEVELS
 
+    @cached_property
+    def texts(self) -> dict[str, float]:
+        """The mean length of each text, or none if all are categories whose levels have rows enough of their own."""
+        kinds, rows = self.shape.kinds, self.shape.rows
+        has_rare_levels = any(kinds.level_counts.get(name, rows) * _ROWS_A_LEVEL > rows for name in kinds.texts)
+        return kinds.texts if has_rare_levels else {}
+
     @property
     def is_mostly_text(self) -> bool:
-        kinds = self.shape.kinds
-        return sum(kinds.texts.values()) > 10 * (self.shape.numbers + len(kinds.level_counts))
+        return sum(self.texts.values()) > 10 * (self.shape.numbers + len(self.shape.kinds.level_counts))
 
     @property
     def is_only_text(self) -> bool:
         kinds = self.shape.kinds
-        return bool(kinds.texts) and not (self.shape.numbers or kinds.level_counts or kinds.dates)
+        return bool(self.texts) and not (self.shape.numbers or kinds.level_counts or kinds.dates)
 
     @property
     def is_wide(self) -> bool:
@@ -84,12 +92,11 @@ class AutoContext:
 
     def steps(self, text: str) -> Params:
         """The keys that make features of every kind of column that the table has."""
-        kinds = self.shape.kinds
         wanted = {
-            "dates": kinds.dates and "parts",
-            "text": kinds.texts and text,
-            "text_counts": text == "svd" and max(kinds.texts.values(), default=0) > 30,
-            "ngrams": self.shape.rows * sum(kinds.texts.values()) > 1.5e6 and "words",
+            "dates": self.shape.kinds.dates and "parts",
+            "text": self.texts and text,
+            "text_counts": text == "svd" and max(self.texts.values(), default=0) > 30,
+            "ngrams": self.shape.rows * sum(self.texts.values()) > 1.5e6 and "words",
             "select": self.is_wide and MOST_TERMS,
         }
         return {key: value for key, value in wanted.items() if value}
@@ -102,6 +109,8 @@ class AutoContext:
         """
         defaults, block = with_step_defaults({}), self._without_runaway_predictions(keeping_monotone(block, self.spec))
         block = {key: value for key, value in block.items() if key not in defaults or value != defaults[key]}
+        if not category_counts(defaults | block, self.shape.kinds):
+            block = {key: value for key, value in block.items() if key not in _CATEGORY_KEYS}
         try:
             found = expand([block], self.shape.task, self.limits.max_candidates)
         except InvalidInput:

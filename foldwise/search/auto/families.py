@@ -43,11 +43,11 @@ class Family:
 def linear(context: AutoContext) -> Family:
     shape = context.shape
     # TF-IDF's terms are far smaller than standardised numbers, and so need a weaker penalty.
-    weakest = 2 if context.is_mostly_text else int(bool(shape.kinds.texts))
+    weakest = 2 if context.is_mostly_text else int(bool(context.texts))
     learner: Params = {"learner": "logistic_regression", "C": [0.03, 0.12, 0.48, 1.9, 7.5, 30.0][weakest : weakest + 4]}
     if context.is_regression:
         alphas = [0.3, 1.0, 5.0] if context.is_mostly_text else [0.2, 3.0, 30.0, 300.0]
-        if shape.numbers >= 50 and not shape.kinds.texts:
+        if shape.numbers >= 50 and not context.texts:
             # Spectra need next to no penalty, and many noisy columns a far stronger one. With such a range, ridge
             # regression does what partial least squares would.
             alphas = [0.0003, 0.01, *alphas, 3_000.0, 30_000.0]
@@ -56,7 +56,7 @@ def linear(context: AutoContext) -> Family:
     start |= {"missing": "indicator"} if shape.kinds.incomplete else {}
     space: Space = {"distribution": ("original", "normal")} if shape.numbers else {}
     space |= {"splines": (None, 3, 5, 9)} if 0 < shape.numbers <= 200 else {}
-    space |= _TEXT_SPACE if shape.kinds.texts else {}
+    space |= _TEXT_SPACE if context.texts else {}
     return Family(start, space | _step_space(context))
 
 
@@ -268,12 +268,12 @@ def _within_range(context: AutoContext) -> Params:
 def _columns(context: AutoContext) -> int:
     """Roughly how many independent directions z has."""
     kinds = context.shape.kinds
-    return min(1_000, context.shape.numbers + len(kinds.level_counts) + 4 * len(kinds.dates) + 2 * len(kinds.texts))
+    return min(1_000, context.shape.numbers + len(kinds.level_counts) + 4 * len(kinds.dates) + 2 * len(context.texts))
 
 
 def _column_share(context: AutoContext) -> float:
     """The more columns, the fewer of them a tree needs to see."""
-    columns = _columns(context) + 30 * len(context.shape.kinds.texts)
+    columns = _columns(context) + 30 * len(context.texts)
     return _rounded(min(0.8, max(0.1, 2.2 / sqrt(columns))))
 
 

@@ -44,7 +44,7 @@ def portfolio(results: TrialResults) -> list[PortfolioEntry]:
     lightgbm = _lightgbm_keys(context) | {"n_estimators": int(round(1_000 * length, -2)), "learning_rate": 0.05}
     catboost = _catboost_keys(context) | {"iterations": int(round(1_500 * length, -2)), "learning_rate": 0.06}
     long = [PortfolioEntry("lightgbm", lightgbm), PortfolioEntry("catboost", catboost)]
-    long.sort(key=lambda entry: _opening_error(results, entry.family))
+    long.sort(key=lambda entry: min(map(results.error_of, results.opening(entry.family)), default=inf))
     shallow = {**lightgbm, "num_leaves": leaves // 4, "learning_rate": 0.08}
     randomised = {**lightgbm, "extra_trees": True, "num_leaves": 2 * leaves, "learning_rate": 0.08}
     shorter = {**lightgbm, "n_estimators": 500, "learning_rate": 0.08}
@@ -83,8 +83,3 @@ def _lightgbm_keys(context: AutoContext) -> Params:
 def _catboost_keys(context: AutoContext) -> Params:
     share = round(min(0.8, max(0.2, _ROWS_A_TREE / context.shape.rows)), 2)
     return {"border_count": 254, "bootstrap_type": "Bernoulli", "subsample": share}
-
-
-def _opening_error(results: TrialResults, family: str) -> float:
-    own = (trial for trial in results.state.trials if trial.family == family and not trial.round and not trial.probes)
-    return min(map(results.error_of, own), default=inf)

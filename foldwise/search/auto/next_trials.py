@@ -52,7 +52,7 @@ def _longer_fits(results: TrialResults, least_gain: float) -> Iterator[Idea]:
 
 
 def _from_portfolio(results: TrialResults) -> Iterator[Idea]:
-    entries = large.portfolio(results) if large.applies(results.context) else portfolio(results.context)
+    entries = large.portfolio(results) if large.applies(results.context) else portfolio(results)
     for entry in entries[results.state.entries_used :]:
         results.state.entries_used += 1
         start = results.families[entry.family].start

@@ -20,6 +20,21 @@ POOL = {
         factors={"num_leaves": 2.5, "min_child_samples": 0.4, "colsample_bytree": 0.5},
         follows_ensemble=True,
     ),
+    "deep boosting": Entry(
+        "lightgbm",
+        {"learning_rate": 0.07, "min_child_samples": 3, "max_bin": 255, "reg_lambda": 0.1},
+        factors={"num_leaves": 3, "colsample_bytree": 1.3},
+    ),
+    "short boosting": Entry(
+        "lightgbm", {"n_estimators": 160, "learning_rate": 0.05}, factors={"num_leaves": 0.4, "colsample_bytree": 0.7}
+    ),
+    "short boosting, all generated": Entry(
+        "lightgbm",
+        {"n_estimators": 120, "learning_rate": 0.06},
+        generates=_ALL,
+        factors={"num_leaves": 0.5, "colsample_bytree": 0.6},
+    ),
+    "short random boosting": Entry("lightgbm", _RANDOMISED | {"n_estimators": 160, "learning_rate": 0.07}),
     "cautious boosting": Entry(
         "lightgbm", {"reg_lambda": 15.0, "subsample": 0.6}, factors={"min_child_samples": 2.5, "colsample_bytree": 0.6}
     ),
@@ -39,6 +54,7 @@ POOL = {
         factors={"num_leaves": 0.5, "colsample_bytree": 0.7},
     ),
     "catboost": Entry("catboost", follows_ensemble=True),
+    "short catboost": Entry("catboost", {"iterations": 200, "learning_rate": 0.1, "depth": 5}),
     "catboost, all generated": Entry("catboost", generates=_ALL, factors={"rsm": 0.6}),
     "catboost, native categories": Entry("catboost", _NATIVE | {"one_hot_max_size": 8}),
     "fine catboost": Entry(
@@ -46,6 +62,7 @@ POOL = {
         _NATIVE | {"one_hot_max_size": 8, "border_count": 254, "learning_rate": 0.11, "random_strength": 0.3},
     ),
     "forest": Entry("forest"),
+    "deep forest": Entry("forest", {"n_estimators": 60, "max_features": 0.8, "min_samples_leaf": 1}),
     "forest, arithmetic": Entry(
         "forest", {"max_features": 0.15}, generates=("arithmetic",), factors={"min_samples_leaf": 2}
     ),

@@ -1,15 +1,20 @@
 """The trials that open a search, cheapest and likeliest first, so that a good model exists within seconds."""
 
+from collections.abc import Sequence
+from math import inf
+
 from foldwise.schemas.base import Params
 from foldwise.search.auto import learnt_order
 from foldwise.search.auto.context import AutoContext
 from foldwise.search.auto.entries import PortfolioEntry
 from foldwise.search.auto.families import FAMILIES, step_choices
 from foldwise.search.auto.pool import POOL
+from foldwise.search.auto.trials import TrialResults
 
 _FEW_ROWS, _FEW_GROUPS = 1_000, 100
 _MOST_ROWS_FOR_A_KERNEL = 8_000
 """On more, a network does what a kernel would, in less time."""
+_LEAST_FALL = 0.003
 HEAD = 8
 """So many of the learnt order's trials gain most of what all do."""
 _QUICK = {"n_estimators": 100, "learning_rate": 0.12}
@@ -24,12 +29,17 @@ def opening(context: AutoContext) -> list[PortfolioEntry]:
     return [*OPENING.values(), *(PortfolioEntry("lightgbm", _QUICK | {key: on[-1]}, key) for key, on in choices)]
 
 
-def portfolio(context: AutoContext) -> list[PortfolioEntry]:
+def is_still_falling(errors: Sequence[float]) -> bool:
+    """Whether a trial's last doubling of its rounds gained much. Such a table bears deeper and longer fits."""
+    return len(errors) < 2 or errors[-2] - errors[-1] > _LEAST_FALL * abs(errors[-1])
+
+
+def portfolio(results: TrialResults) -> list[PortfolioEntry]:
     """The learnt order, with the trials that codes, text, a trend or a skewed target call for."""
+    context = results.context
     if context.is_only_text:
         return _for_text_alone()
-    is_few = context.shape.rows <= _FEW_ROWS or context.independent_rows <= _FEW_GROUPS
-    learnt = [POOL[name] for name in (learnt_order.FEW_ROWS if is_few else learnt_order.MORE_ROWS)]
+    learnt = [POOL[name] for name in _learnt_order(results)]
     if context.shape.train > _MOST_ROWS_FOR_A_KERNEL:
         learnt = [entry for entry in learnt if entry.family != "kernel"]
     first = [PortfolioEntry("linear")]  # The opening may have had no room for it.
@@ -42,10 +52,17 @@ def portfolio(context: AutoContext) -> list[PortfolioEntry]:
     boosting = FAMILIES["lightgbm"](context).start
     if context.spec.monotone and not context.candidates(boosting):
         first.append(POOL["forest"])  # It may be the only learner left that follows a curve.
-    later = [PortfolioEntry("linear", {"ngrams": "characters"})] if context.shape.kinds.texts else []
+    later = [PortfolioEntry("linear", {"ngrams": "characters"})] if context.texts else []
     if context.is_skewed and "objective" not in boosting:
         later.append(PortfolioEntry("lightgbm", _log_link(context)))
     return [*first, *learnt[:HEAD], *later, *learnt[HEAD:]]
+
+
+def _learnt_order(results: TrialResults) -> tuple[str, ...]:
+    if results.context.shape.rows <= _FEW_ROWS or results.context.independent_rows <= _FEW_GROUPS:
+        return learnt_order.FEW_ROWS
+    errors = [results.errors.get(index, inf) for trial in results.opening("lightgbm") for index in trial.indexes]
+    return learnt_order.SLOWLY_LEARNT if is_still_falling(errors) else learnt_order.SOON_LEARNT
 
 
 def _for_text_alone() -> list[PortfolioEntry]:

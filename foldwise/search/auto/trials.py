@@ -68,6 +68,10 @@ class TrialResults:
         """Of its best candidate; infinite unless one has finished."""
         return min(self.errors.get(index, inf) for index in trial.indexes)
 
+    def opening(self, family: str) -> list[AutoTrial]:
+        """The family's plain trial in the first round, if it has one."""
+        return [trial for trial in self.state.trials if trial.family == family and not (trial.round or trial.probes)]
+
     @cached_property
     def weights(self) -> dict[int, float]:
         """Of g as it would be now."""
@@ -83,9 +87,8 @@ class TrialResults:
     @cached_property
     def helpful_steps(self) -> Params:
         """Those whose probe did better than the same trial without them."""
-        opening = [trial for trial in self.state.trials if trial.round == 0 and trial.family == "lightgbm"]
-        plain = min((self.error_of(trial) for trial in opening if not trial.probes), default=inf)
-        better = (trial for trial in opening if self.error_of(trial) < plain)
+        plain = min(map(self.error_of, self.opening("lightgbm")), default=inf)
+        better = (trial for trial in self.state.trials if self.error_of(trial) < plain)
         return {trial.probes: trial.keys[trial.probes] for trial in better if trial.probes}
 
     @cached_property

@@ -37,9 +37,7 @@ class FullRows:
     def are_omissions(self, short: list[list[str]], rows: int) -> bool:
         """Whether rows that line up lack only their last cells: a shift would show, or they are too many for slips."""
         last_may_be_empty = any(not clean(row.cells[-1]) for row in self.rows)
-        return bool(short) and (
-            last_may_be_empty or self.kinds[-1] != self.kinds[-2] or len(short) > max(3, rows / 20)
-        )
+        return bool(short) and (last_may_be_empty or self.kinds[-1] != self.kinds[-2] or len(short) > max(3, rows / 20))
 
 
 def padded_to_names(head: list[Row]) -> list[Row]:

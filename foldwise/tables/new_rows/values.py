@@ -103,7 +103,9 @@ def _has_bare_numbers(column: Column, given: Conventions) -> bool:
     """Whether a cell such as 1.234 can only mean what it does in Python."""
     spelling, reading = column.spelling, given.reading
     is_alike = reading is None or reading.separator == given.trained.separator
-    return is_alike and "," not in (spelling.decimal, given.options.decimal) and not (spelling.unit or spelling.duration)
+    return (
+        is_alike and "," not in (spelling.decimal, given.options.decimal) and not (spelling.unit or spelling.duration)
+    )
 
 
 def _filled(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
