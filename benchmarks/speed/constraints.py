@@ -22,16 +22,18 @@ _TOLERATED = 1.25
 
 def _rows(way: str, full: int, options: Options, runner: Callable[[pd.DataFrame], Run]) -> Iterator[Row]:
     frame = generated(options.rows(full), 10, classes=True, curved=True)
-    runner(frame.head(200))({"effort": "quick"})  # Imports and compiling.
     run, slopes = runner(frame), frame.head(10_000).corr().y[["x0", "x1"]]
     monotone = {name: "increasing" if slope > 0 else "decreasing" for name, slope in slopes.items()}
+    features, warm_up = {"monotone": {"monotone": monotone}, "one_se": {"rule": "one_se"}}, runner(frame.head(200))
+    for keys in ({}, *features.values()):  # Imports and compiling.
+        warm_up({"effort": "quick"} | keys)
 
     def timed(keys: dict[str, Any]) -> tuple[float, float]:
         start, error = perf_counter(), run(_SIZES[full] | keys)
         return perf_counter() - start, error
 
     plain, plain_error = timed({})
-    for title, keys in {"monotone": {"monotone": monotone}, "one_se": {"rule": "one_se"}}.items():
+    for title, keys in features.items():
         seconds, error = timed(keys)
         yield Row(
             f"`{title}`, {way}; {len(frame):,} × 10",

@@ -189,7 +189,8 @@ def test_its_plain_linear_trial_reaches_the_fast_solver(curved, classes, solver)
 
 
 def test_the_unit_of_the_weights_changes_no_error(curved):
-    plain, tiny = (searched(curved.assign(w=unit * (1 + np.arange(150) % 2)), weight_column="w") for unit in (1, 1e-9))
+    units = (1, 2.0**-30)  # A power of two rounds alike, and so settles a forest's tied splits alike.
+    plain, tiny = (searched(curved.assign(w=unit * (1 + np.arange(150) % 2)), weight_column="w") for unit in units)
     np.testing.assert_allclose(errors_by_trial(tiny), errors_by_trial(plain), rtol=1e-3)
 
 
