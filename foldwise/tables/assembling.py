@@ -76,7 +76,7 @@ def _take_column(raw: RawTable, position: int, source: RawColumn, before: Profil
         source = replace(source, context=_as_declared(source.context, declared))
     shows_percentages = (raw.names[position] or source.name) in raw.percent_columns
     if before and source.earlier:
-        typed = type_like_earlier(source, before.reading, raw.reading, shows_percentages)
+        typed = type_like_earlier(source, before.reading, raw, shows_percentages)
     else:
         typed = type_column(source)
         if shows_percentages and typed.type == "number" and not typed.spelling.unit:

@@ -47,6 +47,8 @@ class RawTable:
     """What the file itself states of its columns, by position."""
     percent_columns: set[str] = field(default_factory=set)
     """The names of the columns whose fractions a workbook shows as percentages."""
+    hides_formats: bool = False
+    """Whether it is a workbook in which a percentage cannot be told from a plain number."""
     skipped_lines: list[int] = field(default_factory=list)
     """The lines under the names that hold a row and were left out. They still count in the numbers of later rows."""
     ragged: Notice | None = None

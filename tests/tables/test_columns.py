@@ -167,3 +167,10 @@ def test_megawatts_are_not_read_as_milliwatts(read_column):
     assert values(table) == [5, 3, None, 7]
     assert "'2 MW' on line 4" in message(table, "stray_cells")
     assert values(read_column(["5 mg", "3 MG", "2 Mg", "7 mg"])) == [5, 3, 2, 7]
+
+
+def test_versions_that_are_equal_as_numbers_are_pointed_out(read_column):
+    cells = ["3.1", "3.9", "3.10", "3.11"] * 5
+    assert "'3.1' and '3.10'" in message(read_column(cells), "equal_numbers")
+    assert set(values(read_column(cells, column_types={"x": "category"}))) == set(cells)
+    assert "equal_numbers" not in codes(read_column(["3.10", "3.25", "3", "3.0", "30"] * 5))

@@ -204,3 +204,25 @@ def test_statistics_under_the_table_are_skipped(read, under):
 def test_max_with_an_average_score_is_kept_and_pointed_out(read):
     table = read(SCORES + "Max,3,7\n")
     assert (table.profile.rows, codes(table)) == (5, ["possible_totals"])
+
+
+SECOND_TABLES = {
+    "other names": "\nregion,sales,staff\nnorth,12,3\nsouth,14,5\n",
+    "under a title": "\n,,\nBy region,,\nregion,sales,staff\nnorth,12,3\nsouth,14,5\n",
+    "the names in another order": "\nkind,y,x\n" + BODY,
+}
+
+
+@pytest.mark.parametrize("second", SECOND_TABLES.values(), ids=SECOND_TABLES)
+@pytest.mark.parametrize("in_workbook", [False, True])
+def test_a_second_table_is_refused_and_not_read_under_the_first_ones_names(read, second, in_workbook):
+    text = "kind,x,y\n" + BODY + second
+    content = as_workbook([line.split(",") for line in text.splitlines()]) if in_workbook else text
+    with pytest.raises(InvalidInput, match=r"a second table from (line|sheet row) 4[35], with the names"):
+        read(content)
+    assert read(content, guess_layout=False).profile.rows > 42
+
+
+@pytest.mark.parametrize("after", ["kind,x,y\n", "z,TBD,TBD\n", "z,oops,3\n", "z,n/a,?\n"])
+def test_rows_after_an_empty_one_are_no_second_table(read, after):
+    assert read(f"kind,x,y\n{BODY}\n{after}{BODY}").profile.rows == 80 + after.startswith("z")

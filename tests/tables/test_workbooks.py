@@ -8,7 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.tables.files import as_csv, as_workbook, as_zip, codes, message, values
+from foldwise.errors import InvalidInput
+from foldwise.schemas.read_options import RerunOptions
+from foldwise.tables import conform_table, read_table
+from foldwise.tables.new_rows.cells import Expected, read_cells
+from tests.tables.files import as_csv, as_percent_workbook, as_workbook, as_zip, codes, message, values
 
 ERROR = "#DIV/0!"
 ROWS = [
@@ -127,3 +131,20 @@ def test_a_formula_whose_result_is_empty_text_is_just_missing(read):
     workbook = as_workbook([["y", "x"], [5, 1.5], [1, '=""'], [3, 2.5]])
     table = read(edited(workbook, b'<c r="B3">', b'<c r="B3" t="str">'))
     assert (values(table), codes(table)) == ([1.5, None, 2.5], [])
+
+
+def test_fractions_that_may_be_percentages_are_refused_where_formats_cannot_be_read(read, tmp_path):
+    trained, new = read("x,y\n10%,1\n60%,2\n").profile, tmp_path / "new"
+
+    def conformed(content):
+        new.write_bytes(content)
+        return conform_table(read_cells(new, Expected(trained, ["x"])), trained, ["x"])[0]["x"].to_pylist()
+
+    fractions = [["x", "y"], [0.25, 1], [0.5, 2]]
+    for save in (as_ods, as_xlsb):
+        with pytest.raises(InvalidInput, match="does not say whether they are percentages"):
+            conformed(save(fractions))
+        with pytest.raises(InvalidInput, match="does not say whether they are percentages"):
+            read_table(new, RerunOptions(earlier=trained))
+        assert conformed(save([["x", "y"], [25, 1], [0.5, 2]])) == [25, 0.5]
+    assert conformed(as_percent_workbook(fractions)) == [25, 50]

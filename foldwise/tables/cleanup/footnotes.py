@@ -62,11 +62,11 @@ def _is_note(raw: RawTable, row: int, position: int, table_rows: int) -> bool:
 
 def _is_apart(raw: RawTable, row: int) -> bool:
     """Whether an empty line comes before a row but not before the one above, and its first cell is no level."""
-    is_first_blank = _follows_blank(raw, row) and not (row > 1 and _follows_blank(raw, row - 1))
+    is_first_blank = follows_blank(raw, row) and not (row > 1 and follows_blank(raw, row - 1))
     return is_first_blank and raw.row(row)[0] not in sample(raw.columns[0].slice(0, row))
 
 
-def _follows_blank(raw: RawTable, row: int) -> bool:
+def follows_blank(raw: RawTable, row: int) -> bool:
     """Whether a blank line precedes the row. In text, the row above takes a line more for each line break in it."""
     assert raw.lines is not None
     breaks = 0 if raw.reading.format == "workbook" else len(re.findall(r"\r\n?|\n", " ".join(raw.row(row - 1))))

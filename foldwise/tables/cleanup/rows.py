@@ -9,6 +9,7 @@ from foldwise.errors import shown
 from foldwise.numerics.arrays import Ints
 from foldwise.tables.cleanup.footnotes import skip_footnotes
 from foldwise.tables.cleanup.row_shapes import kind_of
+from foldwise.tables.cleanup.second_table import refuse_second_table
 from foldwise.tables.cleanup.totals import skip_inner_totals, skip_last_totals
 from foldwise.tables.raw_table import IsCase, RawTable, line_word
 from foldwise.tables.types.text import counted, listed, raw_bytes, sample
@@ -65,6 +66,7 @@ def _skip_other_rows(raw: RawTable, is_case: IsCase) -> None:
         skip_footnotes(raw, is_case)
         skip_last_totals(raw, is_case)
         skip_inner_totals(raw, is_case)
+        refuse_second_table(raw, is_case)
 
 
 def _note_second_header(raw: RawTable) -> None:

@@ -62,10 +62,11 @@ def main(path: str, request: dict[str, Any]) -> None:
     percentages = defaultdict[int, list[int]](list)
     try:
         about |= _unread_cells(path, sheet.name, errors)
-        for row, column in _percent_cells(path, sheet.name):
+        about |= {"hides_formats": not _is_xlsx(path)}
+        for row, column in () if about["hides_formats"] else _percent_cells(path, sheet.name):
             percentages[row].append(column)
     except (KeyError, ValueError, ElementTree.ParseError, zipfile.BadZipFile):  # The library forgives more.
-        about |= {"hides_errors": True}
+        about |= {"hides_errors": True, "hides_formats": True}
     last_rows = {column: row for row, columns in percentages.items() for column in columns}
     print(json.dumps(about | {"left": left, "percentages": list(last_rows.items())}))
     cells: list[Any]
@@ -119,12 +120,17 @@ def _unread_cells(path: str, sheet: str, errors: defaultdict[int, dict[int, str]
     return {"uncalculated": count, "first_uncalculated": first}
 
 
+def _is_xlsx(path: str) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as book:
+        return "xl/workbook.xml" in book.namelist()
+
+
 def _percent_cells(path: str, sheet: str) -> Iterator[tuple[int, int]]:
     """The rows and columns of an xlsx file's numbers that show as percentages. The library tells no formats."""
-    if not zipfile.is_zipfile(path):
-        return
     with zipfile.ZipFile(path) as book:
-        if not {"xl/workbook.xml", "xl/styles.xml"} <= set(book.namelist()) or not (part := _part_of(book, sheet)):
+        if "xl/styles.xml" not in book.namelist() or not (part := _part_of(book, sheet)):
             return
         styles = ElementTree.fromstring(book.read("xl/styles.xml"))
         codes = _BUILT_IN_PERCENT | {

@@ -1,5 +1,6 @@
 """New rows in the types of the training table, for predictions and tests. Every source goes through `read_column`."""
 
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -70,7 +71,7 @@ def conform_table(
     columns = columns_named(profile, names)
     positions = _positions(columns, names_of(other), field, "Send it again with that column.")
     conventions = (
-        Conventions.of(profile, other.reading, file_decimal(other.columns))
+        replace(Conventions.of(profile, other.reading, file_decimal(other.columns)), hides_formats=other.hides_formats)
         if isinstance(other, RawTable)
         else Conventions.of(profile)
     )

@@ -9,6 +9,7 @@ from foldwise.caller_input.name_matching import clean, match_names
 from foldwise.errors import shown
 from foldwise.schemas.datasets import RULES, Column, Profile, Reading, Spelling
 from foldwise.tables.new_rows.values import Conventions, read_number_column
+from foldwise.tables.raw_table import RawTable
 from foldwise.tables.types import dates, numbers
 from foldwise.tables.types.columns import decide, stored_as_text, type_column
 from foldwise.tables.types.text import STORED, listed, map_distinct
@@ -21,12 +22,14 @@ def earlier_columns(earlier: Profile, names: list[str]) -> dict[int, Column]:
     return {at: column for at, column in zip(positions, earlier.columns, strict=True) if at is not None}
 
 
-def type_like_earlier(source: RawColumn, before: Reading, reading: Reading, shows_percentages: bool) -> Typed:
+def type_like_earlier(source: RawColumn, before: Reading, raw: RawTable, shows_percentages: bool) -> Typed:
     """`shows_percentages` says that a workbook shows these fractions as percentages."""
     earlier, context = source.earlier, source.context
     assert earlier is not None
     trained = before.model_copy(update={"rules": RULES})
-    conventions = Conventions(trained, context.markers, reading, context.options, context.decimal)
+    conventions = Conventions(
+        trained, context.markers, raw.reading, context.options, context.decimal, raw.hides_formats
+    )
     if earlier.type == "category":
         return _with_earlier_levels(source, earlier, conventions)
     if earlier.type != "number" or not earlier.distinct or pa.types.is_timestamp(source.cells.type):

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.caller_input.name_matching import clean, folded_name
-from foldwise.errors import shown
+from foldwise.errors import InvalidInput, shown
 from foldwise.schemas.datasets import Column, DecimalMark, Profile, Reading, Spelling
 from foldwise.schemas.notices import Notice
 from foldwise.schemas.read_options import DATE_ORDERS, ReadOptions
@@ -37,6 +37,8 @@ class Conventions:
     options: ReadOptions = field(default_factory=ReadOptions)
     decimal: DecimalMark | None = None
     """The mark that the new file's other numbers show."""
+    hides_formats: bool = False
+    """See `RawTable.hides_formats`."""
 
     @classmethod
     def of(cls, profile: Profile, reading: Reading | None = None, decimal: DecimalMark | None = None) -> "Conventions":
@@ -87,7 +89,7 @@ def read_number_column(cells: pa.ChunkedArray, column: Column, given: Convention
         values = numbers.finite(cells) if cells.type == pa.float64() else cells
         cells = cells if values is cells else blank(cells, pc.is_nan(cells)).cast(pa.string())
         failures = lost_cells(cells, values) if cells.type == pa.string() else Counter()
-        _note_fractions(values, column, notices)
+        _note_fractions(values, column, given, notices)
         return ReadColumn(_as_stored(values, column, given.markers), cells, failures, notices), column.spelling
     cells = cells if cells.type == pa.string() else stored_as_text(cells)
     filled = _filled(cells, column)
@@ -205,7 +207,7 @@ def _numbers(
         return pc.coalesce(values.cast(pa.float64(), safe=False), read_durations(cells, spelling.duration))
     signed = pc.match_substring_regex(cells, "[%％]")
     if not pc.any(signed).as_py():
-        _note_fractions(values, column, notices)
+        _note_fractions(values, column, given, notices)
     elif spelling.unit is None:
         points = numbers.read_numbers(
             cells, Spelling(decimal=spelling.decimal, unit="%"), False, given.parser(spelling)
@@ -229,13 +231,14 @@ def _percent_divisor(column: Column, given: Conventions, notices: list[Notice]) 
     return 100 if are_fractions else 1
 
 
-def _note_fractions(values: pa.ChunkedArray, column: Column, notices: list[Notice]) -> None:
+def _note_fractions(values: pa.ChunkedArray, column: Column, given: Conventions, notices: list[Notice]) -> None:
     """pandas, and a workbook whose formats cannot be read, give 0.25 for a cell that shows 25%."""
     if column.spelling.unit == "%" and abs(column.median or 0) > 1 and 0 < (pc.max(pc.abs(values)).as_py() or 0) <= 1:
-        message = (
-            "the training data has 25% as 25, but no new number is above 1. They were read as they stand. "
-            "If 0.25 stands for 25%, multiply them by 100."
-        )
+        seen = "the training data has 25% as 25, but no new number is above 1."
+        if given.hides_formats:
+            remedy = "This kind of workbook does not say whether they are percentages. Save it as xlsx or CSV."
+            raise InvalidInput("file", f"{shown(column.name)}: {seen} {remedy}")
+        message = f"{seen} They were read as they stand. If 0.25 stands for 25%, multiply them by 100."
         notices.append(_notice("percent_scale", column, message))
 
 

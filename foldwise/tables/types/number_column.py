@@ -15,6 +15,7 @@ from foldwise.tables.types.typed import PLAIN, RawColumn, Typed
 BARE = {
     mark: re.compile(rf" *[-+]?(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)? *") for mark in ".,"
 }
+_PADDED = re.compile(r"[0-9]+\.[0-9]*[1-9]0+")
 
 
 def as_numbers(source: RawColumn, cells: pa.ChunkedArray, some: list[str]) -> Typed:
@@ -33,7 +34,19 @@ def as_numbers(source: RawColumn, cells: pa.ChunkedArray, some: list[str]) -> Ty
     values = numbers.integers_if_possible(numbers.without_declared(values, context.markers, spelling.decimal))
     if source.wanted == "date":
         return Typed(dates.dates_from_numbers(values), "date", Spelling(dates_as_numbers=True))
-    return Typed(values, "number", spelling, notices=notices)
+    return Typed(values, "number", spelling, notices=notices + _equal_numbers(source, set(some)))
+
+
+def _equal_numbers(source: RawColumn, some: set[str]) -> list[Notice]:
+    """Versions 3.1 and 3.10 are two, and prices 3.1 and 3.10 one. Only the user knows which these are."""
+    padded = (cell for cell in some if cell.endswith("0") and _PADDED.fullmatch(cell) and cell.rstrip("0") in some)
+    if source.wanted or not (cell := min(padded, default=None)):
+        return []
+    message = (
+        f"{shown(cell.rstrip('0'))} and {shown(cell)} were read as the same number. If they are different codes or "
+        "versions, upload with `column_types` set to category for it."
+    )
+    return [source.notice("equal_numbers", message)]
 
 
 def _number_spelling(source: RawColumn, cells: pa.ChunkedArray, some: list[str]) -> tuple[Spelling, list[Notice]]:
