@@ -32,7 +32,7 @@ MOST_TEXT_TABLE_BYTES = 2**18
 MOST_MODEL_BYTES = 2**25
 # Writing and checking an export can take a hundred times the memory of its model.
 MOST_EXPORTED_BYTES = 2**19
-_MOST_COLUMNS = 500
+MOST_COLUMNS = 500
 
 
 class LargeWork(BaseException):
@@ -95,7 +95,7 @@ def leave_api_if_large_table(size: int, profile: Profile) -> None:
     """Leave for a large table. `size` is its bytes when it is mapped into memory."""
     has_text = any(column.type == "text" for column in profile.columns)
     leave_api_if(
-        size > (MOST_TEXT_TABLE_BYTES if has_text else MOST_TABLE_BYTES) or len(profile.columns) > _MOST_COLUMNS
+        size > (MOST_TEXT_TABLE_BYTES if has_text else MOST_TABLE_BYTES) or len(profile.columns) > MOST_COLUMNS
     )
 
 

@@ -18,7 +18,7 @@ from foldwise.store.db.schema import JobRow
 from foldwise.store.errors import Conflict, NotFound, Rebuilding
 from foldwise.store.files.artifacts import JobArtifacts, made_by
 from foldwise.store.jobs import add_notice
-from foldwise.store.large_work import leave_api_if_forecast
+from foldwise.store.large_work import MOST_COLUMNS, leave_api_if, leave_api_if_forecast
 from foldwise.store.model_cache import MODELS
 from foldwise.store.queue import follow_ups
 from foldwise.store.queue.leases import Lease, holding
@@ -51,6 +51,7 @@ def model_of(store: Store, owner: str, job_id: str) -> Model:
 def exportable_model(store: Store, owner: str, job_id: str) -> Model:
     """A job's model as exports and named models take it. Only one of release 1 differs from `model_of`."""
     model = model_of(store, owner, job_id)
+    leave_api_if(len(model.inputs) > MOST_COLUMNS)
     if old_pipeline(model.ensemble) is None:
         return model
     key = store, current_model_key(store, owner, job_id), "exportable"

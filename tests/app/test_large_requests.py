@@ -13,7 +13,9 @@ from foldwise.app.threads import Turns, current_owner
 from foldwise.worker.slots import Slot
 from foldwise.worker.units import drain
 
-from foldwise.store import large_work, stored_jobs
+from foldwise.store import large_work, models, stored_jobs
+from foldwise.store.owners import DEFAULT_OWNER
+from foldwise.store.registry import catalogue, lookup
 from tests.app.calls import RIDGE, as_file, body, items, problem, submit, table, upload
 
 pytestmark = pytest.mark.slow
@@ -59,6 +61,23 @@ def test_the_splits_of_many_repeats_are_not_made_in_the_api(make_api):
     assert len(split["validation"]) == 10_000
     assert problem(api.post("/v1/jobs", json=spec | {"target": "z"}), 422)["errors"][0]["field"] == "target"
     assert items(api, "/v1/jobs") == [job]
+
+
+def test_a_wide_models_card_and_spec_are_not_made_in_the_api(make_api, tmp_path, monkeypatch):
+    api = make_api()
+    job, store = submit(api, RIDGE), api.app.state.store
+    drain(store, Slot(tmp_path))
+    body(api.post("/v1/models/wide/versions", json={"job_id": job["id"]}), 201)
+    monkeypatch.setattr(models, "MOST_COLUMNS", 1)
+    for module in (catalogue, lookup):
+        monkeypatch.setattr(module, "MOST_JSON_BYTES", 100)
+    for work in (
+        lambda: models.exportable_model(store, DEFAULT_OWNER, job["id"]),
+        lambda: catalogue.card_of(store, DEFAULT_OWNER, "wide", 1),
+        lambda: lookup.training_of(store, lookup.find_version(store, DEFAULT_OWNER, "wide")),
+    ):
+        with large_work.attempt_in_api(), pytest.raises(large_work.LargeWork):
+            work()
 
 
 def test_a_forecast_for_many_new_series_is_not_made_in_the_api(make_api, tmp_path):

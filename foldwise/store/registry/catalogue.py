@@ -12,6 +12,7 @@ from foldwise.store.db.model_schema import AliasRow, ModelRow, VersionRow
 from foldwise.store.db.rows import moment, newest_first, page_rows
 from foldwise.store.errors import Conflict
 from foldwise.store.files.discards import deleting
+from foldwise.store.large_work import MOST_JSON_BYTES, leave_api_if
 from foldwise.store.owners import lock_owner
 from foldwise.store.registry.aliases import aliases_of
 from foldwise.store.registry.lookup import model_row, version_row
@@ -40,7 +41,9 @@ def get_version(store: Store, owner: str, name: str, version: str | int) -> Mode
 def card_of(store: Store, owner: str, name: str, version: str | int) -> ModelCard:
     """The card as it was when the version was added."""
     with store.database.read() as session:
-        return ModelCard.model_validate_json(version_row(session, model_row(session, owner, name), version).card)
+        card = version_row(session, model_row(session, owner, name), version).card
+    leave_api_if(len(card) > MOST_JSON_BYTES)
+    return ModelCard.model_validate_json(card)
 
 
 def delete_version(store: Store, owner: str, name: str, number: int) -> None:

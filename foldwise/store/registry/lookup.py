@@ -23,7 +23,7 @@ from foldwise.store import Store
 from foldwise.store.db.model_schema import AliasRow, ModelRow, VersionRow
 from foldwise.store.db.schema import FORMAT_VERSION
 from foldwise.store.errors import Conflict, DamagedFile, NotFound, storage_errors
-from foldwise.store.large_work import MOST_MODEL_BYTES, leave_api_if, leave_api_if_forecast
+from foldwise.store.large_work import MOST_JSON_BYTES, MOST_MODEL_BYTES, leave_api_if, leave_api_if_forecast
 from foldwise.store.model_cache import MODELS
 
 Read = TypeVar("Read")
@@ -69,7 +69,9 @@ def load_version(store: Store, version: Version) -> Model:
 
 
 def training_of(store: Store, version: Version) -> Training:
-    return _read(store, version.training_key, lambda path: Training.model_validate_json(path.read_bytes()))
+    stored = _read(store, version.training_key, Path.read_bytes)
+    leave_api_if(len(stored) > MOST_JSON_BYTES)
+    return Training.model_validate_json(stored)
 
 
 def trained_version(store: Store, version: Version) -> TrainedModel:
