@@ -56,3 +56,12 @@ def test_the_callers_settings_change_nothing(tmp_path, classes, keys):
         found = everything(table, tmp_path, **keys)
         assert SETTINGS.items() <= sklearn.get_config().items()
     assert found == expected
+
+
+def test_a_job_runs_with_metadata_routing_on():
+    table = shop(120, 2).drop(columns=["engine", "torque", "when"]).assign(w=1 + np.arange(120) % 3)
+    blocks = [{"learner": "logistic_regression", "categories": "target", "select": 3}]
+    spec = {"target": "y", "weight_column": "w", "candidates": blocks, "calibrate": True, "validation": {"folds": 2}}
+    expected = foldwise.select(table, spec).result
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert foldwise.select(table, spec).result == expected

@@ -111,15 +111,21 @@ class Visitor:
         return found
 
     def audit(self) -> None:
-        """The page fits its window, no table but the one of raw cells is cut off, and axe finds no fault."""
+        """The page fits its window, no table but that of raw cells is cut off, and axe finds no fault, light or dark."""
         expect(self.page.locator("[aria-busy=true]:not(.drop)")).to_have_count(0)
         assert self.page.evaluate("document.documentElement.scrollWidth") <= self.page.viewport_size["width"]
         cut_off = "all => all.filter(each => each.scrollWidth > each.clientWidth + 1).map(each => each.ariaLabel)"
         assert self.page.locator(".scroll:not(:has(.cells))").evaluate_all(cut_off) == []
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate(Axe().axe_script)
-        found = self.page.evaluate("axe.run({resultTypes: ['violations']}).then(found => found.violations)")
-        assert [(each["id"], [node["html"] for node in each["nodes"]]) for each in found] == []
+        is_dark = self.page.evaluate("matchMedia('(prefers-color-scheme: dark)').matches")
+        own, other = ("dark", "light") if is_dark else ("light", "dark")
+        for scheme, rules in ((other, {"runOnly": ["color-contrast", "link-in-text-block"]}), (own, {})):
+            self.page.emulate_media(color_scheme=scheme)
+            found = self.page.evaluate("options => axe.run(options)", rules | {"resultTypes": ["violations"]})
+            assert [(each["id"], [node["html"] for node in each["nodes"]]) for each in found["violations"]] == [], (
+                scheme
+            )
 
 
 @contextmanager
