@@ -8,6 +8,7 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from scipy import special, stats
 
 from foldwise.data_checks.binning import Bins, ordered_values
@@ -46,8 +47,20 @@ def quantiles_of(table: Table, names: list[str]) -> Quantiles:
 def column_drift(old: Profile, quantiles: Quantiles, new: Table, names: list[str]) -> list[ColumnDrift]:
     """The drift of a table's columns, the most changed first. `old` lists every level."""
     wanted = set(names)
-    columns = (column for column in old.columns if column.name in wanted)
-    return _ranked({column.name: _changes(column, old, quantiles.get(column.name), new) for column in columns})
+    columns = {column.name: column for column in old.columns if column.name in wanted}
+    read = _conformed(new, old, list(columns))
+    return _ranked({name: _changes(column, old, quantiles.get(name), read[name]) for name, column in columns.items()})
+
+
+def _conformed(new: Table, old: Profile, names: list[str]) -> dict[str, pa.ChunkedArray | InvalidInput]:
+    """Each column's values, or why it has none. One call for each would take time by the square of their number."""
+    try:
+        return dict(zip(names, conform_table(new, old, names)[0].columns, strict=True))
+    except InvalidInput as error:
+        if len(names) == 1:
+            return {names[0]: error}
+    half = len(names) // 2
+    return _conformed(new, old, names[:half]) | _conformed(new, old, names[half:])
 
 
 def bins_of(old: Profile, quantiles: Quantiles, names: list[str]) -> dict[str, Bins]:
@@ -87,11 +100,11 @@ def drift_notices(drift: list[ColumnDrift], old: Profile) -> list[Notice]:
     return [Notice(code="column_drift", message=message, column=drifted[0].column if len(drifted) == 1 else None)]
 
 
-def _changes(column: Column, old: Profile, points: list[tuple[float, float]] | None, new: Table) -> list[_Change]:
-    try:
-        values = conform_table(new, old, [column.name])[0][column.name]
-    except InvalidInput as error:
-        return [_Change(1, 0, f"it cannot be read as before ({error.message.rstrip('.')})")]
+def _changes(
+    column: Column, old: Profile, points: list[tuple[float, float]] | None, values: pa.ChunkedArray | InvalidInput
+) -> list[_Change]:
+    if isinstance(values, InvalidInput):
+        return [_Change(1, 0, f"it cannot be read as before ({values.message.rstrip('.')})")]
     missing = _missing(column, old, values.null_count, len(values))
     if column.missing == old.rows or values.null_count == len(values):
         return [missing]

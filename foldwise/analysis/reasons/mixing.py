@@ -24,12 +24,14 @@ def predict_mixed(
     swapped = np.zeros((table.num_columns, len(swaps)), bool)
     for place, columns in enumerate(swaps):
         swapped[columns, place] = True
-    others = np.broadcast_to(other, (len(swaps), len(own)))
+    # A row's swaps stand together, so that its texts are in one batch and are cut into n-grams once.
+    row, swap = np.divmod(np.arange(len(swaps) * len(own)), len(swaps))
+    kept, taken = own[row], np.broadcast_to(other, (len(swaps), len(own)))[swap, row]
 
     def source(column: int, cases: Ints) -> Ints:
-        # A row's swaps stand together, so that its texts are in one batch and are cut into n-grams once.
-        row, swap = np.divmod(cases, len(swaps))
-        return np.where(swapped[column, swap], others[swap, row], own[row])
+        if not swapped[column].any():
+            return kept[cases]
+        return np.where(swapped[column, swap[cases]], taken[cases], kept[cases])
 
     found = predict_cases(model, form, table, len(swaps) * len(own), source)
     return found.reshape(form.width, len(own), len(swaps)).transpose(2, 0, 1)
