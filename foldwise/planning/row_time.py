@@ -100,12 +100,10 @@ def quick_members(
     return {index: weight / total for index, weight in weights.items() if index in kept}
 
 
-def with_quick_rounds(keys: Params, rounds_key: str | None, highest_rate: float, shape: JobShape) -> Params:
-    """Boosting that would pass the limit gets the most rounds that keep it, each of them larger."""
-    if shape.max_row_seconds is None or rounds_key is None or is_quick_enough([keys], shape):
-        return keys
+def quick_rounds(keys: Params, rounds_key: str, shape: JobShape) -> int | None:
+    """For boosting that would pass the limit, the most rounds that keep it, unless those are too few."""
+    if shape.max_row_seconds is None or is_quick_enough([keys], shape):
+        return None
     none, one = (row_seconds([keys | {rounds_key: rounds}], shape) for rounds in (0, 1))
-    if one == none or (rounds := int((shape.max_row_seconds - none) / (one - none))) < _FEWEST_ROUNDS:
-        return keys
-    rate = min(highest_rate, keys["learning_rate"] * keys[rounds_key] / rounds)
-    return keys | {rounds_key: rounds, "learning_rate": float(f"{rate:.2g}")}
+    rounds = 0 if one == none else int((shape.max_row_seconds - none) / (one - none))
+    return rounds if rounds >= _FEWEST_ROUNDS else None

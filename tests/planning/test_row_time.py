@@ -6,7 +6,8 @@ import pytest
 
 import foldwise
 from foldwise.learners import LEARNERS
-from foldwise.planning.row_time import row_seconds, with_quick_rounds
+from foldwise.planning.row_time import quick_rounds, row_seconds
+from foldwise.search.auto.families import shortened
 from tests.jobs import job_data_of, mixed
 
 FRAME = mixed(200)
@@ -47,8 +48,8 @@ def test_a_limit_that_nothing_can_keep_is_refused(keys, reason):
 
 def test_boosting_gets_the_most_rounds_that_keep_the_limit():
     limit = row_seconds([TREES | {"n_estimators": 50}], SHAPE) + 1e-9
-    shortened = with_quick_rounds(TREES, "n_estimators", 0.25, SHAPE.model_copy(update={"max_row_seconds": limit}))
-    assert shortened == TREES | {"n_estimators": 50, "learning_rate": 0.1}
+    rounds = quick_rounds(TREES, "n_estimators", SHAPE.model_copy(update={"max_row_seconds": limit}))
+    assert shortened(TREES, "n_estimators", rounds) == TREES | {"n_estimators": 50, "learning_rate": 0.1}
 
 
 def test_the_card_gives_the_measured_time():

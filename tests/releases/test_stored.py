@@ -53,6 +53,14 @@ def test_stored_jobs_have_their_reports(stored):
         assert job["findings"]["best"]["learner"] in page, name
 
 
+def test_a_stored_jobs_model_can_be_given_a_name(stored):
+    file = {"file": ("new.csv", new_rows(stored.release).to_csv(index=False).encode())}
+    name, job = max(stored.said["jobs"].items(), key=lambda pair: len(pair[1]["card"]["inputs"]))
+    stored.caller.call("POST", "/v1/models/kept/versions", json={"job_id": job["id"]})
+    predicted = columns_of(stored.caller.call("POST", "/v1/models/kept/predictions/file", files=file).text)
+    assert_still_says(predicted, job["findings"]["predicted"], 1e-9, name)
+
+
 def test_the_snippets_of_released_cards_load_todays_downloads(stored, tmp_path):
     for job in stored.said["jobs"].values():
         assert_snippets_load(job, stored.caller, tmp_path)

@@ -14,6 +14,7 @@ from foldwise.search.auto.families import FAMILIES
 from foldwise.search.auto.pool import POOL
 from tests.jobs import job_data_of, mixed
 from tests.preprocessing.tables import saved, shop
+from tests.search.driving import drive
 
 pytestmark = pytest.mark.slow
 
@@ -221,3 +222,24 @@ def test_an_objective_is_offered_only_for_a_target_in_its_domain(curved):
     context = context_of(curved.assign(y=curved.y.clip(0)))
     assert context.candidates({"learner": "lightgbm", "objective": "poisson"})
     assert not context.candidates({"learner": "lightgbm", "objective": "gamma"})
+
+
+@pytest.mark.parametrize(("rows", "is_text"), [(500, True), (5_000, False)])
+def test_a_category_of_phrases_is_also_text_only_while_its_levels_have_few_rows(rows, is_text):
+    table = mixed(rows).assign(office=[f"north wing {row % 60}" for row in range(rows)])
+    assert ("text" in context_of(table).steps("svd")) == is_text
+
+
+def test_keys_for_categories_make_no_second_trial_of_a_table_without_any(curved):
+    context, plain = context_of(curved), {"learner": "catboost", "iterations": 10}
+    assert context.candidates(plain | {"categories": "native", "one_hot_max_size": 8}) == context.candidates(plain)
+
+
+@pytest.mark.parametrize(("noise", "order"), [(0, learnt_order.SLOWLY_LEARNT), (30, learnt_order.SOON_LEARNT)])
+def test_the_order_follows_whether_the_openings_error_was_still_falling(noise, order):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(1_200, 3)), columns=list("abc"))
+    table["y"] = table.a * table.b + np.sin(3 * table.c) + noise * random.normal(size=len(table))
+    _, history = drive(job_data_of(table, auto=True, effort="quick", validation={"folds": 2}), rounds=2)
+    trials = history.rounds[-1].decisions[-1].proposal.state["trials"]
+    assert next(trial["family"] for trial in trials if trial["round"]) == POOL[order[0]].family

@@ -9,9 +9,12 @@ import pytest
 import foldwise
 from foldwise.execution.memory import MemoryArtifacts
 from foldwise.execution.proposals import Proposal
+from foldwise.execution.results import results_by_name
 from foldwise.execution.timing import Slowdown, Timing
 from foldwise.execution.units import Clock, History, Outcome
 from foldwise.learners import LEARNERS
+from foldwise.model.recipe import Member, ModelRecipe
+from foldwise.search.budget import TimeBudget
 from foldwise.search.scheduler import next_round
 from foldwise.search.strategies.base import Strategy
 from foldwise.search.strategies.grid import Grid
@@ -113,6 +116,27 @@ def test_a_late_winner_keeps_the_members_that_idle_workers_can_fit_beside_it(sea
     for workers, members in ((1, ["ridge"]), (2, ["ridge", "decision_tree"])):
         fitting = next_round(job_data, replace(history, clock=Clock(99, workers)))
         assert [unit.refit["learner"] for unit in fitting.units] == members
+
+
+def test_where_time_is_short_the_members_that_weigh_most_for_their_time_stay(searched):
+    job_data, history = searched
+    trees = [{"learner": "decision_tree", "max_depth": depth} for depth in range(1, 6)]
+    weights = [0.1, 0.5, 0.05, 0.3, 0.05]
+    members = [Member(index=index, params=trees[index], weight=weight) for index, weight in enumerate(weights)]
+    time = TimeBudget(job_data, history, results_by_name(job_data, history)("main").status)
+    # Within its grace of 3 s, there is time for three and a half.
+    late = Clock(time.last_deadline + 3 - 3.5 * time.seconds_to_refit(trees[0]))
+    assert replace(time, history=replace(history, clock=late)).affordable(ModelRecipe(members=members), 2) == {1, 2, 3}
+
+
+def test_no_time_is_kept_for_parsing_texts_again():
+    table = mixed(300).assign(
+        note=[f"order {row} came late, and its box number {row * 7} was wet" * 9 for row in range(300)]
+    )
+    job_data = job_data_of(table, auto=True, time_budget=100)
+    history, ridge = History([], MemoryArtifacts()), {"learner": "ridge", "text": "tfidf"}
+    time, shape = TimeBudget(job_data, history, results_by_name(job_data, history)("main").status), job_data.plan.shape
+    assert time.seconds_to_refit(ridge) < shape.rows * shape.width(ridge).parsing_seconds
 
 
 def test_g_goes_without_a_lesser_member_that_is_not_fitted_in_time(searched):

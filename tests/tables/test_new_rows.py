@@ -172,3 +172,16 @@ def test_any_rows_of_a_training_frame_are_read_alike_as_a_frame_a_csv_file_and_j
         conform_records(json.loads(json.dumps(records, default=str)), trained.schema, names)[0].to_pylist() == expected
     )
     assert apply(trained, new.to_csv(index=False))[0] == dict(enumerate(tuple(row.values()) for row in expected))
+
+
+@pytest.mark.parametrize("trained", ["x,y\n1,a\n7,b\n", "x,y\n0.5,a\n7.25,b\n"], ids=["whole", "fractions"])
+@pytest.mark.parametrize(
+    "cells", [["1.234", "-2.500"], ["007", "+5"], ["1e3", ".5", "5."], [" 3", "", "9007199254740993"]]
+)
+def test_plain_numbers_read_the_same_beside_a_cell_that_is_none(read, apply, trained, cells):
+    def numbers(*more):
+        return list(
+            apply(read(trained), as_csv([["x", "y"], *([cell, "a"] for cell in (*cells, *more))]), ["x"])[0].values()
+        )
+
+    assert numbers() == numbers("n/a")[:-1]

@@ -111,7 +111,7 @@ class Visitor:
         return found
 
     def audit(self) -> None:
-        """The page fits its window, no table but that of raw cells is cut off, and axe finds no fault, light or dark."""
+        """The page fits its window, only raw cells are cut off, and axe finds no fault in light or dark."""
         expect(self.page.locator("[aria-busy=true]:not(.drop)")).to_have_count(0)
         assert self.page.evaluate("document.documentElement.scrollWidth") <= self.page.viewport_size["width"]
         cut_off = "all => all.filter(each => each.scrollWidth > each.clientWidth + 1).map(each => each.ariaLabel)"

@@ -18,7 +18,7 @@ _LIGHTGBM_OBJECTIVES = {
     "poisson_deviance": "poisson",
     "gamma_deviance": "gamma",
 }
-HIGHEST_RATE = 0.25
+_HIGHEST_RATE = 0.25
 
 Space = dict[str, Interval | tuple[object, ...]]
 
@@ -226,7 +226,11 @@ def with_rate(keys: Params, factor: float) -> Params:
     """Boosting with larger steps, which make up for fewer rounds. A network's rate stays as it is."""
     if "learning_rate" not in keys:
         return keys
-    return keys | {"learning_rate": _rounded(min(HIGHEST_RATE, factor * keys["learning_rate"]))}
+    return keys | {"learning_rate": _rounded(min(_HIGHEST_RATE, factor * keys["learning_rate"]))}
+
+
+def shortened(keys: Params, rounds_key: str, rounds: int) -> Params:
+    return with_rate(keys, keys[rounds_key] / rounds) | {rounds_key: rounds}
 
 
 def step_choices(context: AutoContext) -> dict[str, tuple[object, ...]]:

@@ -7,10 +7,10 @@ from math import ceil, inf, isfinite, sqrt
 from foldwise.execution.proposals import Proposal
 from foldwise.execution.threads import most_threads
 from foldwise.learners import identity
-from foldwise.planning.row_time import with_quick_rounds
+from foldwise.planning.row_time import quick_rounds
 from foldwise.schemas.base import Params
 from foldwise.search.auto.entries import block_of
-from foldwise.search.auto.families import HIGHEST_RATE, with_rate
+from foldwise.search.auto.families import shortened
 from foldwise.search.auto.trials import CLOSE, AutoTrial, TrialResults
 
 # Shares of the whole budget. Shorter rounds adapt sooner, and longer ones keep more workers busy.
@@ -52,13 +52,15 @@ class RoundBuilder:
     def start(self, family: str, keys: Params, probes: str | None = None) -> None:
         """Add a trial, unless it was tried, is ruled out, or costs too much even with fewer rounds."""
         wanted, keys = keys, self._affordable(family, keys)
-        keys = with_quick_rounds(keys, self.results.families[family].rounds_key, HIGHEST_RATE, self.context.shape)
+        key = self.results.families[family].rounds_key
+        if key and (rounds := quick_rounds(keys, key, self.context.shape)):
+            keys = shortened(keys, key, rounds)
         if keys != wanted and self._was_nearly_tried(family, keys):
             return
         known = {identity(params) for params in (*self.view.candidates, *self.added)}
         block = block_of(keys, self.results.families[family])
         candidates = [params for params in self.context.candidates(block) if identity(params) not in known]
-        if not candidates or len(known) + len(candidates) > self._most_candidates:
+        if not candidates or len(known) + len(candidates) > min(_MOST_CANDIDATES, self.view.most_candidates):
             return
         seconds = self.view.wall_seconds(candidates)
         # Some trial must run, however small the budget, or there would be only the constant to deliver.
@@ -140,7 +142,7 @@ class RoundBuilder:
         rounds = max(fewest, int(keys[key] * (room - fixed) / max(seconds - fixed, 1e-9)))
         if rounds >= keys[key]:
             return {**keys, key: max(fewest, keys[key])}
-        return with_rate(keys, keys[key] / rounds) | {key: rounds}
+        return shortened(keys, key, rounds)
 
     def _was_nearly_tried(self, family: str, keys: Params) -> bool:
         """Whether the same boosting has had over half as many rounds. Its fit would then be paid for twice."""
@@ -157,12 +159,6 @@ class RoundBuilder:
         earlier = [trial for trial in self.state.trials if trial.family == family and trial.round < self.state.rounds]
         own = wanted if self.state.rounds and not self.context.shape.has_many_rows else 0
         return max([fewest, own // 4, *(int(trial.keys[key]) // 4 for trial in earlier)])
-
-    @cached_property
-    def _most_candidates(self) -> int:
-        shape, limits = self.context.shape, self.context.limits
-        each = 8 * shape.held * shape.splits * self.view.job_data.plan.prediction_format.width
-        return min(_MOST_CANDIDATES, limits.max_candidates, limits.max_held_out_bytes // each)
 
     @property
     def _screening_splits(self) -> int:

@@ -11,6 +11,7 @@ import numpy as np
 from foldwise.analysis.ranking import Ranking, rank_candidates
 from foldwise.execution.proposals import Proposal
 from foldwise.execution.results import ResampleResults
+from foldwise.learners import identity
 from foldwise.numerics.arrays import Floats
 from foldwise.planning.effort import work_allowed
 from foldwise.planning.job_data import JobData
@@ -87,6 +88,20 @@ class SearchView:
         if self.time is not None:
             return self.time.left()
         return work_allowed(self.job_data.spec, self.results.resampling.shape.rows, len(self.job_data.plan.features))
+
+    @cached_property
+    def most_candidates(self) -> int:
+        """How many the limits allow in all."""
+        shape, plan = self.results.resampling.shape, self.job_data.plan
+        bytes_each = 8 * shape.held * shape.splits * plan.prediction_format.width
+        return min(plan.limits.max_candidates, plan.limits.max_held_out_bytes // bytes_each)
+
+    def affordable(self, candidates: Sequence[Params], share: float) -> list[Params]:
+        """The new ones among these, if they take at most that share of the allowance and leave room for others."""
+        known = set(map(identity, self.candidates))
+        new = [params for params in candidates if identity(params) not in known]
+        has_room = len(known) + len(new) <= self.most_candidates // 2
+        return new if has_room and self.wall_seconds(new) <= share * self.allowance else []
 
     @property
     def work_done(self) -> float:

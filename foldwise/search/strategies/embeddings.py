@@ -5,7 +5,6 @@ against the n-grams, which err otherwise.
 """
 
 from foldwise.execution.proposals import Proposal
-from foldwise.learners import identity
 from foldwise.planning.job_data import JobData
 from foldwise.preprocessing.text import uses_embeddings
 from foldwise.schemas.base import Params
@@ -27,11 +26,8 @@ class Embeddings(Strategy):
         if view.state and not any(uses_embeddings(view.candidates[index]) for index in view.alive):
             return None
         context = AutoContext.of(view.job_data, view.results.resampling)
-        known = set(map(identity, view.candidates))
         for count, block in list(enumerate(_blocks(context), 1))[view.state or 0 :]:
-            added = [params for params in context.candidates(block) if identity(params) not in known]
-            has_room = len(known) + len(added) <= context.limits.max_candidates // 2
-            if added and has_room and view.wall_seconds(added) <= _BUDGET_SHARE * view.allowance:
+            if added := view.affordable(context.candidates(block), _BUDGET_SHARE):
                 return Proposal(add=added, state=count)
         return None
 

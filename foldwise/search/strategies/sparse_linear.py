@@ -7,7 +7,6 @@ import numpy as np
 
 from foldwise.candidates.blocks import expand
 from foldwise.execution.proposals import Proposal
-from foldwise.learners import identity
 from foldwise.planning.feasibility import obstacle
 from foldwise.planning.job_data import JobData
 from foldwise.preprocessing.registry import without_inactive_steps
@@ -30,14 +29,9 @@ class SparseLinear(Strategy):
         """The finest path of penalties that the budget and the limits allow."""
         if view.state:
             return None
-        job_data, shape = view.job_data, view.results.resampling.shape
-        context = AutoContext.of(job_data, view.results.resampling)
-        bytes_each = 8 * shape.held * shape.splits * job_data.plan.prediction_format.width
-        room = min(context.limits.max_candidates, context.limits.max_held_out_bytes // bytes_each) // 2
-        known = set(map(identity, view.candidates))
+        context = AutoContext.of(view.job_data, view.results.resampling)
         for stride in (1, 2, 4, 8):
-            added = [each for each in _path(context, _CORRELATIONS[::-stride].tolist()) if identity(each) not in known]
-            if added and len(known) + len(added) <= room and view.wall_seconds(added) <= _BUDGET_SHARE * view.allowance:
+            if added := view.affordable(_path(context, _CORRELATIONS[::-stride].tolist()), _BUDGET_SHARE):
                 return Proposal(add=added, state="proposed")
         return None
 
