@@ -138,7 +138,7 @@ def make(kind, folder, target):
 
 def main():
     release = RELEASES / version("foldwise")
-    release.mkdir(parents=True, exist_ok=True)
+    release.mkdir()
     for kind in STACKS:
         with tempfile.TemporaryDirectory(prefix="foldwise-release-") as name:
             made = Path(make(kind, Path(name), release / kind))

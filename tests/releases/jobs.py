@@ -54,41 +54,48 @@ STORED = {
         refine=True,
         diagnostics=["learning_curve", "holdout_curve"],
     ),
-    "automatic, with intervals": {"target": "y", **EVERY_KIND, "auto": True, "effort": "quick", "interval": 0.8},
-    "a decision": spec(
-        "bought",
-        LOGISTIC | {"text": "tfidf", "dates": "parts"},
-        block("lightgbm", n_estimators=[5, 20], min_child_samples=5, categories="native"),
+    "a network beside generated features": spec(
+        "y",
+        block("periodic_mlp", epochs=20, text="svd", text_components=2),
+        block("ridge", arithmetic=3, interactions=2, category_means=2),
         **EVERY_KIND,
+        ensemble=True,
+        interval=0.8,
+    ),
+    "a monotone decision with a test part": spec(
+        "bought",
+        LOGISTIC,
+        block("lightgbm", n_estimators=[5, 20], min_child_samples=5),
+        monotone={"a": "increasing"},
+        test={"fraction": 0.2},
         costs={"true": {"false": 5}, "false": {"true": 1}},
-        threshold="tune",
         calibrate=True,
         ensemble=True,
-        also=["roc_auc"],
     ),
 }
-RUN = STORED["a decision"]
+RUN = STORED["a monotone decision with a test part"]
 """Kept as the folder of a `foldwise run`."""
+
+FORECAST = {
+    "target": "y",
+    "forecast": {"time_column": "day", "horizon": 3, "series": ["fold"]},
+    "candidates": [block(["seasonal_naive", "exponential_smoothing"]), block("lightgbm", n_estimators=10)],
+    "ensemble": True,
+    "interval": 0.8,
+}
+"""Kept as a named model, like the job of `RUN`."""
+
+
+def series():
+    """Three series of 40 days."""
+    days = pd.date_range("2024-01-01", periods=40).repeat(3)
+    return table()[["fold", "y"]].assign(day=days, y=lambda rows: rows.y + 3 * days.day_of_week)
+
 
 # Only their answers are kept. `auto` is not among them, since a later release may search better.
 REPEATED = {
-    "numbers": spec("y", block("ridge", missing="indicator", distribution=["original", "normal"], splines=[None, 3])),
-    "categories": spec(
-        "y", block("ridge", categories=["target", "hybrid"], codes=["number", "both"], select=[3, None])
-    ),
-    "dates and text": spec(
-        "y", block("ridge", dates="parts", text="svd", text_components=3, text_counts=True), **EVERY_KIND
-    ),
-    "a transformed target": spec(
-        "weight", block("ridge", target_transform=["log1p", "sqrt", "standard"]), metric="mape"
-    ),
-    "boosters": spec(
-        "grade",
-        block(["lightgbm", "xgboost"], n_estimators=[3, 9]),
-        block("catboost", iterations=[3, 9]),
-        metric="log_loss",
-    ),
-    "kernels and links": spec("weight", block("kernel_ridge", alpha=[0.1, 1]), block("glm", family="gamma")),
-    "an ensemble with intervals": spec("y", RIDGE, block("knn"), ensemble=True, interval=0.8, metric="pinball"),
-    "a tuned threshold": spec("bought", LOGISTIC, threshold="tune", metric="mcc"),
+    "generated features": spec("y", block("ridge", arithmetic=[None, 3], interactions=2, category_means=2)),
+    "dates and text unasked": spec("y", RIDGE, **EVERY_KIND),
+    "monotone": spec("y", block("lightgbm", n_estimators=[3, 9], min_child_samples=5), monotone={"a": "increasing"}),
+    "a test part": spec("bought", LOGISTIC, test={"fraction": 0.2}, metric="kappa"),
 }

@@ -20,7 +20,7 @@ import pandas as pd
 
 from benchmarks.caller import Caller
 from tests import services
-from tests.releases.jobs import DATE_AND_TEXT, FEATURES, REPEATED, RUN, STORED, table
+from tests.releases.jobs import DATE_AND_TEXT, FEATURES, FORECAST, REPEATED, RUN, STORED, series, table
 
 HERE = Path(__file__).parent
 RELEASES = sorted(path.parent for path in HERE.glob("*/stored.zip"))
@@ -46,9 +46,9 @@ def new_rows(folder):
     return pd.read_csv(folder / "table.csv").filter(FEATURES + DATE_AND_TEXT).head(NEW_ROWS)
 
 
-def predicted_file(caller, job_id, rows):
+def predicted_file(caller, place, rows):
     file = {"file": ("new.csv", rows.to_csv(index=False).encode())}
-    return columns_of(caller.call("POST", f"/v1/jobs/{job_id}/predictions/file", files=file).text)
+    return columns_of(caller.call("POST", f"/v1/{place}/predictions/file", files=file).text)
 
 
 def findings(caller, job_id, rows):
@@ -57,7 +57,7 @@ def findings(caller, job_id, rows):
     return {
         "best": best["params"],
         "candidates": [{name: each[name] for name in ("params", "status", "e_cv")} for each in candidates],
-        "predicted": predicted_file(caller, job_id, rows),
+        "predicted": predicted_file(caller, f"jobs/{job_id}", rows),
     }
 
 
@@ -71,6 +71,14 @@ def said_of(caller, job_id, rows):
         "tables": {path + each: columns_of(caller.call("GET", path + each).text) for each in tables},
         "card": caller.call("GET", f"{path}/model/card").json(),
         "findings": findings(caller, job_id, rows),
+    }
+
+
+def answers_by_name(caller, rows):
+    return {
+        "versions": [caller.call("GET", f"/v1/models/{name}/versions/1").json() for name in ("demand", "buyers")],
+        "forecast": columns_of(caller.call("GET", "/v1/models/demand/forecast").text),
+        "predicted": predicted_file(caller, "models/buyers", rows),
     }
 
 
@@ -112,6 +120,10 @@ def record_stored(folder, release):
         dataset = {"dataset_id": caller.upload(table())}
         ids = {name: caller.ended(caller.submit(spec | dataset))["id"] for name, spec in STORED.items()}
         said = {"jobs": {name: {"id": job_id} | said_of(caller, job_id, rows) for name, job_id in ids.items()}}
+        forecast = caller.ended(caller.submit(FORECAST | {"dataset_id": caller.upload(series())}))["id"]
+        for model, job_id in {"demand": forecast, "buyers": ids["a monotone decision with a test part"]}.items():
+            caller.call("POST", f"/v1/models/{model}/versions", json={"job_id": job_id})
+        said["models"] = answers_by_name(caller, rows)
         name = "raced and refined"
         units = caller.job(ids[name])["progress"]["total"]
         said["stopped"] = {name: stop_halfway(caller, stack, STORED[name] | dataset, units)}

@@ -1,4 +1,4 @@
-"""A spec with the old defaults finds what it found in each release: the same candidates, E_cv, m* and predictions."""
+"""A spec with its release's defaults finds what it found then: the same candidates, E_cv, m* and predictions."""
 
 import json
 from functools import cache
@@ -25,7 +25,7 @@ def answers(release):
 )
 def test_a_released_spec_finds_what_it_found(release, name):
     then = answers(release)[name]
-    selection = foldwise.select(release / "table.csv", then["spec"], defaults=1)
+    selection = foldwise.select(release / "table.csv", then["spec"], defaults=int(release.name[0]))
     candidates = sorted(selection.candidates, key=lambda each: each.index)
     assert [each.params for each in candidates] == [each["params"] for each in then["candidates"]]
     assert_still_says([each.model_dump() for each in candidates], then["candidates"], TOLERANCE, "candidates")

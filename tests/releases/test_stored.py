@@ -19,7 +19,7 @@ from foldwise.cli.folder import claimed
 from foldwise.process.settings import Settings
 from foldwise.store.db.migrate import migrate
 from tests.operations.test_releases import assert_still_says
-from tests.releases.record import NEW_ROWS, RELEASES, columns_of, findings, new_rows
+from tests.releases.record import NEW_ROWS, RELEASES, answers_by_name, columns_of, findings, new_rows, predicted_file
 
 pytestmark = pytest.mark.slow
 
@@ -53,12 +53,13 @@ def test_stored_jobs_have_their_reports(stored):
         assert job["findings"]["best"]["learner"] in page, name
 
 
-def test_a_stored_jobs_model_can_be_given_a_name(stored):
-    file = {"file": ("new.csv", new_rows(stored.release).to_csv(index=False).encode())}
+def test_named_models_answer_as_they_did_and_a_stored_job_can_become_one(stored):
+    caller, rows = stored.caller, new_rows(stored.release)
+    if "models" in stored.said:  # Releases 1.0 and 1.1 had none.
+        assert_still_says(answers_by_name(caller, rows), stored.said["models"], 1e-9)
     name, job = max(stored.said["jobs"].items(), key=lambda pair: len(pair[1]["card"]["inputs"]))
-    stored.caller.call("POST", "/v1/models/kept/versions", json={"job_id": job["id"]})
-    predicted = columns_of(stored.caller.call("POST", "/v1/models/kept/predictions/file", files=file).text)
-    assert_still_says(predicted, job["findings"]["predicted"], 1e-9, name)
+    caller.call("POST", "/v1/models/kept/versions", json={"job_id": job["id"]})
+    assert_still_says(predicted_file(caller, "models/kept", rows), job["findings"]["predicted"], 1e-9, name)
 
 
 def test_the_snippets_of_released_cards_load_todays_downloads(stored, tmp_path):
@@ -93,7 +94,7 @@ def assert_snippets_load(job, caller, folder):
         predictions, probabilities = program["load"](str(file))(rows)
         if card["labels"]:
             assert probabilities == pytest.approx(then.filter(like="probability:").to_numpy(), abs=1e-7), format
-            assert list(predictions) == then.prediction.map(str).tolist(), format
+            assert list(map(str, predictions)) == then.prediction.map(str).tolist(), format
             if card.get("threshold") is None:
                 assert list(predictions) == [card["labels"][at] for at in probabilities.argmax(axis=1)], format
         else:
