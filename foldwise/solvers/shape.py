@@ -78,7 +78,7 @@ class JobShape(FeatureShape):
         # Beside a small sample's rows, what a fit costs whatever their number is a large part.
         shapes = self, self.model_copy(update={"train": self.rows})
         split, whole = (shape.fit_seconds(params) + shape.fold_seconds(params) for shape in shapes)
-        # A margin for the largest tables: on ten million rows, a job without it ended a tenth late.
+        # A margin for the largest tables: on ten million rows, a fit takes longer for each row than on a sample.
         return float(whole / split * max(1, self.rows / max(self.train, 10**6)) ** 0.17)
 
     @cached_property
