@@ -96,7 +96,7 @@ class TimeBudget:
         # With a test part it is fitted twice, the second time to more rows, whose texts no fold has parsed.
         return once + (once + shape.rows * shape.width(params).parsing_seconds) / (1 - test.fraction)
 
-    def affordable(self, recipe: ModelRecipe, best: int) -> set[int]:
+    def members_in_time(self, recipe: ModelRecipe, best: int) -> set[int]:
         """m*, and the members that there is time to fit, taken by their weight for each second."""
         refits = {member.index: self._refit(member.params) for member in recipe.members}
         kept = {best: refits[best]} if best in refits else {}

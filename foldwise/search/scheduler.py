@@ -120,7 +120,7 @@ class _Scheduler:
         recipe = choose_recipe(self._job_data, ranking)
         if not (self._time and self._job_data.spec.budget_covers_fit):
             return recipe
-        if (kept := self._time.affordable(recipe, ranking.order[0])) >= recipe.weights.keys():
+        if (kept := self._time.members_in_time(recipe, ranking.order[0])) >= recipe.weights.keys():
             return recipe
         return choose_recipe(self._job_data, replace(ranking, order=[i for i in ranking.order if i in kept]))
 

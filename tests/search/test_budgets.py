@@ -126,7 +126,11 @@ def test_where_time_is_short_the_members_that_weigh_most_for_their_time_stay(sea
     time = TimeBudget(job_data, history, results_by_name(job_data, history)("main").status)
     # Within its grace of 3 s, there is time for three and a half.
     late = Clock(time.last_deadline + 3 - 3.5 * time.seconds_to_refit(trees[0]))
-    assert replace(time, history=replace(history, clock=late)).affordable(ModelRecipe(members=members), 2) == {1, 2, 3}
+    assert replace(time, history=replace(history, clock=late)).members_in_time(ModelRecipe(members=members), 2) == {
+        1,
+        2,
+        3,
+    }
 
 
 def test_no_time_is_kept_for_parsing_texts_again():
