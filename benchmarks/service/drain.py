@@ -23,6 +23,8 @@ from tests.services import STACKS, stack
 
 SPEC = {"target": "y", "validation": {"folds": 3}, "candidates": [{"learner": "ridge", "alpha": [0.1, 10]}]}
 STAGES, CALLERS = 10, 3
+# The usual cache holds 500 of these models, and would look like a leak while it fills.
+MODEL_CACHE_BYTES = 2**24
 # What may be added between the end of the second stage, when all has loaded, and the end of the last.
 ALLOWED = {"API MB": 20, "worker MB": 20, "open files": 20, "temporary files": 0}
 
@@ -56,7 +58,11 @@ def drain(kind, jobs, folder):
     (folder / "tmp").mkdir()
     os.environ["TMPDIR"] = str(folder / "tmp")
     stages, started = [], time.monotonic()
-    with stack(kind, folder) as running, Caller(running.url) as caller, ThreadPoolExecutor(CALLERS) as threads:
+    with (
+        stack(kind, folder, model_cache_bytes=MODEL_CACHE_BYTES) as running,
+        Caller(running.url) as caller,
+        ThreadPoolExecutor(CALLERS) as threads,
+    ):
         for stage in range(STAGES):
             numbers = range(jobs * stage // STAGES, jobs * (stage + 1) // STAGES)
             list(threads.map(lambda number: one_job(caller, number), numbers))
