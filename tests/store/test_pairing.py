@@ -66,7 +66,7 @@ def test_no_command_runs_on_an_old_storage_with_a_new_database(tmp_path):
     assert files(storage) == stored
 
 
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("version", [each for each in VERSIONS if each.startswith("1.")])  # Later ones bear a mark.
 def test_an_old_storage_goes_to_its_own_database_alone(open_pair, tmp_path, version):
     unpack(version, "sqlite", tmp_path)
     submit(open_pair("busy", "busy/storage"))
