@@ -44,7 +44,7 @@ class Case:
 
 
 CASES = {
-    # The error is FLAML's after 300 s on two cores: `python -m benchmarks.auto large --seconds 300 --cores 2`.
+    # The error is FLAML's best in 300 s on two cores: `python -m benchmarks.auto large --seconds 300 --cores 2`.
     "million": Case(1_000_000, 150, least_busy=0.9, most_error=1.035),
     "ten-million": Case(10_000_000, 600),
 }
