@@ -94,7 +94,8 @@ def assert_snippets_load(job, caller, folder):
         predictions, probabilities = program["load"](str(file))(rows)
         if card["labels"]:
             assert probabilities == pytest.approx(then.filter(like="probability:").to_numpy(), abs=1e-7), format
-            assert list(map(str, predictions)) == then.prediction.map(str).tolist(), format
+            labels = {str(label): label for label in card["labels"]}
+            assert list(predictions) == [labels[str(cell)] for cell in then.prediction], format
             if card.get("threshold") is None:
                 assert list(predictions) == [card["labels"][at] for at in probabilities.argmax(axis=1)], format
         else:
