@@ -17,11 +17,12 @@ from foldwise.model.trial_rows import trial_rows
 from foldwise.schemas.datasets import Column, Spelling
 from foldwise.tables import cells_of_frame, conform_table
 from foldwise.tables.types.dates.patterns import written
+from foldwise.tables.types.typed import PLAIN
 
 _OWN_ROWS, _TRIAL_ROWS, _RAW_ROWS = (500, 10_000), 500, (5, 100)
 # Raw cells are read one by one, so a very wide model gets fewer rows of them.
 _RAW_CELLS, _PLAIN_COLUMNS = 20_000, 100
-_PLAIN = (Spelling(), Spelling(decimal="."))
+_PLAIN = (PLAIN, Spelling(decimal="."))
 # These bound the time: a slow model gets fewer of its own rows.
 _SECONDS, _SECONDS_A_NUMBER, _SECONDS_A_TEXT = 1.0, 1e-7, 5e-4
 _EMBEDDED_ROWS = 30

@@ -4,7 +4,7 @@ The opening runs the boosters and the network briefly. That measures their speed
 the first long fit.
 """
 
-from math import inf, sqrt
+from math import sqrt
 
 from foldwise.schemas.base import Params
 from foldwise.search.auto.context import AutoContext
@@ -44,7 +44,7 @@ def portfolio(results: TrialResults) -> list[PortfolioEntry]:
     lightgbm = _lightgbm_keys(context) | {"n_estimators": int(round(1_000 * length, -2)), "learning_rate": 0.05}
     catboost = _catboost_keys(context) | {"iterations": int(round(1_500 * length, -2)), "learning_rate": 0.06}
     long = [PortfolioEntry("lightgbm", lightgbm), PortfolioEntry("catboost", catboost)]
-    long.sort(key=lambda entry: min(map(results.error_of, results.opening(entry.family)), default=inf))
+    long.sort(key=lambda entry: results.opening_error(entry.family))
     shallow = {**lightgbm, "num_leaves": leaves // 4, "learning_rate": 0.08}
     randomised = {**lightgbm, "extra_trees": True, "num_leaves": 2 * leaves, "learning_rate": 0.08}
     shorter = {**lightgbm, "n_estimators": 500, "learning_rate": 0.08}

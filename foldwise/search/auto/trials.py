@@ -72,6 +72,9 @@ class TrialResults:
         """The family's plain trial in the first round, if it has one."""
         return [trial for trial in self.state.trials if trial.family == family and not (trial.round or trial.probes)]
 
+    def opening_error(self, family: str) -> float:
+        return min(map(self.error_of, self.opening(family)), default=inf)
+
     @cached_property
     def weights(self) -> dict[int, float]:
         """Of g as it would be now."""
@@ -87,7 +90,7 @@ class TrialResults:
     @cached_property
     def helpful_steps(self) -> Params:
         """Those whose probe did better than the same trial without them."""
-        plain = min(map(self.error_of, self.opening("lightgbm")), default=inf)
+        plain = self.opening_error("lightgbm")
         better = (trial for trial in self.state.trials if self.error_of(trial) < plain)
         return {trial.probes: trial.keys[trial.probes] for trial in better if trial.probes}
 

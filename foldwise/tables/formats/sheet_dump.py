@@ -62,9 +62,9 @@ def main(path: str, request: dict[str, Any]) -> None:
     percentages = defaultdict[int, list[int]](list)
     try:
         about |= _unread_cells(path, sheet.name, errors)
-        about |= {"hides_formats": not _is_xlsx(path)}
-        for row, column in () if about["hides_formats"] else _percent_cells(path, sheet.name):
-            percentages[row].append(column)
+        if not about.get("hides_formats"):
+            for row, column in _percent_cells(path, sheet.name):
+                percentages[row].append(column)
     except (KeyError, ValueError, ElementTree.ParseError, zipfile.BadZipFile):  # The library forgives more.
         about |= {"hides_errors": True, "hides_formats": True}
     last_rows = {column: row for row, columns in percentages.items() for column in columns}
@@ -103,10 +103,11 @@ def _unread_cells(path: str, sheet: str, errors: defaultdict[int, dict[int, str]
     """The library gives an error, and a formula with no result, as an empty cell. Fills `errors` by row and column."""
     with open(path, "rb") as file:
         if file.read(2) != b"PK":
-            return {"hides_errors": True}
+            return {"hides_errors": True, "hides_formats": True}
     with zipfile.ZipFile(path) as book:
         if "xl/workbook.xml" not in (parts := book.namelist()):
-            return {"hides_errors": "content.xml" not in parts or _holds(book, "content.xml", _ODS_ERROR)}
+            hides_errors = "content.xml" not in parts or _holds(book, "content.xml", _ODS_ERROR)
+            return {"hides_errors": hides_errors, "hides_formats": True}
         if (part := _part_of(book, sheet)) is None:
             return {"hides_errors": True}
         count, first = 0, None
@@ -118,13 +119,6 @@ def _unread_cells(path: str, sheet: str, errors: defaultdict[int, dict[int, str]
                 is_empty_text = kind == "inlineStr" or (kind == "str" and cell.find("{*}v") is not None)
                 count, first = (count, first) if is_empty_text else (count + 1, first or cell.get("r") or f"row {row}")
     return {"uncalculated": count, "first_uncalculated": first}
-
-
-def _is_xlsx(path: str) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as book:
-        return "xl/workbook.xml" in book.namelist()
 
 
 def _percent_cells(path: str, sheet: str) -> Iterator[tuple[int, int]]:

@@ -46,7 +46,7 @@ def read_workbook(
         )
     _fill_merged(raw, about)
     _note_unread_cells(raw, about)
-    raw.hides_formats = about["hides_formats"]
+    raw.hides_formats = about.get("hides_formats", False)
     for column, last_line in about.get("percentages", ()):
         if last_line > (raw.reading.header_row or 0) and 0 <= (position := column - about["left"]) < len(raw.names):
             raw.percent_columns.add(raw.names[position] or f"column_{position + 1}")

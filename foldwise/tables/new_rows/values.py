@@ -89,7 +89,7 @@ def read_number_column(cells: pa.ChunkedArray, column: Column, given: Convention
         values = numbers.finite(cells) if cells.type == pa.float64() else cells
         cells = cells if values is cells else blank(cells, pc.is_nan(cells)).cast(pa.string())
         failures = lost_cells(cells, values) if cells.type == pa.string() else Counter()
-        _note_fractions(values, column, given, notices)
+        _check_fractions(values, column, given, notices)
         return ReadColumn(_as_stored(values, column, given.markers), cells, failures, notices), column.spelling
     cells = cells if cells.type == pa.string() else stored_as_text(cells)
     filled = _filled(cells, column)
@@ -207,7 +207,7 @@ def _numbers(
         return pc.coalesce(values.cast(pa.float64(), safe=False), read_durations(cells, spelling.duration))
     signed = pc.match_substring_regex(cells, "[%％]")
     if not pc.any(signed).as_py():
-        _note_fractions(values, column, given, notices)
+        _check_fractions(values, column, given, notices)
     elif spelling.unit is None:
         points = numbers.read_numbers(
             cells, Spelling(decimal=spelling.decimal, unit="%"), False, given.parser(spelling)
@@ -231,7 +231,7 @@ def _percent_divisor(column: Column, given: Conventions, notices: list[Notice]) 
     return 100 if are_fractions else 1
 
 
-def _note_fractions(values: pa.ChunkedArray, column: Column, given: Conventions, notices: list[Notice]) -> None:
+def _check_fractions(values: pa.ChunkedArray, column: Column, given: Conventions, notices: list[Notice]) -> None:
     """pandas, and a workbook whose formats cannot be read, give 0.25 for a cell that shows 25%."""
     if column.spelling.unit == "%" and abs(column.median or 0) > 1 and 0 < (pc.max(pc.abs(values)).as_py() or 0) <= 1:
         seen = "the training data has 25% as 25, but no new number is above 1."
